@@ -1,0 +1,1 @@
+"""A review inbox for LangGraph."""

@@ -1,0 +1,31 @@
+"""What Signoff raises. Every message is one sentence, fit to show to a person."""
+
+from collections.abc import Mapping
+
+
+class SignoffError(Exception):
+    """The base of every error that Signoff raises on purpose."""
+
+
+class Conflict(SignoffError):
+    """Someone else got there first, or the question is no longer asked. Nothing was changed."""
+
+
+class InvalidInput(SignoffError, ValueError):
+    """An argument or setting cannot be used. Nothing was stored."""
+
+
+class InvalidAnswer(InvalidInput):
+    """The answer does not fit its item, which still waits. `fields` maps a field to its fault."""
+
+    def __init__(self, message: str, fields: Mapping[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.fields = dict(fields or {})
+
+
+class NotFound(InvalidInput, LookupError):
+    """No graph, thread or decision has that name."""
+
+
+class StorageError(SignoffError):
+    """The database cannot be opened or written."""

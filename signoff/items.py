@@ -1,0 +1,176 @@
+"""The plain values that the desk hands out. Times are in UTC."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+Action = Literal["approve", "edit", "cancel", "reply"]
+Status = Literal["running", "waiting", "failed", "done", "cancelled"]
+DecisionState = Literal["stored", "done", "failed", "stale", "refused"]
+EventKind = Literal[
+    "submitted", "decided", "retried", "reopened", "ended",  # what a person did
+    "asked", "finished", "failed", "stale", "refused",  # what came of it
+]  # fmt: skip
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    """What an interrupt asks, whichever format it came in. All of its text is outside text."""
+
+    format: str
+    title: str
+    actions: list[Action]
+    data: Any = None
+    """The proposal, as JSON values."""
+    subject: str = ""
+    """What tells this item from others of its title: "Rust on Udemy"."""
+    description: str | None = None
+    before: Any = None
+    errors: dict[str, str] = field(default_factory=dict)
+    schema: dict[str, Any] | None = None
+    """The JSON Schema of `data`, if the graph gave one."""
+    source: str | None = None
+    """The text that the proposal was read from."""
+    spans: dict[str, list[list[int]]] = field(default_factory=dict)
+    """For a field, the [start, end] offsets in `source` that its value came from."""
+    notice: str | None = None
+    """Why the question is back, such as a reply that was not understood."""
+    producer: str | None = None
+    """What made the proposal: "rules" or "model"."""
+    options: list[str] = field(default_factory=list)
+    """Ready-made replies."""
+    wire: dict[str, Any] = field(default_factory=dict, repr=False)
+    """What its format needs to word an answer. Private to that format."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Item(Question):
+    """One question that a thread waits on. A changed question has another id."""
+
+    id: str
+    thread_id: str
+    graph: str
+    owner: str | None
+    since: datetime
+    node: str
+    interrupt_id: str = field(repr=False)
+    checkpoint_id: str = field(repr=False)
+    """The thread's root checkpoint when it asked."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decision:
+    """A person's answer to an item, and what came of it."""
+
+    id: str
+    item_id: str
+    thread_id: str
+    action: Action
+    value: Any
+    note: str | None
+    by: str
+    at: datetime
+    state: DecisionState
+    outcome: str | None
+    """A sentence, once `state` is no longer "stored"."""
+    item: Item = field(repr=False)
+    """What the reviewer saw."""
+
+    @property
+    def summary(self) -> str:
+        """For example "Approved by Lee"."""
+        return f"{past_tense(self.action, self.value)} by {self.by}"
+
+
+def past_tense(action: Action, value: Any) -> str:
+    if action == "approve":
+        return "Approved with changes" if value else "Approved"
+    return {"edit": "Edited", "cancel": "Cancelled", "reply": "Answered"}[action]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event:
+    """One line of a thread's history. An outcome's `by` is whoever set the work off."""
+
+    kind: EventKind
+    by: str | None
+    at: datetime
+    text: str
+    decision_id: str | None = None
+    action: Action | None = None
+    value: Any = None
+    note: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ThreadSummary:
+    """A thread as the index knows it."""
+
+    id: str
+    graph: str
+    status: Status
+    error: str | None
+    owner: str | None
+    subject: str
+    last_decision: str | None
+    """For example "Approved by Lee"."""
+    created_at: datetime
+    updated_at: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class Thread(ThreadSummary):
+    """A thread with its state and its undecided items."""
+
+    values: Any
+    items: list[Item]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checkpoint:
+    id: str
+    step: int
+    at: datetime
+    next: list[str]
+    values: Any
+    """The state, as JSON values."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Diagram:
+    nodes: list[str]
+    edges: list[tuple[str, str, bool]]
+    """Source, target, and whether a router chooses the edge."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Position:
+    """Where a thread stands in its graph, and what a person can do about it."""
+
+    current: list[str]
+    """Top-level nodes that have yet to finish."""
+    retry_runs: list[str] | None
+    """The nodes that Retry would run, or None if Retry is not possible."""
+    reopen_runs: list[str] | None
+    """The nodes that Ask again would run, or None if it is not possible."""
+    can_end: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Workflow:
+    """A graph as people choose it."""
+
+    name: str
+    title: str
+    description: str | None
+    examples: list[str]
+    takes_text: bool
+    default_owner: str | None
+
+
+@dataclass(frozen=True)
+class Person:
+    """Who uses a page. `timezone` is an IANA name, and decides what "today" is for them."""
+
+    name: str
+    timezone: str | None = None
