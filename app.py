@@ -1,0 +1,43 @@
+"""The Inbox: what waits for a decision, oldest first."""
+
+import streamlit as st
+
+from signoff.ui import links, listing, shell, text, wording
+from signoff.user_desk import UserDesk
+
+
+@shell.live
+def inbox(user: UserDesk, graph: str | None, search: str | None) -> None:
+    waiting = user.count_waiting(graph=graph, search=search)
+    failed = user.count_threads(status="failed")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        text.section(f"{wording.count(waiting, 'item')} waiting")
+        if failed:
+            st.page_link(
+                links.THREADS,
+                label=f":red[{wording.count(failed, 'failed thread')}]",
+                icon=":material/error:",
+                query_params={"status": "Failed"},
+            )
+    if waiting:
+        rows = st.container(key="rows", gap=None)
+        offset = listing.pager(waiting)
+        with rows:
+            for item in user.waiting(
+                graph=graph, search=search, limit=listing.PAGE_SIZE, offset=offset
+            ):
+                listing.item_row(item)
+    elif graph or search:
+        text.empty("Nothing matches", "Try other words, or another workflow.")
+    else:
+        text.empty("Nothing is waiting", "New items show up here by themselves.")
+        links.onward(links.NEW, "Start something new")
+
+
+with shell.page("Inbox") as user:
+    text.heading("Inbox", "What waits for a decision, oldest first.")
+    with st.container(horizontal=True):
+        search = listing.search_box()
+        workflows = listing.titles(user.workflows())
+        graph = listing.choice("Workflow", workflows, everything="All workflows")
+    inbox(user, graph, search)

@@ -1,0 +1,27 @@
+"""New: start a thread, and land on what it asks."""
+
+import streamlit as st
+
+from signoff.ui import shell, submission, text
+
+with shell.page("New") as user, st.container(width=720):
+    text.heading("New", "Start a workflow, then review what it proposes.")
+    workflows = {workflow.name: workflow for workflow in user.workflows()}
+    name = st.selectbox(
+        "Workflow",
+        workflows,
+        format_func=lambda name: workflows[name].title,
+        key="start",
+        bind="query-params",
+    )
+    if name is None:
+        text.empty("There are no workflows", "List your graphs in langgraph.json.")
+        st.stop()
+    workflow = workflows[name]
+    text.muted(workflow.description or "")
+    entered = submission.ask(workflow)
+    progress = st.container()
+    submission.examples(workflow)
+    if entered:
+        with progress:
+            submission.start(user, workflow, *entered)

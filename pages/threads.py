@@ -1,0 +1,44 @@
+"""Threads: every thread with its status, or one thread in full."""
+
+from typing import cast
+
+import streamlit as st
+
+from signoff.items import Status
+from signoff.ui import links, listing, shell, text, thread, wording
+from signoff.user_desk import UserDesk
+
+
+@shell.live
+def threads(user: UserDesk, status: Status | None, graph: str | None, search: str | None) -> None:
+    total = user.count_threads(status=status, graph=graph, search=search)
+    text.section(wording.count(total, "thread"))
+    if total:
+        workflows = listing.titles(user.workflows())
+        rows = st.container(key="rows", gap=None)
+        offset = listing.pager(total)
+        with rows:
+            for row in user.threads(
+                status=status, graph=graph, search=search, limit=listing.PAGE_SIZE, offset=offset
+            ):
+                listing.thread_row(row, workflows.get(row.graph, row.graph))
+    elif status or graph or search:
+        text.empty("Nothing matches", "Try other words, or clear a filter.")
+    else:
+        text.empty("No threads yet", "Each run of a workflow is listed here.")
+        links.onward(links.NEW, "Start something new")
+
+
+with shell.page("Threads") as user:
+    if thread_id := st.query_params.get("thread"):
+        links.back(links.THREADS, "All threads")
+        thread.draw(user, thread_id)
+    else:
+        text.heading("Threads", "Every run of a workflow, most recently changed first.")
+        with st.container(horizontal=True):
+            search = listing.search_box()
+            statuses = {status: status.capitalize() for status in listing.STATUSES}
+            status = listing.choice("Status", statuses, everything="Any status")
+            workflows = listing.titles(user.workflows())
+            graph = listing.choice("Workflow", workflows, everything="All workflows")
+        threads(user, cast(Status | None, status), graph, search)

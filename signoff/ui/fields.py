@@ -1,0 +1,234 @@
+"""From a proposal and its schema to a form's fields, and from what was typed back to changes.
+
+A field counts as changed only if its widget no longer holds what it was given. So whatever a
+widget cannot represent exactly, an untouched one alters nothing.
+"""
+
+import copy
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, Literal
+
+from signoff.errors import InvalidAnswer
+from signoff.ui import wording
+
+Kind = Literal[
+    "text", "link", "paragraph", "lines", "json",
+    "integer", "number", "date", "switch", "one", "many",
+]  # fmt: skip
+Schema = Mapping[str, Any]
+Path = tuple[str | int, ...]
+
+MAX_NESTED_FIELDS = 40
+MAX_DEPTH = 4
+LONG_TEXT = 80
+LARGEST_EXACT = 2**53 - 1
+"""A browser rounds whole numbers past this."""
+
+
+@dataclass(frozen=True)
+class Field:
+    path: Path
+    label: str
+    kind: Kind
+    value: Any
+    options: Sequence[Any] = ()
+    nullable: bool = True
+
+    @property
+    def name(self) -> str:
+        """The top-level field that this is, or is part of."""
+        return str(self.path[0])
+
+    @property
+    def initial(self) -> Any:
+        """The value as its widget holds it. A choice is held as an index into `options`."""
+        value = self.value
+        match self.kind:
+            case "text" | "link" | "paragraph":
+                return value or ""
+            case "lines":
+                return "\n".join(value or [])
+            case "many":
+                return [self.options.index(entry) for entry in value or []]
+            case _ if value is None:
+                return "" if self.kind == "json" else None
+            case "integer" | "number":
+                return float(value)
+            case "date":
+                return date.fromisoformat(value)
+            case "one":
+                return self.options.index(value)
+            case "json":
+                return json.dumps(value, indent=2, ensure_ascii=False)
+            case "switch":
+                return value
+
+    def parse(self, held: Any) -> Any:
+        """The JSON value for what the widget holds."""
+        match self.kind:
+            case "text" | "link" | "paragraph":
+                return held if held.strip() or not self.nullable else None
+            case "lines":
+                return [line.strip() for line in held.splitlines() if line.strip()]
+            case "many":
+                return [self.options[index] for index in held]
+            case _ if held is None:
+                return None
+            case "integer":
+                # 6.5 is sent as it is, to be refused, rather than cut to 6.
+                return int(held) if float(held).is_integer() else held
+            case "date":
+                return held.isoformat()
+            case "one":
+                return self.options[held]
+            case "json":
+                return read_json(held) if held.strip() else None
+            case "number" | "switch":
+                return held
+
+
+def fields_of(data: Mapping[str, Any], schema: Schema | None) -> list[Field]:
+    root = schema or {}
+    return list(_members(data, _resolve(root, root)[0], root, (), ""))
+
+
+def changes(data: Mapping[str, Any], typed: Sequence[tuple[Field, Any]]) -> dict[str, Any]:
+    """The top-level fields whose widgets were changed, each with its whole new value."""
+    changed: dict[str, Any] = {}
+    for field, held in typed:
+        if held == field.initial:
+            continue
+        try:
+            value = field.parse(held)
+        except InvalidAnswer as error:
+            raise InvalidAnswer(f"{field.label}: {error}", {field.name: str(error)}) from None
+        holder: Any = changed
+        holder.setdefault(field.name, copy.deepcopy(data.get(field.name)))
+        for step in field.path[:-1]:
+            holder = holder[step]
+        holder[field.path[-1]] = value
+    return {name: value for name, value in changed.items() if value != data.get(name)}
+
+
+def read_json(words: str) -> Any:
+    try:
+        return json.loads(words)
+    except (ValueError, RecursionError):
+        raise InvalidAnswer("That is not valid JSON; text needs double quotes.") from None
+
+
+def _members(
+    data: Mapping[str, Any], schema: Schema, root: Schema, path: Path, prefix: str
+) -> Iterator[Field]:
+    properties = schema.get("properties", {})
+    for key in dict.fromkeys([*properties, *data]):
+        member, nullable = _resolve(properties.get(key), root)
+        if not member.get("readOnly"):
+            label = prefix + _title(key, member)
+            yield from _fields(data.get(key), member, nullable, root, (*path, key), label)
+
+
+def _fields(
+    value: Any, schema: Schema, nullable: bool, root: Schema, path: Path, label: str
+) -> list[Field]:
+    entry_schema = _resolve(schema.get("items"), root)[0]
+    nested: list[Field] = []
+    if isinstance(value, dict) and len(path) < MAX_DEPTH:
+        nested = list(_members(value, schema, root, path, f"{label} › "))
+    elif isinstance(value, list) and len(path) < MAX_DEPTH and _all(value, dict):
+        for index, entry in enumerate(value[: MAX_NESTED_FIELDS + 1]):
+            nested += _members(entry, entry_schema, root, (*path, index), f"{label} {index + 1} › ")
+    if 0 < len(nested) <= MAX_NESTED_FIELDS:
+        return nested
+    kind, options = _kind(value, schema, entry_schema, nullable)
+    return [Field(path, label, kind, value, options, nullable)]
+
+
+def _kind(
+    value: Any, schema: Schema, entry_schema: Schema, nullable: bool
+) -> tuple[Kind, list[Any]]:
+    """The widget for a field. A value that does not fit its schema is still shown as it is."""
+    declared = schema.get("type")
+    if "enum" in schema:
+        return "one", _with(schema["enum"], [value])
+    match _type_of(value) or declared or "string":
+        case "boolean" if value is None or (declared and nullable):
+            return "one", [True, False]
+        case "boolean":
+            return "switch", []
+        case "integer" | "number" if not abs(value or 0) <= LARGEST_EXACT:
+            return "json", []
+        case "integer" | "number" as found:
+            return ("integer" if "integer" in (declared, declared or found) else "number"), []
+        case "string" if declared in (None, "string"):
+            return _text_kind(value or "", schema.get("format")), []
+        case "array" if "enum" in entry_schema:
+            return "many", _with(entry_schema["enum"], value or [])
+        case "array" if entry_schema.get("type", "string") == "string" and _fits_lines(value or []):
+            return "lines", []
+    return "json", []
+
+
+def _text_kind(value: str, declared: str | None) -> Kind:
+    if declared == "multiline" or "\n" in value:
+        return "paragraph"
+    if declared == "date" and (not value or _is_date(value)):
+        return "date"
+    if declared == "uri":
+        return "link"
+    return "paragraph" if len(value) > LONG_TEXT else "text"
+
+
+def _resolve(schema: Any, root: Schema) -> tuple[Schema, bool]:
+    """Follow `$ref` and unwrap "this or null". Also say whether null is allowed."""
+    found = dict(schema) if isinstance(schema, Mapping) else {}
+    nullable = not found
+    for _ in range(10):  # references can form a loop
+        if "$ref" in found:
+            target: Any = root
+            for step in found.pop("$ref").split("/")[1:]:
+                target = target.get(step) if isinstance(target, Mapping) else None
+            if isinstance(target, Mapping):  # its title names a class, not this field
+                found = {key: target[key] for key in target if key != "title"} | found
+        elif branches := found.pop("anyOf", None) or found.pop("oneOf", None):
+            real = [b for b in branches if isinstance(b, Mapping) and b.get("type") != "null"]
+            nullable = nullable or len(real) < len(branches)
+            found = {**real[0], **found} if len(real) == 1 else found
+        elif isinstance(found.get("type"), list):
+            found["anyOf"] = [{"type": name} for name in found.pop("type")]
+    return found, nullable
+
+
+def _title(key: str, schema: Schema) -> str:
+    title = schema.get("title")
+    # Pydantic's default title is the name in Title Case.
+    made_up = not title or title == key.replace("_", " ").title()
+    return wording.field_name(key) if made_up else str(title)
+
+
+def _type_of(value: Any) -> str | None:
+    names = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array"}
+    return None if value is None else names.get(type(value), "object")
+
+
+def _with(options: Sequence[Any], values: Sequence[Any]) -> list[Any]:
+    extra = [value for value in values if value not in options]
+    return [option for option in [*options, *extra] if option is not None]
+
+
+def _all(entries: Sequence[Any], kind: type) -> bool:
+    return all(isinstance(entry, kind) for entry in entries)
+
+
+def _fits_lines(entries: Sequence[Any]) -> bool:
+    return _all(entries, str) and all(entry.strip().splitlines() == [entry] for entry in entries)
+
+
+def _is_date(value: str) -> bool:
+    try:
+        return date.fromisoformat(value).isoformat() == value
+    except ValueError:
+        return False

@@ -1,0 +1,108 @@
+"""Filters, rows and paging, as the Inbox and Threads share them. Their state is in the URL."""
+
+import math
+from collections.abc import Mapping
+
+import streamlit as st
+
+from signoff.items import Item, ThreadSummary, Workflow
+from signoff.ui import links, text, wording
+
+PAGE_SIZE = 20
+STATUSES: dict[str, text.Tone] = {
+    "waiting": "warn",
+    "running": "info",
+    "failed": "bad",
+    "done": "good",
+    "cancelled": "quiet",
+}
+
+
+def titles(workflows: list[Workflow]) -> dict[str, str]:
+    return {workflow.name: workflow.title for workflow in workflows}
+
+
+def search_box() -> str | None:
+    words = st.text_input(
+        "Search",
+        key="search",
+        bind="query-params",
+        on_change=first_page,
+        placeholder="Search",
+        icon=":material/search:",
+        label_visibility="collapsed",
+        live=True,
+    )
+    return words.strip() or None
+
+
+def choice(label: str, options: Mapping[str, str], *, everything: str) -> str | None:
+    """A filter that gives a key of `options`, or None for all of them."""
+    return st.selectbox(
+        label,
+        options,
+        index=None,
+        format_func=options.__getitem__,
+        key=label.lower(),
+        bind="query-params",
+        on_change=first_page,
+        placeholder=everything,
+        label_visibility="collapsed",
+        width=220,
+    )
+
+
+def first_page() -> None:
+    st.session_state["page"] = 1
+
+
+def page_number() -> int:
+    """The page that is asked for, before the pager is drawn."""
+    asked = str(st.session_state.get("page") or st.query_params.get("page"))
+    return max(1, int(asked)) if asked.isdecimal() and len(asked) < 9 else 1
+
+
+def pager(total: int) -> int:
+    """Draw the page numbers, if there are several, and return the offset of the chosen page."""
+    pages = math.ceil(total / PAGE_SIZE)
+    if total > wording.COUNT_LIMIT:  # the true count is unknown, so there is always a next page
+        pages = max(pages, page_number() + 1)
+    if pages <= 1:
+        return 0
+    return (st.pagination(pages, key="page", bind="query-params") - 1) * PAGE_SIZE
+
+
+def item_row(item: Item) -> None:
+    _row(
+        item.subject or item.title,
+        links.REVIEW,
+        {"item": item.id},
+        text.badge("Needs details", "warn") if item.errors else None,
+        item.title if item.subject else None,
+        wording.whose(item.owner),
+        f"Waiting {wording.age(item.since)}",
+    )
+
+
+def thread_row(thread: ThreadSummary, workflow: str) -> None:
+    _row(
+        thread.subject or workflow,
+        links.THREADS,
+        {"thread": thread.id},
+        status_badge(thread),
+        workflow if thread.subject else None,
+        wording.whose(thread.owner),
+        thread.last_decision,
+        f"Updated {wording.age(thread.updated_at)} ago",
+    )
+
+
+def status_badge(thread: ThreadSummary) -> text.Html:
+    return text.badge(thread.status.capitalize(), STATUSES[thread.status])
+
+
+def _row(title: str, page: str, query: dict[str, str], *facts: text.Html | str | None) -> None:
+    # A link names its item, so a row that arrives cannot redirect it as it would a selection.
+    with st.container(key=f"row-{''.join(query.values())}", gap=None):
+        st.page_link(page, label=text.label(title), query_params=query)
+        text.show(text.facts(*facts))

@@ -1,0 +1,72 @@
+"""`signoff serve`: the pages, with workers that run before the first visitor comes."""
+
+import asyncio
+import sys
+import tomllib
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager
+from typing import Any
+
+import streamlit as st
+from starlette.middleware import Middleware
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from signoff.settings import Settings
+from signoff.site import SITE
+from signoff.ui import access
+
+LINGER_SECONDS = 1.0
+
+
+def serve(settings: Settings, *, host: str, port: int, samples: bool) -> None:
+    """Serve until interrupted. A database that cannot be used raises before anything listens."""
+    desk = access.open_desk(settings, samples=samples).desk
+
+    @asynccontextmanager
+    async def lifespan(_: st.App) -> AsyncIterator[None]:
+        name = f"[{host}]" if ":" in host else host
+        print(f"Signoff is at http://{name}:{st.get_option('server.port')}", flush=True)
+        if refusal := settings.refusal(host):
+            print(refusal, file=sys.stderr, flush=True)
+        try:
+            yield
+        finally:
+            await asyncio.to_thread(desk.close)
+
+    script = SITE / "app.py"
+    bundled = tomllib.loads((SITE / ".streamlit" / "config.toml").read_text(encoding="utf-8"))
+    # Streamlit puts the launcher's folder on sys.path. Under `python -m signoff` that is the
+    # package itself, whose modules would then hide a graph's own `settings` or `errors`.
+    sys.argv = [str(script)]
+    st.App(script, lifespan=lifespan, middleware=[Middleware(_linger)]).run(
+        config={
+            **dict(_dotted(bundled)),
+            "server.address": host,
+            "server.port": port,
+            "server.headless": True,
+            "logger.hideWelcomeMessage": True,  # it would ask a third party for our address
+        }
+    )
+
+
+def _linger(app: ASGIApp) -> ASGIApp:
+    """Tell Streamlit a moment late that a tab closed: it drops a click it has not yet handled."""
+
+    async def lingering(scope: Scope, receive: Receive, send: Send) -> None:
+        async def receive_late() -> Message:
+            message = await receive()
+            if message["type"] == "websocket.disconnect":
+                await asyncio.sleep(LINGER_SECONDS)
+            return message
+
+        await app(scope, receive_late, send)
+
+    return lingering
+
+
+def _dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        if isinstance(value, Mapping):
+            yield from _dotted(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value

@@ -1,0 +1,98 @@
+"""The one way that outside text reaches the screen.
+
+Streamlit reads Markdown in headings, alerts, toasts and labels, where an image is fetched with no
+click and a backslash does not stop a link. So outside text is drawn as escaped HTML, or passed
+through `label` where a widget insists on Markdown.
+"""
+
+import html
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+import streamlit as st
+
+Tone = Literal["good", "warn", "bad", "info", "quiet"]
+
+_PLAIN_WORDS = re.compile(r"(?:[^\W_]|[ ,'’()?]|(?<=\w)-(?=\w))+")
+
+
+@dataclass(frozen=True)
+class Html:
+    """Markup that `tag` built. It is no `str`, so text cannot pass for it by accident."""
+
+    markup: str
+
+
+def tag(name: str, *children: Html | str | None, css: str = "", role: str = "") -> Html:
+    """An element whose `str` children are escaped."""
+    inner = "".join(
+        child.markup if isinstance(child, Html) else html.escape(child)
+        for child in children
+        if child
+    )
+    attributes = "".join(
+        f' {key}="{html.escape(value)}"' for key, value in (("class", css), ("role", role)) if value
+    )
+    return Html(f"<{name}{attributes}>{inner}</{name}>")
+
+
+def show(*parts: Html | str | None, css: str = "") -> None:
+    st.html(tag("div", *parts, css=css).markup)
+
+
+def label(words: str) -> str:
+    """Markdown that reads as `words`, on one line: nothing is interpreted inside a code span."""
+    words = clip(" ".join(words.split()), 200) or "(blank)"
+    if _PLAIN_WORDS.fullmatch(words):
+        return words
+    fence = "`" * (max(map(len, re.findall("`+", words)), default=0) + 1)
+    return f"{fence} {words} {fence}"
+
+
+def dot_string(words: str) -> str:
+    """A quoted Graphviz string that reads as `words`."""
+    escaped = words.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
+    return f'"{escaped}"'
+
+
+def clip(words: str, limit: int) -> str:
+    return words if len(words) <= limit else words[: limit - 1] + "…"
+
+
+def badge(words: str, tone: Tone) -> Html:
+    return tag("span", words, css=f"so-badge so-{tone}")
+
+
+def facts(*parts: Html | str | None) -> Html:
+    """A quiet line of short facts: badges first, then words."""
+    badges = [part for part in parts if isinstance(part, Html)]
+    words = " · ".join(clip(part, 120) for part in parts if isinstance(part, str) and part)
+    return tag("div", *badges, tag("span", words), css="so-facts")
+
+
+def heading(title: str, *below: Html | str | None, above: str | None = None) -> None:
+    show(
+        tag("div", above and clip(above, 200), css="so-eyebrow"),
+        tag("h1", clip(title, 200)),
+        facts(*below),
+        css="so-heading",
+    )
+
+
+def section(title: str) -> None:
+    show(title, css="so-section")
+
+
+def muted(words: str) -> None:
+    show(words, css="so-muted so-prose")
+
+
+def notice(tone: Tone, lead: str, rest: str | None = None) -> None:
+    role = "alert" if tone in ("bad", "warn") else "status"
+    body = tag("strong", lead), rest and f" {rest}"
+    show(tag("div", *body, css=f"so-notice so-{tone}", role=role))
+
+
+def empty(title: str, hint: str) -> None:
+    show(tag("strong", title), tag("span", hint, css="so-muted"), css="so-empty")

@@ -1,0 +1,157 @@
+"""One thread: where it stands, what a person can do about it, and how it got there."""
+
+from typing import Literal
+
+import streamlit as st
+
+from signoff.errors import SignoffError
+from signoff.items import Event, EventKind, Position, Thread
+from signoff.ui import diagram, links, listing, shell, text, values, visit, wording
+from signoff.ui.visit import Held, Visit
+from signoff.user_desk import UserDesk
+
+Remedy = Literal["retry", "reopen", "end"]
+
+TONES: dict[EventKind, text.Tone] = {
+    "decided": "info",
+    "finished": "good",
+    "failed": "bad",
+    "stale": "warn",
+    "refused": "warn",
+}
+
+
+def draw(user: UserDesk, thread_id: str) -> None:
+    thread = user.thread(thread_id)
+    position = user.position(thread_id)
+    workflow = listing.titles(user.workflows()).get(thread.graph, thread.graph)
+    text.heading(
+        thread.subject or workflow,
+        listing.status_badge(thread),
+        wording.whose(thread.owner),
+        f"Started {wording.age(thread.created_at)} ago",
+        above=workflow if thread.subject else None,
+    )
+    with st.container():
+        _standing(thread, position)
+    names = ["Timeline", "State", "Checkpoints", "Graph"]
+    timeline, state, checkpoints, graph = st.tabs(names, key="tab", on_change="rerun")
+    if timeline.open:
+        with timeline:
+            text.show(text.tag("ol", *map(_event, user.history(thread_id)), css="so-timeline"))
+    if state.open:
+        with state:
+            _state(user, thread)
+    if checkpoints.open:
+        with checkpoints:
+            _checkpoints(user, thread)
+    if graph.open:
+        with graph:
+            diagram.draw(user.diagram(thread.graph), position.current)
+    _watch(user, thread)
+
+
+@shell.live
+def _watch(user: UserDesk, shown: Thread) -> None:
+    """Redraw the page only when the thread has moved, so that what is open stays open."""
+    now = user.thread(shown.id)
+    if (now.status, now.updated_at) != (shown.status, shown.updated_at):
+        st.rerun()
+
+
+def _standing(thread: Thread, position: Position) -> None:
+    here = visit.current()
+    if here.held and here.held.item_id == thread.id:
+        text.notice("warn", here.held.message)
+        here.held = None
+    if thread.error:
+        text.notice("bad", "It failed.", thread.error)
+    elif thread.status == "running":
+        text.notice("info", "It is running.", "This page follows it.")
+    for item in thread.items:
+        links.onward(links.REVIEW, f"Review {text.label(item.subject or item.title)}", item=item.id)
+    ending = "Closes the thread. Nothing more runs."
+    if thread.status == "waiting":
+        if position.can_end:
+            with st.popover("End", icon=":material/close:"):
+                text.muted(ending)
+                st.button("End the thread", on_click=_apply, args=(here, "end", thread.id))
+        return
+    remedies: list[tuple[Remedy, str, str]] = []
+    if position.retry_runs is not None:
+        runs = _runs(position.retry_runs)
+        remedies.append(("retry", "Retry", f"Goes on, with any answer already given. {runs}"))
+    if position.reopen_runs is not None:
+        runs = _runs(position.reopen_runs)
+        remedies.append(("reopen", "Ask again", f"Drops the answer and asks anew. {runs}"))
+    if position.can_end and (remedies or thread.status == "failed"):
+        remedies.append(("end", "End", ending))
+    for remedy, label, effect in remedies:
+        with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+            st.button(
+                label,
+                key=f"{remedy}-{thread.id}",
+                on_click=_apply,
+                args=(here, remedy, thread.id),
+                type="primary" if remedy == "retry" else "secondary",
+                width=110,
+            )
+            text.muted(effect)
+
+
+def _runs(nodes: list[str]) -> str:
+    if not nodes:
+        return "It starts from the beginning."
+    steps = ", ".join(f"“{wording.field_name(node)}”" for node in nodes)
+    return f"Runs {steps} again."
+
+
+def _apply(here: Visit, remedy: Remedy, thread_id: str) -> None:
+    if not here.accept_click():
+        return
+    here.note_click()
+    try:
+        user = shell.user()
+        {"retry": user.retry, "reopen": user.reopen, "end": user.end}[remedy](thread_id)
+    except SignoffError as error:
+        here.held = Held(thread_id, str(error))
+
+
+def _event(event: Event) -> text.Html:
+    said = {"answer": event.value, "reason": event.note}
+    said = {key: value for key, value in said.items() if value not in (None, {})}
+    if isinstance(event.value, dict) and event.action != "reply":
+        said = {**said.pop("answer", {}), **said}
+    return text.tag(
+        "li",
+        text.tag("div", event.text, css="so-prose"),
+        values.readable(said) if said else None,
+        text.tag("div", wording.moment(event.at, visit.current().timezone), css="so-muted"),
+        css=f"so-{TONES.get(event.kind, 'quiet')}",
+    )
+
+
+def _state(user: UserDesk, thread: Thread) -> None:
+    state = next((checkpoint.values for checkpoint in user.checkpoints(thread.id)), None)
+    if state is None:
+        text.muted("This thread has no state yet.")
+        return
+    text.show(values.readable(state))
+    with st.expander("As JSON", type="compact"):
+        st.json({"thread": thread.id, "graph": thread.graph, "state": state})
+
+
+def _checkpoints(user: UserDesk, thread: Thread) -> None:
+    checkpoints = {checkpoint.id: checkpoint for checkpoint in user.checkpoints(thread.id)}
+    if not checkpoints:
+        text.muted("This thread has no checkpoint yet.")
+        return
+
+    def name(checkpoint_id: str) -> str:
+        checkpoint = checkpoints[checkpoint_id]
+        place = f"before {', '.join(checkpoint.next)}" if checkpoint.next else "at the end"
+        return f"Step {checkpoint.step}, {place}"
+
+    chosen = checkpoints[st.selectbox("Checkpoint", checkpoints, format_func=name, width=420)]
+    text.show(text.facts(wording.moment(chosen.at, visit.current().timezone), chosen.id))
+    st.json({"state": chosen.values}, expanded=2)

@@ -1,0 +1,41 @@
+"""Any JSON value, laid out for reading."""
+
+import json
+from typing import Any
+
+from signoff.ui import wording
+from signoff.ui.text import Html, clip, tag
+
+MAX_ENTRIES = 100
+MAX_DEPTH = 5
+MAX_CHARACTERS = 20_000
+
+
+def readable(value: Any, depth: int = 0) -> Html:
+    """Labelled lines for a mapping, a list for a list. What is left out is said to be."""
+    if not isinstance(value, dict | list) or not value or depth >= MAX_DEPTH:
+        return tag("span", clip(words(value), MAX_CHARACTERS), css="so-prose")
+    left_out = len(value) - MAX_ENTRIES
+    more = tag("div", f"and {left_out:,} more", css="so-muted") if left_out > 0 else None
+    if isinstance(value, dict):
+        lines = [
+            part
+            for key, entry in list(value.items())[:MAX_ENTRIES]
+            for part in (
+                tag("dt", wording.field_name(str(key))),
+                tag("dd", readable(entry, depth + 1)),
+            )
+        ]
+        return tag("div", tag("dl", *lines, css="so-values"), more)
+    entries = [tag("li", readable(entry, depth + 1)) for entry in value[:MAX_ENTRIES]]
+    return tag("div", tag("ul", *entries, css="so-list"), more)
+
+
+def words(value: Any) -> str:
+    if value is None or value in ("", [], {}):
+        return "—"
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, ensure_ascii=False, default=str).removesuffix(".0")

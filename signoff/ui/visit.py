@@ -1,0 +1,82 @@
+"""What one browser tab remembers between runs.
+
+Every read or write of `st.session_state` is a point where Streamlit may stop a run. So a click's
+callback is handed this plain object instead, and nothing comes between it and the desk.
+"""
+
+import time
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import uuid4
+
+import streamlit as st
+
+from signoff.items import Decision
+from signoff.ui.text import Tone
+
+DOUBLE_CLICK_SECONDS = 0.8
+"""The slowest double click is half a second; the rest allows for a busy server."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What came of the last thing that the reviewer did."""
+
+    tone: Tone
+    lead: str
+    detail: str | None
+    thread_id: str
+
+
+@dataclass(frozen=True)
+class Held:
+    """An answer to an item that did not go: it has a fault, or is to be confirmed first."""
+
+    item_id: str
+    message: str
+    fields: dict[str, str] = field(default_factory=dict)
+    typed: dict[str, Any] = field(default_factory=dict)
+    to_confirm: bool = False
+
+
+@dataclass
+class Visit:
+    id: str = field(default_factory=lambda: uuid4().hex)
+    page: str | None = None
+    timezone: str | None = None
+    decision: Decision | None = None
+    """The last decision made here."""
+    following: bool = False
+    """Whether the reviewer has yet to see what came of `decision`."""
+    ended: str | None = None
+    """The item whose thread was just ended here."""
+    outcome: Outcome | None = None
+    held: Held | None = None
+    too_soon: bool = False
+    """Whether a click was turned down and the reviewer has yet to be told."""
+    _clicked_at: float = float("-inf")
+
+    def just_clicked(self) -> bool:
+        return time.monotonic() - self._clicked_at < DOUBLE_CLICK_SECONDS
+
+    def note_click(self) -> None:
+        """Call this for a click that puts something else under the pointer."""
+        self._clicked_at = time.monotonic()
+
+    def accept_click(self) -> bool:
+        """False for what may be the second half of a double click, meant for what was there."""
+        self.too_soon = self.just_clicked()
+        return not self.too_soon
+
+    def enter(self, page: str) -> None:
+        if self.page not in (None, page):
+            self.note_click()
+            self.following, self.held = False, None
+            if page != "Review":
+                self.outcome = None
+        self.page = page
+
+
+def current() -> Visit:
+    visit: Visit = st.session_state.setdefault("visit", Visit())
+    return visit
