@@ -1,1 +1,39 @@
-"""A review inbox for LangGraph."""
+"""A review inbox for LangGraph. Open a `Desk`; graph authors want `signoff.kit`."""
+
+from typing import TYPE_CHECKING, Any
+
+from signoff.errors import (
+    Conflict,
+    InvalidAnswer,
+    InvalidInput,
+    NotFound,
+    SignoffError,
+    StorageError,
+)
+from signoff.items import Decision, Event, Item, Thread
+
+if TYPE_CHECKING:
+    from signoff.desk import Desk
+
+__all__ = [
+    "Conflict",
+    "Decision",
+    "Desk",
+    "Event",
+    "InvalidAnswer",
+    "InvalidInput",
+    "Item",
+    "NotFound",
+    "SignoffError",
+    "StorageError",
+    "Thread",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # On first use, so that a graph which imports the kit does not load the desk and its SQL.
+    if name == "Desk":
+        from signoff.desk import Desk
+
+        return Desk
+    raise AttributeError(f"module 'signoff' has no attribute {name!r}")

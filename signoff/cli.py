@@ -1,0 +1,202 @@
+"""The `signoff` command."""
+
+import getpass
+import json
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from signoff import printing, settings
+from signoff.errors import InvalidInput, NotFound, SignoffError
+
+if TYPE_CHECKING:
+    from signoff.desk import Desk
+
+DEFAULT_DB = "signoff.db"
+
+app = typer.Typer(
+    help="A review inbox for LangGraph.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+Db = Annotated[
+    str | None,
+    typer.Option(help=f"The SQLite file. Default: SIGNOFF_DB, or {DEFAULT_DB}.", metavar="PATH"),
+]
+Graphs = Annotated[
+    str | None,
+    typer.Option(
+        help="A langgraph.json. Default: SIGNOFF_GRAPHS, or the bundled workflows.", metavar="PATH"
+    ),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+By = Annotated[str | None, typer.Option(help="Your name. Default: the system user.")]
+Timeout = Annotated[float, typer.Option(help="Seconds to wait for the graph.", min=0)]
+
+
+def main() -> None:
+    try:
+        app()
+    except SignoffError as error:
+        printing.say(str(error), err=True)
+        sys.exit(1)
+
+
+@app.command()
+def serve(
+    db: Db = None,
+    graphs: Graphs = None,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=1, max=65535)] = 8501,
+    samples: Annotated[bool, typer.Option("--samples", help="Add sample threads.")] = False,
+) -> None:
+    """Open the inbox in a browser, and run the graphs behind it."""
+    from signoff.ui.server import serve
+
+    serve(_settings(db, graphs), host=host, port=port, samples=samples)
+
+
+@app.command()
+def submit(
+    graph: Annotated[str, typer.Argument(help="The graph's name.")],
+    text: Annotated[str | None, typer.Argument(help="One user message.")] = None,
+    input: Annotated[
+        str | None, typer.Option(help="The input, if not text.", metavar="JSON")
+    ] = None,
+    owner: Annotated[str | None, typer.Option(help="Whose records it is about.")] = None,
+    context: Annotated[str | None, typer.Option(help="Runtime context.", metavar="JSON")] = None,
+    thread_id: Annotated[str | None, typer.Option(help="A known id starts nothing.")] = None,
+    by: By = None,
+    timeout: Timeout = 60,
+    db: Db = None,
+    graphs: Graphs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Start a thread, and run it until it asks or ends."""
+    if (text is None) == (input is None):
+        raise InvalidInput("Give either the text or --input.")
+    given: Any = text if input is None else _parse(input, "--input")
+    values = None if context is None else _parse(context, "--context")
+    with _open(db, graphs, workers=1, create=True) as desk:
+        name = by or getpass.getuser()
+        thread = desk.submit(
+            graph, given, owner=owner, by=name, context=values, thread_id=thread_id
+        )
+        _report(desk, thread.id, timeout, as_json)
+
+
+@app.command("list")
+def list_waiting(
+    graph: Annotated[str | None, typer.Option(help="Only this graph's items.")] = None,
+    search: Annotated[str | None, typer.Option(help="Only items with these words.")] = None,
+    limit: int = 50,
+    offset: int = 0,
+    db: Db = None,
+    graphs: Graphs = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the items that wait, oldest first."""
+    with _open(db, graphs, workers=0) as desk:
+        desk.refresh()
+        items = desk.waiting(graph=graph, search=search, limit=limit, offset=offset)
+    printing.items(items, as_json)
+
+
+@app.command()
+def show(
+    id: Annotated[str, typer.Argument(help="An item's id or a thread's.")],
+    db: Db = None,
+    graphs: Graphs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show an item, or a thread with its history."""
+    with _open(db, graphs, workers=0) as desk:
+        user = desk.as_user(getpass.getuser())
+        if item := user.item(id):
+            return printing.item(item, as_json)
+        decided = user.decision_on(id)
+        try:
+            thread = desk.thread(decided.thread_id if decided else id)
+        except NotFound:
+            raise NotFound(f"There is no item or thread {id!r}.") from None
+        return printing.thread(thread, desk.history(thread.id), as_json)
+
+
+@app.command()
+def decide(
+    item_id: Annotated[str, typer.Argument(help="From `signoff list`.")],
+    action: Literal["approve", "edit", "cancel", "reply"],
+    text: Annotated[
+        str | None, typer.Argument(help="For a reply, its words; else changed fields, as JSON.")
+    ] = None,
+    value: Annotated[
+        str | None, typer.Option(help="Changed fields, or a reply of any type.", metavar="JSON")
+    ] = None,
+    note: Annotated[str | None, typer.Option(help="The reason, for the history.")] = None,
+    by: By = None,
+    timeout: Timeout = 60,
+    db: Db = None,
+    graphs: Graphs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Decide an item, and run its thread until it asks again or ends."""
+    if text is not None and value is not None:
+        raise InvalidInput("Give either the text or --value.")
+    answer: Any = ...
+    if value is not None:
+        answer = _parse(value, "--value")
+    elif text is not None:
+        answer = text if action == "reply" else _parse(text, "The changes")
+    with _open(db, graphs, workers=1) as desk:
+        decision = desk.decide(item_id, action, answer, by=by or getpass.getuser(), note=note)
+        _report(desk, decision.thread_id, timeout, as_json, decision.id)
+
+
+def _settings(db: str | None, graphs: str | None) -> settings.Settings:
+    found = settings.load()
+    chosen = {"db": db or found.db or DEFAULT_DB, "graphs": graphs or found.graphs}
+    return found.model_copy(update=chosen)
+
+
+@contextmanager
+def _open(
+    db: str | None, graphs: str | None, *, workers: int, create: bool = False
+) -> Iterator["Desk"]:
+    from signoff.desk import Desk
+
+    chosen = _settings(db, graphs)
+    assert chosen.db is not None
+    if not create and "://" not in chosen.db and not Path(chosen.db).expanduser().exists():
+        raise NotFound(f"There is no database at {chosen.db}: name one with --db.")
+    # A node's error is printed with its thread, so its traceback is left to the server's log.
+    logging.getLogger("signoff").addHandler(logging.NullHandler())
+    with Desk.open(chosen.db, chosen.graphs, workers=workers) as desk:
+        yield desk
+
+
+def _report(
+    desk: "Desk", thread_id: str, timeout: float, as_json: bool, decision_id: str | None = None
+) -> None:
+    """Prints where the thread stands, and exits with 1 unless the work was done."""
+    with suppress(TimeoutError):  # The work is stored, and the thread is printed as running.
+        desk.wait(thread_id, timeout)
+    thread = desk.thread(thread_id)
+    history = desk.history(thread_id)
+    printing.thread(thread, history, as_json)
+    lost = any(e.decision_id == decision_id and e.kind in ("stale", "refused") for e in history)
+    if lost or thread.status == "failed":
+        raise typer.Exit(1)
+
+
+def _parse(text: str, what: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"{what} must be JSON ({error}).") from None

@@ -1,0 +1,227 @@
+"""The one front door. Pages, the command and other programs call nothing else."""
+
+import os
+from collections.abc import Mapping
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any, Self
+from uuid import uuid4
+
+from langgraph.store.base import BaseStore
+
+from signoff import formats
+from signoff.catalog import Catalog, GraphSource
+from signoff.errors import Conflict, InvalidInput, NotFound
+from signoff.items import Action, Decision, Event, Item, Person, Thread
+from signoff.limits import check_name, check_page
+from signoff.runs.engine import Engine
+from signoff.runs.watcher import Watcher
+from signoff.runs.workers import Workers
+from signoff.storage.database import Database
+from signoff.storage.ledger import Ledger
+from signoff.storage.queries import Queries
+from signoff.storage.rows import StoredThread
+from signoff.submission import prepare_input, prepare_origin
+from signoff.values import one_line
+
+if TYPE_CHECKING:
+    from signoff.user_desk import UserDesk
+
+
+class Desk:
+    """Lists what waits for review, stores decisions, and carries each out once.
+
+    Any number of threads may share a desk, and any number of processes a database.
+    """
+
+    def __init__(self, database: Database, catalog: Catalog, workers: int) -> None:
+        self._catalog, self._database = catalog, database
+        self._queries, self._ledger = Queries(database), Ledger(database)
+        self._engine = Engine(catalog, database)
+        self._watcher = Watcher(catalog, self._engine, database)
+        self._workers = Workers(workers, [e.name for e in catalog], self._engine, database)
+        self._parts = ExitStack()
+        for part in (database, self._watcher, self._workers):
+            self._parts.callback(part.close)
+
+    @classmethod
+    def open(
+        cls, db: str | os.PathLike[str], graphs: GraphSource = None, *, workers: int = 4
+    ) -> Self:
+        """Opens a SQLite file, which is created or migrated as needed.
+
+        `graphs` is the path of a langgraph.json, a mapping of names to graphs, or None for the
+        bundled ones. With `workers=0`, jobs are stored and left to another desk.
+        """
+        if not isinstance(workers, int) or workers < 0:
+            raise InvalidInput("The number of workers must be a whole number, 0 or more.")
+        catalog = Catalog(graphs)
+        return cls(Database(db), catalog, workers)
+
+    def close(self) -> None:
+        """Lets running jobs finish. Queued ones stay stored."""
+        self._parts.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def store(self) -> BaseStore:
+        """The LangGraph store that graphs save records in."""
+        return self._database.store
+
+    def as_user(self, person: Person | str) -> "UserDesk":
+        """The desk as a page may use it: every act is in this person's name."""
+        from signoff.user_desk import UserDesk
+
+        return UserDesk(self, Person(person) if isinstance(person, str) else person)
+
+    def submit(
+        self,
+        graph: str,
+        input: str | Mapping[str, Any],
+        *,
+        owner: str | None = None,
+        by: str | None = None,
+        context: Mapping[str, Any] | None = None,
+        configurable: Mapping[str, Any] | None = None,
+        thread_id: str | None = None,
+    ) -> Thread:
+        """Stores a new thread, which starts in the background. A known `thread_id` starts nothing.
+
+        Text becomes one user message. `context` and `configurable` are stored as JSON, so they
+        must hold no secrets, and are supplied on every resume.
+        """
+        entry = self._catalog[graph]
+        if by is not None:
+            check_name(by, "The name in `by`")
+        packed, words = prepare_input(entry, input)
+        today = datetime.now().astimezone().date()
+        origin = prepare_origin(entry, thread_id, owner, context, configurable, today)
+        self._ledger.submit(origin, packed, words, by)
+        self._workers.wake()
+        return self.thread(origin.id)
+
+    def waiting(
+        self,
+        *,
+        graph: str | None = None,
+        search: str | None = None,
+        limit: int = 50,
+        offset: int = 0,
+    ) -> list[Item]:
+        """Undecided items, oldest first. `search` keeps those that hold all of its words."""
+        check_page(search, limit, offset)
+        found = self._queries.waiting(graph, search, limit, offset)
+        if graph is not None and not found:
+            self._catalog[graph]  # A misspelt name must not look like an empty inbox.
+        return found
+
+    def decide(
+        self, item_id: str, action: Action, value: Any = ..., *, by: str, note: str | None = None
+    ) -> Decision:
+        """Stores a decision, which is then carried out once, whatever happens to this process.
+
+        Raises `Conflict` if the item is decided or no longer asked, and `InvalidAnswer` if the
+        answer does not fit it.
+        """
+        check_name(by, "The name in `by`")
+        item = self._item(item_id)
+        note = note if not isinstance(note, str) or note.strip() else None
+        resume = formats.answer(item, action, value, note)
+        decision = Decision(
+            id=str(uuid4()),
+            item_id=item.id,
+            thread_id=item.thread_id,
+            action=action,
+            value=None if value is ... else value,
+            note=note,
+            by=by,
+            at=datetime.now(UTC),
+            state="stored",
+            outcome=None,
+            item=item,
+        )
+        if not self._ledger.claim(decision, resume):
+            raise self._conflict(item_id)
+        self._workers.wake()
+        return decision
+
+    def wait(self, thread_id: str, timeout: float = 30) -> Thread:
+        """Blocks until the thread has no job queued or running, or raises `TimeoutError`."""
+        if not self._workers.wait_until(lambda: not self._stored(thread_id).busy, timeout):
+            raise TimeoutError(f"The thread {thread_id} still has work after {timeout:g} s.")
+        return self.thread(thread_id)
+
+    def thread(self, thread_id: str) -> Thread:
+        """The thread as its checkpoint has it now."""
+        check_name(thread_id, "The thread id")
+        stored, items = self._queries.thread_with_items(thread_id)
+        if stored is None or not (stored.indexed or stored.busy):
+            self._watcher.observe(thread_id)
+            stored, items = self._queries.thread_with_items(thread_id)
+        if stored is None:
+            raise _no_thread(thread_id)
+        values = self._engine.try_read(stored.origin).values
+        return Thread(**vars(stored.summary), items=items, values=values)
+
+    def refresh(self) -> None:
+        """Brings the index up to date with what other programs wrote. Also happens by itself."""
+        self._watcher.sweep()
+
+    def retry(self, thread_id: str, *, by: str) -> None:
+        """Runs a failed thread again from where it stopped, with the answer that it was given."""
+        self._ledger.retry(self.thread(thread_id).id, check_name(by, "The name in `by`"))
+        self._workers.wake()
+
+    def reopen(self, thread_id: str, *, by: str) -> None:
+        """Forgets a failed thread's last answer and asks anew, if the node that asked failed."""
+        check_name(by, "The name in `by`")
+        if self.thread(thread_id).status == "failed":
+            failures = self._engine.read(self._stored(thread_id).origin).failures
+            if not any(failure.asked for failure in failures):
+                raise Conflict("This thread did not fail at its question, so retry it or end it.")
+        self._ledger.reopen(thread_id, by)
+        self._workers.wake()
+
+    def end(self, thread_id: str, *, by: str) -> None:
+        """Closes a failed or waiting thread without running anything."""
+        self._ledger.end(self.thread(thread_id).id, check_name(by, "The name in `by`"))
+        self._workers.wake()
+
+    def history(self, thread_id: str) -> list[Event]:
+        """Who did what, when, and what came of it, oldest first."""
+        return self._queries.history(self._stored(thread_id).origin.id)
+
+    def _stored(self, thread_id: str) -> StoredThread:
+        stored = self._queries.thread(check_name(thread_id, "The thread id"))
+        if stored is None:
+            self._watcher.observe(thread_id)
+            stored = self._queries.thread(thread_id)
+        if stored is None:
+            raise _no_thread(thread_id)
+        return stored
+
+    def _item(self, item_id: str) -> Item:
+        """The item, if it can be decided now."""
+        item = self._queries.item(check_name(item_id, "The item id"))
+        if item is not None and not self._stored(item.thread_id).indexed:
+            self._watcher.observe(item.thread_id)
+            item = self._queries.item(item_id)
+        if item is None:
+            raise self._conflict(item_id)
+        return item
+
+    def _conflict(self, item_id: str) -> Conflict:
+        earlier = self._queries.decision_on(item_id)
+        if earlier is not None and earlier.state not in ("stale", "refused"):
+            said = earlier.summary
+            return Conflict(f"This item was already {said[0].lower()}{said[1:]}.")
+        return Conflict(f"The item {one_line(item_id, 40)!r} is unknown or no longer asked.")
+
+
+def _no_thread(thread_id: str) -> NotFound:
+    return NotFound(f"There is no thread {thread_id!r} of a graph that this desk knows.")

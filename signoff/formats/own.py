@@ -1,0 +1,70 @@
+"""Signoff's own format, which `signoff.kit` sends. docs/formats.md describes it."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from signoff.errors import InvalidAnswer
+from signoff.formats.fields import check_changes
+from signoff.items import Action, Question
+from signoff.limits import check_text
+
+NAME = "signoff"
+
+
+class _Request(BaseModel):
+    signoff: Literal[1]
+    title: str | None = None
+    subject: str | None = None
+    description: str | None = None
+    data: Any = None
+    before: Any = None
+    options: list[str] = ["approve", "edit", "cancel"]
+    data_schema: dict[str, Any] | None = Field(None, alias="schema")
+    source: str | None = None
+    spans: dict[str, list[Annotated[list[int], Field(min_length=2, max_length=2)]]] = {}
+    errors: dict[str, str] = {}
+    notice: str | None = None
+    producer: str | None = None
+    digest: str | None = None
+
+
+def read(payload: Any) -> Question | None:
+    if not isinstance(payload, dict) or "signoff" not in payload:
+        return None
+    try:
+        request = _Request.model_validate(payload)
+    except ValidationError:
+        return None  # Someone else's use of the word, or a later version: words still reach it.
+    offered: tuple[Action, ...] = ("approve", "edit", "cancel")
+    return Question(
+        format=NAME,
+        title=request.title or "",
+        subject=request.subject or "",
+        description=request.description,
+        actions=[*(action for action in offered if action in request.options), "reply"],
+        data=request.data,
+        before=request.before,
+        schema=request.data_schema,
+        source=request.source,
+        spans=request.spans,
+        errors=request.errors,
+        notice=request.notice,
+        producer=request.producer,
+        wire={"digest": request.digest},
+    )
+
+
+def answer(question: Question, action: Action, value: Any, note: str | None) -> Any:
+    if action == "reply":
+        check_text(value, "The reply", fault=InvalidAnswer)
+    elif action == "edit" or value not in (None, {}):
+        if "edit" not in question.actions:
+            raise InvalidAnswer("This item cannot be changed: approve it as it is, or cancel it.")
+        check_changes(question, value)
+    elif action == "approve" and question.errors:
+        name, message = next(iter(question.errors.items()))
+        raise InvalidAnswer(
+            f"Fill in or correct {name} before approving: {message}", question.errors
+        )
+    return {"action": action, "value": value or None, "note": note, **question.wire}

@@ -1,0 +1,1 @@
+"""Carrying out jobs on real graphs, and the workers that do it."""

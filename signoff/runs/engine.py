@@ -1,0 +1,133 @@
+"""All that the desk does to a thread in LangGraph: read it, run it, repeat a step, close it."""
+
+import asyncio
+import threading
+from datetime import datetime
+from functools import cache
+from typing import Any, cast
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.constants import END
+from langgraph.types import Command
+
+from signoff.catalog import Catalog
+from signoff.errors import SignoffError
+from signoff.items import Checkpoint
+from signoff.runs import reading
+from signoff.runs.attach import attach, needs_event_loop
+from signoff.runs.reading import Failure, Reading
+from signoff.storage.database import Database
+from signoff.storage.queries import Queries
+from signoff.storage.rows import Origin
+from signoff.storage.saver import BlockedType, Saver
+from signoff.values import to_json
+
+# Written into a checkpoint's metadata by LangGraph or by the desk, not by a thread's own program.
+RESERVED = {
+    *("thread_id", "checkpoint_id", "checkpoint_ns", "checkpoint_map"),
+    *("source", "step", "parents", "run_id", "graph_id", "decision_id"),
+}
+
+
+class Engine:
+    def __init__(self, catalog: Catalog, database: Database) -> None:
+        self._catalog = catalog
+        self._queries = Queries(database)
+        self._graph = cache(lambda name: attach(catalog[name].graph, database))
+        self._is_async = cache(lambda name: needs_event_loop(catalog[name].graph))
+        self._this_thread = threading.local()
+
+    def read(self, origin: Origin) -> Reading:
+        # The mark first: if the thread changes meanwhile, the index is then seen to be behind.
+        mark = self._queries.mark(origin.id)
+        title = self._catalog[origin.graph].title
+        try:
+            return reading.read(self._graph(origin.graph), origin, title, mark)
+        except BlockedType as error:
+            return Reading(mark=mark, damage=str(error))
+
+    def try_read(self, origin: Origin) -> Reading:
+        """For showing a thread, which must work even where its graph is missing or broken."""
+        try:
+            return self.read(origin)
+        except Exception:
+            return Reading(mark="")
+
+    def start(self, origin: Origin, packed: bytes) -> None:
+        serde = self._saver(origin).serde
+        self._invoke(origin, serde.loads_typed(("msgpack", packed)), None)
+
+    def resume(self, origin: Origin, interrupt_id: str, value: Any, decision_id: str) -> None:
+        # Always by id: a bare value answers whatever is pending, seen or not.
+        self._invoke(origin, Command(resume={interrupt_id: value}), decision_id)
+
+    def go_on(self, origin: Origin, decision_id: str | None = None) -> None:
+        """Runs what is left to run, and sends no answer."""
+        self._invoke(origin, None, decision_id)
+
+    def repeat_step(self, origin: Origin, failure: Failure) -> None:
+        """Copies a step's checkpoint without its writes, and so without the answer that stuck.
+
+        Replaying it with `invoke` would do as well, but starts a subgraph from its beginning.
+        """
+        config = _config(origin, None)
+        config["configurable"]["checkpoint_ns"] = failure.checkpoint["configurable"][
+            "checkpoint_ns"
+        ]
+        self._graph(origin.graph).update_state(config, None, as_node="__copy__")
+
+    def close(self, origin: Origin) -> None:
+        """Drops the thread's tasks without running them. `goto=END` would run them first."""
+        graph, config = self._graph(origin.graph), _config(origin, None)
+        # A parallel task that had finished leaves a successor, which takes a second round.
+        for _ in range(2):
+            if graph.get_state(config).tasks:
+                graph.update_state(config, None, as_node=END)
+
+    def has_run(self, origin: Origin, decision_id: str) -> bool:
+        """Whether any checkpoint was written on behalf of this decision."""
+        config, wanted = _config(origin, None), {"decision_id": decision_id}
+        return bool([*self._saver(origin).list(config, filter=wanted, limit=1)])
+
+    def checkpoints(self, origin: Origin, limit: int) -> list[Checkpoint]:
+        try:
+            history = [
+                *self._graph(origin.graph).get_state_history(_config(origin, None), limit=limit)
+            ]
+        except SignoffError:  # The thread's own error names the cause.
+            history = []
+        return [
+            Checkpoint(
+                id=snapshot.config["configurable"]["checkpoint_id"],
+                step=(snapshot.metadata or {}).get("step", 0),
+                at=datetime.fromisoformat(snapshot.created_at or ""),
+                next=list(snapshot.next),
+                values=to_json(snapshot.values),
+            )
+            for snapshot in history
+        ]
+
+    def release_loop(self) -> None:
+        """Closes the calling thread's event loop, if it has one."""
+        if runner := vars(self._this_thread).pop("runner", None):
+            runner.close()
+
+    def _saver(self, origin: Origin) -> Saver:
+        return cast(Saver, self._graph(origin.graph).checkpointer)
+
+    def _invoke(self, origin: Origin, input: Any, decision_id: str | None) -> None:
+        graph, config = self._graph(origin.graph), _config(origin, decision_id)
+        context = origin.context if origin.context or graph.context_schema else None
+        # Any other durability lets effects run ahead of the checkpoints that record them.
+        options: dict[str, Any] = {"context": context, "durability": "sync"}
+        if self._is_async(origin.graph):
+            # One loop for a worker's life: a graph's async clients are bound to theirs.
+            runner = vars(self._this_thread).setdefault("runner", asyncio.Runner())
+            runner.run(graph.ainvoke(input, config, **options))
+        else:
+            graph.invoke(input, config, **options)
+
+
+def _config(origin: Origin, decision_id: str | None) -> RunnableConfig:
+    metadata = {"graph_id": origin.graph} | ({"decision_id": decision_id} if decision_id else {})
+    return {"configurable": {**origin.configurable, "thread_id": origin.id}, "metadata": metadata}

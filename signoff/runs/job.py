@@ -1,0 +1,120 @@
+"""Carries out one job, under its thread's lock: read, compare, resume, and read again."""
+
+import logging
+
+from langgraph.errors import is_invalid_resume
+
+from signoff.errors import SignoffError
+from signoff.items import Decision
+from signoff.runs.engine import Engine
+from signoff.runs.reading import Reading
+from signoff.storage.rows import Job, Outcome, Outlook
+from signoff.values import one_line
+
+MAX_ATTEMPTS = 3
+STALE = Outcome("stale", "The question changed before this decision could run, so nothing ran.")
+IGNORED = Outcome("refused", "The graph did not take this answer, and still asks.")
+
+log = logging.getLogger("signoff")
+
+
+def carry_out(job: Job, engine: Engine) -> tuple[Outcome | None, Outlook]:
+    """What came of the job, and where its thread stands now. A node's error is an outcome too."""
+    origin = job.thread.origin
+    try:
+        outcome = _run(job, engine)
+    except BaseException as error:  # A node may call sys.exit(); that must not end the worker.
+        outcome = _outcome_of(error, job)
+    try:
+        after = engine.read(origin)
+    except Exception as error:
+        after, outcome = Reading(mark=""), outcome or _outcome_of(error, job)
+    if outcome is None and job.kind != "end":
+        outcome = _shown_by(after, job.decision)
+    return outcome, after.outlook()
+
+
+def _run(job: Job, engine: Engine) -> Outcome | None:
+    """Returns None if the graph ran as asked."""
+    origin = job.thread.origin
+    if job.attempt > MAX_ATTEMPTS:
+        return Outcome("failed", f"Its process died {MAX_ATTEMPTS} times while running it.")
+    if job.kind == "end":
+        engine.close(origin)
+        return None
+
+    now = engine.read(origin)
+    if now.damage:
+        return Outcome("failed", now.damage)
+    if job.decision:
+        return _deliver(job, job.decision, now, engine)
+    if job.kind == "start" and now.checkpoint_id is None:
+        engine.start(origin, job.input or b"")
+        return None
+    if job.kind == "reopen":
+        for failure in now.failures:
+            if failure.asked:
+                engine.repeat_step(origin, failure)
+        now = engine.read(origin)
+    _go_on(job, now, engine)
+    return None
+
+
+def _deliver(job: Job, decision: Decision, now: Reading, engine: Engine) -> Outcome | None:
+    """An answer that the graph has kept is never sent again: it would answer the next question."""
+    origin, item = job.thread.origin, decision.item
+    ran = False
+    if job.again:
+        ran = engine.has_run(origin, decision.id)
+        if now.checkpoint_id == item.checkpoint_id or now.decision_id == decision.id:
+            repeated = _go_on(job, now, engine)
+            now = engine.read(origin)
+            passed = all(pause.interrupt_id != item.interrupt_id for pause in now.pauses)
+            ran = ran or (passed and not repeated)
+    elif not job.thread.indexed and now.trouble:
+        return Outcome("failed", now.trouble)  # Another program's answer has stuck.
+
+    if any(pending.id == item.id for pending in now.items):
+        engine.resume(origin, item.interrupt_id, job.resume, decision.id)
+        return None
+    return None if ran else STALE
+
+
+def _go_on(job: Job, now: Reading, engine: Engine) -> bool:
+    """Runs whatever a crash or an error left undone. Says whether a step had to be repeated."""
+    origin, decision = job.thread.origin, job.decision
+    broken = [failure for failure in now.failures if failure.half_written]
+    for failure in broken:
+        engine.repeat_step(origin, failure)
+    # A question that looks open may have been answered: only running its node again can tell.
+    in_doubt = now.failures or (decision and decision.item_id in [i.id for i in now.pauses])
+    at_rest = now.finished or now.items or (now.at_breakpoint and not now.failures)
+    if in_doubt or not at_rest:
+        engine.go_on(origin, decision.id if decision else None)
+    return bool(broken)
+
+
+def _shown_by(after: Reading, decision: Decision | None) -> Outcome:
+    """No success is reported that the checkpoint does not show."""
+    if after.damage:
+        return Outcome("failed", after.damage)
+    if decision and any(item.id == decision.item_id for item in after.pauses):
+        return IGNORED
+    if after.items:
+        item = after.items[0]
+        return Outcome("asked", item.notice or f"Waiting for review: {item.title}")
+    if not after.finished:
+        return Outcome("asked", f"Stopped before {', '.join(after.current)}.")
+    answer = after.field("answer")
+    if isinstance(answer, str) and answer.strip() and after.field("phase"):
+        return Outcome("finished", one_line(answer, 2000))
+    return Outcome("finished", "Cancelled." if after.status == "cancelled" else "Finished.")
+
+
+def _outcome_of(error: BaseException, job: Job) -> Outcome:
+    said = str(error) if isinstance(error, SignoffError) else f"{type(error).__name__}: {error}"
+    cause = one_line(said, 2000).removesuffix(":").encode(errors="replace").decode()
+    if job.decision and is_invalid_resume(error):
+        return Outcome("refused", f"The graph refused this answer, and still asks. {cause}")
+    log.warning("Thread %s failed", job.thread.origin.id, exc_info=error)
+    return Outcome("failed", cause)

@@ -1,0 +1,100 @@
+"""Background threads that take stored jobs, from this process or any other, and carry them out."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Collection
+
+from signoff.runs.engine import Engine
+from signoff.runs.job import carry_out
+from signoff.storage.database import Database
+from signoff.storage.ledger import Ledger
+from signoff.storage.queries import Queries
+
+# Only for what other processes do: within one, a new job and a finished one are signalled.
+POLL_SECONDS = 0.2
+
+log = logging.getLogger("signoff")
+
+
+class Workers:
+    def __init__(
+        self, count: int, graphs: Collection[str], engine: Engine, database: Database
+    ) -> None:
+        self._graphs, self._engine, self._locks = graphs, engine, database.locks
+        self._queries, self._ledger = Queries(database), Ledger(database)
+        self._closing = False
+        self._new_job = threading.Condition()
+        self._unseen = False
+        self._job_done = threading.Condition()
+        self._jobs_done = 0
+        # Daemons, because a job that an exit cuts short is safe: the next start finishes it.
+        self._threads = [
+            threading.Thread(target=self._work, name=f"signoff-worker-{n}", daemon=True)
+            for n in range(count)
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def wake(self) -> None:
+        with self._new_job:
+            self._unseen = True
+            self._new_job.notify()
+
+    def wait_until(self, is_over: Callable[[], bool], timeout: float) -> bool:
+        deadline = time.monotonic() + timeout
+        while True:
+            seen = self._jobs_done
+            if is_over():
+                return True
+            if (left := deadline - time.monotonic()) <= 0:
+                return False
+            with self._job_done:
+                if self._jobs_done == seen:
+                    self._job_done.wait(min(left, POLL_SECONDS / 4))
+
+    def close(self) -> None:
+        """Lets running jobs finish. Queued ones stay stored."""
+        with self._new_job:
+            self._closing = True
+            self._new_job.notify_all()
+        for thread in self._threads:
+            thread.join()
+
+    def _work(self) -> None:
+        while True:
+            with self._new_job:
+                if not (self._unseen or self._closing):
+                    self._new_job.wait(POLL_SECONDS)
+                self._unseen = False
+            try:
+                while not self._closing and self._run_next():
+                    pass
+            except Exception:  # The database is busy or full. The job stays stored.
+                log.exception("A worker could not reach the database, and will try again")
+            if self._closing:
+                return self._engine.release_loop()
+
+    def _run_next(self) -> bool:
+        taken: set[str | None] = set()
+        for thread_id, owner in self._queries.due_jobs(self._graphs):
+            if owner in taken:
+                continue
+            with self._locks.attempt("owner", owner) as has_owner:
+                if not has_owner:
+                    taken.add(owner)
+                    continue
+                with self._locks.attempt("thread", thread_id) as has_thread:
+                    if not (has_thread and self._run(thread_id, owner is not None)):
+                        continue
+            with self._job_done:
+                self._jobs_done += 1
+                self._job_done.notify_all()
+            return True
+        return False
+
+    def _run(self, thread_id: str, has_owner_lock: bool) -> bool:
+        job = self._ledger.begin(thread_id, has_owner_lock=has_owner_lock)
+        if job is not None:
+            self._ledger.finish(job, *carry_out(job, self._engine))
+        return job is not None

@@ -1,0 +1,48 @@
+"""The operator's settings. A flag beats a `SIGNOFF_*` variable, which beats a Streamlit secret."""
+
+from collections.abc import Mapping
+from ipaddress import ip_address
+from typing import Any, Literal
+
+from pydantic import ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from signoff.errors import InvalidInput
+
+PREFIX = "SIGNOFF_"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
+
+    db: str | None = None
+    graphs: str | None = None
+    auth: Literal["none"] | None = None
+
+    def refusal(self, address: str | None) -> str | None:
+        """Why nothing may be served on `address` (None: every interface), if so."""
+        if self.db is None or self.auth == "none" or is_loopback(address):
+            return None
+        return (
+            "Signoff serves nothing, because other machines can reach it and nobody logs in: "
+            "listen on 127.0.0.1, or set SIGNOFF_AUTH=none to let everyone in."
+        )
+
+
+def load(secrets: Mapping[str, Any] | None = None) -> Settings:
+    named = {name: (secrets or {}).get(PREFIX + name.upper()) for name in Settings.model_fields}
+    try:
+        from_environment = Settings().model_dump(exclude_unset=True)
+        given = {name: value for name, value in named.items() if value not in (None, "")}
+        return Settings(**given | from_environment)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = PREFIX + str(fault["loc"][0]).upper()
+        raise InvalidInput(f"The setting {name} is not valid: {fault['msg']}.") from None
+
+
+def is_loopback(address: str | None) -> bool:
+    try:
+        return address == "localhost" or ip_address(address or "").is_loopback
+    except ValueError:
+        return False

@@ -1,0 +1,90 @@
+"""Keeps the index of threads and items in step with the checkpoints and with the facts."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
+
+from signoff.items import Item
+from signoff.storage import marks
+from signoff.storage.rows import Origin, Outlook, to_card
+from signoff.storage.tables import decisions, events, items, jobs, threads
+from signoff.values import one_line, words_in
+
+_SET_THREAD = update(threads).where(threads.c.id == bindparam("thread"))
+_FACTS = select(
+    *threads.c["error", "ended", "head", "search"],
+    select(jobs.c.id).where(jobs.c.thread_id == threads.c.id).exists().label("has_jobs"),
+).where(threads.c.id == bindparam("thread"))
+_DROP_ITEMS = delete(items).where(items.c.thread_id == bindparam("thread"))
+_CLAIMS = select(decisions.c.claim).where(decisions.c.thread_id == bindparam("thread"))
+_ADD_ITEM = insert(items)
+_ADD_EVENT = insert(events)
+
+
+def add_thread(connection: Connection, origin: Origin, text: str, at: datetime) -> None:
+    row = vars(origin) | {
+        "ended": False,
+        "status": "running",
+        "mark": marks.NO_CHECKPOINTS,
+        "subject": one_line(text),
+        "search": _searchable([origin.id, origin.graph, origin.owner, text[:2000]]),
+        "created_at": at,
+        "updated_at": at,
+    }
+    connection.execute(insert(threads), row)
+
+
+def set_thread(connection: Connection, thread_id: str, **columns: Any) -> None:
+    connection.execute(
+        _SET_THREAD, {"thread": thread_id, "updated_at": datetime.now(UTC), **columns}
+    )
+
+
+def add_event(connection: Connection, thread_id: str, **columns: Any) -> None:
+    connection.execute(_ADD_EVENT, {"thread_id": thread_id, "at": datetime.now(UTC), **columns})
+
+
+def drop_items(connection: Connection, thread_id: str) -> None:
+    connection.execute(_DROP_ITEMS, {"thread": thread_id})
+
+
+def write(connection: Connection, thread_id: str, outlook: Outlook) -> None:
+    """Indexes a thread. What the desk knows comes first: an end, a failure, work to do."""
+    facts = connection.execute(_FACTS, {"thread": thread_id}).one()
+    status = outlook.status
+    if facts.ended:
+        status = "cancelled"
+    elif facts.error is not None:
+        status = "failed"
+    elif facts.has_jobs:
+        status = "running"
+    columns = {"status": status, "mark": outlook.mark, "head": marks.head(outlook.mark)}
+
+    drop_items(connection, thread_id)
+    if outlook.items and status in ("waiting", "running"):
+        claimed = set(connection.scalars(_CLAIMS, {"thread": thread_id}))
+        if undecided := [item for item in outlook.items if item.id not in claimed]:
+            connection.execute(_ADD_ITEM, [_item_row(item) for item in undecided])
+        columns["subject"] = subject = outlook.items[0].subject or outlook.items[0].title
+        if subject.casefold() not in facts.search:
+            columns["search"] = _searchable([facts.search, subject])
+    set_thread(connection, thread_id, **columns)
+
+
+def _item_row(item: Item) -> dict[str, Any]:
+    texts = [item.title, item.subject, item.owner, item.description, item.source]
+    return {
+        "id": item.id,
+        "thread_id": item.thread_id,
+        "graph": item.graph,
+        "since": item.since,
+        "search": _searchable([*texts, *words_in(item.data)]),
+        "card": to_card(item),
+    }
+
+
+def _searchable(texts: Iterable[str | None]) -> str:
+    # SQLite's LIKE folds ASCII only, and stops at a NUL.
+    return " ".join(filter(None, texts)).casefold().replace("\0", " ")

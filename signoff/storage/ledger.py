@@ -1,0 +1,250 @@
+"""Every change to Signoff's tables. Each method is one transaction."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
+
+from signoff.errors import Conflict
+from signoff.items import Decision, EventKind
+from signoff.storage import index, marks
+from signoff.storage.database import Database
+from signoff.storage.queries import stored_thread
+from signoff.storage.rows import Job, JobKind, Origin, Outcome, Outlook, to_card, to_decision
+from signoff.storage.tables import decisions, items, jobs, threads
+
+# Recovery goes before decisions, and decisions before starts.
+_RANKS: dict[JobKind, int] = {"continue": 0, "reopen": 0, "end": 0, "decide": 1, "start": 2}
+
+_TAKE_ITEM = delete(items).where(items.c.id == bindparam("item"))
+_ADD_DECISION = insert(decisions)
+_DECISION = select(decisions).where(decisions.c.id == bindparam("decision"))
+_SET_DECISION = update(decisions).where(decisions.c.id == bindparam("decision"))
+_ADD_JOB = insert(jobs)
+_SET_JOB = update(jobs).where(jobs.c.id == bindparam("job"))
+_DROP_JOB = delete(jobs).where(jobs.c.id == bindparam("job"))
+# A job that has begun goes first: the thread may stand in the middle of it.
+_JOBS_OF = (
+    select(jobs)
+    .where(jobs.c.thread_id == bindparam("thread"))
+    .order_by(jobs.c.attempts.desc(), jobs.c.rank, jobs.c.due_at, jobs.c.id)
+)
+
+
+class Ledger:
+    def __init__(self, database: Database) -> None:
+        self._write = database.write
+
+    # What people ask for
+
+    def submit(self, origin: Origin, input: bytes, text: str, by: str | None) -> None:
+        """Stores a thread and the job of starting it, unless its id is in use."""
+        with self._write() as connection:
+            unused = marks.mark(connection, origin.id) == marks.NO_CHECKPOINTS
+            if unused and stored_thread(connection, origin.id) is None:
+                index.add_thread(connection, origin, text, datetime.now(UTC))
+                _log(connection, origin.id, "submitted", "Submitted", by)
+                _add_job(connection, origin.id, "start", by, input=input)
+
+    def claim(self, decision: Decision, resume: Any) -> bool:
+        """Stores a decision and its job, if its item still waits."""
+        thread_id = decision.thread_id
+        with self._write() as connection:
+            if not connection.execute(_TAKE_ITEM, {"item": decision.item_id}).rowcount:
+                return False
+            row = {name: value for name, value in vars(decision).items() if name != "item"}
+            row |= {"claim": decision.item_id, "resume": resume, "card": to_card(decision.item)}
+            connection.execute(_ADD_DECISION, row)
+            _add_job(connection, thread_id, "decide", decision.by, decision_id=decision.id)
+            index.add_event(
+                connection,
+                thread_id,
+                kind="decided",
+                text=decision.summary,
+                by=decision.by,
+                decision_id=decision.id,
+            )
+            index.set_thread(
+                connection, thread_id, status="running", last_decision=decision.summary
+            )
+        return True
+
+    def retry(self, thread_id: str, by: str) -> None:
+        with self._write() as connection:
+            _expect(connection, thread_id, "retried", "failed", "running")
+            failed = [job for job in _jobs_of(connection, thread_id) if job.failed_before]
+            for job in failed:
+                connection.execute(_SET_JOB, {"job": job.id, "by": by})
+                _settle(connection, job.decision_id, state="stored", outcome=None)
+            if not failed:
+                _add_job(connection, thread_id, "continue", by)
+            _release(connection, thread_id)
+            _log(connection, thread_id, "retried", "Retried", by)
+
+    def reopen(self, thread_id: str, by: str) -> None:
+        with self._write() as connection:
+            _expect(connection, thread_id, "asked again", "failed")
+            _drop_failed_job(connection, thread_id)
+            _add_job(connection, thread_id, "reopen", by)
+            _release(connection, thread_id)
+            _log(connection, thread_id, "reopened", "Reopened", by)
+
+    def end(self, thread_id: str, by: str) -> None:
+        with self._write() as connection:
+            _expect(connection, thread_id, "ended", "failed", "waiting", "running")
+            _drop_jobs(connection, thread_id, "The thread was ended before this decision ran.")
+            _add_job(connection, thread_id, "end", by)
+            index.drop_items(connection, thread_id)
+            index.set_thread(
+                connection,
+                thread_id,
+                ended=True,
+                error=None,
+                status="cancelled",
+                last_decision=f"Ended by {by}",
+            )
+            _log(connection, thread_id, "ended", "Ended", by)
+
+    # What workers do, under the thread's lock
+
+    def begin(self, thread_id: str, *, has_owner_lock: bool) -> Job | None:
+        """Counts an attempt at the thread's next job, before anything of it runs."""
+        with self._write() as connection:
+            now = datetime.now(UTC)
+            due = [j for j in _jobs_of(connection, thread_id) if not j.held and j.due_at <= now]
+            thread = stored_thread(connection, thread_id)
+            if not due or thread is None:
+                return None
+            job = due[0]
+            if job.kind != "start" and thread.origin.owner is not None and not has_owner_lock:
+                return None
+            connection.execute(_SET_JOB, {"job": job.id, "attempts": job.attempts + 1})
+            decision = connection.execute(_DECISION, {"decision": job.decision_id}).first()
+        return Job(
+            id=job.id,
+            kind=job.kind,
+            by=job.by,
+            thread=thread,
+            attempt=job.attempts + 1,
+            failed_before=job.failed_before,
+            input=job.input,
+            decision=to_decision(decision) if decision else None,
+            resume=decision.resume if decision else None,
+        )
+
+    def finish(self, job: Job, outcome: Outcome | None, outlook: Outlook) -> None:
+        thread_id = job.thread.origin.id
+        decision_id = job.decision.id if job.decision else None
+        with self._write() as connection:
+            if outcome and outcome.kind == "failed" and job.kind != "end":
+                # Kept, with its answer or input, for Retry.
+                kept = {"job": job.id, "attempts": 0, "rank": 0, "failed_before": True}
+                connection.execute(_SET_JOB, kept)
+                _hold(connection, thread_id, outcome.text)
+            else:
+                connection.execute(_DROP_JOB, {"job": job.id})
+            if outcome:
+                _conclude(connection, thread_id, outcome, job.by, decision_id)
+            index.write(connection, thread_id, outlook)
+
+    # What other programs did
+
+    def observe(self, origin: Origin, outlook: Outlook, text: str, at: datetime) -> None:
+        """Indexes a thread that changed outside the desk, unless it has changed again since."""
+        thread_id = origin.id
+        with self._write() as connection:
+            if marks.mark(connection, thread_id) != outlook.mark:
+                return
+            if any(job.attempts for job in _jobs_of(connection, thread_id)):
+                return  # In the middle of a job, whose worker will index it.
+            row = connection.execute(select(threads).where(threads.c.id == thread_id)).first()
+            failed, ended = (row.error is not None, row.ended) if row else (False, False)
+            if row is None:
+                index.add_thread(connection, origin, text, at)
+            elif (failed or ended) and row.head != marks.head(outlook.mark):
+                # It has moved on, so a failure or an end no longer describes it.
+                _drop_failed_job(connection, thread_id)
+                connection.execute(
+                    delete(jobs).where(jobs.c.thread_id == thread_id, jobs.c.kind == "end")
+                )
+                _release(connection, thread_id, ended=False)
+                failed = ended = False
+            if outlook.error and not (failed or ended):
+                _hold(connection, thread_id, outlook.error)
+                _conclude(connection, thread_id, Outcome("failed", outlook.error), None, None)
+            index.write(connection, thread_id, outlook)
+
+
+def _expect(connection: Connection, thread_id: str, verb: str, *statuses: str) -> None:
+    thread = stored_thread(connection, thread_id)
+    assert thread is not None
+    if thread.busy:
+        raise Conflict(f"This thread cannot be {verb} now, because it has work under way.")
+    if thread.summary.status not in statuses:
+        raise Conflict(f"This thread cannot be {verb}, because it is {thread.summary.status}.")
+
+
+def _jobs_of(connection: Connection, thread_id: str) -> list[Any]:
+    return list(connection.execute(_JOBS_OF, {"thread": thread_id}))
+
+
+def _add_job(
+    connection: Connection, thread_id: str, kind: JobKind, by: str | None, **columns: Any
+) -> None:
+    row: dict[str, Any] = {
+        "thread_id": thread_id,
+        "kind": kind,
+        "by": by,
+        "rank": _RANKS[kind],
+        "attempts": 0,
+    }
+    row |= {"due_at": datetime.now(UTC), "failed_before": False, "held": False}
+    connection.execute(_ADD_JOB, row | columns)
+
+
+def _drop_failed_job(connection: Connection, thread_id: str) -> None:
+    connection.execute(delete(jobs).where(jobs.c.thread_id == thread_id, jobs.c.failed_before))
+
+
+def _drop_jobs(connection: Connection, thread_id: str, why: str) -> None:
+    _drop_failed_job(connection, thread_id)
+    for job in _jobs_of(connection, thread_id):
+        connection.execute(_DROP_JOB, {"job": job.id})
+        if job.decision_id:
+            _conclude(connection, thread_id, Outcome("stale", why), job.by, job.decision_id)
+
+
+def _hold(connection: Connection, thread_id: str, error: str) -> None:
+    connection.execute(update(jobs).where(jobs.c.thread_id == thread_id).values(held=True))
+    index.set_thread(connection, thread_id, error=error)
+
+
+def _release(connection: Connection, thread_id: str, **columns: Any) -> None:
+    connection.execute(update(jobs).where(jobs.c.thread_id == thread_id).values(held=False))
+    index.set_thread(connection, thread_id, error=None, status="running", **columns)
+
+
+def _conclude(
+    connection: Connection,
+    thread_id: str,
+    outcome: Outcome,
+    by: str | None,
+    decision_id: str | None,
+) -> None:
+    frees = {"claim": None} if outcome.state in ("stale", "refused") else {}
+    _settle(connection, decision_id, state=outcome.state, outcome=outcome.text, **frees)
+    index.add_event(
+        connection, thread_id, kind=outcome.kind, text=outcome.text, by=by, decision_id=decision_id
+    )
+
+
+def _settle(connection: Connection, decision_id: str | None, **columns: Any) -> None:
+    if decision_id is not None:
+        connection.execute(_SET_DECISION, {"decision": decision_id, **columns})
+
+
+def _log(
+    connection: Connection, thread_id: str, kind: EventKind, verb: str, by: str | None
+) -> None:
+    text = f"{verb} by {by}" if by else verb
+    index.add_event(connection, thread_id, kind=kind, text=text, by=by, decision_id=None)

@@ -1,0 +1,89 @@
+"""Threads, items, decisions, jobs and events."""
+
+from alembic.operations import Operations
+from sqlalchemy import JSON, Boolean, Column, DateTime, Index, Integer, LargeBinary, Text
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade(op: Operations) -> None:
+    op.create_table(
+        "signoff_threads",
+        Column("id", Text, primary_key=True),
+        Column("graph", Text, nullable=False),
+        Column("owner", Text),
+        Column("context", JSON, nullable=False),
+        Column("configurable", JSON, nullable=False),
+        Column("error", Text),
+        Column("ended", Boolean, nullable=False),
+        Column("created_at", DateTime, nullable=False),
+        Column("mark", Text),
+        Column("head", Text),
+        Column("status", Text, nullable=False),
+        Column("subject", Text, nullable=False),
+        Column("search", Text, nullable=False),
+        Column("last_decision", Text),
+        Column("updated_at", DateTime, nullable=False),
+        Index("signoff_threads_by_time", "updated_at", "id"),
+        Index("signoff_threads_by_status", "status", "updated_at", "id"),
+        Index("signoff_threads_by_graph", "graph", "updated_at", "id"),
+    )
+    op.create_table(
+        "signoff_items",
+        Column("id", Text, primary_key=True),
+        Column("thread_id", Text, nullable=False),
+        Column("graph", Text, nullable=False),
+        Column("since", DateTime, nullable=False),
+        Column("search", Text, nullable=False),
+        Column("card", JSON, nullable=False),
+        Index("signoff_items_by_time", "since", "id"),
+        Index("signoff_items_by_graph", "graph", "since", "id"),
+        Index("signoff_items_by_thread", "thread_id"),
+    )
+    op.create_table(
+        "signoff_decisions",
+        Column("id", Text, primary_key=True),
+        Column("item_id", Text, nullable=False),
+        Column("claim", Text),
+        Column("thread_id", Text, nullable=False),
+        Column("action", Text, nullable=False),
+        Column("value", JSON, nullable=False),
+        Column("note", Text),
+        Column("by", Text, nullable=False),
+        Column("at", DateTime, nullable=False),
+        Column("state", Text, nullable=False),
+        Column("outcome", Text),
+        Column("resume", JSON, nullable=False),
+        Column("card", JSON, nullable=False),
+        Index("signoff_decisions_once", "claim", unique=True),
+        Index("signoff_decisions_by_item", "item_id"),
+        Index("signoff_decisions_by_thread", "thread_id"),
+    )
+    op.create_table(
+        "signoff_jobs",
+        Column("id", Integer, primary_key=True),
+        Column("thread_id", Text, nullable=False),
+        Column("kind", Text, nullable=False),
+        Column("by", Text),
+        Column("decision_id", Text),
+        Column("rank", Integer, nullable=False),
+        Column("due_at", DateTime, nullable=False),
+        Column("attempts", Integer, nullable=False),
+        Column("failed_before", Boolean, nullable=False),
+        Column("held", Boolean, nullable=False),
+        Column("input", LargeBinary),
+        Index("signoff_jobs_in_order", "held", "rank", "due_at"),
+        Index("signoff_jobs_by_thread", "thread_id"),
+    )
+    op.create_table(
+        "signoff_events",
+        Column("id", Integer, primary_key=True),
+        Column("thread_id", Text, nullable=False),
+        Column("kind", Text, nullable=False),
+        Column("by", Text),
+        Column("at", DateTime, nullable=False),
+        Column("text", Text, nullable=False),
+        Column("decision_id", Text),
+        Index("signoff_events_by_thread", "thread_id", "id"),
+    )

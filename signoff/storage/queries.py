@@ -1,0 +1,163 @@
+"""Everything that is read from Signoff's tables. Nothing here writes."""
+
+from collections.abc import Collection, Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Table,
+    bindparam,
+    exists,
+    func,
+    literal_column,
+    select,
+)
+
+from signoff.items import Decision, Event, Item, Status, ThreadSummary
+from signoff.storage import marks
+from signoff.storage.database import Database
+from signoff.storage.rows import Origin, StoredThread, from_card, to_decision, to_summary
+from signoff.storage.tables import decisions, events, items, jobs, threads
+
+# Counting further would make a page's cost grow with the inbox.
+COUNT_LIMIT = 1001
+
+# Statements on a decision's path are built once: building one costs more than running it.
+_THREAD = select(
+    *(column for column in threads.c if column.name != "search"),
+    exists().where(jobs.c.thread_id == threads.c.id, ~jobs.c.held).label("busy"),
+    literal_column(marks.MARK_OF_ROW).label("mark_now"),
+).where(threads.c.id == bindparam("id"))
+_ITEM = select(items.c.card).where(items.c.id == bindparam("id"))
+_ITEMS_OF = (
+    select(items.c.card)
+    .where(items.c.thread_id == bindparam("id"))
+    .order_by(items.c.since, items.c.id)
+)
+_DUE = (
+    select(jobs.c.thread_id, jobs.c.kind, threads.c.owner)
+    .join_from(jobs, threads, jobs.c.thread_id == threads.c.id)
+    .where(
+        jobs.c.held == False,  # noqa: E712 - an equality can use the index
+        jobs.c.due_at <= bindparam("now"),
+        # Concatenated, so that SQLite walks the few jobs and not a graph's many threads.
+        (threads.c.graph + "").in_(bindparam("graphs", expanding=True)),
+    )
+    .order_by(jobs.c.rank, jobs.c.due_at)
+    .limit(bindparam("limit"))
+    .offset(bindparam("offset"))
+)
+
+
+def stored_thread(connection: Connection, thread_id: str) -> StoredThread | None:
+    row = connection.execute(_THREAD, {"id": thread_id}).first()
+    if row is None:
+        return None
+    origin = Origin(
+        id=row.id,
+        graph=row.graph,
+        owner=row.owner,
+        context=row.context,
+        configurable=row.configurable,
+    )
+    return StoredThread(
+        origin=origin, summary=to_summary(row), busy=row.busy, indexed=row.mark == row.mark_now
+    )
+
+
+class Queries:
+    def __init__(self, database: Database) -> None:
+        self._read = database.read
+
+    def thread(self, thread_id: str) -> StoredThread | None:
+        with self._read() as connection:
+            return stored_thread(connection, thread_id)
+
+    def thread_with_items(self, thread_id: str) -> tuple[StoredThread | None, list[Item]]:
+        with self._read() as connection:
+            connection.exec_driver_sql("BEGIN")  # Both as of one moment.
+            cards = connection.scalars(_ITEMS_OF, {"id": thread_id}).all()
+            return stored_thread(connection, thread_id), [from_card(card) for card in cards]
+
+    def threads(
+        self, status: Status | None, graph: str | None, search: str | None, limit: int, offset: int
+    ) -> list[ThreadSummary]:
+        query = select(threads).where(*_matching(threads, search, graph=graph, status=status))
+        query = query.order_by(threads.c.updated_at.desc(), threads.c.id.desc())
+        return [to_summary(row) for row in self._all(query.limit(limit).offset(offset))]
+
+    def count_threads(self, status: Status | None, graph: str | None, search: str | None) -> int:
+        return self._count(threads, _matching(threads, search, graph=graph, status=status))
+
+    def item(self, item_id: str) -> Item | None:
+        return next((from_card(row.card) for row in self._all(_ITEM, id=item_id)), None)
+
+    def waiting(self, graph: str | None, search: str | None, limit: int, offset: int) -> list[Item]:
+        query = select(items.c.card).where(*_matching(items, search, graph=graph))
+        query = query.order_by(items.c.since, items.c.id).limit(limit).offset(offset)
+        return [from_card(row.card) for row in self._all(query)]
+
+    def count_waiting(self, graph: str | None, search: str | None) -> int:
+        return self._count(items, _matching(items, search, graph=graph))
+
+    def decision(self, decision_id: str) -> Decision | None:
+        rows = self._all(select(decisions).where(decisions.c.id == decision_id))
+        return to_decision(rows[0]) if rows else None
+
+    def decision_on(self, item_id: str) -> Decision | None:
+        query = select(decisions).where(decisions.c.item_id == item_id)
+        rows = self._all(query.order_by(decisions.c.at.desc()).limit(1))
+        return to_decision(rows[0]) if rows else None
+
+    def history(self, thread_id: str) -> list[Event]:
+        decided = (events.c.decision_id == decisions.c.id) & (events.c.kind == "decided")
+        query = (
+            select(*events.c["kind", "by", "at", "text", "decision_id"])
+            .add_columns(*decisions.c["action", "value", "note"])
+            .outerjoin_from(events, decisions, decided)
+            .where(events.c.thread_id == thread_id)
+            .order_by(events.c.id)
+        )
+        return [Event(**row._mapping) for row in self._all(query)]
+
+    def due_jobs(self, graphs: Collection[str]) -> Iterator[tuple[str, str | None]]:
+        """The thread of each job that may run now, in order, and the owner it must lock."""
+        offset, limit, now = 0, 16, datetime.now(UTC)
+        while True:
+            rows = self._all(_DUE, graphs=list(graphs), now=now, limit=limit, offset=offset)
+            for row in rows:
+                yield row.thread_id, None if row.kind == "start" else row.owner
+            if len(rows) < limit:
+                return
+            offset, limit = offset + limit, limit * 4
+
+    def mark(self, thread_id: str) -> str:
+        with self._read() as connection:
+            return marks.mark(connection, thread_id)
+
+    def metadata(self, thread_id: str) -> dict[str, Any]:
+        with self._read() as connection:
+            return marks.metadata(connection, thread_id)
+
+    def changed(self, since: marks.Cursor | None) -> tuple[list[str], marks.Cursor]:
+        with self._read() as connection:
+            return marks.changed(connection, since)
+
+    def _count(self, table: Table, conditions: list[ColumnElement[bool]]) -> int:
+        found = select(table.c.id).where(*conditions).limit(COUNT_LIMIT).subquery()
+        return int(self._all(select(func.count()).select_from(found))[0][0])
+
+    def _all(self, query: Any, **parameters: Any) -> list[Any]:
+        with self._read() as connection:
+            return list(connection.execute(query, parameters))
+
+
+def _matching(table: Table, search: str | None, **equal: str | None) -> list[ColumnElement[bool]]:
+    """Rows that hold every word of `search`, in any order and letter case."""
+    words = (search or "").casefold().split()
+    return [
+        *(table.c[name] == value for name, value in equal.items() if value is not None),
+        *(table.c.search.contains(word, autoescape=True) for word in words),
+    ]

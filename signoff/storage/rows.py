@@ -1,0 +1,87 @@
+"""The values that pass between the storage and the layers above it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from datetime import datetime
+from typing import Any, Literal
+
+from signoff.items import Decision, DecisionState, EventKind, Item, Status, ThreadSummary
+
+JobKind = Literal["start", "decide", "continue", "reopen", "end"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    """What LangGraph forgets between runs, and must be given again for each."""
+
+    id: str
+    graph: str
+    owner: str | None = None
+    context: dict[str, Any] = field(default_factory=dict)
+    configurable: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredThread:
+    origin: Origin
+    summary: ThreadSummary
+    busy: bool
+    """Whether it has a job that is delayed, queued or running."""
+    indexed: bool
+    """Whether the index has seen its latest checkpoint and writes."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outlook:
+    """What a thread's checkpoints say, for the index."""
+
+    mark: str
+    status: Status
+    items: list[Item]
+    error: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    id: int
+    kind: JobKind
+    by: str | None
+    thread: StoredThread
+    attempt: int
+    """1 the first time, and one more for each process that died with it."""
+    failed_before: bool
+    input: bytes | None
+    decision: Decision | None
+    resume: Any
+
+    @property
+    def again(self) -> bool:
+        return self.attempt > 1 or self.failed_before
+
+
+@dataclass(frozen=True)
+class Outcome:
+    kind: EventKind
+    text: str
+
+    @property
+    def state(self) -> DecisionState:
+        """What it makes of the job's decision."""
+        return self.kind if self.kind in ("failed", "stale", "refused") else "done"
+
+
+def to_card(item: Item) -> dict[str, Any]:
+    return vars(item) | {"since": item.since.isoformat()}
+
+
+def from_card(card: Mapping[str, Any]) -> Item:
+    return Item(**{**card, "since": datetime.fromisoformat(card["since"])})
+
+
+def to_decision(row: Any) -> Decision:
+    columns = {f.name: getattr(row, f.name) for f in fields(Decision) if f.name != "item"}
+    return Decision(**columns, item=from_card(row.card))
+
+
+def to_summary(row: Any) -> ThreadSummary:
+    return ThreadSummary(**{f.name: getattr(row, f.name) for f in fields(ThreadSummary)})

@@ -1,0 +1,92 @@
+"""LangGraph's SQLite checkpointer and store, for sync and async graphs, and strict on types."""
+
+from collections.abc import AsyncIterator, Iterable
+from contextvars import ContextVar
+from typing import Any
+
+from langgraph.checkpoint.serde.event_hooks import SerdeEvent, register_serde_event_listener
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.store.base import Op, Result
+from langgraph.store.sqlite import SqliteStore
+from langgraph.types import Interrupt
+
+from signoff.errors import SignoffError
+
+
+class BlockedType(SignoffError):
+    """A checkpoint holds a type that may not be constructed."""
+
+
+_blocked: ContextVar[list[str] | None] = ContextVar("blocked types", default=None)
+
+
+def _note_blocked(event: SerdeEvent) -> None:
+    if event["kind"].endswith("blocked") and (blocked := _blocked.get()) is not None:
+        blocked.append(f"{event['module']}.{event['name']}")
+
+
+register_serde_event_listener(_note_blocked)
+
+
+class StrictSerializer(JsonPlusSerializer):
+    """Constructs allowed types only, and raises for the others.
+
+    LangGraph's strict mode turns a blocked object into a dict in silence, and the next resume
+    would store that dict for good.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(allowed_msgpack_modules=None)
+
+    def loads_typed(self, data: tuple[str, bytes]) -> Any:
+        blocked: list[str] = []
+        token = _blocked.set(blocked)
+        try:
+            value = super().loads_typed(data)
+        finally:
+            _blocked.reset(token)
+        if blocked and not _is_question(value):
+            raise BlockedType(
+                f"The state holds a {blocked[0]}, which the graph's state schema does not name: "
+                "declare the type there."
+            )
+        return value
+
+
+def pack(input: Any) -> bytes:
+    """A thread's input, for storing until it starts. It may hold messages and other objects."""
+    return JsonPlusSerializer().dumps_typed(input)[1]
+
+
+def _is_question(value: Any) -> bool:
+    """A question is only shown, never stored again, so a dict serves as well as its object."""
+    parts = value if isinstance(value, list | tuple) else [value]
+    return all(isinstance(part, Interrupt) for part in parts)
+
+
+# Each worker has an event loop of its own, so a blocking call holds up no other job.
+
+
+class Saver(SqliteSaver):
+    async def aget_tuple(self, *args: Any, **kwargs: Any) -> Any:
+        return self.get_tuple(*args, **kwargs)
+
+    async def alist(self, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
+        # Read whole first: `list` holds the connection's lock until it is exhausted.
+        for checkpoint in [*self.list(*args, **kwargs)]:
+            yield checkpoint
+
+    async def aput(self, *args: Any, **kwargs: Any) -> Any:
+        return self.put(*args, **kwargs)
+
+    async def aput_writes(self, *args: Any, **kwargs: Any) -> None:
+        self.put_writes(*args, **kwargs)
+
+    async def aget_delta_channel_history(self, **kwargs: Any) -> Any:
+        return self.get_delta_channel_history(**kwargs)
+
+
+class Store(SqliteStore):
+    async def abatch(self, ops: Iterable[Op]) -> list[Result]:
+        return self.batch(ops)

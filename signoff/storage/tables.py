@@ -1,0 +1,127 @@
+"""Signoff's tables as they are now. Every change to them is a new file in migrations/versions."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    DateTime,
+    Dialect,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+)
+
+
+class Moment(TypeDecorator[datetime]):
+    """A time in UTC. SQLite would drop the zone."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+metadata = MetaData()
+
+threads = Table(
+    "signoff_threads",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("graph", Text, nullable=False),
+    Column("owner", Text),
+    Column("context", JSON, nullable=False),
+    Column("configurable", JSON, nullable=False),
+    Column("error", Text),
+    Column("ended", Boolean, nullable=False),
+    Column("created_at", Moment, nullable=False),
+    # The rest is index. Clearing `mark` has it rebuilt from the checkpoints.
+    Column("mark", Text),
+    Column("head", Text),
+    Column("status", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+    Column("search", Text, nullable=False),
+    Column("last_decision", Text),
+    Column("updated_at", Moment, nullable=False),
+    Index("signoff_threads_by_time", "updated_at", "id"),
+    Index("signoff_threads_by_status", "status", "updated_at", "id"),
+    Index("signoff_threads_by_graph", "graph", "updated_at", "id"),
+)
+
+# The inbox: exactly the items that can be decided now.
+items = Table(
+    "signoff_items",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("thread_id", Text, nullable=False),
+    Column("graph", Text, nullable=False),
+    Column("since", Moment, nullable=False),
+    Column("search", Text, nullable=False),
+    Column("card", JSON, nullable=False),
+    Index("signoff_items_by_time", "since", "id"),
+    Index("signoff_items_by_graph", "graph", "since", "id"),
+    Index("signoff_items_by_thread", "thread_id"),
+)
+
+decisions = Table(
+    "signoff_decisions",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("item_id", Text, nullable=False),
+    # The item's id for as long as this decision holds it. Unique, so an item is decided once.
+    Column("claim", Text),
+    Column("thread_id", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("value", JSON, nullable=False),
+    Column("note", Text),
+    Column("by", Text, nullable=False),
+    Column("at", Moment, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("outcome", Text),
+    Column("resume", JSON, nullable=False),
+    Column("card", JSON, nullable=False),
+    Index("signoff_decisions_once", "claim", unique=True),
+    Index("signoff_decisions_by_item", "item_id"),
+    Index("signoff_decisions_by_thread", "thread_id"),
+)
+
+# Work that is not finished. A failed thread's jobs are `held` until a person acts.
+jobs = Table(
+    "signoff_jobs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("thread_id", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("by", Text),
+    Column("decision_id", Text),
+    Column("rank", Integer, nullable=False),
+    Column("due_at", Moment, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("failed_before", Boolean, nullable=False),
+    Column("held", Boolean, nullable=False),
+    Column("input", LargeBinary),
+    Index("signoff_jobs_in_order", "held", "rank", "due_at"),
+    Index("signoff_jobs_by_thread", "thread_id"),
+)
+
+events = Table(
+    "signoff_events",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("thread_id", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("by", Text),
+    Column("at", Moment, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("decision_id", Text),
+    Index("signoff_events_by_thread", "thread_id", "id"),
+)

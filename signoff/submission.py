@@ -1,0 +1,97 @@
+"""Turns what a caller submits into a graph's input and a thread's origin, or says why not."""
+
+from collections.abc import Mapping
+from datetime import date
+from typing import Any
+from uuid import uuid4
+
+from pydantic import PydanticUserError, TypeAdapter, ValidationError
+
+from signoff.catalog import Entry
+from signoff.errors import InvalidInput
+from signoff.limits import MAX_BYTES, check_json, check_name, check_text
+from signoff.runs.engine import RESERVED
+from signoff.runs.reading import first_words
+from signoff.storage.rows import Origin
+from signoff.storage.saver import pack
+from signoff.values import to_json, words_in
+
+
+def prepare_input(entry: Entry, input: Any) -> tuple[bytes, str]:
+    """The input as it is stored until the thread starts, and the words to list it by."""
+    if isinstance(input, str):
+        check_text(input, "The text")
+        if not entry.takes_text:
+            raise InvalidInput(f"The graph {entry.name!r} has no messages, so it takes a mapping.")
+        return pack({"messages": [{"role": "user", "content": input}]}), input
+    if not isinstance(input, Mapping):
+        raise InvalidInput(f"The input must be text or a mapping, not {type(input).__name__}.")
+    try:
+        packed = pack(dict(input))
+    except (TypeError, RecursionError) as error:
+        raise InvalidInput(f"The input cannot be stored in a checkpoint ({error}).") from None
+    if len(packed) > MAX_BYTES:
+        raise InvalidInput("The input is larger than the limit of 1 MB.")
+    words = first_words(dict(input))
+    if words is not None:
+        check_text(words, "The text")
+    return packed, words or ", ".join(words_in(to_json(input)))
+
+
+def prepare_origin(
+    entry: Entry,
+    thread_id: str | None,
+    owner: str | None,
+    context: Mapping[str, Any] | None,
+    configurable: Mapping[str, Any] | None,
+    today: date,
+) -> Origin:
+    context = _json_mapping(context, "The context")
+    configurable = _json_mapping(configurable, "`configurable`")
+    for key in configurable:
+        if key in RESERVED - {"source", "step"} or key.startswith("__"):
+            raise InvalidInput(f"`configurable` must not set {key!r}, which Signoff manages.")
+    if owner is not None:
+        check_name(owner, "The owner")
+
+    declared = entry.context_fields
+    if "owner" in declared and owner is not None:
+        context.setdefault("owner", owner)
+    if "today" in declared:
+        context.setdefault("today", today.isoformat())
+    _check_context(entry, context)
+
+    in_context = context.get("owner", entry.default_owner)
+    if isinstance(in_context, str):
+        owner = check_name(in_context, "The owner")
+    return Origin(
+        id=str(uuid4()) if thread_id is None else check_name(thread_id, "The thread id"),
+        graph=entry.name,
+        owner=owner,
+        context=context,
+        configurable=configurable,
+    )
+
+
+def _json_mapping(value: Any, what: str) -> dict[str, Any]:
+    if not isinstance(value, Mapping | None):
+        raise InvalidInput(f"{what} must be a mapping, not {type(value).__name__}.")
+    return dict(check_json(value or {}, what))
+
+
+def _check_context(entry: Entry, context: dict[str, Any]) -> None:
+    schema = entry.graph.context_schema
+    if schema is None:
+        return
+    if unknown := [key for key in context if key not in entry.context_fields]:
+        raise InvalidInput(f"The context of {entry.name!r} has no field named {unknown[0]!r}.")
+    if issubclass(schema, dict):
+        return  # LangGraph hands a TypedDict over as it is, whatever is missing.
+    try:
+        TypeAdapter(schema).validate_python(context)
+    except PydanticUserError:
+        pass  # It declares types that cannot be checked.
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = ".".join(map(str, fault["loc"])) or "context"
+        raise InvalidInput(f"The context is not valid ({where}: {fault['msg']}).") from None

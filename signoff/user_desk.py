@@ -1,0 +1,183 @@
+"""The desk as one person uses it. Pages get only this, so they cannot act in another's name.
+
+It serves Signoff's own pages and command, and may change with them. `Desk` is the public API.
+"""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from langgraph.store.base import Item as Record
+
+from signoff import formats
+from signoff.desk import Desk
+from signoff.errors import Conflict, InvalidInput, NotFound
+from signoff.items import (
+    Action,
+    Checkpoint,
+    Decision,
+    Diagram,
+    Event,
+    Item,
+    Person,
+    Position,
+    Status,
+    Thread,
+    ThreadSummary,
+    Workflow,
+)
+from signoff.limits import check_name, check_page
+
+
+class UserDesk:
+    def __init__(self, desk: Desk, person: Person) -> None:
+        self.person = person
+        self._name = check_name(person.name, "Your name")
+        self._desk, self._queries, self._catalog = desk, desk._queries, desk._catalog
+
+    # Acts
+
+    def submit(
+        self,
+        graph: str,
+        input: str | Mapping[str, Any],
+        *,
+        owner: str | None = None,
+        thread_id: str | None = None,
+    ) -> Thread:
+        has_today = "today" in self._catalog[graph].context_fields
+        context = {"today": self._today()} if has_today else None
+        return self._desk.submit(
+            graph, input, owner=owner, by=self._name, context=context, thread_id=thread_id
+        )
+
+    def decide(
+        self, item_id: str, action: Action, value: Any = ..., *, note: str | None = None
+    ) -> Decision:
+        return self._desk.decide(item_id, action, value, by=self._name, note=note)
+
+    def retry(self, thread_id: str) -> None:
+        self._desk.retry(thread_id, by=self._name)
+
+    def reopen(self, thread_id: str) -> None:
+        self._desk.reopen(thread_id, by=self._name)
+
+    def end(self, thread_id: str) -> None:
+        self._desk.end(thread_id, by=self._name)
+
+    # Items and decisions
+
+    def waiting(
+        self,
+        *,
+        graph: str | None = None,
+        search: str | None = None,
+        limit: int = 50,
+        offset: int = 0,
+    ) -> list[Item]:
+        return self._desk.waiting(graph=graph, search=search, limit=limit, offset=offset)
+
+    def count_waiting(self, *, graph: str | None = None, search: str | None = None) -> int:
+        check_page(search)
+        return self._queries.count_waiting(graph, search)
+
+    def item(self, item_id: str) -> Item | None:
+        """The item, if it can be decided now."""
+        try:
+            return self._desk._item(item_id)
+        except (Conflict, InvalidInput):
+            return None
+
+    def preview(self, item_id: str, action: Action, value: Any = ...) -> Any:
+        """What `decide` would send to the graph. Raises as it would, and stores nothing."""
+        return formats.answer(self._desk._item(item_id), action, value, None)
+
+    def decision_on(self, item_id: str) -> Decision | None:
+        return self._queries.decision_on(item_id)
+
+    def decision(self, decision_id: str) -> Decision:
+        if (decision := self._queries.decision(decision_id)) is None:
+            raise NotFound("There is no such decision.")
+        return decision
+
+    # Threads
+
+    def wait(self, thread_id: str, timeout: float = 30) -> Thread:
+        return self._desk.wait(thread_id, timeout)
+
+    def thread(self, thread_id: str) -> Thread:
+        return self._desk.thread(thread_id)
+
+    def threads(
+        self,
+        *,
+        status: Status | None = None,
+        graph: str | None = None,
+        search: str | None = None,
+        limit: int = 50,
+        offset: int = 0,
+    ) -> list[ThreadSummary]:
+        """The most recently changed first."""
+        check_page(search, limit, offset)
+        return self._queries.threads(status, graph, search, limit, offset)
+
+    def count_threads(
+        self, *, status: Status | None = None, graph: str | None = None, search: str | None = None
+    ) -> int:
+        check_page(search)
+        return self._queries.count_threads(status, graph, search)
+
+    def history(self, thread_id: str) -> list[Event]:
+        return self._desk.history(thread_id)
+
+    def checkpoints(self, thread_id: str, limit: int = 50) -> list[Checkpoint]:
+        """Newest first."""
+        return self._desk._engine.checkpoints(self._desk._stored(thread_id).origin, limit)
+
+    def position(self, thread_id: str) -> Position:
+        stored = self._desk._stored(thread_id)
+        status, now = stored.summary.status, self._desk._engine.try_read(stored.origin)
+        idle = not stored.busy and status not in ("done", "cancelled")
+        repeated = [node for f in now.failures if f.half_written for node in f.step]
+        unfinished = [*now.unpaused, *(pause.node for pause in now.pauses)]
+        asked_anew = [node for f in now.failures if f.asked for node in f.step]
+        return Position(
+            current=[] if status == "cancelled" else now.current,
+            retry_runs=_once(repeated + unfinished) if idle and status != "waiting" else None,
+            reopen_runs=_once(asked_anew) if status == "failed" and asked_anew else None,
+            can_end=idle,
+        )
+
+    # Graphs
+
+    def workflows(self) -> list[Workflow]:
+        return [entry.describe() for entry in self._catalog]
+
+    def diagram(self, graph: str) -> Diagram:
+        return self._catalog[graph].diagram
+
+    # Records
+
+    def namespaces(self) -> list[tuple[str, ...]]:
+        return self._desk.store.list_namespaces(limit=1000)
+
+    def records(
+        self, namespace: tuple[str, ...], *, limit: int = 50, offset: int = 0
+    ) -> list[Record]:
+        return list(self._desk.store.search(namespace, limit=limit, offset=offset))
+
+    def record(self, namespace: tuple[str, ...], key: str) -> dict[str, Any] | None:
+        found = self._desk.store.get(namespace, key)
+        return found.value if found else None
+
+    def _today(self) -> str:
+        try:
+            zone = ZoneInfo(self.person.timezone) if self.person.timezone else None
+        except (ZoneInfoNotFoundError, ValueError):  # The browser's word, which may be anything.
+            zone = None
+        return datetime.now().astimezone(zone).date().isoformat()
+
+
+def _once(nodes: list[str]) -> list[str]:
+    return list(dict.fromkeys(nodes))

@@ -1,0 +1,45 @@
+"""What the tests run in other processes."""
+
+import itertools
+import os
+import signal
+import threading
+
+from signoff import Conflict, Desk
+from signoff.storage.saver import Saver
+from tests import flows
+
+
+def decide(db, item_id, action, name, barrier, results):
+    with Desk.open(db, flows.graphs()) as desk:
+        barrier.wait(60)
+        try:
+            desk.wait(desk.decide(item_id, action, by=name).thread_id)
+            results.put((name, "won"))
+        except Conflict as conflict:
+            results.put((name, str(conflict)))
+
+
+def open_and_submit(db, barrier):
+    barrier.wait(60)
+    with Desk.open(db, flows.graphs(), workers=0) as desk:
+        desk.submit("chain", {})
+
+
+def work_until_killed(db, thread_id, writes):
+    """Dies after the saver's write number `writes`; with 0, just before the first."""
+    count, one_at_a_time = itertools.count(1), threading.Lock()
+
+    def deadly(write):
+        def counted(*args, **kwargs):
+            with one_at_a_time:
+                result = write(*args, **kwargs) if writes else None
+                if next(count) >= writes:
+                    os.kill(os.getpid(), signal.SIGKILL)
+                return result
+
+        return counted
+
+    Saver.put, Saver.put_writes = deadly(Saver.put), deadly(Saver.put_writes)
+    with Desk.open(db, flows.graphs(), workers=1) as desk:
+        desk.wait(thread_id)

@@ -1,0 +1,69 @@
+import copy
+import multiprocessing
+import sqlite3
+from contextlib import ExitStack, closing
+
+import pytest
+from langgraph.checkpoint.sqlite import SqliteSaver
+
+from signoff import Desk
+from tests import flows
+
+
+@pytest.fixture
+def world(tmp_path):
+    return flows.World(tmp_path)
+
+
+@pytest.fixture
+def db(tmp_path):
+    return tmp_path / "signoff.db"
+
+
+@pytest.fixture
+def open_desk(db):
+    with ExitStack() as stack:
+        yield lambda graphs=None, **options: stack.enter_context(
+            Desk.open(db, graphs or flows.graphs(), **options)
+        )
+
+
+@pytest.fixture
+def desk(open_desk):
+    return open_desk()
+
+
+@pytest.fixture
+def start(world):
+    """Submits to a desk, and returns the thread once it asks."""
+
+    def start(desk, graph, input=None, **options):
+        configurable = {"world": str(world.folder)}
+        input = input or {"amount": 40}
+        return desk.wait(desk.submit(graph, input, configurable=configurable, **options).id)
+
+    return start
+
+
+@pytest.fixture
+def outside(db, world):
+    """Another program, which has the same graphs and LangGraph's own saver."""
+    with closing(sqlite3.connect(db, check_same_thread=False, timeout=30)) as connection:
+        saver = SqliteSaver(connection)
+
+        def outside(name, thread_id, graph=None):
+            graph = graph or flows.graphs()[name]
+            graph = copy.copy(graph.compile() if hasattr(graph, "compile") else graph)
+            graph.checkpointer = saver
+            configurable = {"thread_id": thread_id, "world": str(world.folder)}
+            return graph, {"configurable": configurable, "metadata": {"graph_id": name}}
+
+        yield outside
+
+
+@pytest.fixture(scope="session")
+def processes():
+    """Real processes, forked from one that has done the slow imports."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["signoff.desk", "tests.flows", "tests.desk.children"])
+    return context

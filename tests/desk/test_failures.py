@@ -1,0 +1,228 @@
+import sys
+
+import pytest
+from langgraph.types import Command, interrupt
+from pydantic import BaseModel
+
+from signoff import Conflict
+from tests import flows
+
+
+def reply(desk, thread, value, title=None):
+    item = next(item for item in thread.items if title in (None, item.title))
+    desk.decide(item.id, "reply", value, by="lee")
+    return desk.wait(thread.id)
+
+
+@pytest.mark.parametrize("graph", ["chain", "twice", "nested", "hidden", "asynchronous"])
+def test_a_node_that_raises_after_its_answer_fails_and_the_new_answer_counts(
+    desk, start, world, graph
+):
+    world.break_("first")
+    failed = reply(desk, start(desk, graph), "old")
+    assert (failed.status, failed.error) == ("failed", "RuntimeError: first is down")
+    assert failed.items == desk.waiting() == []
+
+    world.mend("first")
+    desk.reopen(failed.id, by="kim")
+    reply(desk, desk.wait(failed.id), "new")
+
+    assert world.effects("first") == [("first", "old"), ("first", "new")]
+    assert len(world.effects("draft")) <= 1
+
+
+def test_ask_again_in_a_subgraph_keeps_its_earlier_answers(desk, start, world):
+    thread = reply(desk, start(desk, "nested"), "one")
+    world.break_("second")
+    reply(desk, thread, "old")
+    world.mend("second")
+    assert desk.as_user("kim").position(thread.id).reopen_runs == ["two"]
+
+    desk.reopen(thread.id, by="kim")
+    done = reply(desk, desk.wait(thread.id), "new", "second")
+
+    assert done.values["answers"] == [["first", "one"], ["second", "new"]]
+    assert world.effects("first") == [("first", "one")]
+
+
+def test_retry_between_two_questions_does_not_answer_the_second(desk, start, world):
+    world.break_("first")
+    thread = reply(desk, start(desk, "twice"), "one")
+    world.mend("first")
+
+    desk.retry(thread.id, by="kim")
+
+    thread = desk.wait(thread.id)
+    assert (thread.status, [item.title for item in thread.items]) == ("waiting", ["second"])
+    assert reply(desk, thread, "two").values["answers"] == [["first", "one"], ["second", "two"]]
+
+
+def test_a_later_nodes_failure_is_retried_only_by_a_person(open_desk, start, world):
+    world.break_("send")
+    with open_desk() as desk:
+        thread = reply(desk, start(desk, "chain"), "yes")
+    world.mend("send")
+    desk = open_desk()
+    assert desk.wait(thread.id).status == "failed"
+    position = desk.as_user("kim").position(thread.id)
+    assert (position.retry_runs, position.reopen_runs) == (["send"], None)
+    with pytest.raises(Conflict, match="did not fail at its question"):
+        desk.reopen(thread.id, by="kim")
+
+    desk.retry(thread.id, by="kim")
+
+    assert (desk.wait(thread.id).status, desk.thread(thread.id).error) == ("done", None)
+    assert [effect[0] for effect in world.effects()] == ["draft", "first", "send", "send", "log"]
+    assert [(event.kind, event.by) for event in desk.history(thread.id)[2:]] == [
+        ("decided", "lee"),
+        ("failed", "lee"),
+        ("retried", "kim"),
+        ("finished", "kim"),
+    ]
+
+
+def test_a_failed_start_can_be_retried(desk, start, world):
+    world.break_("draft")
+    thread = start(desk, "chain")
+    assert thread.status == "failed"
+    world.mend("draft")
+    desk.retry(thread.id, by="kim")
+    assert desk.wait(thread.id).status == "waiting"
+
+
+@pytest.mark.parametrize("recover", ["retry", "reopen"])
+def test_a_router_that_raises_never_passes_for_a_finished_thread(desk, start, world, recover):
+    thread = reply(desk, start(desk, "strict_router"), "perhaps")
+    assert (thread.status, thread.error) == ("failed", "KeyError: 'perhaps'")
+
+    getattr(desk, recover)(thread.id, by="kim")
+
+    assert reply(desk, desk.wait(thread.id), "yes").status == "done"
+    assert world.effects("send") == [("send",)]
+
+
+def test_a_failed_threads_other_decisions_wait_for_the_retry(open_desk, start, world):
+    with open_desk() as desk:
+        thread = start(desk, "parallel")
+    clerk = open_desk(workers=0)
+    for item in sorted(thread.items, key=lambda item: item.node):
+        clerk.decide(item.id, "reply", "yes", by="lee")
+    world.break_("left")
+    desk = open_desk()
+    assert (desk.wait(thread.id).status, world.effects("right")) == ("failed", [])
+
+    world.mend("left")
+    desk.retry(thread.id, by="kim")
+
+    assert (desk.wait(thread.id).status, world.effects("right")) == ("done", [("right", "yes")])
+
+
+@pytest.mark.parametrize("graph", ["chain", "parallel", "nested", "functional"])
+def test_end_closes_a_waiting_thread_and_runs_nothing(desk, start, world, outside, graph):
+    thread = start(desk, graph)
+    if graph == "parallel":
+        thread = reply(desk, thread, "yes")
+    before = world.effects()
+
+    desk.end(thread.id, by="kim")
+
+    assert (desk.wait(thread.id).status, desk.waiting()) == ("cancelled", [])
+    theirs, config = outside(graph, thread.id)
+    assert theirs.get_state(config).tasks == ()
+    assert world.effects() == before
+    with pytest.raises(Conflict):
+        desk.decide(thread.items[0].id, "reply", "late", by="lee")
+
+
+def test_end_closes_a_failed_thread(desk, start, world):
+    world.break_("first")
+    thread = reply(desk, start(desk, "chain"), "yes")
+    desk.end(thread.id, by="kim")
+    assert (desk.wait(thread.id).status, world.effects("send")) == ("cancelled", [])
+    assert desk.history(thread.id)[-1].text == "Ended by kim"
+
+
+@pytest.mark.parametrize("act", ["retry", "reopen", "end"])
+def test_a_finished_thread_cannot_be_recovered(desk, start, act):
+    thread = reply(desk, start(desk, "chain"), "yes")
+    with pytest.raises(Conflict, match="because it is done"):
+        getattr(desk, act)(thread.id, by="kim")
+
+
+def test_a_node_that_exits_fails_its_thread_and_not_the_worker(open_desk, start):
+    graphs = {"quits": flows.line(quit=lambda state: sys.exit(3)), "chain": flows.chain()}
+    desk = open_desk(graphs, workers=1)
+    assert start(desk, "quits").error == "SystemExit: 3"
+    assert start(desk, "chain").status == "waiting"
+
+
+def test_an_answer_that_the_graph_refuses_frees_its_item(open_desk, start):
+    graph = flows.line(review=lambda state: {"amount": interrupt("How many?", response_schema=int)})
+    desk = open_desk({"g": graph})
+    thread = start(desk, "g")
+
+    again = reply(desk, thread, "lots")
+
+    assert (again.status, again.items[0].id) == ("waiting", thread.items[0].id)
+    assert desk.history(thread.id)[-1].kind == "refused"
+    assert reply(desk, again, 3).values["amount"] == 3
+
+
+def test_a_renamed_node_fails_the_thread_and_keeps_the_decision(open_desk, start):
+    with open_desk({"g": flows.line(review=flows.asking("first"))}) as desk:
+        thread = start(desk, "g")
+    with open_desk({"g": flows.line(renamed=flows.asking("first"))}) as desk:
+        assert "no longer has" in reply(desk, thread, "yes").error
+
+    desk = open_desk({"g": flows.line(review=flows.asking("first"))})
+    desk.retry(thread.id, by="kim")
+    assert desk.wait(thread.id).values["answers"] == [["first", "yes"]]
+
+
+class Invoice(BaseModel):
+    total: int
+
+
+class Declared(flows.State):
+    invoice: Invoice
+
+
+def test_a_type_that_the_state_declares_survives_a_pause(open_desk, start):
+    def review(state: Declared):
+        interrupt(state["invoice"])
+        return {"amount": state["invoice"].total}
+
+    graph = flows.StateGraph(Declared).add_node(review).add_edge("__start__", "review")
+    desk = open_desk({"g": graph})
+    thread = start(desk, "g", {"invoice": Invoice(total=7)})
+    assert reply(desk, thread, "yes").values["amount"] == 7
+
+
+def test_an_undeclared_type_in_a_question_is_shown_as_its_fields(open_desk, start):
+    desk = open_desk({"g": flows.line(review=lambda state: {"phase": interrupt(Invoice(total=7))})})
+    thread = start(desk, "g")
+    assert thread.items[0].data == {"total": 7}
+    assert reply(desk, thread, "yes").status == "done"
+
+
+def test_an_undeclared_type_in_the_state_is_never_built_or_damaged(open_desk, start, outside):
+    def build():
+        return flows.line(
+            draft=lambda state: {"answers": [Invoice(total=7)]}, review=flows.asking("first")
+        )
+
+    desk = open_desk({"g": build()})
+    thread = start(desk, "g")
+    assert thread.status == "failed"
+    assert "Invoice" in thread.error
+    desk.retry(thread.id, by="kim")
+    assert desk.wait(thread.id).status == "failed"
+
+    graph, config = outside("g", thread.id, build())
+    assert graph.invoke(Command(resume="yes"), config)["answers"][0] == Invoice(total=7)
+
+
+def test_a_static_breakpoint_is_not_passed_unasked(open_desk, start, world):
+    desk = open_desk({"g": flows.chain().compile(interrupt_before=["send"])})
+    reply(desk, start(desk, "g"), "yes")
+    assert world.effects("send") == []
