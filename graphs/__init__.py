@@ -1,0 +1,1 @@
+"""The bundled workflows. They use only `signoff.kit`, like anyone's graphs."""

@@ -1,0 +1,1 @@
+"""What the career workflows share: the records, their vocabulary, and the rules that read them."""

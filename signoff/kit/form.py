@@ -1,0 +1,176 @@
+"""The fields under review: what they are called, what they may hold, and what is wrong."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import core_schema
+
+from signoff.kit.hooks import Data
+from signoff.kit.replies import any_of
+from signoff.kit.values import is_blank, json_type, to_json
+
+_BOUNDS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum", "lt": "exclusiveMaximum"}
+
+
+class _SchemaForPeople(GenerateJsonSchema):
+    def get_title_from_name(self, name: str) -> str:
+        return humanise(name)
+
+    def decimal_schema(self, schema: core_schema.DecimalSchema) -> JsonSchemaValue:
+        bounds = {_BOUNDS[key]: to_json(bound) for key, bound in schema.items() if key in _BOUNDS}
+        return {"type": "number", **bounds}
+
+
+def humanise(name: str) -> str:
+    """A name as a label: both "due_date" and "DueDate" give "Due date"."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).strip().capitalize()
+
+
+class Form:
+    """A record's fields, described by a JSON Schema."""
+
+    def __init__(self, schema: Mapping[str, Any], aliases: Mapping[str, str] | None = None) -> None:
+        properties = {
+            name: {"title": humanise(name), **(shape if isinstance(shape, Mapping) else {})}
+            for name, shape in schema.get("properties", {}).items()
+        }
+        self.schema = {**schema, "properties": properties}
+        self.shapes = {name: self._flatten(shape) for name, shape in properties.items()}
+        """For each field, its schema without references or the choice of null."""
+        self.editable = [name for name, shape in self.shapes.items() if not shape.get("readOnly")]
+        self.names = {alias.lower(): name for alias, name in (aliases or {}).items()}
+        """What people call each editable field, in lower case."""
+        for name in self.editable:
+            for called in (self.title(name), humanise(name), name):
+                self.names[called.lower()] = name
+
+    def title(self, name: str) -> str:
+        return str(self.shapes[name]["title"])
+
+    def fits(self, name: str, value: Any) -> bool:
+        """Whether `value` has the field's JSON type. Ranges and patterns are for `check`."""
+        return value is None or _has_type(value, self.shapes[name])
+
+    def check(self, data: Data) -> tuple[Data, dict[str, str]]:
+        """The data as it would be saved, and a question or sentence for each field at fault."""
+        from jsonschema.validators import validator_for
+
+        errors = self._missing(data)
+        filled = {name: value for name, value in data.items() if value is not None}
+        for fault in validator_for(self.schema)(self.schema).iter_errors(filled):
+            if fault.path or fault.validator != "required":
+                name = self._blame(fault.path[0] if fault.path else None, fault.message)
+                errors.setdefault(name, f"{fault.message[:200]}.")
+        return data, errors
+
+    def _missing(self, data: Data) -> dict[str, str]:
+        return {
+            name: self.shapes[name].get("question", f"What is the {self.title(name).lower()}?")
+            for name in self.schema.get("required", [])
+            # An empty list is an answer; an empty text is not.
+            if name in self.shapes and is_blank(data.get(name)) and data.get(name) != []
+        }
+
+    def _blame(self, name: object, message: str) -> str:
+        """The field at which to show a fault. One of the whole record must show somewhere too."""
+        if name in self.shapes:
+            return str(name)
+        named = re.search(any_of(self.names), message.lower())
+        return self.names[named[0]] if named else next(iter(self.editable), "")
+
+    def _flatten(self, shape: Mapping[str, Any], depth: int = 0) -> dict[str, Any]:
+        flat = dict(shape)
+        if depth > 5:  # A model may refer to itself.
+            return flat
+        if reference := flat.pop("$ref", None):
+            target = self.schema.get("$defs", {}).get(reference.rpartition("/")[2], {})
+            flat = self._flatten(target, depth + 1) | flat
+        choices = [one for one in flat.get("anyOf", []) if one != {"type": "null"}]
+        if len(choices) == 1:
+            flat = self._flatten(choices[0], depth + 1) | flat
+        if isinstance(flat.get("type"), list):
+            kinds = [kind for kind in flat.pop("type") if kind != "null"]
+            flat |= {"type": kinds[0]} if len(kinds) == 1 else {}
+        if "items" in flat:
+            items = flat["items"]
+            flat["items"] = self._flatten(items, depth + 1) if isinstance(items, Mapping) else {}
+        return flat
+
+
+class ModelForm(Form):
+    """A record's fields, described and checked by a Pydantic model."""
+
+    def __init__(self, model: type[BaseModel], aliases: Mapping[str, str] | None = None) -> None:
+        schema = model.model_json_schema(by_alias=False, schema_generator=_SchemaForPeople)
+        if "$ref" in schema:  # The schema of a model that refers to itself.
+            schema |= schema["$defs"][schema.pop("$ref").rpartition("/")[2]]
+        super().__init__(schema, aliases)
+        self.model = model
+
+    def defaults(self) -> Data:
+        """Every field at its default. Factories run now, so what they make is made once."""
+        return {
+            name: None
+            if info.is_required() or info.default_factory_takes_validated_data
+            else to_json(info.get_default(call_default_factory=True))
+            for name, info in self.model.model_fields.items()
+        }
+
+    def build(self, data: Data) -> BaseModel:
+        given = {name: value for name, value in data.items() if self._is_given(name, value)}
+        # By way of JSON, where even a strict model takes a date as text.
+        return self.model.model_validate_json(json.dumps(given), by_alias=False, by_name=True)
+
+    def check(self, data: Data) -> tuple[Data, dict[str, str]]:
+        errors = self._missing(data)
+        try:
+            return to_json(self.build(data)), errors
+        except ValidationError as error:
+            for name, sentence in self._sentences(error):
+                errors.setdefault(name, sentence)
+        return data, errors
+
+    def _is_given(self, name: str, value: Any) -> bool:
+        """A blank counts where null is allowed. Elsewhere it brings the default back."""
+        choices = self.schema["properties"].get(name, {}).get("anyOf", [])
+        return value is not None or {"type": "null"} in choices
+
+    def _missing(self, data: Data) -> dict[str, str]:
+        missing = super()._missing(data).items()
+        return {
+            name: ask for name, ask in missing if data.get(name) or not self._is_given(name, None)
+        }
+
+    def _sentences(self, error: ValidationError) -> Iterator[tuple[str, str]]:
+        for fault in error.errors(include_url=False):
+            message = re.sub(r"^(Value error|Assertion failed), ", "", fault["msg"])
+            name = self._blame(fault["loc"][0] if fault["loc"] else None, message)
+            subject, should, rest = message.partition(" should ")
+            if len(fault["loc"]) > 1:
+                message = f"{humanise(str(fault['loc'][-1]))}: {message}"
+            elif subject in ("Input", "String", "List", "Decimal input", "URL"):
+                rest = rest.replace("greater than or equal to", "at least")
+                rest = rest.replace("less than or equal to", "at most")
+                rest = re.sub("a valid integer.*", "a whole number", rest)
+                message = f"{self.title(name)}{should}{rest}"
+            yield name, message if message.endswith((".", "?")) else f"{message}."
+
+
+def schema_of(data: Data) -> dict[str, Any]:
+    """A schema for data that came without one: each field keeps the type it has."""
+    kinds = {name: json_type(value) for name, value in data.items()}
+    properties = {name: {"type": kind} if kind else {} for name, kind in kinds.items()}
+    return {"type": "object", "properties": properties}
+
+
+def _has_type(value: Any, shape: Mapping[str, Any]) -> bool:
+    wanted = shape.get("type")
+    if wanted == "array" and isinstance(value, list):
+        return all(_has_type(entry, shape.get("items", {})) for entry in value)
+    if value is None and "anyOf" in shape:
+        return True
+    return wanted is None or json_type(value) == ("number" if wanted == "integer" else wanted)

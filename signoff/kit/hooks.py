@@ -1,0 +1,44 @@
+"""The values that pass between the review loop and a workflow's own functions."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any
+
+from langgraph.store.base import BaseStore
+
+Data = dict[str, Any]
+"""A record as JSON values."""
+
+
+@dataclass(frozen=True)
+class Context:
+    """A reviewed graph's runtime context. It is read once, when the thread starts."""
+
+    owner: str = "me"
+    today: str | None = None
+    """An ISO date; by default the day on which the thread starts."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    """What a workflow's functions know about their thread."""
+
+    owner: str
+    today: date
+    store: BaseStore | None
+    data: Data
+    """The proposal so far: every field, None when blank. Do not change it."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a text says about a record. A field that the reader is not sure of is left out."""
+
+    values: Data = field(default_factory=dict)
+    spans: dict[str, list[list[int]]] = field(default_factory=dict, kw_only=True)
+    """For a field, the [start, end] offsets in the text that its value came from."""
+    unread: list[str] = field(default_factory=list, kw_only=True)
+    """Parts of an edit that could not be applied. The reviewer is told."""
+    producer: str = field(default="rules", kw_only=True)
+    answer: str | None = field(default=None, kw_only=True)
+    """From `extract`: there is nothing to review, and the thread ends with this sentence."""

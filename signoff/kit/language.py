@@ -1,0 +1,75 @@
+"""A language's words and patterns, read from its one data file."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+# Thai, Lao, kana and Han are written without spaces, so a word may start at any of their letters.
+_LETTER = r"[^\W\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]"
+WORD_EDGE = rf"(?!(?<={_LETTER}){_LETTER})"
+_PART = re.compile(r"\{([a-z_]+)\}")
+
+
+class Language:
+    """One TOML file, named for its locale, with the tables `patterns`, `parts` and `words`.
+
+    A pattern is a regular expression that ignores case and never starts or ends inside a word.
+    In it a space stands for any white space, `'` for either apostrophe, and `{name}` for any
+    entry of `parts.name` or any key of `words.name`.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.code = path.stem
+        self._file = tomllib.loads(path.read_text(encoding="utf-8"))
+        self._compiled: dict[str, list[re.Pattern[str]]] = {}
+
+    @staticmethod
+    @cache
+    def load(folder: Path) -> tuple["Language", ...]:
+        """Every language that has a file in `folder`."""
+        return tuple(Language(path) for path in sorted(folder.glob("*.toml")))
+
+    def words(self, name: str) -> dict[str, Any]:
+        """A table from lower-case words to what they mean."""
+        table: dict[str, Any] = self._file.get("words", {}).get(name, {})
+        return table
+
+    def patterns(self, name: str) -> list[re.Pattern[str]]:
+        if name not in self._compiled:
+            self._compiled[name] = [
+                re.compile(f"{WORD_EDGE}(?:{self._expand(source)}){WORD_EDGE}", re.I | re.S)
+                for source in self._file.get("patterns", {}).get(name, [])
+            ]
+        return self._compiled[name]
+
+    def _expand(self, source: str) -> str:
+        source = source.replace(" ", r"\s++").replace("'", "['’]")
+        return _PART.sub(lambda part: f"(?:{self._choices(part[1])})", source)
+
+    def _choices(self, name: str) -> str:
+        if words := self.words(name):
+            longest_first = sorted(words, key=len, reverse=True)
+            return "|".join(re.escape(word) for word in longest_first)
+        return "|".join(self._expand(source) for source in self._file["parts"][name])
+
+
+def languages() -> tuple[Language, ...]:
+    """The languages in which the kit reads replies."""
+    return Language.load(Path(__file__).with_name("languages"))
+
+
+def patterns(name: str) -> Iterator[re.Pattern[str]]:
+    """The kit's patterns of that name. Languages are pooled, because people mix them."""
+    for language in languages():
+        yield from language.patterns(name)
+
+
+def starts_with(name: str, text: str) -> bool:
+    return any(pattern.match(text) for pattern in patterns(name))
+
+
+def is_wholly(name: str, text: str) -> bool:
+    return any(pattern.fullmatch(text) for pattern in patterns(name))

@@ -1,0 +1,108 @@
+"""`review_graph()`: the review loop's wiring."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, TypeVar
+
+from langgraph.graph import START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
+from pydantic import BaseModel
+
+from signoff.kit.form import ModelForm, humanise
+from signoff.kit.hooks import Case, Context, Data, Reading
+from signoff.kit.state import Input, State
+from signoff.kit.steps import Steps
+
+Record = TypeVar("Record", bound=BaseModel)
+
+
+def review_graph(
+    model: type[Record],
+    save: Callable[[Record, Case], object] | Callable[[Record], object],
+    *,
+    title: str | None = None,
+    description: str | None = None,
+    subject: Callable[[Data], str] | None = None,
+    aliases: Mapping[str, str] | None = None,
+    ids: Callable[[Case], Data] | None = None,
+    extract: Callable[[str, Case], Reading] | None = None,
+    edit: Callable[[str, str | None, Case], Reading] | None = None,
+    normalise: Callable[[Case], Data] | None = None,
+    stored: Callable[[Case], Data | None] | None = None,
+) -> CompiledStateGraph[State, Context, Input, State]:
+    """A graph that reads a `model` from a message, has it reviewed, and saves it if approved.
+
+    The graph has no checkpointer or store of its own.
+
+    Args:
+        save: Gets exactly the record that was shown, and may return the closing sentence. It
+            runs again after a crash, so it should write under the record's id.
+        subject: What tells this proposal from others, such as "Rust on Udemy".
+        aliases: More words for fields, such as `{"price": "cost"}`.
+        ids: Values for read-only fields. Called once a thread.
+        extract: Reads the message. Whatever it labels as "field: value" is read anyway.
+        edit: Reads one clause of an edit, or only its value if the clause names a field.
+        normalise: The fields of `case.data` to respell. Called before each showing.
+        stored: The saved record that `case.data` would replace, if any. The proposal is merged
+            into it and shown beside it, and once more if it has changed by the time of approval.
+    """
+    steps = Steps(
+        form=ModelForm(model, aliases),
+        save=_taking_case(save),
+        title=title or f"Review {humanise(model.__name__).lower()}",
+        description=description,
+        subject=subject,
+        ids=ids,
+        read_text=extract,
+        read_edit=edit,
+        normalise=normalise,
+        stored=stored,
+    )
+    builder = StateGraph(State, context_schema=Context, input_schema=Input)
+    builder.add_node("extract", steps.extract, input_schema=State)
+    builder.add_node("validate", steps.validate)
+    builder.add_node("show", steps.show)
+    builder.add_node("parse_decision", steps.parse_decision)
+    builder.add_node("edit", steps.edit)
+    builder.add_node("persist", steps.persist)
+    builder.add_node("cancel", steps.cancel)
+
+    builder.add_edge(START, "extract")
+    builder.add_conditional_edges("extract", _validate_unless_over)
+    builder.add_conditional_edges("validate", _after_validate)
+    builder.add_edge("show", "parse_decision")
+    builder.add_conditional_edges("parse_decision", _after_decision)
+    builder.add_edge("edit", "validate")
+    builder.add_conditional_edges("persist", _validate_unless_over)
+    builder.set_finish_point("cancel")
+    return builder.compile()
+
+
+def _validate_unless_over(state: State) -> Literal["validate", "__end__"]:
+    return "validate" if state["phase"] == "reviewing" else "__end__"
+
+
+def _after_validate(state: State) -> Literal["show", "persist"]:
+    return "persist" if state["intent"] == "approve" else "show"
+
+
+def _after_decision(state: State) -> Literal["persist", "edit", "cancel", "show"]:
+    match state["intent"]:
+        case "approve":
+            return "edit" if state["changes"] else "persist"
+        case "edit":
+            return "edit"
+        case "cancel":
+            return "cancel"
+        case _:
+            return "show"
+
+
+def _taking_case(save: Callable[..., object]) -> Callable[[Any, Case], object]:
+    if inspect.iscoroutinefunction(save):
+        raise TypeError("review_graph() needs a plain save function, not an async one.")
+    try:
+        inspect.signature(save).bind("record")
+    except TypeError:
+        return save
+    return lambda record, case: save(record)

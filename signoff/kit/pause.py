@@ -1,0 +1,92 @@
+"""`review()`: the one pause, for hand-built graphs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from langgraph.types import interrupt
+from pydantic import BaseModel
+
+from signoff.kit.card import approval_notice, card, edit_notice, read_answer
+from signoff.kit.edits import Editor
+from signoff.kit.form import Form, ModelForm, schema_of
+from signoff.kit.hooks import Data, Reading
+from signoff.kit.values import to_json
+
+
+@dataclass(frozen=True)
+class Verdict:
+    approved: bool
+    data: dict[str, Any]
+    """The proposal with the reviewer's changes, as JSON values. Act on this, not the original."""
+    note: str | None = None
+
+    def __bool__(self) -> bool:
+        # Without this, `if review(...):` would act on a cancellation.
+        return self.approved
+
+
+def review(
+    data: Mapping[str, Any] | BaseModel,
+    *,
+    title: str = "Review",
+    schema: type[BaseModel] | Mapping[str, Any] | None = None,
+    before: Mapping[str, Any] | BaseModel | None = None,
+    subject: str | None = None,
+    description: str | None = None,
+    source: str | None = None,
+) -> Verdict:
+    """Pause until a person approves `data`, perhaps with changes, or cancels it.
+
+    It asks again after an edit, an unclear reply or an invalid change, so approved data is valid
+    and is what the reviewer saw. `schema` is a Pydantic model or a JSON Schema.
+
+    LangGraph runs a node from its start on each resume: compute `data` in an earlier node.
+    """
+    form = _form(data, schema)
+    proposal, errors = _first_proposal(to_json(data), form)
+    details = {
+        "title": title,
+        "subject": subject,
+        "description": description,
+        "before": to_json(before),
+        "source": source,
+    }
+    notice = None
+    while True:
+        value = interrupt(card(proposal, form, errors=errors, notice=notice, **details))
+        answer = read_answer(value, proposal, errors, form)
+        notice = answer.notice
+        if answer.intent == "cancel":
+            return Verdict(False, proposal, answer.note)
+        if answer.intent == "unclear":
+            continue
+        edit = Reading(answer.changes)
+        if answer.edit_instructions:
+            edit = Editor(form, proposal, errors).read(answer.edit_instructions)
+        if answer.intent == "edit":
+            notice = notice or edit_notice(edit, proposal)
+        sent = proposal | edit.values
+        proposal, errors = form.check(sent)
+        if answer.intent == "approve" and not (notice := approval_notice(sent, proposal, errors)):
+            return Verdict(True, proposal, answer.note)
+
+
+def _form(
+    data: Mapping[str, Any] | BaseModel, schema: type[BaseModel] | Mapping[str, Any] | None
+) -> Form:
+    if not isinstance(data, Mapping | BaseModel):
+        raise TypeError(f"review() takes a mapping or a Pydantic model, not {type(data).__name__}.")
+    if schema is None:
+        schema = type(data) if isinstance(data, BaseModel) else schema_of(to_json(data))
+    return Form(schema) if isinstance(schema, Mapping) else ModelForm(schema)
+
+
+def _first_proposal(data: Data, form: Form) -> tuple[Data, dict[str, str]]:
+    data = {name: shape.get("default") for name, shape in form.shapes.items()} | data
+    first, errors = form.check(data)
+    again, _ = form.check(data)
+    # A default such as a new id would differ on each resume, and could never be approved.
+    if unsteady := [name for name in first if first[name] != again[name]]:
+        raise ValueError(f"Give review() a value for {unsteady[0]}: its default keeps changing.")
+    return first, errors

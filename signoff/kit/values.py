@@ -1,0 +1,100 @@
+"""Plain values: making them JSON, and reading them from words by their JSON Schema."""
+
+import math
+import re
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
+
+from signoff.kit.language import languages, patterns
+
+_DEEPEST = 60
+_LARGEST = 2**63  # A checkpoint cannot hold a larger integer.
+_AMOUNT = re.compile(r"[$€£¥₽₹]?\s?([-+]?\d[\d.,\u00a0\u202f]{0,17})\s?[$€£¥₽₹]?")
+_QUOTED = re.compile(r"""["“«]([^"“”«»]*+)["”»]|'([^']*+)'""")
+
+
+def to_json(value: Any) -> Any:
+    """`value` as JSON values, with amounts as numbers where Pydantic would make them text."""
+    if isinstance(value, BaseModel):
+        return {name: to_json(getattr(value, name)) for name in type(value).model_fields}
+    if isinstance(value, Mapping):
+        return {str(to_json(key)): to_json(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [to_json(entry) for entry in value]
+    if isinstance(value, set | frozenset):
+        return sorted((to_json(entry) for entry in value), key=str)
+    if isinstance(value, Decimal):
+        is_whole = value.is_finite() and abs(value) < _LARGEST and value == int(value)
+        return int(value) if is_whole else float(value)
+    return to_jsonable_python(value)
+
+
+def is_json(value: Any, depth: int = 0) -> bool:
+    if depth > _DEEPEST:
+        return False
+    if isinstance(value, dict):
+        return all(isinstance(k, str) and is_json(v, depth + 1) for k, v in value.items())
+    if isinstance(value, list):
+        return all(is_json(entry, depth + 1) for entry in value)
+    if isinstance(value, float):
+        return math.isfinite(value)
+    return abs(value) < _LARGEST if isinstance(value, int) else isinstance(value, str | None)
+
+
+def json_type(value: Any) -> str | None:
+    """The JSON Schema type of a JSON value, with "number" for any number and None for null."""
+    kinds = {bool: "boolean", int: "number", float: "number", str: "string", list: "array"}
+    return None if value is None else kinds.get(type(value), "object")
+
+
+def is_blank(value: Any) -> bool:
+    return value is None or value == [] or (isinstance(value, str) and not value.strip())
+
+
+def parse(words: str, shape: Mapping[str, Any]) -> Any:
+    """The value of that shape that `words` spell out, or None if they spell out none."""
+    words = words.strip()
+    kind = shape.get("type", "string")
+    if kind == "array":
+        entries = [parse(entry, shape.get("items", {})) for entry in _entries(words)]
+        return None if None in entries else entries or None
+    if quoted := _QUOTED.fullmatch(words):
+        words = quoted[1] or quoted[2] or ""
+    if "enum" in shape:
+        return next((one for one in shape["enum"] if str(one).lower() == words.lower()), None)
+    if kind == "boolean":
+        return _look_up("booleans", words)
+    if kind in ("integer", "number"):
+        return _number(words)
+    if shape.get("format") == "uri" and len(words.split()) > 1:
+        return None
+    return words or None if kind == "string" else None
+
+
+def _entries(words: str) -> list[str]:
+    for joint in patterns("list_joint"):
+        words = joint.sub("\n", words)
+    return [entry for entry in words.splitlines() if entry.strip()]
+
+
+def _look_up(table: str, word: str) -> Any:
+    meanings = (language.words(table).get(word.lower()) for language in languages())
+    return next((meaning for meaning in meanings if meaning is not None), None)
+
+
+def _number(words: str) -> Any:
+    from babel.numbers import NumberFormatError, parse_decimal
+
+    if not (amount := _AMOUNT.fullmatch(words)):
+        return _look_up("numbers", words)
+    for language in languages():
+        try:
+            # Strict, or "29,99" would be 2999 in English.
+            return to_json(parse_decimal(amount[1], locale=language.code, strict=True))
+        except NumberFormatError:
+            continue
+    return None
