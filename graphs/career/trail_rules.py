@@ -101,8 +101,8 @@ def _read_platform(scan: Scan, known_skills: Vocabulary, links: list[tuple[int, 
         if scan.is_denied(match.start("name")) or known_skills.exact(words):
             continue
         is_sure = "sure" in match.groupdict() and not scan.is_wholly("not_a_platform", words)
-        if (name := platforms().match(words)) or is_sure:
-            scan.note("platform", name or words, match.span("name"))
+        if (respelt := platforms().match(words)) or is_sure:
+            scan.note("platform", respelt or words, match.span("name"))
             scan.blank(*match.span("name"))
     if scan.has("platform"):
         return

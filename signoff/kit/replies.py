@@ -9,8 +9,8 @@ from signoff.kit.language import WORD_EDGE, is_wholly, patterns, starts_with
 
 Intent = Literal["approve", "edit", "cancel", "unclear"]
 
-# Safest first, since it settles a tie between two languages that share a word.
-_KINDS = ("doubt", "refuse", "turn", "courtesy", "cancel", "approve", "assent")
+# Safest first, since the order settles a tie, also between languages that share a word.
+_KINDS = ("doubt", "refuse", "turn", "courtesy", "cancel", "assent", "approve")
 # No question mark and no symbol: "ok?" and "ok 👎" are not approvals.
 _GAP = re.compile(r"[\s.,;:!…\-–—，。、；：！]*+")
 _MOST_PHRASES = 20
