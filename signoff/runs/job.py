@@ -69,8 +69,7 @@ def _deliver(job: Job, decision: Decision, now: Reading, engine: Engine) -> Outc
         if now.checkpoint_id == item.checkpoint_id or now.decision_id == decision.id:
             repeated = _go_on(job, now, engine)
             now = engine.read(origin)
-            passed = all(pause.interrupt_id != item.interrupt_id for pause in now.pauses)
-            ran = ran or (passed and not repeated)
+            ran = ran or not (repeated or now.asks(item.interrupt_id))
     elif not job.thread.indexed and now.trouble:
         return Outcome("failed", now.trouble)  # Another program's answer has stuck.
 
@@ -87,7 +86,7 @@ def _go_on(job: Job, now: Reading, engine: Engine) -> bool:
     for failure in broken:
         engine.repeat_step(origin, failure)
     # A question that looks open may have been answered: only running its node again can tell.
-    in_doubt = now.failures or (decision and decision.item_id in [i.id for i in now.pauses])
+    in_doubt = now.failures or (decision and now.asks(decision.item.interrupt_id))
     at_rest = now.finished or now.items or (now.at_breakpoint and not now.failures)
     if in_doubt or not at_rest:
         engine.go_on(origin, decision.id if decision else None)

@@ -73,6 +73,9 @@ class Reading:
         lasting = (f for f in self.failures if f.answered or f.half_written or not f.asked)
         return self.damage or next((failure.error for failure in lasting), None)
 
+    def asks(self, interrupt_id: str) -> bool:
+        return any(pause.interrupt_id == interrupt_id for pause in self.pauses)
+
     def field(self, name: str) -> Any:
         return self.values.get(name) if isinstance(self.values, dict) else None
 

@@ -8,7 +8,6 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Literal
 
-import orjson
 from sqlalchemy import Connection, QueuePool, create_engine
 from sqlalchemy.exc import DBAPIError
 
@@ -42,8 +41,6 @@ class Database:
             creator=self._connect,
             poolclass=QueuePool,
             max_overflow=-1,
-            json_serializer=lambda value: orjson.dumps(value).decode(),
-            json_deserializer=orjson.loads,
             hide_parameters=True,
         )
         # This process's writers queue here: SQLite's own wait is a sleep that can starve one.

@@ -1,9 +1,10 @@
 """Signoff's tables as they are now. Every change to them is a new file in migrations/versions."""
 
+import json
 from datetime import UTC, datetime
+from typing import Any
 
 from sqlalchemy import (
-    JSON,
     Boolean,
     Column,
     DateTime,
@@ -31,6 +32,20 @@ class Moment(TypeDecorator[datetime]):
         return value and value.replace(tzinfo=UTC)
 
 
+class Json(TypeDecorator[Any]):
+    """JSON in a text column. In a JSON column, SQLite would turn 1.0 into the integer 1."""
+
+    impl = Text
+    cache_ok = True
+    should_evaluate_none = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> str:
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
+        return None if value is None else json.loads(value)
+
+
 metadata = MetaData()
 
 threads = Table(
@@ -39,8 +54,8 @@ threads = Table(
     Column("id", Text, primary_key=True),
     Column("graph", Text, nullable=False),
     Column("owner", Text),
-    Column("context", JSON, nullable=False),
-    Column("configurable", JSON, nullable=False),
+    Column("context", Json, nullable=False),
+    Column("configurable", Json, nullable=False),
     Column("error", Text),
     Column("ended", Boolean, nullable=False),
     Column("created_at", Moment, nullable=False),
@@ -66,7 +81,7 @@ items = Table(
     Column("graph", Text, nullable=False),
     Column("since", Moment, nullable=False),
     Column("search", Text, nullable=False),
-    Column("card", JSON, nullable=False),
+    Column("card", Json, nullable=False),
     Index("signoff_items_by_time", "since", "id"),
     Index("signoff_items_by_graph", "graph", "since", "id"),
     Index("signoff_items_by_thread", "thread_id"),
@@ -81,14 +96,14 @@ decisions = Table(
     Column("claim", Text),
     Column("thread_id", Text, nullable=False),
     Column("action", Text, nullable=False),
-    Column("value", JSON, nullable=False),
+    Column("value", Json, nullable=False),
     Column("note", Text),
     Column("by", Text, nullable=False),
     Column("at", Moment, nullable=False),
     Column("state", Text, nullable=False),
     Column("outcome", Text),
-    Column("resume", JSON, nullable=False),
-    Column("card", JSON, nullable=False),
+    Column("resume", Json, nullable=False),
+    Column("card", Json, nullable=False),
     Index("signoff_decisions_once", "claim", unique=True),
     Index("signoff_decisions_by_item", "item_id"),
     Index("signoff_decisions_by_thread", "thread_id"),

@@ -74,7 +74,7 @@ def test_waiting_is_oldest_first_and_can_be_filtered_searched_and_paged(desk, st
     assert listed(search="7004 kim") == ids[3:]
 
 
-@pytest.mark.parametrize("value", [False, 0, None, {}, "", [1, {"a": 2.5}]])
+@pytest.mark.parametrize("value", [False, 0, 1.0, None, {}, "", [1, {"a": 2.5}]])
 def test_a_plain_answer_arrives_as_it_was_given(desk, start, value):
     thread = start(desk, "chain")
     desk.decide(thread.items[0].id, "reply", value, by="lee")

@@ -1,7 +1,7 @@
 """Threads, items, decisions, jobs and events."""
 
 from alembic.operations import Operations
-from sqlalchemy import JSON, Boolean, Column, DateTime, Index, Integer, LargeBinary, Text
+from sqlalchemy import Boolean, Column, DateTime, Index, Integer, LargeBinary, Text
 
 revision = "0001"
 down_revision = None
@@ -13,8 +13,8 @@ def upgrade(op: Operations) -> None:
         Column("id", Text, primary_key=True),
         Column("graph", Text, nullable=False),
         Column("owner", Text),
-        Column("context", JSON, nullable=False),
-        Column("configurable", JSON, nullable=False),
+        Column("context", Text, nullable=False),
+        Column("configurable", Text, nullable=False),
         Column("error", Text),
         Column("ended", Boolean, nullable=False),
         Column("created_at", DateTime, nullable=False),
@@ -36,7 +36,7 @@ def upgrade(op: Operations) -> None:
         Column("graph", Text, nullable=False),
         Column("since", DateTime, nullable=False),
         Column("search", Text, nullable=False),
-        Column("card", JSON, nullable=False),
+        Column("card", Text, nullable=False),
         Index("signoff_items_by_time", "since", "id"),
         Index("signoff_items_by_graph", "graph", "since", "id"),
         Index("signoff_items_by_thread", "thread_id"),
@@ -48,14 +48,14 @@ def upgrade(op: Operations) -> None:
         Column("claim", Text),
         Column("thread_id", Text, nullable=False),
         Column("action", Text, nullable=False),
-        Column("value", JSON, nullable=False),
+        Column("value", Text, nullable=False),
         Column("note", Text),
         Column("by", Text, nullable=False),
         Column("at", DateTime, nullable=False),
         Column("state", Text, nullable=False),
         Column("outcome", Text),
-        Column("resume", JSON, nullable=False),
-        Column("card", JSON, nullable=False),
+        Column("resume", Text, nullable=False),
+        Column("card", Text, nullable=False),
         Index("signoff_decisions_once", "claim", unique=True),
         Index("signoff_decisions_by_item", "item_id"),
         Index("signoff_decisions_by_thread", "thread_id"),

@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint bench sweep
+
+run: .venv/.run  ## Open the inbox, with sample threads
+	$(BIN)/signoff serve --samples $(ARGS)
+
+test: .venv/.dev  ## Run every test, in a real browser too
+	@$(BIN)/python -m tests.chromium
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/.dev  ## Print the speed ratios
+	$(BIN)/python -m benchmarks $(ARGS)
+
+sweep: .venv/.dev  ## Only the kill sweep, which `make test` also runs in full
+	$(BIN)/pytest -v tests/desk/test_kill_sweep.py
+
+.venv/.run: pyproject.toml requirements.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Signoff needs Python 3.11 or newer: try make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --requirement requirements.txt --editable .
+	@touch $@
+
+.venv/.dev: .venv/.run requirements-dev.txt
+	$(BIN)/python -m pip install --quiet --requirement requirements-dev.txt
+	@touch $@
