@@ -1,0 +1,86 @@
+"""Signoff as people install it: into a new environment, away from this checkout."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from signoff.site import SITE
+
+SOURCES = ["app.py", "pages", "graphs", "signoff", ".streamlit", "langgraph.json"]
+SOURCES += ["pyproject.toml", "requirements.txt", "README.md", "LICENSE", ".gitignore"]
+INBOX = """
+import sys
+from streamlit.testing.v1 import AppTest
+page = AppTest.from_file(sys.argv[1], default_timeout=120).run()
+assert not page.exception, page.exception
+print([element.proto for element in page.main if hasattr(element, "value")])
+"""
+
+
+def run(*command, cwd):
+    variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    done = subprocess.run(command, cwd=cwd, env=variables, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def uv(*arguments, cwd):
+    return run(sys.executable, "-m", "uv", *arguments, cwd=cwd)
+
+
+def environment(folder, *wanted):
+    uv("venv", "--python", sys.executable, "env", cwd=folder)
+    uv("pip", "install", "--python", "env", *wanted, cwd=folder)
+    return folder / "env/bin"
+
+
+@pytest.fixture(scope="module")
+def clone(tmp_path_factory):
+    clone = tmp_path_factory.mktemp("clone")
+    for name in SOURCES:
+        copy = shutil.copytree if (SITE / name).is_dir() else shutil.copy
+        copy(SITE / name, clone / name)
+    for leftover in list(clone.rglob("__pycache__")):
+        shutil.rmtree(leftover)
+    run("git", "init", cwd=clone)
+    run("git", "add", ".", cwd=clone)
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    run("git", *identity, "commit", "--no-gpg-sign", "--message=All", cwd=clone)
+    (clone / ".streamlit/secrets.toml").write_text('password = "not for the wheel"')
+    return clone
+
+
+@pytest.fixture(scope="module")
+def wheel(clone):
+    uv("build", "--wheel", "--python", sys.executable, cwd=clone)
+    return next(clone.glob("dist/*.whl"))
+
+
+def test_the_wheel_adds_one_name_and_no_secret(wheel):
+    names = zipfile.ZipFile(wheel).namelist()
+    assert {name.split("/")[0] for name in names if ".dist-info/" not in name} == {"signoff"}
+    assert [n for n in names if ".streamlit/" in n] == ["signoff/_site/.streamlit/config.toml"]
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_signoff_runs_the_readmes_example(wheel, clone, tmp_path, source):
+    tools = environment(tmp_path, wheel if source == "wheel" else f"git+{clone.as_uri()}")
+    for theirs in ("graphs", "app"):  # A user's project often has packages of these names.
+        (tmp_path / f"{theirs}.py").write_text("raise ImportError('theirs')")
+    example = re.search(r"```python\n(.*?)```", (SITE / "README.md").read_text(), re.DOTALL)[1]
+
+    assert "Coursera" in run(tools / "python", "-c", example, cwd=tmp_path)
+    assert run(tools / "signoff", "list", cwd=tmp_path) == "Nothing waits.\n"
+    if source == "wheel":
+        (app,) = tools.parent.glob("lib/*/site-packages/signoff/_site/app.py")
+        assert "Add a learning plan" in run(tools / "python", "-c", INBOX, app, cwd=tmp_path)
+
+
+def test_requirements_alone_run_the_app(clone, tmp_path):
+    tools = environment(tmp_path, "--requirement", clone / "requirements.txt")
+    assert "Add a learning plan" in run(tools / "python", "-c", INBOX, clone / "app.py", cwd=clone)
