@@ -7,7 +7,7 @@ from typing import Any
 from langgraph.types import interrupt
 from pydantic import BaseModel
 
-from signoff.kit.card import approval_notice, card, edit_notice, read_answer
+from signoff.kit.card import OUT_OF_DATE, approval_notice, card, edit_notice, read_answer
 from signoff.kit.edits import Editor
 from signoff.kit.form import Form, ModelForm, schema_of
 from signoff.kit.hooks import Data, Reading
@@ -57,6 +57,13 @@ def review(
         value = interrupt(card(proposal, form, errors=errors, notice=notice, **details))
         answer = read_answer(value, proposal, errors, form)
         notice = answer.notice
+        if notice == OUT_OF_DATE:
+            # Asking again is not safe: LangGraph replays this answer on every later resume, so it
+            # would approve, even after a cancel, if the data ever came back to what it was.
+            raise RuntimeError(
+                "The proposal changed after it was shown, so it was not approved. "
+                "Compute it in an earlier node than the one that calls review()."
+            )
         if answer.intent == "cancel":
             return Verdict(False, proposal, answer.note)
         if answer.intent == "unclear":

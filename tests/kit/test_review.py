@@ -75,10 +75,8 @@ def test_data_that_was_recomputed_on_resume_is_not_approved(ask):
     run = ask(lambda: review(live))
     live["amount"] = 4000
 
-    card = run.decide("approve", {"customer": "Lee"}).card
-    assert card["data"] == {"customer": "Lee", "amount": 4000}
-    assert "changed after you saw it" in card["notice"]
-    assert run.decide("approve").state["verdict"] == [True, card["data"], None]
+    with pytest.raises(RuntimeError, match="changed after it was shown"):
+        run.decide("approve", {"customer": "Lee"})
 
 
 def test_a_default_that_could_never_be_approved_is_refused_before_the_pause(ask):
