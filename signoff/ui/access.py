@@ -59,7 +59,10 @@ def admit() -> Served:
             "Signoff has no login here, so it answers only at localhost; "
             "set SIGNOFF_AUTH=none to serve anyone who can reach it."
         )
-    return open_desk(settings, samples=settings.db is None and settings.graphs is None)
+    if _served:
+        return _served
+    with st.spinner("Opening the inbox…"):
+        return open_desk(settings, samples=settings.db is None)
 
 
 def _secrets() -> dict[str, object]:

@@ -3,12 +3,13 @@
 All of it is one form, so that a value still being typed goes with whichever button is clicked.
 """
 
-from typing import Any
+from functools import partial
+from typing import Any, Literal
 
 import streamlit as st
 
 from signoff.items import Item
-from signoff.ui import form, links, text, values, visit, wording
+from signoff.ui import buttons, form, links, text, values, visit, wording
 from signoff.ui.answer import Answering, key_of
 from signoff.ui.fields import fields_of
 from signoff.ui.visit import Held
@@ -19,22 +20,20 @@ PLAIN_ANSWERS = ["Text", "Yes or no", "Number", "JSON"]
 
 def draw(item: Item, waiting: int) -> None:
     here = visit.current()
-    held = here.held if here.held and here.held.item_id == item.id else None
+    held = here.held_for(item.id)
     editable = "edit" in item.actions and isinstance(item.data, dict)
     answering = Answering(here, item, fields_of(item.data, item.schema) if editable else [])
-    text.heading(
-        item.subject or item.title,
-        wording.whose(item.owner),
+    heading(
+        item,
         f"Waiting {wording.age(item.since)}",
         PRODUCERS.get(item.producer or ""),
         f"{wording.count(waiting, 'item')} in the inbox",
-        above=item.title if item.subject else None,
     )
     # Whatever comes and goes has a container, so that the form keeps its place and its focus.
     with st.container():
         if item.notice:
             text.notice("warn", item.notice)
-        if item.description and item.description not in (item.title, item.subject):
+        if item.description and item.description != item.title:
             text.show(item.description, css="so-prose")
     if item.format == "plain":
         _plain(answering, held)
@@ -46,17 +45,21 @@ def draw(item: Item, waiting: int) -> None:
         st.json({**names, "data": item.data})
 
 
+def heading(item: Item, *facts: str | None) -> None:
+    name, kind = wording.names(item)
+    above = kind if item.format == "signoff" else None
+    text.heading(name, wording.whose(item.owner), *facts, above=above)
+
+
 def _proposal(answering: Answering, held: Held | None) -> None:
     item = answering.item
     with st.form(f"form-{item.id}", border=False, enter_to_submit=False):
-        context, proposal = st.columns([2, 3], gap="large")
-        with context:
-            if item.source:
+        sheet = st.container(key="sheet")
+        if item.source:
+            with sheet.container(key="source"):
                 text.section("Source")
                 text.show(item.source, css="so-source")
-            if "reply" in item.actions:
-                _reply_box(answering)
-        with proposal:
+        with sheet.container(key="proposal"):
             if answering.fields:
                 text.section("Proposal")
                 form.draw(item.id, answering.fields, item.errors | (held.fields if held else {}))
@@ -65,6 +68,9 @@ def _proposal(answering: Answering, held: Held | None) -> None:
                 text.show(values.readable(item.data))
                 for error in item.errors.values():
                     text.notice("bad", error)
+        if "reply" in item.actions:
+            with sheet.container(key="reply"):
+                _reply_box(answering)
         with st.container(key="actions"):
             _held(answering, held)
             with st.container(horizontal=True, vertical_alignment="center"):
@@ -122,20 +128,19 @@ def _plain(answering: Answering, held: Held | None) -> None:
             elif kind == "Text":
                 _button(answering, "Send answer", "reply", type="primary")
             else:
-                send, box = answering.send_box, kind.lower()
-                key = f"send-{box}-{item.id}"
-                st.form_submit_button("Send answer", None, send, (box,), key=key, type="primary")
+                box: Literal["number", "json"] = "number" if kind == "Number" else "json"
+                send = partial(answering.send_box, box)
+                buttons.submit("Send answer", send, key=f"send-{box}-{item.id}", type="primary")
             with st.popover("End", icon=":material/close:", key=f"ending-{item.id}"):
                 text.muted("Closes the thread unanswered. Nothing more runs.")
-                st.form_submit_button(
-                    "End the thread", on_click=answering.end, key=f"end-{item.id}"
-                )
+                buttons.submit("End the thread", answering.end, key=f"end-{item.id}")
 
 
 def _held(answering: Answering, held: Held | None) -> None:
     if held and held.to_confirm:
         text.notice("info", "Your changes go to the workflow as this sentence:", held.message)
-        _button(answering, "Send this sentence", "edit", ..., held.message, type="primary")
+        action = "approve" if "approve" in answering.item.actions else "edit"
+        _button(answering, "Send this sentence", action, ..., held.message, type="primary")
     elif held:
         at_fields = answering.fields and held.fields
         text.notice("bad", "Not sent.", "See the marked fields." if at_fields else held.message)
@@ -144,4 +149,4 @@ def _held(answering: Answering, held: Held | None) -> None:
 def _button(answering: Answering, label: str, *args: Any, **look: Any) -> None:
     # The key names the item, so a click that arrives late cannot reach the next one.
     key = f"press-{answering.item.id}-{args!r}"
-    st.form_submit_button(label, on_click=answering.press, args=args, key=key, **look)
+    buttons.submit(label, partial(answering.press, *args), key=key, **look)

@@ -20,13 +20,13 @@ def dot(diagram: Diagram, current: Collection[str]) -> str:
     """Graphviz source. Colours come from style.css, so that they follow the theme."""
     ids = {name: f"n{position}" for position, name in enumerate(diagram.nodes)}
     lines = [
-        'bgcolor="transparent" ranksep=0.35',
+        'bgcolor="transparent" ranksep=0.3',
         'node [shape=box style=rounded fontname="Helvetica" fontsize=11 height=0.4 margin=0.12]',
         "edge [arrowsize=0.7]",
     ]
     for name, node in ids.items():
         words = text.clip(ENDS.get(name, name), 60)
-        look = "shape=ellipse" if name in ENDS else ""
+        look = "shape=ellipse margin=0.03" if name in ENDS else ""
         if name in current:
             words, look = f"{words} (now)", 'class="current" penwidth=2'
         lines.append(f"{node} [label={text.dot_string(words)} {look}]")

@@ -36,6 +36,7 @@ class Field:
     value: Any
     options: Sequence[Any] = ()
     nullable: bool = True
+    hint: str | None = None
 
     @property
     def name(self) -> str:
@@ -144,7 +145,7 @@ def _fields(
     if 0 < len(nested) <= MAX_NESTED_FIELDS:
         return nested
     kind, options = _kind(value, schema, entry_schema, nullable)
-    return [Field(path, label, kind, value, options, nullable)]
+    return [Field(path, label, kind, value, options, nullable, schema.get("description"))]
 
 
 def _kind(
@@ -165,7 +166,7 @@ def _kind(
             return ("integer" if "integer" in (declared, declared or found) else "number"), []
         case "string" if declared in (None, "string"):
             return _text_kind(value or "", schema.get("format")), []
-        case "array" if "enum" in entry_schema:
+        case "array" if "enum" in entry_schema and None not in (value or []):
             return "many", _with(entry_schema["enum"], value or [])
         case "array" if entry_schema.get("type", "string") == "string" and _fits_lines(value or []):
             return "lines", []

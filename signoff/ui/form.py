@@ -45,6 +45,7 @@ def _browser_holds_form(item_id: str) -> bool:
 
 def _widget(field: Field, key: str) -> None:
     label = text.label(field.label)
+    hint = field.hint and text.clip(str(field.hint), 100)  # a placeholder is not Markdown
     indexes = range(len(field.options))
 
     def option(index: int) -> str:
@@ -52,17 +53,17 @@ def _widget(field: Field, key: str) -> None:
 
     match field.kind:
         case "text" | "link":
-            hint = "https://" if field.kind == "link" else None
+            hint = hint or ("https://" if field.kind == "link" else None)
             st.text_input(label, key=key, placeholder=hint, autocomplete="off")
         case "paragraph":
-            st.text_area(label, key=key, height="content")
+            st.text_area(label, key=key, placeholder=hint, height="content")
         case "lines":
             st.text_area(label, key=key, height="content", placeholder="One on each line")
         case "json":
             st.text_area(label, key=key, height="content", placeholder="JSON")
         case "integer" | "number":
             # No limits and no rounding: the graph may have flagged this very value.
-            st.number_input(label, value=None, step=1.0, format="%g", key=key)
+            st.number_input(label, value=None, step=1.0, format="%g", key=key, placeholder=hint)
         case "date":
             st.date_input(label, None, date.min, date.max, key=key, format="YYYY-MM-DD")
         case "switch":

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from signoff.items import Decision, Item, Thread, past_tense
-from signoff.ui import links, shell, text, values, visit, wording
+from signoff.items import Decision, Thread, past_tense
+from signoff.ui import card, links, shell, text, values, visit, wording
 from signoff.ui.visit import Outcome
 from signoff.user_desk import UserDesk
 
@@ -17,17 +17,21 @@ def item_to_show(user: UserDesk) -> str | None:
     decision = here.decision
     # The second half of a double click still carries the address of the decided item.
     if decision and decision.item_id == wanted and (here.following or here.just_clicked()):
+        text.script(f"/* {decision.id} */ document.querySelector('.stMain').scrollTo(0, 0)")
         thread = settle(user, decision.thread_id)
         here.outcome = _outcome(user.decision(decision.id), thread)
         wanted = thread.items[0].id if thread.items else None
     elif wanted and wanted == here.ended:
         wanted = None
+    elif here.drawn and wanted != here.shown:  # a link was followed
+        here.outcome = None
+        here.note_click()
     if not wanted:
         wanted = next((item.id for item in user.waiting(limit=1)), None)
     # The address pins the item, so that a rerun or a reload never swaps it for another.
     if wanted != st.query_params.get("item"):
         st.query_params.from_dict({"item": wanted} if wanted else {})
-    here.following, here.ended = False, None
+    here.shown, here.following, here.ended = wanted, False, None
     return wanted
 
 
@@ -57,17 +61,18 @@ def show_outcome() -> None:
 def show_gone(user: UserDesk, item_id: str) -> None:
     """Say what became of an item that no longer waits."""
     here = visit.current()
-    held = here.held if here.held and here.held.item_id == item_id else None
+    held = here.held_for(item_id)
     decision = user.decision_on(item_id)
     if decision:
-        _heading(decision.item)
+        card.heading(decision.item)
         when = wording.moment(decision.at, here.timezone)
         if held:
             text.notice("warn", "Your answer was not sent.", f"{decision.summary}, {when}.")
         else:
             text.notice("info", decision.summary + ",", f"{when}.")
         said = {"answer": decision.value, "reason": decision.note, "outcome": decision.outcome}
-        text.show(values.readable({key: value for key, value in said.items() if value is not None}))
+        if said := {key: value for key, value in said.items() if value is not None}:
+            text.show(values.readable(said))
     else:
         hint = "The question may have changed, or its thread was ended."
         text.empty("This item is not waiting", held.message if held else hint)
@@ -94,19 +99,17 @@ def show_all_clear(user: UserDesk) -> None:
         links.onward(links.NEW, "Start something new")
 
 
-def _heading(item: Item) -> None:
-    above = item.title if item.subject else None
-    text.heading(item.subject or item.title, wording.whose(item.owner), above=above)
-
-
 def _outcome(decision: Decision, thread: Thread) -> Outcome:
     did = past_tense(decision.action, decision.value)
-    name = text.clip(thread.subject or decision.item.title, 80)
+    name = text.clip(wording.names(decision.item)[0], 80)
+    name += "" if name.endswith((".", "?", "!", "…")) else "."
     if thread.status == "failed":
-        return Outcome("bad", f"{did}, but it failed: {name}.", thread.error, thread.id)
+        return Outcome("bad", f"{did}, but it failed: {name}", thread.error, thread.id)
     if decision.state in ("stale", "refused"):
         return Outcome("warn", "Your answer was not used.", decision.outcome, thread.id)
     if thread.items:
         return Outcome("info", f"{did}.", "It is back for another look.", thread.id)
     tone: text.Tone = "quiet" if thread.status == "cancelled" else "good"
-    return Outcome(tone, f"{did}: {name}.", decision.outcome, thread.id)
+    # The changes may have been to the very fields that the name was made of.
+    renamed = decision.action == "approve" and decision.value
+    return Outcome(tone, f"{did}." if renamed else f"{did}: {name}", decision.outcome, thread.id)

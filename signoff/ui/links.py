@@ -13,7 +13,7 @@ def onward(page: str, label: str, **query: str) -> None:
     """A link that leads on. `label` is Markdown, so outside text goes through `text.label`."""
     st.page_link(
         page,
-        label=f":primary[{label}]",
+        label=label,
         icon=":material/arrow_forward:",
         icon_position="right",
         query_params=query,

@@ -73,14 +73,15 @@ def pager(total: int) -> int:
 
 
 def item_row(item: Item) -> None:
+    name, kind = wording.names(item)
     _row(
-        item.subject or item.title,
+        name,
         links.REVIEW,
         {"item": item.id},
         text.badge("Needs details", "warn") if item.errors else None,
-        item.title if item.subject else None,
+        kind,
         wording.whose(item.owner),
-        f"Waiting {wording.age(item.since)}",
+        when=f"Waiting {wording.age(item.since)}",
     )
 
 
@@ -93,7 +94,7 @@ def thread_row(thread: ThreadSummary, workflow: str) -> None:
         workflow if thread.subject else None,
         wording.whose(thread.owner),
         thread.last_decision,
-        f"Updated {wording.age(thread.updated_at)} ago",
+        when=f"Updated {wording.age(thread.updated_at)} ago",
     )
 
 
@@ -101,8 +102,10 @@ def status_badge(thread: ThreadSummary) -> text.Html:
     return text.badge(thread.status.capitalize(), STATUSES[thread.status])
 
 
-def _row(title: str, page: str, query: dict[str, str], *facts: text.Html | str | None) -> None:
+def _row(
+    title: str, page: str, query: dict[str, str], *facts: text.Html | str | None, when: str
+) -> None:
     # A link names its item, so a row that arrives cannot redirect it as it would a selection.
     with st.container(key=f"row-{''.join(query.values())}", gap=None):
         st.page_link(page, label=text.label(title), query_params=query)
-        text.show(text.facts(*facts))
+        text.show(text.facts(*facts), text.facts(when), css="so-spread")

@@ -10,6 +10,7 @@ from zoneinfo import available_timezones
 import streamlit as st
 
 from signoff.items import Person
+from signoff.ui import text
 
 KEY = "signoff_name"
 MAX_NAME = 80
@@ -31,7 +32,7 @@ def name_box() -> None:
         persist_state="session",
     )
     cookie = f"{KEY}={quote(name, safe='')}; path=/; max-age={COOKIE_SECONDS}; samesite=strict"
-    st.html(f'<script>document.cookie = "{cookie}"</script>', unsafe_allow_javascript=True)
+    text.script(f'document.cookie = "{cookie}"')  # quote() leaves nothing that ends the string
 
 
 def named_in(state: Mapping[str, Any]) -> Person:

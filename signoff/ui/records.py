@@ -23,7 +23,8 @@ def choose_namespace(namespaces: list[Namespace]) -> Namespace:
         format_func=lambda namespace: " › ".join(map(wording.field_name, namespace)),
         key="kind",
         bind="query-params",
-        on_change=listing.first_page,
+        on_change=st.session_state.update,
+        kwargs={"owner": "", "page": 1},
         width=280,
     )
 
@@ -48,7 +49,9 @@ def draw(user: UserDesk, namespace: Namespace) -> None:
         page = user.records(namespace, limit=listing.PAGE_SIZE + 1, offset=skipped)
         if listing.pager(skipped + len(page)) != skipped or (skipped and not page):
             page = user.records(namespace, limit=listing.PAGE_SIZE, offset=0)
-        found = {item.key: item.value for item in page[: listing.PAGE_SIZE]}
+        # The store also returns what is in the namespaces below this one.
+        own = [item for item in page[: listing.PAGE_SIZE] if item.namespace == namespace]
+        found = {item.key: item.value for item in own}
     with shelf:
         if not found:
             text.empty("Nothing is saved under that name", "Names must match exactly.")
@@ -75,12 +78,14 @@ def _career(story: Record) -> None:
 
 
 def _entry(entry: Record) -> text.Html:
-    shown = {k: v for k, v in entry.items() if not k.endswith("_id") and v not in (None, "", [])}
+    shown = values.essentials(entry)
     named = [("skill", " on ", "platform"), ("position", " at ", "company")]
     title = next(
         (f"{shown.pop(a)}{word}{shown.pop(b)}" for a, word, b in named if {a, b} <= shown.keys()),
         None,
     )
+    if isinstance(shown.get("duration_weeks"), int):
+        shown = {"duration": wording.count(shown.pop("duration_weeks"), "week"), **shown}
     if "cost" in shown and "currency" in shown:
         shown["cost"] = f"{values.words(shown['cost'])} {shown.pop('currency')}"
     return text.tag(

@@ -52,6 +52,10 @@ def page(title: str) -> Iterator[UserDesk]:
         text.notice("quiet", "Demo.", "Everything here is gone when the server stops.")
     with _errors_as_sentences():
         yield user()
+    missed, here.missed, here.drawn = here.missed, None, True
+    if missed:
+        missed()
+        st.rerun()
 
 
 def user() -> UserDesk:

@@ -1,5 +1,6 @@
 """The New page's form, and the way from its button to the resulting item."""
 
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
@@ -7,7 +8,7 @@ import streamlit as st
 
 from signoff.errors import InvalidAnswer, InvalidInput
 from signoff.items import Workflow
-from signoff.ui import fields, line, links, text
+from signoff.ui import buttons, fields, line, links, text
 from signoff.user_desk import UserDesk
 
 _IDS = "submitted"
@@ -23,7 +24,8 @@ def ask(workflow: Workflow) -> tuple[str, str | None] | None:
             placeholder=next(iter(workflow.examples), None),
             height=130,
         )
-        owner = st.text_input("Owner", placeholder=workflow.default_owner, key="for", width=280)
+        whose = workflow.default_owner or "Whose records this is about"
+        owner = st.text_input("Owner", placeholder=whose, key="for", width=280)
         submitted = st.form_submit_button("Submit", type="primary", icon=":material/send:")
     if submitted:
         return words, owner.strip() or None
@@ -37,13 +39,8 @@ def examples(workflow: Workflow) -> None:
     text.section("Or pick an example")
     with st.container(gap="xsmall", key="examples"):
         for position, example in enumerate(workflow.examples):
-            st.button(
-                text.label(example),
-                key=f"example-{position}",
-                on_click=st.session_state.update,
-                args=({f"input-{workflow.name}": example},),
-                width="stretch",
-            )
+            fill = partial(st.session_state.update, {f"input-{workflow.name}": example})
+            buttons.button(text.label(example), fill, key=f"example-{position}", width="stretch")
 
 
 def start(user: UserDesk, workflow: Workflow, words: str, owner: str | None) -> None:

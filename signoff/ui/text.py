@@ -14,7 +14,8 @@ import streamlit as st
 
 Tone = Literal["good", "warn", "bad", "info", "quiet"]
 
-_PLAIN_WORDS = re.compile(r"(?:[^\W_]|[ ,'’()?]|(?<=\w)-(?=\w))+")
+_PLAIN_WORDS = re.compile(r"(?:[^\x00-\x7f]|[A-Za-z0-9 ,'\"()?!%]|(?<=\w)-(?=\w)|[.:](?= |$))+")
+"""Text that holds no Markdown, all of whose syntax is ASCII punctuation."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,11 @@ def tag(name: str, *children: Html | str | None, css: str = "", role: str = "") 
 
 def show(*parts: Html | str | None, css: str = "") -> None:
     st.html(tag("div", *parts, css=css).markup)
+
+
+def script(source: str) -> None:
+    """Run Signoff's own JavaScript, again whenever it changes. Never pass outside text."""
+    st.html(f'<i class="so-script"></i><script>{source}</script>', unsafe_allow_javascript=True)
 
 
 def label(words: str) -> str:

@@ -1,17 +1,19 @@
 """One thread: where it stands, what a person can do about it, and how it got there."""
 
+from functools import partial
 from typing import Literal
 
 import streamlit as st
 
 from signoff.errors import SignoffError
 from signoff.items import Event, EventKind, Position, Thread
-from signoff.ui import diagram, links, listing, shell, text, values, visit, wording
+from signoff.ui import buttons, diagram, links, listing, shell, text, values, visit, wording
 from signoff.ui.visit import Held, Visit
 from signoff.user_desk import UserDesk
 
 Remedy = Literal["retry", "reopen", "end"]
 
+ENDING = "Closes the thread. Nothing more runs."
 TONES: dict[EventKind, text.Tone] = {
     "decided": "info",
     "finished": "good",
@@ -61,22 +63,32 @@ def _watch(user: UserDesk, shown: Thread) -> None:
 
 def _standing(thread: Thread, position: Position) -> None:
     here = visit.current()
-    if here.held and here.held.item_id == thread.id:
-        text.notice("warn", here.held.message)
+    if held := here.held_for(thread.id):
+        text.notice("warn", held.message)
         here.held = None
     if thread.error:
         text.notice("bad", "It failed.", thread.error)
     elif thread.status == "running":
         text.notice("info", "It is running.", "This page follows it.")
-    for item in thread.items:
-        links.onward(links.REVIEW, f"Review {text.label(item.subject or item.title)}", item=item.id)
-    ending = "Closes the thread. Nothing more runs."
     if thread.status == "waiting":
+        _questions(here, thread, position)
+    else:
+        _remedies(here, thread, position)
+
+
+def _questions(here: Visit, thread: Thread, position: Position) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        for item in thread.items:
+            name = text.label(wording.names(item)[0])
+            links.onward(links.REVIEW, f"Review {name}", item=item.id)
         if position.can_end:
-            with st.popover("End", icon=":material/close:"):
-                text.muted(ending)
-                st.button("End the thread", on_click=_apply, args=(here, "end", thread.id))
-        return
+            with st.popover("End", icon=":material/close:", type="tertiary"):
+                text.muted(ENDING)
+                end = partial(_apply, here, "end", thread.id)
+                buttons.button("End the thread", end, key=f"close-{thread.id}")
+
+
+def _remedies(here: Visit, thread: Thread, position: Position) -> None:
     remedies: list[tuple[Remedy, str, str]] = []
     if position.retry_runs is not None:
         runs = _runs(position.retry_runs)
@@ -84,15 +96,14 @@ def _standing(thread: Thread, position: Position) -> None:
     if position.reopen_runs is not None:
         runs = _runs(position.reopen_runs)
         remedies.append(("reopen", "Ask again", f"Drops the answer and asks anew. {runs}"))
-    if position.can_end and (remedies or thread.status == "failed"):
-        remedies.append(("end", "End", ending))
+    if position.can_end:
+        remedies.append(("end", "End", ENDING))
     for remedy, label, effect in remedies:
         with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
-            st.button(
+            buttons.button(
                 label,
+                partial(_apply, here, remedy, thread.id),
                 key=f"{remedy}-{thread.id}",
-                on_click=_apply,
-                args=(here, remedy, thread.id),
                 type="primary" if remedy == "retry" else "secondary",
                 width=110,
             )
@@ -100,10 +111,8 @@ def _standing(thread: Thread, position: Position) -> None:
 
 
 def _runs(nodes: list[str]) -> str:
-    if not nodes:
-        return "It starts from the beginning."
     steps = ", ".join(f"“{wording.field_name(node)}”" for node in nodes)
-    return f"Runs {steps} again."
+    return f"Runs {steps} again." if steps else ""
 
 
 def _apply(here: Visit, remedy: Remedy, thread_id: str) -> None:
@@ -118,26 +127,25 @@ def _apply(here: Visit, remedy: Remedy, thread_id: str) -> None:
 
 
 def _event(event: Event) -> text.Html:
-    said = {"answer": event.value, "reason": event.note}
-    said = {key: value for key, value in said.items() if value not in (None, {})}
-    if isinstance(event.value, dict) and event.action != "reply":
-        said = {**said.pop("answer", {}), **said}
+    changed = isinstance(event.value, dict) and event.action != "reply"
+    answer = {"answer": event.value} if event.action == "reply" else None
+    said = [event.value if changed else answer, event.note and {"reason": event.note}]
     return text.tag(
         "li",
         text.tag("div", event.text, css="so-prose"),
-        values.readable(said) if said else None,
+        *(values.readable(part) for part in said if part),
         text.tag("div", wording.moment(event.at, visit.current().timezone), css="so-muted"),
         css=f"so-{TONES.get(event.kind, 'quiet')}",
     )
 
 
 def _state(user: UserDesk, thread: Thread) -> None:
-    state = next((checkpoint.values for checkpoint in user.checkpoints(thread.id)), None)
+    state = next((checkpoint.values for checkpoint in user.checkpoints(thread.id, 1)), None)
     if state is None:
         text.muted("This thread has no state yet.")
         return
-    text.show(values.readable(state))
-    with st.expander("As JSON", type="compact"):
+    text.show(values.readable(values.essentials(state)))
+    with st.expander("In full, as JSON", type="compact"):
         st.json({"thread": thread.id, "graph": thread.graph, "state": state})
 
 

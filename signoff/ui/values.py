@@ -6,6 +6,7 @@ from typing import Any
 from signoff.ui import wording
 from signoff.ui.text import Html, clip, tag
 
+BLANK: tuple[Any, ...] = (None, "", [], {})
 MAX_ENTRIES = 100
 MAX_DEPTH = 5
 MAX_CHARACTERS = 20_000
@@ -31,8 +32,21 @@ def readable(value: Any, depth: int = 0) -> Html:
     return tag("div", tag("ul", *entries, css="so-list"), more)
 
 
+def essentials(value: Any) -> Any:
+    """`value` without the blanks and ids in its mappings."""
+    if isinstance(value, list):
+        return [essentials(entry) for entry in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        key: essentials(entry)
+        for key, entry in value.items()
+        if entry not in BLANK and key != "id" and not key.endswith("_id")
+    }
+
+
 def words(value: Any) -> str:
-    if value is None or value in ("", [], {}):
+    if value in BLANK:
         return "—"
     if isinstance(value, bool):
         return "Yes" if value else "No"

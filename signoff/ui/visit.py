@@ -5,6 +5,7 @@ callback is handed this plain object instead, and nothing comes between it and t
 """
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 from uuid import uuid4
@@ -30,9 +31,10 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Held:
-    """An answer to an item that did not go: it has a fault, or is to be confirmed first."""
+    """A click that did not go through: it has a fault, or is to be confirmed first."""
 
-    item_id: str
+    about: str
+    """The id of its item or thread."""
     message: str
     fields: dict[str, str] = field(default_factory=dict)
     typed: dict[str, Any] = field(default_factory=dict)
@@ -44,6 +46,12 @@ class Visit:
     id: str = field(default_factory=lambda: uuid4().hex)
     page: str | None = None
     timezone: str | None = None
+    drawn: bool = False
+    """Whether a run has finished, so that its buttons' callbacks are known."""
+    missed: Callable[[], None] | None = None
+    """The callback of a click that came before that."""
+    shown: str | None = None
+    """The item that Review showed last."""
     decision: Decision | None = None
     """The last decision made here."""
     following: bool = False
@@ -55,6 +63,9 @@ class Visit:
     too_soon: bool = False
     """Whether a click was turned down and the reviewer has yet to be told."""
     _clicked_at: float = float("-inf")
+
+    def held_for(self, about: str) -> Held | None:
+        return self.held if self.held and self.held.about == about else None
 
     def just_clicked(self) -> bool:
         return time.monotonic() - self._clicked_at < DOUBLE_CLICK_SECONDS
@@ -71,9 +82,7 @@ class Visit:
     def enter(self, page: str) -> None:
         if self.page not in (None, page):
             self.note_click()
-            self.following, self.held = False, None
-            if page != "Review":
-                self.outcome = None
+            self.following, self.held, self.outcome = False, None, None
         self.page = page
 
 

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
+from signoff.items import Item
 from signoff.values import humanize
 
 COUNT_LIMIT = 1000
@@ -39,3 +40,10 @@ def moment(at: datetime, timezone: str | None) -> str:
 
 def whose(owner: str | None) -> str | None:
     return f"For {owner}" if owner else None
+
+
+def names(item: Item) -> tuple[str, str | None]:
+    """What to call an item first, and second. Only Signoff's format has a subject fit to lead."""
+    if item.format == "signoff" and item.subject:
+        return item.subject, item.title
+    return item.title, item.subject if item.subject != item.title else None
