@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from statistics import median
 from typing import Any, Literal, TypedDict
@@ -45,8 +46,10 @@ def chain() -> StateGraph[State]:
     def idle(state: State) -> State:
         return {}
 
-    graph = StateGraph(State).add_sequence([review, ("b", idle), ("c", idle), ("d", idle)])
-    return graph.add_edge(START, "review")
+    graph = StateGraph(State).add_node(review).add_edge(START, "review")
+    for before, node in pairwise(["review", "b", "c", "d"]):
+        graph.add_node(node, idle).add_edge(before, node)
+    return graph
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from langgraph.graph import StateGraph
 from langgraph.pregel import Pregel
 from pydantic import BaseModel, ValidationError
 
-from signoff.errors import InvalidInput, NotFound
+from signoff.errors import InvalidInput, NotFound, describe
 from signoff.items import Diagram, Workflow
 from signoff.site import SITE
 from signoff.values import humanize, one_line
@@ -39,7 +39,7 @@ class Entry:
             found = self.load()
             found = found.compile() if isinstance(found, StateGraph) else found
         except Exception as error:
-            cause = one_line(f"{type(error).__name__}: {error}", 300)
+            cause = one_line(describe(error), 300)
             raise InvalidInput(f"The graph {self.name!r} could not be loaded ({cause}).") from error
         if not isinstance(found, Pregel):
             raise InvalidInput(f"{self.name!r} is a {type(found).__name__}, not a LangGraph graph.")
@@ -86,8 +86,10 @@ class Catalog:
     def __init__(self, source: GraphSource) -> None:
         if isinstance(source, Mapping):
             entries = [_given(name, graph) for name, graph in source.items()]
-        else:
+        elif isinstance(source, str | os.PathLike | None):
             entries = _listed(Path(source or SITE / "langgraph.json").expanduser().resolve())
+        else:
+            raise InvalidInput("`graphs` must be a path, or a mapping of names to graphs.")
         self._entries = {entry.name: entry for entry in entries}
 
     def __iter__(self) -> Iterator[Entry]:
@@ -95,6 +97,12 @@ class Catalog:
 
     def __contains__(self, name: object) -> bool:
         return name in self._entries
+
+    def can_load(self, name: str) -> bool:
+        try:
+            return self[name].graph is not None
+        except InvalidInput:
+            return False
 
     def __getitem__(self, name: str) -> Entry:
         if not isinstance(name, str) or name not in self._entries:

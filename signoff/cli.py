@@ -5,7 +5,7 @@ import json
 import logging
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -155,7 +155,10 @@ def decide(
     elif text is not None:
         answer = text if action == "reply" else _parse(text, "The changes")
     with _open(db, graphs, workers=1) as desk:
-        decision = desk.decide(item_id, action, answer, by=by or getpass.getuser(), note=note)
+        user = desk.as_user(by or getpass.getuser())
+        if (item := user.item(item_id)) and item.graph not in [w.name for w in user.workflows()]:
+            raise NotFound(f"This item's graph is {item.graph!r}: name its file with --graphs.")
+        decision = desk.decide(item_id, action, answer, by=user.person.name, note=note)
         _report(desk, decision.thread_id, timeout, as_json, decision.id)
 
 
@@ -185,13 +188,16 @@ def _report(
     desk: "Desk", thread_id: str, timeout: float, as_json: bool, decision_id: str | None = None
 ) -> None:
     """Prints where the thread stands, and exits with 1 unless the work was done."""
-    with suppress(TimeoutError):  # The work is stored, and the thread is printed as running.
-        desk.wait(thread_id, timeout)
-    thread = desk.thread(thread_id)
+    try:
+        thread = desk.wait(thread_id, timeout)
+    except TimeoutError:
+        # Leaving now would kill a node in mid-run, so only a job that has not begun is left.
+        printing.say("It is stored but not done yet. A step that has begun will finish.", err=True)
+        thread = desk.thread(thread_id)
     history = desk.history(thread_id)
     printing.thread(thread, history, as_json)
     lost = any(e.decision_id == decision_id and e.kind in ("stale", "refused") for e in history)
-    if lost or thread.status == "failed":
+    if lost or thread.status in ("failed", "running"):
         raise typer.Exit(1)
 
 

@@ -115,6 +115,8 @@ class Desk:
     ) -> list[Item]:
         """Undecided items, oldest first. `search` keeps those that hold all of its words."""
         check_page(search, limit, offset)
+        if graph is not None:
+            check_name(graph, "The graph's name")
         found = self._queries.waiting(graph, search, limit, offset)
         if graph is not None and not found:
             self._catalog[graph]  # A misspelt name must not look like an empty inbox.
@@ -152,6 +154,8 @@ class Desk:
 
     def wait(self, thread_id: str, timeout: float = 30) -> Thread:
         """Blocks until the thread has no job queued or running, or raises `TimeoutError`."""
+        if not isinstance(timeout, int | float):
+            raise InvalidInput("The timeout must be a number of seconds.")
         if not self._workers.wait_until(lambda: not self._stored(thread_id).busy, timeout):
             raise TimeoutError(f"The thread {thread_id} still has work after {timeout:g} s.")
         return self.thread(thread_id)
@@ -165,7 +169,7 @@ class Desk:
             stored, items = self._queries.thread_with_items(thread_id)
         if stored is None:
             raise _no_thread(thread_id)
-        values = self._engine.try_read(stored.origin).values
+        values = self._engine.read(stored.origin).values
         return Thread(**vars(stored.summary), items=items, values=values)
 
     def refresh(self) -> None:

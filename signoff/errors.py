@@ -29,3 +29,9 @@ class NotFound(InvalidInput, LookupError):
 
 class StorageError(SignoffError):
     """The database cannot be opened or written."""
+
+
+def describe(error: BaseException) -> str:
+    """Any error as one line that can be stored and shown."""
+    said = str(error) if isinstance(error, SignoffError) else f"{type(error).__name__}: {error}"
+    return " ".join(said[:2000].split()).removesuffix(":").encode(errors="replace").decode()

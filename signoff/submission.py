@@ -35,7 +35,9 @@ def prepare_input(entry: Entry, input: Any) -> tuple[bytes, str]:
     words = first_words(dict(input))
     if words is not None:
         check_text(words, "The text")
-    return packed, words or ", ".join(words_in(to_json(input)))
+    elif (words := ", ".join(words_in(to_json(input)))).strip():
+        check_text(words, "The input", limit=MAX_BYTES * 10)
+    return packed, words
 
 
 def prepare_origin(

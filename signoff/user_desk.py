@@ -137,7 +137,7 @@ class UserDesk:
 
     def position(self, thread_id: str) -> Position:
         stored = self._desk._stored(thread_id)
-        status, now = stored.summary.status, self._desk._engine.try_read(stored.origin)
+        status, now = stored.summary.status, self._desk._engine.read(stored.origin)
         idle = not stored.busy and status not in ("done", "cancelled")
         repeated = [node for f in now.failures if f.half_written for node in f.step]
         unfinished = [*now.unpaused, *(pause.node for pause in now.pauses)]

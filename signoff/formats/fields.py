@@ -53,6 +53,7 @@ def _schema_of(value: Any) -> dict[str, Any]:
 def _misfit(value: Any, field: dict[str, Any], root: dict[str, Any]) -> str | None:
     """The type that `value` should have had, in words."""
     from jsonschema import Draft202012Validator
+    from jsonschema.exceptions import UnknownType
     from referencing import Registry
     from referencing.exceptions import Unresolvable
 
@@ -60,7 +61,7 @@ def _misfit(value: Any, field: dict[str, Any], root: dict[str, Any]) -> str | No
     validator = Draft202012Validator(root, registry=Registry()).evolve(schema=field)
     try:
         return next(filter(None, map(_wanted, validator.iter_errors(value))), None)
-    except Unresolvable:
+    except (Unresolvable, UnknownType):  # The schema is at fault, not the answer.
         return None
 
 

@@ -2,24 +2,27 @@
 
 import asyncio
 import threading
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cache
 from typing import Any, cast
 
 from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import copy_checkpoint
+from langgraph.checkpoint.base.id import uuid6
 from langgraph.constants import END
 from langgraph.types import Command
 
 from signoff.catalog import Catalog
-from signoff.errors import SignoffError
+from signoff.errors import describe
 from signoff.items import Checkpoint
 from signoff.runs import reading
 from signoff.runs.attach import attach, needs_event_loop
-from signoff.runs.reading import Failure, Reading
+from signoff.runs.failures import ERROR, Failure
+from signoff.runs.reading import Reading
 from signoff.storage.database import Database
 from signoff.storage.queries import Queries
 from signoff.storage.rows import Origin
-from signoff.storage.saver import BlockedType, Saver
+from signoff.storage.saver import Saver
 from signoff.values import to_json
 
 # Written into a checkpoint's metadata by LangGraph or by the desk, not by a thread's own program.
@@ -38,20 +41,14 @@ class Engine:
         self._this_thread = threading.local()
 
     def read(self, origin: Origin) -> Reading:
+        """A thread that cannot be read is reported as damaged, with the cause."""
         # The mark first: if the thread changes meanwhile, the index is then seen to be behind.
         mark = self._queries.mark(origin.id)
-        title = self._catalog[origin.graph].title
         try:
+            title = self._catalog[origin.graph].title
             return reading.read(self._graph(origin.graph), origin, title, mark)
-        except BlockedType as error:
-            return Reading(mark=mark, damage=str(error))
-
-    def try_read(self, origin: Origin) -> Reading:
-        """For showing a thread, which must work even where its graph is missing or broken."""
-        try:
-            return self.read(origin)
-        except Exception:
-            return Reading(mark="")
+        except Exception as error:
+            return Reading(mark=mark, damage=describe(error))
 
     def start(self, origin: Origin, packed: bytes) -> None:
         serde = self._saver(origin).serde
@@ -70,15 +67,28 @@ class Engine:
 
         Replaying it with `invoke` would do as well, but starts a subgraph from its beginning.
         """
-        config = _config(origin, None)
-        config["configurable"]["checkpoint_ns"] = failure.checkpoint["configurable"][
-            "checkpoint_ns"
-        ]
-        self._graph(origin.graph).update_state(config, None, as_node="__copy__")
+        saved = failure.saved
+        step = saved.metadata.get("step", 0) + 1
+        copy = copy_checkpoint(saved.checkpoint)
+        copy["id"], copy["ts"] = str(uuid6(clock_seq=step)), datetime.now(UTC).isoformat()
+        parent = saved.parent_config or {
+            "configurable": {**saved.config["configurable"], "checkpoint_id": None}
+        }
+        self._saver(origin).put(
+            parent, copy, {**saved.metadata, "source": "fork", "step": step}, {}
+        )
+
+    def forget_errors(self, origin: Origin, now: Reading) -> None:
+        """Before another attempt. LangGraph would keep an error beside the later success."""
+        for failure in now.raised:
+            self._saver(origin).put_writes(failure.saved.config, [(ERROR, None)], failure.task_id)
 
     def close(self, origin: Origin) -> None:
         """Drops the thread's tasks without running them. `goto=END` would run them first."""
         graph, config = self._graph(origin.graph), _config(origin, None)
+        for failure in self.read(origin).failures:
+            if failure.half_written:  # Closing would apply its output, and raise again.
+                self.repeat_step(origin, failure)
         # A parallel task that had finished leaves a successor, which takes a second round.
         for _ in range(2):
             if graph.get_state(config).tasks:
@@ -94,7 +104,7 @@ class Engine:
             history = [
                 *self._graph(origin.graph).get_state_history(_config(origin, None), limit=limit)
             ]
-        except SignoffError:  # The thread's own error names the cause.
+        except Exception:  # The thread's own error names the cause.
             history = []
         return [
             Checkpoint(

@@ -4,7 +4,7 @@ import logging
 
 from langgraph.errors import is_invalid_resume
 
-from signoff.errors import SignoffError
+from signoff.errors import describe
 from signoff.items import Decision
 from signoff.runs.engine import Engine
 from signoff.runs.reading import Reading
@@ -13,6 +13,7 @@ from signoff.values import one_line
 
 MAX_ATTEMPTS = 3
 STALE = Outcome("stale", "The question changed before this decision could run, so nothing ran.")
+REPEATED = Outcome("stale", "Its node ran, but the step failed afterwards, so it was started anew.")
 IGNORED = Outcome("refused", "The graph did not take this answer, and still asks.")
 
 log = logging.getLogger("signoff")
@@ -25,10 +26,7 @@ def carry_out(job: Job, engine: Engine) -> tuple[Outcome | None, Outlook]:
         outcome = _run(job, engine)
     except BaseException as error:  # A node may call sys.exit(); that must not end the worker.
         outcome = _outcome_of(error, job)
-    try:
-        after = engine.read(origin)
-    except Exception as error:
-        after, outcome = Reading(mark=""), outcome or _outcome_of(error, job)
+    after = engine.read(origin)
     if outcome is None and job.kind != "end":
         outcome = _shown_by(after, job.decision)
     return outcome, after.outlook()
@@ -63,7 +61,7 @@ def _run(job: Job, engine: Engine) -> Outcome | None:
 def _deliver(job: Job, decision: Decision, now: Reading, engine: Engine) -> Outcome | None:
     """An answer that the graph has kept is never sent again: it would answer the next question."""
     origin, item = job.thread.origin, decision.item
-    ran = False
+    ran = repeated = False
     if job.again:
         ran = engine.has_run(origin, decision.id)
         if now.checkpoint_id == item.checkpoint_id or now.decision_id == decision.id:
@@ -74,9 +72,12 @@ def _deliver(job: Job, decision: Decision, now: Reading, engine: Engine) -> Outc
         return Outcome("failed", now.trouble)  # Another program's answer has stuck.
 
     if any(pending.id == item.id for pending in now.items):
+        engine.forget_errors(origin, now)
         engine.resume(origin, item.interrupt_id, job.resume, decision.id)
         return None
-    return None if ran else STALE
+    if ran:
+        return None
+    return REPEATED if repeated else STALE
 
 
 def _go_on(job: Job, now: Reading, engine: Engine) -> bool:
@@ -85,10 +86,13 @@ def _go_on(job: Job, now: Reading, engine: Engine) -> bool:
     broken = [failure for failure in now.failures if failure.half_written]
     for failure in broken:
         engine.repeat_step(origin, failure)
+    if now.at_breakpoint and not now.raised and job.kind != "continue":
+        return False
     # A question that looks open may have been answered: only running its node again can tell.
-    in_doubt = now.failures or (decision and now.asks(decision.item.interrupt_id))
-    at_rest = now.finished or now.items or (now.at_breakpoint and not now.failures)
-    if in_doubt or not at_rest:
+    retried = job.failed_before or job.kind == "continue"
+    in_doubt = retried or now.raised or (decision and now.asks(decision.item.interrupt_id))
+    if in_doubt or not (now.finished or now.items):
+        engine.forget_errors(origin, now)
         engine.go_on(origin, decision.id if decision else None)
     return bool(broken)
 
@@ -98,7 +102,7 @@ def _shown_by(after: Reading, decision: Decision | None) -> Outcome:
     if after.damage:
         return Outcome("failed", after.damage)
     if decision and any(item.id == decision.item_id for item in after.pauses):
-        return IGNORED
+        return Outcome("failed", after.trouble) if after.trouble else IGNORED
     if after.items:
         item = after.items[0]
         return Outcome("asked", item.notice or f"Waiting for review: {item.title}")
@@ -111,8 +115,7 @@ def _shown_by(after: Reading, decision: Decision | None) -> Outcome:
 
 
 def _outcome_of(error: BaseException, job: Job) -> Outcome:
-    said = str(error) if isinstance(error, SignoffError) else f"{type(error).__name__}: {error}"
-    cause = one_line(said, 2000).removesuffix(":").encode(errors="replace").decode()
+    cause = describe(error)
     if job.decision and is_invalid_resume(error):
         return Outcome("refused", f"The graph refused this answer, and still asks. {cause}")
     log.warning("Thread %s failed", job.thread.origin.id, exc_info=error)

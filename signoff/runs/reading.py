@@ -2,38 +2,27 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, cast
 
 from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.pregel import Pregel
 from langgraph.types import Interrupt, PregelTask, StateSnapshot
 
 from signoff import formats
 from signoff.catalog import Graph
 from signoff.items import Item, Status
+from signoff.runs import failures
+from signoff.runs.failures import ASKED, HANDLED, Failure
 from signoff.storage.rows import Origin, Outlook
 from signoff.values import humanize, one_line, to_json, words_in
 
-# The channels in which LangGraph keeps what happened to a task. Any other holds its output.
-_ASKED, _ANSWERED = "__interrupt__", "__resume__"
-_NOT_OUTPUT = {_ASKED, _ANSWERED, "__error__", "__error_source_node__"}
-
-
-@dataclass(frozen=True, kw_only=True)
-class Failure:
-    """A task that raised. LangGraph keeps this even after a later attempt gets further."""
-
-    error: str
-    asked: bool
-    answered: bool
-    """Then the answer sticks: the task would get it again, whatever is sent next."""
-    half_written: bool
-    """Its router raised after it returned. LangGraph would take it for finished, with no route."""
-    step: list[str]
-    """Every node of its step, all of which run again if the step does."""
-    checkpoint: RunnableConfig
+RENAMED = (
+    "This thread waits at a node that its graph no longer has: "
+    "give the node its old name back and retry."
+)
 
 
 @dataclass(kw_only=True)
@@ -50,9 +39,14 @@ class Reading:
     unpaused: list[str] = field(default_factory=list)
     """The nodes, at any depth, that are neither finished nor asking."""
     at_breakpoint: bool = False
-    failures: list[Failure] = field(default_factory=list)
+    raised: list[Failure] = field(default_factory=list)
     damage: str | None = None
     """Why running this thread would destroy part of it."""
+
+    @property
+    def failures(self) -> list[Failure]:
+        """The tasks in which an error began."""
+        return [failure for failure in self.raised if not failure.passed_on]
 
     @property
     def items(self) -> list[Item]:
@@ -84,33 +78,42 @@ class Reading:
 
 
 def read(graph: Graph, origin: Origin, title: str, mark: str) -> Reading:
-    root = graph.get_state({"configurable": {"thread_id": origin.id}}, subgraphs=True)
+    saver = cast(BaseCheckpointSaver[Any], graph.checkpointer)
+    root, unfit = _snapshot(graph, saver, origin.id)
     if root.metadata is None:
         return Reading(mark=mark)
     reading = Reading(
         mark=mark,
         checkpoint_id=_checkpoint_id(root),
-        decision_id=dict(root.metadata).get("decision_id"),  # type: ignore[arg-type]
+        decision_id=cast(dict[str, Any], root.metadata).get("decision_id"),
         values=root.values,
         finished=not root.tasks,
-        current=[task.name for task in root.tasks if task.result is None or task.error],
+        current=[task.name for task in root.tasks if task.result is None or task.error or unfit],
     )
-    for snapshot in _levels(root):
-        if not snapshot.tasks and _has_open_question(graph, snapshot):
-            reading.damage = (
-                "This thread waits at a node that its graph no longer has: "
-                "give the node its old name back and retry."
-            )
+    levels: list[StateSnapshot] = []
+
+    def visit(level: Graph, snapshot: StateSnapshot) -> None:
+        levels.append(snapshot)
+        if not snapshot.tasks and _open_questions(saver, snapshot):
+            reading.damage = RENAMED
         for task in snapshot.tasks:
-            if isinstance(task.state, StateSnapshot) and task.state.tasks:
-                continue  # Its subgraph's own tasks say more, and are never out of date.
-            if task.error:
-                reading.failures.append(_failure(graph, snapshot, task))
-            reading.pauses += [
-                _item(origin, title, root, snapshot, task, pause) for pause in task.interrupts
-            ]
-            if not task.interrupts and task.name in snapshot.next and task.result is None:
+            pauses, node = task.interrupts, level.nodes[task.name]
+            if isinstance(task.state, StateSnapshot) and task.state.metadata is not None:
+                # A function may call other subgraphs than the one that LangGraph found in it.
+                if task.state.tasks or isinstance(node.bound, Pregel):
+                    visit(cast(Graph, node.subgraphs[0]), task.state)
+                    pauses = ()  # Only a copy of the subgraph's, and perhaps an old one.
+                if task.state.tasks:
+                    continue
+            if task.error and HANDLED in _writes(saver, snapshot).get(task.id, ()):
+                pauses = _open_questions(saver, snapshot)  # Those of its error handler.
+            reading.pauses += [_item(origin, title, root, snapshot, task, p) for p in pauses]
+            if not pauses and task.name in snapshot.next and task.result is None:
                 reading.unpaused.append(task.name)
+
+    visit(graph, root)
+    if unfit or any(task.error for level in levels for task in level.tasks):
+        reading.raised = failures.find(saver, levels, unfit)
     reading.at_breakpoint = bool(reading.unpaused) and _has_breakpoints(graph)
     return reading
 
@@ -127,11 +130,18 @@ def first_words(values: Any) -> str | None:
     return None
 
 
-def _levels(snapshot: StateSnapshot) -> Iterator[StateSnapshot]:
-    yield snapshot
-    for task in snapshot.tasks:
-        if isinstance(task.state, StateSnapshot) and task.state.metadata is not None:
-            yield from _levels(task.state)
+def _snapshot(
+    graph: Graph, saver: BaseCheckpointSaver[Any], thread_id: str
+) -> tuple[StateSnapshot, str | None]:
+    """The thread's snapshot, and the error if a reducer rejects what a task has returned."""
+    config: RunnableConfig = {"configurable": {"thread_id": thread_id}}
+    try:
+        return graph.get_state(config, subgraphs=True), None
+    except Exception as error:
+        if (saved := saver.get_tuple(config)) is None:
+            raise
+        # Named by its id, a checkpoint is read without its tasks' output.
+        return graph.get_state(saved.config, subgraphs=True), f"{type(error).__name__}: {error}"
 
 
 def _item(
@@ -164,29 +174,21 @@ def _item(
     )
 
 
-def _failure(graph: Graph, snapshot: StateSnapshot, task: PregelTask) -> Failure:
-    channels = _channels_written(graph, snapshot).get(task.id, set())
-    return Failure(
-        error=one_line(str(task.error), 2000),
-        asked=_ASKED in channels,
-        answered=_ANSWERED in channels,
-        half_written=bool(channels - _NOT_OUTPUT),
-        step=[sibling.name for sibling in snapshot.tasks],
-        checkpoint=snapshot.config,
+def _open_questions(
+    saver: BaseCheckpointSaver[Any], snapshot: StateSnapshot
+) -> tuple[Interrupt, ...]:
+    """The questions of tasks that the snapshot does not list."""
+    listed = {task.id for task in snapshot.tasks}
+    return tuple(
+        pause
+        for task_id, writes in _writes(saver, snapshot).items()
+        if task_id not in listed and not failures.has_output(writes)
+        for pause in writes.get(ASKED, ())
     )
 
 
-def _has_open_question(graph: Graph, snapshot: StateSnapshot) -> bool:
-    written = _channels_written(graph, snapshot).values()
-    return any(_ASKED in channels and channels <= _NOT_OUTPUT for channels in written)
-
-
-def _channels_written(graph: Graph, snapshot: StateSnapshot) -> dict[str, set[str]]:
-    saved = graph.checkpointer.get_tuple(snapshot.config)  # type: ignore[union-attr]
-    written: dict[str, set[str]] = {}
-    for task_id, channel, _ in (saved and saved.pending_writes) or []:
-        written.setdefault(task_id, set()).add(channel)
-    return written
+def _writes(saver: BaseCheckpointSaver[Any], snapshot: StateSnapshot) -> dict[str, dict[str, Any]]:
+    return failures.writes_by_task(saver.get_tuple(snapshot.config))
 
 
 def _has_breakpoints(graph: Graph) -> bool:

@@ -6,7 +6,6 @@ import time
 from datetime import UTC, datetime
 
 from signoff.catalog import Catalog
-from signoff.errors import InvalidInput
 from signoff.runs.engine import RESERVED, Engine
 from signoff.runs.reading import first_words
 from signoff.storage import marks
@@ -44,20 +43,12 @@ class Watcher:
     def observe(self, thread_id: str) -> None:
         stored = self._queries.thread(thread_id)
         origin = stored.origin if stored else self._adopt(thread_id)
-        if origin is None:
-            return
-        try:
-            now = self._engine.read(origin)
-        except InvalidInput:
+        if origin is None or not self._catalog.can_load(origin.graph):
             return  # Left to a process that has its graph.
-        except Exception as error:  # One thread that cannot be read must not hide the others.
-            cause = f"Its checkpoint cannot be read ({type(error).__name__})."
-            mark = self._queries.mark(thread_id)
-            outlook, text = Outlook(mark=mark, status="failed", items=[], error=cause), ""
-        else:
-            outlook, text = now.outlook(now.trouble), first_words(now.values) or ""
-            if now.mark == marks.NO_CHECKPOINTS:  # Its own program deleted it.
-                outlook = Outlook(mark=now.mark, status="cancelled", items=[])
+        now = self._engine.read(origin)
+        outlook, text = now.outlook(now.trouble), first_words(now.values) or ""
+        if now.mark == marks.NO_CHECKPOINTS:  # Its own program deleted it.
+            outlook = Outlook(mark=now.mark, status="cancelled", items=[])
         self._ledger.observe(origin, outlook, text, datetime.now(UTC))
 
     def _adopt(self, thread_id: str) -> Origin | None:

@@ -31,7 +31,8 @@ _CAUSES = {
 
 class Database:
     def __init__(self, location: str | os.PathLike[str]) -> None:
-        if os.fspath(location) in ("", ":memory:") or "://" in os.fspath(location):
+        name = os.fspath(location) if isinstance(location, str | os.PathLike) else ""
+        if name in ("", ":memory:") or "://" in name or "\0" in name:
             raise StorageError("The database must be the path of a SQLite file.")
         # Resolved, so that every way of naming the file leads to the same locks.
         self.path = Path(location).expanduser().resolve()

@@ -158,6 +158,8 @@ class Ledger:
             if any(job.attempts for job in _jobs_of(connection, thread_id)):
                 return  # In the middle of a job, whose worker will index it.
             row = connection.execute(select(threads).where(threads.c.id == thread_id)).first()
+            if row and row.mark == outlook.mark:
+                return  # A worker got there first, and knows more than the checkpoints tell.
             failed, ended = (row.error is not None, row.ended) if row else (False, False)
             if row is None:
                 index.add_thread(connection, origin, text, at)

@@ -34,6 +34,7 @@ def bundled(db):
         ({"input": 7}, "text or a mapping, not int"),
         ({"input": {"messages": object()}}, "cannot be stored"),
         ({"input": {"notes": "x" * 1_000_001}}, "limit of 1 MB"),
+        ({"input": {"notes": "\ud800"}}, "not valid Unicode|cannot be stored"),
         ({"owner": ""}, "owner is empty"),
         ({"owner": "k\0m"}, "NUL"),
         ({"context": {"colour": "red"}}, "no field named 'colour'"),

@@ -179,6 +179,69 @@ def test_a_renamed_node_fails_the_thread_and_keeps_the_decision(open_desk, start
     assert desk.wait(thread.id).values["answers"] == [["first", "yes"]]
 
 
+def test_an_error_that_was_retried_is_not_held_against_its_node(desk, start, world):
+    thread = start(desk, "parallel")
+    for side in ("left", "right"):
+        world.break_(side)
+        assert reply(desk, thread, "yes", side).status == "failed"
+        world.mend(side)
+        desk.retry(thread.id, by="kim")
+        thread = desk.wait(thread.id)
+
+    assert thread.status == "done"
+    assert [name for name, *_ in world.effects()] == ["left", "left", "right", "right", "send"]
+
+
+@pytest.mark.parametrize("recover", ["reopen", "retry", "end"])
+def test_an_answer_that_a_reducer_rejects_can_be_recovered_from(open_desk, start, recover):
+    desk = open_desk({"g": flows.line(review=lambda state: {"answers": interrupt("Which?")})})
+    thread = reply(desk, start(desk, "g"), "not a list")
+    assert (thread.status, thread.error[:9]) == ("failed", "TypeError")
+
+    getattr(desk, recover)(thread.id, by="kim")
+
+    thread = desk.wait(thread.id)
+    if recover == "end":
+        assert (thread.status, desk.history(thread.id)[-1].kind) == ("cancelled", "ended")
+    else:
+        assert reply(desk, thread, ["a list"]).values["answers"] == ["a list"]
+
+
+def test_ask_again_is_refused_for_a_later_failure_inside_the_asking_node(open_desk, start, world):
+    box = [flows.line(review=flows.asking("first"), send=flows.doing("send")).compile()]
+    hidden = flows.line(outer=lambda state: next(iter(box)).invoke({}))
+    desk = open_desk({"hidden": hidden, "functional": flows.functional()})
+    world.break_("send")
+    for thread in (start(desk, "hidden"), reply(desk, start(desk, "functional"), "yes")):
+        assert reply(desk, thread, "yes").status == "failed"
+        with pytest.raises(Conflict, match="did not fail at its question"):
+            desk.reopen(thread.id, by="kim")
+
+
+def test_a_node_may_choose_between_subgraphs(open_desk, start):
+    small = flows.line(quick=flows.asking("quick")).compile()
+    large = flows.line(thorough=flows.asking("thorough")).compile()
+
+    def choose(state):
+        return small.invoke({}) if state["amount"] < 10 else large.invoke({})
+
+    desk = open_desk({"g": flows.line(choose=choose)})
+    for amount in (1, 100):
+        assert reply(desk, start(desk, "g", {"amount": amount}), "yes").status == "done"
+
+
+def test_an_error_handlers_question_is_an_item(open_desk, start, world):
+    graph = flows.StateGraph(flows.State).add_edge("__start__", "review")
+    graph.add_node("review", flows.asking("first"), error_handler=flows.asking("rescue"))
+    desk = open_desk({"g": graph})
+    world.break_("first")
+
+    thread = reply(desk, start(desk, "g"), "one")
+
+    assert reply(desk, thread, "two", "rescue").status == "done"
+    assert world.effects() == [("first", "one"), ("rescue", "two")]
+
+
 class Invoice(BaseModel):
     total: int
 
