@@ -8,7 +8,7 @@ import streamlit as st
 from signoff.ui import text, values, visit
 from signoff.ui.fields import Field
 
-WIDE = ("paragraph", "json")
+HALF_WIDTH_CHARACTERS = 32
 
 
 def key_of(item_id: str, position: int) -> str:
@@ -25,7 +25,7 @@ def draw(item_id: str, fields: Sequence[Field], errors: Mapping[str, str]) -> No
     grid = st.grid(2, min_column_width=165)
     for position, field in enumerate(fields):
         error = unplaced.pop(field.name, None)
-        cell = grid.cell(column_span="all" if field.kind in WIDE else 1)
+        cell = grid.cell(column_span="all" if _is_wide(field) else 1)
         with cell.container(key=f"{'faulty' if error else 'sound'}-{position}", gap="xxsmall"):
             _widget(field, key_of(item_id, position))
             if error:
@@ -41,6 +41,11 @@ def _browser_holds_form(item_id: str) -> bool:
     """
     this_visit = visit.current().id
     return st.text_input("Visit", this_visit, key=f"unseen-{item_id}") != this_visit
+
+
+def _is_wide(field: Field) -> bool:
+    long = isinstance(field.value, str) and len(field.value) > HALF_WIDTH_CHARACTERS
+    return long or field.kind in ("paragraph", "json")
 
 
 def _widget(field: Field, key: str) -> None:

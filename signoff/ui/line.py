@@ -19,6 +19,8 @@ def item_to_show(user: UserDesk) -> str | None:
     if decision and decision.item_id == wanted and (here.following or here.just_clicked()):
         text.script(f"/* {decision.id} */ document.querySelector('.stMain').scrollTo(0, 0)")
         thread = settle(user, decision.thread_id)
+        if here.following:
+            here.note_click()  # count from now, when the screen changes under the pointer
         here.outcome = _outcome(user.decision(decision.id), thread)
         wanted = thread.items[0].id if thread.items else None
     elif wanted and wanted == here.ended:

@@ -59,7 +59,14 @@ def _linger(app: ASGIApp) -> ASGIApp:
                 await asyncio.sleep(LINGER_SECONDS)
             return message
 
-        await app(scope, receive_late, send)
+        async def fail_late(message: Message) -> None:
+            try:
+                await send(message)
+            except OSError:  # the other way that it learns of it
+                await asyncio.sleep(LINGER_SECONDS)
+                raise
+
+        await app(scope, receive_late, fail_late if scope["type"] == "websocket" else send)
 
     return lingering
 
