@@ -1,0 +1,74 @@
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import Browser, BrowserContext, Page, Playwright, expect, sync_playwright
+
+from signoff import Desk
+from tests.browser.driving import GRAPHS, Server, signoff_serve
+
+NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+
+expect.set_options(timeout=20_000)
+
+
+def _chromium(playwright: Playwright) -> str:
+    chosen = os.environ.get("SIGNOFF_TEST_CHROMIUM")
+    for candidate in [chosen] if chosen else [*NAMES, playwright.chromium.executable_path]:
+        if found := shutil.which(candidate):
+            return found
+    pytest.fail(
+        "These tests need Chromium. Run `python -m playwright install chromium`, install your "
+        "system's chromium package, or set SIGNOFF_TEST_CHROMIUM to the path of one.",
+        pytrace=False,
+    )
+
+
+# Package scope: Playwright keeps an event loop running, which other tests must not inherit.
+@pytest.fixture(scope="package")
+def browser() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=_chromium(playwright))
+
+
+@pytest.fixture(scope="package")
+def folder(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    return tmp_path_factory.mktemp("served")
+
+
+@pytest.fixture(scope="package")
+def server(folder: Path) -> Iterator[Server]:
+    with signoff_serve(folder, "--graphs", str(GRAPHS)) as server:
+        yield server
+
+
+@pytest.fixture
+def desk(server: Server, folder: Path) -> Iterator[Desk]:
+    """The server's database, with an empty inbox. Only the server runs jobs."""
+    with Desk.open(folder / "signoff.db", GRAPHS, workers=0) as desk:
+        yield desk
+        for item in desk.waiting(limit=100):
+            desk.end(item.thread_id, by="the test")
+
+
+@pytest.fixture(scope="package")
+def context(browser: Browser, server: Server) -> BrowserContext:
+    """Shared, so that Streamlit's scripts are fetched once."""
+    return browser.new_context(base_url=server.url)
+
+
+@pytest.fixture
+def page(context: BrowserContext) -> Iterator[Page]:
+    """A new visitor to the shared server."""
+    context.clear_cookies()
+    with context.new_page() as page:
+        yield page
+
+
+@pytest.fixture
+def tab(browser: Browser) -> Iterator[Page]:
+    """A new visitor, for a test that starts a server of its own."""
+    with browser.new_context() as context:
+        yield context.new_page()

@@ -1,0 +1,145 @@
+"""A real server process, and the few things that tests do to its pages."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from playwright.sync_api import Locator, Page, expect
+
+from signoff import Desk
+from signoff.items import Item
+from signoff.ui.visit import DOUBLE_CLICK_SECONDS
+
+T = TypeVar("T")
+
+ROOT = Path(__file__).parents[2]
+GRAPHS = Path(__file__).with_name("langgraph.json")
+PATIENCE_SECONDS = 40
+RUST = "Learning Rust on Udemy for 6 weeks"
+
+
+class Server:
+    """`python -m ARGUMENTS PORT`, so the last argument is the flag that takes the port."""
+
+    def __init__(self, folder: Path, *arguments: str, **variables: str) -> None:
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        self.url = f"http://127.0.0.1:{port}"
+        self.log = folder / "server.log"
+        self._command = [sys.executable, "-m", *arguments, str(port)]
+        inherited = {
+            k: v for k, v in os.environ.items() if not k.startswith(("SIGNOFF_", "OPENAI_"))
+        }
+        self._environment = inherited | {"TMPDIR": str(folder)} | variables
+
+    def __enter__(self) -> "Server":
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.kill()
+        assert "Uncaught app" not in self.log.read_text(), self.log.read_text()
+
+    def start(self) -> None:
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(
+                self._command, cwd=ROOT, env=self._environment, stdout=log, stderr=log
+            )
+        try:
+            until(self._answers)
+        except BaseException:
+            self.kill()
+            raise
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+    def _answers(self) -> bool:
+        assert self.process.poll() is None, self.log.read_text()
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        try:
+            direct.open(f"{self.url}/_stcore/health", timeout=5).close()
+        except OSError:
+            return False
+        return True
+
+
+def signoff_serve(folder: Path, *flags: str, **variables: str) -> Server:
+    database = str(folder / "signoff.db")
+    return Server(folder, "signoff", "serve", "--db", database, *flags, "--port", **variables)
+
+
+def streamlit_run(folder: Path, address: str = "127.0.0.1", **variables: str) -> Server:
+    flags = [f"--server.address={address}", "--server.headless=true"]
+    quiet = "--logger.hideWelcomeMessage=true"  # the welcome asks a third party for our address
+    return Server(folder, "streamlit", "run", "app.py", *flags, quiet, "--server.port", **variables)
+
+
+def until(condition: Callable[[], T | None]) -> T:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "The condition never came true."
+        time.sleep(0.05)
+    return found
+
+
+def plan(desk: Desk, words: str = RUST, owner: str | None = None) -> Item:
+    return desk.wait(desk.submit("upsert_trail", words, owner=owner).id).items[0]
+
+
+def ask(desk: Desk, question: Any, graph: str = "ask", **state: Any) -> Item:
+    return desk.wait(desk.submit(graph, {"question": question, **state}).id).items[0]
+
+
+def answers(desk: Desk, item: Item) -> list[Any]:
+    """What the graph was given, once it has finished."""
+    until(lambda: desk.thread(item.thread_id).status == "done")
+    return list(desk.thread(item.thread_id).values["answers"])
+
+
+def saved_plans(desk: Desk, owner: str) -> list[dict[str, Any]]:
+    record = desk.store.get(("career",), owner)
+    return record.value["trails"] if record else []
+
+
+def review(page: Page, item: Item) -> None:
+    page.goto(f"/review?item={item.id}")
+    expect(page.get_by_text("Details", exact=True)).to_be_visible()
+
+
+def button(page: Page, name: str) -> Locator:
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def field(page: Page, label: str) -> Locator:
+    return page.get_by_label(label, exact=True)
+
+
+def heading(page: Page) -> Locator:
+    return page.get_by_role("heading", level=1)
+
+
+def go(page: Page, title: str) -> None:
+    page.get_by_test_id("stSidebar").get_by_role("link", name=title).click()
+
+
+def read(page: Page) -> None:
+    """Take a person's time over a new screen: a quicker click counts as half a double click."""
+    page.wait_for_timeout(DOUBLE_CLICK_SECONDS * 1000)
+
+
+def double_click(page: Page, target: Locator, gap_ms: int) -> None:
+    """Two clicks on one spot of the screen, whatever is there by the second."""
+    target.hover()
+    page.mouse.down()
+    page.mouse.up()
+    page.wait_for_timeout(gap_ms)
+    page.mouse.down()
+    page.mouse.up()

@@ -1,0 +1,95 @@
+"""From a proposal to a form and back."""
+
+from datetime import date
+from typing import Any, Literal
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as some
+from pydantic import BaseModel, Field
+
+from signoff import InvalidAnswer
+from signoff.ui.fields import changes, fields_of
+
+JSON = some.recursive(
+    some.none() | some.booleans() | some.integers() | some.floats(allow_nan=False) | some.text(),
+    lambda inner: some.lists(inner) | some.dictionaries(some.text(), inner),
+    max_leaves=12,
+)
+
+
+class Address(BaseModel):
+    city: str
+
+
+class Order(BaseModel):
+    order_id: str = Field(json_schema_extra={"readOnly": True})
+    item_count: int | None
+    price: float = Field(title="Price in EUR")
+    due: date | None
+    size: Literal["small", "large"]
+    gift: bool
+    wrapped: bool | None
+    tags: list[str]
+    extras: list[Literal["card", "bow"]]
+    address: Address
+
+
+SCHEMA = Order.model_json_schema()
+
+
+def typing(data: dict[str, Any], schema: dict[str, Any] | None, typed: dict[str, Any]) -> Any:
+    """The changes when the fields with these labels hold these values."""
+    return changes(data, [(f, typed.get(f.label, f.initial)) for f in fields_of(data, schema)])
+
+
+def test_schema_chooses_the_widgets_and_hides_ids() -> None:
+    data = {"order_id": "o1", "gift": False, "address": {"city": "Nice"}}
+    assert {field.label: field.kind for field in fields_of(data, SCHEMA)} == {
+        "Item count": "integer",
+        "Price in EUR": "number",
+        "Due": "date",
+        "Size": "one",
+        "Gift": "switch",
+        "Wrapped": "one",
+        "Tags": "lines",
+        "Extras": "many",
+        "Address › City": "text",
+    }
+
+
+@settings(deadline=None, suppress_health_check=[HealthCheck.too_slow], database=None)
+@given(some.dictionaries(some.sampled_from([*Order.model_fields, "other"]), JSON), some.booleans())
+def test_untouched_form_changes_nothing(data: dict[str, Any], with_schema: bool) -> None:
+    assert typing(data, SCHEMA if with_schema else None, {}) == {}
+
+
+def test_numbers_keep_their_types_and_are_never_cut() -> None:
+    data = {"whole": 1, "real": 1.5, "cut": 1}
+    changed = typing(data, None, {"Whole": 2.0, "Real": 2.0, "Cut": 6.5})
+    assert repr(changed) == "{'whole': 2, 'real': 2.0, 'cut': 6.5}"
+
+
+def test_nested_change_sends_the_whole_value_and_leaves_the_proposal_alone() -> None:
+    data = {"lines": [{"sku": "a", "price": 0.1}, {"sku": "b", "price": 2}]}
+    changed = typing(data, None, {"Lines 2 › Sku": "c"})
+    assert changed == {"lines": [{"sku": "a", "price": 0.1}, {"sku": "c", "price": 2}]}
+    assert data["lines"][1]["sku"] == "b"
+
+
+def test_emptied_field_is_cleared() -> None:
+    assert typing({"name": "Kim", "age": 3}, None, {"Name": " ", "Age": None}) == {
+        "name": None,
+        "age": None,
+    }
+
+
+def test_bad_json_names_its_field() -> None:
+    with pytest.raises(InvalidAnswer) as refused:
+        typing({"sizes": [1, 2]}, None, {"Sizes": "[1, "})
+    assert list(refused.value.fields) == ["sizes"]
+
+
+def test_reference_that_loops_still_gives_a_form() -> None:
+    schema = {"properties": {"a": {"$ref": "#/$defs/A"}}, "$defs": {"A": {"$ref": "#/$defs/A"}}}
+    assert [field.kind for field in fields_of({"a": "x"}, schema)] == ["text"]
