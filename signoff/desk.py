@@ -156,21 +156,15 @@ class Desk:
         """Blocks until the thread has no job queued or running, or raises `TimeoutError`."""
         if not isinstance(timeout, int | float):
             raise InvalidInput("The timeout must be a number of seconds.")
-        if not self._workers.wait_until(lambda: not self._stored(thread_id).busy, timeout):
-            raise TimeoutError(f"The thread {thread_id} still has work after {timeout:g} s.")
-        return self.thread(thread_id)
+        for _ in self._workers.changes(timeout):
+            stored, items = self._current(thread_id)
+            if not stored.busy:
+                return self._with_values(stored, items)
+        raise TimeoutError(f"The thread {thread_id} still has work after {timeout:g} s.")
 
     def thread(self, thread_id: str) -> Thread:
         """The thread as its checkpoint has it now."""
-        check_name(thread_id, "The thread id")
-        stored, items = self._queries.thread_with_items(thread_id)
-        if stored is None or not (stored.indexed or stored.busy):
-            self._watcher.observe(thread_id)
-            stored, items = self._queries.thread_with_items(thread_id)
-        if stored is None:
-            raise _no_thread(thread_id)
-        values = self._engine.read(stored.origin).values
-        return Thread(**vars(stored.summary), items=items, values=values)
+        return self._with_values(*self._current(thread_id))
 
     def refresh(self) -> None:
         """Brings the index up to date with what other programs wrote. Also happens by itself."""
@@ -178,14 +172,15 @@ class Desk:
 
     def retry(self, thread_id: str, *, by: str) -> None:
         """Runs a failed thread again from where it stopped, with the answer that it was given."""
-        self._ledger.retry(self.thread(thread_id).id, check_name(by, "The name in `by`"))
+        self._ledger.retry(self._stored(thread_id).origin.id, check_name(by, "The name in `by`"))
         self._workers.wake()
 
     def reopen(self, thread_id: str, *, by: str) -> None:
         """Forgets a failed thread's last answer and asks anew, if the node that asked failed."""
         check_name(by, "The name in `by`")
-        if self.thread(thread_id).status == "failed":
-            failures = self._engine.read(self._stored(thread_id).origin).failures
+        stored = self._stored(thread_id)
+        if stored.summary.status == "failed":
+            failures = self._engine.read(stored.origin).failures
             if not any(failure.asked for failure in failures):
                 raise Conflict("This thread did not fail at its question, so retry it or end it.")
         self._ledger.reopen(thread_id, by)
@@ -193,28 +188,36 @@ class Desk:
 
     def end(self, thread_id: str, *, by: str) -> None:
         """Closes a failed or waiting thread without running anything."""
-        self._ledger.end(self.thread(thread_id).id, check_name(by, "The name in `by`"))
+        self._ledger.end(self._stored(thread_id).origin.id, check_name(by, "The name in `by`"))
         self._workers.wake()
 
     def history(self, thread_id: str) -> list[Event]:
         """Who did what, when, and what came of it, oldest first."""
         return self._queries.history(self._stored(thread_id).origin.id)
 
-    def _stored(self, thread_id: str) -> StoredThread:
-        stored = self._queries.thread(check_name(thread_id, "The thread id"))
-        if stored is None:
+    def _current(self, thread_id: str) -> tuple[StoredThread, list[Item]]:
+        """The thread and its items, indexed anew if another program has changed it."""
+        stored, items = self._queries.thread_with_items(check_name(thread_id, "The thread id"))
+        if stored is None or not (stored.indexed or stored.busy):
             self._watcher.observe(thread_id)
-            stored = self._queries.thread(thread_id)
+            stored, items = self._queries.thread_with_items(thread_id)
         if stored is None:
-            raise _no_thread(thread_id)
-        return stored
+            raise NotFound(f"There is no thread {thread_id!r} of a graph that this desk knows.")
+        return stored, items
+
+    def _stored(self, thread_id: str) -> StoredThread:
+        return self._current(thread_id)[0]
+
+    def _with_values(self, stored: StoredThread, items: list[Item]) -> Thread:
+        values = self._engine.values(stored.origin, stored.mark)
+        return Thread(**vars(stored.summary), items=items, values=values)
 
     def _item(self, item_id: str) -> Item:
         """The item, if it can be decided now."""
-        item = self._queries.item(check_name(item_id, "The item id"))
-        if item is not None and not self._stored(item.thread_id).indexed:
+        item, indexed = self._queries.item(check_name(item_id, "The item id"))
+        if item is not None and not indexed:
             self._watcher.observe(item.thread_id)
-            item = self._queries.item(item_id)
+            item, _ = self._queries.item(item_id)
         if item is None:
             raise self._conflict(item_id)
         return item
@@ -225,7 +228,3 @@ class Desk:
             said = earlier.summary
             return Conflict(f"This item was already {said[0].lower()}{said[1:]}.")
         return Conflict(f"The item {one_line(item_id, 40)!r} is unknown or no longer asked.")
-
-
-def _no_thread(thread_id: str) -> NotFound:
-    return NotFound(f"There is no thread {thread_id!r} of a graph that this desk knows.")

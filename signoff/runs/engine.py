@@ -38,17 +38,30 @@ class Engine:
         self._queries = Queries(database)
         self._graph = cache(lambda name: attach(catalog[name].graph, database))
         self._is_async = cache(lambda name: needs_event_loop(catalog[name].graph))
+        self._latest: dict[tuple[str, str], Any] = {}
         self._this_thread = threading.local()
 
-    def read(self, origin: Origin) -> Reading:
+    def read(self, origin: Origin, mark: str | None = None) -> Reading:
         """A thread that cannot be read is reported as damaged, with the cause."""
         # The mark first: if the thread changes meanwhile, the index is then seen to be behind.
-        mark = self._queries.mark(origin.id)
+        mark = mark or self._queries.mark(origin.id)
         try:
             title = self._catalog[origin.graph].title
             return reading.read(self._graph(origin.graph), origin, title, mark)
         except Exception as error:
             return Reading(mark=mark, damage=describe(error))
+
+    def read_outcome(self, origin: Origin) -> Reading:
+        """Reads a thread after a job, and keeps the state for whoever is waiting for it."""
+        after = self.read(origin)
+        self._latest = {(origin.id, after.mark): after.values}
+        return after
+
+    def values(self, origin: Origin, mark: str) -> Any:
+        try:
+            return self._latest.pop((origin.id, mark))
+        except KeyError:
+            return self.read(origin, mark).values
 
     def start(self, origin: Origin, packed: bytes) -> None:
         serde = self._saver(origin).serde

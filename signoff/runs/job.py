@@ -26,7 +26,7 @@ def carry_out(job: Job, engine: Engine) -> tuple[Outcome | None, Outlook]:
         outcome = _run(job, engine)
     except BaseException as error:  # A node may call sys.exit(); that must not end the worker.
         outcome = _outcome_of(error, job)
-    after = engine.read(origin)
+    after = engine.read_outcome(origin)
     if outcome is None and job.kind != "end":
         outcome = _shown_by(after, job.decision)
     return outcome, after.outlook()
@@ -41,7 +41,7 @@ def _run(job: Job, engine: Engine) -> Outcome | None:
         engine.close(origin)
         return None
 
-    now = engine.read(origin)
+    now = engine.read(origin, job.thread.mark)
     if now.damage:
         return Outcome("failed", now.damage)
     if job.decision:

@@ -42,6 +42,8 @@ class Watcher:
 
     def observe(self, thread_id: str) -> None:
         stored = self._queries.thread(thread_id)
+        if stored and stored.indexed:
+            return
         origin = stored.origin if stored else self._adopt(thread_id)
         if origin is None or not self._catalog.can_load(origin.graph):
             return  # Left to a process that has its graph.

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Iterator
 
 from signoff.runs.engine import Engine
 from signoff.runs.job import carry_out
@@ -25,7 +25,7 @@ class Workers:
         self._queries, self._ledger = Queries(database), Ledger(database)
         self._closing = False
         self._new_job = threading.Condition()
-        self._unseen = False
+        self._unseen, self._wakes = False, 0
         self._job_done = threading.Condition()
         self._jobs_done = 0
         # Daemons, because a job that an exit cuts short is safe: the next start finishes it.
@@ -39,16 +39,17 @@ class Workers:
     def wake(self) -> None:
         with self._new_job:
             self._unseen = True
+            self._wakes += 1
             self._new_job.notify()
 
-    def wait_until(self, is_over: Callable[[], bool], timeout: float) -> bool:
+    def changes(self, timeout: float) -> Iterator[None]:
+        """Yields now, and again whenever a job may have finished, until the time is up."""
         deadline = time.monotonic() + timeout
         while True:
             seen = self._jobs_done
-            if is_over():
-                return True
+            yield
             if (left := deadline - time.monotonic()) <= 0:
-                return False
+                return
             with self._job_done:
                 if self._jobs_done == seen:
                     self._job_done.wait(min(left, POLL_SECONDS / 4))
@@ -76,8 +77,10 @@ class Workers:
                 return self._engine.release_loop()
 
     def _run_next(self) -> bool:
+        """Runs the first job whose locks are free. Says whether another may be ready after it."""
         taken: set[str | None] = set()
-        for thread_id, owner in self._queries.due_jobs(self._graphs):
+        wakes, due = self._wakes, self._queries.due_jobs(self._graphs)
+        for position, (thread_id, owner) in enumerate(due):
             if owner in taken:
                 continue
             with self._locks.attempt("owner", owner) as has_owner:
@@ -90,7 +93,7 @@ class Workers:
             with self._job_done:
                 self._jobs_done += 1
                 self._job_done.notify_all()
-            return True
+            return position > 0 or self._wakes != wakes or any(due)
         return False
 
     def _run(self, thread_id: str, has_owner_lock: bool) -> bool:

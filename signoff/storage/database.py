@@ -42,6 +42,7 @@ class Database:
             creator=self._connect,
             poolclass=QueuePool,
             max_overflow=-1,
+            pool_use_lifo=True,  # The last one used has its pages and statements cached.
             hide_parameters=True,
         )
         # This process's writers queue here: SQLite's own wait is a sleep that can starve one.

@@ -8,6 +8,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Table,
+    Text,
     bindparam,
     exists,
     func,
@@ -25,15 +26,20 @@ from signoff.storage.tables import decisions, events, items, jobs, threads
 COUNT_LIMIT = 1001
 
 # Statements on a decision's path are built once: building one costs more than running it.
+_MARK_NOW = literal_column(f"({marks.MARK_OF_ROW})", Text)
 _THREAD = select(
     *(column for column in threads.c if column.name != "search"),
     exists().where(jobs.c.thread_id == threads.c.id, ~jobs.c.held).label("busy"),
-    literal_column(marks.MARK_OF_ROW).label("mark_now"),
+    _MARK_NOW.label("mark_now"),
 ).where(threads.c.id == bindparam("id"))
-_ITEM = select(items.c.card).where(items.c.id == bindparam("id"))
-_ITEMS_OF = (
-    select(items.c.card)
-    .where(items.c.thread_id == bindparam("id"))
+_ITEM = (
+    select(items.c.card, (threads.c.mark == _MARK_NOW).label("indexed"))
+    .join_from(items, threads, items.c.thread_id == threads.c.id)
+    .where(items.c.id == bindparam("id"))
+)
+_THREAD_WITH_ITEMS = (
+    _THREAD.add_columns(items.c.card)
+    .outerjoin_from(threads, items, items.c.thread_id == threads.c.id)
     .order_by(items.c.since, items.c.id)
 )
 _DUE = (
@@ -53,8 +59,10 @@ _DUE = (
 
 def stored_thread(connection: Connection, thread_id: str) -> StoredThread | None:
     row = connection.execute(_THREAD, {"id": thread_id}).first()
-    if row is None:
-        return None
+    return _to_stored(row) if row else None
+
+
+def _to_stored(row: Any) -> StoredThread:
     origin = Origin(
         id=row.id,
         graph=row.graph,
@@ -63,7 +71,11 @@ def stored_thread(connection: Connection, thread_id: str) -> StoredThread | None
         configurable=row.configurable,
     )
     return StoredThread(
-        origin=origin, summary=to_summary(row), busy=row.busy, indexed=row.mark == row.mark_now
+        origin=origin,
+        summary=to_summary(row),
+        busy=row.busy,
+        mark=row.mark_now,
+        indexed=row.mark == row.mark_now,
     )
 
 
@@ -77,9 +89,9 @@ class Queries:
 
     def thread_with_items(self, thread_id: str) -> tuple[StoredThread | None, list[Item]]:
         with self._read() as connection:
-            connection.exec_driver_sql("BEGIN")  # Both as of one moment.
-            cards = connection.scalars(_ITEMS_OF, {"id": thread_id}).all()
-            return stored_thread(connection, thread_id), [from_card(card) for card in cards]
+            rows = connection.execute(_THREAD_WITH_ITEMS, {"id": thread_id}).all()
+        found = [from_card(row.card) for row in rows if row.card]
+        return (_to_stored(rows[0]) if rows else None), found
 
     def threads(
         self, status: Status | None, graph: str | None, search: str | None, limit: int, offset: int
@@ -91,8 +103,10 @@ class Queries:
     def count_threads(self, status: Status | None, graph: str | None, search: str | None) -> int:
         return self._count(threads, _matching(threads, search, graph=graph, status=status))
 
-    def item(self, item_id: str) -> Item | None:
-        return next((from_card(row.card) for row in self._all(_ITEM, id=item_id)), None)
+    def item(self, item_id: str) -> tuple[Item | None, bool]:
+        """The item, and whether the index has seen all of its thread."""
+        rows = self._all(_ITEM, id=item_id)
+        return (from_card(rows[0].card), rows[0].indexed) if rows else (None, True)
 
     def waiting(self, graph: str | None, search: str | None, limit: int, offset: int) -> list[Item]:
         query = select(items.c.card).where(*_matching(items, search, graph=graph))

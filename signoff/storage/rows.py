@@ -27,8 +27,10 @@ class StoredThread:
     summary: ThreadSummary
     busy: bool
     """Whether it has a job that is delayed, queued or running."""
+    mark: str
+    """Changes whenever its checkpoints do."""
     indexed: bool
-    """Whether the index has seen its latest checkpoint and writes."""
+    """Whether the index has seen that mark."""
 
 
 @dataclass(frozen=True, kw_only=True)
