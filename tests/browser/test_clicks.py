@@ -23,6 +23,8 @@ from tests.browser.driving import (
 @pytest.mark.parametrize("gap_ms", [0, 200, 500])
 def test_double_click_on_approve_decides_one_item(page: Page, desk: Desk, gap_ms: int) -> None:
     first, second = plan(desk), plan(desk, "Learning Python on Coursera")
+    # In a low window the buttons stick to its foot, so the next Approve is under the pointer.
+    page.set_viewport_size({"width": 1280, "height": 560})
     review(page, first)
     double_click(page, button(page, "Approve"), gap_ms)
     expect(heading(page)).to_have_text("Python on Coursera")
