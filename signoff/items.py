@@ -37,10 +37,21 @@ class Question:
     """Why the question is back, such as a reply that was not understood."""
     producer: str | None = None
     """What made the proposal: "rules" or "model"."""
+    unsupported: list[str] = field(default_factory=list)
+    """The fields whose values a model gave and `source` does not bear out."""
+    progress: dict[str, Any] | None = None
+    """Where a longer review stands: `step`, `of`, and perhaps a `label`."""
+    conversation: list[dict[str, str]] = field(default_factory=list)
+    """The last messages before the question, each with its `role` and `text`."""
     options: list[str] = field(default_factory=list)
     """Ready-made replies."""
     wire: dict[str, Any] = field(default_factory=dict, repr=False)
     """What its format needs to word an answer. Private to that format."""
+
+    @property
+    def headline(self) -> str:
+        """Only a graph that knows Signoff gives a subject that is fit to lead."""
+        return (self.format == "signoff" and self.subject) or self.title
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from datetime import date, time
 from decimal import Decimal
 from enum import Enum
+from itertools import islice
 from typing import Any
 
 from pydantic import BaseModel
@@ -46,6 +47,14 @@ def words_in(value: Any) -> Iterator[str]:
             yield from words_in(entry)
     elif value is not None and not isinstance(value, bool) and value != "":
         yield str(value)
+
+
+def gist(value: Any) -> str:
+    """A few words that tell a JSON value from others of its kind."""
+    if not isinstance(value, dict):
+        return one_line(", ".join(islice(words_in(value), 5)))
+    said = ((key, gist(entry)) for key, entry in value.items() if not isinstance(entry, dict))
+    return one_line(" · ".join(islice((f"{humanize(k)}: {text}" for k, text in said if text), 3)))
 
 
 def one_line(text: str, limit: int = 100) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
+from signoff import kit
 from signoff.kit import Language
 
 # Each Han character counts as a word, since Chinese has no spaces.
@@ -15,7 +16,7 @@ _MOST_WORDS = 5
 
 
 def languages() -> tuple[Language, ...]:
-    return Language.load(Path(__file__).parent.with_name("languages"))
+    return kit.languages("career")
 
 
 def _key(name: str) -> str:

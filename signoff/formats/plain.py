@@ -3,18 +3,23 @@
 from typing import Any
 
 from signoff.items import Action, Question
-from signoff.values import one_line
+from signoff.values import gist, one_line
 
 NAME = "plain"
 _PROMPT_KEYS = ("title", "question", "prompt", "message", "description", "instruction")
 
 
 def read(payload: Any) -> Question:
-    title, description, _ = split_prompt(
+    title, description, rest = split_prompt(
         payload if isinstance(payload, dict) else {"question": payload}
     )
     return Question(
-        format=NAME, title=title, description=description, actions=["reply"], data=payload
+        format=NAME,
+        title=title,
+        subject=gist(rest),
+        description=description,
+        actions=["reply"],
+        data=payload,
     )
 
 

@@ -4,7 +4,7 @@ The kit knows nothing of the desk, so a graph built with it also runs under plai
 """
 
 from signoff.kit.hooks import Case, Context, Reading
-from signoff.kit.language import Language
+from signoff.kit.language import Language, languages
 from signoff.kit.loop import review_graph
 from signoff.kit.pause import Verdict, review
 from signoff.kit.replies import Reply, read_reply
@@ -16,6 +16,7 @@ __all__ = [
     "Reading",
     "Reply",
     "Verdict",
+    "languages",
     "read_reply",
     "review",
     "review_graph",

@@ -10,27 +10,22 @@ from typing import Any
 # Thai, Lao, kana and Han are written without spaces, so a word may start at any of their letters.
 _LETTER = r"[^\W\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]"
 WORD_EDGE = rf"(?!(?<={_LETTER}){_LETTER})"
+FOLDER = Path(__file__).with_name("languages")
 _PART = re.compile(r"\{([a-z_]+)\}")
 
 
 class Language:
-    """One TOML file, named for its locale, with the tables `patterns`, `parts` and `words`.
+    """One language on one topic, with the tables `patterns`, `parts` and `words`.
 
     A pattern is a regular expression that ignores case and never starts or ends inside a word.
     In it a space stands for any white space, `'` for either apostrophe, and `{name}` for any
     entry of `parts.name` or any key of `words.name`.
     """
 
-    def __init__(self, path: Path) -> None:
-        self.code = path.stem
-        self._file = tomllib.loads(path.read_text(encoding="utf-8"))
+    def __init__(self, code: str, tables: dict[str, Any]) -> None:
+        self.code = code
+        self._file = tables
         self._compiled: dict[str, list[re.Pattern[str]]] = {}
-
-    @staticmethod
-    @cache
-    def load(folder: Path) -> tuple["Language", ...]:
-        """Every language that has a file in `folder`."""
-        return tuple(Language(path) for path in sorted(folder.glob("*.toml")))
 
     def words(self, name: str) -> dict[str, Any]:
         """A table from lower-case words to what they mean."""
@@ -56,9 +51,18 @@ class Language:
         return "|".join(self._expand(source) for source in self._file["parts"][name])
 
 
-def languages() -> tuple[Language, ...]:
-    """The languages in which the kit reads replies."""
-    return Language.load(Path(__file__).with_name("languages"))
+@cache
+def languages(topic: str = "replies") -> tuple[Language, ...]:
+    """What each language has on one topic. A language is one file, named for its locale."""
+    return tuple(Language(code, file[topic]) for code, file in _files().items() if topic in file)
+
+
+@cache
+def _files() -> dict[str, dict[str, Any]]:
+    files: dict[str, dict[str, Any]] = {}
+    for path in sorted(FOLDER.glob("*.toml")):
+        files.setdefault(path.name[:2], {}).update(tomllib.loads(path.read_text(encoding="utf-8")))
+    return files
 
 
 def patterns(name: str) -> Iterator[re.Pattern[str]]:

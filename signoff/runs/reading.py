@@ -17,7 +17,7 @@ from signoff.items import Item, Status
 from signoff.runs import failures
 from signoff.runs.failures import ASKED, HANDLED, Failure
 from signoff.storage.rows import Origin, Outlook
-from signoff.values import humanize, one_line, to_json, words_in
+from signoff.values import gist, humanize, one_line, to_json, words_in
 
 RENAMED = (
     "This thread waits at a node that its graph no longer has: "
@@ -158,7 +158,7 @@ def _item(
     source = question.source or first_words(root.values)
     filled_in: dict[str, Any] = {
         "title": question.title or title or humanize(task.name),
-        "subject": question.subject or one_line(source or ", ".join(words_in(question.data))),
+        "subject": question.subject or (one_line(source) if source else gist(question.data)),
         "source": source,
     }
     return Item(

@@ -67,7 +67,7 @@ def write(connection: Connection, thread_id: str, outlook: Outlook) -> None:
         claimed = set(connection.scalars(_CLAIMS, {"thread": thread_id}))
         if undecided := [item for item in outlook.items if item.id not in claimed]:
             connection.execute(_ADD_ITEM, [_item_row(item) for item in undecided])
-        columns["subject"] = subject = outlook.items[0].subject or outlook.items[0].title
+        columns["subject"] = subject = outlook.items[0].headline
         if subject.casefold() not in facts.search:
             columns["search"] = _searchable([facts.search, subject])
     set_thread(connection, thread_id, **columns)

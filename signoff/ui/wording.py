@@ -43,7 +43,6 @@ def whose(owner: str | None) -> str | None:
 
 
 def names(item: Item) -> tuple[str, str | None]:
-    """What to call an item first, and second. Only Signoff's format has a subject fit to lead."""
-    if item.format == "signoff" and item.subject:
-        return item.subject, item.title
-    return item.title, item.subject if item.subject != item.title else None
+    """What to call an item first, and second."""
+    others = (name for name in (item.title, item.subject) if name != item.headline)
+    return item.headline, next(others, None)

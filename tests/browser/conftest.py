@@ -1,36 +1,22 @@
-import os
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import Browser, BrowserContext, Page, Playwright, expect, sync_playwright
+from playwright.sync_api import Browser, BrowserContext, Page, expect, sync_playwright
 
 from signoff import Desk
+from tests import chromium
 from tests.browser.driving import GRAPHS, Server, signoff_serve
 
-NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
-
 expect.set_options(timeout=20_000)
-
-
-def _chromium(playwright: Playwright) -> str:
-    chosen = os.environ.get("SIGNOFF_TEST_CHROMIUM")
-    for candidate in [chosen] if chosen else [*NAMES, playwright.chromium.executable_path]:
-        if found := shutil.which(candidate):
-            return found
-    pytest.fail(
-        "These tests need Chromium. Run `python -m playwright install chromium`, install your "
-        "system's chromium package, or set SIGNOFF_TEST_CHROMIUM to the path of one.",
-        pytrace=False,
-    )
 
 
 # Package scope: Playwright keeps an event loop running, which other tests must not inherit.
 @pytest.fixture(scope="package")
 def browser() -> Iterator[Browser]:
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=_chromium(playwright))
+        path = chromium.find(playwright) or pytest.fail(chromium.ADVICE, pytrace=False)
+        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture(scope="package")

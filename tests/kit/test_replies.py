@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import tomllib
 
 import pytest
 
@@ -53,7 +54,8 @@ def test_a_language_without_spaces_needs_only_a_file(tmp_path, monkeypatch):
         '[patterns]\nassent = ["好的?"]\napprove = ["保存吧?"]\ncancel = ["取消"]\nturn = ["但是"]',
         encoding="utf-8",
     )
-    both = (*language.languages(), *Language.load(tmp_path))
+    added = [Language(f.stem, tomllib.loads(f.read_text())) for f in tmp_path.iterdir()]
+    both = (*language.languages(), *added)
     monkeypatch.setattr(language, "languages", lambda: both)
 
     assert read_reply("好的保存吧ok").intent == "approve"
