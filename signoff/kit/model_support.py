@@ -1,0 +1,134 @@
+"""Finding where a text bears out a model's values. The model's own word for it is never taken."""
+
+import re
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from datetime import date
+from itertools import accumulate
+from typing import Any
+
+from signoff.kit import model_spellings as spellings
+from signoff.kit.hooks import Data
+from signoff.kit.model_schema import Fields
+
+Span = list[int]
+
+_UNSPACED = r"\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+# A number is one word, or "29,99" would bear out 99; so are "C++" and "C#".
+_WORD = re.compile(
+    r"(?:(?<!\S)-)?(?:\d{1,3}(?:[ \u00a0\u202f]\d{3}(?!\d)){1,6}|\d++)(?:[.,]\d++)*+"
+    rf"|(?:[^\W\d_{_UNSPACED}]|[\u0300-\u036f])++[+#]{{0,2}}|[{_UNSPACED}$¢-¥₠-₿]"
+)
+_DATE = re.compile(r"(\d{4})-(\d\d)(?:-(\d\d))?")
+_YEAR = re.compile(r"\d{4}")
+_YEARS_BACK, _YEARS_AHEAD = 100, 50
+_MOST_MATCHES = 50
+
+
+class Source:
+    """A text as its words, without case, accents or punctuation."""
+
+    def __init__(self, text: str, today: date) -> None:
+        self._text, self._today = text, today
+        self._matches = list(_WORD.finditer(text))
+        self._words = [_fold(match[0]) for match in self._matches]
+        self._line = f" {' '.join(self._words)} "
+        self._starts = [0, *accumulate(len(word) + 1 for word in self._words)]
+
+    def spans(
+        self, values: Data, fields: Fields, before: Data | None = None
+    ) -> dict[str, list[Span]]:
+        """The spans of each field that is borne out in full, or whose change from `before` is."""
+        found = {}
+        for name, value in values.items():
+            old = (before or {}).get(name)
+            if isinstance(value, list) and isinstance(old, list):
+                added = [entry for entry in value if entry not in old]
+                value = added + [entry for entry in old if entry not in value]
+            spans = list(self._each(value, fields[name]))
+            if spans and all(spans):
+                found[name] = sorted(span for span in spans if span)
+        return found
+
+    def _each(self, value: Any, shape: Data) -> Iterator[Span | None]:
+        if isinstance(value, list):
+            for entry in value:
+                yield from self._each(entry, shape["items"])
+        elif isinstance(value, dict):
+            for name, inner in shape.get("fields", {}).items():
+                if value.get(name) is not None:
+                    yield from self._each(value[name], inner)
+        elif isinstance(value, str):
+            yield self._string(value, shape)
+        elif isinstance(value, int | float) and not isinstance(value, bool):
+            yield self._number(value)
+        else:
+            yield None
+
+    def _string(self, value: str, shape: Data) -> Span | None:
+        if parts := _DATE.fullmatch(value) or (
+            shape.get("format") == "date-time" and _DATE.match(value)
+        ):
+            span = self._date(*(int(part) for part in parts.groups() if part))
+            return span if parts[0] == value else span and self._first([value[11:16]]) and span
+        if _YEAR.fullmatch(value) and "YYYY" in str(shape) and not self._is_likely(int(value)):
+            return None
+        if spellings.is_country(value):  # "IT" is not borne out by "it".
+            coded = (self._span(*at) for at in self._places([value]))
+            exact = (span for span in coded if self._text[slice(*span)] == value)
+            return next(exact, None) or self._first(spellings.of_code(value))
+        return self._first([value]) or self._first(spellings.of_code(value))
+
+    def _number(self, value: float) -> Span | None:
+        scales = {word for scale in spellings.scales() for word in _words(scale)[-1:]}
+        for first, end in self._places(spellings.of_number(value)):
+            if not scales.intersection(self._words[end : end + 1]):  # "90k" is not 90.
+                return self._span(first, end)
+        return None
+
+    def _date(self, year: int, month: int, day: int | None = None) -> Span | None:
+        try:
+            when = date(year, month, 1 if day is None else day)
+        except ValueError:
+            return None
+        if not self._is_likely(year):
+            return None
+        if day is None:
+            return self._first(spellings.of_month(when))
+        # "Tomorrow" is not meant in "the day after tomorrow".
+        longer = list(self._places(spellings.of_other_days(when, self._today)))
+        for first, end in self._places(spellings.of_day(when, self._today)):
+            near = self._words[max(0, first - 2) : end + 2]
+            other_year = any(_YEAR.fullmatch(word) and int(word) != year for word in near)
+            if not other_year and not any(a <= first and end <= b for a, b in longer):
+                return self._span(first, end)
+        return None
+
+    def _is_likely(self, year: int) -> bool:
+        return -_YEARS_BACK <= year - self._today.year <= _YEARS_AHEAD
+
+    def _first(self, phrases: Iterable[str]) -> Span | None:
+        return next((self._span(*place) for place in self._places(phrases)), None)
+
+    def _places(self, phrases: Iterable[str]) -> Iterator[tuple[int, int]]:
+        """Where each phrase stands: the number of its first word, and of the one after its last."""
+        for words in filter(None, dict.fromkeys(map(_words, phrases))):
+            needle, at = f" {' '.join(words)} ", -1
+            for _ in range(_MOST_MATCHES):
+                if (at := self._line.find(needle, at + 1)) < 0:
+                    break
+                first = bisect_left(self._starts, at)
+                yield first, first + len(words)
+
+    def _span(self, first: int, end: int) -> Span:
+        return [self._matches[first].start(), self._matches[end - 1].end()]
+
+
+def _words(phrase: str) -> tuple[str, ...]:
+    return tuple(_fold(word) for word in _WORD.findall(phrase))
+
+
+def _fold(word: str) -> str:
+    letters = unicodedata.normalize("NFKD", word.casefold())
+    return "".join(c for c in letters if not (unicodedata.combining(c) or c.isspace()))
