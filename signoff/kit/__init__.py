@@ -3,21 +3,31 @@
 The kit knows nothing of the desk, so a graph built with it also runs under plain LangGraph.
 """
 
+from signoff.kit.card import Answer
+from signoff.kit.clerk import Clerk, Draft
 from signoff.kit.hooks import Case, Context, Reading
 from signoff.kit.language import Language, languages
 from signoff.kit.loop import review_graph
-from signoff.kit.pause import Verdict, review
+from signoff.kit.merge import rebase
+from signoff.kit.model import current_model
+from signoff.kit.pause import Verdict, ask, review
 from signoff.kit.replies import Reply, read_reply
 
 __all__ = [
+    "Answer",
     "Case",
+    "Clerk",
     "Context",
+    "Draft",
     "Language",
     "Reading",
     "Reply",
     "Verdict",
+    "ask",
+    "current_model",
     "languages",
     "read_reply",
+    "rebase",
     "review",
     "review_graph",
 ]

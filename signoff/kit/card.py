@@ -3,9 +3,8 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from textwrap import shorten
-from typing import Any
+from typing import Any, TypedDict
 
 from signoff.kit.form import Form
 from signoff.kit.hooks import Data, Reading
@@ -36,17 +35,31 @@ def digest(data: Data) -> str:
     return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:16]
 
 
-@dataclass(frozen=True)
-class Answer:
-    """What to do about a resume value."""
+class Answer(TypedDict):
+    """A resume value as the rules read it, in JSON values. `Clerk.revise` carries it out."""
 
     intent: Intent
-    changes: Data = field(default_factory=dict)
-    edit_target: str | None = None
-    edit_instructions: str | None = None
-    note: str | None = None
-    notice: str | None = None
+    changes: Data
+    """From the form. An approval that has changes stands only once they are checked."""
+    words: str | None
+    """The whole of a reply that neither approves nor cancels."""
+    edit_target: str | None
+    edit_instructions: str | None
+    note: str | None
+    notice: str | None
     """What to tell the reviewer when the card is shown again."""
+
+
+def answer_of(intent: Intent, note: str | None = None, notice: str | None = None) -> Answer:
+    return Answer(
+        intent=intent,
+        changes={},
+        words=None,
+        edit_target=None,
+        edit_instructions=None,
+        note=note,
+        notice=notice,
+    )
 
 
 def read_answer(value: Any, data: Data, errors: Mapping[str, str], form: Form) -> Answer:
@@ -54,14 +67,19 @@ def read_answer(value: Any, data: Data, errors: Mapping[str, str], form: Form) -
     if isinstance(value, str):
         value = {"action": "reply", "value": value}
     if not _is_well_formed(value):
-        return Answer("unclear", notice=NOT_UNDERSTOOD)
+        return answer_of("unclear", notice=NOT_UNDERSTOOD)
     answer = _read_action(value["action"], value.get("value"), value.get("note"), data, form)
-    if answer.intent != "approve":
-        return answer
     if value.get("digest") not in (None, digest(data)):
+        if answer["intent"] != "approve":
+            return answer | {"words": None}  # Or a model might yet read them as an approval.
         # The approval is void, but changes that came with it are not dropped.
-        return Answer("edit" if answer.changes else "unclear", answer.changes, notice=OUT_OF_DATE)
-    return Answer("unclear", notice=HAS_ERRORS) if errors and not answer.changes else answer
+        return answer | {
+            "intent": "edit" if answer["changes"] else "unclear",
+            "notice": OUT_OF_DATE,
+        }
+    if answer["intent"] == "approve" and errors and not answer["changes"]:
+        return answer_of("unclear", notice=HAS_ERRORS)
+    return answer
 
 
 def _is_well_formed(value: Any) -> bool:
@@ -76,22 +94,25 @@ def _is_well_formed(value: Any) -> bool:
 
 def _read_action(action: Any, value: Any, note: str | None, data: Data, form: Form) -> Answer:
     if action == "cancel":
-        return Answer("cancel", note=note)
+        return answer_of("cancel", note)
     if action == "reply" and isinstance(value, str):
         reply = read_reply(value, form.names)
-        if reply.intent == "unclear":
-            return Answer("unclear", notice=NOT_UNDERSTOOD)
-        return Answer(reply.intent, {}, reply.edit_target, reply.edit_instructions, note)
+        return answer_of(reply.intent, note) | {
+            "words": value if reply.intent in ("edit", "unclear") else None,
+            "edit_target": reply.edit_target,
+            "edit_instructions": reply.edit_instructions,
+            "notice": NOT_UNDERSTOOD if reply.intent == "unclear" else None,
+        }
     if action not in ("approve", "edit") or not isinstance(value, dict | None):
-        return Answer("unclear", notice=NOT_UNDERSTOOD)
+        return answer_of("unclear", notice=NOT_UNDERSTOOD)
     changes = {
         name: None if isinstance(new, str) and is_blank(new) else new
         for name, new in (value or {}).items()
         if name not in data or new != data[name]
     }
     if fault := _fault(changes, form):
-        return Answer("unclear", notice=f"{fault}, so nothing was changed.")
-    return Answer(action, changes, note=note)
+        return answer_of("unclear", notice=f"{fault}, so nothing was changed.")
+    return answer_of(action, note) | {"changes": changes}
 
 
 def _fault(changes: Data, form: Form) -> str | None:

@@ -151,13 +151,33 @@ class ModelForm(Form):
             name = self._blame(fault["loc"][0] if fault["loc"] else None, message)
             subject, should, rest = message.partition(" should ")
             if len(fault["loc"]) > 1:
-                message = f"{humanise(str(fault['loc'][-1]))}: {message}"
+                is_missing = fault["type"] == "missing" or is_blank(fault["input"])
+                message = self._nested(fault["loc"], message, is_missing=is_missing)
             elif subject in ("Input", "String", "List", "Decimal input", "URL"):
                 rest = rest.replace("greater than or equal to", "at least")
                 rest = rest.replace("less than or equal to", "at most")
                 rest = re.sub("a valid integer.*", "a whole number", rest)
                 message = f"{self.title(name)}{should}{rest}"
             yield name, message if message.endswith((".", "?")) else f"{message}."
+
+    def _nested(self, path: tuple[int | str, ...], message: str, *, is_missing: bool) -> str:
+        """A fault inside a field, after its place as the form labels it: "Jobs 2 › Start"."""
+        shape: Mapping[str, Any] = {"properties": self.shapes}
+        place = ""
+        for step in path:
+            if isinstance(step, int):
+                shape, place = shape.get("items", {}), f"{place} {step + 1}"
+            else:
+                shape = self._flatten(shape.get("properties", {}).get(step, {}))
+                place += f" › {shape.get('title', humanise(step))}"
+        question = shape.get("question") if is_missing else None
+        return f"{place.removeprefix(' › ')}: {question or message}"
+
+
+def form_of(
+    schema: type[BaseModel] | Mapping[str, Any], aliases: Mapping[str, str] | None = None
+) -> Form:
+    return Form(schema, aliases) if isinstance(schema, Mapping) else ModelForm(schema, aliases)
 
 
 def schema_of(data: Data) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """The values that pass between the review loop and a workflow's own functions."""
 
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
 from typing import Any
 
 from langgraph.store.base import BaseStore
@@ -17,6 +17,11 @@ class Context:
     owner: str = "me"
     today: str | None = None
     """An ISO date; by default the day on which the thread starts."""
+
+    def fixed(self) -> dict[str, str]:
+        """`owner` and `today` for a first node to keep in the state: a resume may bring neither."""
+        today = date.fromisoformat(self.today) if self.today else datetime.now().astimezone()
+        return {"owner": self.owner, "today": f"{today:%Y-%m-%d}"}
 
 
 @dataclass(frozen=True, kw_only=True)

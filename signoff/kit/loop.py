@@ -2,13 +2,14 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypedDict, TypeVar, get_type_hints
 
 from langgraph.graph import START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from pydantic import BaseModel
 
-from signoff.kit.form import ModelForm, humanise
+from signoff.kit.clerk import Clerk
+from signoff.kit.form import humanise
 from signoff.kit.hooks import Case, Context, Data, Reading
 from signoff.kit.state import Input, State
 from signoff.kit.steps import Steps
@@ -29,6 +30,7 @@ def review_graph(
     edit: Callable[[str, str | None, Case], Reading] | None = None,
     normalise: Callable[[Case], Data] | None = None,
     stored: Callable[[Case], Data | None] | None = None,
+    merge_keys: tuple[str, str, str] | None = None,
 ) -> CompiledStateGraph[State, Context, Input, State]:
     """A graph that reads a `model` from a message, has it reviewed, and saves it if approved.
 
@@ -45,20 +47,19 @@ def review_graph(
         normalise: The fields of `case.data` to respell. Called before each showing.
         stored: The saved record that `case.data` would replace, if any. The proposal is merged
             into it and shown beside it, and once more if it has changed by the time of approval.
+        merge_keys: More state fields, to hold the saved record, the changes and the result.
     """
     steps = Steps(
-        form=ModelForm(model, aliases),
+        clerk=Clerk(model, aliases=aliases, extract=extract, edit=edit, normalise=normalise),
         save=_taking_case(save),
         title=title or f"Review {humanise(model.__name__).lower()}",
         description=description,
         subject=subject,
         ids=ids,
-        read_text=extract,
-        read_edit=edit,
-        normalise=normalise,
         stored=stored,
+        merge_keys=merge_keys,
     )
-    builder = StateGraph(State, context_schema=Context, input_schema=Input)
+    builder = StateGraph(_state_with(merge_keys or ()), context_schema=Context, input_schema=Input)
     builder.add_node("extract", steps.extract, input_schema=State)
     builder.add_node("validate", steps.validate)
     builder.add_node("show", steps.show)
@@ -76,6 +77,13 @@ def review_graph(
     builder.add_conditional_edges("persist", _validate_unless_over)
     builder.set_finish_point("cancel")
     return builder.compile()
+
+
+def _state_with(keys: tuple[str, ...]) -> type[State]:
+    if not keys:
+        return State
+    fields = get_type_hints(State, include_extras=True) | dict.fromkeys(keys, Data | None)
+    return TypedDict("State", fields, total=False)  # type: ignore[operator, no-any-return]
 
 
 def _validate_unless_over(state: State) -> Literal["validate", "__end__"]:

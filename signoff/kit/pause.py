@@ -1,17 +1,60 @@
-"""`review()`: the one pause, for hand-built graphs."""
+"""Pauses for hand-built graphs: `ask()` shows one card, and `review()` asks until it is settled."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from langgraph.types import interrupt
 from pydantic import BaseModel
 
-from signoff.kit.card import OUT_OF_DATE, approval_notice, card, edit_notice, read_answer
+from signoff.kit.card import OUT_OF_DATE, Answer, approval_notice, card, edit_notice, read_answer
+from signoff.kit.clerk import Clerk
 from signoff.kit.edits import Editor
-from signoff.kit.form import Form, ModelForm, schema_of
+from signoff.kit.form import Form, form_of, schema_of
 from signoff.kit.hooks import Data, Reading
 from signoff.kit.values import to_json
+
+
+def ask(
+    data: Data,
+    schema: Clerk | type[BaseModel] | Mapping[str, Any],
+    *,
+    title: str,
+    subject: str | None = None,
+    description: str | None = None,
+    before: Data | None = None,
+    source: str | None = None,
+    spans: Mapping[str, list[list[int]]] | None = None,
+    errors: Mapping[str, str] | None = None,
+    notice: str | None = None,
+    producer: str | None = None,
+    unsupported: Sequence[str] = (),
+    progress: Mapping[str, Any] | None = None,
+    replies: Sequence[str] = (),
+) -> Answer:
+    """Pause exactly once on a card, and read the answer by rules alone.
+
+    A draft's keys are arguments: `ask(**draft, schema=clerk, title="Book")`. Keep the answer in
+    the state and give it to `Clerk.revise` in the next node, which may ask a model.
+    """
+    form = schema.form if isinstance(schema, Clerk) else form_of(schema)
+    shown = card(
+        data,
+        form,
+        title=title,
+        subject=subject,
+        description=description,
+        before=before,
+        source=source,
+        spans=spans,
+        errors=errors,
+        notice=notice,
+        producer=producer,
+        unsupported=list(unsupported),
+        progress=progress,
+        replies=list(replies),
+    )
+    return read_answer(interrupt(shown), data, errors or {}, form)
 
 
 @dataclass(frozen=True)
@@ -56,7 +99,7 @@ def review(
     while True:
         value = interrupt(card(proposal, form, errors=errors, notice=notice, **details))
         answer = read_answer(value, proposal, errors, form)
-        notice = answer.notice
+        notice = answer["notice"]
         if notice == OUT_OF_DATE:
             # Asking again is not safe: LangGraph replays this answer on every later resume, so it
             # would approve, even after a cancel, if the data ever came back to what it was.
@@ -64,19 +107,21 @@ def review(
                 "The proposal changed after it was shown, so it was not approved. "
                 "Compute it in an earlier node than the one that calls review()."
             )
-        if answer.intent == "cancel":
-            return Verdict(False, proposal, answer.note)
-        if answer.intent == "unclear":
+        if answer["intent"] == "cancel":
+            return Verdict(False, proposal, answer["note"])
+        if answer["intent"] == "unclear":
             continue
-        edit = Reading(answer.changes)
-        if answer.edit_instructions:
-            edit = Editor(form, proposal, errors).read(answer.edit_instructions)
-        if answer.intent == "edit":
+        edit = Reading(answer["changes"])
+        if answer["edit_instructions"]:
+            edit = Editor(form, proposal, errors).read(answer["edit_instructions"])
+        if answer["intent"] == "edit":
             notice = notice or edit_notice(edit, proposal)
         sent = proposal | edit.values
         proposal, errors = form.check(sent)
-        if answer.intent == "approve" and not (notice := approval_notice(sent, proposal, errors)):
-            return Verdict(True, proposal, answer.note)
+        if answer["intent"] == "approve" and not (
+            notice := approval_notice(sent, proposal, errors)
+        ):
+            return Verdict(True, proposal, answer["note"])
 
 
 def _form(
@@ -86,7 +131,7 @@ def _form(
         raise TypeError(f"review() takes a mapping or a Pydantic model, not {type(data).__name__}.")
     if schema is None:
         schema = type(data) if isinstance(data, BaseModel) else schema_of(to_json(data))
-    return Form(schema) if isinstance(schema, Mapping) else ModelForm(schema)
+    return form_of(schema)
 
 
 def _first_proposal(data: Data, form: Form) -> tuple[Data, dict[str, str]]:

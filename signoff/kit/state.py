@@ -29,11 +29,13 @@ class State(TypedDict, total=False):
     errors: dict[str, str]
     notice: str | None
     producer: str
+    unsupported: list[str]
 
     # The latest resume value, and how it was read.
     decision: Any
     intent: Intent | None
     changes: Data
+    words: str | None
     edit_target: str | None
     edit_instructions: str | None
     note: str | None
