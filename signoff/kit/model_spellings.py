@@ -1,9 +1,10 @@
 """The ways in which a number, a date or a code is written in the kit's languages."""
 
+import math
 from collections.abc import Iterator
 from datetime import date, timedelta
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 from signoff.kit.language import languages
 
@@ -11,8 +12,6 @@ _MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july"),
     *("august", "september", "october", "november", "december"),
 )
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_ORDINALS = ("", "st", "nd", "rd", "th", "er", "st of", "nd of", "rd of", "th of")
 
 
 def of_number(value: float) -> Iterator[str]:
@@ -66,8 +65,9 @@ def of_month(day: date) -> Iterator[str]:
         yield from (f"{name} {year}" for name in _names(language.code, _MONTHS[day.month - 1]))
 
 
-def of_day(day: date, today: date) -> Iterator[str]:
-    from babel.dates import format_timedelta
+def of_day(day: date, today: date, endings: set[str]) -> Iterator[str]:
+    """`endings` may follow the day's number, as in "15th of March"."""
+    from babel.dates import format_date, format_timedelta
 
     yield from (day.isoformat(), f"{day:%d.%m.%Y}", f"{day:%d/%m/%Y}", f"{day:%m/%d/%Y}")
     ahead = (day - today).days
@@ -77,31 +77,30 @@ def of_day(day: date, today: date) -> Iterator[str]:
         code = language.code
         yield from _formatted(day, code, "yMMMMd", "yMd", *([] if year else ["MMMMd"]))
         for month in _names(code, _MONTHS[day.month - 1]):
-            for number in (f"{day.day}{ending}" for ending in _ORDINALS):
+            for number in (f"{day.day} {ending}" for ending in {"", *endings}):
                 yield from (f"{number} {month}{year}", f"{month} {number}{year}")
         yield from _relative(code, ahead)
         if abs(ahead) <= 7:  # Full names only: "sat" and "mar" are words.
-            yield from _formatted(day, code, "EEEE")
-        for unit, days in (("day", 1), ("week", 7)):
-            if ahead and ahead % days == 0:
-                yield format_timedelta(timedelta(ahead), unit, 10**6, True, locale=code)  # type: ignore[arg-type]
+            yield format_date(day, "EEEE", code)
+        for unit in _whole_units(ahead):
+            yield format_timedelta(timedelta(ahead), unit, math.inf, True, locale=code)
 
 
 def of_other_days(day: date, today: date) -> Iterator[str]:
     """The words for the days around today, other than `day`."""
     for language in languages():
-        for ahead in {-2, -1, 0, 1, 2} - {(day - today).days}:
+        for ahead in set(range(-3, 4)) - {(day - today).days}:
             yield from _relative(language.code, ahead)
 
 
-def _formatted(day: date, code: str, *skeletons: str) -> Iterator[str]:
-    from babel.dates import format_date, format_skeleton
+def _whole_units(days: int) -> list[Literal["day", "week"]]:
+    return [] if not days else ["day"] if days % 7 else ["day", "week"]
 
-    for skeleton in skeletons:
-        if skeleton == "EEEE":
-            yield format_date(day, skeleton, code)
-        else:
-            yield format_skeleton(skeleton, day, locale=code)
+
+def _formatted(day: date, code: str, *skeletons: str) -> list[str]:
+    from babel.dates import format_skeleton
+
+    return [format_skeleton(skeleton, day, locale=code) for skeleton in skeletons]
 
 
 def _names(code: str, month: str) -> list[str]:

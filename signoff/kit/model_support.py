@@ -20,8 +20,9 @@ _WORD = re.compile(
     r"(?:(?<!\S)-)?(?:\d{1,3}(?:[ \u00a0\u202f]\d{3}(?!\d)){1,6}|\d++)(?:[.,]\d++)*+"
     rf"|(?:[^\W\d_{_UNSPACED}]|[\u0300-\u036f])++[+#]{{0,2}}|[{_UNSPACED}$¢-¥₠-₿]"
 )
-_DATE = re.compile(r"(\d{4})-(\d\d)(?:-(\d\d))?")
+_DATE = re.compile(r"(\d{4})-(\d\d)(?:-(\d\d)(?:T(?P<time>\d\d:\d\d)\S{0,20})?)?")
 _YEAR = re.compile(r"\d{4}")
+_ENDING = re.compile(r"\D{1,2}")
 _YEARS_BACK, _YEARS_AHEAD = 100, 50
 _MOST_MATCHES = 50
 
@@ -67,11 +68,10 @@ class Source:
             yield None
 
     def _string(self, value: str, shape: Data) -> Span | None:
-        if parts := _DATE.fullmatch(value) or (
-            shape.get("format") == "date-time" and _DATE.match(value)
-        ):
-            span = self._date(*(int(part) for part in parts.groups() if part))
-            return span if parts[0] == value else span and self._first([value[11:16]]) and span
+        if parts := _DATE.fullmatch(value):
+            if parts["time"] and not self._first([parts["time"], parts["time"].lstrip("0")]):
+                return None
+            return self._date(*(int(part) for part in parts.groups()[:3] if part))
         if _YEAR.fullmatch(value) and "YYYY" in str(shape) and not self._is_likely(int(value)):
             return None
         if spellings.is_country(value):  # "IT" is not borne out by "it".
@@ -98,7 +98,9 @@ class Source:
             return self._first(spellings.of_month(when))
         # "Tomorrow" is not meant in "the day after tomorrow".
         longer = list(self._places(spellings.of_other_days(when, self._today)))
-        for first, end in self._places(spellings.of_day(when, self._today)):
+        after = (self._words[end : end + n] for _, end in self._places([str(day)]) for n in (1, 2))
+        endings = {" ".join(words) for words in after if all(map(_ENDING.fullmatch, words))}
+        for first, end in self._places(spellings.of_day(when, self._today, endings)):
             near = self._words[max(0, first - 2) : end + 2]
             other_year = any(_YEAR.fullmatch(word) and int(word) != year for word in near)
             if not other_year and not any(a <= first and end <= b for a, b in longer):
