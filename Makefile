@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench sweep
+.PHONY: run test lint bench accuracy sweep
 
 run: .venv/.run  ## Open the inbox, with sample threads
 	$(BIN)/signoff serve --samples $(ARGS)
@@ -17,6 +17,9 @@ lint: .venv/.dev
 
 bench: .venv/.dev  ## Print the speed ratios
 	$(BIN)/python -m benchmarks $(ARGS)
+
+accuracy: .venv/.dev  ## Score the keyless readers: make accuracy DATA=folder
+	$(BIN)/python -m benchmarks.accuracy $(DATA) $(ARGS)
 
 sweep: .venv/.dev  ## Only the kill sweep, which `make test` also runs in full
 	$(BIN)/pytest -v tests/desk/test_kill_sweep.py

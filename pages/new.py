@@ -6,7 +6,7 @@ from signoff.ui import shell, submission, text
 
 with shell.page("New") as user, st.container(width=720):
     text.heading("New", "Start a workflow, then review what it proposes.")
-    workflows = {workflow.name: workflow for workflow in user.workflows()}
+    workflows = {workflow.name: workflow for workflow in user.workflows() if workflow.offered}
     name = st.selectbox(
         "Workflow",
         workflows,
@@ -19,9 +19,7 @@ with shell.page("New") as user, st.container(width=720):
         st.stop()
     workflow = workflows[name]
     text.muted(workflow.description or "")
-    entered = submission.ask(workflow)
-    progress = st.container()
-    submission.examples(workflow)
+    entered, answer = submission.ask(workflow)
     if entered:
-        with progress:
-            submission.start(user, workflow, *entered)
+        with answer:
+            submission.start(user, workflow, entered)

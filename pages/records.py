@@ -1,11 +1,16 @@
 """Records: what was saved, by owner."""
 
+import streamlit as st
+
 from signoff.ui import links, records, shell, text
 
 with shell.page("Records") as user:
     text.heading("Records", "What was saved, by owner.")
-    if namespaces := user.namespaces():
-        records.draw(user, records.choose_namespace(namespaces))
+    if kinds := user.record_kinds():
+        with st.container(horizontal=True):
+            kind = records.choose_kind(kinds)
+            wanted = records.name_filter(kind)
+        records.draw(user, kind, wanted)
     else:
         text.empty("Nothing is saved yet", "What you approve is kept here.")
         links.onward(links.REVIEW, "Review the next item")

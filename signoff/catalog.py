@@ -32,6 +32,8 @@ class Entry:
     load: Callable[[], Any]
     description: str | None = None
     examples: list[str] = field(default_factory=list)
+    document: str | None = None
+    offered: bool = True
 
     @cached_property
     def graph(self) -> Graph:
@@ -71,14 +73,25 @@ class Entry:
         edges = [(edge.source, edge.target, edge.conditional) for edge in drawn.edges]
         return Diagram(nodes=list(drawn.nodes), edges=edges)
 
+    @cached_property
+    def error(self) -> str | None:
+        try:
+            self.graph  # noqa: B018 - loading it is the test
+        except InvalidInput as error:
+            return str(error)
+        return None
+
     def describe(self) -> Workflow:
         return Workflow(
             name=self.name,
             title=self.title,
             description=self.description,
             examples=self.examples,
-            takes_text=self.takes_text,
-            default_owner=self.default_owner,
+            takes_text=not self.error and self.takes_text,
+            default_owner=None if self.error else self.default_owner,
+            document=self.document,
+            error=self.error,
+            offered=self.offered and not self.error,
         )
 
 
@@ -88,6 +101,7 @@ class Catalog:
             entries = [_given(name, graph) for name, graph in source.items()]
         elif isinstance(source, str | os.PathLike | None):
             entries = _listed(Path(source or SITE / "langgraph.json").expanduser().resolve())
+            entries += [] if source else [_SAMPLE_GRAPH]
         else:
             raise InvalidInput("`graphs` must be a path, or a mapping of names to graphs.")
         self._entries = {entry.name: entry for entry in entries}
@@ -99,10 +113,7 @@ class Catalog:
         return name in self._entries
 
     def can_load(self, name: str) -> bool:
-        try:
-            return self[name].graph is not None
-        except InvalidInput:
-            return False
+        return name in self._entries and self._entries[name].error is None
 
     def __getitem__(self, name: str) -> Entry:
         if not isinstance(name, str) or name not in self._entries:
@@ -112,12 +123,13 @@ class Catalog:
 
 
 class _Listing(BaseModel):
-    """One value of `graphs`. `title` and `examples` are Signoff's own, for the New page."""
+    """One value of `graphs`. All but `path` and `description` are Signoff's own."""
 
     path: str
     title: str | None = None
     description: str | None = None
     examples: list[str] = []
+    document: str | None = None
 
 
 class _Manifest(BaseModel):
@@ -148,7 +160,9 @@ def _listed(path: Path) -> list[Entry]:
         listing = _Listing(path=value) if isinstance(value, str) else value
         load = partial(_import, path.parent, listing.path)
         title = listing.title or humanize(name)
-        entries.append(Entry(name, title, load, listing.description, listing.examples))
+        entries.append(
+            Entry(name, title, load, listing.description, listing.examples, listing.document)
+        )
     return entries
 
 
@@ -161,3 +175,12 @@ def _import(root: Path, target: str) -> Any:
     sys.modules.setdefault(package, module_from_spec(spec))
     module = importlib.import_module(".".join((package, *Path(file).with_suffix("").parts)))
     return getattr(module, attribute)
+
+
+# Known to every desk of the bundled graphs, so that its sample thread can always be retried.
+_SAMPLE_GRAPH = Entry(
+    "flaky_reminder",
+    "Send a reminder",
+    partial(_import, SITE, "graphs/flaky_reminder.py:graph"),
+    offered=False,
+)

@@ -43,6 +43,7 @@ Timeout = Annotated[float, typer.Option(help="Seconds to wait for the graph.", m
 
 def main() -> None:
     try:
+        settings.export_secrets()
         app()
     except SignoffError as error:
         printing.say(str(error), err=True)

@@ -177,6 +177,12 @@ class Workflow:
     examples: list[str]
     takes_text: bool
     default_owner: str | None
+    document: str | None
+    """What to call a file that may be given instead of text, such as "CV"."""
+    error: str | None
+    """Why it could not be loaded."""
+    offered: bool
+    """Whether people are invited to start it."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,10 @@
-"""The operator's settings. A flag beats a `SIGNOFF_*` variable, which beats a Streamlit secret."""
+"""The operator's settings. A flag beats a Streamlit secret, which beats a `SIGNOFF_*` variable."""
 
+import os
+import tomllib
 from collections.abc import Mapping
 from ipaddress import ip_address
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import ValidationError
@@ -32,13 +35,22 @@ class Settings(BaseSettings):
 def load(secrets: Mapping[str, Any] | None = None) -> Settings:
     named = {name: (secrets or {}).get(PREFIX + name.upper()) for name in Settings.model_fields}
     try:
-        from_environment = Settings().model_dump(exclude_unset=True)
         given = {name: value for name, value in named.items() if value not in (None, "")}
-        return Settings(**given | from_environment)
+        return Settings(**given)
     except ValidationError as error:
         fault = error.errors()[0]
         name = PREFIX + str(fault["loc"][0]).upper()
         raise InvalidInput(f"The setting {name} is not valid: {fault['msg']}.") from None
+
+
+def export_secrets() -> None:
+    """Makes variables of the root-level secrets, as Streamlit does, for a process without it."""
+    file = Path(".streamlit/secrets.toml")
+    try:
+        secrets = tomllib.loads(file.read_text(encoding="utf-8-sig")) if file.exists() else {}
+    except (OSError, ValueError) as error:
+        raise InvalidInput(f"Cannot read {file} ({error}).") from None
+    os.environ.update({k: str(v) for k, v in secrets.items() if isinstance(v, str | int | float)})
 
 
 def is_loopback(address: str | None) -> bool:

@@ -8,10 +8,10 @@ from uuid import uuid4
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
 from signoff.catalog import Entry
+from signoff.conversation import first_words
 from signoff.errors import InvalidInput
 from signoff.limits import MAX_BYTES, check_json, check_name, check_text
 from signoff.runs.engine import RESERVED
-from signoff.runs.reading import first_words
 from signoff.storage.rows import Origin
 from signoff.storage.saver import pack
 from signoff.values import to_json, words_in

@@ -4,13 +4,11 @@ It serves Signoff's own pages and command, and may change with them. `Desk` is t
 """
 
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from langgraph.store.base import Item as Record
-
-from signoff import formats
+from signoff import formats, records
 from signoff.desk import Desk
 from signoff.errors import Conflict, InvalidInput, NotFound
 from signoff.items import (
@@ -28,6 +26,7 @@ from signoff.items import (
     Workflow,
 )
 from signoff.limits import check_name, check_page
+from signoff.records import Holdings, Namespace
 
 
 class UserDesk:
@@ -47,7 +46,7 @@ class UserDesk:
         thread_id: str | None = None,
     ) -> Thread:
         has_today = "today" in self._catalog[graph].context_fields
-        context = {"today": self._today()} if has_today else None
+        context = {"today": self.today().isoformat()} if has_today else None
         return self._desk.submit(
             graph, input, owner=owner, by=self._name, context=context, thread_id=thread_id
         )
@@ -159,24 +158,26 @@ class UserDesk:
 
     # Records
 
-    def namespaces(self) -> list[tuple[str, ...]]:
-        return self._desk.store.list_namespaces(limit=1000)
+    def record_kinds(self) -> list[Namespace]:
+        """The store's namespaces. The empty one stands for all that have owners."""
+        found = records.namespaces(self._desk.store)
+        return sorted({() if records.has_owners(each) else each for each in found})
 
-    def records(
-        self, namespace: tuple[str, ...], *, limit: int = 50, offset: int = 0
-    ) -> list[Record]:
-        return list(self._desk.store.search(namespace, limit=limit, offset=offset))
+    def records(self, namespace: Namespace) -> dict[str, Any]:
+        return {each.key: each.value for each in records.within(self._desk.store, namespace)}
 
-    def record(self, namespace: tuple[str, ...], key: str) -> dict[str, Any] | None:
-        found = self._desk.store.get(namespace, key)
-        return found.value if found else None
+    def owners(self) -> list[str]:
+        return records.owners(self._desk.store)
 
-    def _today(self) -> str:
+    def holdings(self, owner: str) -> Holdings:
+        return records.holdings(self._desk.store, owner)
+
+    def today(self) -> date:
         try:
             zone = ZoneInfo(self.person.timezone) if self.person.timezone else None
         except (ZoneInfoNotFoundError, ValueError):  # The browser's word, which may be anything.
             zone = None
-        return datetime.now().astimezone(zone).date().isoformat()
+        return datetime.now().astimezone(zone).date()
 
 
 def _once(nodes: list[str]) -> list[str]:

@@ -12,6 +12,12 @@ from signoff.limits import check_text
 NAME = "signoff"
 
 
+class _Progress(BaseModel):
+    step: int
+    of: int = Field(ge=1)
+    label: str | None = None
+
+
 class _Request(BaseModel):
     signoff: Literal[1]
     title: str | None = None
@@ -26,6 +32,9 @@ class _Request(BaseModel):
     errors: dict[str, str] = {}
     notice: str | None = None
     producer: str | None = None
+    unsupported: list[str] = []
+    progress: _Progress | None = None
+    replies: list[str] = []
     digest: str | None = None
 
 
@@ -51,6 +60,9 @@ def read(payload: Any) -> Question | None:
         errors=request.errors,
         notice=request.notice,
         producer=request.producer,
+        unsupported=request.unsupported,
+        progress=request.progress.model_dump() if request.progress else None,
+        options=request.replies,
         wire={"digest": request.digest},
     )
 

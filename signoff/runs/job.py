@@ -9,7 +9,6 @@ from signoff.items import Decision
 from signoff.runs.engine import Engine
 from signoff.runs.reading import Reading
 from signoff.storage.rows import Job, Outcome, Outlook
-from signoff.values import one_line
 
 MAX_ATTEMPTS = 3
 STALE = Outcome("stale", "The question changed before this decision could run, so nothing ran.")
@@ -110,7 +109,7 @@ def _shown_by(after: Reading, decision: Decision | None) -> Outcome:
         return Outcome("asked", f"Stopped before {', '.join(after.current)}.")
     answer = after.field("answer")
     if isinstance(answer, str) and answer.strip() and after.field("phase"):
-        return Outcome("finished", one_line(answer, 2000))
+        return Outcome("finished", answer.strip()[:10_000])
     return Outcome("finished", "Cancelled." if after.status == "cancelled" else "Finished.")
 
 

@@ -13,11 +13,12 @@ from langgraph.types import Interrupt, PregelTask, StateSnapshot
 
 from signoff import formats
 from signoff.catalog import Graph
+from signoff.conversation import conversation, first_words
 from signoff.items import Item, Status
 from signoff.runs import failures
 from signoff.runs.failures import ASKED, HANDLED, Failure
 from signoff.storage.rows import Origin, Outlook
-from signoff.values import gist, humanize, one_line, to_json, words_in
+from signoff.values import gist, humanize, one_line, to_json
 
 RENAMED = (
     "This thread waits at a node that its graph no longer has: "
@@ -118,18 +119,6 @@ def read(graph: Graph, origin: Origin, title: str, mark: str) -> Reading:
     return reading
 
 
-def first_words(values: Any) -> str | None:
-    """What the person who started the thread wrote."""
-    messages = values.get("messages") if isinstance(values, dict) else None
-    for message in to_json(messages[:5]) if isinstance(messages, list) else []:
-        if isinstance(message, dict) and message.get("role", message.get("type")) in (
-            "user",
-            "human",
-        ):
-            return " ".join(words_in(message.get("content")))
-    return None
-
-
 def _snapshot(
     graph: Graph, saver: BaseCheckpointSaver[Any], thread_id: str
 ) -> tuple[StateSnapshot, str | None]:
@@ -160,6 +149,10 @@ def _item(
         "title": question.title or title or humanize(task.name),
         "subject": question.subject or (one_line(source) if source else gist(question.data)),
         "source": source,
+        # A paused subgraph has the newer messages. A graph that names its source needs none.
+        "conversation": []
+        if question.source
+        else conversation(snapshot.values) or conversation(root.values),
     }
     return Item(
         **vars(question) | filled_in,

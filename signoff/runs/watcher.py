@@ -6,8 +6,8 @@ import time
 from datetime import UTC, datetime
 
 from signoff.catalog import Catalog
+from signoff.conversation import first_words
 from signoff.runs.engine import RESERVED, Engine
-from signoff.runs.reading import first_words
 from signoff.storage import marks
 from signoff.storage.database import Database
 from signoff.storage.ledger import Ledger

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import streamlit as st
 
 from signoff.items import Item
-from signoff.ui import buttons, form, links, text, values, visit, wording
+from signoff.ui import buttons, links, proposal, text, values, visit, wording
 from signoff.ui.answer import Answering, key_of
 from signoff.ui.fields import fields_of
 from signoff.ui.visit import Held
@@ -31,6 +31,8 @@ def draw(item: Item, waiting: int) -> None:
     )
     # Whatever comes and goes has a container, so that the form keeps its place and its focus.
     with st.container():
+        if item.progress:
+            proposal.draw_progress(item.progress)
         if item.notice:
             text.notice("warn", item.notice)
         if item.description and item.description != item.title:
@@ -55,19 +57,11 @@ def _proposal(answering: Answering, held: Held | None) -> None:
     item = answering.item
     with st.form(f"form-{item.id}", border=False, enter_to_submit=False):
         sheet = st.container(key="sheet")
-        if item.source:
+        if item.source or item.conversation:
             with sheet.container(key="source"):
-                text.section("Source")
-                text.show(item.source, css="so-source")
+                proposal.draw_source(item)
         with sheet.container(key="proposal"):
-            if answering.fields:
-                text.section("Proposal")
-                form.draw(item.id, answering.fields, item.errors | (held.fields if held else {}))
-            elif item.data is not None:
-                text.section("Proposal")
-                text.show(values.readable(item.data))
-                for error in item.errors.values():
-                    text.notice("bad", error)
+            proposal.draw(item, answering.fields, held.fields if held else {})
         if "reply" in item.actions:
             with sheet.container(key="reply"):
                 _reply_box(answering)

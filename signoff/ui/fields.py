@@ -96,6 +96,14 @@ def fields_of(data: Mapping[str, Any], schema: Schema | None) -> list[Field]:
     return list(_members(data, _resolve(root, root)[0], root, (), ""))
 
 
+def labels(data: Mapping[str, Any], schema: Schema | None) -> dict[str, str]:
+    """What to call each top-level field that a reviewer is shown."""
+    root = schema or {}
+    return {
+        key: _title(key, member) for key, member, _ in _shown(data, _resolve(root, root)[0], root)
+    }
+
+
 def changes(data: Mapping[str, Any], typed: Sequence[tuple[Field, Any]]) -> dict[str, Any]:
     """The top-level fields whose widgets were changed, each with its whole new value."""
     changed: dict[str, Any] = {}
@@ -124,12 +132,19 @@ def read_json(words: str) -> Any:
 def _members(
     data: Mapping[str, Any], schema: Schema, root: Schema, path: Path, prefix: str
 ) -> Iterator[Field]:
+    for key, member, nullable in _shown(data, schema, root):
+        label = prefix + _title(key, member)
+        yield from _fields(data.get(key), member, nullable, root, (*path, key), label)
+
+
+def _shown(
+    data: Mapping[str, Any], schema: Schema, root: Schema
+) -> Iterator[tuple[str, Schema, bool]]:
     properties = schema.get("properties", {})
     for key in dict.fromkeys([*properties, *data]):
         member, nullable = _resolve(properties.get(key), root)
         if not member.get("readOnly"):
-            label = prefix + _title(key, member)
-            yield from _fields(data.get(key), member, nullable, root, (*path, key), label)
+            yield key, member, nullable
 
 
 def _fields(

@@ -16,7 +16,9 @@ def key_of(item_id: str, position: int) -> str:
     return f"field-{item_id}-{position}"
 
 
-def draw(item_id: str, fields: Sequence[Field], errors: Mapping[str, str]) -> None:
+def draw(
+    item_id: str, fields: Sequence[Field], errors: Mapping[str, str], unsupported: Sequence[str]
+) -> None:
     unplaced = dict(errors)
     if not _browser_holds_form(item_id):
         # A widget can be emptied only if its default is empty, so values go in through the state.
@@ -30,6 +32,8 @@ def draw(item_id: str, fields: Sequence[Field], errors: Mapping[str, str]) -> No
             _widget(field, key_of(item_id, position))
             if error:
                 text.show(text.tag("div", error, css="so-fault", role="alert"))
+            elif field.name in unsupported and field.value not in values.BLANK:
+                text.show("⚠ Not found in the source", css="so-doubt")
     for error in unplaced.values():
         text.notice("bad", error)
 

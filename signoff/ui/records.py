@@ -1,26 +1,30 @@
-"""What graphs saved: a view for each kind of record that Signoff knows, and one for the rest."""
+"""What graphs saved: each owner's career and todos, and any other kind of record as it is."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from datetime import date
 from typing import Any
 
 import streamlit as st
 
-from signoff.ui import listing, text, values, wording
+from signoff.records import Holdings, Namespace
+from signoff.ui import career, listing, text, values, wording
 from signoff.user_desk import UserDesk
 
-Namespace = tuple[str, ...]
-Record = Mapping[str, Any]
+OWNED: Namespace = ()
+STATUSES: dict[str, tuple[str, text.Tone]] = {
+    "todo": ("To do", "warn"),
+    "wip": ("In progress", "info"),
+    "done": ("Done", "good"),
+}
 
-CAREER: Namespace = ("career",)
 
-
-def choose_namespace(namespaces: list[Namespace]) -> Namespace:
-    if len(namespaces) == 1:
-        return namespaces[0]
+def choose_kind(kinds: list[Namespace]) -> Namespace:
+    if len(kinds) == 1:
+        return kinds[0]
     return st.selectbox(
         "Kind",
-        sorted(namespaces, key=lambda namespace: (namespace != CAREER, namespace)),
-        format_func=lambda namespace: " › ".join(map(wording.field_name, namespace)),
+        kinds,
+        format_func=lambda kind: " › ".join(map(wording.field_name, kind)) or "Careers and todos",
         key="kind",
         bind="query-params",
         on_change=st.session_state.update,
@@ -29,71 +33,66 @@ def choose_namespace(namespaces: list[Namespace]) -> Namespace:
     )
 
 
-def draw(user: UserDesk, namespace: Namespace) -> None:
-    """One page of a namespace's records, or the one that is asked for by name."""
-    wanted = st.text_input(
-        "Owner" if namespace == CAREER else "Name",
+def name_filter(kind: Namespace) -> str:
+    return st.text_input(
+        "Owner" if kind == OWNED else "Name",
         key="owner",
         bind="query-params",
-        placeholder="Everyone" if namespace == CAREER else "All",
+        on_change=listing.first_page,
+        placeholder="Everyone" if kind == OWNED else "All",
         icon=":material/search:",
         width=280,
     ).strip()
+
+
+def draw(user: UserDesk, kind: Namespace, wanted: str) -> None:
+    others = {} if kind == OWNED else user.records(kind)
+    names = user.owners() if kind == OWNED else list(others)
+    found = [wanted] if wanted in names else [n for n in names if wanted.casefold() in n.casefold()]
     shelf = st.container()
-    if wanted:
-        record = user.record(namespace, wanted)
-        found = {} if record is None else {wanted: record}
-    else:
-        # The store cannot count, so look one record past the page that is open.
-        skipped = (listing.page_number() - 1) * listing.PAGE_SIZE
-        page = user.records(namespace, limit=listing.PAGE_SIZE + 1, offset=skipped)
-        if listing.pager(skipped + len(page)) != skipped or (skipped and not page):
-            page = user.records(namespace, limit=listing.PAGE_SIZE, offset=0)
-        # The store also returns what is in the namespaces below this one.
-        own = [item for item in page[: listing.PAGE_SIZE] if item.namespace == namespace]
-        found = {item.key: item.value for item in own}
+    offset = listing.pager(len(found))
     with shelf:
         if not found:
-            text.empty("Nothing is saved under that name", "Names must match exactly.")
-        for key, value in found.items():
-            text.show(text.tag("h2", text.clip(key, 200)), css="so-heading")
-            VIEWS.get(namespace, _anything)(value)
+            text.empty("Nothing is saved under that name", "Try a part of it.")
+        for name in found[offset : offset + listing.PAGE_SIZE]:
+            with st.container(border=True):
+                text.show(text.tag("h2", text.clip(name, 200)), css="so-heading so-owner")
+                if kind == OWNED:
+                    _holdings(user.holdings(name), user.today())
+                else:
+                    text.show(values.readable(others[name]))
 
 
-def _anything(record: Record) -> None:
-    with st.container(border=True):
-        text.show(values.readable(record))
+def _holdings(holdings: Holdings, today: date) -> None:
+    parts = []
+    if story := holdings.story:
+        drawn = career.timeline(story) if career.is_story(story) else values.readable(story)
+        parts.append(("Career", drawn))
+    if holdings.todos:
+        parts.append(("Todos", _todos(holdings.todos, today)))
+    sections = (text.tag("div", text.tag("div", t, css="so-section"), body) for t, body in parts)
+    text.show(*sections, css="so-columns")
 
 
-def _career(story: Record) -> None:
-    for part, title in (("contexts", "Jobs"), ("trails", "Learning plans")):
-        entries = story.get(part)
-        if not entries:
-            continue
-        text.section(title)
-        if isinstance(entries, list) and all(isinstance(entry, dict) for entry in entries):
-            text.show(*map(_entry, reversed(entries)), css="so-cards")
-        else:
-            _anything({part: entries})
-
-
-def _entry(entry: Record) -> text.Html:
-    shown = values.essentials(entry)
-    named = [("skill", " on ", "platform"), ("position", " at ", "company")]
-    title = next(
-        (f"{shown.pop(a)}{word}{shown.pop(b)}" for a, word, b in named if {a, b} <= shown.keys()),
-        None,
+def _todos(todos: list[dict[str, Any]], today: date) -> text.Html:
+    """Open ones first, each kind by its due date."""
+    ordered = sorted(
+        todos, key=lambda todo: (todo.get("status") == "done", str(todo.get("due_date")))
     )
-    if isinstance(shown.get("duration_weeks"), int):
-        shown = {"duration": wording.count(shown.pop("duration_weeks"), "week"), **shown}
-    if "cost" in shown and "currency" in shown:
-        shown["cost"] = f"{values.words(shown['cost'])} {shown.pop('currency')}"
+    return text.tag("ul", *(_todo(todo, today) for todo in ordered), css="so-list")
+
+
+def _todo(todo: Mapping[str, Any], today: date) -> text.Html:
+    status, due = str(todo.get("status")), str(todo.get("due_date"))
+    late = status != "done" and due < today.isoformat()
     return text.tag(
-        "div",
-        text.tag("div", title, css="so-card-title"),
-        values.readable(shown) if shown else None,
-        css="so-card",
+        "li",
+        text.tag("div", values.words(todo.get("title")), css="so-card-title"),
+        text.facts(
+            text.badge(*STATUSES.get(status, (status, "quiet"))),
+            text.badge("Overdue", "bad") if late else None,
+            f"Due {due}",
+            todo.get("completed_at") and f"Completed {todo['completed_at']}",
+        ),
+        text.tag("div", str(todo.get("description") or ""), css="so-prose"),
     )
-
-
-VIEWS: dict[Namespace, Callable[[Record], None]] = {CAREER: _career}

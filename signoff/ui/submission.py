@@ -1,68 +1,100 @@
-"""The New page's form, and the way from its button to the resulting item."""
+"""The New page's form, and the way from its buttons to the resulting item or answer."""
 
-from functools import partial
+from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
 
 import streamlit as st
 
-from signoff.errors import InvalidAnswer, InvalidInput
-from signoff.items import Workflow
-from signoff.ui import buttons, fields, line, links, text
+from signoff import documents
+from signoff.errors import InvalidInput
+from signoff.items import Thread, Workflow
+from signoff.ui import fields, line, links, text
 from signoff.user_desk import UserDesk
 
 _IDS = "submitted"
 
 
-def ask(workflow: Workflow) -> tuple[str, str | None] | None:
-    """Draw the form. Returns its text and owner on the run that submits it."""
-    key = f"input-{workflow.name}"
+@dataclass(frozen=True)
+class Entered:
+    words: str
+    owner: str | None
+    file: tuple[str, bytes] | None = None
+
+
+def ask(workflow: Workflow) -> tuple[Entered | None, Any]:
+    """Draw the form. Returns what was just submitted, if anything, and a place to answer."""
+    # The examples are in the form, so that they go with an owner who is still being typed.
     with st.form("new", border=False, enter_to_submit=False):
         words = st.text_area(
             "Your text" if workflow.takes_text else "Input, as a JSON object",
-            key=key,
+            key=f"input-{workflow.name}",
             placeholder=next(iter(workflow.examples), None),
             height=130,
         )
+        upload = workflow.document and st.file_uploader(
+            text.label(f"Or a {workflow.document} as a text, PDF or Word file"),
+            type=documents.SUFFIXES,
+            max_upload_size=documents.MAX_FILE_BYTES // 10**6,
+        )
         whose = workflow.default_owner or "Whose records this is about"
-        owner = st.text_input("Owner", placeholder=whose, key="for", width=280)
-        submitted = st.form_submit_button("Submit", type="primary", icon=":material/send:")
-    if submitted:
-        return words, owner.strip() or None
-    st.session_state.pop(_IDS, None)
-    return None
+        owner = st.text_input("Owner", placeholder=whose, key="for", width=280).strip() or None
+        entered = None
+        if st.form_submit_button("Submit", type="primary", icon=":material/send:"):
+            entered = Entered(words, owner, (upload.name, upload.getvalue()) if upload else None)
+        answer = st.container()
+        if example := _examples(workflow):
+            entered = Entered(example, owner)
+    if entered is None:
+        st.session_state.pop(_IDS, None)
+    return entered, answer
 
 
-def examples(workflow: Workflow) -> None:
-    if not workflow.examples:
-        return
-    text.section("Or pick an example")
+def _examples(workflow: Workflow) -> str | None:
+    if workflow.examples:
+        text.section("Or try an example")
     with st.container(gap="xsmall", key="examples"):
-        for position, example in enumerate(workflow.examples):
-            fill = partial(st.session_state.update, {f"input-{workflow.name}": example})
-            buttons.button(text.label(example), fill, key=f"example-{position}", width="stretch")
+        clicked = [
+            example
+            for position, example in enumerate(workflow.examples)
+            if st.form_submit_button(text.label(example), key=f"ex-{position}", width="stretch")
+        ]
+    return next(iter(clicked), None)
 
 
-def start(user: UserDesk, workflow: Workflow, words: str, owner: str | None) -> None:
-    """Start a thread, and go to its first question or else to the thread."""
+def start(user: UserDesk, workflow: Workflow, entered: Entered) -> None:
+    """Start a thread, and go to its first question, or show how it ended."""
     # Both halves of a double click name the same thread, and a known thread is not started again.
     ids: dict[object, str] = st.session_state.setdefault(_IDS, {})
-    thread_id = ids.setdefault((workflow.name, words, owner), str(uuid4()))
+    thread_id = ids.setdefault((workflow.name, hash(entered)), str(uuid4()))
     try:
-        user.submit(workflow.name, _input(workflow, words), owner=owner, thread_id=thread_id)
+        given = _input(workflow, entered)
+        user.submit(workflow.name, given, owner=entered.owner, thread_id=thread_id)
     except InvalidInput as error:
         text.notice("bad", str(error))
         return
     thread = line.settle(user, thread_id)
     if thread.items:
         st.switch_page(links.REVIEW, query_params={"item": thread.items[0].id})
-    st.switch_page(links.THREADS, query_params={"thread": thread.id})
+    if thread.status == "failed":
+        st.switch_page(links.THREADS, query_params={"thread": thread.id})
+    ids.clear()  # Asking the same again should give a fresh answer.
+    _show_answer(user, thread)
 
 
-def _input(workflow: Workflow, words: str) -> Any:
+def _show_answer(user: UserDesk, thread: Thread) -> None:
+    text.notice("good", "Nothing to review.", user.history(thread.id)[-1].text)
+    links.onward(links.THREADS, "Open the thread", thread=thread.id)
+
+
+def _input(workflow: Workflow, entered: Entered) -> Any:
+    if entered.file:
+        if entered.words.strip():
+            raise InvalidInput("You gave both a text and a file. Remove one of them.")
+        return documents.read_document(*entered.file)
     if workflow.takes_text:
-        return words
-    value = fields.read_json(words)
+        return entered.words
+    value = fields.read_json(entered.words)
     if not isinstance(value, dict):
-        raise InvalidAnswer('This workflow takes a JSON object, such as {"amount": 40}.')
+        raise InvalidInput('This workflow takes a JSON object, such as {"amount": 40}.')
     return value

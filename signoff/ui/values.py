@@ -8,6 +8,7 @@ from signoff.ui.text import Html, clip, tag
 
 BLANK: tuple[Any, ...] = (None, "", [], {})
 MAX_ENTRIES = 100
+SHORT = 30
 MAX_DEPTH = 5
 MAX_CHARACTERS = 20_000
 
@@ -16,6 +17,8 @@ def readable(value: Any, depth: int = 0) -> Html:
     """Labelled lines for a mapping, a list for a list. What is left out is said to be."""
     if not isinstance(value, dict | list) or not value or depth >= MAX_DEPTH:
         return tag("span", clip(words(value), MAX_CHARACTERS), css="so-prose")
+    if isinstance(value, list) and all(isinstance(e, str) and len(e) <= SHORT for e in value):
+        return tag("span", clip(", ".join(value), MAX_CHARACTERS), css="so-prose")
     left_out = len(value) - MAX_ENTRIES
     more = tag("div", f"and {left_out:,} more", css="so-muted") if left_out > 0 else None
     if isinstance(value, dict):

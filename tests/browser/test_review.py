@@ -201,3 +201,10 @@ def test_reviewer_need_not_wait_for_a_slow_graph(page: Page, desk: Desk, tmp_pat
     expect(heading(page)).to_have_text("Rust on Udemy")
     brake.unlink()
     assert answers(desk, slow) == ["approve"]
+
+
+def test_value_that_the_source_does_not_support_is_marked(page: Page, desk: Desk) -> None:
+    data = {"city": "Oslo", "who": "Ida"}
+    review(page, ask(desk, {"signoff": 1, "data": data, "source": "Ida", "unsupported": ["city"]}))
+    marked = page.locator('[class*="st-key-sound-"]', has_text="Not found in the source")
+    expect(marked.get_by_role("textbox")).to_have_value("Oslo")

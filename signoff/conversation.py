@@ -1,0 +1,60 @@
+"""The messages in a graph's state, as words."""
+
+from typing import Any
+
+from signoff.values import gist, to_json
+
+MAX_MESSAGES = 20
+MAX_CHARACTERS = 4000
+_ROLES = {"human": "user", "ai": "assistant"}
+
+
+def first_words(values: Any) -> str | None:
+    """What the person who started the thread wrote."""
+    said = map(_turn, _messages(values)[:5])
+    return next((turn["text"] for turn in said if turn["role"] == "user"), None)
+
+
+def conversation(values: Any) -> list[dict[str, str]]:
+    """The last messages, each with its `role` and `text`, without the system's instructions."""
+    turns = map(_turn, _messages(values)[-MAX_MESSAGES:])
+    return [
+        turn | {"text": _shortened(turn["text"])}
+        for turn in turns
+        if turn["text"] and turn["role"] != "system"
+    ]
+
+
+def _messages(values: Any) -> list[Any]:
+    found = values.get("messages") if isinstance(values, dict) else getattr(values, "messages", [])
+    return found if isinstance(found, list) else []
+
+
+def _turn(message: Any) -> dict[str, str]:
+    match to_json(message):
+        case {"content": content} as fields:
+            role = str(fields.get("role") or fields.get("type"))
+            lines = [_text(content), *map(_call, fields.get("tool_calls") or [])]
+        case [str(role), content]:
+            lines = [_text(content)]
+        case other:
+            role, lines = "user", [_text(other)]
+    return {"role": _ROLES.get(role, role), "text": "\n".join(filter(None, lines))}
+
+
+def _text(content: Any) -> str:
+    if isinstance(content, list):
+        return "\n".join(filter(None, map(_text, content)))
+    if isinstance(content, dict):
+        return str(content.get("text") or f"({content.get('type', 'data')})")
+    return "" if content is None else str(content)
+
+
+def _call(call: Any) -> str:
+    fields = call if isinstance(call, dict) else {}
+    arguments = gist(fields.get("args"))
+    return f"Calls {fields.get('name', 'a tool')}" + (f" ({arguments})" if arguments else "")
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= MAX_CHARACTERS else text[:MAX_CHARACTERS] + "…"

@@ -1,0 +1,45 @@
+import pytest
+
+from signoff import Desk
+from signoff.samples import add_samples, thread_id
+
+
+@pytest.fixture(scope="module")
+def desk(tmp_path_factory):
+    with Desk.open(tmp_path_factory.mktemp("samples") / "signoff.db") as desk:
+        add_samples(desk)
+        yield desk
+
+
+def test_the_samples_cover_every_workflow_and_are_added_once(desk):
+    waiting, threads = desk.waiting(), desk.as_user("lee").threads()
+    offered = {w.name for w in desk.as_user("lee").workflows() if w.offered}
+    assert {item.graph for item in waiting} == offered
+    assert len(offered) == 6
+    assert not waiting[0].errors
+    assert any(item.before for item in waiting)
+    assert any(item.errors for item in waiting)
+
+    add_samples(desk)
+    assert (desk.waiting(), desk.as_user("lee").threads()) == (waiting, threads)
+
+
+def test_the_failed_sample_succeeds_on_retry(desk):
+    assert [t.id for t in desk.as_user("lee").threads(status="failed")] == [thread_id("failed")]
+    desk.retry(thread_id("failed"), by="lee")
+    assert desk.wait(thread_id("failed")).status == "done"
+
+
+def test_every_example_is_understood(desk):
+    incomplete = {
+        "Started studying Kubernetes last week",
+        "Remind me to call May about the March budget",
+    }
+    for workflow in desk.as_user("lee").workflows():
+        for example in workflow.examples:
+            thread = desk.wait(desk.submit(workflow.name, example).id)
+            assert thread.status in ("waiting", "done"), example
+            assert thread.status == "waiting" or workflow.name in ("todo", "agent"), example
+            for item in thread.items:
+                assert bool(item.errors) == (example in incomplete), example
+                assert item.data != item.before, example
