@@ -4,9 +4,9 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import desk
+from benchmarks import desk, importing
 
-BENCHMARKS = {"decide": desk.decide, "inbox": desk.inbox}
+BENCHMARKS = {"decide": desk.decide, "inbox": desk.inbox, "import": importing.scaling}
 
 for name in sys.argv[1:] or BENCHMARKS:
     if name not in BENCHMARKS:

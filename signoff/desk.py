@@ -1,9 +1,9 @@
 """The one front door. Pages, the command and other programs call nothing else."""
 
 import os
-from collections.abc import Mapping
-from contextlib import ExitStack
-from datetime import UTC, datetime
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any, Self
 from uuid import uuid4
 
@@ -13,7 +13,8 @@ from signoff import formats
 from signoff.catalog import Catalog, GraphSource
 from signoff.errors import Conflict, InvalidInput, NotFound
 from signoff.items import Action, Decision, Event, Item, Person, Thread
-from signoff.limits import check_name, check_page
+from signoff.limits import MAX_DELAY, check_name, check_page
+from signoff.reviews import differences
 from signoff.runs.engine import Engine
 from signoff.runs.watcher import Watcher
 from signoff.runs.workers import Workers
@@ -21,7 +22,7 @@ from signoff.storage.database import Database
 from signoff.storage.ledger import Ledger
 from signoff.storage.queries import Queries
 from signoff.storage.rows import StoredThread
-from signoff.submission import prepare_input, prepare_origin
+from signoff.submission import prepare
 from signoff.values import one_line
 
 if TYPE_CHECKING:
@@ -34,11 +35,19 @@ class Desk:
     Any number of threads may share a desk, and any number of processes a database.
     """
 
-    def __init__(self, database: Database, catalog: Catalog, workers: int) -> None:
+    def __init__(
+        self,
+        database: Database,
+        catalog: Catalog,
+        workers: int,
+        *,
+        watch: bool = True,
+        around_runs: Callable[[], AbstractContextManager[Any]] = nullcontext,
+    ) -> None:
         self._catalog, self._database = catalog, database
         self._queries, self._ledger = Queries(database), Ledger(database)
-        self._engine = Engine(catalog, database)
-        self._watcher = Watcher(catalog, self._engine, database)
+        self._engine = Engine(catalog, database, around_runs)
+        self._watcher = Watcher(catalog, self._engine, database, watch)
         self._workers = Workers(workers, [e.name for e in catalog], self._engine, database)
         self._parts = ExitStack()
         for part in (database, self._watcher, self._workers):
@@ -73,11 +82,11 @@ class Desk:
         """The LangGraph store that graphs save records in."""
         return self._database.store
 
-    def as_user(self, person: Person | str) -> "UserDesk":
+    def as_user(self, person: Person | str, *, undo_seconds: float = 0) -> "UserDesk":
         """The desk as a page may use it: every act is in this person's name."""
         from signoff.user_desk import UserDesk
 
-        return UserDesk(self, Person(person) if isinstance(person, str) else person)
+        return UserDesk(self, Person(person) if isinstance(person, str) else person, undo_seconds)
 
     def submit(
         self,
@@ -98,12 +107,18 @@ class Desk:
         entry = self._catalog[graph]
         if by is not None:
             check_name(by, "The name in `by`")
-        packed, words = prepare_input(entry, input)
-        today = datetime.now().astimezone().date()
-        origin = prepare_origin(entry, thread_id, owner, context, configurable, today)
-        self._ledger.submit(origin, packed, words, by)
-        self._workers.wake()
-        return self.thread(origin.id)
+        submission = prepare(
+            entry,
+            input,
+            today=datetime.now().astimezone().date(),
+            thread_id=thread_id,
+            owner=owner,
+            context=context,
+            configurable=configurable,
+        )
+        self._ledger.submit([submission], by)
+        self._workers.wake(everyone=True)
+        return self.thread(submission.origin.id)
 
     def waiting(
         self,
@@ -123,26 +138,39 @@ class Desk:
         return found
 
     def decide(
-        self, item_id: str, action: Action, value: Any = ..., *, by: str, note: str | None = None
+        self,
+        item_id: str,
+        action: Action,
+        value: Any = ...,
+        *,
+        by: str,
+        note: str | None = None,
+        delay: float = 0,
     ) -> Decision:
         """Stores a decision, which is then carried out once, whatever happens to this process.
 
         Raises `Conflict` if the item is decided or no longer asked, and `InvalidAnswer` if the
-        answer does not fit it.
+        answer does not fit it. For `delay` seconds nothing runs, and `undo` can take it back.
         """
         check_name(by, "The name in `by`")
+        if not isinstance(delay, int | float) or not 0 <= delay <= MAX_DELAY:
+            raise InvalidInput(f"The delay must be from 0 to {MAX_DELAY:,} seconds.")
         item = self._item(item_id)
         note = note if not isinstance(note, str) or note.strip() else None
         resume = formats.answer(item, action, value, note)
+        value, now = None if value is ... else value, datetime.now(UTC)
         decision = Decision(
             id=str(uuid4()),
             item_id=item.id,
             thread_id=item.thread_id,
             action=action,
-            value=None if value is ... else value,
+            value=value,
             note=note,
             by=by,
-            at=datetime.now(UTC),
+            at=now,
+            due_at=now + timedelta(seconds=delay),
+            verdict=formats.verdict(item, action, value),
+            corrected=[] if action == "reply" else differences(item.data, value),
             state="stored",
             outcome=None,
             item=item,
@@ -152,8 +180,14 @@ class Desk:
         self._workers.wake()
         return decision
 
+    def undo(self, decision_id: str, *, by: str) -> None:
+        """Takes back a decision whose delay has not passed, or raises `Conflict`."""
+        decision = self._decision(decision_id)
+        self._ledger.undo(decision, check_name(by, "The name in `by`"))
+        self._watcher.observe(decision.thread_id)
+
     def wait(self, thread_id: str, timeout: float = 30) -> Thread:
-        """Blocks until the thread has no job queued or running, or raises `TimeoutError`."""
+        """Blocks until no job of the thread is delayed, queued or running, or `TimeoutError`."""
         if not isinstance(timeout, int | float):
             raise InvalidInput("The timeout must be a number of seconds.")
         for _ in self._workers.changes(timeout):
@@ -222,9 +256,15 @@ class Desk:
             raise self._conflict(item_id)
         return item
 
+    def _decision(self, decision_id: str) -> Decision:
+        decision = self._queries.decision(check_name(decision_id, "The decision id"))
+        if decision is None:
+            raise NotFound("There is no such decision.")
+        return decision
+
     def _conflict(self, item_id: str) -> Conflict:
         earlier = self._queries.decision_on(item_id)
-        if earlier is not None and earlier.state not in ("stale", "refused"):
+        if earlier is not None and earlier.state in ("stored", "done", "failed"):
             said = earlier.summary
             return Conflict(f"This item was already {said[0].lower()}{said[1:]}.")
         return Conflict(f"The item {one_line(item_id, 40)!r} is unknown or no longer asked.")

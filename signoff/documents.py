@@ -3,7 +3,7 @@
 import io
 import zipfile
 from collections.abc import Iterator
-from pathlib import PurePath
+from pathlib import Path
 from typing import Any
 
 from signoff.errors import InvalidInput
@@ -39,8 +39,17 @@ def read_document(name: str, content: bytes, encoding: str | None = None) -> str
     return text
 
 
+def read_bytes(path: Path) -> bytes:
+    """No more of the file than it takes to tell that it is past the limit."""
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
+
+
 def suffix_of(name: str) -> str:
-    return PurePath(name).suffix.lower().removeprefix(".")
+    return Path(name).suffix.lower().removeprefix(".")
 
 
 def check_size(name: str, content: bytes) -> None:
@@ -64,7 +73,8 @@ def decode(name: str, content: bytes, encoding: str | None = None) -> str:
         text = "\0"
     if "\0" in text:  # UTF-16 without its mark passes for UTF-8 that is half NULs.
         raise InvalidInput(
-            f"{name} is not {encoding or 'UTF-8'} text: save it again with the encoding UTF-8."
+            f"{name} is not {encoding or 'UTF-8'} text: save it again with the encoding UTF-8 "
+            '("CSV UTF-8" in Excel), or name its own, as in --encoding cp1252.'
         )
     return text
 

@@ -6,9 +6,11 @@ from typing import Any, Literal
 
 Action = Literal["approve", "edit", "cancel", "reply"]
 Status = Literal["running", "waiting", "failed", "done", "cancelled"]
-DecisionState = Literal["stored", "done", "failed", "stale", "refused"]
+DecisionState = Literal["stored", "done", "failed", "stale", "refused", "undone"]
+Verdict = Literal["approved", "cancelled", "answered", "revised"]
+"""What a decision amounts to. A revised proposal comes back for another look."""
 EventKind = Literal[
-    "submitted", "decided", "retried", "reopened", "ended",  # what a person did
+    "submitted", "decided", "undone", "retried", "reopened", "ended",  # what a person did
     "asked", "finished", "failed", "stale", "refused",  # what came of it
 ]  # fmt: skip
 
@@ -41,6 +43,8 @@ class Question:
     """The fields whose values a model gave and `source` does not bear out."""
     progress: dict[str, Any] | None = None
     """Where a longer review stands: `step`, `of`, and perhaps a `label`."""
+    interim: bool = False
+    """Approving it only leads to the next question, and lets nothing act."""
     conversation: list[dict[str, str]] = field(default_factory=list)
     """The last messages before the question, each with its `role` and `text`."""
     options: list[str] = field(default_factory=list)
@@ -81,11 +85,28 @@ class Decision:
     note: str | None
     by: str
     at: datetime
+    due_at: datetime
+    """When it may run. Until then it can be undone."""
+    verdict: Verdict
+    corrected: list[str]
+    """The fields that it changed."""
     state: DecisionState
     outcome: str | None
     """A sentence, once `state` is no longer "stored"."""
     item: Item = field(repr=False)
     """What the reviewer saw."""
+
+    @property
+    def node(self) -> str:
+        return self.item.node
+
+    @property
+    def approved_data(self) -> Any:
+        """The proposal with this decision's changes, if it approved."""
+        if self.verdict != "approved":
+            return None
+        changed = self.action != "reply" and self.value
+        return self.item.data | self.value if changed else self.item.data
 
     @property
     def summary(self) -> str:
@@ -111,6 +132,26 @@ class Event:
     action: Action | None = None
     value: Any = None
     note: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Receipt:
+    """All that is known of one decision."""
+
+    decision: Decision
+    sent: Any
+    """The value that the graph is given."""
+    ran: list[str]
+    """The nodes that ran on its behalf, in order."""
+    events: list[Event]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Draft:
+    """What a reviewer typed for an item and has not sent."""
+
+    item_id: str
+    typed: dict[str, Any]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,6 +10,7 @@ MAX_TEXT = 200_000
 MAX_NAME = 200
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 50
+MAX_DELAY = 30 * 24 * 3600
 
 Fault = type[InvalidInput]
 

@@ -69,6 +69,14 @@ def thread(shown: Thread, history: list[Event], as_json: bool) -> None:
     return None
 
 
+def imported(added: int, known: int, faults: list[str], as_json: bool) -> None:
+    if as_json:
+        return _dump({"started": added, "already_there": known, "left_out": faults})
+    for fault in faults:
+        say(fault, err=True)
+    return say(f"Started {added:,}, already there {known:,}, left out {len(faults):,}.")
+
+
 def _public(shown: Item) -> dict[str, Any]:
     return {name: value for name, value in to_json(shown).items() if name not in _PRIVATE}
 

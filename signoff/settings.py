@@ -7,7 +7,7 @@ from ipaddress import ip_address
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from signoff.errors import InvalidInput
@@ -21,6 +21,7 @@ class Settings(BaseSettings):
     db: str | None = None
     graphs: str | None = None
     auth: Literal["none"] | None = None
+    undo_seconds: float = Field(5, ge=0, le=600)
 
     def refusal(self, address: str | None) -> str | None:
         """Why nothing may be served on `address` (None: every interface), if so."""

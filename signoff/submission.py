@@ -1,7 +1,8 @@
 """Turns what a caller submits into a graph's input and a thread's origin, or says why not."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import date
+from functools import cache
 from typing import Any
 from uuid import uuid4
 
@@ -12,12 +13,28 @@ from signoff.conversation import first_words
 from signoff.errors import InvalidInput
 from signoff.limits import MAX_BYTES, check_json, check_name, check_text
 from signoff.runs.engine import RESERVED
-from signoff.storage.rows import Origin
+from signoff.storage.rows import Origin, Submission
 from signoff.storage.saver import pack
 from signoff.values import to_json, words_in
 
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
-def prepare_input(entry: Entry, input: Any) -> tuple[bytes, str]:
+
+def prepare(
+    entry: Entry,
+    input: Any,
+    *,
+    today: date,
+    thread_id: str | None = None,
+    owner: str | None = None,
+    context: Mapping[str, Any] | None = None,
+    configurable: Mapping[str, Any] | None = None,
+) -> Submission:
+    packed, words = _input(entry, input)
+    return Submission(_origin(entry, thread_id, owner, context, configurable, today), packed, words)
+
+
+def _input(entry: Entry, input: Any) -> tuple[bytes, str]:
     """The input as it is stored until the thread starts, and the words to list it by."""
     if isinstance(input, str):
         check_text(input, "The text")
@@ -40,7 +57,7 @@ def prepare_input(entry: Entry, input: Any) -> tuple[bytes, str]:
     return packed, words
 
 
-def prepare_origin(
+def _origin(
     entry: Entry,
     thread_id: str | None,
     owner: str | None,
@@ -90,7 +107,7 @@ def _check_context(entry: Entry, context: dict[str, Any]) -> None:
     if issubclass(schema, dict):
         return  # LangGraph hands a TypedDict over as it is, whatever is missing.
     try:
-        TypeAdapter(schema).validate_python(context)
+        _adapter(schema).validate_python(context)
     except PydanticUserError:
         pass  # It declares types that cannot be checked.
     except ValidationError as error:

@@ -3,37 +3,50 @@
 It serves Signoff's own pages and command, and may change with them. `Desk` is the public API.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import date, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from signoff import formats, records
+from signoff import exporting, formats, records
 from signoff.desk import Desk
-from signoff.errors import Conflict, InvalidInput, NotFound
+from signoff.errors import Conflict, InvalidInput
+from signoff.importing import Batch
 from signoff.items import (
     Action,
     Checkpoint,
     Decision,
     Diagram,
+    Draft,
     Event,
     Item,
     Person,
     Position,
+    Receipt,
     Status,
     Thread,
     ThreadSummary,
     Workflow,
 )
-from signoff.limits import check_name, check_page
+from signoff.limits import check_json, check_name, check_page
 from signoff.records import Holdings, Namespace
+from signoff.storage.line import Line
+from signoff.storage.reports import Reports
+from signoff.submission import prepare
+
+if TYPE_CHECKING:
+    from signoff.insights import Insights
+
+# Few, because a decision waits for the transaction that is under way.
+ROWS_AT_A_TIME = 50
 
 
 class UserDesk:
-    def __init__(self, desk: Desk, person: Person) -> None:
-        self.person = person
+    def __init__(self, desk: Desk, person: Person, undo_seconds: float) -> None:
+        self.person, self._undo_seconds = person, undo_seconds
         self._name = check_name(person.name, "Your name")
         self._desk, self._queries, self._catalog = desk, desk._queries, desk._catalog
+        self._line, self._reports = Line(desk._database, self._name), Reports(desk._database)
 
     # Acts
 
@@ -54,7 +67,38 @@ class UserDesk:
     def decide(
         self, item_id: str, action: Action, value: Any = ..., *, note: str | None = None
     ) -> Decision:
-        return self._desk.decide(item_id, action, value, by=self._name, note=note)
+        """An answer that lets the graph act waits a moment, in which it can be undone."""
+        item = self._desk._item(item_id)
+        formats.answer(item, action, value, None)
+        verdict = formats.verdict(item, action, value)
+        only_moves_on = verdict == "revised" or (item.interim and verdict == "approved")
+        delay = 0 if only_moves_on else self._undo_seconds
+        return self._desk.decide(item_id, action, value, by=self._name, note=note, delay=delay)
+
+    def undo(self, decision_id: str) -> None:
+        if (by := self.decision(decision_id).by) != self._name:
+            raise Conflict(f"Only {by} can undo this decision.")
+        self._desk.undo(decision_id, by=self._name)
+
+    def submit_batch(self, batch: Batch) -> Iterator[int]:
+        """Stores a file's rows a few at a time, and yields how many of each few were new."""
+        entry = self._catalog[batch.graph]
+        for start in range(0, len(batch.rows), ROWS_AT_A_TIME):
+            submissions = [
+                prepare(
+                    entry, row.input, today=self.today(), thread_id=row.thread_id, owner=row.owner
+                )
+                for row in batch.rows[start : start + ROWS_AT_A_TIME]
+            ]
+            added = self._desk._ledger.submit(submissions, self._name)
+            self._desk._workers.wake(everyone=True)
+            yield added
+
+    def count_started(self, batch: Batch) -> int:
+        """Of a submitted batch's threads."""
+        ids = [row.thread_id for row in batch.rows]
+        some = (ids[start : start + 500] for start in range(0, len(ids), 500))
+        return len(ids) - sum(map(self._queries.count_unstarted, some))
 
     def retry(self, thread_id: str) -> None:
         self._desk.retry(thread_id, by=self._name)
@@ -96,9 +140,54 @@ class UserDesk:
         return self._queries.decision_on(item_id)
 
     def decision(self, decision_id: str) -> Decision:
-        if (decision := self._queries.decision(decision_id)) is None:
-            raise NotFound("There is no such decision.")
-        return decision
+        return self._desk._decision(decision_id)
+
+    def receipt(self, decision_id: str) -> Receipt:
+        decision = self.decision(decision_id)
+        origin = self._desk._stored(decision.thread_id).origin
+        ran = self._desk._engine.nodes_run(origin, decision.id)
+        # A node that asked again or raised has completed no step, but it did run.
+        reached = [decision.node] if decision.state in ("done", "failed") else []
+        return Receipt(
+            decision=decision,
+            sent=self._queries.sent(decision.id),
+            ran=ran or reached,
+            events=[e for e in self.history(origin.id) if e.decision_id == decision.id],
+        )
+
+    # This person's own line
+
+    def next_item(self) -> Item | None:
+        return self._line.next_item()
+
+    def skip(self, item_id: str) -> None:
+        self._line.skip(check_name(item_id, "The item id"))
+
+    def draft(self, item: Item) -> Draft | None:
+        return self._line.draft(item)
+
+    def save_draft(self, item: Item, typed: dict[str, Any]) -> None:
+        self._line.save_draft(item, check_json(typed, "The draft"))
+
+    def recent_decisions(self, limit: int = 5) -> list[Decision]:
+        return self._reports.recent(self._name, limit)
+
+    # Reports
+
+    def insights(self, graph: str | None = None, since: datetime | None = None) -> "Insights":
+        from signoff.insights import gather  # pandas is slow to import.
+
+        return gather(self._reports, graph, since)
+
+    def export(self, kind: exporting.Kind, format: exporting.Format) -> bytes:
+        if kind == "records":
+            rows = exporting.record_rows(self._desk.store)
+        elif kind == "history":
+            in_order = sorted(self._reports.decisions(), key=lambda decision: decision.at)
+            rows = map(exporting.history_row, in_order)
+        else:
+            rows = exporting.dataset_rows(self._reports.decisions())
+        return exporting.render(rows, format)
 
     # Threads
 
@@ -152,6 +241,11 @@ class UserDesk:
 
     def workflows(self) -> list[Workflow]:
         return [entry.describe() for entry in self._catalog]
+
+    def workflow(self, graph: str) -> Workflow:
+        if (found := self._catalog[graph].describe()).error:
+            raise InvalidInput(found.error)
+        return found
 
     def diagram(self, graph: str) -> Diagram:
         return self._catalog[graph].diagram

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from signoff.errors import InvalidAnswer
 from signoff.formats import choice, own, plain
-from signoff.items import Action, Question
+from signoff.items import Action, Question, Verdict
 from signoff.limits import check_json, check_text
 from signoff.values import one_line
 
@@ -45,3 +45,15 @@ def answer(question: Question, action: Action, value: Any, note: str | None) -> 
     if action == "cancel" and value is not None:
         raise InvalidAnswer("Cancel takes no value: give the reason as the note.")
     return FORMATS[question.format].answer(question, action, value, note)
+
+
+def verdict(question: Question, action: Action, value: Any) -> Verdict:
+    """What an answer that `answer` has accepted amounts to."""
+    intent: str = action
+    if question.format == own.NAME:
+        from signoff.kit.replies import read_reply  # What the graph will read it with.
+
+        intent = read_reply(value).intent if action == "reply" else action
+        if intent not in ("approve", "cancel"):
+            return "revised"
+    return "cancelled" if intent == "cancel" else "answered" if intent == "reply" else "approved"

@@ -35,6 +35,7 @@ class _Request(BaseModel):
     unsupported: list[str] = []
     progress: _Progress | None = None
     replies: list[str] = []
+    interim: bool = False
     digest: str | None = None
 
 
@@ -63,6 +64,7 @@ def read(payload: Any) -> Question | None:
         unsupported=request.unsupported,
         progress=request.progress.model_dump() if request.progress else None,
         options=request.replies,
+        interim=request.interim,
         wire={"digest": request.digest},
     )
 

@@ -2,6 +2,9 @@
 
 import asyncio
 import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from contextvars import copy_context
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any, cast
@@ -33,7 +36,13 @@ RESERVED = {
 
 
 class Engine:
-    def __init__(self, catalog: Catalog, database: Database) -> None:
+    def __init__(
+        self,
+        catalog: Catalog,
+        database: Database,
+        around_runs: Callable[[], AbstractContextManager[Any]],
+    ) -> None:
+        self._around_runs = around_runs
         self._catalog = catalog
         self._queries = Queries(database)
         self._graph = cache(lambda name: attach(catalog[name].graph, database))
@@ -112,6 +121,16 @@ class Engine:
         config, wanted = _config(origin, None), {"decision_id": decision_id}
         return bool([*self._saver(origin).list(config, filter=wanted, limit=1)])
 
+    def nodes_run(self, origin: Origin, decision_id: str) -> list[str]:
+        """The top-level nodes of each step that was completed on behalf of this decision."""
+        try:
+            graph, config = self._graph(origin.graph), _config(origin, None)
+            steps = [*graph.get_state_history(config, filter={"decision_id": decision_id})]
+            before = [step.parent_config for step in reversed(steps) if step.parent_config]
+            return [task.name for config in before for task in graph.get_state(config).tasks]
+        except Exception:  # The thread's own error names the cause.
+            return []
+
     def checkpoints(self, origin: Origin, limit: int) -> list[Checkpoint]:
         try:
             history = [
@@ -143,12 +162,13 @@ class Engine:
         context = origin.context if origin.context or graph.context_schema else None
         # Any other durability lets effects run ahead of the checkpoints that record them.
         options: dict[str, Any] = {"context": context, "durability": "sync"}
-        if self._is_async(origin.graph):
-            # One loop for a worker's life: a graph's async clients are bound to theirs.
-            runner = vars(self._this_thread).setdefault("runner", asyncio.Runner())
-            runner.run(graph.ainvoke(input, config, **options))
-        else:
-            graph.invoke(input, config, **options)
+        with self._around_runs():
+            if self._is_async(origin.graph):
+                # One loop for a worker's life: a graph's async clients are bound to theirs.
+                runner = vars(self._this_thread).setdefault("runner", asyncio.Runner())
+                runner.run(graph.ainvoke(input, config, **options), context=copy_context())
+            else:
+                graph.invoke(input, config, **options)
 
 
 def _config(origin: Origin, decision_id: str | None) -> RunnableConfig:

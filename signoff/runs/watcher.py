@@ -21,16 +21,18 @@ log = logging.getLogger("signoff")
 
 
 class Watcher:
-    def __init__(self, catalog: Catalog, engine: Engine, database: Database) -> None:
+    def __init__(self, catalog: Catalog, engine: Engine, database: Database, watch: bool) -> None:
         self._catalog, self._engine = catalog, engine
         self._queries, self._ledger = Queries(database), Ledger(database)
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._watch, name="signoff-watcher", daemon=True)
-        self._thread.start()
+        if watch:
+            self._thread.start()
 
     def close(self) -> None:
         self._closing.set()
-        self._thread.join()
+        if self._thread.is_alive():
+            self._thread.join()
 
     def sweep(self, since: marks.Cursor | None = None) -> marks.Cursor:
         changed, cursor = self._queries.changed(since)

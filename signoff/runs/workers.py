@@ -25,22 +25,26 @@ class Workers:
         self._queries, self._ledger = Queries(database), Ledger(database)
         self._closing = False
         self._new_job = threading.Condition()
-        self._unseen, self._wakes = False, 0
+        self._wakes = 0
         self._job_done = threading.Condition()
         self._jobs_done = 0
+        # Of several workers, one starts no threads, so a decision never waits for an import.
+        takes_starts = [count == 1 or n > 0 for n in range(count)]
         # Daemons, because a job that an exit cuts short is safe: the next start finishes it.
         self._threads = [
-            threading.Thread(target=self._work, name=f"signoff-worker-{n}", daemon=True)
-            for n in range(count)
+            threading.Thread(
+                target=self._work, args=(starts,), name=f"signoff-worker-{n}", daemon=True
+            )
+            for n, starts in enumerate(takes_starts)
         ]
         for thread in self._threads:
             thread.start()
 
-    def wake(self) -> None:
+    def wake(self, *, everyone: bool = False) -> None:
+        """One worker is enough for any job but a start, which not all of them take."""
         with self._new_job:
-            self._unseen = True
             self._wakes += 1
-            self._new_job.notify()
+            self._new_job.notify(len(self._threads) if everyone else 1)
 
     def changes(self, timeout: float) -> Iterator[None]:
         """Yields now, and again whenever a job may have finished, until the time is up."""
@@ -62,24 +66,25 @@ class Workers:
         for thread in self._threads:
             thread.join()
 
-    def _work(self) -> None:
+    def _work(self, starts: bool) -> None:
+        seen = 0
         while True:
             with self._new_job:
-                if not (self._unseen or self._closing):
+                if seen == self._wakes and not self._closing:
                     self._new_job.wait(POLL_SECONDS)
-                self._unseen = False
+                seen = self._wakes
             try:
-                while not self._closing and self._run_next():
+                while not self._closing and self._run_next(starts):
                     pass
             except Exception:  # The database is busy or full. The job stays stored.
                 log.exception("A worker could not reach the database, and will try again")
             if self._closing:
                 return self._engine.release_loop()
 
-    def _run_next(self) -> bool:
+    def _run_next(self, starts: bool) -> bool:
         """Runs the first job whose locks are free. Says whether another may be ready after it."""
         taken: set[str | None] = set()
-        wakes, due = self._wakes, self._queries.due_jobs(self._graphs)
+        wakes, due = self._wakes, self._queries.due_jobs(self._graphs, starts=starts)
         for position, (thread_id, owner) in enumerate(due):
             if owner in taken:
                 continue

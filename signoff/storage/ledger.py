@@ -1,5 +1,6 @@
 """Every change to Signoff's tables. Each method is one transaction."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -7,14 +8,22 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from signoff.errors import Conflict
 from signoff.items import Decision, EventKind
+from signoff.reviews import in_hindsight
 from signoff.storage import index, marks
 from signoff.storage.database import Database
 from signoff.storage.queries import stored_thread
-from signoff.storage.rows import Job, JobKind, Origin, Outcome, Outlook, to_card, to_decision
+from signoff.storage.rows import (
+    RANKS,
+    Job,
+    JobKind,
+    Origin,
+    Outcome,
+    Outlook,
+    Submission,
+    to_card,
+    to_decision,
+)
 from signoff.storage.tables import decisions, items, jobs, threads
-
-# Recovery goes before decisions, and decisions before starts.
-_RANKS: dict[JobKind, int] = {"continue": 0, "reopen": 0, "end": 0, "decide": 1, "start": 2}
 
 _TAKE_ITEM = delete(items).where(items.c.id == bindparam("item"))
 _ADD_DECISION = insert(decisions)
@@ -37,25 +46,31 @@ class Ledger:
 
     # What people ask for
 
-    def submit(self, origin: Origin, input: bytes, text: str, by: str | None) -> None:
-        """Stores a thread and the job of starting it, unless its id is in use."""
+    def submit(self, submissions: Iterable[Submission], by: str | None) -> int:
+        """Stores each thread whose id is not in use, with the job of starting it. Counts them."""
+        added = 0
         with self._write() as connection:
-            unused = marks.mark(connection, origin.id) == marks.NO_CHECKPOINTS
-            if unused and stored_thread(connection, origin.id) is None:
-                index.add_thread(connection, origin, text, datetime.now(UTC))
-                _log(connection, origin.id, "submitted", "Submitted", by)
-                _add_job(connection, origin.id, "start", by, input=input)
+            for origin, input, words in submissions:
+                unused = marks.mark(connection, origin.id) == marks.NO_CHECKPOINTS
+                if unused and stored_thread(connection, origin.id) is None:
+                    index.add_thread(connection, origin, words, datetime.now(UTC))
+                    _log(connection, origin.id, "submitted", "Submitted", by)
+                    _add_job(connection, origin.id, "start", by, input=input)
+                    added += 1
+        return added
 
     def claim(self, decision: Decision, resume: Any) -> bool:
         """Stores a decision and its job, if its item still waits."""
-        thread_id = decision.thread_id
+        thread_id, item = decision.thread_id, decision.item
         with self._write() as connection:
             if not connection.execute(_TAKE_ITEM, {"item": decision.item_id}).rowcount:
                 return False
             row = {name: value for name, value in vars(decision).items() if name != "item"}
-            row |= {"claim": decision.item_id, "resume": resume, "card": to_card(decision.item)}
+            row |= {"claim": decision.item_id, "resume": resume, "card": to_card(item)}
+            row |= {"graph": item.graph, "node": item.node, "asked_at": item.since}
             connection.execute(_ADD_DECISION, row)
-            _add_job(connection, thread_id, "decide", decision.by, decision_id=decision.id)
+            job = {"decision_id": decision.id, "due_at": decision.due_at}
+            _add_job(connection, thread_id, "decide", decision.by, **job)
             index.add_event(
                 connection,
                 thread_id,
@@ -68,6 +83,25 @@ class Ledger:
                 connection, thread_id, status="running", last_decision=decision.summary
             )
         return True
+
+    def undo(self, decision: Decision, by: str) -> None:
+        """A worker begins a job in a transaction too, so exactly one of them gets it."""
+        thread_id = decision.thread_id
+        with self._write() as connection:
+            unripe = (jobs.c.due_at > datetime.now(UTC)) & (jobs.c.attempts == 0)
+            job = delete(jobs).where(
+                jobs.c.thread_id == thread_id, jobs.c.decision_id == decision.id, unripe
+            )
+            if not connection.execute(job).rowcount:
+                state = connection.execute(_DECISION, {"decision": decision.id}).one().state
+                cause = (
+                    "was already undone" if state == "undone" else "is past its time for undoing"
+                )
+                raise Conflict(f"This decision {cause}.")
+            said = f"Undone by {by}"
+            _conclude(connection, thread_id, Outcome("undone", said), by, decision.id)
+            # Without its mark the thread is indexed anew, which brings its item back.
+            index.set_thread(connection, thread_id, mark=None, last_decision=said)
 
     def retry(self, thread_id: str, by: str) -> None:
         with self._write() as connection:
@@ -145,6 +179,8 @@ class Ledger:
                 connection.execute(_DROP_JOB, {"job": job.id})
             if outcome:
                 _conclude(connection, thread_id, outcome, job.by, decision_id)
+            if job.decision and (learned := in_hindsight(job.decision, outlook.items)):
+                _settle(connection, decision_id, **learned)
             index.write(connection, thread_id, outlook)
 
     # What other programs did
@@ -197,7 +233,7 @@ def _add_job(
         "thread_id": thread_id,
         "kind": kind,
         "by": by,
-        "rank": _RANKS[kind],
+        "rank": RANKS[kind],
         "attempts": 0,
     }
     row |= {"due_at": datetime.now(UTC), "failed_before": False, "held": False}
@@ -233,7 +269,7 @@ def _conclude(
     by: str | None,
     decision_id: str | None,
 ) -> None:
-    frees = {"claim": None} if outcome.state in ("stale", "refused") else {}
+    frees = {"claim": None} if outcome.state in ("stale", "refused", "undone") else {}
     _settle(connection, decision_id, state=outcome.state, outcome=outcome.text, **frees)
     index.add_event(
         connection, thread_id, kind=outcome.kind, text=outcome.text, by=by, decision_id=decision_id

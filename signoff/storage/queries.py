@@ -19,7 +19,7 @@ from sqlalchemy import (
 from signoff.items import Decision, Event, Item, Status, ThreadSummary
 from signoff.storage import marks
 from signoff.storage.database import Database
-from signoff.storage.rows import Origin, StoredThread, from_card, to_decision, to_summary
+from signoff.storage.rows import RANKS, Origin, StoredThread, from_card, to_decision, to_summary
 from signoff.storage.tables import decisions, events, items, jobs, threads
 
 # Counting further would make a page's cost grow with the inbox.
@@ -47,6 +47,7 @@ _DUE = (
     .join_from(jobs, threads, jobs.c.thread_id == threads.c.id)
     .where(
         jobs.c.held == False,  # noqa: E712 - an equality can use the index
+        jobs.c.rank <= bindparam("rank"),
         jobs.c.due_at <= bindparam("now"),
         # Concatenated, so that SQLite walks the few jobs and not a graph's many threads.
         (threads.c.graph + "").in_(bindparam("graphs", expanding=True)),
@@ -120,6 +121,13 @@ class Queries:
         rows = self._all(select(decisions).where(decisions.c.id == decision_id))
         return to_decision(rows[0]) if rows else None
 
+    def sent(self, decision_id: str) -> Any:
+        return self._all(select(decisions.c.resume).where(decisions.c.id == decision_id))[0].resume
+
+    def count_unstarted(self, thread_ids: Collection[str]) -> int:
+        unstarted = (jobs.c.kind + "" == "start") & ~jobs.c.held
+        return len(self._all(select(jobs.c.id).where(jobs.c.thread_id.in_(thread_ids), unstarted)))
+
     def decision_on(self, item_id: str) -> Decision | None:
         query = select(decisions).where(decisions.c.item_id == item_id)
         rows = self._all(query.order_by(decisions.c.at.desc()).limit(1))
@@ -136,11 +144,18 @@ class Queries:
         )
         return [Event(**row._mapping) for row in self._all(query)]
 
-    def due_jobs(self, graphs: Collection[str]) -> Iterator[tuple[str, str | None]]:
+    def due_jobs(
+        self, graphs: Collection[str], *, starts: bool
+    ) -> Iterator[tuple[str, str | None]]:
         """The thread of each job that may run now, in order, and the owner it must lock."""
         offset, limit, now = 0, 16, datetime.now(UTC)
+        wanted = {
+            "graphs": list(graphs),
+            "rank": RANKS["start" if starts else "decide"],
+            "now": now,
+        }
         while True:
-            rows = self._all(_DUE, graphs=list(graphs), now=now, limit=limit, offset=offset)
+            rows = self._all(_DUE, **wanted, limit=limit, offset=offset)
             for row in rows:
                 yield row.thread_id, None if row.kind == "start" else row.owner
             if len(rows) < limit:

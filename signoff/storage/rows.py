@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from signoff.items import Decision, DecisionState, EventKind, Item, Status, ThreadSummary
 
 JobKind = Literal["start", "decide", "continue", "reopen", "end"]
+# Recovery goes before decisions, and decisions before starts.
+RANKS: dict[JobKind, int] = {"continue": 0, "reopen": 0, "end": 0, "decide": 1, "start": 2}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +21,13 @@ class Origin:
     owner: str | None = None
     context: dict[str, Any] = field(default_factory=dict)
     configurable: dict[str, Any] = field(default_factory=dict)
+
+
+class Submission(NamedTuple):
+    origin: Origin
+    input: bytes
+    words: str
+    """What to list it by, until it asks."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +78,7 @@ class Outcome:
     @property
     def state(self) -> DecisionState:
         """What it makes of the job's decision."""
-        return self.kind if self.kind in ("failed", "stale", "refused") else "done"
+        return self.kind if self.kind in ("failed", "stale", "refused", "undone") else "done"
 
 
 def to_card(item: Item) -> dict[str, Any]:

@@ -100,13 +100,20 @@ decisions = Table(
     Column("note", Text),
     Column("by", Text, nullable=False),
     Column("at", Moment, nullable=False),
+    Column("graph", Text, nullable=False),
+    Column("node", Text, nullable=False),
+    Column("asked_at", Moment, nullable=False),
+    Column("due_at", Moment, nullable=False),
+    Column("verdict", Text, nullable=False),
+    Column("corrected", Json, nullable=False),
     Column("state", Text, nullable=False),
     Column("outcome", Text),
     Column("resume", Json, nullable=False),
     Column("card", Json, nullable=False),
     Index("signoff_decisions_once", "claim", unique=True),
     Index("signoff_decisions_by_item", "item_id"),
-    Index("signoff_decisions_by_thread", "thread_id"),
+    Index("signoff_decisions_by_thread", "thread_id", "at"),
+    Index("signoff_decisions_by_person", "by", "at"),
 )
 
 # Work that is not finished. A failed thread's jobs are `held` until a person acts.
@@ -139,4 +146,22 @@ events = Table(
     Column("text", Text, nullable=False),
     Column("decision_id", Text),
     Index("signoff_events_by_thread", "thread_id", "id"),
+)
+
+skips = Table(
+    "signoff_skips",
+    metadata,
+    Column("person", Text, primary_key=True),
+    Column("item_id", Text, primary_key=True),
+    Column("at", Moment, nullable=False),
+)
+
+drafts = Table(
+    "signoff_drafts",
+    metadata,
+    Column("person", Text, primary_key=True),
+    Column("thread_id", Text, primary_key=True),
+    Column("node", Text, primary_key=True),
+    Column("item_id", Text, nullable=False),
+    Column("typed", Json, nullable=False),
 )

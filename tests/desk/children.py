@@ -26,6 +26,12 @@ def open_and_submit(db, barrier):
         desk.submit("chain", {})
 
 
+def decide_and_die(db, item_id, delay):
+    with Desk.open(db, flows.graphs()) as desk:
+        desk.decide(item_id, "approve", by="lee", delay=delay)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
 def work_until_killed(db, thread_id, writes):
     """Dies after the saver's write number `writes`; with 0, just before the first."""
     count, one_at_a_time = itertools.count(1), threading.Lock()

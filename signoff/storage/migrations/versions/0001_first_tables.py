@@ -1,4 +1,4 @@
-"""Threads, items, decisions, jobs and events."""
+"""The first tables."""
 
 from alembic.operations import Operations
 from sqlalchemy import Boolean, Column, DateTime, Index, Integer, LargeBinary, Text
@@ -52,13 +52,20 @@ def upgrade(op: Operations) -> None:
         Column("note", Text),
         Column("by", Text, nullable=False),
         Column("at", DateTime, nullable=False),
+        Column("graph", Text, nullable=False),
+        Column("node", Text, nullable=False),
+        Column("asked_at", DateTime, nullable=False),
+        Column("due_at", DateTime, nullable=False),
+        Column("verdict", Text, nullable=False),
+        Column("corrected", Text, nullable=False),
         Column("state", Text, nullable=False),
         Column("outcome", Text),
         Column("resume", Text, nullable=False),
         Column("card", Text, nullable=False),
         Index("signoff_decisions_once", "claim", unique=True),
         Index("signoff_decisions_by_item", "item_id"),
-        Index("signoff_decisions_by_thread", "thread_id"),
+        Index("signoff_decisions_by_thread", "thread_id", "at"),
+        Index("signoff_decisions_by_person", "by", "at"),
     )
     op.create_table(
         "signoff_jobs",
@@ -86,4 +93,18 @@ def upgrade(op: Operations) -> None:
         Column("text", Text, nullable=False),
         Column("decision_id", Text),
         Index("signoff_events_by_thread", "thread_id", "id"),
+    )
+    op.create_table(
+        "signoff_skips",
+        Column("person", Text, primary_key=True),
+        Column("item_id", Text, primary_key=True),
+        Column("at", DateTime, nullable=False),
+    )
+    op.create_table(
+        "signoff_drafts",
+        Column("person", Text, primary_key=True),
+        Column("thread_id", Text, primary_key=True),
+        Column("node", Text, primary_key=True),
+        Column("item_id", Text, nullable=False),
+        Column("typed", Text, nullable=False),
     )

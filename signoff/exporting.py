@@ -1,0 +1,90 @@
+"""Records, the decision history and an evaluation set, as CSV or JSON Lines."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal
+
+from langgraph.store.base import BaseStore
+
+from signoff import records, reviews
+from signoff.items import Decision
+
+Kind = Literal["records", "history", "dataset"]
+Format = Literal["csv", "jsonl"]
+Row = dict[str, Any]
+
+_STORY_PARTS = {"contexts": "job", "trails": "trail"}
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+
+
+def record_rows(store: BaseStore) -> Iterator[Row]:
+    """One row for each job, trail, todo and other record."""
+    for namespace in records.namespaces(store):
+        for record in records.within(store, namespace):
+            owner = records.owner_of(record)
+            if namespace == records.CAREER and record.value.keys() <= _STORY_PARTS.keys():
+                for part, entries in record.value.items():
+                    yield from ({"kind": _STORY_PARTS[part], "owner": owner} | e for e in entries)
+            elif namespace[0] == records.TODOS and owner is not None:
+                yield {"kind": "todo", "owner": owner} | record.value
+            else:
+                yield {"kind": "/".join(namespace), "key": record.key, "value": record.value}
+
+
+def history_row(decision: Decision) -> Row:
+    item = decision.item
+    return {
+        "decision": decision.id,
+        "at": decision.at.isoformat(),
+        "by": decision.by,
+        "graph": item.graph,
+        "thread": decision.thread_id,
+        "owner": item.owner,
+        "title": item.title,
+        "subject": item.subject,
+        "asked_at": item.since.isoformat(),
+        "shown": item.data,
+        "action": decision.action,
+        "value": decision.value,
+        "note": decision.note,
+        "state": decision.state,
+        "outcome": decision.outcome,
+    }
+
+
+def dataset_rows(decisions: Iterable[Decision]) -> Iterator[Row]:
+    """One row for each proposal that was approved or cancelled, with what it became."""
+    for review in reviews.reviews(d for d in decisions if d.state in ("done", "failed")):
+        first, last = review[0].item, review[-1]
+        if last.verdict != "answered":
+            yield {
+                "graph": first.graph,
+                "thread": first.thread_id,
+                "input": first.source,
+                "producer": first.producer,
+                "proposal": first.data,
+                "result": last.approved_data,
+                "verdict": reviews.result(review),
+                "corrected": reviews.corrected(review),
+            }
+
+
+def render(rows: Iterable[Row], format: Format) -> bytes:
+    if format == "jsonl":
+        return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows).encode()
+    table = list(rows)
+    names = list(dict.fromkeys(name for row in table for name in row))
+    writer = csv.writer(out := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerows([map(_cell, names)] if names else [])
+    writer.writerows([_cell(row.get(name)) for name in names] for row in table)
+    return out.getvalue().encode("utf-8-sig")  # Without the mark, Excel misreads any accent.
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, dict | list | bool):
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS):
+        return "'" + value  # A spreadsheet then shows it, and does not run it.
+    return value

@@ -1,0 +1,161 @@
+"""Reads a file into one submission for each of its rows, or one for a whole document."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from signoff import documents, sheets
+from signoff.errors import InvalidInput
+from signoff.items import Workflow
+from signoff.limits import check_json, check_name, check_text
+from signoff.sheets import folded
+
+LINES_SUFFIXES = ("jsonl", "ndjson")
+SUFFIXES = (*sheets.SUFFIXES, *LINES_SUFFIXES, *documents.SUFFIXES)
+USUAL_COLUMNS = ("text", "message", "input")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    column: str | None = None
+    owner: str | None = None
+    owner_column: str | None = None
+    encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.owner is not None and self.owner_column is not None:
+            raise InvalidInput("Give either one owner or an owner column, not both.")
+        if self.owner is not None:
+            check_name(self.owner, "The owner")
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.column,) if self.column else USUAL_COLUMNS
+
+
+@dataclass(frozen=True)
+class Row:
+    place: str
+    """For example "plans.csv, row 7"."""
+    input: Any
+    owner: str | None
+    thread_id: str
+
+
+@dataclass
+class Batch:
+    graph: str
+    rows: list[Row] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+    """A sentence for each row that was left out."""
+
+
+def read_batch(workflow: Workflow, name: str, content: bytes, options: Options) -> Batch:
+    """Raises if the file as a whole cannot be read. A bad row only adds a fault."""
+    batch = Batch(workflow.name)
+    seen: Counter[str] = Counter()
+    for place, found in _entries(workflow, name, content, options):
+        try:
+            input, owner = _checked(found, options)
+        except InvalidInput as error:
+            batch.faults.append(f"{place}: {error}")
+            continue
+        # From what it says, not where: the same rows saved, sorted or named anew add nothing.
+        said = json.dumps([workflow.name, owner or workflow.default_owner, input], sort_keys=True)
+        seen[said] += 1
+        digest = hashlib.sha256(f"{seen[said]} {said}".encode()).hexdigest()
+        batch.rows.append(Row(place, input, owner, f"import-{digest[:32]}"))
+    if not (batch.rows or batch.faults):
+        raise InvalidInput(f"{name} has no rows.")
+    return batch
+
+
+Found = tuple[Any, Any] | InvalidInput
+"""An input and its owner, or why a row has none."""
+
+
+def _checked(found: Found, options: Options) -> tuple[Any, str | None]:
+    if isinstance(found, InvalidInput):
+        raise found
+    input, owner = found
+    if isinstance(input, dict):
+        input = check_json(input, "The input")
+    else:
+        input = check_text(input, "The text").replace("\r\n", "\n").strip()
+    if options.owner_column is None:
+        return input, options.owner
+    return input, check_name(str(owner) if isinstance(owner, int) else owner, "The owner").strip()
+
+
+def _entries(
+    workflow: Workflow, name: str, content: bytes, options: Options
+) -> Iterator[tuple[str, Found]]:
+    suffix = documents.suffix_of(name)
+    if suffix not in SUFFIXES:
+        raise InvalidInput(f"{name} is of no kind that can be imported ({', '.join(SUFFIXES)}).")
+    documents.check_size(name, content)
+    if suffix in LINES_SUFFIXES:
+        lines = documents.decode(name, content, options.encoding).split("\n")
+        if len(lines) > sheets.MAX_ROWS + 1:
+            raise InvalidInput(f"{name} has more than the limit of {sheets.MAX_ROWS:,} rows.")
+        for number, line in enumerate(lines, 1):
+            if line.strip():
+                yield f"{name}, row {number}", _from_line(line, workflow, options)
+    elif not workflow.takes_text:
+        raise InvalidInput(f"{workflow.name} takes no text: give its inputs as JSON Lines.")
+    elif suffix in sheets.SUFFIXES:
+        yield from _from_sheet(name, content, options)
+    elif options.owner_column:
+        raise InvalidInput(f"{name} is one document, with no columns: give its owner by name.")
+    else:
+        yield name, (documents.read_document(name, content, options.encoding), None)
+
+
+def _from_sheet(name: str, content: bytes, options: Options) -> Iterator[tuple[str, Found]]:
+    sheet = sheets.read_sheet(name, content, options.columns, options.encoding)
+    width = len(sheet.header)
+    text_at = _position(sheet.header, options.columns, name)
+    owner_at = _position(sheet.header, [options.owner_column], name) if options.owner_column else 0
+    for number, cells in sheet.rows:
+        found: Found
+        if cells is None:
+            found = InvalidInput("A quotation mark is out of place, or never closed.")
+        elif any(cells[width:]) and documents.suffix_of(name) != "xlsx":
+            found = InvalidInput("It has more cells than the header: put its text in quotes.")
+        else:
+            cells += [""] * width
+            found = cells[text_at], cells[owner_at]
+        yield f"{name}, row {number}", found
+
+
+def _from_line(line: str, workflow: Workflow, options: Options) -> Found:
+    try:
+        value = json.loads(line)
+    except (ValueError, RecursionError):
+        return InvalidInput("It is not JSON: each line must be one whole value.")
+    if not isinstance(value, Mapping):
+        return value, None
+    names, cells = list(value), list(value.values())
+    try:
+        owner = (
+            cells[_position(names, [options.owner_column], "It")] if options.owner_column else None
+        )
+        if workflow.takes_text or options.column:
+            return cells[_position(names, options.columns, "It")], owner
+    except InvalidInput as error:
+        return error
+    return value, owner
+
+
+def _position(header: list[str], columns: Sequence[str], what: str) -> int:
+    wanted = {folded(column) for column in columns}
+    found = [position for position, name in enumerate(header) if folded(name) in wanted]
+    if len(found) > 1:
+        both = " and ".join(repr(header[position]) for position in found)
+        raise InvalidInput(f"{what} has the columns {both}: name or keep only one of them.")
+    if not found:
+        raise InvalidInput(f"{what} has no column named {' or '.join(map(repr, columns))}.")
+    return found[0]

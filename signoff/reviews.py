@@ -1,0 +1,64 @@
+"""Groups decisions into reviews: a proposal, any revisions of it, and the word that settled it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import Any, Literal, Protocol, TypeVar
+
+from signoff.items import Decision, Item, Verdict
+
+Result = Literal["approved unchanged", "edited", "cancelled", "answered"]
+
+
+class Judged(Protocol):
+    @property
+    def thread_id(self) -> str: ...
+    @property
+    def node(self) -> str: ...
+    @property
+    def verdict(self) -> Verdict: ...
+    @property
+    def corrected(self) -> list[str]: ...
+
+
+J = TypeVar("J", bound=Judged)
+
+
+def reviews(decisions: Iterable[J]) -> Iterator[list[J]]:
+    """The settled reviews in `decisions`, which come thread by thread and in order."""
+    for _, of_thread in groupby(decisions, key=lambda decision: decision.thread_id):
+        open_at: dict[str, list[J]] = {}
+        for decision in of_thread:
+            open_at.setdefault(decision.node, []).append(decision)
+            if decision.verdict != "revised":
+                yield open_at.pop(decision.node)
+
+
+def result(review: Sequence[Judged]) -> Result:
+    verdict = review[-1].verdict
+    if verdict == "cancelled" or verdict == "answered":
+        return verdict
+    return "edited" if corrected(review) else "approved unchanged"
+
+
+def corrected(review: Sequence[Judged]) -> list[str]:
+    return list(dict.fromkeys(name for decision in review for name in decision.corrected))
+
+
+def differences(old: Any, new: Any) -> list[str]:
+    """The fields of `new` that `old` has otherwise."""
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return []
+    return [name for name, value in new.items() if old.get(name) != value]
+
+
+def in_hindsight(decision: Decision, asked_next: Sequence[Item]) -> dict[str, Any]:
+    """What only the next question tells: which fields words changed, or that an approval fell."""
+    item = decision.item
+    again = next((each for each in asked_next if each.node == item.node), None)
+    if again is None or item.format != "signoff":
+        return {}
+    if decision.verdict == "approved" and (again.notice or again.errors):
+        return {"verdict": "revised"} if again.progress == item.progress else {}
+    if decision.verdict == "revised" and decision.action == "reply":
+        return {"corrected": differences(item.data, again.data)}
+    return {}

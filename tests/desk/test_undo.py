@@ -1,0 +1,104 @@
+import random
+import signal
+import time
+from datetime import UTC, datetime
+
+import pytest
+
+from signoff import Conflict, Desk, InvalidInput
+from tests.desk import children
+
+TEXT = "Learning Rust on Udemy for 6 weeks"
+
+
+def test_undo_brings_the_item_back_and_stays_in_the_history(desk, start, world):
+    thread = start(desk, "payment")
+    decision = desk.decide(thread.items[0].id, "approve", by="lee", delay=600)
+    assert desk.waiting() == []
+    with pytest.raises(TimeoutError):
+        desk.wait(thread.id, timeout=0.5)
+
+    desk.undo(decision.id, by="lee")
+
+    assert (desk.waiting(), desk.wait(thread.id).status) == (thread.items, "waiting")
+    with pytest.raises(Conflict, match="already undone"):
+        desk.undo(decision.id, by="lee")
+    desk.decide(thread.items[0].id, "cancel", by="kim")
+    assert (desk.wait(thread.id).status, world.effects()) == ("cancelled", [])
+    kinds = [event.kind for event in desk.history(thread.id)]
+    assert kinds[2:] == ["decided", "undone", "decided", "finished"]
+
+
+def test_a_decision_past_its_delay_cannot_be_undone_even_before_it_runs(open_desk, start):
+    with open_desk() as desk:
+        item = start(desk, "payment").items[0]
+    clerk = open_desk(workers=0)
+    decision = clerk.decide(item.id, "approve", by="lee")
+    with pytest.raises(Conflict, match="past its time"):
+        clerk.undo(decision.id, by="lee")
+
+
+def test_undo_racing_the_worker_has_exactly_one_winner(desk, start, world):
+    jitter, winners = random.Random(4), set()
+    for amount in range(1, 31):
+        thread = start(desk, "payment", {"amount": amount})
+        decision = desk.decide(thread.items[0].id, "approve", by="lee", delay=0.05)
+        # Both aim at the moment when the delay ends. The first rounds make sure of each side.
+        miss = {1: 0.01, 2: -0.05}.get(amount, jitter.uniform(-0.004, 0.002))
+        time.sleep(max((decision.due_at - datetime.now(UTC)).total_seconds() + miss, 0))
+        desk._workers.wake(everyone=True)
+        try:
+            desk.undo(decision.id, by="lee")
+            expected = ("waiting", 0)
+        except Conflict:
+            expected = ("done", 1)
+        assert (desk.wait(thread.id).status, world.effects().count(("pay", amount))) == expected
+        winners.add(expected)
+    assert len(winners) == 2
+
+
+def test_a_delayed_decision_survives_a_kill(processes, db, open_desk, start, world):
+    with open_desk() as desk:
+        thread = start(desk, "payment")
+    child = processes.Process(target=children.decide_and_die, args=(db, thread.items[0].id, 1))
+    child.start()
+    child.join(60)
+    assert (child.exitcode, world.effects()) == (-signal.SIGKILL, [])
+
+    desk = open_desk()
+
+    assert (desk.wait(thread.id).status, world.effects()) == ("done", [("pay", 40)])
+    (decision,) = desk.as_user("lee").recent_decisions()
+    assert desk.history(thread.id)[-1].at >= decision.due_at > decision.at
+
+
+@pytest.mark.parametrize("delay", [-1, float("nan"), float("inf"), "5"])
+def test_a_delay_must_be_a_sane_number(desk, start, delay):
+    with pytest.raises(InvalidInput, match="delay must be"):
+        desk.decide(start(desk, "payment").items[0].id, "approve", by="lee", delay=delay)
+
+
+def test_a_page_delays_only_what_lets_the_graph_act_and_undoes_only_its_own(db):
+    with Desk.open(db) as desk:
+        lee = desk.as_user("lee", undo_seconds=600)
+        thread = desk.wait(lee.submit("upsert_trail", TEXT).id)
+        for action, value in [("edit", {"cost": 5}), ("reply", "yes, but make it 8 weeks")]:
+            lee.decide(thread.items[0].id, action, value)
+            thread = desk.wait(thread.id)
+        for answer in [("approve",), ("reply", "yes"), ("cancel",)]:
+            decision = lee.decide(thread.items[0].id, *answer)
+            with pytest.raises(Conflict, match="Only lee"):
+                desk.as_user("kim").undo(decision.id)
+            lee.undo(decision.id)
+        assert desk.waiting() == thread.items
+
+
+def test_a_skipped_item_goes_to_the_end_of_that_reviewers_line(desk, start):
+    first, second = (start(desk, "payment").items[0] for _ in range(2))
+    lee = desk.as_user("lee")
+    lee.skip(first.id)
+    assert (lee.next_item(), desk.as_user("kim").next_item()) == (second, first)
+    lee.skip(second.id)
+    assert lee.next_item() == first
+    lee.skip(first.id)
+    assert lee.next_item() == second
