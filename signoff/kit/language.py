@@ -9,9 +9,11 @@ from typing import Any
 
 # Thai, Lao, kana and Han are written without spaces, so a word may start at any of their letters.
 _LETTER = r"[^\W\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]"
-WORD_EDGE = rf"(?!(?<={_LETTER}){_LETTER})"
+# Case is switched off because it makes these wide ranges slow to compile.
+WORD_EDGE = rf"(?-i:(?!(?<={_LETTER}){_LETTER}))"
 FOLDER = Path(__file__).with_name("languages")
 _PART = re.compile(r"\{([a-z_]+)\}")
+_MISTYPED = re.compile(r"\{~(\w+)\}")
 
 
 class Language:
@@ -19,7 +21,8 @@ class Language:
 
     A pattern is a regular expression that ignores case and never starts or ends inside a word.
     In it a space stands for any white space, `'` for either apostrophe, and `{name}` for any
-    entry of `parts.name` or any key of `words.name`.
+    entry of `parts.name` or any key of `words.name`. `{~word}` is that word, also with one slip of
+    the fingers.
     """
 
     def __init__(self, code: str, tables: dict[str, Any]) -> None:
@@ -42,6 +45,7 @@ class Language:
 
     def _expand(self, source: str) -> str:
         source = source.replace(" ", r"\s++").replace("'", "['’]")
+        source = _MISTYPED.sub(lambda word: _with_slips(word[1]), source)
         return _PART.sub(lambda part: f"(?:{self._choices(part[1])})", source)
 
     def _choices(self, name: str) -> str:
@@ -49,6 +53,15 @@ class Language:
             longest_first = sorted(words, key=len, reverse=True)
             return "|".join(re.escape(word) for word in longest_first)
         return "|".join(self._expand(source) for source in self._file["parts"][name])
+
+
+def _with_slips(word: str) -> str:
+    """A letter is doubled, dropped or swapped with the next. A wrong one may make another word."""
+    inner = range(1, len(word) - 1)
+    dropped = {word[:at] + word[at + 1 :] for at in inner}
+    swapped = {word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in inner}
+    doubled = "".join(f"{letter}{{1,2}}" for letter in word)
+    return f"(?:{doubled}|{'|'.join(sorted(dropped | swapped))})"
 
 
 @cache
@@ -71,9 +84,33 @@ def patterns(name: str) -> Iterator[re.Pattern[str]]:
         yield from language.patterns(name)
 
 
+@cache
+def _plain_letters() -> dict[int, str]:
+    tables = (language.words("spelling").items() for language in languages())
+    return {
+        ord(letter): plain
+        for table in tables
+        for letters, plain_letters in table
+        for letter, plain in zip(letters, plain_letters, strict=True)
+    }
+
+
+def fold(text: str) -> str:
+    """`text` in the plain letters of the kit's patterns, with every offset unchanged."""
+    return text.translate(_plain_letters())
+
+
+def look_up(table: str, word: str) -> Any:
+    """What `word` means in the first language that has it in that table, or None."""
+    meanings = (language.words(table).get(fold(word).lower()) for language in languages())
+    return next((meaning for meaning in meanings if meaning is not None), None)
+
+
 def starts_with(name: str, text: str) -> bool:
+    text = fold(text)
     return any(pattern.match(text) for pattern in patterns(name))
 
 
 def is_wholly(name: str, text: str) -> bool:
+    text = fold(text)
     return any(pattern.fullmatch(text) for pattern in patterns(name))

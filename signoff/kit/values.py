@@ -9,12 +9,13 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from signoff.kit.language import languages, patterns
+from signoff.kit.language import fold, languages, look_up, patterns
 
 _DEEPEST = 60
 _LARGEST = 2**63  # A checkpoint cannot hold a larger integer.
-_AMOUNT = re.compile(r"[$€£¥₽₹]?\s?([-+]?\d[\d.,\u00a0\u202f]{0,17})\s?[$€£¥₽₹]?")
-_QUOTED = re.compile(r"""["“«]([^"“”«»]*+)["”»]|'([^']*+)'""")
+_AMOUNT = re.compile(r"[$€£¥₽₹]?\s?([-+]?\d[\d., ]{0,17})\s?[$€£¥₽₹]?")
+_GROUPING_SPACE = re.compile(r"(?<=\d) (?=\d{3}(?!\d))")
+_QUOTED = re.compile(r"""["“«「]([^"“”«»「」]*+)["”»」]|'([^']*+)'""")
 
 
 def to_json(value: Any) -> Any:
@@ -55,6 +56,11 @@ def is_blank(value: Any) -> bool:
     return value is None or value == [] or (isinstance(value, str) and not value.strip())
 
 
+def plain(value: Any) -> str:
+    """A value as it is compared with typed words: without case, accents or extra space."""
+    return " ".join(fold(str(value)).lower().split())
+
+
 def parse(words: str, shape: Mapping[str, Any]) -> Any:
     """The value of that shape that `words` spell out, or None if they spell out none."""
     words = words.strip()
@@ -63,11 +69,11 @@ def parse(words: str, shape: Mapping[str, Any]) -> Any:
         entries = [parse(entry, shape.get("items", {})) for entry in _entries(words)]
         return None if None in entries else entries or None
     if quoted := _QUOTED.fullmatch(words):
-        words = quoted[1] or quoted[2] or ""
+        words = (quoted[1] or quoted[2] or "").strip()
     if "enum" in shape:
-        return next((one for one in shape["enum"] if str(one).lower() == words.lower()), None)
+        return next((one for one in shape["enum"] if plain(one) == plain(words)), None)
     if kind == "boolean":
-        return _look_up("booleans", words)
+        return look_up("booleans", words)
     if kind in ("integer", "number"):
         return _number(words)
     if shape.get("format") == "uri" and len(words.split()) > 1:
@@ -81,20 +87,18 @@ def _entries(words: str) -> list[str]:
     return [entry for entry in words.splitlines() if entry.strip()]
 
 
-def _look_up(table: str, word: str) -> Any:
-    meanings = (language.words(table).get(word.lower()) for language in languages())
-    return next((meaning for meaning in meanings if meaning is not None), None)
-
-
 def _number(words: str) -> Any:
     from babel.numbers import NumberFormatError, parse_decimal
 
-    if not (amount := _AMOUNT.fullmatch(words)):
-        return _look_up("numbers", words)
+    if not (amount := _AMOUNT.fullmatch(fold(words))):
+        return look_up("numbers", words)
+    digits = _GROUPING_SPACE.sub("", amount[1].strip())
+    if " " in digits:
+        return None
     for language in languages():
         try:
             # Strict, or "29,99" would be 2999 in English.
-            return to_json(parse_decimal(amount[1], locale=language.code, strict=True))
+            return to_json(parse_decimal(digits, locale=language.code, strict=True))
         except NumberFormatError:
             continue
     return None

@@ -1,6 +1,5 @@
 import subprocess
 import sys
-import tomllib
 
 import pytest
 
@@ -10,7 +9,10 @@ from signoff.kit import Language, Reply, language, read_reply
 @pytest.mark.parametrize(
     "text",
     ["yes", "approve", " OK! ", "Looks good to me, thanks.", "yep, that’s right", "👍", "LGTM",
-     "yes please", "go ahead and save it", "no changes needed"],
+     "yes please", "go ahead and save it", "no changes needed", "Yes, that will work for us",
+     "you have it exactly right", "aprove", "yesss", "oui c est bon", "Ça me va très bien, merci",
+     "je valide", "daccord", "Всё верно, спасибо", "да, сохраняй)", "меня все устраивает",
+     "好的，謝謝", "沒問題", "我觉得可以保存吧", "ＯＫ！", "oui, ok, 好"],
 )  # fmt: skip
 def test_a_whole_approval_approves(text):
     assert read_reply(text) == Reply("approve")
@@ -18,8 +20,10 @@ def test_a_whole_approval_approves(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["cancel", "Never mind.", "no, cancel it", "don't save it", "ok, forget it", "discard please"],
-)
+    ["cancel", "Never mind.", "no, cancel it", "don't save it", "ok, forget it", "discard please",
+     "could you cancel it?", "cancle", "annule", "laisse tomber", "stop", "abandonne",
+     "finalement non", "arrete ca stp", "отмени всё", "я передумала", "算了吧", "別保存"],
+)  # fmt: skip
 def test_a_whole_cancellation_cancels(text):
     assert read_reply(text) == Reply("cancel")
 
@@ -28,7 +32,8 @@ def test_a_whole_cancellation_cancels(text):
     "text",
     ["", "no", "maybe", "thanks", "ok?", "ok 👎", "yes but", "yes, no", "don't cancel", "cancel?",
      "not good", "yeah right", "approve cancel", "is it ok?", "ok, wait", "...",
-     "please correct"],
+     "please correct", "yes and", "merci", "bien sûr que non", "n'annule pas", "да нет",
+     "да ладно", "ага, конечно", "не отменяй", "可以吗", "对吧", "好是好", "对不起", "不要取消"],
 )  # fmt: skip
 def test_anything_between_is_unclear(text):
     assert read_reply(text) == Reply("unclear")
@@ -36,8 +41,9 @@ def test_anything_between_is_unclear(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["call Christophe", "cancel the rating", "stop after 8 weeks", "yesterday", "ok 8", "yes 不要",
-     "ok mais 8 semaines", "yes if it is free", "do not approve yet, fix the cost", "is it ok"],
+    ["call Christophe", "cancel the rating", "stop after 8 weeks", "yesterday", "ok 8", "yes 八",
+     "ok mais 8 semaines", "yes if it is free", "do not approve yet, fix the cost", "is it ok",
+     "annuler l'abonnement", "отмени оценку", "取消订单", "si", "Nice", "Go", "行政", "結構です"],
 )  # fmt: skip
 def test_one_unknown_word_rules_out_approval_and_cancellation(text):
     assert read_reply(text).intent == "edit"
@@ -49,19 +55,36 @@ def test_an_edit_loses_its_lead_in_and_names_its_field():
     assert read_reply("no Price", {"price": "cost"}) == Reply("edit", "cost", "no Price")
 
 
-def test_a_language_without_spaces_needs_only_a_file(tmp_path, monkeypatch):
-    (tmp_path / "zh.toml").write_text(
-        '[patterns]\nassent = ["好的?"]\napprove = ["保存吧?"]\ncancel = ["取消"]\nturn = ["但是"]',
-        encoding="utf-8",
-    )
-    added = [Language(f.stem, tomllib.loads(f.read_text())) for f in tmp_path.iterdir()]
-    both = (*language.languages(), *added)
-    monkeypatch.setattr(language, "languages", lambda: both)
+@pytest.mark.parametrize("text", ["Y Combinator", "no-code", "好未来", "Great Expectations", "now"])
+def test_a_value_that_opens_like_a_reply_stays_whole(text):
+    assert read_reply(text).edit_instructions == text
+    assert read_reply(f"no, {text} 2").edit_instructions == f"{text} 2"
 
-    assert read_reply("好的保存吧ok").intent == "approve"
-    assert read_reply("取消。").intent == "cancel"
-    assert read_reply("好的但是改成八周") == Reply("edit", None, "改成八周")
-    assert read_reply("不要取消").intent == "edit"
+
+def test_a_minus_sign_is_no_part_of_the_lead_in():
+    assert read_reply("no, -5").edit_instructions == "-5"
+
+
+def test_cancelling_a_field_does_not_cancel_the_review():
+    assert read_reply("cancel the reminder").intent == "cancel"
+    assert read_reply("cancel the reminder", {"reminder": "reminder"}).intent == "edit"
+
+
+def test_the_rules_say_when_they_do_not_know_the_words():
+    for text in ("yes", "no", "maybe", "annule", "set it to 4", "price 4"):
+        assert read_reply(text, {"price": "cost"}).sure
+    for text in ("ja, bitte", "by all accounts a triumph", "why this one?", "🤷"):
+        assert not read_reply(text, {"price": "cost"}).sure
+
+
+def test_another_language_needs_only_its_words(monkeypatch):
+    words = {"assent": ["はい"], "approve": ["保存して"], "cancel": ["やめて"], "turn": ["でも"]}
+    pooled = (*language.languages(), Language("ja", {"patterns": words}))
+    monkeypatch.setattr(language, "languages", lambda: pooled)
+
+    assert read_reply("はい保存してok").intent == "approve"
+    assert read_reply("やめて。").intent == "cancel"
+    assert read_reply("はいでも八週間") == Reply("edit", None, "八週間")
 
 
 def test_importing_the_kit_loads_neither_the_desk_nor_heavy_libraries():
