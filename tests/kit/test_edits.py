@@ -28,7 +28,8 @@ def edit(words, form=FORM, data=DATA, own_rules=None):
      "amount 45", "mets le montant à 45 stp", "oui mais le montant c est 45", "montant : 45",
      "pas 40 mais 45", "измени сумму на 45", "да, но сумма — 45", "не 40, а 45", "поставь сумму 45",
      "сумму поменяй на 45, пожалуйста", "把金额改成45", "好的，但是請把金額改為４５吧", "金额：45",
-     "不是40，是45", "金额45", "the amount is not 40 but 45", "金额不是40，是45", "сумма не 40, а 45"],
+     "不是40，是45", "金额45", "the amount is not 40 but 45", "金额不是40，是45",
+     "сумма не 40, а 45"],
 )  # fmt: skip
 def test_a_field_is_set(words):
     assert edit(words) == Reading({"amount": 45})
