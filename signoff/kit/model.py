@@ -102,7 +102,7 @@ class Model:
         cleared, unread = answer.get("clear") or [], answer.get("unread") or ""
         if not (isinstance(cleared, list) and isinstance(unread, str)):
             raise ModelFailure(MALFORMED)
-        emptied = {
+        emptied: Data = {
             name: [] if fields[name]["type"] == "array" else None
             for name in fields
             if name in cleared and not is_blank(data.get(name))

@@ -17,7 +17,8 @@ _MONTHS = (
 def of_number(value: float) -> Iterator[str]:
     from babel.numbers import format_compact_decimal, format_decimal
 
-    for digits in (str(value).removesuffix(".0"), f"{value:.2f}"):
+    cents = [f"{value:.2f}"] if round(value, 2) == value else []
+    for digits in (str(value).removesuffix(".0"), *cents):
         yield from (digits, digits.replace(".", ","))
     for language in languages():
         code = language.code
