@@ -11,7 +11,6 @@ from typing import Any, TypedDict
 from pydantic import BaseModel
 
 from signoff.kit.card import (
-    HAS_ERRORS,
     NOT_UNDERSTOOD,
     Answer,
     answer_of,
@@ -23,7 +22,7 @@ from signoff.kit.form import ModelForm, form_of
 from signoff.kit.hooks import Case, Data, Reading
 from signoff.kit.labels import read_labels
 from signoff.kit.model import current_model
-from signoff.kit.replies import Intent, split_lead_in
+from signoff.kit.replies import Intent, read_reply
 from signoff.kit.values import is_blank, to_json
 
 
@@ -41,15 +40,13 @@ class Draft(TypedDict):
 
 def draft_of(data: Data, reading: Reading) -> Draft:
     """`data` with a reading's values, not yet checked."""
-    values = to_json(reading.values)
-    guessed = [name for name in values if name not in reading.spans and not is_blank(values[name])]
     return Draft(
-        data=data | values,
+        data=data | to_json(reading.values),
         errors={},
         notice=edit_notice(reading, data) if reading.unread else None,
-        spans=reading.spans,
+        spans={name: at for name, at in reading.spans.items() if at},
         producer=reading.producer,
-        unsupported=guessed if reading.producer == "model" else [],
+        unsupported=_guessed(reading),
     )
 
 
@@ -57,7 +54,7 @@ class Clerk:
     """Reads, checks and amends one kind of record. `review_graph` describes the arguments.
 
     Call it outside the node that pauses, which runs again on each resume. With a JSON Schema in
-    place of a Pydantic model, only the rules extract and edit.
+    place of a Pydantic model, only the rules read a text.
     """
 
     def __init__(
@@ -80,7 +77,7 @@ class Clerk:
         if not model or is_settled or not isinstance(self.form, ModelForm):
             return sure
         if as_changes:
-            rest = model.edit(self.form.model, case.data, text, today=case.today)
+            rest = model.edit(self.form, case.data, text, today=case.today)
         else:
             rest = model.extract(self.form.model, text, today=case.today)
         return _joined(sure, rest, case.data)
@@ -95,28 +92,34 @@ class Clerk:
         """The fields of `case.data` that `words` change. `asked` has the card's questions."""
         sure = self._editor(case, asked).read(words)
         model = current_model()
-        if not model or not sure.unread or not isinstance(self.form, ModelForm):
+        if not model or not sure.unread:
             return sure
         left = "; ".join(sure.unread) if sure.values else words
-        rest = model.edit(self.form.model, case.data | to_json(sure.values), left, today=case.today)
-        return Reading(sure.values | rest.values, producer="model") if rest.values else sure
+        rest = model.edit(self.form, case.data | to_json(sure.values), left, today=case.today)
+        if not rest.values:
+            return sure
+        # The model saw the rules' changes, so its lists include them.
+        spans = {name: [] for name in sure.values if name not in rest.values} | rest.spans
+        return replace(rest, values=sure.values | rest.values, spans=spans)
 
     def draft(self, case: Case, reading: Reading | None = None) -> Draft:
         """`case.data` with a reading's values, normalised and checked. Blanks may be left out."""
         blank = self.form.defaults() if isinstance(self.form, ModelForm) else {}
         return self._checked(draft_of(blank | case.data, reading or Reading()), case)
 
-    def revise(self, answer: Answer, draft: Draft, case: Case) -> tuple[Intent, Draft]:
+    def revise(
+        self, answer: Answer, draft: Draft, case: Case, edit: Reading | None = None
+    ) -> tuple[Intent, Draft]:
         """What an answer comes to, and the draft after it. `case.data` is not used.
 
         After "approve" the draft is valid and is what the reviewer saw or sent. After "edit" or
-        "unclear" it must be shown again.
+        "unclear" it must be shown again. Give `edit` if you have read the answer's words yourself.
         """
-        answer = self.hear(answer, draft, case)
+        answer = answer_of("edit") if edit else self.hear(answer, draft, case)
         intent = answer["intent"]
         if intent != "edit" and not answer["changes"]:
             return intent, draft | {"notice": answer["notice"]}
-        sent = self.amend(answer, draft, case)
+        sent = self.amend(answer, draft, case, edit)
         draft = self._checked(sent, case)
         if intent == "edit":
             return intent, draft
@@ -126,29 +129,30 @@ class Clerk:
     def hear(self, answer: Answer, draft: Draft, case: Case) -> Answer:
         """The answer, read anew by the model if it is in words that the rules cannot read."""
         words, model = answer["words"], current_model()
-        if not model or not words or not self._is_hard(answer, draft, case):
+        if not model or not words or not self._is_hard(words, draft, case):
             return answer
-        intent = model.read_reply(words, draft["data"]).intent
-        if intent == "edit":
-            # The reviewer's own words are applied, never the model's account of them.
-            instructions = answer["edit_instructions"] or words
-            return answer | {"intent": intent, "edit_instructions": instructions, "notice": None}
-        if intent == "approve" and draft["errors"]:
-            return answer_of("unclear", notice=HAS_ERRORS)
-        return answer_of(intent, answer["note"], NOT_UNDERSTOOD if intent == "unclear" else None)
+        reply = model.read_reply(words, draft["data"])
+        if reply.intent != "edit":
+            return answer_of("unclear", notice=reply.notice or NOT_UNDERSTOOD)
+        return answer | {
+            "intent": "edit",
+            "edit_instructions": reply.edit_instructions or words,
+            "notice": None,
+        }
 
-    def amend(self, answer: Answer, draft: Draft, case: Case) -> Draft:
+    def amend(self, answer: Answer, draft: Draft, case: Case, edit: Reading | None = None) -> Draft:
         """The draft with an answer's changes, not yet checked."""
-        old, edit = draft["data"], Reading(answer["changes"])
+        old, edit = draft["data"], edit or Reading(answer["changes"])
         if words := answer["edit_instructions"]:
             edit = self.read_edit(words, replace(case, data=old), draft["errors"])
         new = old | to_json(edit.values)
         kept = {name for name in old if new[name] == old[name]}
+        still = [name for name in draft["unsupported"] if name in kept]
         return draft | {
             "data": new,
             # Neither the source nor the model answers for a value that the reviewer replaced.
             "spans": {name: at for name, at in draft["spans"].items() if name in kept},
-            "unsupported": [name for name in draft["unsupported"] if name in kept],
+            "unsupported": still + [name for name in _guessed(edit) if name not in kept],
             "notice": answer["notice"] or edit_notice(edit, old),
             "producer": draft["producer"] if edit.producer == "rules" else edit.producer,
         }
@@ -162,16 +166,13 @@ class Clerk:
         data, errors = self.form.check(draft["data"] | respelt)
         return draft | {"data": data, "errors": errors}
 
-    def _is_hard(self, answer: Answer, draft: Draft, case: Case) -> bool:
-        """Stock phrases such as "maybe" are not, nor is a reply that names or changes a field."""
-        rest = split_lead_in((answer["words"] or "").rstrip("?？ "))[1]
-        if not rest or answer["edit_target"]:
-            return False
-        if not (words := answer["edit_instructions"]):
-            return answer["intent"] == "unclear"
-        return (
-            not self._editor(replace(case, data=draft["data"]), draft["errors"]).read(words).values
-        )
+    def _is_hard(self, words: str, draft: Draft, case: Case) -> bool:
+        """Whether the rules neither know what kind of reply it is, nor find a change in it."""
+        reply = read_reply(words, self.form.names)
+        if reply.sure or not reply.edit_instructions:
+            return not reply.sure
+        editor = self._editor(replace(case, data=draft["data"]), draft["errors"])
+        return not editor.read(reply.edit_instructions).values
 
     def _editor(self, case: Case, asked: Collection[str]) -> Editor:
         if not (read := self._edit):
@@ -189,4 +190,12 @@ def _joined(sure: Reading, rest: Reading, data: Data) -> Reading:
         if isinstance(ours, list) and not data.get(name) and name in rest.spans:
             values[name] = ours + [entry for entry in rest.values[name] if entry not in ours]
             spans[name] = spans[name] + [at for at in rest.spans[name] if at not in spans[name]]
-    return Reading(values, spans=spans, producer="model")
+    unread = rest.unread if sure.unread or not sure.values else []
+    return Reading(values, spans=spans, unread=unread, producer="model")
+
+
+def _guessed(reading: Reading) -> list[str]:
+    if reading.producer != "model":
+        return []
+    given = reading.values.items()
+    return [name for name, value in given if name not in reading.spans and not is_blank(value)]

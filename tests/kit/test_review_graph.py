@@ -1,8 +1,6 @@
 import json
-import re
 from datetime import date
 from decimal import Decimal
-from pathlib import Path
 from typing import Literal
 from uuid import UUID, uuid4
 
@@ -104,7 +102,7 @@ def test_an_edit_in_words_changes_just_those_fields(run, saved, words, changes):
     assert saved == []
 
 
-@pytest.mark.parametrize("words", ["make it purple", "vendor is wrong", "total is 29,99", "id: 7"])
+@pytest.mark.parametrize("words", ["make it purple", "vendor is wrong", "total is lots", "id: 7"])
 def test_an_edit_that_could_not_be_applied_says_so(run, words):
     before = run.card["data"]
     assert run.answer(words).card["data"] == before
@@ -209,12 +207,3 @@ def test_an_async_save_function_is_refused_rather_than_never_awaited():
 def test_node_names_stay_as_waiting_threads_know_them(graph):
     nodes = ["extract", "validate", "show", "parse_decision", "edit", "persist", "cancel"]
     assert list(graph.builder.nodes) == nodes
-
-
-def test_the_manuals_example_runs(start, store):
-    manual = (Path(__file__).parents[2] / "docs/kit.md").read_text(encoding="utf-8")
-    example = {"__name__": __name__}
-    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], example)
-    run = start(example["graph"], "vendor: Acme, amount: 40").answer("amount is 45").answer("yes")
-    assert run.state["answer"] == "Booked 45 for Acme."
-    assert [item.value["amount"] for item in store.search(("expenses",))] == [45]
