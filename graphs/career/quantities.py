@@ -12,33 +12,33 @@ def read_quantities(scan: Scan, *, lone_hours: bool) -> None:
     _read_money(scan)
     _read_hours(scan, "session_length")
     for match in scan.take("sessions"):
-        if (count := number(scan, match)) is not None:
-            scan.note("sessions_per_week", count, match.span())
+        count = number(scan, match)
+        scan.note("sessions_per_week", count, match.span())
     if not scan.has("sessions_per_week"):
         for match in scan.take("frequency"):
             scan.note("sessions_per_week", meaning(scan, "frequency", match[0]), match.span())
     if not scan.has("hours_per_session") and (lone_hours or scan.has("sessions_per_week")):
         _read_hours(scan, "hours")
     for match in scan.take("duration"):
-        if (count := number(scan, match)) is not None:
-            weeks = count * meaning(scan, "weeks", match["unit"])
-            if weeks >= 1 or not count:
-                scan.note("duration_weeks", round(weeks), match.span())
+        count = number(scan, match)
+        weeks = count * meaning(scan, "weeks", match["unit"])
+        if weeks >= 1 or not count:
+            scan.note("duration_weeks", round(weeks), match.span())
 
 
 def _read_rating(scan: Scan) -> None:
     for match in scan.take("rating"):
-        if (stars := number(scan, match)) is not None:
-            scan.note("rating", stars, match.span())
+        stars = number(scan, match)
+        scan.note("rating", stars, match.span())
 
 
 def _read_money(scan: Scan) -> None:
     for match in scan.take("money"):
-        if (amount := number(scan, match)) is not None:
-            scan.note("cost", amount, match.span())
-            currency = match.groupdict().get("currency") or ""
-            if code := scan.language.words("currency").get(currency.lower()):
-                scan.note("currency", code, match.span())
+        amount = number(scan, match)
+        scan.note("cost", amount, match.span())
+        currency = match.groupdict().get("currency") or ""
+        if code := scan.language.words("currency").get(currency.lower()):
+            scan.note("currency", code, match.span())
     if not scan.has("cost"):
         for match in scan.take("free"):
             scan.note("cost", 0, match.span())
@@ -46,9 +46,9 @@ def _read_money(scan: Scan) -> None:
 
 def _read_hours(scan: Scan, pattern: str) -> None:
     for match in scan.take(pattern):
-        if (count := number(scan, match)) is not None:
-            hours = count * meaning(scan, "minutes", match["unit"]) / 60
-            scan.note("hours_per_session", round(hours, 2), match.span())
+        count = number(scan, match)
+        hours = count * meaning(scan, "minutes", match["unit"]) / 60
+        scan.note("hours_per_session", round(hours, 2), match.span())
 
 
 def meaning(scan: Scan, table: str, word: str) -> float:
@@ -57,25 +57,18 @@ def meaning(scan: Scan, table: str, word: str) -> float:
     return value
 
 
-def number(scan: Scan, match: re.Match[str]) -> float | None:
+def number(scan: Scan, match: re.Match[str]) -> float:
     """The match's group `n`, plus its `half`, times its `scale`. With no `n` it is one."""
     parts = match.groupdict()
     written = parts.get("n") or "1"
-    value = _digits(written, scan) if written[0].isdigit() else meaning(scan, "count", written)
-    if value is None:
-        return None
+    value = _digits(written) if written[0].isdigit() else meaning(scan, "count", written)
     value += 0.5 if parts.get("half") else 0
     value *= meaning(scan, "scale", parts["scale"]) if parts.get("scale") else 1
     return int(value) if value == int(value) else value
 
 
-def _digits(written: str, scan: Scan) -> float | None:
-    from babel.numbers import NumberFormatError, parse_decimal
-
-    # A comma before one or two digits is a decimal mark in any language: "29,99 €".
-    if re.fullmatch(r"\d+[.,]\d\d?", written):
-        return float(written.replace(",", "."))
-    try:
-        return float(parse_decimal(written, locale=scan.language.code, strict=True))
-    except NumberFormatError:
-        return None
+def _digits(written: str) -> float:
+    # A mark before one or two digits is a decimal mark in any language: "29,99 €".
+    decimals = re.search(r"[.,](\d\d?)$", written)
+    whole = re.sub(r"\D", "", written[: decimals.start()] if decimals else written)
+    return float(f"{whole}.{decimals[1] if decimals else 0}")

@@ -1,29 +1,73 @@
-"""One pass of one language's patterns over a text."""
+"""One pass of a language's patterns over a text."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
+from itertools import islice
 from typing import Any
 
 from signoff.kit import Language, Reading
 
+from .vocabulary import languages
+
+Span = tuple[int, int]
+
 _TAKEN = "\0"
+_REACH = 60
+
+
+class Mixed(Language):
+    """Several languages at once, for a text such as "Web Developer в Яндексе"."""
+
+    def __init__(self, members: tuple[Language, ...]) -> None:
+        super().__init__(members[0].code, {})
+        self._members = members
+        self._words: dict[str, dict[str, Any]] = {}
+
+    def words(self, name: str) -> dict[str, Any]:
+        if name not in self._words:
+            tables = (one.words(name) for one in reversed(self._members))
+            self._words[name] = {word: meant for table in tables for word, meant in table.items()}
+        return self._words[name]
+
+    def patterns(self, name: str) -> list[re.Pattern[str]]:
+        return [pattern for one in self._members for pattern in one.patterns(name)]
+
+
+_mix = cache(Mixed)
+
+
+def languages_of(text: str) -> tuple[Language, ...]:
+    """The languages of which `text` shows a `sign`, the one with most signs first."""
+    signs = {
+        one: sum(len(list(islice(sign.finditer(text), 50))) for sign in one.patterns("sign"))
+        for one in languages()
+    }
+    # A language that has no signs lends its words to every text, as English does its job titles.
+    found = [one for one in signs if signs[one] or not one.patterns("sign")]
+    return tuple(sorted(found, key=lambda one: -signs[one]))
 
 
 class Scan:
     """Collects facts from a text. Words that gave one fact are taken, and give no other."""
 
-    def __init__(self, text: str, language: Language) -> None:
+    def __init__(self, text: str, language: Language | None = None) -> None:
+        """By default it uses all the languages that the text is in."""
         self.text = text
-        self.language = language
+        self.language = language or _mix(languages_of(text))
         self._letters = list(text)
+        self._rest: str | None = text
         self._facts: dict[str, list[tuple[Any, list[int]]]] = defaultdict(list)
-        self._denied = {match.end() for match in self.find("denial")}
+        self._lists: dict[str, list[tuple[list[int], str]]] = defaultdict(list)
+        self._denied: set[int] | None = None
 
     @property
     def rest(self) -> str:
         """The text with what is taken blanked out, so that offsets still hold."""
-        return "".join(self._letters)
+        if self._rest is None:
+            self._rest = "".join(self._letters)
+        return self._rest
 
     def find(self, name: str) -> Iterator[re.Match[str]]:
         for pattern in self.language.patterns(name):
@@ -36,33 +80,71 @@ class Scan:
             if not self.is_denied(match.start()):
                 yield match
 
+    def within(self, name: str, start: int, end: int) -> re.Match[str] | None:
+        """The first pattern to match in that part of the whole text."""
+        matches = (one.search(self.text, start, end) for one in self.language.patterns(name))
+        return next(filter(None, matches), None)
+
+    def before(self, name: str, offset: int) -> re.Match[str] | None:
+        """A match that ends at `offset`. Its pattern has to end in `$`."""
+        return self.within(name, max(0, offset - _REACH), offset)
+
+    def after(self, name: str, offset: int) -> re.Match[str] | None:
+        matches = (one.match(self.text, offset) for one in self.language.patterns(name))
+        return next(filter(None, matches), None)
+
+    def opening(self, name: str, offset: int) -> re.Match[str] | None:
+        """Like `after`, but also inside a word, as in "90k". Offsets count from `offset`."""
+        words = self.text[offset : offset + _REACH]
+        return next(filter(None, (one.match(words) for one in self.language.patterns(name))), None)
+
     def skip(self, name: str) -> None:
         for match in self.find(name):
             self.blank(*match.span())
 
     def blank(self, start: int, end: int) -> None:
         self._letters[start:end] = _TAKEN * (end - start)
+        self._rest = None
+
+    def is_taken(self, offset: int) -> bool:
+        return self._letters[offset] == _TAKEN
 
     def is_denied(self, start: int) -> bool:
+        if self._denied is None:
+            denials = self.language.patterns("denial")
+            self._denied = {match.end() for one in denials for match in one.finditer(self.text)}
         return start in self._denied
 
     def is_wholly(self, name: str, words: str) -> bool:
         return any(pattern.fullmatch(words) for pattern in self.language.patterns(name))
 
-    def note(self, field: str, value: Any, span: tuple[int, int]) -> None:
+    def base_forms(self, words: str) -> Iterator[str]:
+        """`words`, then what they may be without a case ending: "Москве" gives "Москва"."""
+        yield words
+        for ending, replacements in self.language.words("endings").items():
+            if words.endswith(ending):
+                yield from (words.removesuffix(ending) + other for other in replacements)
+
+    def note(self, field: str, value: Any, span: Span) -> None:
         self._facts[field].append((value, list(span)))
 
+    def add(self, field: str, entry: str, span: Span) -> None:
+        """Notes one entry of a list."""
+        self._lists[field].append((list(span), entry))
+
     def has(self, field: str) -> bool:
-        return field in self._facts
+        return field in self._facts or field in self._lists
 
     def reading(self) -> Reading:
         """The facts found. A field for which the text gives two values stays blank."""
-        sure = {
-            field: facts[0]
-            for field, facts in self._facts.items()
-            if all(value == facts[0][0] for value, _ in facts)
-        }
-        return Reading(
-            {field: value for field, (value, _) in sure.items()},
-            spans={field: [span] for field, (_, span) in sure.items()},
-        )
+        reading = Reading()
+        for field, facts in self._facts.items():
+            if all(value == facts[0][0] for value, _ in facts):
+                reading.values[field], reading.spans[field] = facts[0][0], [facts[0][1]]
+        for field, entries in self._lists.items():
+            first: dict[str, tuple[list[int], str]] = {}
+            for span, entry in sorted(entries):
+                first.setdefault(entry.casefold(), (span, entry))
+            reading.values[field] = [entry for _, entry in first.values()]
+            reading.spans[field] = [span for span, _ in first.values()]
+        return reading

@@ -1,4 +1,4 @@
-"""Reading a learning plan by rules. The words themselves are in `graphs/languages`."""
+"""Reading a learning plan by rules. The words themselves are in each language's file."""
 
 import re
 from typing import Any
@@ -6,9 +6,9 @@ from typing import Any
 from signoff.kit import Case, Reading
 
 from .quantities import read_quantities
-from .scan import Scan
+from .scan import Scan, languages_of
 from .story import Story
-from .vocabulary import Vocabulary, languages, platforms, skills
+from .vocabulary import Vocabulary, currency_code, languages, platforms, skills
 
 _LINK = re.compile(
     r"(?<![\w.@/-])(?:https?://|www\.|(?:[a-z0-9-]{1,63}\.){1,3}(?:com|org|net|io|dev|edu|ai)/)"
@@ -42,8 +42,7 @@ def normalise(case: Case) -> dict[str, Any]:
     if platform := data["platform"]:
         respelt["platform"] = platforms().match(platform) or platform
     if currency := data["currency"]:
-        codes = (language.words("currency").get(currency.lower()) for language in languages())
-        respelt["currency"] = next(filter(None, codes), currency.strip().upper())
+        respelt["currency"] = currency_code(currency)
     if (link := data["course_link"]) and "://" not in link and _LINK.fullmatch(link):
         respelt["course_link"] = f"https://{link}"
     return respelt
@@ -53,7 +52,7 @@ def _read(text: str, case: Case, *, is_edit: bool) -> Reading:
     """The reading of whichever language finds the most."""
     known = skills(Story.load(case).skills)
     readings = []
-    for language in languages():
+    for language in languages_of(text):
         scan = Scan(text, language)
         links = _read_links(scan)
         _read_text(scan, "feedback")

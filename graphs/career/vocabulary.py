@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from signoff import kit
@@ -72,7 +72,17 @@ def _is_slip(typed: str, known: str) -> bool:
 
 def skills(saved: Iterable[str] = ()) -> Vocabulary:
     """The known skills and an owner's `saved` ones, whose spelling wins."""
+    return _skills(tuple(dict.fromkeys(saved)))
+
+
+@lru_cache(maxsize=8)
+def _skills(saved: tuple[str, ...]) -> Vocabulary:
     return Vocabulary([*_names("skills"), *saved], _aliases("skills"))
+
+
+def currency_code(words: str) -> str:
+    codes = (language.words("currency").get(words.strip().lower()) for language in languages())
+    return next(filter(None, codes), words.strip().upper())
 
 
 @cache

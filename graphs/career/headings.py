@@ -1,0 +1,192 @@
+"""The heading of a CV entry: a few short lines with a position, an employer, a place and dates."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from .periods import periods
+from .places import is_city, is_region
+from .scan import Scan, Span
+
+_LINE = re.compile(r"^[^\n]*+", re.MULTILINE)
+_BULLET = re.compile(r"\s{0,8}[-•*·▪–—●◦‣]")
+_DIVIDER = re.compile(
+    r"[|｜\t·•,，;；()（）\0]|\s[-–—]\s|—|\s\s|(?<=[\u3400-\u9fff])\s(?=[\u3400-\u9fff]{2})|:\s|："
+)
+_TRIM = " \r#*_-–—•"
+_LONGEST_LINE = 200
+_MOST_LINES = 4
+
+
+@dataclass
+class _Line:
+    start: int
+    end: int
+    cells: list[Span] = field(default_factory=list)
+    roles: list[Span] = field(default_factory=list)
+    """The cells that name a role."""
+    is_dated: bool = False
+    is_range: bool = False
+
+
+@dataclass(frozen=True)
+class Heading:
+    start: int
+    end: int
+    position: Span
+    company: Span | None
+    places: list[Span]
+
+
+def headings(scan: Scan) -> Iterator[Heading]:
+    run: list[_Line] = []
+    for match in _LINE.finditer(scan.text):
+        if line := _line(scan, *match.span()):
+            run.append(line)
+        else:
+            yield from _in_run(scan, run)
+            run = []
+    yield from _in_run(scan, run)
+
+
+def _line(scan: Scan, start: int, end: int) -> _Line | None:
+    """The line in cells, or None if it is prose or anything else that no heading holds."""
+    text = scan.text[start:end]
+    if not text.strip() or len(text) > _LONGEST_LINE or scan.is_taken(start):
+        return None
+    if scan.within("prose", start, end) or scan.is_wholly("section", text.strip(_TRIM + ":：")):
+        return None
+    line = _Line(start, end)
+    for period in periods(scan, start, end):
+        first, last = period.span
+        if cue := scan.before("date_lead", first):
+            first = max(cue.start(), start)
+        last = min(last, end)
+        text = text[: first - start] + "\0" * (last - first) + text[last - start :]
+        line.is_dated, line.is_range = True, line.is_range or period.last is not None
+    if _BULLET.match(text) and not text.startswith("**") and not line.is_range:
+        return None
+    for first, last in _cells(text):
+        words = text[first:last]
+        if sum(word[0].islower() and len(word) > 3 for word in words.split()) > 3:
+            return None
+        if line.cells and scan.is_wholly("legal_form", ", " + words.rstrip(".")):
+            line.cells[-1] = line.cells[-1][0], start + last
+        elif not scan.is_wholly("aside", words):
+            line.cells.append((start + first, start + last))
+    line.roles = [cell for cell in line.cells if scan.within("role", *cell)]
+    return line
+
+
+def _cells(text: str) -> Iterator[Span]:
+    start = 0
+    for divider in _DIVIDER.finditer(text + "|"):
+        words = text[start : divider.start()]
+        if any(map(str.isalpha, words)):
+            first = start + len(words) - len(words.lstrip(_TRIM))
+            last = start + len(words.rstrip(_TRIM))
+            # A full stop ends the line, unless it belongs to "Inc." or "S.A.".
+            is_stop = text[last - 1] in ".。" and len(words.split()[-1]) > 5
+            yield first, last - is_stop
+        start = divider.end()
+
+
+def _in_run(scan: Scan, run: list[_Line]) -> Iterator[Heading]:
+    """Each line with a role takes the lines around it until it has an employer and dates."""
+    if not any(line.roles for line in run):
+        if sum(line.is_range for line in run) == 1 and (heading := _by_layout(scan, run)):
+            yield heading
+        return
+    free = 0
+    for index, line in enumerate(run):
+        if index < free or not line.roles:
+            continue
+        # "Partner Labs" above "Analyst" is the employer.
+        following = run[index + 1] if index + 1 < len(run) else None
+        if following and following.roles and all(_is_firm(scan, cell) for cell in line.roles):
+            line.roles = []
+            continue
+        first = last = index
+        above = range(index - 1, max(free, index - _MOST_LINES) - 1, -1)
+        if not line.is_dated:
+            first = next((at for at in above if run[at].is_dated), index)
+        if len(line.cells) == 1 and first == index and above and not run[index - 1].roles:
+            first -= 1
+        while last + 1 < len(run) and last - index < _MOST_LINES and not run[last + 1].roles:
+            lines, below = run[first : last + 1], run[last + 1]
+            is_dated, cells = any(one.is_dated for one in lines), sum(len(x.cells) for x in lines)
+            is_place = below.cells and all(_is_place(scan, cell) for cell in below.cells)
+            if is_dated and (below.is_dated or (cells > 1 and not is_place)):
+                break
+            last += 1
+        if heading := _heading(scan, run[first : last + 1], line):
+            free = last + 1
+            yield heading
+
+
+def _heading(scan: Scan, lines: list[_Line], main: _Line) -> Heading | None:
+    position = min(main.roles, key=lambda cell: _is_firm(scan, cell))
+    after = [cell for cell in main.cells if cell > position]
+    # "Engineer, Payments, Acme" and "Engineer (Backend), Acme" have one title each.
+    others = sum(len(line.cells) for line in lines) - 1
+    while after and others > 1 and _goes_on(scan, position, after[0]):
+        end = after.pop(0)[1]
+        position, others = (position[0], end + (scan.text[end : end + 1] in ")）")), others - 1
+    position = position[0], min(position[1], len(scan.text))
+    elsewhere = sorted(
+        (line for line in lines if line is not main), key=lambda line: abs(line.start - main.start)
+    )
+    cells = after + [cell for cell in main.cells if cell < position and cell[0] != position[0]]
+    cells += [cell for line in elsewhere for cell in line.cells]
+    company, places = _company_and_places(scan, cells)
+    is_dated = any(line.is_dated for line in lines)
+    # With no dates, what stands before a title is as likely a person's name.
+    if not is_dated and not (company and (company in after or _is_firm(scan, company))):
+        return None
+    if not is_dated and company and scan.text[company[0]].islower():
+        return None
+    return Heading(lines[0].start, lines[-1].end, position, company, places)
+
+
+def _goes_on(scan: Scan, position: Span, cell: Span) -> bool:
+    joint = scan.text[position[1] : cell[0]].strip()
+    is_part = scan.is_wholly("department", scan.text[slice(*cell)]) or scan.within("role", *cell)
+    return joint in (",", "(", "（", "-", "–") and bool(is_part) and not _is_firm(scan, cell)
+
+
+def _by_layout(scan: Scan, lines: list[_Line]) -> Heading | None:
+    """A position that no list has stands first on a shared line, or last under the dates."""
+    cells = [cell for line in lines for cell in line.cells]
+    names = [cell for cell in cells if not _is_place(scan, cell)]
+    if len(names) != 2 or scan.within("schooling", lines[0].start, lines[-1].end):
+        return None
+    position, company = names
+    is_shared = "\n" not in scan.text[position[1] : company[0]]
+    if _is_firm(scan, position) != _is_firm(scan, company):
+        if _is_firm(scan, position):
+            position, company = company, position
+    elif not is_shared:
+        if lines[0].cells:
+            return None
+        position, company = company, position
+    places = [cell for cell in cells if cell not in names]
+    return Heading(lines[0].start, lines[-1].end, position, company, places)
+
+
+def _company_and_places(scan: Scan, cells: list[Span]) -> tuple[Span | None, list[Span]]:
+    places = [cell for cell in cells if _is_place(scan, cell)]
+    names = [cell for cell in cells if cell not in places]
+    # "Orange, Paris" is a company and a city, though both are cities.
+    cities = [cell for cell in places if not is_region(scan.text[slice(*cell)])]
+    if not names and len(cities) > 1:
+        return cities[0], [cell for cell in places if cell != cities[0]]
+    return (names[0] if names else None), places
+
+
+def _is_place(scan: Scan, cell: Span) -> bool:
+    words = scan.text[slice(*cell)].rstrip(".")
+    return is_region(words) or is_city(words)
+
+
+def _is_firm(scan: Scan, cell: Span) -> bool:
+    return scan.within("firm", *cell) is not None

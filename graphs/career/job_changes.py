@@ -1,0 +1,202 @@
+"""Reading changes to a job, such as "add Rust, drop PHP, salary is now 90k"."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from signoff.kit import Case, Reading
+
+from .job_facts import read_education, read_salary
+from .job_lists import entries
+from .job_reading import read_job
+from .periods import read_moment
+from .places import country_code, note_place, spoken_languages
+from .scan import Scan, Span
+from .story import Story
+from .vocabulary import currency_code, skills
+
+_STOP = re.compile(r"[;\n；。，！]|[.!,](?=\s|\Z)")
+_LISTS = ("skills", "domains", "languages")
+_SALARY = ("salary_exact", "salary_min", "salary_max")
+_MOST_CLAUSES = 200
+_LONGEST_CLAUSE = 1000
+
+
+def read_changes(text: str, case: Case) -> Reading:
+    """The new values of the fields that `text` changes in `case.data`, with lists merged."""
+    whole = Scan(text)
+    changes, last = Reading(), ""
+    clauses = _clauses(whole)
+    for start, end in islice(clauses, _MOST_CLAUSES):
+        words = text[start:end]
+        found = Reading()
+        if len(words) <= _LONGEST_CLAUSE:
+            so_far = replace(case, data=case.data | changes.values)
+            found, last = _read_clause(Scan(words, whole.language), so_far, last)
+        changes.values.update(found.values)
+        for field in found.values:
+            spans = found.spans.get(field) or [[0, len(words)]]
+            changes.spans.setdefault(field, []).extend([start + a, start + b] for a, b in spans)
+        if not found.values and not whole.is_wholly("small_talk", words):
+            changes.unread.append(words)
+    if left := next(clauses, None):
+        changes.unread.append(text[left[0] :])
+    for field in [name for name, value in changes.values.items() if value == case.data.get(name)]:
+        del changes.values[field], changes.spans[field]
+    return changes
+
+
+def read_field(words: str, field: str, case: Case) -> Reading:
+    """The value that `words` give a field, where it takes more than copying them."""
+    scan = Scan(words)
+    if field in _SALARY:
+        read_salary(scan, is_asked=True)
+        values = scan.reading().values
+        if field != "salary_exact" and "salary_exact" in values:
+            values[field] = values.pop("salary_exact")
+            return Reading(values | {"salary_exact": None})
+        return Reading(dict.fromkeys(_SALARY) | values if values else {})
+    if field == "end" and scan.is_wholly("present", words):
+        return Reading({field: None})
+    if field in ("start", "end") and (moment := read_moment(scan, case.today)):
+        return Reading({field: moment})
+    if field == "country_code" and (code := country_code(words)):
+        return Reading({field: code})
+    if field == "currency":
+        return Reading({field: currency_code(words)})
+    if field == "education_level":
+        read_education(scan)
+    elif field == "city":
+        note_place(scan, 0, is_sure=True)
+        if scan.rest.strip("\0 ,"):
+            return Reading()
+    elif field == "position" and (found := read_job(scan, case)).values.keys() >= {
+        field,
+        "company",
+    }:
+        return Reading(found.values)
+    else:
+        return Reading()
+    return Reading(scan.reading().values if scan.has(field) else {})
+
+
+def _clauses(scan: Scan) -> Iterator[Span]:
+    cuts = [stop.span() for stop in _STOP.finditer(scan.text)]
+    cuts = [cut for cut in cuts if not scan.before("abbreviation", cut[1])]
+    cuts += [joint.span() for joint in scan.find("next_change")]
+    start = 0
+    for first, last in [*sorted(cuts), (len(scan.text), len(scan.text))]:
+        if start < first and (lead := scan.after("change_lead", start)):
+            start = min(lead.end(), first)
+        words = scan.text[start:first]
+        if words.strip():
+            yield start + len(words) - len(words.lstrip()), start + len(words.rstrip())
+        start = max(start, last)
+
+
+def _read_clause(scan: Scan, case: Case, last: str) -> tuple[Reading, str]:
+    """The clause's changes, and its verb, which goes on in "add Rust, Go and Zig"."""
+    if scan.after("leave_as_is", 0):
+        return Reading(), ""
+    if swap := _whole(scan, "swap"):
+        dropped = _change_lists(scan, case, "drop", swap.span("old"), None)
+        if field := next(iter(dropped.values), None):
+            rest = replace(case, data=case.data | dropped.values)
+            added = _change_lists(scan, rest, "add", swap.span("new"), field)
+            return Reading(dropped.values | added.values, spans=added.spans), ""
+    if (setting := _whole(scan, "set_field")) and (field := _field(scan, setting["field"])):
+        verb = "add" if field in _LISTS else ""
+        return _set(scan, case, field, setting.span("value")), verb
+    for verb in ("drop", "add"):
+        if command := _whole(scan, verb):
+            if verb == "drop" and (field := _field(scan, command["items"])):
+                cleared = dict.fromkeys(_SALARY if field in _SALARY else [field])
+                return Reading({field: []} if field in _LISTS else cleared), ""
+            field = _field(scan, command.groupdict().get("field") or "")
+            if (found := _change_lists(scan, case, verb, command.span("items"), field)).values:
+                return found, verb
+            if verb == "drop":
+                break
+    found = read_job(scan, case)
+    if last and found.values.keys() <= set(_LISTS) and len(scan.text.split()) <= 4:
+        return _change_lists(scan, case, last, (0, len(scan.text)), None), last
+    return _merged(scan, found, case), ""
+
+
+def _merged(scan: Scan, found: Reading, case: Case) -> Reading:
+    values = dict(found.values)
+    # A name in passing, as in "I hate Java", adds no skill.
+    if not scan.within("using", 0, len(scan.text)) and not scan.within("skilled_in", 0, 1000):
+        values.pop("skills", None)
+    for field in values.keys() & set(_LISTS):
+        values[field] = _with(case.data.get(field) or [], values[field])
+    if values.keys() & set(_SALARY):
+        values = dict.fromkeys(_SALARY) | values
+    # "Promoted in March" dates the promotion and not the job.
+    if "position" in values and "company" not in values and case.data.get("start"):
+        values.pop("start", None)
+    if "city" in values:
+        values.setdefault("country_code", None)
+    return Reading(values, spans=found.spans)
+
+
+def _set(scan: Scan, case: Case, field: str, span: Span) -> Reading:
+    words = scan.text[slice(*span)].strip(' "“”«»')
+    if field in _LISTS:
+        return _change_lists(scan, replace(case, data=case.data | {field: []}), "add", span, field)
+    values = read_field(words, field, case).values
+    if not values and field in ("position", "company", "city", "industry"):
+        values = {} if scan.is_wholly("plain_word", words.split(" ")[0]) else {field: words}
+    return Reading(values, spans={name: [list(span)] for name in values})
+
+
+def _change_lists(scan: Scan, case: Case, verb: str, span: Span, field: str | None) -> Reading:
+    known = skills([*Story.load(case).skills, *(case.data.get("skills") or [])])
+    changes = Reading()
+    for start, end in entries(scan, *span):
+        words = scan.text[start:end]
+        spoken, skill = spoken_languages().exact(words), known.match(words)
+        skill = skill or next(filter(None, map(known.exact, scan.base_forms(words))), None)
+        data = case.data | changes.values
+        if verb == "drop":
+            unwanted = {name.casefold() for name in (words, spoken, skill) if name}
+            for name in [field] if field in _LISTS else _LISTS:
+                old = data.get(name) or []
+                if len(kept := [one for one in old if one.casefold() not in unwanted]) < len(old):
+                    changes.values[name] = kept
+                    changes.spans.setdefault(name, []).append([start, end])
+        elif spoken or skill or _could_be_a_name(scan, start, end):
+            name = field if field in _LISTS else "languages" if spoken else "skills"
+            if name == "languages" and skill and not spoken:
+                name = "skills"
+            entry = {"skills": skill, "languages": spoken}.get(name) or words
+            changes.values[name] = _with(data.get(name) or [], [entry])
+            changes.spans.setdefault(name, []).append([start, end])
+    return changes
+
+
+def _could_be_a_name(scan: Scan, start: int, end: int) -> bool:
+    words = scan.text[start:end].split()
+    if len(words) > 3 or end - start > 40 or words[0][0].isdigit() or _field(scan, words[0]):
+        return False
+    is_plain = any(scan.is_wholly("plain_word", word) for word in (words[0], words[-1]))
+    return not is_plain and not scan.is_wholly("small_talk", scan.text[start:end])
+
+
+def _with(old: list[Any], new: list[str]) -> list[Any]:
+    present = {str(entry).casefold() for entry in old}
+    return old + [entry for entry in new if entry.casefold() not in present]
+
+
+def _whole(scan: Scan, name: str) -> re.Match[str] | None:
+    matches = (pattern.fullmatch(scan.text) for pattern in scan.language.patterns(name))
+    return next(filter(None, matches), None)
+
+
+def _field(scan: Scan, words: str) -> str | None:
+    if lead := Scan(words, scan.language).after("entry_lead", 0):
+        words = words[lead.end() :]
+    fields: dict[str, str] = scan.language.words("job_fields")
+    return next((fields[one] for one in scan.base_forms(words.lower()) if one in fields), None)

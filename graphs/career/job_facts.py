@@ -1,0 +1,94 @@
+"""Reading a job's pay, its industry and the holder's education."""
+
+import re
+
+from .quantities import meaning, number
+from .scan import Scan
+
+_AMOUNT = re.compile(
+    r"(?<![\d.,])(?P<n>\d{1,3}(?:[ ,.\u00a0\u202f]\d{3}){1,3}(?!\d)|\d{1,9}(?:[.,]\d\d?)?(?!\d))"
+)
+_MOST_AMOUNTS = 500
+_DEGREES = {
+    "doctorate": "Doctorate",
+    "master": "Master's degree",
+    "bachelor": "Bachelor's degree",
+    "associate": "Associate degree",
+    "high_school": "High school",
+}
+
+
+def read_salary(scan: Scan, *, is_asked: bool = False) -> None:
+    """An amount is pay after a word such as "salary" or before one such as "a year"."""
+    text = scan.rest
+    for _, low in zip(range(_MOST_AMOUNTS), _AMOUNT.finditer(text), strict=False):
+        sign = scan.before("sign_before", low.start())
+        start = sign.start() if sign else low.start()
+        scale, code, end = _units(scan, low.end())
+        joint = scan.after("amount_joint", end)
+        high = _AMOUNT.match(text, joint.end()) if joint else None
+        high_scale = scale
+        if high:
+            high_scale, high_code, end = _units(scan, high.end())
+            code = code or high_code
+        if sign and not code:
+            code = scan.language.words("currency").get(sign["currency"].lower())
+        least, most = number(scan, low), number(scan, high or low)
+        # In "80-100k" the scale is both amounts'.
+        least *= scale if scale > 1 or least > most else high_scale
+        most *= high_scale
+        is_money = bool(code) or high_scale > 1
+        if not _is_pay(scan, start, end, is_money=is_money, is_asked=is_asked) or most < 100:
+            continue
+        if high:
+            scan.note("salary_min", round(least), (start, end))
+            scan.note("salary_max", round(most), (start, end))
+        else:
+            scan.note("salary_exact", round(most), (start, end))
+        if code:
+            scan.note("currency", code, (start, end))
+        scan.blank(start, end)
+        return
+
+
+def _is_pay(scan: Scan, start: int, end: int, *, is_money: bool, is_asked: bool) -> bool:
+    if scan.is_denied(start) or scan.before("not_pay", start) or scan.after("counted", end):
+        return False
+    if is_asked or scan.before("pay", start):
+        return is_money or not re.fullmatch(r"(19|20)\d\d", scan.text[start:end])
+    stands_alone = scan.before("clause_start", start) and scan.after("clause_end", end)
+    return is_money and bool(scan.after("pay_period", end) or stands_alone)
+
+
+def _units(scan: Scan, end: int) -> tuple[float, str | None, int]:
+    """The scale and the currency that follow an amount, and where they end."""
+    scale, code = 1.0, None
+    if match := scan.opening("scale_after", end):
+        scale, end = meaning(scan, "scale", match["scale"]) or 1, end + match.end()
+        code = scan.language.words("currency").get(
+            (match.groupdict().get("currency") or "").lower()
+        )
+    if not code and (match := scan.opening("sign_after", end)):
+        code, end = (
+            scan.language.words("currency").get(match["currency"].lower()),
+            end + match.end(),
+        )
+    return scale, code, end
+
+
+def read_education(scan: Scan) -> None:
+    """The highest degree that the text says is held."""
+    for pattern, level in _DEGREES.items():
+        for match in scan.take(pattern):
+            scan.note("education_level", level, match.span())
+            return
+
+
+def read_industry(scan: Scan) -> None:
+    for match in scan.take("industry"):
+        words = match["name"]
+        if not scan.is_wholly("plain_word", words):
+            named = scan.language.words("industries")
+            bases = (named[one] for one in scan.base_forms(words.lower()) if one in named)
+            scan.note("industry", next(bases, words), match.span("name"))
+            return

@@ -1,0 +1,108 @@
+"""Reading a job's lists: its skills, its domains and the languages spoken."""
+
+import re
+from collections.abc import Iterator
+
+from .places import spoken_languages
+from .scan import Scan, Span
+from .vocabulary import Vocabulary
+
+_LIST_END = re.compile(r"[\n。！？\0]|[.!?](?:\s|\Z)|\Z")
+_COMMA = re.compile(r"[,，、;；|•·]|\s/\s")
+_LONGEST_LIST = 1000
+_MOST_LISTS = 100
+
+
+def entries(scan: Scan, start: int, end: int, *, is_prose: bool = True) -> Iterator[Span]:
+    """The entries of a list. After a label, "Research and Development, Sales" has just two."""
+    cuts = [comma.span() for comma in _COMMA.finditer(scan.text, start, end)]
+    if is_prose or not cuts:
+        for pattern in scan.language.patterns("and"):
+            cuts += [joint.span() for joint in pattern.finditer(scan.text, start, end)]
+    for first, last in [*sorted(cuts), (end, end)]:
+        if start < first and (lead := scan.after("entry_lead", start)):
+            start = min(lead.end(), first)
+        words = scan.text[start:first]
+        if words.strip():
+            yield start + len(words) - len(words.lstrip()), start + len(words.rstrip())
+        start = max(start, last)
+
+
+def read_languages(scan: Scan) -> None:
+    for start, end in _lists(scan, "speaks"):
+        for name, first, last in spoken_languages().mentions(scan.text[start:end]):
+            scan.add("languages", name, (start + first, start + last))
+            scan.blank(start + first, start + last)
+    for match in scan.find("fluent"):
+        if name := spoken_languages().exact(match["name"]):
+            scan.add("languages", name, match.span("name"))
+            scan.blank(*match.span("name"))
+
+
+def read_labelled_lists(scan: Scan, known: Vocabulary) -> None:
+    for field in ("domains", "skills"):
+        for start, end in _lists(scan, f"{field}_label"):
+            for first, last in entries(scan, start, end, is_prose=False):
+                words = scan.text[first:last]
+                if scan.within("next_label", first, last):
+                    end = first
+                    break
+                if len(words) <= 60 and not scan.is_taken(first):
+                    name = known.match(words) if field == "skills" else None
+                    scan.add(field, name or words, (first, last))
+            scan.blank(start, end)
+
+
+def read_skills(scan: Scan, known: Vocabulary, title: Span | None) -> None:
+    """Known names anywhere, and any name in a list that follows a cue or holds a known one."""
+    cued: set[int] = set()
+    for cue, is_sure in (("skilled_in", True), ("using", False)):
+        for start, end in _lists(scan, cue):
+            cued.update(_read_list(scan, known, start, end, is_sure=is_sure))
+    text = scan.rest
+    if title:
+        text = text[: title[0]] + scan.text[slice(*title)] + text[title[1] :]
+    for name, start, end in known.mentions(text):
+        words = text[start:end]
+        if scan.is_denied(start) or spoken_languages().exact(name):
+            continue
+        in_title = title and title[0] <= start < title[1] and name == words and len(name) < 5
+        if start in cued or in_title or not scan.is_wholly("everyday_word", words):
+            scan.add("skills", name, (start, end))
+
+
+def _read_list(scan: Scan, known: Vocabulary, start: int, end: int, *, is_sure: bool) -> list[int]:
+    """Notes the entries that `mentions` would miss. Gives the offsets of all entries."""
+    found: list[tuple[str | None, Span]] = []
+    for first, last in entries(scan, start, end):
+        if stop := scan.within("entry_end", first, last):
+            last = first + len(scan.text[first : stop.start()].rstrip())
+        words = scan.text[first:last]
+        if not words or len(words) > 40 or len(words.split()) > 3:
+            break
+        if scan.is_wholly("plain_word", words.split()[0]) and not known.exact(words):
+            break
+        found.append((known.match(words), (first, last)))
+        if stop:
+            break
+    has_known = any(name for name, _ in found)
+    for name, (first, last) in found:
+        words = scan.text[first:last]
+        if scan.is_denied(first) or spoken_languages().exact(words):
+            continue
+        if name and name.casefold() != words.casefold():
+            scan.add("skills", name, (first, last))
+        elif not name and not any(known.mentions(words)) and not scan.is_wholly("vague", words):
+            is_name = words[0].isupper() and len(words.split()) < 3
+            if is_sure or (has_known and is_name):
+                scan.add("skills", words, (first, last))
+    return [first for name, (first, _) in found if name]
+
+
+def _lists(scan: Scan, cue: str) -> Iterator[Span]:
+    """What follows each such cue, to the end of its sentence."""
+    rest = scan.rest
+    for _, match in zip(range(_MOST_LISTS), scan.find(cue), strict=False):
+        if not scan.is_denied(match.start()):
+            stop = _LIST_END.search(rest, match.end(), match.end() + _LONGEST_LIST)
+            yield match.end(), stop.start() if stop else match.end()

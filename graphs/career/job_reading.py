@@ -1,0 +1,68 @@
+"""Reading every field of one job from its text."""
+
+from signoff.kit import Case, Reading
+
+from .headings import Heading, headings
+from .job_facts import read_education, read_industry, read_salary
+from .job_lists import read_labelled_lists, read_languages, read_skills
+from .periods import read_period
+from .places import note_place, read_place
+from .scan import Scan, Span
+from .story import Story
+from .titles import employer, employer_text, title_text, titles
+from .vocabulary import skills
+
+
+def read_job(scan: Scan, case: Case, passage: Span | None = None) -> Reading:
+    """The position and the employer come from `passage`, the rest from all that is not taken."""
+    start, end = passage or (0, len(scan.text))
+    known = skills(Story.load(case).skills)
+    heading = next((one for one in headings(scan) if one.start == start), None) if passage else None
+    title = _read_heading(scan, heading) if heading else _read_sentence(scan, start, end)
+    read_languages(scan)
+    read_labelled_lists(scan, known)
+    read_salary(scan)
+    read_period(scan, case.today, (heading.start, heading.end) if heading else None)
+    read_education(scan)
+    # Under a heading, a place or an industry is as likely a client's.
+    if not heading:
+        read_industry(scan)
+        read_place(scan)
+    read_skills(scan, known, title)
+    return scan.reading()
+
+
+def _read_heading(scan: Scan, heading: Heading) -> Span:
+    _note(scan, heading.position, heading.company)
+    for start, end in heading.places:
+        if not scan.has("city"):
+            note_place(scan, start, is_sure=True, end=end)
+    return heading.position
+
+
+def _read_sentence(scan: Scan, start: int, end: int) -> Span | None:
+    """Prefers a title that an employer follows, as in "a mother and an analyst at Acme"."""
+    found = [one for _, one in zip(range(4), titles(scan, start, end), strict=False)]
+    title = next((one for one in found if employer(scan, one, start, start)), None)
+    title = title or next(iter(found), None) or _unlisted_title(scan, start, end)
+    company = employer(scan, title, start, end)
+    _note(scan, title, company)
+    if company and (joint := scan.after("employer_to_place", company[1])):
+        note_place(scan, joint.end())
+    return title
+
+
+def _unlisted_title(scan: Scan, start: int, end: int) -> Span | None:
+    match = scan.within("any_title", start, end)
+    if not match or any(scan.is_wholly("plain_word", word) for word in match["name"].split()):
+        return None
+    return match.span("name")
+
+
+def _note(scan: Scan, title: Span | None, company: Span | None) -> None:
+    if title:
+        scan.note("position", title_text(scan, title), title)
+        scan.blank(*title)
+    if company:
+        scan.note("company", employer_text(scan, company), company)
+        scan.blank(*company)

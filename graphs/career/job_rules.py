@@ -1,0 +1,73 @@
+"""Reading a job by rules. The words themselves are in each language's file."""
+
+import re
+from typing import Any
+
+from signoff.kit import Case, Reading
+
+from .cv_rules import passages
+from .job_changes import read_changes, read_field
+from .job_reading import read_job
+from .periods import periods, read_moment
+from .places import country_code, spoken_languages
+from .scan import Scan
+from .story import Story
+from .vocabulary import currency_code, languages, skills
+
+__all__ = ["aliases", "edit", "extract", "normalise", "read_changes"]
+
+_MONTH = re.compile(r"\d{4}(-\d\d)?")
+
+
+def aliases() -> dict[str, str]:
+    return {word: name for one in languages() for word, name in one.words("job_fields").items()}
+
+
+def extract(text: str, case: Case) -> Reading:
+    """The job that `text` tells of. Of several, it is the first that is not over."""
+    scan = Scan(text)
+    jobs = passages(scan)
+    held = [job for job in jobs if not _is_over(scan, job.start, job.end)]
+    for job in jobs:
+        is_chosen = job is (held or jobs)[0]
+        # "She is also the founder of a club" takes nothing from the job before it.
+        if not is_chosen and (job not in held[:5] or any(periods(scan, job.start, job.end))):
+            scan.blank(job.start, job.end)
+        for start, end in job.learning:
+            if start != job.start:
+                scan.blank(start, end)
+    chosen = (held or jobs or [None])[0]
+    return read_job(scan, case, (chosen.start, chosen.end) if chosen else None)
+
+
+def edit(words: str, field: str | None, case: Case) -> Reading:
+    return read_changes(words, case) if field is None else read_field(words, field, case)
+
+
+def normalise(case: Case) -> dict[str, Any]:
+    data = case.data
+    respelt: dict[str, Any] = {}
+    known = {"skills": skills(Story.load(case).skills), "languages": spoken_languages()}
+    for field in ("skills", "languages", "domains"):
+        if isinstance(listed := data.get(field), list) and all(isinstance(x, str) for x in listed):
+            names: dict[str, str] = {}
+            for entry in filter(None, map(str.strip, listed)):
+                name = (known[field].match(entry) if field in known else None) or entry
+                names.setdefault(name.casefold(), name)
+            respelt[field] = list(names.values())
+    if isinstance(country := data.get("country_code"), str) and country.strip():
+        respelt["country_code"] = country_code(country) or country.strip().upper()
+    if isinstance(currency := data.get("currency"), str) and currency.strip():
+        respelt["currency"] = currency_code(currency)
+    for field in ("start", "end"):
+        if isinstance(when := data.get(field), str) and not _MONTH.fullmatch(when):
+            scan = Scan(when)
+            is_now = field == "end" and scan.is_wholly("present", when.strip())
+            respelt[field] = None if is_now else read_moment(scan, case.today) or when
+    return respelt
+
+
+def _is_over(scan: Scan, start: int, end: int) -> bool:
+    if period := next((one for one in periods(scan, start, end) if one.last), None):
+        return bool(period.last and period.last.value)
+    return scan.within("past", start, min(end, start + 60)) is not None
