@@ -14,7 +14,7 @@ from signoff.kit.hooks import Data, Reading
 from signoff.kit.model_connection import MALFORMED, Connection, ModelFailure
 from signoff.kit.model_schema import askable, describe, record_of, strict, values_of
 from signoff.kit.model_support import Source
-from signoff.kit.replies import Reply, read_reply, split_lead_in
+from signoff.kit.replies import Reply, read_reply
 from signoff.kit.values import is_blank
 from signoff.limits import check_json
 
@@ -53,8 +53,8 @@ Answer with one JSON object whose "intent" is:
 - "unclear" for a question, a bare no, a doubt, or anything else."""
 
 _TO_CONFIRM = {
-    "approve": "That may be an approval, but nothing was done yet. Approve to confirm it.",
-    "cancel": "That may be a cancellation, but nothing was done yet. Cancel to confirm it.",
+    "approve": "That may be an approval, but nothing was changed or saved. Approve to confirm it.",
+    "cancel": "That may be a cancellation, but nothing was changed. Cancel to confirm it.",
 }
 
 
@@ -122,8 +122,8 @@ class Model:
         and its `notice` asks the reviewer to confirm.
         """
         by_rules = read_reply(words)
-        if by_rules.intent in ("approve", "cancel") or not split_lead_in(words)[1]:
-            return ModelReply(by_rules.intent)
+        if by_rules.sure:
+            return ModelReply(**vars(by_rules))
         intents = ["edit", "approve", "cancel", "unclear"]
         shape = record_of({"intent": {"type": "string", "enum": intents}})
         intent = self._ask("reply", _REPLY.format(data=_as_json(data)), words, shape)["intent"]

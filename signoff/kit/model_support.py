@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import date
 from itertools import accumulate
@@ -11,6 +12,7 @@ from typing import Any
 from signoff.kit import model_spellings as spellings
 from signoff.kit.hooks import Data
 from signoff.kit.model_schema import Fields
+from signoff.kit.values import json_type
 
 Span = list[int]
 
@@ -41,31 +43,21 @@ class Source:
         self, values: Data, fields: Fields, before: Data | None = None
     ) -> dict[str, list[Span]]:
         """The spans of each field that is borne out in full, or whose change from `before` is."""
-        found = {}
-        for name, value in values.items():
-            old = (before or {}).get(name)
-            if isinstance(value, list) and isinstance(old, list):
-                added = [entry for entry in value if entry not in old]
-                value = added + [entry for entry in old if entry not in value]
-            spans = list(self._each(value, fields[name]))
-            if spans and all(spans):
-                found[name] = sorted(span for span in spans if span)
-        return found
+        claims = {
+            name: list(_leaves(_change(value, (before or {}).get(name)), fields[name]))
+            for name, value in values.items()
+        }
+        uses = Counter(leaf for leaves in claims.values() for leaf, _ in leaves if _is_number(leaf))
+        numbers = {number: self._numbers(number) for number in uses}
 
-    def _each(self, value: Any, shape: Data) -> Iterator[Span | None]:
-        if isinstance(value, list):
-            for entry in value:
-                yield from self._each(entry, shape["items"])
-        elif isinstance(value, dict):
-            for name, inner in shape.get("fields", {}).items():
-                if value.get(name) is not None:
-                    yield from self._each(value[name], inner)
-        elif isinstance(value, str):
-            yield self._string(value, shape)
-        elif isinstance(value, int | float) and not isinstance(value, bool):
-            yield self._number(value)
-        else:
-            yield None
+        def span_of(leaf: Any, shape: Data) -> Span | None:
+            if not _is_number(leaf):
+                return self._string(leaf, shape) if isinstance(leaf, str) else None
+            # One "6" cannot be both the weeks and the hours, and there is no telling which it is.
+            return numbers[leaf][0] if len(numbers[leaf]) >= uses[leaf] else None
+
+        found = {name: [span_of(*leaf) for leaf in leaves] for name, leaves in claims.items()}
+        return {name: sorted(filter(None, at)) for name, at in found.items() if at and all(at)}
 
     def _string(self, value: str, shape: Data) -> Span | None:
         if parts := _DATE.fullmatch(value):
@@ -80,12 +72,13 @@ class Source:
             return next(exact, None) or self._first(spellings.of_code(value))
         return self._first([value]) or self._first(spellings.of_code(value))
 
-    def _number(self, value: float) -> Span | None:
+    def _numbers(self, value: float) -> list[Span]:
         scales = {word for scale in spellings.scales() for word in _words(scale)[-1:]}
-        for first, end in self._places(spellings.of_number(value)):
-            if not scales.intersection(self._words[end : end + 1]):  # "90k" is not 90.
-                return self._span(first, end)
-        return None
+        return [
+            self._span(first, end)
+            for first, end in self._places(spellings.of_number(value))
+            if not scales.intersection(self._words[end : end + 1])  # "90k" is not 90.
+        ]
 
     def _date(self, year: int, month: int, day: int | None = None) -> Span | None:
         try:
@@ -125,6 +118,29 @@ class Source:
 
     def _span(self, first: int, end: int) -> Span:
         return [self._matches[first].start(), self._matches[end - 1].end()]
+
+
+def _change(new: Any, old: Any) -> Any:
+    """Of a list, the entries that came or went."""
+    if not (isinstance(new, list) and isinstance(old, list)):
+        return new
+    return [entry for entry in new if entry not in old] + [e for e in old if e not in new]
+
+
+def _leaves(value: Any, shape: Data) -> Iterator[tuple[Any, Data]]:
+    if isinstance(value, list):
+        for entry in value:
+            yield from _leaves(entry, shape["items"])
+    elif isinstance(value, dict):
+        for name, inner in shape.get("fields", {}).items():
+            if value.get(name) is not None:
+                yield from _leaves(value[name], inner)
+    else:
+        yield value, shape
+
+
+def _is_number(value: Any) -> bool:
+    return json_type(value) == "number"
 
 
 def _words(phrase: str) -> tuple[str, ...]:

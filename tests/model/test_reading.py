@@ -108,3 +108,18 @@ def test_the_model_can_neither_approve_nor_cancel(model_server, booking, answer,
         booking = answer(booking, "reply", words)
         assert (words, booking.status, saved) == (words, "waiting", [])
     assert "reply" in {request.task for request in model_server.requests}
+
+
+def test_a_likely_approval_is_put_to_the_reviewer(model_server, booking, answer, saved):
+    model_server.says({"intent": "approve"})
+    thread = answer(booking, "reply", "Passt genau so")
+    assert thread.items[0].notice.startswith("That may be an approval")
+    answer(thread, "reply", "yes")
+    assert saved == [booking.items[0].data]
+
+
+def test_an_edit_is_marked_where_the_reply_does_not_bear_it_out(model_server, booking, answer):
+    model_server.says({"intent": "edit"}, changes(venue="Savoy", day="5500-01-01", unread="ruhig"))
+    [item] = answer(booking, "reply", "Lieber ins Savoy und schön ruhig").items
+    assert item.unsupported == ["day"]
+    assert item.notice.startswith("Could not apply “ruhig”")
