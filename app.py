@@ -13,11 +13,11 @@ def inbox(user: UserDesk, graph: str | None, search: str | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         text.section(f"{wording.count(waiting, 'item')} waiting")
         if failed:
-            st.page_link(
+            links.link(
                 links.THREADS,
                 label=f":red[{wording.count(failed, 'failed thread')}]",
                 icon=":material/error:",
-                query_params={"status": "Failed"},
+                query={"status": "Failed"},
             )
     if waiting:
         rows = st.container(key="rows", gap=None)

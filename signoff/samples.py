@@ -1,5 +1,6 @@
 """Sample threads for a first look, made by running the bundled graphs."""
 
+import logging
 from typing import Any, NamedTuple
 
 from signoff.desk import Desk
@@ -46,6 +47,10 @@ SAMPLES = [
 
 def thread_id(name: str) -> str:
     return f"sample-{name}"
+
+
+# One sample is meant to fail, and its traceback would be the first thing that a newcomer sees.
+logging.getLogger("signoff").addFilter(lambda record: record.args != (thread_id("failed"),))
 
 
 def add_samples(desk: Desk) -> None:

@@ -32,7 +32,7 @@ def item_to_show(user: UserDesk) -> str | None:
         wanted = next((item.id for item in user.waiting(limit=1)), None)
     # The address pins the item, so that a rerun or a reload never swaps it for another.
     if wanted != st.query_params.get("item"):
-        st.query_params.from_dict({"item": wanted} if wanted else {})
+        links.set_query(**{"item": wanted} if wanted else {})
     here.shown, here.following, here.ended = wanted, False, None
     return wanted
 

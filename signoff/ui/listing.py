@@ -107,5 +107,5 @@ def _row(
 ) -> None:
     # A link names its item, so a row that arrives cannot redirect it as it would a selection.
     with st.container(key=f"row-{''.join(query.values())}", gap=None):
-        st.page_link(page, label=text.label(title), query_params=query)
+        links.link(page, text.label(title), query)
         text.show(text.facts(*facts), text.facts(when), css="so-spread")

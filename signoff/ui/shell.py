@@ -34,7 +34,8 @@ def page(title: str) -> Iterator[UserDesk]:
         layout="wide",
         initial_sidebar_state=230,
     )
-    st.html(HERE / "style.css")
+    for sheet in sorted(HERE.glob("*.css")):
+        st.html(sheet)
     try:
         served = access.admit()
     except SignoffError as error:
@@ -60,7 +61,8 @@ def page(title: str) -> Iterator[UserDesk]:
 
 def user() -> UserDesk:
     """The desk as the visitor's own. A callback calls this, as the name may have just changed."""
-    return access.admit().desk.as_user(person.named_in(st.session_state.to_dict()))
+    served, who = access.admit(), person.named_in(st.session_state.to_dict())
+    return served.desk.as_user(who, undo_seconds=served.settings.undo_seconds)
 
 
 def live(draw: Callable[P, None]) -> Callable[P, None]:
@@ -79,7 +81,7 @@ def _sidebar() -> None:
     with st.sidebar:
         with st.container(gap="xsmall"):
             for script, title, icon in NAVIGATION:
-                st.page_link(script, label=title, icon=icon, width="stretch")
+                links.link(script, title, icon=icon, width="stretch")
         st.space("small")
         person.name_box()
 

@@ -75,9 +75,9 @@ def start(user: UserDesk, workflow: Workflow, entered: Entered) -> None:
         return
     thread = line.settle(user, thread_id)
     if thread.items:
-        st.switch_page(links.REVIEW, query_params={"item": thread.items[0].id})
+        links.go(links.REVIEW, item=thread.items[0].id)
     if thread.status == "failed":
-        st.switch_page(links.THREADS, query_params={"thread": thread.id})
+        links.go(links.THREADS, thread=thread.id)
     ids.clear()  # Asking the same again should give a fresh answer.
     _show_answer(user, thread)
 

@@ -36,7 +36,9 @@ class Server:
         inherited = {
             k: v for k, v in os.environ.items() if not k.startswith(("SIGNOFF_", "OPENAI_"))
         }
-        self._environment = inherited | {"TMPDIR": str(folder)} | variables
+        self._environment = (
+            inherited | {"TMPDIR": str(folder), "SIGNOFF_UNDO_SECONDS": "0"} | variables
+        )
 
     def __enter__(self) -> "Server":
         self.start()
