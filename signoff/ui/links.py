@@ -1,8 +1,12 @@
 """The pages, and every way between them."""
 
+from pathlib import PurePosixPath
 from typing import Any
+from urllib.parse import urlencode
 
 import streamlit as st
+
+from signoff.site import SITE
 
 INBOX = "app.py"
 REVIEW = "pages/review.py"
@@ -32,6 +36,23 @@ def go(page: str, **query: str) -> None:
 
 def set_query(**query: str) -> None:
     st.query_params.from_dict(_carried() | query)
+
+
+def copy_link(page: str, **query: str) -> None:
+    """A page's address, to pass on. It never names the sandbox, which would give that away."""
+    with st.popover("Copy link", icon=":material/link:", type="tertiary"):
+        st.code(_address(page, query), language=None, wrap_lines=True, width=420)
+        if _carried():
+            st.caption("Your sandbox is left out. Whoever opens this link gets one of their own.")
+
+
+def _address(page: str, query: dict[str, str]) -> str:
+    here = (st.context.url or "").rstrip("/")
+    above, _, last = here.rpartition("/")
+    is_page = any(last == script.stem for script in SITE.glob("pages/*.py"))
+    root = above if is_page and not above.endswith("/") else here
+    path = "" if page == INBOX else PurePosixPath(page).stem
+    return f"{root}/{path}?{urlencode(query)}".removesuffix("?")
 
 
 def _carried() -> dict[str, str]:
