@@ -1,0 +1,163 @@
+"""Todos in words: create one after review, or list them."""
+
+from datetime import date
+from typing import Annotated, Any, Literal, TypedDict
+
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
+from langgraph.graph import START, StateGraph, add_messages
+from langgraph.runtime import Runtime
+from pydantic import BaseModel, Field
+
+from signoff.kit import Answer, Case, Context, Draft, ask, current_model
+
+from .career.records import new_id
+from .todos.answers import clerk, pending_field, read_whole
+from .todos.records import Todos, in_words
+from .todos.requests import Action, read_action
+
+HELP = "I can add a todo or list yours: try “Remind me to call Anna on Friday” or “Show my todos”."
+
+
+class Input(TypedDict):
+    messages: Annotated[list[AnyMessage], add_messages]
+
+
+class State(TypedDict, total=False):
+    messages: Annotated[list[AnyMessage], add_messages]
+    owner: str
+    today: str
+    source: str
+    action: Action
+
+    draft: dict[str, Any] | None
+    pending_field: str | None
+    card: Draft
+    """The draft with its errors, its notice and where its values came from."""
+    decision: Answer
+    intent: str | None
+
+    todos: list[dict[str, Any]]
+    phase: Literal["reviewing", "saved", "cancelled", "answered"]
+    answer: str | None
+
+
+class Request(BaseModel):
+    action: Literal["create", "list", "other"] = Field(
+        description="create: to add a todo or a reminder. list: to see todos. other: anything else."
+    )
+
+
+def read_request(state: State, runtime: Runtime[Context]) -> State:
+    fixed = (runtime.context or Context()).fixed()
+    today = date.fromisoformat(fixed["today"])
+    said = [message for message in state["messages"] if isinstance(message, HumanMessage)]
+    text = str(said[-1].text) if said else ""
+    action = read_action(text, today)
+    if action == "unknown" and text.strip() and (model := current_model()):
+        heard = model.extract(Request, text, today=today).values.get("action")
+        action = heard if heard in ("create", "list") else "unknown"
+    # Nothing of an earlier request may carry over when a thread gets another message.
+    return {
+        "owner": fixed["owner"],
+        "today": fixed["today"],
+        "source": text,
+        "action": action,
+        "draft": None,
+        "pending_field": None,
+        "intent": None,
+        "todos": [],
+        "phase": "reviewing",
+        "answer": None,
+    }
+
+
+def extract(state: State, runtime: Runtime[Context]) -> State:
+    case = _case(state, runtime, {"id": new_id("todo")})
+    return _drafted(clerk.draft(case, clerk.read(state["source"], case)))
+
+
+def show(state: State) -> State:
+    # This runs again on resume, so it only reads the state.
+    card = state["card"]
+    subject = card["data"]["title"]
+    decision = ask(
+        **card, schema=clerk, title="Add a todo", subject=subject, source=state["source"]
+    )
+    return {"decision": decision}
+
+
+def revise(state: State, runtime: Runtime[Context]) -> State:
+    case = _case(state, runtime, state["card"]["data"])
+    edit = read_whole(state["decision"], case, state["source"])
+    intent, card = clerk.revise(state["decision"], state["card"], case, edit)
+    return _drafted(card) | {"intent": intent}
+
+
+def persist(state: State, runtime: Runtime[Context]) -> State:
+    todo = state["card"]["data"]
+    Todos(runtime.store, state["owner"]).put(todo)
+    return _ending({"phase": "saved"}, f"Saved {in_words(todo)}.")
+
+
+def cancel(state: State) -> State:
+    outcome: State = {"phase": "cancelled", "action": "cancel", "pending_field": None}
+    return _ending(outcome, "Cancelled, so no todo was saved.")
+
+
+def list_todos(state: State, runtime: Runtime[Context]) -> State:
+    todos = Todos(runtime.store, state["owner"]).by_due_date()
+    still_open = [todo for todo in todos if todo["status"] != "done"]
+    answer = "There is 1 todo" if len(todos) == 1 else f"There are {len(todos) or 'no'} todos"
+    if todos:
+        answer += (
+            f"; next is {in_words(still_open[0])}" if still_open else ", with nothing left to do"
+        )
+    return _ending({"phase": "answered", "todos": todos}, f"{answer}.")
+
+
+def explain(state: State) -> State:
+    return _ending({"phase": "answered"}, HELP)
+
+
+def _by_action(state: State) -> Literal["extract", "list_todos", "cancel", "explain"]:
+    match state["action"]:
+        case "create":
+            return "extract"
+        case "list":
+            return "list_todos"
+        case "cancel":
+            return "cancel"
+        case _:
+            return "explain"
+
+
+def _by_intent(state: State) -> Literal["persist", "cancel", "show"]:
+    if state["intent"] == "approve":
+        return "persist"
+    return "cancel" if state["intent"] == "cancel" else "show"
+
+
+def _case(state: State, runtime: Runtime[Context], data: dict[str, Any]) -> Case:
+    today = date.fromisoformat(state["today"])
+    return Case(owner=state["owner"], today=today, store=runtime.store, data=data)
+
+
+def _drafted(card: Draft) -> State:
+    return {"card": card, "draft": card["data"], "pending_field": pending_field(card["data"])}
+
+
+def _ending(outcome: State, answer: str) -> State:
+    return outcome | {"answer": answer, "messages": [AIMessage(answer)]}
+
+
+builder = StateGraph(State, context_schema=Context, input_schema=Input)
+for node in (read_request, extract, show, revise, persist, cancel, list_todos, explain):
+    builder.add_node(node.__name__, node, input_schema=State)
+builder.add_edge(START, "read_request")
+builder.add_conditional_edges("read_request", _by_action)
+builder.add_edge("extract", "show")
+builder.add_edge("show", "revise")
+builder.add_conditional_edges("revise", _by_intent)
+for last in ("persist", "cancel", "list_todos", "explain"):
+    builder.set_finish_point(last)
+graph = builder.compile()
