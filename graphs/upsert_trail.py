@@ -1,37 +1,34 @@
 """Add a learning plan: read it from a message, have it reviewed, and add it to a story."""
 
-from typing import Any
-
 from signoff.kit import Case, review_graph
 
 from .career import trail_rules
-from .career.records import Trail, new_id
-from .career.story import Story
+from .career.records import Record, Trail, new_id, trail_name
+from .career.story import Story, whose
 
 
-def mint_ids(case: Case) -> dict[str, Any]:
-    job = Story.load(case).current_context
-    return {"trail_id": new_id("trl"), "from_context_id": job["context_id"] if job else None}
-
-
-def subject(trail: dict[str, Any]) -> str:
-    return " on ".join(filter(None, (trail["skill"], trail["platform"])))
+def normalise(case: Case) -> Record:
+    """The trail starts at whichever job is current, which may change while it waits."""
+    story = Story.load(case)
+    if story.trail(case.data["trail_id"]):  # Saved already, by a run that lost its checkpoint.
+        return {}
+    job = story.current_context
+    return trail_rules.normalise(case) | {"from_context_id": job["context_id"] if job else None}
 
 
 def save(trail: Trail, case: Case) -> str:
-    Story.load(case).with_trail(trail).save(case)
-    whose = "your" if case.owner == "me" else f"{case.owner}'s"
-    return f"Saved {subject(case.data)} to {whose} learning plans."
+    Story.load(case).with_trail(case.data).save(case)
+    return f"Saved {trail_name(case.data)} to {whose(case)} learning plans."
 
 
 graph = review_graph(
     Trail,
     save,
     title="Add a learning plan",
-    subject=subject,
-    ids=mint_ids,
+    subject=trail_name,
+    ids=lambda case: {"trail_id": new_id("trl")},
     aliases=trail_rules.aliases(),
     extract=trail_rules.extract,
     edit=trail_rules.edit,
-    normalise=trail_rules.normalise,
+    normalise=normalise,
 )

@@ -7,6 +7,17 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from uuid_utils import uuid7
 
+Record = dict[str, Any]
+"""A job or a trail as JSON values."""
+
+
+def job_name(job: Record) -> str:
+    return " at ".join(str(job[name]) for name in ("position", "company") if job.get(name))
+
+
+def trail_name(trail: Record) -> str:
+    return " on ".join(str(trail[name]) for name in ("skill", "platform") if trail.get(name))
+
 
 def new_id(prefix: str) -> str:
     return f"{prefix}_{uuid7()}"

@@ -1,11 +1,10 @@
 """A person's story, kept as one document in the LangGraph store."""
 
 from dataclasses import asdict, dataclass, replace
-from typing import Any
 
 from signoff.kit import Case
 
-from .records import Trail
+from .records import Record
 
 # The owner is the key, not part of the namespace, which cannot hold a period.
 NAMESPACE = ("career",)
@@ -13,9 +12,9 @@ NAMESPACE = ("career",)
 
 @dataclass(frozen=True)
 class Story:
-    contexts: list[dict[str, Any]]
+    contexts: list[Record]
     """Jobs, oldest first."""
-    trails: list[dict[str, Any]]
+    trails: list[Record]
 
     @classmethod
     def load(cls, case: Case) -> "Story":
@@ -30,7 +29,7 @@ class Story:
             case.store.put(NAMESPACE, case.owner, asdict(self))
 
     @property
-    def current_context(self) -> dict[str, Any] | None:
+    def current_context(self) -> Record | None:
         return self.contexts[-1] if self.contexts else None
 
     @property
@@ -38,8 +37,67 @@ class Story:
         used = [skill for job in self.contexts for skill in job.get("skills") or []]
         return used + [trail["skill"] for trail in self.trails]
 
-    def with_trail(self, trail: Trail) -> "Story":
+    def job(self, context_id: str | None) -> Record | None:
+        return next((job for job in self.contexts if job["context_id"] == context_id), None)
+
+    def trail(self, trail_id: str | None) -> Record | None:
+        return next((trail for trail in self.trails if trail["trail_id"] == trail_id), None)
+
+    def with_trail(self, trail: Record) -> "Story":
         """The story with this trail in it. One that is there already stays as it is."""
-        if any(saved["trail_id"] == trail.trail_id for saved in self.trails):
+        if self.trail(trail["trail_id"]):
             return self
-        return replace(self, trails=[*self.trails, trail.model_dump(mode="json")])
+        return replace(self, trails=[*self.trails, trail])
+
+    def with_job(self, job: Record) -> "Story":
+        """The story with this job in its place. A new current job closes the open trails."""
+        old = self.job(job["context_id"])
+        if old and _dates(old) == _dates(job):
+            return replace(self, contexts=[job if one is old else one for one in self.contexts])
+        contexts = in_order([job], among=[one for one in self.contexts if one is not old])
+        if old or contexts[-1] is not job:
+            return replace(self, contexts=contexts)
+        return Story(
+            contexts,
+            [
+                trail | {"to_context_id": trail.get("to_context_id") or job["context_id"]}
+                for trail in self.trails
+            ],
+        )
+
+
+def whose(case: Case) -> str:
+    return "your" if case.owner == "me" else f"{case.owner}'s"
+
+
+def in_order(jobs: list[Record], among: list[Record] | None = None) -> list[Record]:
+    """`among`, with each of `jobs` put in its place by date."""
+    ordered = list(among or [])
+    for job in jobs:
+        ordered.insert(_place(job, ordered), job)
+    return ordered
+
+
+def _place(job: Record, jobs: list[Record]) -> int:
+    if any(_dates(job)):
+        for index, other in enumerate(jobs):
+            if any(_dates(other)) and _is_later(other, job):
+                return index
+    place = len(jobs)
+    # A job with no dates is taken to be going on, so one that has ended comes before it.
+    while job.get("end") and place and not any(_dates(jobs[place - 1])):
+        place -= 1
+    return place
+
+
+def _is_later(job: Record, other: Record) -> bool:
+    (start, end), (other_start, other_end) = _dates(job), _dates(other)
+    start, other_start = start or end, other_start or other_end
+    if start.startswith(other_start) or other_start.startswith(start):
+        # "2020" may be before or after "2020-06", so the ends decide.
+        return (end or "9999") > (other_end or "9999")
+    return start > other_start
+
+
+def _dates(job: Record) -> tuple[str, str]:
+    return str(job.get("start") or ""), str(job.get("end") or "")

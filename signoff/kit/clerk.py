@@ -84,7 +84,8 @@ class Clerk:
 
     def read_by_rules(self, text: str, case: Case) -> Reading:
         own = self._extract(text, case) if self._extract else Reading()
-        starts = {start for spans in own.spans.values() for start, _ in spans}
+        # Only where a field begins: a list's later entries must not cut its label short.
+        starts = {min(spans)[0] for spans in own.spans.values() if spans}
         labelled = read_labels(text, self.form, starts)
         return replace(own, values=own.values | labelled.values, spans=own.spans | labelled.spans)
 

@@ -1,0 +1,73 @@
+"""For each stage of an import, who checks its card and what the card says around the data."""
+
+from typing import Any
+
+from signoff.kit import Clerk
+
+from ..records import Record, job_name, trail_name
+from ..story import Story
+from . import cards, commands
+from .cards import JOBS, TRAILS
+from .reading import source_of
+from .state import State
+
+PLAN_HELP = (
+    "These jobs were found. Each is shown next, and nothing is saved until the end. To fix the "
+    "list, reply “drop job 2”, “job 2: company is Acme” or “add job: Analyst at Acme, 2019”."
+)
+JOB_HELP = "To fix its courses, reply “course 1: 8 weeks” or “add course: Rust on Udemy”."
+STORY_HELP = "Approving saves all of this. To change a job, reopen it."
+
+
+def clerk_of(state: State) -> Clerk:
+    shown = state["draft"]["data"]
+    if state["stage"] == "story":
+        return cards.story_clerk(shown, Story(**state["before"]))
+    return cards.plan_clerk(shown) if state["stage"] == "plan" else cards.chapter_clerk(shown)
+
+
+def details(state: State) -> dict[str, Any]:
+    data = state["draft"]["data"]
+    if state["stage"] == "plan":
+        return {
+            "title": "Check the jobs found",
+            "subject": size(data),
+            "description": PLAN_HELP,
+            "source": state["source"],
+            "replies": commands.buttons("Drop", JOBS, data),
+        }
+    if state["stage"] == "story":
+        return {
+            "title": "Save the whole story",
+            "subject": size(data),
+            "description": _removals(Story(**data), Story(**state["before"])) + STORY_HELP,
+            "source": state["source"],
+            "before": state["before"] if any(state["before"].values()) else None,
+            "replies": commands.buttons("Reopen", JOBS, data),
+        }
+    id, jobs = data["context_id"], state["jobs"]
+    if id not in jobs or len(state["queue"]) != len(jobs) - jobs.index(id):
+        # It was reopened, so it has the number that it had in the whole story.
+        jobs = [job["context_id"] for job in state["story"]["contexts"]]
+    return {
+        "title": "Check a job",
+        "subject": job_name(data),
+        "description": JOB_HELP,
+        "source": source_of(state["findings"].get(id), state["source"]),
+        "before": cards.chapter(Story(**state["before"]), id),
+        "progress": {"step": jobs.index(id) + 1, "of": len(jobs), "label": "Job"},
+        "replies": commands.buttons("Drop", TRAILS, data),
+    }
+
+
+def size(story: Record) -> str:
+    counts = {"job": len(story["contexts"]), "course": len(story.get("trails", []))}
+    said = [f"{n} {noun}{'' if n == 1 else 's'}" for noun, n in counts.items() if n]
+    return " and ".join(said) or "no jobs"
+
+
+def _removals(story: Story, saved: Story) -> str:
+    """A timeline does not show what is no longer in it."""
+    gone = [job_name(job) for job in saved.contexts if not story.job(job["context_id"])]
+    gone += [trail_name(trail) for trail in saved.trails if not story.trail(trail["trail_id"])]
+    return f"This removes from the saved story: {'; '.join(gone)}. " if gone else ""

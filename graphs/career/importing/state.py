@@ -1,0 +1,41 @@
+"""The state of an import. Waiting threads hold these names, so they never change."""
+
+from typing import Annotated, Literal, TypedDict
+
+from langchain_core.messages import AnyMessage
+from langgraph.graph import add_messages
+
+from signoff.kit import Answer, Draft
+
+from ..records import Record
+from .reading import Finding
+
+
+class Input(TypedDict):
+    messages: Annotated[list[AnyMessage], add_messages]
+
+
+class State(TypedDict, total=False):
+    messages: Annotated[list[AnyMessage], add_messages]
+    owner: str
+    today: str
+    source: str
+
+    # By job id: where each was found, and its latest draft.
+    findings: dict[str, Finding]
+    drafts: dict[str, Draft]
+    story: Record
+    """The import so far, merged with `before`."""
+    before: Record
+    """The saved story, as last read."""
+    jobs: list[str]
+    queue: list[str]
+    """The jobs still to review; the first is on the card."""
+
+    stage: Literal["plan", "job", "story"]
+    draft: Draft
+    decision: Answer
+    intent: Literal["approve", "edit", "cancel", "unclear", "reopen"]
+
+    phase: Literal["reviewing", "saved", "cancelled", "answered"]
+    answer: str | None

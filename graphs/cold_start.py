@@ -1,0 +1,202 @@
+"""Import a career: review the plan, each job, then the whole story, and save it in one write."""
+
+from dataclasses import asdict, replace
+from datetime import date
+from typing import Literal
+
+from langchain_core.messages import AIMessage, HumanMessage
+from langgraph.graph import START, StateGraph
+from langgraph.runtime import Runtime
+
+from signoff.kit import Case, Context, Reading, ask
+
+from .career.importing import cards, commands
+from .career.importing.cards import MOST_JOBS
+from .career.importing.merging import merged
+from .career.importing.reading import Finding, find_jobs, read_job
+from .career.importing.stages import clerk_of, details, size
+from .career.importing.state import Input, State
+from .career.records import Record
+from .career.story import Story, whose
+
+NO_JOB = "No job was found in that text: give each one a line like “Analyst at Acme, 2019 to 2022”."
+TOO_MANY = f"That text has more than {MOST_JOBS} jobs: send it in parts."
+STORED_CHANGED = "The saved story changed in the meantime. Here it is with this import on top."
+
+
+def extract(state: State, runtime: Runtime[Context]) -> State:
+    said = [message for message in state.get("messages", []) if isinstance(message, HumanMessage)]
+    context = (runtime.context or Context()).fixed()
+    text = str(said[-1].text) if said else ""
+    start: State = {"owner": context["owner"], "today": context["today"], "source": text}
+    case = _case(start, runtime)
+    found, plan = find_jobs(text, case)
+    if not 0 < len(found) <= MOST_JOBS:
+        return {**start, **_ending("answered", TOO_MANY if found else NO_JOB)}
+    return {
+        **start,
+        "findings": {finding["job"]["context_id"]: finding for finding in found},
+        "stage": "plan",
+        "draft": cards.plan_clerk(plan.values).draft(case, plan),
+        "phase": "reviewing",
+        "answer": None,
+    }
+
+
+def show(state: State) -> State:
+    # This runs again on resume, so it only reads the state.
+    return {"decision": ask(schema=clerk_of(state), **state["draft"], **details(state))}
+
+
+def parse_decision(state: State, runtime: Runtime[Context]) -> State:
+    answer, draft = state["decision"], state["draft"]
+    case = _case(state, runtime, draft["data"])
+    edit: Reading | None = None
+    if words := (answer["edit_instructions"] or answer["words"] or "").strip():
+        if state["stage"] == "story" and (job := commands.job_to_reopen(words, case.data)):
+            return {"intent": "reopen", "queue": [job], "story": case.data}
+        if answer["intent"] == "edit" and state["stage"] == "job":
+            edit = commands.edit_courses(words, case, names_job_field=bool(answer["edit_target"]))
+        elif answer["intent"] == "edit":
+            edit = commands.edit_jobs(words, case)
+    intent, draft = clerk_of(state).revise(answer, draft, case, edit)
+    findings = state["findings"]
+    if edit and state["stage"] == "plan":
+        # A job added in words is read from them, like any other from its passage.
+        known = [job["context_id"] for job in case.data["contexts"]]
+        added = [job for job in draft["data"]["contexts"] if job["context_id"] not in known]
+        findings = findings | {
+            j["context_id"]: Finding(job=j, text=words, courses=[]) for j in added
+        }
+    return {"intent": intent, "draft": draft, "findings": findings}
+
+
+def read_jobs(state: State, runtime: Runtime[Context]) -> State:
+    case, findings = _case(state, runtime), state["findings"]
+    drafts = {
+        job["context_id"]: read_job(job, findings.get(job["context_id"]), state["source"], case)
+        for job in state["draft"]["data"]["contexts"]
+    }
+    story = Story([], [])
+    for draft in drafts.values():
+        story = cards.with_chapter(story, draft["data"])
+    saved = Story.load(case)
+    story, renamed = merged(story, Story([], []), saved)
+    jobs = [renamed.get(id, id) for id in drafts]
+    return {
+        "findings": {renamed.get(id, id): findings[id] for id in drafts if id in findings},
+        "drafts": {renamed.get(id, id): draft for id, draft in drafts.items()},
+        "story": asdict(story),
+        "before": asdict(saved),
+        "jobs": jobs,
+        "queue": jobs,
+    }
+
+
+def open_job(state: State, runtime: Runtime[Context]) -> State:
+    id = state["queue"][0]
+    data = cards.chapter(Story(**state["story"]), id) or {}
+    draft = cards.chapter_clerk(data).draft(_case(state, runtime, data))
+    if first := state["drafts"].get(id):
+        draft = first | {"data": draft["data"], "errors": draft["errors"]}
+    return {"stage": "job", "draft": draft}
+
+
+def keep_job(state: State) -> State:
+    (id, *queue), draft = state["queue"], state["draft"]
+    return {
+        "story": asdict(cards.with_chapter(Story(**state["story"]), draft["data"])),
+        "drafts": state["drafts"] | {id: draft | {"notice": None}},
+        "queue": queue,
+    }
+
+
+def assemble(state: State, runtime: Runtime[Context]) -> State:
+    case, old = _case(state, runtime), Story(**state["before"])
+    saved = Story.load(case)
+    apart = {*state["jobs"], *(trail["trail_id"] for trail in old.trails)}
+    story, renamed = merged(Story(**state["story"]), old, saved, apart)
+    data = asdict(story)
+    draft = cards.story_clerk(data, saved).draft(replace(case, data=data))
+    draft["notice"] = None if saved == old else STORED_CHANGED
+    if any(job["producer"] == "model" for job in state["drafts"].values()):
+        draft["producer"] = "model"
+    jobs = [renamed.get(id, id) for id in state["jobs"]]
+    return {"stage": "story", "draft": draft, "before": asdict(saved), "jobs": jobs}
+
+
+def persist(state: State, runtime: Runtime[Context]) -> State:
+    case, story = _case(state, runtime), Story(**state["draft"]["data"])
+    # If the saved story equals this one, this node saved it and then lost its checkpoint.
+    if Story.load(case) not in (Story(**state["before"]), story):
+        return {"story": asdict(story)}
+    story.save(case)
+    answer = f"Saved {whose(case)} career: {size(asdict(story))}."
+    return {"story": asdict(story), **_ending("saved", answer)}
+
+
+def cancel(state: State) -> State:
+    return _ending("cancelled", "Cancelled, so nothing of this career was saved.")
+
+
+def after_extract(state: State) -> Literal["show", "__end__"]:
+    return "show" if state["phase"] == "reviewing" else "__end__"
+
+
+def after_decision(
+    state: State,
+) -> Literal["read_jobs", "keep_job", "persist", "open_job", "cancel", "show"]:
+    match state["intent"], state["stage"]:
+        case "approve", "plan":
+            return "read_jobs"
+        case "approve", "job":
+            return "keep_job"
+        case "approve", "story":
+            return "persist"
+        case "reopen", _:
+            return "open_job"
+        case "cancel", _:
+            return "cancel"
+        case _:
+            return "show"
+
+
+def after_job(state: State) -> Literal["open_job", "assemble"]:
+    return "open_job" if state["queue"] else "assemble"
+
+
+def after_persist(state: State) -> Literal["assemble", "__end__"]:
+    return "assemble" if state["phase"] == "reviewing" else "__end__"
+
+
+def _case(state: State, runtime: Runtime[Context], data: Record | None = None) -> Case:
+    today = date.fromisoformat(state["today"])
+    return Case(owner=state["owner"], today=today, store=runtime.store, data=data or {})
+
+
+def _ending(phase: Literal["saved", "cancelled", "answered"], answer: str) -> State:
+    return {"phase": phase, "answer": answer, "messages": [AIMessage(answer)]}
+
+
+builder = StateGraph(State, context_schema=Context, input_schema=Input)
+builder.add_node(extract, input_schema=State)
+builder.add_node(show)
+builder.add_node(parse_decision)
+builder.add_node(read_jobs)
+builder.add_node(open_job)
+builder.add_node(keep_job)
+builder.add_node(assemble)
+builder.add_node(persist)
+builder.add_node(cancel)
+
+builder.add_edge(START, "extract")
+builder.add_conditional_edges("extract", after_extract)
+builder.add_edge("show", "parse_decision")
+builder.add_conditional_edges("parse_decision", after_decision)
+builder.add_edge("read_jobs", "open_job")
+builder.add_edge("open_job", "show")
+builder.add_conditional_edges("keep_job", after_job)
+builder.add_edge("assemble", "show")
+builder.add_conditional_edges("persist", after_persist)
+builder.set_finish_point("cancel")
+graph = builder.compile()
