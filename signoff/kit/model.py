@@ -102,12 +102,12 @@ class Model:
         cleared, unread = answer.get("clear") or [], answer.get("unread") or ""
         if not (isinstance(cleared, list) and isinstance(unread, str)):
             raise ModelFailure(MALFORMED)
+        given = values_of(answer.get("set"), fields)
         emptied: Data = {
             name: [] if fields[name]["type"] == "array" else None
             for name in fields
-            if name in cleared and not is_blank(data.get(name))
+            if name in cleared and name not in given and not is_blank(data.get(name))
         }
-        given = values_of(answer.get("set"), fields)
         changes = emptied | {name: new for name, new in given.items() if new != data.get(name)}
         # The reviewer is quoted their own words, never the model's.
         left = [unread if unread in words else words] if unread.strip() else []

@@ -123,3 +123,9 @@ def test_an_edit_is_marked_where_the_reply_does_not_bear_it_out(model_server, bo
     [item] = answer(booking, "reply", "Lieber ins Savoy und schön ruhig").items
     assert item.unsupported == ["day"]
     assert item.notice.startswith("Could not apply “ruhig”")
+
+
+def test_a_field_that_the_model_both_keeps_and_clears_is_kept(model_server, booking, answer):
+    model_server.says({"intent": "edit"}, changes(venue="Ritz", nights=3, clear=["venue"]))
+    [item] = answer(booking, "reply", "Lieber eine Nacht länger").items
+    assert (item.data["venue"], item.data["nights"]) == ("Ritz", 3)
