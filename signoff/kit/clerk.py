@@ -87,6 +87,8 @@ class Clerk:
         # Only where a field begins: a list's later entries must not cut its label short.
         starts = {min(spans)[0] for spans in own.spans.values() if spans}
         labelled = read_labels(text, self.form, starts)
+        if labelled.values and not own.values:
+            return replace(labelled, answer=own.answer)
         return replace(own, values=own.values | labelled.values, spans=own.spans | labelled.spans)
 
     def read_edit(self, words: str, case: Case, asked: Collection[str] = ()) -> Reading:

@@ -82,6 +82,12 @@ def test_a_save_that_lost_its_checkpoint_is_not_taken_for_a_change(start, stored
     assert run.graph.invoke(None, before_saving.config)["phase"] == "saved"
 
 
+def test_text_that_the_rules_leave_is_named_unless_labels_read_it(start):
+    graph = review_graph(Job, save, extract=lambda text, case: Reading(unread=[text]))
+    assert start(graph, "hello").card["notice"].startswith("Could not apply “hello”")
+    assert "notice" not in start(graph, "company: Acme").card
+
+
 def test_extraction_can_end_the_thread_without_a_question(start):
     state = start(update, "salary: 90").state
     assert (state["phase"], state["answer"]) == ("answered", "Add a job first.")
