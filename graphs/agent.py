@@ -113,12 +113,12 @@ def revise(state: State, runtime: Runtime[Context]) -> State:
     tool, case = CHANGES[name], _case(state, runtime, _card(state)["data"])
     edit = read_whole(state["decision"], case) if name == "add_todo" else None
     intent, card = tool.clerk.revise(state["decision"], _card(state), case, edit)
-    if card["data"] == case.data:
+    if card["data"] == case.data and state["subject"] is not None:
         return {"card": card, "intent": intent}
     subject = tool.subject(_case(state, runtime, card["data"]))
     if subject is None:
         card["errors"] = card["errors"] | {"todo_id": f"{NO_SUCH_TODO} Which one is meant?"}
-        intent = "edit"
+        intent = "edit" if intent == "approve" else intent
     return {"card": card, "subject": subject, "intent": intent}
 
 

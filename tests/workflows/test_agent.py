@@ -139,7 +139,8 @@ def test_the_stand_in_does_not_guess_which_todo(say, todos):
 
 def test_a_reviewer_can_point_a_call_at_another_todo(say, todos):
     nothing = {"action": "approve", "value": {"todo_id": "nothing"}}
-    assert "todo_id" in say("Delete buy milk", nothing, "maybe", "yes")["errors"]
+    assert "todo_id" in say("Delete buy milk", nothing, {"action": "edit"}, "yes")["errors"]
+    assert say("Delete buy milk", nothing, "cancel")["phase"] == "cancelled"
     other = {"action": "approve", "value": {"todo_id": "Call Anna"}}
     assert "call Anna" in say("Delete buy milk", other)["subject"]
     say("Delete buy milk", other, "yes")
