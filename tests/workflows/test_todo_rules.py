@@ -20,7 +20,8 @@ DAYS = """
     2026-03-12: tomorrow at 5 pm | the 12th | demain à 15h30 | завтра в 10.05 | 明早八点 | thu
     2026-03-12: book the March 20 flight tomorrow | tomorrow is good for Friday's talk
     2026-03-13: the day after tomorrow | après-demain | послезавтра | 后天 | in two days | 两天后
-    2026-03-13: Friday | on fri | Friday the 13th | vendredi 13 | eod Friday | в пятницу | 周五 | 这个星期五
+    2026-03-13: Friday | on fri | Friday the 13th | eod Friday
+    2026-03-13: vendredi 13 | в пятницу | 周五 | 这个星期五
     2026-03-13: Friday 10:30 | vendredi à 9 heures | Friday 4 pm | dans deux jours | через два дня
     2026-03-15: Sunday | 礼拜天 | 周日 | the fifteenth | le 15 | le quinze | пятнадцатого | 十五号
     2026-03-17: next Tuesday | Tuesday next week | mardi de la semaine prochaine | 下周二
