@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from .headings import headings
+from .headings import Heading, headings
 from .periods import periods
 from .scan import Scan, Span
 from .titles import employer, titles
@@ -27,11 +27,12 @@ class Passage:
 
 def split_story(text: str) -> list[Passage]:
     """The jobs in the order in which the text gives them."""
-    return passages(Scan(text))
+    scan = Scan(text)
+    return passages(scan, list(headings(scan)))
 
 
-def passages(scan: Scan) -> list[Passage]:
-    entries = {heading.start: heading.end for heading in headings(scan)}
+def passages(scan: Scan, found: list[Heading]) -> list[Passage]:
+    entries = {heading.start: heading.end for heading in found}
     jobs: list[Passage] = []
     loose: list[Span] = []
     section, job, read_to, is_entry = "jobs", None, 0, False
@@ -125,7 +126,7 @@ def _share_out(scan: Scan, jobs: list[Passage], courses: list[Span]) -> None:
     """A course that stands apart goes with the job held at its date, or else with the latest."""
     if not jobs or not courses:
         return
-    dated = sorted(((_began(scan, job.start, job.end) or "", job.start, job) for job in jobs))
+    dated = sorted((_began(scan, job.start, job.end) or "", job.start, job) for job in jobs)
     starts = [began for began, _, _ in dated]
     for span in courses:
         if began := _began(scan, *span):

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from .periods import periods
-from .places import is_city, is_region
+from .places import is_city, is_major_city, is_region
 from .scan import Scan, Span
 
 _LINE = re.compile(r"^[^\n]*+", re.MULTILINE)
@@ -13,6 +14,8 @@ _BULLET = re.compile(r"\s{0,8}[-•*·▪–—●◦‣]")
 _DIVIDER = re.compile(
     r"[|｜\t·•,，;；()（）\0]|\s[-–—]\s|—|\s\s|(?<=[\u3400-\u9fff])\s(?=[\u3400-\u9fff]{2})|:\s|："
 )
+_PROVINCE = re.compile(r"[A-Z]{2}|NSW|VIC|QLD")
+_BEFORE_COMMA = re.compile(r"(\w[\w ]*+), \Z")
 _TRIM = " \r#*_-–—•"
 _LONGEST_LINE = 200
 _MOST_LINES = 4
@@ -128,11 +131,11 @@ def _heading(scan: Scan, lines: list[_Line], main: _Line) -> Heading | None:
     position = min(main.roles, key=lambda cell: _is_firm(scan, cell))
     after = [cell for cell in main.cells if cell > position]
     # "Engineer, Payments, Acme" and "Engineer (Backend), Acme" have one title each.
-    others = sum(len(line.cells) for line in lines) - 1
+    others = sum(not _is_place(scan, cell) for line in lines for cell in line.cells) - 1
     while after and others > 1 and _goes_on(scan, position, after[0]):
         end = after.pop(0)[1]
-        position, others = (position[0], end + (scan.text[end : end + 1] in ")）")), others - 1
-    position = position[0], min(position[1], len(scan.text))
+        end += scan.text.startswith((")", "）"), end)
+        position, others = (position[0], end), others - 1
     elsewhere = sorted(
         (line for line in lines if line is not main), key=lambda line: abs(line.start - main.start)
     )
@@ -176,15 +179,26 @@ def _by_layout(scan: Scan, lines: list[_Line]) -> Heading | None:
 def _company_and_places(scan: Scan, cells: list[Span]) -> tuple[Span | None, list[Span]]:
     places = [cell for cell in cells if _is_place(scan, cell)]
     names = [cell for cell in cells if cell not in places]
+    if len(names) > 1:
+        # A town too small for the gazetteer is known by the state or country after it.
+        for town, region in pairwise(cells):
+            is_joined = scan.text[town[1] : region[0]] == ", "
+            if is_joined and town in names[1:] and is_region(scan.text[slice(*region)]):
+                return names[0], [town, region]
     # "Orange, Paris" is a company and a city, though both are cities.
-    cities = [cell for cell in places if not is_region(scan.text[slice(*cell)])]
-    if not names and len(cities) > 1:
+    cities = [cell for cell in places if is_city(scan.text[slice(*cell)])]
+    is_minor = len(places) == len(cities) == 1 and not is_major_city(scan.text[slice(*cities[0])])
+    if not names and (len(cities) > 1 or is_minor):
         return cities[0], [cell for cell in places if cell != cities[0]]
     return (names[0] if names else None), places
 
 
 def _is_place(scan: Scan, cell: Span) -> bool:
     words = scan.text[slice(*cell)].rstrip(".")
+    if _PROVINCE.fullmatch(words) and (
+        city := _BEFORE_COMMA.search(scan.text, cell[0] - 40, cell[0])
+    ):
+        return is_region(words) or is_city(city[1])
     return is_region(words) or is_city(words)
 
 

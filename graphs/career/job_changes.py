@@ -84,10 +84,11 @@ def read_field(words: str, field: str, case: Case) -> Reading:
 
 def _clauses(scan: Scan) -> Iterator[Span]:
     cuts = [stop.span() for stop in _STOP.finditer(scan.text)]
-    cuts = [cut for cut in cuts if not scan.before("abbreviation", cut[1])]
     cuts += [joint.span() for joint in scan.find("next_change")]
     start = 0
     for first, last in [*sorted(cuts), (len(scan.text), len(scan.text))]:
+        if first < last < len(scan.text) and scan.before("abbreviation", last):
+            continue
         if start < first and (lead := scan.after("change_lead", start)):
             start = min(lead.end(), first)
         words = scan.text[start:first]
@@ -120,7 +121,8 @@ def _read_clause(scan: Scan, case: Case, last: str) -> tuple[Reading, str]:
             if verb == "drop":
                 break
     found = read_job(scan, case)
-    if last and found.values.keys() <= set(_LISTS) and len(scan.text.split()) <= 4:
+    has_verb = scan.within("using", 0, len(scan.text)) or scan.within("speaks", 0, len(scan.text))
+    if last and not has_verb and found.values.keys() <= set(_LISTS):
         return _change_lists(scan, case, last, (0, len(scan.text)), None), last
     return _merged(scan, found, case), ""
 
@@ -128,7 +130,7 @@ def _read_clause(scan: Scan, case: Case, last: str) -> tuple[Reading, str]:
 def _merged(scan: Scan, found: Reading, case: Case) -> Reading:
     values = dict(found.values)
     # A name in passing, as in "I hate Java", adds no skill.
-    if not scan.within("using", 0, len(scan.text)) and not scan.within("skilled_in", 0, 1000):
+    if not any(scan.within(cue, 0, len(scan.text)) for cue in ("using", "skilled_in")):
         values.pop("skills", None)
     for field in values.keys() & set(_LISTS):
         values[field] = _with(case.data.get(field) or [], values[field])

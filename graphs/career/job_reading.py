@@ -2,23 +2,26 @@
 
 from signoff.kit import Case, Reading
 
-from .headings import Heading, headings
+from .headings import Heading
 from .job_facts import read_education, read_industry, read_salary
 from .job_lists import read_labelled_lists, read_languages, read_skills
 from .periods import read_period
-from .places import note_place, read_place
+from .places import is_region, note_city, note_place, read_place
 from .scan import Scan, Span
 from .story import Story
 from .titles import employer, employer_text, title_text, titles
 from .vocabulary import skills
 
 
-def read_job(scan: Scan, case: Case, passage: Span | None = None) -> Reading:
-    """The position and the employer come from `passage`, the rest from all that is not taken."""
-    start, end = passage or (0, len(scan.text))
+def read_job(scan: Scan, case: Case, source: Heading | Span | None = None) -> Reading:
+    """The position and the employer come from `source`, the rest from all that is not taken."""
     known = skills(Story.load(case).skills)
-    heading = next((one for one in headings(scan) if one.start == start), None) if passage else None
-    title = _read_heading(scan, heading) if heading else _read_sentence(scan, start, end)
+    heading = None
+    title: Span | None
+    if isinstance(source, Heading):
+        heading, title = source, _read_heading(scan, source)
+    else:
+        title = _read_sentence(scan, *(source or (0, len(scan.text))))
     read_languages(scan)
     read_labelled_lists(scan, known)
     read_salary(scan)
@@ -35,8 +38,10 @@ def read_job(scan: Scan, case: Case, passage: Span | None = None) -> Reading:
 def _read_heading(scan: Scan, heading: Heading) -> Span:
     _note(scan, heading.position, heading.company)
     for start, end in heading.places:
-        if not scan.has("city"):
-            note_place(scan, start, is_sure=True, end=end)
+        if scan.has("city") or note_place(scan, start, is_sure=True, end=end):
+            continue
+        if len(words := scan.text[start:end]) > 3 and not is_region(words):
+            note_city(scan, words, (start, end))
     return heading.position
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from signoff.kit import Case, Reading
 
 from .cv_rules import passages
+from .headings import headings
 from .job_changes import read_changes, read_field
 from .job_reading import read_job
 from .periods import periods, read_moment
@@ -26,18 +27,21 @@ def aliases() -> dict[str, str]:
 def extract(text: str, case: Case) -> Reading:
     """The job that `text` tells of. Of several, it is the first that is not over."""
     scan = Scan(text)
-    jobs = passages(scan)
-    held = [job for job in jobs if not _is_over(scan, job.start, job.end)]
+    found = list(headings(scan))
+    jobs = passages(scan, found)
+    if not jobs:
+        return read_job(scan, case)
+    chosen = next((job for job in jobs if not _is_over(scan, job.start, job.end)), jobs[0])
     for job in jobs:
-        is_chosen = job is (held or jobs)[0]
-        # "She is also the founder of a club" takes nothing from the job before it.
-        if not is_chosen and (job not in held[:5] or any(periods(scan, job.start, job.end))):
+        # "She is also the founder of a club and loves Python" is still about the same person.
+        is_dated = any(periods(scan, job.start, job.end))
+        if job is not chosen and (is_dated or _is_over(scan, job.start, job.end)):
             scan.blank(job.start, job.end)
         for start, end in job.learning:
             if start != job.start:
                 scan.blank(start, end)
-    chosen = (held or jobs or [None])[0]
-    return read_job(scan, case, (chosen.start, chosen.end) if chosen else None)
+    heading = next((one for one in found if one.start == chosen.start), None)
+    return read_job(scan, case, heading or (chosen.start, chosen.end))
 
 
 def edit(words: str, field: str | None, case: Case) -> Reading:

@@ -24,6 +24,10 @@ def is_city(name: str) -> bool:
     return _key(name) in _cities()
 
 
+def is_major_city(name: str) -> bool:
+    return bool(_cities().get(_key(name)))
+
+
 def is_region(name: str) -> bool:
     return name in _states() or country_code(name) is not None
 
@@ -55,7 +59,7 @@ def note_place(scan: Scan, start: int, *, is_sure: bool = False, end: int | None
                     _note_city_after(scan, joint.end() if joint else span[1], code)
                 return True
             if is_city(name) and (len(name) > 3 or not name.islower()):
-                _note_city(scan, scan.language.words("cities").get(name.lower(), name), span)
+                note_city(scan, scan.language.words("cities").get(name.lower(), name), span)
                 return True
     return False
 
@@ -63,11 +67,11 @@ def note_place(scan: Scan, start: int, *, is_sure: bool = False, end: int | None
 def _note_city_after(scan: Scan, start: int, code: str) -> None:
     for span in _names_at(scan.text, start, None):
         if _cities().get(_key(name := scan.text[slice(*span)])) == code and not name.islower():
-            _note_city(scan, name, span)
+            note_city(scan, name, span)
             return
 
 
-def _note_city(scan: Scan, name: str, span: Span) -> None:
+def note_city(scan: Scan, name: str, span: Span) -> None:
     scan.note("city", name.title() if name.islower() else name, span)
     scan.blank(*span)
     if joint := _REGION.match(scan.text, span[1]):
