@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from signoff.ui import links, listing, shell, text, wording
+from signoff.ui import links, listing, selection, shell, text, wording
 from signoff.user_desk import UserDesk
 
 
@@ -22,16 +22,15 @@ def inbox(user: UserDesk, graph: str | None, search: str | None) -> None:
     if waiting:
         rows = st.container(key="rows", gap=None)
         offset = listing.pager(waiting)
+        items = user.waiting(graph=graph, search=search, limit=listing.PAGE_SIZE, offset=offset)
         with rows:
-            for item in user.waiting(
-                graph=graph, search=search, limit=listing.PAGE_SIZE, offset=offset
-            ):
-                listing.item_row(item)
+            listing.item_rows(items)
     elif graph or search:
         text.empty("Nothing matches", "Try other words, or another workflow.")
     else:
         text.empty("Nothing is waiting", "New items show up here by themselves.")
         links.onward(links.NEW, "Start something new")
+    selection.bar(user)
 
 
 with shell.page("Inbox") as user:

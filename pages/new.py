@@ -1,8 +1,8 @@
-"""New: start a thread, and land on what it asks."""
+"""New: start a thread and land on what it asks, or start many from files."""
 
 import streamlit as st
 
-from signoff.ui import shell, submission, text
+from signoff.ui import importing, shell, submission, text
 
 with shell.page("New") as user, st.container(width=720):
     text.heading("New", "Start a workflow, then review what it proposes.")
@@ -19,7 +19,13 @@ with shell.page("New") as user, st.container(width=720):
         st.stop()
     workflow = workflows[name]
     text.muted(workflow.description or "")
-    entered, answer = submission.ask(workflow)
-    if entered:
-        with answer:
-            submission.start(user, workflow, entered)
+    one, many = st.tabs(["Start one", "Import"], key="tab", on_change="rerun", bind="query-params")
+    if many.open:
+        with many:
+            importing.draw(user, workflow)
+    else:
+        with one:
+            entered, answer = submission.ask(workflow)
+        if entered:
+            with answer:
+                submission.start(user, workflow, entered)

@@ -2,14 +2,16 @@
 
 import streamlit as st
 
-from signoff.ui import links, records, shell, text
+from signoff.ui import downloads, links, records, shell, text
 
 with shell.page("Records") as user:
     text.heading("Records", "What was saved, by owner.")
     if kinds := user.record_kinds():
-        with st.container(horizontal=True):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
             kind = records.choose_kind(kinds)
             wanted = records.name_filter(kind)
+            st.space("stretch")
+            downloads.menu(user, "records")
         records.draw(user, kind, wanted)
     else:
         text.empty("Nothing is saved yet", "What you approve is kept here.")

@@ -5,7 +5,7 @@ from typing import cast
 import streamlit as st
 
 from signoff.items import Status
-from signoff.ui import links, listing, shell, text, thread, wording
+from signoff.ui import downloads, links, listing, shell, text, thread, wording
 from signoff.user_desk import UserDesk
 
 
@@ -41,4 +41,5 @@ with shell.page("Threads") as user:
             status = listing.choice("Status", statuses, everything="Any status")
             workflows = listing.titles(user.workflows())
             graph = listing.choice("Workflow", workflows, everything="All workflows")
+            downloads.menu(user, "history")
         threads(user, cast(Status | None, status), graph, search)

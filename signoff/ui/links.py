@@ -13,6 +13,9 @@ REVIEW = "pages/review.py"
 NEW = "pages/new.py"
 THREADS = "pages/threads.py"
 RECORDS = "pages/records.py"
+INSIGHTS = "pages/insights.py"
+RECEIPT = "pages/receipt.py"
+BULK = "pages/bulk.py"
 
 SANDBOX = "sandbox"
 

@@ -1,12 +1,13 @@
 """Filters, rows and paging, as the Inbox and Threads share them. Their state is in the URL."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from signoff.items import Item, ThreadSummary, Workflow
-from signoff.ui import links, text, wording
+from signoff.ui import links, selection, text, wording
 
 PAGE_SIZE = 20
 STATUSES: dict[str, text.Tone] = {
@@ -72,9 +73,17 @@ def pager(total: int) -> int:
     return (st.pagination(pages, key="page", bind="query-params") - 1) * PAGE_SIZE
 
 
-def item_row(item: Item) -> None:
+def item_rows(items: Sequence[Item]) -> None:
+    with st.container(key="page-box"):
+        selection.page_box(items)
+    for item in items:
+        with _item_row(item):
+            selection.row_box(item)
+
+
+def _item_row(item: Item) -> DeltaGenerator:
     name, kind = wording.names(item)
-    _row(
+    return _row(
         name,
         links.REVIEW,
         {"item": item.id},
@@ -104,8 +113,10 @@ def status_badge(thread: ThreadSummary) -> text.Html:
 
 def _row(
     title: str, page: str, query: dict[str, str], *facts: text.Html | str | None, when: str
-) -> None:
-    # A link names its item, so a row that arrives cannot redirect it as it would a selection.
-    with st.container(key=f"row-{''.join(query.values())}", gap=None):
+) -> DeltaGenerator:
+    # A link names its item, so a row that arrives cannot redirect it as it would a table's.
+    row = st.container(key=f"row-{''.join(query.values())}", gap=None)
+    with row:
         links.link(page, text.label(title), query)
         text.show(text.facts(*facts), text.facts(when), css="so-spread")
+    return row

@@ -22,6 +22,7 @@ NAVIGATION = [
     (links.NEW, "New", ":material/add_circle:"),
     (links.THREADS, "Threads", ":material/timeline:"),
     (links.RECORDS, "Records", ":material/folder_open:"),
+    (links.INSIGHTS, "Insights", ":material/insights:"),
 ]
 
 

@@ -6,21 +6,25 @@ from typing import Literal
 import streamlit as st
 
 from signoff.errors import SignoffError
-from signoff.items import Event, EventKind, Position, Thread
-from signoff.ui import buttons, diagram, links, listing, shell, text, values, visit, wording
+from signoff.items import Position, Thread
+from signoff.ui import (
+    buttons,
+    diagram,
+    links,
+    listing,
+    shell,
+    text,
+    timeline,
+    values,
+    visit,
+    wording,
+)
 from signoff.ui.visit import Held, Visit
 from signoff.user_desk import UserDesk
 
 Remedy = Literal["retry", "reopen", "end"]
 
 ENDING = "Closes the thread. Nothing more runs."
-TONES: dict[EventKind, text.Tone] = {
-    "decided": "info",
-    "finished": "good",
-    "failed": "bad",
-    "stale": "warn",
-    "refused": "warn",
-}
 
 
 def draw(user: UserDesk, thread_id: str) -> None:
@@ -37,10 +41,10 @@ def draw(user: UserDesk, thread_id: str) -> None:
     with st.container():
         _standing(thread, position)
     names = ["Timeline", "State", "Checkpoints", "Graph"]
-    timeline, state, checkpoints, graph = st.tabs(names, key="tab", on_change="rerun")
-    if timeline.open:
-        with timeline:
-            text.show(text.tag("ol", *map(_event, user.history(thread_id)), css="so-timeline"))
+    history, state, checkpoints, graph = st.tabs(names, key="tab", on_change="rerun")
+    if history.open:
+        with history:
+            timeline.draw(user.history(thread_id))
     if state.open:
         with state:
             _state(user, thread)
@@ -124,19 +128,6 @@ def _apply(here: Visit, remedy: Remedy, thread_id: str) -> None:
         {"retry": user.retry, "reopen": user.reopen, "end": user.end}[remedy](thread_id)
     except SignoffError as error:
         here.held = Held(thread_id, str(error))
-
-
-def _event(event: Event) -> text.Html:
-    changed = isinstance(event.value, dict) and event.action != "reply"
-    answer = {"answer": event.value} if event.action == "reply" else None
-    said = [event.value if changed else answer, event.note and {"reason": event.note}]
-    return text.tag(
-        "li",
-        text.tag("div", event.text, css="so-prose"),
-        *(values.readable(part) for part in said if part),
-        text.tag("div", wording.moment(event.at, visit.current().timezone), css="so-muted"),
-        css=f"so-{TONES.get(event.kind, 'quiet')}",
-    )
 
 
 def _state(user: UserDesk, thread: Thread) -> None:

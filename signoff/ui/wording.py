@@ -22,7 +22,11 @@ def count(number: int, noun: str) -> str:
 
 def age(since: datetime) -> str:
     """For example "2 h"."""
-    minutes = int((datetime.now(UTC) - since).total_seconds() // 60)
+    return duration((datetime.now(UTC) - since).total_seconds())
+
+
+def duration(seconds: float) -> str:
+    minutes = int(seconds // 60)
     if minutes < 1:
         return "under a minute"
     if minutes < 60:

@@ -1,0 +1,13 @@
+"""Bulk: confirm a decision on the items selected in the Inbox, and see what came of each."""
+
+from signoff.ui import bulk, confirmation, links, shell, text
+
+with shell.page("Bulk") as user:
+    state = bulk.current()
+    links.link(links.INBOX, "Back to the inbox", state.filters, icon=":material/arrow_back:")
+    if state.plan is None:
+        text.empty("Nothing is selected", "Tick rows in the inbox to decide them together.")
+    elif state.plan.sent:
+        confirmation.follow(user, state.plan)
+    else:
+        confirmation.ask(state, state.plan)

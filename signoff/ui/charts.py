@@ -1,0 +1,115 @@
+"""The charts of Insights, as Vega-Lite.
+
+Outside text goes in only as the values of rows, which Vega draws and escapes as text. It is never
+a column's name or part of an expression.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+import streamlit as st
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Spec = dict[str, Any]
+
+# Each is legible on both themes, and they differ in lightness as well as in hue.
+TEAL, AMBER, RED, GREY = "#14857b", "#e0a63c", "#b5483f", "#97a3a0"
+RESULTS = {"Approved unchanged": TEAL, "Edited": AMBER, "Cancelled": RED, "Answered": GREY}
+UNITS = {"days": 24 * 3600, "hours": 3600, "minutes": 60, "seconds": 1}
+ROW_HEIGHT = 46
+
+_SHARE: Spec = {
+    "field": "Share",
+    "type": "quantitative",
+    "axis": {"format": "%", "title": None, "tickCount": 5},
+    "scale": {"domain": [0, 1]},
+}
+_LEGEND: Spec = {"orient": "bottom", "title": None, "columns": 2}
+
+
+def corrections(rows: "DataFrame") -> None:
+    """Rows of Name, Field, Workflow, Reviews and Share."""
+    encoding = {"x": _SHARE, "color": {"value": AMBER}, "tooltip": _tooltip("Workflow", "Field")}
+    _bars(rows, "Name", encoding, "The share of reviews in which each field was corrected")
+
+
+def results(rows: "DataFrame") -> None:
+    """Rows of Workflow, Result, Reviews and Share."""
+    found = {name: colour for name, colour in RESULTS.items() if name in set(rows["Result"])}
+    scale = {"domain": list(found), "range": list(found.values())}
+    encoding = {
+        "x": _SHARE,
+        "color": {"field": "Result", "scale": scale, "legend": _LEGEND},
+        "order": {"field": "Order"},
+        "tooltip": _tooltip("Workflow", "Result"),
+    }
+    ordered = rows.assign(Order=rows["Result"].map(list(RESULTS).index))
+    _bars(ordered, "Workflow", encoding, "How each workflow's reviews ended", legend=50)
+
+
+def waits(rows: "DataFrame") -> None:
+    """Rows of Workflow, Measure, Seconds and Wait, which is the same in words."""
+    unit = next((u for u, size in UNITS.items() if rows["Seconds"].max() >= 3 * size), "seconds")
+    encoding = {
+        "x": {
+            "field": "Amount",
+            "type": "quantitative",
+            "stack": None,
+            "axis": {"title": unit.capitalize(), "tickCount": 5},
+        },
+        "color": {"field": "Measure", "sort": None, "scale": {"range": [GREY, TEAL]}},
+        "tooltip": [{"field": name} for name in ("Workflow", "Measure", "Wait")],
+    }
+    encoding["color"] = {**encoding["color"], "legend": _LEGEND}
+    scaled = rows.assign(Amount=rows["Seconds"] / UNITS[unit])
+    _bars(scaled, "Workflow", encoding, "How long each workflow's items waited", legend=60)
+
+
+def backlog(rows: "DataFrame") -> None:
+    """Rows of `at` and `waiting`."""
+    at: Spec = {"field": "at", "type": "temporal"}
+    waiting: Spec = {"field": "waiting", "type": "quantitative"}
+    spec = {
+        "mark": {
+            "type": "area",
+            "interpolate": "step-after",
+            "color": TEAL,
+            "fillOpacity": 0.2,
+            "line": {"color": TEAL},
+        },
+        "encoding": {
+            "x": at | {"axis": {"title": None, "tickCount": 5}},
+            "y": waiting | {"axis": {"title": None, "tickMinStep": 1, "format": ",d"}},
+            "tooltip": [
+                at | {"title": "At", "format": "%e %b %H:%M"},
+                waiting | {"title": "Items"},
+            ],
+        },
+    }
+    st.vega_lite_chart(rows, spec, height=240, alt="How many items were waiting, over time")
+
+
+def _bars(rows: "DataFrame", by: str, encoding: Spec, alt: str, legend: int = 0) -> None:
+    # A name stands above its bar, where it has the whole width even on a phone.
+    axis = {
+        "title": None,
+        "labelAlign": "left",
+        "labelBaseline": "bottom",
+        "labelOffset": -9,
+        "labelPadding": 0,
+        "labelLimit": {"expr": "width"},
+        "labelFontSize": 13,
+        "maxExtent": 0,
+    }
+    spec = {
+        "mark": {"type": "bar", "height": 14},
+        "encoding": {"y": {"field": by, "type": "nominal", "sort": None, "axis": axis}, **encoding},
+    }
+    height = rows[by].nunique() * ROW_HEIGHT + 50 + legend
+    st.vega_lite_chart(rows, spec, height=height, alt=alt)
+
+
+def _tooltip(*names: str) -> list[Spec]:
+    share = {"field": "Share", "type": "quantitative", "format": ".0%"}
+    return [*({"field": name} for name in (*names, "Reviews")), share]

@@ -1,0 +1,120 @@
+"""The Bulk page: exactly what will be decided, and then what came of each decision."""
+
+from datetime import UTC, datetime
+from functools import partial
+
+import streamlit as st
+
+from signoff.errors import SignoffError
+from signoff.items import Decision, Item, past_tense
+from signoff.ui import buttons, links, receipt, shell, shown, text, visit, wording
+from signoff.ui.bulk import Plan, State
+from signoff.ui.text import Html, tag
+from signoff.ui.visit import Visit
+from signoff.user_desk import UserDesk
+
+
+def ask(state: State, plan: Plan) -> None:
+    verb, items = plan.action.capitalize(), wording.count(len(plan.items), "item")
+    if not plan.items:
+        text.heading(f"Nothing to {plan.action}")
+        _left_out(plan)
+        return
+    text.heading(f"{verb} {items}?", "Exactly these, each with a decision of its own.")
+    _left_out(plan)
+    with st.form(f"confirm-{plan.id}", border=False, enter_to_submit=False):
+        text.show(*map(_card, plan.items), css="so-cards")
+        with st.container(key="confirm"):
+            if state.fault:
+                text.notice("bad", state.fault)
+            with st.container(horizontal=True, vertical_alignment="bottom"):
+                if plan.action == "cancel":
+                    st.text_input("Reason, for all (optional)", key=f"why-{plan.id}", width=360)
+                # The key names the plan, so a click that arrives late cannot reach another.
+                decide = partial(_decide, visit.current(), state, plan)
+                buttons.submit(f"{verb} {items}", decide, key=f"send-{plan.id}", type="primary")
+
+
+@shell.live
+def follow(user: UserDesk, plan: Plan) -> None:
+    decisions = [user.decision(decision.id) for decision in plan.decisions]
+    standing = [decision for decision in decisions if decision.state != "undone"]
+    undone, failed = len(decisions) - len(standing), sum(d.state == "failed" for d in decisions)
+    text.heading(
+        f"{past_tense(plan.action, None)} {wording.count(len(standing), 'item')}"
+        if standing
+        else f"Nothing was {past_tense(plan.action, None).lower()}",
+        text.badge(f"{failed} failed", "bad") if failed else None,
+        f"{undone} undone" if undone else "They are carried out even if you leave.",
+    )
+    now = datetime.now(UTC)
+    in_time = [d for d in decisions if d.state == "stored" and d.due_at > now]
+    # Its place is kept when the time is up, so that no row moves under the pointer.
+    st.button(
+        "Undo all",
+        key=f"undo-{plan.id}",
+        icon=":material/undo:",
+        disabled=not in_time,
+        on_click=partial(_undo, visit.current(), plan, standing),
+    )
+    with st.container():
+        _left_out(plan)
+    if decisions:
+        with st.container(key="rows", gap=None):
+            for decision in decisions:
+                _outcome(plan, decision, can_undo=decision in in_time)
+
+
+def _decide(here: Visit, state: State, plan: Plan) -> None:
+    if plan.sent or not here.accept_click():
+        return
+    try:
+        plan.decide(shell.user(), st.session_state.get(f"why-{plan.id}", "").strip() or None)
+    except SignoffError as error:
+        state.fault = str(error)
+    else:
+        state.chosen.clear()
+        state.fault = None
+        here.note_click()
+
+
+def _undo(here: Visit, plan: Plan, decisions: list[Decision]) -> None:
+    if not here.just_clicked():  # or it is the second half of the click that decided
+        plan.undo(shell.user(), decisions)
+
+
+def _card(item: Item) -> Html:
+    name, kind = wording.names(item)
+    source = tag("details", tag("summary", "Source"), tag("div", item.source, css="so-source"))
+    return tag(
+        "article",
+        tag("div", text.clip(name, 200), css="so-card-title"),
+        text.facts(kind, wording.whose(item.owner)),
+        shown.proposal(item),
+        source if item.source else None,
+    )
+
+
+def _left_out(plan: Plan) -> None:
+    lines = [
+        tag("li", tag("b", text.clip(wording.names(item)[0], 200)), f" — {why}")
+        for item, why in plan.left_out
+    ]
+    if lines:
+        lead = tag("strong", f"{wording.count(len(lines), 'item')} left out")
+        text.show(tag("div", lead, tag("ul", *lines), css="so-notice so-warn", role="alert"))
+
+
+def _outcome(plan: Plan, decision: Decision, *, can_undo: bool) -> None:
+    said = "It waits in the inbox again." if decision.state == "undone" else decision.outcome
+    late = plan.too_late.get(decision.id) if decision.state != "undone" else None
+    with st.container(key=f"row-{decision.id}", gap=None):
+        name = text.label(wording.names(decision.item)[0])
+        links.link(links.RECEIPT, name, {"decision": decision.id})
+        text.show(
+            text.facts(receipt.badge(decision), wording.whose(decision.item.owner), said),
+            late and tag("div", late, css="so-fault"),
+        )
+        if can_undo:
+            undo = partial(_undo, visit.current(), plan, [decision])
+            st.button("Undo", key=f"unsay-{decision.id}", on_click=undo)

@@ -1,0 +1,180 @@
+"""Import on the New page: files, a preview of what they hold, and the progress of their rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from uuid import uuid4
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from signoff import documents, importing
+from signoff.errors import InvalidInput, SignoffError
+from signoff.importing import Batch, Options, Row
+from signoff.items import Workflow
+from signoff.ui import links, shell, text, values
+from signoff.ui.text import Html, tag
+from signoff.user_desk import UserDesk
+
+ENCODINGS = {
+    "cp1252": "Western (cp1252)",
+    "cp1251": "Cyrillic (cp1251)",
+    "gb18030": "Chinese (gb18030)",
+    "utf-16": "Unicode text (utf-16)",
+}
+SAMPLE_ROWS = 5
+LISTED_FAULTS = 20
+_KEY = "import"
+
+
+@dataclass
+class Import:
+    """Files as they were read, and how far their import has come."""
+
+    read_from: object
+    """The workflow, the files and the options. When any of them changes, all is read anew."""
+    id: str = field(default_factory=lambda: uuid4().hex)
+    batches: list[Batch] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)
+    storing: Iterator[int] | None = None
+    """Kept between runs, so that a click which stops a run does not stop the import."""
+    added: int = 0
+    started: int = 0
+
+    @property
+    def total(self) -> int:
+        return sum(len(batch.rows) for batch in self.batches)
+
+
+def draw(user: UserDesk, workflow: Workflow) -> None:
+    files = st.file_uploader(
+        "A thread for each row of a table, or for each document",
+        type=importing.SUFFIXES,
+        accept_multiple_files=True,
+        max_upload_size=documents.MAX_FILE_BYTES // 10**6,
+        key="files",
+    )
+    options = _options(workflow)
+    if not files:
+        st.session_state.pop(_KEY, None)
+        text.muted("Importing the same rows again adds no duplicates.")
+        return
+    job = _read(workflow, files, options)
+    _preview(job, workflow)
+    if job.unreadable or not job.total:
+        return
+    # The key names the preview, so a click cannot import with an option that it did not show.
+    clicked = st.button(
+        f"Import {_rows(job.total)}",
+        key=f"import-{job.id}",
+        type="primary",
+        icon=":material/upload:",
+        disabled=job.storing is not None,
+    )
+    if clicked and job.storing is None:
+        job.storing = chain.from_iterable(map(user.submit_batch, job.batches))
+        st.rerun()
+    if job.storing is not None:
+        _store(job, job.storing)
+        _follow(user, job, workflow)
+
+
+def _options(workflow: Workflow) -> Options:
+    with st.container(horizontal=True, key="import-options"):
+        usual = ", ".join(importing.USUAL_COLUMNS) if workflow.takes_text else "The whole line"
+        column = st.text_input("Text column", placeholder=usual, key="import-column")
+        encoding = st.selectbox(
+            "Encoding",
+            ENCODINGS,
+            index=None,
+            format_func=lambda name: ENCODINGS.get(name, name),
+            placeholder="UTF-8",
+            accept_new_options=True,
+            key="import-encoding",
+        )
+        owner = st.text_input("Owner of all", placeholder=workflow.default_owner, key="import-for")
+        owners = st.text_input("Or an owner column", key="import-owners")
+    return Options(
+        column=column.strip() or None,
+        owner=owner.strip() or None,
+        owner_column=owners.strip() or None,
+        encoding=encoding,
+    )
+
+
+def _read(workflow: Workflow, files: Sequence[UploadedFile], options: Options) -> Import:
+    read_from = workflow.name, [file.file_id for file in files], options
+    job: Import | None = st.session_state.get(_KEY)
+    if job is None or job.read_from != read_from:
+        job = Import(read_from)
+        with st.spinner("Reading…"):
+            for file in files:
+                try:
+                    batch = importing.read_batch(workflow, file.name, file.getvalue(), options)
+                except InvalidInput as error:
+                    job.unreadable.append(str(error))
+                else:
+                    job.batches.append(batch)
+        st.session_state[_KEY] = job
+    return job
+
+
+def _preview(job: Import, workflow: Workflow) -> None:
+    for sentence in job.unreadable:
+        text.notice("bad", sentence)
+    each = max(1, SAMPLE_ROWS // max(1, len(job.batches)))
+    sample = [row for batch in job.batches for row in batch.rows[:each]]
+    if sample:
+        text.section(f"Preview of {_rows(job.total)}")
+        more = job.total - len(sample)
+        text.show(
+            tag("ul", *(_sample(row, workflow) for row in sample), css="so-list"),
+            tag("div", f"and {more:,} more", css="so-muted") if more else None,
+            css="so-stack so-preview",
+        )
+    if faults := [fault for batch in job.batches for fault in batch.faults]:
+        lead = tag("strong", f"{_rows(len(faults))} left out")
+        listed = tag("ul", *(tag("li", fault) for fault in faults[:LISTED_FAULTS]))
+        text.show(tag("div", lead, listed, css="so-notice so-warn", role="alert"))
+    if len(faults) > LISTED_FAULTS:
+        st.download_button(
+            f"Download the list of all {len(faults):,}",
+            lambda: "\n".join(faults),
+            file_name="left-out.txt",
+            on_click="ignore",
+        )
+
+
+def _sample(row: Row, workflow: Workflow) -> Html:
+    owner = row.owner or workflow.default_owner
+    words = text.clip(" ".join(values.words(row.input).split()), 200)
+    return tag("li", tag("div", words), text.facts(row.place, owner and f"For {owner}"))
+
+
+def _store(job: Import, storing: Iterator[int]) -> None:
+    slot = st.empty()
+    try:
+        for added in storing:
+            job.added += added
+            slot.progress(job.added / job.total, "Storing the rows. Keep this page open.")
+    except SignoffError:
+        job.storing = None  # So that another click can go on from here.
+        raise
+    slot.empty()
+
+
+@shell.live
+def _follow(user: UserDesk, job: Import, workflow: Workflow) -> None:
+    if job.started < job.total:
+        job.started = sum(map(user.count_started, job.batches))
+    known = job.total - job.added
+    lead = f"Imported {_rows(job.added)}." if job.added else "Nothing new."
+    text.notice("good", lead, f"{known:,} had been imported before." if known else None)
+    if job.started < job.total:
+        words = f"Started {job.started:,} of {job.total:,}. This goes on if you leave."
+        st.progress(job.started / job.total, words)
+    links.onward(links.INBOX, "Open the inbox", workflow=workflow.title)
+
+
+def _rows(number: int) -> str:
+    return f"{number:,} row{'' if number == 1 else 's'}"

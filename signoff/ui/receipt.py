@@ -1,0 +1,104 @@
+"""One decision: what was shown, what was changed, by whom, when, and what ran."""
+
+import json
+
+import streamlit as st
+
+from signoff.items import Decision, DecisionState, Receipt
+from signoff.ui import links, merge, shell, shown, text, timeline, values, visit, wording
+from signoff.ui.text import Html, tag
+from signoff.user_desk import UserDesk
+from signoff.values import to_json
+
+STATES: dict[DecisionState, tuple[str, text.Tone]] = {
+    "stored": ("Pending", "info"),
+    "done": ("Carried out", "good"),
+    "failed": ("Failed", "bad"),
+    "stale": ("Not used", "warn"),
+    "refused": ("Refused", "warn"),
+    "undone": ("Undone", "quiet"),
+}
+
+
+def draw(user: UserDesk, decision_id: str) -> None:
+    receipt = user.receipt(decision_id)
+    decision = receipt.decision
+    name, kind = wording.names(decision.item)
+    text.heading(name, badge(decision), kind, wording.whose(decision.item.owner), above="Receipt")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.download_button(
+            "Download",
+            lambda: json.dumps(to_json(receipt), ensure_ascii=False, indent=2),
+            file_name=f"receipt-{decision.id}.json",
+            mime="application/json",
+            on_click="ignore",
+            icon=":material/download:",
+        )
+        links.copy_link(links.RECEIPT, decision=decision.id)
+        links.onward(links.THREADS, "Open the thread", thread=decision.thread_id)
+    text.show(
+        _part("Who and when", _who_and_when(decision)),
+        _part("What was shown", *_shown(decision)),
+        _part("What was changed", _changed(decision)),
+        _part("What ran", *_ran(receipt)),
+        css="so-receipt",
+    )
+    with st.expander("Exactly what the graph is given", type="compact"):
+        st.json({"answer": receipt.sent})
+    if decision.state == "stored":
+        _watch(user, decision)
+
+
+def badge(decision: Decision) -> Html:
+    return text.badge(*STATES[decision.state])
+
+
+@shell.live
+def _watch(user: UserDesk, decision: Decision) -> None:
+    if user.decision(decision.id).state != decision.state:
+        st.rerun()
+
+
+def _part(title: str, *body: Html | None) -> Html:
+    return tag("section", tag("h2", title), tag("div", *body, css="so-stack"))
+
+
+def _who_and_when(decision: Decision) -> Html:
+    timezone = visit.current().timezone
+    facts = {
+        "decision": decision.summary,
+        "reason": decision.note,
+        "decided": wording.moment(decision.at, timezone),
+        "asked": wording.moment(decision.item.since, timezone),
+    }
+    return values.readable({name: fact for name, fact in facts.items() if fact})
+
+
+def _shown(decision: Decision) -> list[Html | None]:
+    item = decision.item
+    turns = "\n\n".join(f"{t['role'].capitalize()}: {t['text']}" for t in item.conversation)
+    source = turns if len(item.conversation) > 1 or not item.source else item.source
+    return [
+        tag("div", item.title, css="so-card-title"),
+        tag("div", source, css="so-source") if source else None,
+        shown.proposal(item),
+    ]
+
+
+def _changed(decision: Decision) -> Html:
+    item, value = decision.item, decision.value
+    if decision.action == "reply":
+        changed = [shown.label(item, name) for name in decision.corrected]
+        return values.readable({"answer": value} | ({"it_changed": changed} if changed else {}))
+    if not (value and isinstance(item.data, dict)):
+        return tag("div", "Nothing.")
+    return merge.table(item.data, item.data | value, item.schema)
+
+
+def _ran(receipt: Receipt) -> list[Html]:
+    steps = [tag("li", wording.field_name(node), css="so-entry") for node in receipt.ran]
+    nothing = "Nothing yet." if receipt.decision.state == "stored" else "Nothing."
+    return [
+        tag("ol", *steps, css="so-steps") if steps else tag("div", nothing),
+        timeline.brief(receipt.events),
+    ]
