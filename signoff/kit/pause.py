@@ -31,6 +31,7 @@ def ask(
     unsupported: Sequence[str] = (),
     progress: Mapping[str, Any] | None = None,
     replies: Sequence[str] = (),
+    interim: bool = False,
 ) -> Answer:
     """Pause exactly once on a card, and read the answer by rules alone.
 
@@ -53,6 +54,7 @@ def ask(
         unsupported=list(unsupported),
         progress=progress,
         replies=list(replies),
+        interim=interim,
     )
     return read_answer(interrupt(shown), data, errors or {}, form)
 

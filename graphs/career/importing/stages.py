@@ -35,6 +35,7 @@ def details(state: State) -> dict[str, Any]:
             "description": PLAN_HELP,
             "source": state["source"],
             "replies": commands.buttons("Drop", JOBS, data),
+            "interim": True,
         }
     if state["stage"] == "story":
         return {
@@ -57,6 +58,7 @@ def details(state: State) -> dict[str, Any]:
         "before": cards.chapter(Story(**state["before"]), id),
         "progress": {"step": jobs.index(id) + 1, "of": len(jobs), "label": "Job"},
         "replies": commands.buttons("Drop", TRAILS, data),
+        "interim": True,
     }
 
 
