@@ -9,6 +9,7 @@ from .scan import Scan, Span
 _NAME_WORD = re.compile(r"[^\W\u3400-\u9fff][\w&+]{0,40}+(?:[.'’/-]\w{1,30}+){0,3}+")
 _QUOTED = re.compile(r'[«"“]([^«»"“”\n]{1,80})[»"”]')
 _LAST_WORD = re.compile(r"\.?[^\W\u3400-\u9fff](?:[^\W\u3400-\u9fff]|[+#/.'’-]){0,30}+[ -]?\Z")
+_CAPITALS = re.compile(r"(?:[A-Z][\w.]*+ )++")
 _MOST_WORDS = 6
 
 
@@ -42,7 +43,8 @@ def title_text(scan: Scan, span: Span) -> str:
     return re.sub(r"\w{4,}", plain, title[:head]) + title[head:]
 
 
-def _title_start(scan: Scan, limit: int, start: int) -> int:
+def _title_start(scan: Scan, limit: int, role: int) -> int:
+    start = role
     for _ in range(_MOST_WORDS):
         lead = scan.before("title_lead", start)
         if not lead:
@@ -54,6 +56,9 @@ def _title_start(scan: Scan, limit: int, start: int) -> int:
         if lead.start() < limit:
             break
         start = lead.start()
+    # In "работаю в Google старшим инженером", Google is no part of the title.
+    if scan.before("employer_first", start) and (name := _CAPITALS.match(scan.text, start, role)):
+        return name.end()
     return start
 
 
@@ -75,7 +80,9 @@ def employer(scan: Scan, title: Span | None, start: int, end: int) -> Span | Non
     for pattern in scan.language.patterns("employer"):
         for cue in pattern.finditer(scan.text, start, end):
             name = _name(scan, cue)
-            if name and not (title and name[0] < title[1] and title[0] < name[1]):
+            if name and title and name[0] < title[0] < name[1]:
+                return name[0], name[0] + len(scan.text[name[0] : title[0]].rstrip())
+            if name and not (title and title[0] <= name[0] < title[1]):
                 return name
     return None
 
@@ -117,7 +124,9 @@ def _proper_name(scan: Scan, start: int, *, any_case: bool) -> Span | None:
         if is_small:
             if is_plain or (count and not word[0].islower()):
                 break
-        elif (word[0].islower() and "." not in word[0]) or (count and word[0] in ("I", "I'm")):
+        elif (word[0].islower() and "." not in word[0]) or (
+            count and scan.is_wholly("person", word[0])
+        ):
             break
         end = word.end()
         if suffix := scan.after("legal_form", end):
@@ -128,4 +137,6 @@ def _proper_name(scan: Scan, start: int, *, any_case: bool) -> Span | None:
             position = end + 1
         else:
             break
+    if scan.before("possessive", end) and scan.after("possessed", end):
+        end -= 2
     return (start, end) if end > start else None
