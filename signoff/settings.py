@@ -23,6 +23,15 @@ class Settings(BaseSettings):
     auth: Literal["none"] | None = None
     undo_seconds: float = Field(5, ge=0, le=600)
 
+    demo_sandboxes: int = Field(20, ge=1)
+    demo_idle_minutes: float = Field(30, gt=0)
+    demo_away_seconds: float = Field(60, ge=0)
+    demo_threads: int = Field(200, ge=20)
+    demo_megabytes: int = Field(20, ge=10)
+    demo_model: bool = False
+    demo_visitor_requests: int = Field(20, ge=0)
+    demo_daily_requests: int = Field(200, ge=0)
+
     def refusal(self, address: str | None) -> str | None:
         """Why nothing may be served on `address` (None: every interface), if so."""
         if self.db is None or self.auth == "none" or is_loopback(address):

@@ -3,8 +3,9 @@
 import math
 import os
 from collections.abc import Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Protocol, Self
 from urllib.parse import unquote, urlsplit
 
 from langchain_core.messages import AIMessage, BaseMessage
@@ -22,6 +23,18 @@ MALFORMED = "The model's answer was malformed, so nothing was taken from it."
 
 class ModelFailure(SignoffError):
     """The model gave no usable answer. The message never holds a key or a password."""
+
+
+class Ration(Protocol):
+    """A limit on requests. While none are left, there is no model."""
+
+    def left(self) -> int: ...
+
+    def spend(self) -> None:
+        """Counts one request, or raises `ModelFailure`."""
+
+
+ration: ContextVar[Ration | None] = ContextVar("ration", default=None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +60,8 @@ class Connection:
     @classmethod
     def from_environment(cls) -> Self | None:
         key, base_url = _setting("OPENAI_API_KEY"), _setting("OPENAI_BASE_URL")
-        if not (key or base_url):
+        limit = ration.get()
+        if not (key or base_url) or (limit and not limit.left()):
             return None
         return cls(
             key=key,
@@ -67,6 +81,8 @@ class Connection:
     ) -> AIMessage:
         """Makes exactly one request. `shape` is the JSON Schema that the answer is to have."""
         endpoint = self._endpoint()
+        if limit := ration.get():
+            limit.spend()
         from signoff.kit.model_client import client_for  # Importing it takes over a second.
 
         client = client_for(endpoint)

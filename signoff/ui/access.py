@@ -1,20 +1,21 @@
-"""Who gets in, and the desk that this process serves."""
+"""Who gets in, and to which desk: the one that this process serves, or a sandbox of their own."""
 
 import atexit
 import gc
-import shutil
-import tempfile
 import threading
 from dataclasses import dataclass
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import streamlit as st
+from streamlit import runtime
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from signoff import Desk
 from signoff.errors import SignoffError
 from signoff.samples import add_samples
+from signoff.sandboxes import Place, Sandboxes
 from signoff.settings import Settings, load
+from signoff.ui import links
 
 
 @dataclass(frozen=True)
@@ -22,12 +23,9 @@ class Served:
     desk: Desk
     settings: Settings
 
-    @property
-    def throwaway(self) -> bool:
-        return self.settings.db is None
-
 
 _served: Served | None = None
+_sandboxes: Sandboxes | None = None
 _opening = threading.Lock()
 
 
@@ -36,7 +34,7 @@ def open_desk(settings: Settings, *, samples: bool = False) -> Served:
     global _served
     with _opening:
         if _served is None:
-            desk = Desk.open(settings.db or _throwaway_database(), settings.graphs)
+            desk = Desk.open(settings.db or "", settings.graphs)
             atexit.register(desk.close)
             if samples:
                 add_samples(desk)
@@ -46,9 +44,11 @@ def open_desk(settings: Settings, *, samples: bool = False) -> Served:
         return _served
 
 
-def admit() -> Served:
+def admit() -> Served | Place:
     """The desk for this visitor. Raises `SignoffError`, with the reason, if they may not in."""
     settings = _served.settings if _served else load(_secrets())
+    if settings.db is None:
+        return _enter_sandbox(settings)
     refusal = settings.refusal(st.get_option("server.address"))
     if refusal:
         raise SignoffError(refusal)
@@ -62,14 +62,52 @@ def admit() -> Served:
     if _served:
         return _served
     with st.spinner("Opening the inbox…"):
-        return open_desk(settings, samples=settings.db is None)
+        return open_desk(settings)
+
+
+def own_place() -> Place | None:
+    """This tab's place in the demo, if it has one. Looking does not keep it from expiring."""
+    return _sandboxes.find(None, _tab()) if _sandboxes else None
+
+
+def reset(place: Place) -> None:
+    if _sandboxes:
+        _sandboxes.reset(place)
+
+
+def _enter_sandbox(settings: Settings) -> Place:
+    token = st.query_params.get(links.SANDBOX)
+    if _sandboxes and _sandboxes.find(token, _tab()):
+        return _sandboxes.enter(token, _tab(), _visitor())
+    with st.spinner("Preparing your sandbox…"):
+        return _open_sandboxes(settings).enter(token, _tab(), _visitor())
+
+
+def _open_sandboxes(settings: Settings) -> Sandboxes:
+    global _sandboxes
+    with _opening:
+        if _sandboxes is None:
+            _sandboxes = Sandboxes(settings, _is_connected)
+            atexit.register(_sandboxes.close)
+            _sandboxes.template()
+            gc.freeze()  # Before any sandbox exists: a frozen one could never be collected.
+        return _sandboxes
+
+
+def _tab() -> str:
+    context = get_script_run_ctx()
+    return context.session_id if context else ""
+
+
+def _is_connected(tab: str) -> bool:
+    return runtime.exists() and runtime.get_instance().is_active_session(tab)
+
+
+def _visitor() -> str:
+    """The network address. It can be forged, which is why the model also has a cap for the day."""
+    forwarded = st.context.headers.get("X-Forwarded-For", "").partition(",")[0].strip()
+    return forwarded or st.context.ip_address or "localhost"
 
 
 def _secrets() -> dict[str, object]:
     return st.secrets.to_dict() if st.secrets.load_if_toml_exists() else {}
-
-
-def _throwaway_database() -> str:
-    folder = tempfile.mkdtemp(prefix="signoff-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return str(Path(folder) / "signoff.db")

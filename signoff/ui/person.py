@@ -1,4 +1,4 @@
-"""Who is at the page. Without login that is an optional name, by default the system user."""
+"""Who is at the page. Without login that is an optional name, by default the system user's."""
 
 import getpass
 from collections.abc import Mapping
@@ -10,40 +10,48 @@ from zoneinfo import available_timezones
 import streamlit as st
 
 from signoff.items import Person
+from signoff.sandboxes import Place
 from signoff.ui import text
 
 KEY = "signoff_name"
+VISITOR = "Visitor"
 MAX_NAME = 80
 COOKIE_SECONDS = 365 * 24 * 3600
 
 _timezones = cache(available_timezones)
 
 
-def name_box() -> None:
-    """Ask for a name. The browser keeps it, so that a reload does not change who decides."""
+def name_box(place: Place | None) -> None:
+    """Ask for a name. A cookie or the sandbox keeps it, so a reload does not change who decides."""
+    kept = place.name if place else unquote(st.context.cookies.get(KEY, ""))[:MAX_NAME]
     name = st.text_input(
         "Your name",
-        value=unquote(st.context.cookies.get(KEY, ""))[:MAX_NAME],
+        value=kept,
         key=KEY,
-        placeholder=_system_user(),
+        placeholder=_default(place),
         max_chars=MAX_NAME,
         icon=":material/person:",
         help="Optional. It goes on your decisions.",
         persist_state="session",
     )
+    if place:
+        place.name = name
+        return
     cookie = f"{KEY}={quote(name, safe='')}; path=/; max-age={COOKIE_SECONDS}; samesite=strict"
     text.script(f'document.cookie = "{cookie}"')  # quote() leaves nothing that ends the string
 
 
-def named_in(state: Mapping[str, Any]) -> Person:
+def named_in(state: Mapping[str, Any], place: Place | None = None) -> Person:
     timezone = st.context.timezone
     return Person(
-        name=state.get(KEY, "").strip() or _system_user(),
+        name=state.get(KEY, "").strip() or _default(place),
         timezone=timezone if timezone in _timezones() else None,
     )
 
 
-def _system_user() -> str:
+def _default(place: Place | None) -> str:
+    if place:
+        return VISITOR
     try:
         return getpass.getuser()
     except (KeyError, OSError):  # a container's user may have no name

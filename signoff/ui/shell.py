@@ -9,7 +9,8 @@ from typing import ParamSpec
 import streamlit as st
 
 from signoff.errors import SignoffError
-from signoff.ui import access, links, person, text, visit
+from signoff.sandboxes import Full, Place
+from signoff.ui import access, demo, links, person, text, visit
 from signoff.user_desk import UserDesk
 
 P = ParamSpec("P")
@@ -39,19 +40,25 @@ def page(title: str) -> Iterator[UserDesk]:
         st.html(sheet)
     try:
         served = access.admit()
+    except Full as error:
+        demo.show_full(error)
+        st.stop()
     except SignoffError as error:
         text.heading("Signoff is not available")
         text.notice("warn", str(error))
         st.stop()
-    _sidebar()
+    place = served if isinstance(served, Place) else None
+    if place:
+        demo.arrive(place, title)
+    _sidebar(place)
     here = visit.current()
     here.enter(title)
     here.timezone = person.named_in({}).timezone
     if here.too_soon:
         here.too_soon = False
         st.toast("That looked like a double click, so it did nothing. Click again if you meant it.")
-    if served.throwaway:
-        text.notice("quiet", "Demo.", "Everything here is gone when the server stops.")
+    if place:
+        _demo(place, first_screen=title == "Inbox")
     with _errors_as_sentences():
         yield user()
     missed, here.missed, here.drawn = here.missed, None, True
@@ -62,7 +69,10 @@ def page(title: str) -> Iterator[UserDesk]:
 
 def user() -> UserDesk:
     """The desk as the visitor's own. A callback calls this, as the name may have just changed."""
-    served, who = access.admit(), person.named_in(st.session_state.to_dict())
+    served = access.admit()
+    if isinstance(served, Place):
+        return served.sandbox.as_user(person.named_in(st.session_state.to_dict(), served))
+    who = person.named_in(st.session_state.to_dict())
     return served.desk.as_user(who, undo_seconds=served.settings.undo_seconds)
 
 
@@ -72,19 +82,30 @@ def live(draw: Callable[P, None]) -> Callable[P, None]:
     @wraps(draw)
     def redraw(*args: P.args, **kwargs: P.kwargs) -> None:
         with _errors_as_sentences():
-            draw(*args, **kwargs)
+            if not demo.has_expired():
+                draw(*args, **kwargs)
 
     return st.fragment(redraw, run_every=REFRESH_SECONDS)
 
 
-def _sidebar() -> None:
+def _sidebar(place: Place | None) -> None:
     st.logo(HERE / "logo.svg", icon_image=HERE / "icon.svg", size=28)
     with st.sidebar:
         with st.container(gap="xsmall"):
             for script, title, icon in NAVIGATION:
                 links.link(script, title, icon=icon, width="stretch")
         st.space("small")
-        person.name_box()
+        person.name_box(place)
+
+
+def _demo(place: Place, *, first_screen: bool) -> None:
+    guest = user()
+    top = _errors_as_sentences()(demo.show_top)
+    st.fragment(top, run_every=REFRESH_SECONDS)(place, guest, first_screen=first_screen)
+    if not first_screen:
+        with st.sidebar:
+            st.space("xsmall")
+            live(demo.show_tour)(guest)
 
 
 @contextmanager
