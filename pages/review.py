@@ -2,15 +2,19 @@
 
 import streamlit as st
 
-from signoff.ui import card, line, shell
+from signoff.ui import buttons, card, line, shell, strip
 
 with shell.page("Review") as user:
-    with st.container():
+    buttons.listen()
+    above = st.container(key="strip", gap="xsmall")
+    with st.container(key="working"):
         item_id = line.item_to_show(user)
-        line.show_outcome()
-    if item_id is None:
-        line.show_all_clear(user)
-    elif item := user.item(item_id):
-        card.draw(item, user.count_waiting())
-    else:
-        line.show_gone(user, item_id)
+    with st.container(key="card"):
+        if item_id is None:
+            line.show_all_clear(user)
+        elif item := user.item(item_id):
+            card.draw(user, item)
+        else:
+            line.show_gone(user, item_id)
+    with above:  # last, because the reviewer is waiting for the item
+        strip.draw(user)

@@ -3,7 +3,7 @@
 It serves Signoff's own pages and command, and may change with them. `Desk` is the public API.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -171,6 +171,16 @@ class UserDesk:
 
     def recent_decisions(self, limit: int = 5) -> list[Decision]:
         return self._reports.recent(self._name, limit)
+
+    def failed_decisions(self, limit: int = 5) -> list[Decision]:
+        """This person's decisions that failed, for as long as nobody has seen to their threads."""
+        return self._reports.failed(self._name, limit)
+
+    def asked_after(self, decisions: Sequence[Decision]) -> dict[str, Item]:
+        """By decision id, what its thread asks now. Of a thread's decisions, the first counts."""
+        last = {decision.thread_id: decision for decision in reversed(decisions)}
+        ran = {id: d for id, d in last.items() if d.state in ("done", "stale", "refused")}
+        return {ran[item.thread_id].id: item for item in self._reports.items_of(ran)}
 
     # Reports
 

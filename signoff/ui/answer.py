@@ -4,22 +4,18 @@ It runs as the button's callback, before the page is drawn, for the item that wa
 It draws nothing, because drawing is where Streamlit stops a run whose tab has closed.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import streamlit as st
 
-from signoff.errors import InvalidAnswer, SignoffError
+from signoff.errors import InvalidAnswer, InvalidInput, SignoffError
 from signoff.items import Action, Item
-from signoff.ui import fields, form, shell
+from signoff.ui import fields, shell, text, wording
+from signoff.ui.drafts import Typing, key_of
 from signoff.ui.visit import Held, Outcome, Visit
-
-Box = Literal["words", "reason", "number", "json"]
-
-
-def key_of(item: Item, box: Box) -> str:
-    return f"{box}-{item.id}"
 
 
 @dataclass(frozen=True)
@@ -58,34 +54,68 @@ class Answering:
     """The callbacks of one item's buttons."""
 
     visit: Visit
-    item: Item
-    fields: Sequence[fields.Field]
+    typing: Typing
+
+    @property
+    def item(self) -> Item:
+        return self.typing.item
+
+    @property
+    def held(self) -> Held | None:
+        return self.visit.held_for(self.item.id)
 
     def press(self, action: Action, given: Any = ..., confirmed: str | None = None) -> None:
         """Decide the item. `confirmed` is the sentence that the reviewer agreed to send."""
         visit, item = self.visit, self.item
-        if self._decided_already() or not visit.accept_click():
+        if not visit.is_at(item.id):
             return
         visit.held = visit.outcome = None
         typed = Typed({})
         try:
-            user = shell.user()
-            typed = self._typed(st.session_state.to_dict())
+            user, state = shell.user(), st.session_state.to_dict()
+            # Undo brings the draft back. One past its size limit must not stop a Cancel.
+            with suppress(InvalidInput):
+                self.typing.save(user, state)
+            typed = self._typed(state)
             value, note = compose(action, typed, given)
             if item.format == "choice" and typed.changes and action != "cancel":
                 sentence = str(user.preview(item.id, action, value))
                 if sentence != confirmed:
                     visit.held = Held(item.id, sentence, to_confirm=True)
-                    visit.note_click()
                     return
-            visit.decision = user.decide(item.id, action, value, note=note)
+            decision = user.decide(item.id, action, value, note=note)
         except SignoffError as error:
             faults = error.fields if isinstance(error, InvalidAnswer) else {}
             unsent = {"changes": typed.changes, "reply": typed.words, "reason": typed.reason}
             visit.held = Held(item.id, str(error), faults, {k: v for k, v in unsent.items() if v})
         else:
-            visit.following = True
-            visit.note_click()
+            visit.leave(after=None if decision.due_at > decision.at else decision)
+
+    def save(self, *, discard: bool = False) -> None:
+        """Keep what is typed as a draft."""
+        if not self.visit.is_at(self.item.id):
+            return
+        try:
+            self.typing.save(shell.user(), st.session_state.to_dict(), discard=discard)
+        except SignoffError as error:
+            self.visit.outcome = Outcome("warn", "Your draft was not saved.", str(error))
+
+    def skip(self) -> None:
+        """Put the item at the end of this reviewer's line, with its draft."""
+        if not self.visit.is_at(self.item.id):
+            return
+        try:
+            user = shell.user()
+            self.typing.save(user, st.session_state.to_dict())
+            user.skip(self.item.id)
+            alone = user.count_waiting() == 1
+        except SignoffError as error:
+            self.visit.held = Held(self.item.id, str(error))
+        else:
+            self.visit.leave()
+            name = text.clip(wording.names(self.item)[0], 80)
+            place = "Nothing else waits." if alone else "It is at the end of your line."
+            self.visit.outcome = Outcome("quiet", f"Skipped: {name}", f"· {place}")
 
     def send_box(self, box: Literal["number", "json"]) -> None:
         """Reply with the value in a plain item's box."""
@@ -105,7 +135,7 @@ class Answering:
     def end(self) -> None:
         """Close the item's thread without answering."""
         visit, item = self.visit, self.item
-        if not visit.accept_click():
+        if not visit.is_at(item.id):
             return
         try:
             user = shell.user()
@@ -116,22 +146,12 @@ class Answering:
         except SignoffError as error:
             visit.held = Held(item.id, str(error))
         else:
-            visit.outcome = Outcome("quiet", f"Ended: {item.title}", None, item.thread_id)
-            visit.ended = item.id
-            visit.note_click()
-
-    def _decided_already(self) -> bool:
-        decision = self.visit.decision
-        same = decision is not None and decision.item_id == self.item.id
-        return same and (self.visit.following or self.visit.just_clicked())
+            visit.leave()
+            visit.outcome = Outcome("quiet", f"Ended: {item.title}")
 
     def _typed(self, state: Mapping[str, Any]) -> Typed:
-        held = [
-            (field, state.get(form.key_of(self.item.id, position), field.initial))
-            for position, field in enumerate(self.fields)
-        ]
         return Typed(
-            changes=fields.changes(self.item.data, held),
+            changes=fields.changes(self.item.data, self.typing.held(state)),
             words=state.get(key_of(self.item, "words"), "").strip(),
             reason=state.get(key_of(self.item, "reason"), "").strip(),
         )

@@ -1,11 +1,24 @@
 """Buttons that act through a callback, also in a tab that outlived the server."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
-from signoff.ui import visit
+from signoff.ui import text, visit
+
+_PRESSES = Path(__file__).with_name("presses.js").read_text(encoding="utf-8")
+
+
+def listen() -> None:
+    """Give the tab its shortcuts, and its guard against double clicks and held keys."""
+    text.script(_PRESSES)
+
+
+def on(shortcut: str | None, key: str) -> str:
+    """A widget's key, which tells presses.js its shortcut: a capital, a digit or "Send"."""
+    return f"on_{shortcut}-{key}" if shortcut else key
 
 
 def submit(label: str, act: Callable[[], None], *, key: str, **look: Any) -> None:

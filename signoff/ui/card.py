@@ -1,48 +1,53 @@
-"""An item on the Review page: its source, its proposal and the ways to answer it.
+"""An item on the Review page: its heading, then the layout for its format.
 
-All of it is one form, so that a value still being typed goes with whichever button is clicked.
+A new format adds a function to `LAYOUTS`, made of the parts in frame.py.
 """
 
+from collections.abc import Callable
 from functools import partial
-from typing import Any, Literal
+from typing import Literal
 
 import streamlit as st
 
 from signoff.items import Item
-from signoff.ui import buttons, links, proposal, text, values, visit, wording
-from signoff.ui.answer import Answering, key_of
+from signoff.ui import buttons, evidence, frame, links, proposal, text, values, visit, wording
+from signoff.ui.answer import Answering
+from signoff.ui.drafts import Typing, key_of
 from signoff.ui.fields import fields_of
-from signoff.ui.visit import Held
+from signoff.user_desk import UserDesk
 
 PRODUCERS = {"rules": "Read by rules", "model": "Read by a model"}
-PLAIN_ANSWERS = ["Text", "Yes or no", "Number", "JSON"]
+PLAIN_ANSWERS: dict[str, Literal["words", "number", "json"] | None] = {
+    "Text": "words",
+    "Yes or no": None,
+    "Number": "number",
+    "JSON": "json",
+}
 
 
-def draw(item: Item, waiting: int) -> None:
-    here = visit.current()
-    held = here.held_for(item.id)
+def draw(user: UserDesk, item: Item) -> None:
     editable = "edit" in item.actions and isinstance(item.data, dict)
-    answering = Answering(here, item, fields_of(item.data, item.schema) if editable else [])
+    fields = fields_of(item.data, item.schema) if editable else []
+    answering = Answering(visit.current(), Typing.load(user, item, fields))
     heading(
         item,
         f"Waiting {wording.age(item.since)}",
         PRODUCERS.get(item.producer or ""),
-        f"{wording.count(waiting, 'item')} in the inbox",
+        f"{wording.count(user.count_waiting(), 'item')} in the inbox",
     )
     # Whatever comes and goes has a container, so that the form keeps its place and its focus.
-    with st.container():
+    with st.container(key="preface"):
         if item.progress:
             proposal.draw_progress(item.progress)
         if item.notice:
             text.notice("warn", item.notice)
         if item.description and item.description != item.title:
             text.show(item.description, css="so-prose")
-    if item.format == "plain":
-        _plain(answering, held)
-    else:
-        _proposal(answering, held)
+    LAYOUTS[item.format](answering)
     with st.expander("Details", type="compact"):
-        links.onward(links.THREADS, "Open the thread", thread=item.thread_id)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            links.onward(links.THREADS, "Open the thread", thread=item.thread_id)
+            links.copy_link(links.REVIEW, item=item.id)
         names = {"graph": item.graph, "node": item.node, "thread": item.thread_id, "item": item.id}
         st.json({**names, "data": item.data})
 
@@ -53,94 +58,70 @@ def heading(item: Item, *facts: str | None) -> None:
     text.heading(name, wording.whose(item.owner), *facts, above=above)
 
 
-def _proposal(answering: Answering, held: Held | None) -> None:
-    item = answering.item
-    with st.form(f"form-{item.id}", border=False, enter_to_submit=False):
-        sheet = st.container(key="sheet")
+def _proposal(answering: Answering) -> None:
+    item, held, editable = answering.item, answering.held, answering.typing.fields
+    # In Signoff's own format the options are ways to reply. In a choice they are the decision.
+    own = item.format == "signoff"
+    shown = editable or (fields_of(item.data, item.schema) if isinstance(item.data, dict) else [])
+    found = evidence.gather(item, shown)
+    with frame.form(answering):
+        sheet = frame.sheet()
         if item.source or item.conversation:
             with sheet.container(key="source"):
-                proposal.draw_source(item)
+                proposal.draw_source(item, found)
         with sheet.container(key="proposal"):
-            proposal.draw(item, answering.fields, held.fields if held else {})
+            proposal.draw(answering.typing, found, held.fields if held else {})
         if "reply" in item.actions:
             with sheet.container(key="reply"):
-                _reply_box(answering)
-        with st.container(key="actions"):
-            _held(answering, held)
-            with st.container(horizontal=True, vertical_alignment="center"):
-                _buttons(answering)
+                frame.reply_box(answering)
+                if own and item.options:
+                    with st.container(key="ready", gap="xsmall"):
+                        frame.options(answering, width="stretch", wrap=True)
+        with frame.actions(answering):
+            if "approve" in item.actions:
+                key = None if held and held.to_confirm else "A"
+                icon = ":material/check:"
+                frame.button(answering, "Approve", "approve", on=key, type="primary", icon=icon)
+            if editable:
+                label = "Edit" if own else "Approve with changes"
+                frame.button(answering, label, "edit", on="E", icon=":material/edit:")
+            if not own:
+                frame.options(answering)
+            if "cancel" in item.actions:
+                frame.cancel(answering)
 
 
-def _reply_box(answering: Answering) -> None:
-    item = answering.item
-    st.text_area(
-        "Reply in words",
-        key=key_of(item, "words"),
-        placeholder="Say what should change" if answering.fields else None,
-        height=96,
-    )
-    _button(answering, "Send reply", "reply", icon=":material/send:")
-
-
-def _buttons(answering: Answering) -> None:
-    item = answering.item
-    if "approve" in item.actions:
-        _button(answering, "Approve", "approve", type="primary", icon=":material/check:")
-    if "edit" in item.actions and item.format == "signoff":
-        _button(answering, "Edit", "edit", icon=":material/edit:")
-    elif "edit" in item.actions and answering.fields:
-        _button(answering, "Approve with changes", "edit", icon=":material/edit:")
-    for option in dict.fromkeys(item.options):
-        _button(answering, text.label(option), "reply", option)
-    if "cancel" in item.actions:
-        with st.popover("Cancel", icon=":material/close:", key=f"cancel-{item.id}"):
-            st.text_input("Reason (optional)", key=key_of(item, "reason"), width=280)
-            _button(answering, "Cancel this item", "cancel")
-
-
-def _plain(answering: Answering, held: Held | None) -> None:
+def _plain(answering: Answering) -> None:
     item = answering.item
     if not isinstance(item.data, str | None):
         with st.container(border=True):
             text.show(values.readable(item.data))
-    kind = st.segmented_control(
-        "Answer with", PLAIN_ANSWERS, default="Text", required=True, key=f"kind-{item.id}"
-    )
-    with st.form(f"form-{item.id}", border=False, enter_to_submit=False):
-        if kind == "Text":
-            st.text_area("Your answer", key=key_of(item, "words"))
-        elif kind == "Number":
-            number = key_of(item, "number")
-            st.number_input("Your answer", value=None, step=1.0, format="%g", key=number, width=280)
-        elif kind == "JSON":
-            st.text_area("Your answer", key=key_of(item, "json"), placeholder='{"approved": true}')
-        _held(answering, held)
-        with st.container(horizontal=True):
-            if kind == "Yes or no":
-                _button(answering, "Yes", "reply", True, type="primary")
-                _button(answering, "No", "reply", False)
-            elif kind == "Text":
-                _button(answering, "Send answer", "reply", type="primary")
+    begun = (kind for kind, box in PLAIN_ANSWERS.items() if box in answering.typing.boxes)
+    st.session_state.setdefault(f"kind-{item.id}", next(begun, "Text"))
+    kind = st.segmented_control("Answer with", PLAIN_ANSWERS, required=True, key=f"kind-{item.id}")
+    box = PLAIN_ANSWERS[kind or "Text"]
+    with frame.form(answering):
+        with st.container(key="answer"):
+            if box == "number":
+                key = key_of(item, box)
+                st.number_input("Your answer", value=None, step=1.0, format="%g", key=key)
+            elif box:
+                hint = '{"approved": true}' if box == "json" else None
+                st.text_area("Your answer", key=key_of(item, box), placeholder=hint)
+        with frame.actions(answering):
+            if box is None:
+                frame.button(answering, "Yes", "reply", True, on="Y", type="primary")
+                frame.button(answering, "No", "reply", False, on="N")
+            elif box == "words":
+                frame.button(answering, "Send answer", "reply", on="Send", type="primary")
             else:
-                box: Literal["number", "json"] = "number" if kind == "Number" else "json"
-                send = partial(answering.send_box, box)
-                buttons.submit("Send answer", send, key=f"send-{box}-{item.id}", type="primary")
-            with st.popover("End", icon=":material/close:", key=f"ending-{item.id}"):
-                text.muted("Closes the thread unanswered. Nothing more runs.")
-                buttons.submit("End the thread", answering.end, key=f"end-{item.id}")
+                send, key = partial(answering.send_box, box), f"send-{box}-{item.id}"
+                buttons.submit("Send answer", send, key=buttons.on("Send", key), type="primary")
+            frame.end(answering)
 
 
-def _held(answering: Answering, held: Held | None) -> None:
-    if held and held.to_confirm:
-        text.notice("info", "Your changes go to the workflow as this sentence:", held.message)
-        action = "approve" if "approve" in answering.item.actions else "edit"
-        _button(answering, "Send this sentence", action, ..., held.message, type="primary")
-    elif held:
-        at_fields = answering.fields and held.fields
-        text.notice("bad", "Not sent.", "See the marked fields." if at_fields else held.message)
-
-
-def _button(answering: Answering, label: str, *args: Any, **look: Any) -> None:
-    # The key names the item, so a click that arrives late cannot reach the next one.
-    key = f"press-{answering.item.id}-{args!r}"
-    buttons.submit(label, partial(answering.press, *args), key=key, **look)
+LAYOUTS: dict[str, Callable[[Answering], None]] = {
+    "signoff": _proposal,
+    "choice": _proposal,
+    "plain": _plain,
+}

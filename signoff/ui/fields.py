@@ -7,7 +7,7 @@ widget cannot represent exactly, an untouched one alters nothing.
 import copy
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any, Literal
 
@@ -37,6 +37,7 @@ class Field:
     options: Sequence[Any] = ()
     nullable: bool = True
     hint: str | None = None
+    required: bool = False
 
     @property
     def name(self) -> str:
@@ -134,7 +135,12 @@ def _members(
 ) -> Iterator[Field]:
     for key, member, nullable in _shown(data, schema, root):
         label = prefix + _title(key, member)
-        yield from _fields(data.get(key), member, nullable, root, (*path, key), label)
+        found = _fields(data.get(key), member, nullable, root, (*path, key), label)
+        # A schema may require a key and still allow null or an empty list there.
+        listed = isinstance(required := schema.get("required"), list) and key in required
+        if listed and not nullable and found[0].path == (*path, key) and data.get(key) != []:
+            found = [replace(found[0], required=True)]
+        yield from found
 
 
 def _shown(

@@ -1,50 +1,36 @@
 """The widgets of a proposal's form."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping
 from datetime import date
 
 import streamlit as st
 
-from signoff.ui import text, values, visit
+from signoff.ui import text, values
+from signoff.ui.drafts import Typing, key_of
 from signoff.ui.fields import Field
 
 HALF_WIDTH_CHARACTERS = 32
 
 
-def key_of(item_id: str, position: int) -> str:
-    """Keys name the item, so what was typed for one item never shows up in another."""
-    return f"field-{item_id}-{position}"
-
-
-def draw(
-    item_id: str, fields: Sequence[Field], errors: Mapping[str, str], unsupported: Sequence[str]
-) -> None:
+def draw(typing: Typing, errors: Mapping[str, str], doubted: Collection[int]) -> None:
+    """`doubted` holds the positions of the fields that the source does not bear out."""
     unplaced = dict(errors)
-    if not _browser_holds_form(item_id):
-        # A widget can be emptied only if its default is empty, so values go in through the state.
-        for position, field in enumerate(fields):
-            st.session_state.setdefault(key_of(item_id, position), field.initial)
     grid = st.grid(2, min_column_width=165)
-    for position, field in enumerate(fields):
+    for position, field in enumerate(typing.fields):
         error = unplaced.pop(field.name, None)
+        doubt = "⚠ Not found in the source" if position in doubted else None
+        if field.required and field.value in values.BLANK:
+            doubt = "⚠ Required, and blank"
+        look = "faulty" if error else "doubted" if doubt else "sound"
         cell = grid.cell(column_span="all" if _is_wide(field) else 1)
-        with cell.container(key=f"{'faulty' if error else 'sound'}-{position}", gap="xxsmall"):
-            _widget(field, key_of(item_id, position))
+        with cell.container(key=f"{look}-{position}", gap="xxsmall"):
+            _widget(field, key_of(typing.item, position))
             if error:
                 text.show(text.tag("div", error, css="so-fault", role="alert"))
-            elif field.name in unsupported and field.value not in values.BLANK:
-                text.show("⚠ Not found in the source", css="so-doubt")
+            elif doubt:
+                text.show(doubt, css="so-doubt")
     for error in unplaced.values():
         text.notice("bad", error)
-
-
-def _browser_holds_form(item_id: str) -> bool:
-    """True after a server restart, when filling the form again would wipe what was typed.
-
-    A browser that reconnects sends back this hidden box, which still names the earlier visit.
-    """
-    this_visit = visit.current().id
-    return st.text_input("Visit", this_visit, key=f"unseen-{item_id}") != this_visit
 
 
 def _is_wide(field: Field) -> bool:

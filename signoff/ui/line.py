@@ -1,40 +1,48 @@
-"""A reviewer's way along the line of items: which one to show, and what came of the last."""
+"""A reviewer's way along the line of items: which one to show, or why there is none."""
+
+import time
 
 import streamlit as st
 
-from signoff.items import Decision, Thread, past_tense
+from signoff.items import Thread
 from signoff.ui import card, links, shell, text, values, visit, wording
-from signoff.ui.visit import Outcome
+from signoff.ui.visit import Move
 from signoff.user_desk import UserDesk
 
 GLANCE_SECONDS = 0.25
+IN_FLIGHT_SECONDS = 2
+"""For how long a message from the browser may still carry the address of the last item."""
 
 
 def item_to_show(user: UserDesk) -> str | None:
     """The item in the address, or the next once that is answered. None if nothing waits."""
     here = visit.current()
-    wanted = st.query_params.get("item")
-    decision = here.decision
-    # The second half of a double click still carries the address of the decided item.
-    if decision and decision.item_id == wanted and (here.following or here.just_clicked()):
-        text.script(f"/* {decision.id} */ document.querySelector('.stMain').scrollTo(0, 0)")
-        thread = settle(user, decision.thread_id)
-        if here.following:
-            here.note_click()  # count from now, when the screen changes under the pointer
-        here.outcome = _outcome(user.decision(decision.id), thread)
-        wanted = thread.items[0].id if thread.items else None
-    elif wanted and wanted == here.ended:
-        wanted = None
-    elif here.drawn and wanted != here.shown:  # a link was followed
+    address = st.query_params.get("item")
+    left, left_at = here.left
+    late = (
+        address is not None and address == left and time.monotonic() - left_at < IN_FLIGHT_SECONDS
+    )
+    wanted = here.shown if late else address
+    if here.move and wanted == here.shown:
+        wanted = _destination(user, here.move)
+        here.left = (here.shown, time.monotonic())
+    elif wanted != here.shown:  # a link was followed
         here.outcome = None
-        here.note_click()
-    if not wanted:
-        wanted = next((item.id for item in user.waiting(limit=1)), None)
+    if not wanted and (item := user.next_item()):
+        wanted = item.id
+    if wanted != here.shown or wanted != address:
+        here.filled = None
+    here.shown, here.move = wanted, None
     # The address pins the item, so that a rerun or a reload never swaps it for another.
-    if wanted != st.query_params.get("item"):
+    if wanted != address:
         links.set_query(**{"item": wanted} if wanted else {})
-    here.shown, here.following, here.ended = wanted, False, None
     return wanted
+
+
+def _destination(user: UserDesk, move: Move) -> str | None:
+    if move.after is None:
+        return move.to
+    return next((item.id for item in settle(user, move.after.thread_id).items), None)
 
 
 def settle(user: UserDesk, thread_id: str) -> Thread:
@@ -50,14 +58,6 @@ def settle(user: UserDesk, thread_id: str) -> Thread:
         else:
             slot.empty()
             return thread
-
-
-def show_outcome() -> None:
-    outcome = visit.current().outcome
-    if outcome:
-        text.notice(outcome.tone, outcome.lead, outcome.detail)
-        if outcome.tone == "bad":
-            links.onward(links.THREADS, "Open the failed thread", thread=outcome.thread_id)
 
 
 def show_gone(user: UserDesk, item_id: str) -> None:
@@ -84,6 +84,7 @@ def show_gone(user: UserDesk, item_id: str) -> None:
     with st.container(horizontal=True):
         links.onward(links.REVIEW, "Review the next item")
         if decision:
+            links.onward(links.RECEIPT, "See the receipt", decision=decision.id)
             links.onward(links.THREADS, "Open the thread", thread=decision.thread_id)
 
 
@@ -99,19 +100,3 @@ def show_all_clear(user: UserDesk) -> None:
             links.onward(links.REVIEW, "Review the next item")
         links.onward(links.RECORDS, "See what was saved")
         links.onward(links.NEW, "Start something new")
-
-
-def _outcome(decision: Decision, thread: Thread) -> Outcome:
-    did = past_tense(decision.action, decision.value)
-    name = text.clip(wording.names(decision.item)[0], 80)
-    name += "" if name.endswith((".", "?", "!", "…")) else "."
-    if thread.status == "failed":
-        return Outcome("bad", f"{did}, but it failed: {name}", thread.error, thread.id)
-    if decision.state in ("stale", "refused"):
-        return Outcome("warn", "Your answer was not used.", decision.outcome, thread.id)
-    if thread.items:
-        return Outcome("info", f"{did}.", "It is back for another look.", thread.id)
-    tone: text.Tone = "quiet" if thread.status == "cancelled" else "good"
-    # The changes may have been to the very fields that the name was made of.
-    renamed = decision.action == "approve" and decision.value
-    return Outcome(tone, f"{did}." if renamed else f"{did}: {name}", decision.outcome, thread.id)

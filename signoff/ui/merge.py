@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from signoff.ui import fields, values
+from signoff.ui import diff, fields, values
 from signoff.ui.text import Html, tag
 
 
@@ -25,6 +25,8 @@ def table(
 
 
 def _row(label: str, old: Any, new: Any) -> Html:
+    if isinstance(old, str) and isinstance(new, str) and max(len(old), len(new)) > fields.LONG_TEXT:
+        return tag("div", tag("span", label, css="so-muted"), diff.words(old, new))
     if isinstance(old or [], list) and isinstance(new or [], list):
         left = [_entry(entry, "del" if entry not in (new or []) else "span") for entry in old or []]
         right = [

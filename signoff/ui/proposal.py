@@ -1,23 +1,27 @@
 """What a reviewer judges by: where a proposal came from, and the proposal in its best form."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Mapping
 from typing import Any
 
 import streamlit as st
 
 from signoff.items import Item
-from signoff.ui import career, fields, form, merge, text, values
+from signoff.ui import career, evidence, form, merge, text, values
+from signoff.ui.drafts import Typing
+from signoff.ui.evidence import Evidence
 
 SPEAKERS = {"user": "Person", "assistant": "Assistant", "tool": "Tool"}
 
 
-def draw_source(item: Item) -> None:
-    if len(item.conversation) > 1 or not item.source:
+def draw_source(item: Item, found: Evidence) -> None:
+    if evidence.is_conversation(item):
         text.section("Conversation")
-        text.show(*map(_turn, item.conversation), css="so-source so-conversation")
+        turns = [_turn(t["role"], found.marked(i)) for i, t in enumerate(item.conversation)]
+        text.show(*turns, css="so-source so-conversation")
     else:
         text.section("Source")
-        text.show(item.source, css="so-source")
+        text.show(found.marked(0), css="so-source")
 
 
 def draw_progress(progress: Mapping[str, Any]) -> None:
@@ -26,21 +30,24 @@ def draw_progress(progress: Mapping[str, Any]) -> None:
     st.progress(min(max(step / of, 0.0), 1.0), text.label(words), width=360)
 
 
-def draw(item: Item, editable: Sequence[fields.Field], faults: Mapping[str, str]) -> None:
+def draw(typing: Typing, found: Evidence, faults: Mapping[str, str]) -> None:
+    item = typing.item
     errors = item.errors | dict(faults)
     overview = _overview(item)
-    if item.data is not None:
-        text.section("Changes" if item.before and overview else "Proposal")
-    if overview and editable:
-        text.show(overview)
-        if doubted := [fields.labels(item.data, item.schema).get(n, n) for n in item.unsupported]:
-            text.show(f"⚠ Not found in the source: {', '.join(doubted)}", css="so-doubt")
-        with st.expander("Change a field", expanded=bool(errors), icon=":material/edit:"):
-            form.draw(item.id, editable, errors, item.unsupported)
-    elif editable:
-        form.draw(item.id, editable, errors, item.unsupported)
-    elif item.data is not None:
-        text.show(overview or values.readable(item.data))
+    if item.data is None:
+        return
+    text.section("Changes" if item.before and overview else "Proposal")
+    if typing.fields and not overview:
+        form.draw(typing, errors, found.doubted)
+        return
+    text.show(overview or values.readable(item.data))
+    if doubted := [found.fields[position].label for position in sorted(found.doubted)]:
+        text.show(f"⚠ Not found in the source: {', '.join(doubted)}", css="so-doubt")
+    if typing.fields:
+        opened = bool(errors) or typing.has_edits
+        with st.expander("Change a field", expanded=opened, icon=":material/edit:"):
+            form.draw(typing, errors, found.doubted)
+    else:
         for error in errors.values():
             text.notice("bad", error)
 
@@ -48,12 +55,20 @@ def draw(item: Item, editable: Sequence[fields.Field], faults: Mapping[str, str]
 def _overview(item: Item) -> text.Html | None:
     """A view that says more than the form does, if there is one."""
     if career.is_story(item.data):
-        return career.timeline(item.data)
+        by_number = any(re.search(r"\bjob \d", option) for option in item.options)
+        return career.timeline(_numbered(item.data) if by_number else item.data)
     if isinstance(item.before, dict) and isinstance(item.data, dict):
         return merge.table(item.before, item.data, item.schema)
     return None
 
 
-def _turn(turn: Mapping[str, str]) -> text.Html:
-    speaker = text.tag("div", SPEAKERS.get(turn["role"], turn["role"]), css="so-muted")
-    return text.tag("div", speaker, turn["text"])
+def _numbered(story: Mapping[str, Any]) -> dict[str, Any]:
+    jobs = [
+        job | {"position": f"Job {number}: {job.get('position') or '—'}"}
+        for number, job in enumerate(story["contexts"], 1)
+    ]
+    return {**story, "contexts": jobs}
+
+
+def _turn(role: str, words: text.Html) -> text.Html:
+    return text.tag("div", text.tag("div", SPEAKERS.get(role, role), css="so-muted"), words)

@@ -25,15 +25,15 @@ class Html:
     markup: str
 
 
-def tag(name: str, *children: Html | str | None, css: str = "", role: str = "") -> Html:
-    """An element whose `str` children are escaped."""
+def tag(name: str, *children: Html | str | None, css: str = "", **others: str) -> Html:
+    """An element whose `str` children and attributes are escaped."""
     inner = "".join(
         child.markup if isinstance(child, Html) else html.escape(child)
         for child in children
         if child
     )
     attributes = "".join(
-        f' {key}="{html.escape(value)}"' for key, value in (("class", css), ("role", role)) if value
+        f' {key}="{html.escape(value)}"' for key, value in {"class": css, **others}.items() if value
     )
     return Html(f"<{name}{attributes}>{inner}</{name}>")
 

@@ -25,8 +25,7 @@ class Outcome:
 
     tone: Tone
     lead: str
-    detail: str | None
-    thread_id: str
+    detail: str | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +40,14 @@ class Held:
     to_confirm: bool = False
 
 
+@dataclass(frozen=True)
+class Move:
+    """Where Review goes next: to an item, after a decision's thread, or else along the line."""
+
+    to: str | None
+    after: Decision | None
+
+
 @dataclass
 class Visit:
     id: str = field(default_factory=lambda: uuid4().hex)
@@ -52,12 +59,11 @@ class Visit:
     """The callback of a click that came before that."""
     shown: str | None = None
     """The item that Review showed last."""
-    decision: Decision | None = None
-    """The last decision made here."""
-    following: bool = False
-    """Whether the reviewer has yet to see what came of `decision`."""
-    ended: str | None = None
-    """The item whose thread was just ended here."""
+    filled: str | None = None
+    """The item whose form the browser has been given, and may have changed since."""
+    move: Move | None = None
+    left: tuple[str | None, float] = (None, 0.0)
+    """The item that Review last moved on from, and when."""
     outcome: Outcome | None = None
     held: Held | None = None
     too_soon: bool = False
@@ -66,6 +72,13 @@ class Visit:
 
     def held_for(self, about: str) -> Held | None:
         return self.held if self.held and self.held.about == about else None
+
+    def is_at(self, item_id: str) -> bool:
+        """False once the reviewer has moved on, though the item's buttons may still be in sight."""
+        return self.shown == item_id and self.move is None
+
+    def leave(self, *, to: str | None = None, after: Decision | None = None) -> None:
+        self.move, self.held = Move(to, after), None
 
     def just_clicked(self) -> bool:
         return time.monotonic() - self._clicked_at < DOUBLE_CLICK_SECONDS
@@ -82,7 +95,8 @@ class Visit:
     def enter(self, page: str) -> None:
         if self.page not in (None, page):
             self.note_click()
-            self.following, self.held, self.outcome = False, None, None
+            self.move = self.filled = self.held = self.outcome = None
+            self.left = (None, 0.0)
         self.page = page
 
 

@@ -1,0 +1,97 @@
+"""What was typed for an item and not sent. The desk keeps it, so it outlives the page.
+
+A draft has `boxes`, what each changed widget held; `said`, the same for a person to read; and
+perhaps `earlier`, what was said about a question that has changed since.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any
+
+import streamlit as st
+
+from signoff.items import Item
+from signoff.ui import buttons, visit
+from signoff.ui.fields import Field
+from signoff.user_desk import UserDesk
+
+BOXES = {"words": "Reply", "reason": "Reason to cancel", "number": "Answer", "json": "Answer"}
+"""What can be typed in besides a proposal's fields, and what to call each."""
+
+
+def key_of(item: Item, box: str | int) -> str:
+    """The key of one of `BOXES`, or of the field at a position.
+
+    Keys name the item, so what was typed for one item never shows up in another.
+    """
+    if isinstance(box, int):
+        return f"field-{box}-{item.id}"
+    return buttons.on(None if box == "reason" else "R", f"{box}-{item.id}")
+
+
+@dataclass
+class Typing:
+    """One item's widgets, and the draft that is stored for them."""
+
+    item: Item
+    fields: Sequence[Field]
+    boxes: dict[str, Any] = field(default_factory=dict)
+    earlier: list[dict[str, Any]] = field(default_factory=list)
+
+    @classmethod
+    def load(cls, user: UserDesk, item: Item, fields: Sequence[Field]) -> "Typing":
+        draft = user.draft(item)
+        if draft is None:
+            return cls(item, fields)
+        typed = draft.typed
+        if draft.item_id == item.id:
+            return cls(item, fields, typed["boxes"], typed["earlier"])
+        # A draft outlives its decision, for the sake of Undo. One that was sent is not missed.
+        sent = user.decision_on(draft.item_id)
+        if sent and sent.by == user.person.name and sent.state in ("stored", "done", "failed"):
+            return cls(item, fields)
+        return cls(item, fields, {}, [said for said in [*typed["earlier"], typed["said"]] if said])
+
+    @property
+    def has_edits(self) -> bool:
+        return any(name.isdigit() for name in self.boxes)
+
+    def fill(self) -> None:
+        """Put the proposal and the draft into the widgets. Call it first thing in the form."""
+        here = visit.current()
+        # A browser that outlived the server sends back this hidden box, which still names the
+        # earlier visit. Filling the form again would wipe what was typed there.
+        reconnected = st.text_input("Visit", here.id, key=f"unseen-{self.item.id}") != here.id
+        if reconnected or here.filled == self.item.id:
+            return
+        # A widget can be emptied only if its default is empty, so values go in through the state.
+        for position, each in enumerate(self.fields):
+            held = self.boxes.get(str(position), each.initial)
+            if each.kind == "date" and isinstance(held, str):
+                held = date.fromisoformat(held)
+            st.session_state[key_of(self.item, position)] = held
+        for box in BOXES.keys() & self.boxes.keys():
+            st.session_state[key_of(self.item, box)] = self.boxes[box]
+
+    def held(self, state: Mapping[str, Any]) -> list[tuple[Field, Any]]:
+        return [
+            (each, state.get(key_of(self.item, position), each.initial))
+            for position, each in enumerate(self.fields)
+        ]
+
+    def save(self, user: UserDesk, state: Mapping[str, Any], *, discard: bool = False) -> None:
+        """Store what the widgets hold. `discard` lets go of what was typed earlier."""
+        boxes, said = {}, {}
+        for position, (each, held) in enumerate(self.held(state)):
+            if held != each.initial:
+                plain = boxes[str(position)] = held.isoformat() if isinstance(held, date) else held
+                said[each.label] = each.parse(held) if each.options else plain
+        for box, label in BOXES.items():
+            if (held := state.get(key_of(self.item, box))) not in (None, ""):
+                boxes[box] = said[label] = held
+        if boxes != self.boxes or discard:
+            earlier = [] if discard else self.earlier
+            typed = {"boxes": boxes, "said": said, "earlier": earlier}
+            user.save_draft(self.item, typed if boxes or earlier else {})
+            self.boxes, self.earlier = boxes, earlier

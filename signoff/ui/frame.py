@@ -1,0 +1,122 @@
+"""The parts that every format's card is made of.
+
+A card is one form, so that a value still being typed goes with whichever button is pressed.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from signoff.ui import buttons, drafts, strip, text, values
+from signoff.ui.answer import Answering
+
+
+@contextmanager
+def form(answering: Answering) -> Iterator[None]:
+    """Draw in it a `sheet`, and then `actions`."""
+    with st.form(f"form-{answering.item.id}", border=False, enter_to_submit=False):
+        answering.typing.fill()
+        with st.container(key="earlier"):
+            _earlier(answering)
+        yield
+    # Not sooner: the browser may see nothing of a run that is cut short.
+    answering.visit.filled = answering.item.id
+
+
+def sheet() -> DeltaGenerator:
+    """Holds containers with the keys `source`, `proposal` and `reply`, and lays them out."""
+    return st.container(key="sheet")
+
+
+@contextmanager
+def actions(answering: Answering) -> Iterator[None]:
+    """The bar of buttons. It adds Skip, and says why the last press did not go through."""
+    item_id = answering.item.id
+    with st.container(key="actions", gap="xsmall"):
+        with st.container(key="held", gap="xsmall"):
+            _held(answering)
+        with st.container(key="bar", horizontal=True, vertical_alignment="center", gap="xsmall"):
+            _saver(answering)
+            yield
+            skip = buttons.on("S", f"skip-{item_id}")
+            buttons.submit("Skip", answering.skip, key=skip, type="tertiary")
+
+
+def button(
+    answering: Answering, label: str, *args: Any, on: str | None = None, **look: Any
+) -> None:
+    """A button that calls `answering.press(*args)`. `on` is its shortcut."""
+    # The key names the item, so a click that arrives late cannot reach the next one.
+    key = buttons.on(on, f"press-{answering.item.id}-{args!r}")
+    buttons.submit(label, partial(answering.press, *args), key=key, **look)
+
+
+def options(answering: Answering, **look: Any) -> None:
+    for number, option in enumerate(dict.fromkeys(answering.item.options), 1):
+        digit = str(number) if number < 10 else None
+        button(answering, text.label(option), "reply", option, on=digit, **look)
+
+
+def reply_box(answering: Answering) -> None:
+    st.text_area(
+        "Reply in words",
+        key=drafts.key_of(answering.item, "words"),
+        placeholder="Say what should change" if answering.typing.fields else None,
+        height=96,
+    )
+    button(answering, "Send reply", "reply", on="Send", icon=":material/send:")
+
+
+def cancel(answering: Answering) -> None:
+    item = answering.item
+    with st.popover("Cancel", icon=":material/close:", key=buttons.on("X", f"cancel-{item.id}")):
+        st.text_input("Reason (optional)", key=drafts.key_of(item, "reason"), width=280)
+        button(answering, "Cancel this item", "cancel", on="Send")
+
+
+def end(answering: Answering) -> None:
+    """For an item that has no Cancel."""
+    item = answering.item
+    with st.popover("End", icon=":material/close:", key=buttons.on("X", f"ending-{item.id}")):
+        text.muted("Closes the thread unanswered. Nothing more runs, and there is no Undo.")
+        buttons.submit("End the thread", answering.end, key=buttons.on("Send", f"end-{item.id}"))
+
+
+def _saver(answering: Answering) -> None:
+    """The hidden button that presses.js sends drafts with."""
+
+    def save() -> None:
+        answering.save()
+        st.rerun(strip.FRAGMENT)  # and not the form, in which someone is typing
+
+    pressed = st.form_submit_button("Save draft", on_click=save, key=f"save-{answering.item.id}")
+    if pressed and not answering.visit.drawn:
+        answering.visit.missed = answering.save
+
+
+def _earlier(answering: Answering) -> None:
+    typing = answering.typing
+    if typing.has_edits:
+        text.show("Your unsent changes are in the form.", css="so-edited so-muted")
+    if typing.earlier:
+        lead = text.tag("strong", "This item changed while you had a draft.")
+        said = map(values.readable, typing.earlier)
+        body = lead, " The form shows the new proposal. You had typed:", *said
+        text.show(text.tag("div", *body, css="so-notice so-warn", role="alert"))
+        discard = partial(answering.save, discard=True)
+        buttons.submit("Discard this text", discard, key=f"discard-{answering.item.id}")
+
+
+def _held(answering: Answering) -> None:
+    held = answering.held
+    if held and held.to_confirm:
+        text.notice("info", "Your changes go to the workflow as this sentence:", held.message)
+        action = "approve" if "approve" in answering.item.actions else "edit"
+        button(answering, "Send this sentence", action, ..., held.message, on="A", type="primary")
+    elif held:
+        at_fields = answering.typing.fields and held.fields
+        text.notice("bad", "Not sent.", "See the marked fields." if at_fields else held.message)

@@ -1,0 +1,185 @@
+// Shortcuts, and the guard that tells a new press from the echo of the last one.
+// Only the browser can tell them apart: to the server, both are a click.
+(() => {
+  if (window.signoffPresses) return;
+  window.signoffPresses = true;
+
+  const BUTTON = ".stFormSubmitButton button, .stButton button";
+  const TYPED_IN = "textarea, input:not([type=checkbox], [type=radio]), [contenteditable=true]";
+  const FLOATING = "[data-testid=stPopoverBody], [role=dialog], [role=listbox], [role=menu]";
+  const SEND = "Control+Enter";
+  const DOUBLE_TAP = { ms: 550, pixels: 10 };
+  const SAVE_MS = 500;
+
+  const one = (selector, within = document) => within?.querySelector(selector);
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  const listen = (type, act) => window.addEventListener(type, act, true);
+  const swallow = (event) => (event.preventDefault(), event.stopImmediatePropagation());
+  const keyed = (key, within) => one(`[aria-keyshortcuts="${key}"]`, within);
+  const saver = () => one("[class*=st-key-save-]");
+
+  // What is on the screen, and since when
+
+  const appeared = new WeakMap();
+  let card = {};
+
+  new MutationObserver(() => {
+    for (const button of all(BUTTON)) {
+      if (!appeared.has(button)) appeared.set(button, performance.now());
+    }
+    for (const holder of all("[class*=st-key-on_]")) {
+      const key = holder.className.match(/st-key-on_([A-Za-z0-9]+)/)[1];
+      const control = one("button, input, textarea", holder);
+      control?.setAttribute("aria-keyshortcuts", key === "Send" ? SEND : key);
+    }
+    const id = saver()?.className.match(/st-key-save-(\S+)/)[1];
+    if (id !== card.id) {
+      card = { id };
+      if (id) one(".stMain").scrollTo(0, 0);
+    }
+  }).observe(document.body, { childList: true, subtree: true });
+
+  // A busy page handles a press late, when the next item may have taken the place of the last.
+  const cameAfter = (button, pressedAt) => appeared.get(button) > pressedAt;
+
+  // Clicks
+
+  let last = null;
+  let pressedAt = 0;
+
+  // Not every touch screen counts taps in `detail`.
+  const repeatsLast = (click) =>
+    last &&
+    DOUBLE_TAP.ms > pressedAt - last.at &&
+    DOUBLE_TAP.pixels > Math.hypot(click.screenX - last.x, click.screenY - last.y);
+
+  listen("pointerdown", (event) => (pressedAt = event.timeStamp));
+  listen("click", (click) => {
+    const button = click.target.closest(BUTTON);
+    if (click.detail > 0) {
+      const second = click.detail > 1 || repeatsLast(click);
+      if (second && (button || last?.onButton)) return swallow(click);
+      if (cameAfter(button, pressedAt)) return swallow(click);
+      last = { at: click.timeStamp, x: click.screenX, y: click.screenY, onButton: !!button };
+    }
+    const wayOut = click.target.closest("a, .stButton button");
+    if (button?.closest(".stFormSubmitButton")) markSaved();
+    else if (wayOut && !click.ctrlKey && !click.metaKey && save()) {
+      // Streamlit merges messages that arrive together, and a change of page drops the form.
+      swallow(click);
+      setTimeout(() => wayOut.click(), 250);
+    }
+  });
+
+  // Keys
+
+  let held = null;
+
+  listen("keydown", (event) => {
+    last = null;
+    const { target } = event;
+    if (event.repeat) {
+      if (event.code === held || (event.key === "Enter" && target.closest(BUTTON))) swallow(event);
+      return;
+    }
+    held = null;
+    if (event.isComposing || event.altKey) return;
+    const act = target.closest(TYPED_IN) ? inField(event) : outsideFields(event);
+    if (!act) return;
+    swallow(event);
+    held = event.code;
+    act();
+  });
+
+  function inField(event) {
+    const { target, key } = event;
+    const popover = target.closest("[data-testid=stPopoverBody]");
+    if (!card.id || !(popover || target.closest(".stForm"))) return;
+    // Left to Streamlit, Escape would empty a number.
+    if (key === "Escape" && !one(FLOATING)) return () => target.blur();
+    if (key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+    const own = popover ?? target.closest(".st-key-reply");
+    return () => press(own ? keyed(SEND, own) : keyed(SEND, one(".st-key-actions")) ?? keyed("A") ?? keyed("E"), event);
+  }
+
+  function outsideFields(event) {
+    const command = event.ctrlKey || event.metaKey;
+    const popover = one("[data-testid=stPopoverBody]");
+    if (command && event.key === "Enter" && keyed(SEND, popover ?? null)) {
+      return () => press(keyed(SEND, popover), event);
+    }
+    if (command || seeking || one(FLOATING)) return;
+    // On a Cyrillic or French keyboard, go by the key's place.
+    const byPlace = /^[^\x00-\x7f]$/.test(event.key) || event.code.startsWith("Digit");
+    const key = (byPlace ? event.code.replace(/^(Key|Digit)/, "") : event.key).toUpperCase();
+    const control = /^[A-Z1-9]$/.test(key) && keyed(key);
+    if (!control) return;
+    if (control.matches(TYPED_IN)) return () => control.focus();
+    if (key === "E" && !edited()) return enterForm;
+    return () => {
+      press(control, event);
+      if (control.matches("[aria-haspopup]")) focus("[data-testid=stPopoverBody] :is(input, button)");
+    };
+  }
+
+  function press(button, event) {
+    if (button && !cameAfter(button, event.timeStamp)) button.click();
+  }
+
+  function enterForm() {
+    one(".st-key-proposal .stExpander details:not([open]) summary")?.click();
+    const among = ["[class*=st-key-faulty-]", "[class*=st-key-doubted-]", "[class*=st-key-field-]"];
+    const first = among.find((selector) => one(selector)) ?? among.at(-1);
+    focus(`${first} :is(textarea, input:not([tabindex="-1"]), [role=spinbutton])`);
+  }
+
+  // Until a box that is being opened has the focus, letters meant for it must not act as shortcuts.
+  let seeking = false;
+
+  function focus(selector, framesLeft = 60) {
+    const box = one(selector);
+    box?.focus();
+    if (box?.matches("input")) box.select();
+    seeking = framesLeft > 0 && document.activeElement !== box;
+    if (seeking) requestAnimationFrame(() => focus(selector, framesLeft - 1));
+  }
+
+  // Drafts. A form keeps what is typed to itself, so a hidden button sends it now and then.
+
+  const contents = (scope) =>
+    JSON.stringify(
+      all(`${scope} :is(input, textarea, [role=spinbutton], .stMultiSelect, .stSelectbox)`).map(
+        (box) => [box.value, box.checked, box.matches("div, span") && box.textContent],
+      ),
+    );
+  const typed = () => contents(":is(.stForm, [data-testid=stPopoverBody])");
+  const markSaved = () => card.saved && (card.saved = typed());
+  const edited = () =>
+    one(".so-edited") || (card.fields && card.fields !== contents("[class*=st-key-field-]"));
+
+  function save() {
+    if (!card.saved || card.saved === typed()) return false;
+    one("button", saver()).click();
+    return true;
+  }
+
+  listen("focusin", ({ target }) => {
+    if (!card.id || !target.closest(".stForm")) return;
+    card.saved ??= typed();
+    const field = target.closest("[class*=st-key-field-]");
+    if (field) card.fields ??= contents("[class*=st-key-field-]");
+    showEvidence(field?.className.match(/st-key-field-(\d+)/)[1]);
+  });
+  // Sending the form tidies a number or a date, which would turn a half-typed "1." into "1".
+  setInterval(() => document.activeElement.closest(".stNumberInput, .stDateInput") || save(), SAVE_MS);
+  listen("beforeunload", save);
+  listen("visibilitychange", save);
+
+  function showEvidence(position) {
+    for (const mark of all(".so-source mark")) {
+      mark.classList.toggle("so-current", mark.classList.contains(`so-for-${position}`));
+    }
+    const mark = one(".so-current");
+    mark?.closest(".so-source").scrollTo({ top: mark.offsetTop - 100, behavior: "smooth" });
+  }
+})();

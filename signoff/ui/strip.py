@@ -1,0 +1,145 @@
+"""My recent decisions: what came of each, above the item on Review, and the way to undo one."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from functools import partial
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from signoff.errors import SignoffError
+from signoff.items import Decision, Item, past_tense
+from signoff.ui import buttons, links, shell, text, visit, wording
+from signoff.ui.visit import Outcome, Visit
+from signoff.user_desk import UserDesk
+
+FRAGMENT = "recent"
+LISTED = 5
+WATCHED = 30
+"""A quick reviewer is many items further on by the time that a delayed decision runs."""
+MAX_ALERTS = 3
+
+
+def draw(user: UserDesk) -> None:
+    _recent(user)
+    # Always there, so that U works before the decision that it is meant for has been drawn.
+    undo = partial(_undo, visit.current())
+    buttons.button("Undo", undo, key=buttons.on("U", "undo"), icon=":material/undo:")
+
+
+@st.fragment(run_every=shell.REFRESH_SECONDS, key=FRAGMENT)
+def _recent(user: UserDesk) -> None:
+    here = visit.current()
+    try:
+        recent, failed = user.recent_decisions(WATCHED), user.failed_decisions(MAX_ALERTS + 1)
+        asked = user.asked_after(recent)
+    except SignoffError as error:
+        text.notice("bad", str(error))
+        return
+    listed, latest = recent[:LISTED], here.outcome
+    if latest is None and listed and listed[0] not in failed:
+        again = asked.get(listed[0].id)
+        latest = _outcome(listed[0], back=again is not None and again.id == here.shown)
+    with st.container(key="latest"):
+        if latest:
+            _latest(latest, next(filter(_can_undo, recent), None))
+    with st.container(key="recent", horizontal=True, wrap=False, gap="xsmall"):
+        for decision in listed:
+            _chip(decision)
+    with st.container(key="alerts", gap="xsmall"):
+        _alerts(failed, [(d, asked[d.id]) for d in recent if d.id in asked], here)
+
+
+def _latest(outcome: Outcome, pending: Decision | None) -> None:
+    words = text.tag("strong", outcome.lead), outcome.detail and f" {outcome.detail}"
+    timer = None
+    if pending:
+        seconds = (pending.due_at - pending.at).total_seconds()
+        timer = text.tag("i", css="so-timer", id=f"timer-{pending.id}", style=f"--for: {seconds}s")
+    role = "alert" if outcome.tone in ("bad", "warn") else "status"
+    text.show(text.tag("div", *words, timer, css=f"so-notice so-{outcome.tone}", role=role))
+
+
+def _chip(decision: Decision) -> None:
+    did = past_tense(decision.action, decision.value)
+    state, icon = {
+        "stored": (f"{did}, about to run", "schedule"),
+        "done": (did, "close" if decision.verdict == "cancelled" else "check"),
+        "failed": (":red[Failed]", "error"),
+        "undone": ("Undone", "undo"),
+    }.get(decision.state, (":orange[Not used]", "warning"))
+    label = f"**{state}** · {text.label(text.clip(_name(decision), 26))}"
+    links.link(links.RECEIPT, label, {"decision": decision.id}, icon=f":material/{icon}:")
+
+
+def _alerts(
+    failed: Sequence[Decision], asked: Sequence[tuple[Decision, Item]], here: Visit
+) -> None:
+    """What still needs the reviewer. Each stays until it has been dealt with."""
+    for decision in failed[:MAX_ALERTS]:
+        outcome = _outcome(decision, back=False)
+        with _alert(outcome):
+            links.onward(links.THREADS, "Open the failed thread", thread=decision.thread_id)
+    if len(failed) > MAX_ALERTS:
+        links.onward(links.THREADS, "See all failed threads", status="Failed")
+    elsewhere = [(decision, item) for decision, item in asked if item.id != here.shown]
+    for decision, item in elsewhere[:MAX_ALERTS]:
+        unused = decision.state != "done"
+        lead = "Your answer was not used" if unused else "Asks again"
+        detail = decision.outcome if unused else item.notice
+        with _alert(Outcome("warn", f"{lead}: {_sentence(decision)}", detail)):
+            links.onward(links.REVIEW, "Review it", item=item.id)
+
+
+def _alert(outcome: Outcome) -> DeltaGenerator:
+    row = st.container(horizontal=True, vertical_alignment="center")
+    with row:
+        text.notice(outcome.tone, outcome.lead, outcome.detail and text.clip(outcome.detail, 200))
+    return row
+
+
+def _outcome(decision: Decision, *, back: bool) -> Outcome:
+    did, name = past_tense(decision.action, decision.value), _sentence(decision)
+    if decision.state == "failed":
+        return Outcome("bad", f"{did}, but it failed: {name}", decision.outcome)
+    if decision.state in ("stale", "refused"):
+        return Outcome("warn", "Your answer was not used.", decision.outcome)
+    if decision.state == "undone":
+        return Outcome("quiet", f"Undone: {name}", "Nothing ran.")
+    if back:
+        return Outcome("info", f"{did}.", "It is back for another look.")
+    tone: text.Tone = "quiet" if decision.verdict == "cancelled" else "good"
+    if decision.state == "stored":
+        return Outcome(tone, f"{did}: {name}", "It runs in a moment.")
+    # The changes may have been to the very fields that the name was made of.
+    renamed = decision.action == "approve" and decision.value
+    return Outcome(tone, f"{did}." if renamed else f"{did}: {name}", decision.outcome)
+
+
+def _name(decision: Decision) -> str:
+    return text.clip(wording.names(decision.item)[0], 80)
+
+
+def _sentence(decision: Decision) -> str:
+    name = _name(decision)
+    return name if name.endswith((".", "?", "!", "…")) else f"{name}."
+
+
+def _can_undo(decision: Decision) -> bool:
+    return decision.state == "stored" and decision.due_at > datetime.now(UTC)
+
+
+def _undo(here: Visit) -> None:
+    """Take back the newest decision that still waits, and go back to its item."""
+    try:
+        user = shell.user()
+        decision = next(filter(_can_undo, user.recent_decisions(WATCHED)), None)
+        if decision is None:
+            here.outcome = Outcome("warn", "Nothing was undone.", "No decision still waits to run.")
+            return
+        user.undo(decision.id)
+    except SignoffError as error:
+        here.outcome = Outcome("warn", "Nothing was undone.", str(error))
+    else:
+        here.leave(to=decision.item_id)
+        here.outcome = Outcome("quiet", f"Undone: {_sentence(decision)}", "Nothing ran.")
