@@ -1,51 +1,63 @@
 """The graphs that a desk knows, from a langgraph.json or a mapping. Each loads on first use."""
 
-import hashlib
-import importlib
 import os
-import sys
+import re
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
-from functools import cached_property, partial
-from importlib.machinery import ModuleSpec
-from importlib.util import module_from_spec
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from langgraph.graph import StateGraph
-from langgraph.pregel import Pregel
 from pydantic import BaseModel, ValidationError
 
 from signoff.errors import InvalidInput, NotFound, describe
-from signoff.items import Diagram, Workflow
+from signoff.items import Diagram, StateField, Workflow
+from signoff.loading import Project
+from signoff.makers import Graph, Maker
 from signoff.site import SITE
 from signoff.values import humanize, one_line
 
-Graph = Pregel[Any, Any, Any, Any]
+__all__ = ["Catalog", "Entry", "Graph", "GraphSource"]
+
 GraphSource = str | os.PathLike[str] | Mapping[str, Any] | None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Entry:
     name: str
     title: str
-    load: Callable[[], Any]
+    find: Callable[[], Any]
     description: str | None = None
     examples: list[str] = field(default_factory=list)
     document: str | None = None
     offered: bool = True
 
-    @cached_property
+    def __post_init__(self) -> None:
+        self._loading = threading.Lock()
+        self._loaded: Maker | str | None = None
+
+    @property
+    def error(self) -> str | None:
+        """Why the graph cannot be loaded, if so."""
+        with self._loading:
+            if self._loaded is None:
+                try:
+                    self._loaded = Maker(self.find())
+                except (Exception, SystemExit) as error:
+                    cause = one_line(describe(error), 300)
+                    self._loaded = f"The graph {self.name!r} could not be loaded ({cause})."
+        return self._loaded if isinstance(self._loaded, str) else None
+
+    @property
+    def maker(self) -> Maker:
+        if self.error or not isinstance(self._loaded, Maker):
+            raise InvalidInput(self.error)
+        return self._loaded
+
+    @property
     def graph(self) -> Graph:
-        try:
-            found = self.load()
-            found = found.compile() if isinstance(found, StateGraph) else found
-        except Exception as error:
-            cause = one_line(describe(error), 300)
-            raise InvalidInput(f"The graph {self.name!r} could not be loaded ({cause}).") from error
-        if not isinstance(found, Pregel):
-            raise InvalidInput(f"{self.name!r} is a {type(found).__name__}, not a LangGraph graph.")
-        return found
+        return self.maker.shape
 
     @cached_property
     def takes_text(self) -> bool:
@@ -68,18 +80,32 @@ class Entry:
         return default if isinstance(default, str) and default.strip() else None
 
     @cached_property
+    def schemas(self) -> tuple[dict[str, Any] | None, dict[str, Any] | None]:
+        """The JSON Schemas of the input and of the context, where they can be had."""
+
+        def attempt(schema_of: Callable[[], dict[str, Any] | None]) -> dict[str, Any] | None:
+            try:
+                return schema_of()
+            except Exception:  # Pydantic cannot describe every type, and raises several ways.
+                return None
+
+        return attempt(self.graph.get_input_jsonschema), attempt(self.graph.get_context_jsonschema)
+
+    @cached_property
     def diagram(self) -> Diagram:
-        drawn = self.graph.get_graph()
+        try:
+            drawn = self.graph.get_graph()
+        except InvalidInput:
+            raise
+        except Exception:  # Drawing runs the graph's channels, which a faulty graph can break.
+            return Diagram(nodes=list(self.graph.nodes), edges=[])
         edges = [(edge.source, edge.target, edge.conditional) for edge in drawn.edges]
         return Diagram(nodes=list(drawn.nodes), edges=edges)
 
     @cached_property
-    def error(self) -> str | None:
-        try:
-            self.graph  # noqa: B018 - loading it is the test
-        except InvalidInput as error:
-            return str(error)
-        return None
+    def state_fields(self) -> list[StateField]:
+        channels = getattr(getattr(self.graph, "builder", None), "channels", {})
+        return [_state_field(name, channel) for name, channel in channels.items()]
 
     def describe(self) -> Workflow:
         return Workflow(
@@ -97,10 +123,12 @@ class Entry:
 
 class Catalog:
     def __init__(self, source: GraphSource) -> None:
+        self.store_index: dict[str, Any] | None = None
+        """How the store embeds records for search, if the project says so."""
         if isinstance(source, Mapping):
             entries = [_given(name, graph) for name, graph in source.items()]
         elif isinstance(source, str | os.PathLike | None):
-            entries = _listed(Path(source or SITE / "langgraph.json").expanduser().resolve())
+            entries = self._listed(Path(source or SITE / "langgraph.json").expanduser().resolve())
             entries += [] if source else [_SAMPLE_GRAPH]
         else:
             raise InvalidInput("`graphs` must be a path, or a mapping of names to graphs.")
@@ -109,17 +137,32 @@ class Catalog:
     def __iter__(self) -> Iterator[Entry]:
         return iter(self._entries.values())
 
-    def __contains__(self, name: object) -> bool:
-        return name in self._entries
-
-    def can_load(self, name: str) -> bool:
-        return name in self._entries and self._entries[name].error is None
-
     def __getitem__(self, name: str) -> Entry:
         if not isinstance(name, str) or name not in self._entries:
             known = ", ".join(self._entries) or "none"
             raise NotFound(f"There is no graph named {one_line(str(name))!r} (known: {known}).")
         return self._entries[name]
+
+    def can_load(self, name: str) -> bool:
+        return name in self._entries and self._entries[name].error is None
+
+    def _listed(self, path: Path) -> list[Entry]:
+        manifest = _read_manifest(path / "langgraph.json" if path.is_dir() else path)
+        project = Project(
+            path if path.is_dir() else path.parent, manifest.dependencies, manifest.env
+        )
+        if index := manifest.store and manifest.store.index:
+            embedder = cache(partial(_embedder, project, index.embed))
+            self.store_index = index.model_dump(exclude_none=True)
+            self.store_index["embed"] = lambda texts: embedder().embed_documents(texts)
+        entries = []
+        for name, value in manifest.graphs.items():
+            listing = _Listing(path=value) if isinstance(value, str) else value
+            find, title = partial(project.find, listing.path), listing.title or humanize(name)
+            entries.append(
+                Entry(name, title, find, listing.description, listing.examples, listing.document)
+            )
+        return entries
 
 
 class _Listing(BaseModel):
@@ -132,19 +175,43 @@ class _Listing(BaseModel):
     document: str | None = None
 
 
+class _Index(BaseModel):
+    embed: str
+    dims: int
+    fields: list[str] | None = None
+
+
+class _Store(BaseModel):
+    index: _Index | None = None
+
+
 class _Manifest(BaseModel):
     graphs: dict[str, str | _Listing]
+    dependencies: list[str] = []
+    env: str | dict[str, Any] | None = None
+    store: _Store | None = None
 
 
 def _given(name: str, graph: Any) -> Entry:
     entry = Entry(name, humanize(name), lambda: graph)
-    entry.graph  # noqa: B018 - already in memory, so a wrong value can be refused at once
+    if entry.error:  # It is in memory already, so a wrong value can be refused at once.
+        raise InvalidInput(entry.error)
     return entry
 
 
-def _listed(path: Path) -> list[Entry]:
+def _state_field(name: str, channel: Any) -> StateField:
+    kind, reducer = (
+        channel.ValueType,
+        getattr(channel, "operator", getattr(channel, "reducer", None)),
+    )
+    words = kind.__name__ if isinstance(kind, type) else re.sub(r"\w+\.", "", str(kind))
+    named = reducer and getattr(reducer, "__name__", type(reducer).__name__).strip("_")
+    return StateField(name=name, type=one_line(words, 80), reducer=named)
+
+
+def _read_manifest(path: Path) -> _Manifest:
     try:
-        manifest = _Manifest.model_validate_json(path.read_text(encoding="utf-8-sig"))
+        return _Manifest.model_validate_json(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
@@ -152,35 +219,21 @@ def _listed(path: Path) -> list[Entry]:
     except ValidationError as error:
         fault = error.errors()[0]
         where = "".join(f"{part}: " for part in fault["loc"][:2])
-        raise InvalidInput(
-            f"{path} is not a valid langgraph.json ({where}{fault['msg']})."
-        ) from None
-    entries = []
-    for name, value in manifest.graphs.items():
-        listing = _Listing(path=value) if isinstance(value, str) else value
-        load = partial(_import, path.parent, listing.path)
-        title = listing.title or humanize(name)
-        entries.append(
-            Entry(name, title, load, listing.description, listing.examples, listing.document)
-        )
-    return entries
+        said = f"{path} is not a valid langgraph.json ({where}{fault['msg']})."
+        raise InvalidInput(said) from None
 
 
-def _import(root: Path, target: str) -> Any:
-    """Imports "folder/file.py:name" under a private package, whatever else is called `folder`."""
-    file, _, attribute = target.rpartition(":")
-    package = "_signoff_" + hashlib.sha256(os.fsencode(root)).hexdigest()[:12]
-    spec = ModuleSpec(package, loader=None, is_package=True)
-    spec.submodule_search_locations = [str(root)]
-    sys.modules.setdefault(package, module_from_spec(spec))
-    module = importlib.import_module(".".join((package, *Path(file).with_suffix("").parts)))
-    return getattr(module, attribute)
+def _embedder(project: Project, name: str) -> Any:
+    """For "file.py:name" or "provider:model". Loaded at first use, since it may need a key."""
+    from langgraph.store.base.embed import ensure_embeddings
+
+    return ensure_embeddings(project.find(name) if ".py:" in name else name)
 
 
 # Known to every desk of the bundled graphs, so that its sample thread can always be retried.
 _SAMPLE_GRAPH = Entry(
     "flaky_reminder",
     "Send a reminder",
-    partial(_import, SITE, "graphs/flaky_reminder.py:graph"),
+    partial(Project(SITE, [], None).find, "graphs/flaky_reminder.py:graph"),
     offered=False,
 )

@@ -1,7 +1,7 @@
 """The one front door. Pages, the command and other programs call nothing else."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any, Self
@@ -43,11 +43,15 @@ class Desk:
         *,
         watch: bool = True,
         around_runs: Callable[[], AbstractContextManager[Any]] = nullcontext,
+        assume_graph: str | None = None,
+        allow_types: Collection[str] = (),
     ) -> None:
         self._catalog, self._database = catalog, database
         self._queries, self._ledger = Queries(database), Ledger(database)
-        self._engine = Engine(catalog, database, around_runs)
-        self._watcher = Watcher(catalog, self._engine, database, watch)
+        self._engine = Engine(catalog, database, around_runs, allow_types)
+        self._watcher = Watcher(
+            catalog, self._engine, database, watch=watch, assume_graph=assume_graph
+        )
         self._workers = Workers(workers, [e.name for e in catalog], self._engine, database)
         self._parts = ExitStack()
         for part in (database, self._watcher, self._workers):
@@ -55,17 +59,31 @@ class Desk:
 
     @classmethod
     def open(
-        cls, db: str | os.PathLike[str], graphs: GraphSource = None, *, workers: int = 4
+        cls,
+        db: str | os.PathLike[str],
+        graphs: GraphSource = None,
+        *,
+        workers: int = 4,
+        assume_graph: str | None = None,
+        allow_types: Collection[str] = (),
     ) -> Self:
         """Opens a SQLite file, which is created or migrated as needed.
 
         `graphs` is the path of a langgraph.json, a mapping of names to graphs, or None for the
         bundled ones. With `workers=0`, jobs are stored and left to another desk.
+
+        `assume_graph` is taken for the graph of other programs' threads that name none and fit it.
+        `allow_types` are the "module.Name" of types that checkpoints may hold undeclared.
         """
         if not isinstance(workers, int) or workers < 0:
             raise InvalidInput("The number of workers must be a whole number, 0 or more.")
         catalog = Catalog(graphs)
-        return cls(Database(db), catalog, workers)
+        if assume_graph is not None and (error := catalog[assume_graph].error):
+            raise InvalidInput(error)
+        if isinstance(allow_types, str) or not all("." in str(name) for name in allow_types):
+            raise InvalidInput('The allowed types must be a list of names such as "module.Name".')
+        database = Database(db, catalog.store_index)
+        return cls(database, catalog, workers, assume_graph=assume_graph, allow_types=allow_types)
 
     def close(self) -> None:
         """Lets running jobs finish. Queued ones stay stored."""

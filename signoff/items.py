@@ -5,12 +5,13 @@ from datetime import datetime
 from typing import Any, Literal
 
 Action = Literal["approve", "edit", "cancel", "reply"]
+ACTIONS: tuple[Action, ...] = ("approve", "edit", "cancel", "reply")
 Status = Literal["running", "waiting", "failed", "done", "cancelled"]
 DecisionState = Literal["stored", "done", "failed", "stale", "refused", "undone"]
 Verdict = Literal["approved", "cancelled", "answered", "revised"]
 """What a decision amounts to. A revised proposal comes back for another look."""
 EventKind = Literal[
-    "submitted", "decided", "undone", "retried", "reopened", "ended",  # what a person did
+    "submitted", "decided", "undone", "retried", "reopened", "ended", "assigned",  # acts
     "asked", "finished", "failed", "stale", "refused",  # what came of it
 ]  # fmt: skip
 
@@ -49,6 +50,10 @@ class Question:
     """The last messages before the question, each with its `role` and `text`."""
     options: list[str] = field(default_factory=list)
     """Ready-made replies."""
+    calls: list[dict[str, Any]] = field(default_factory=list)
+    """For tool calls: each one's `name`, `args`, `description`, `schema` and allowed `actions`."""
+    answer_schema: dict[str, Any] | None = None
+    """The JSON Schema that a reply must fit, if the graph gave one."""
     wire: dict[str, Any] = field(default_factory=dict, repr=False)
     """What its format needs to word an answer. Private to that format."""
 
@@ -68,6 +73,8 @@ class Item(Question):
     owner: str | None
     since: datetime
     node: str
+    repeats: bool = False
+    """Its node has had an answer before, and will run again what it did with that one."""
     interrupt_id: str = field(repr=False)
     checkpoint_id: str = field(repr=False)
     """The thread's root checkpoint when it asked."""
@@ -106,6 +113,10 @@ class Decision:
         if self.verdict != "approved":
             return None
         changed = self.action != "reply" and self.value
+        if changed and len(self.item.calls) > 1:
+            pairs = zip(self.item.data["calls"], self.value["calls"], strict=True)
+            running = (pair for pair in pairs if pair[1]["action"] in ("approve", "edit"))
+            return {"calls": [c | {"args": c["args"] | (a.get("value") or {})} for c, a in running]}
         return self.item.data | self.value if changed else self.item.data
 
     @property
@@ -179,6 +190,19 @@ class Thread(ThreadSummary):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Unassigned:
+    """Other programs' waiting threads that name no graph, and are alike."""
+
+    key: str
+    waits_at: list[str]
+    suggestions: list[str]
+    """The graphs that could have written them. Only a person or the operator can say which did."""
+    count: int
+    threads: list[ThreadSummary]
+    """The oldest few."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Checkpoint:
     id: str
     step: int
@@ -193,6 +217,13 @@ class Diagram:
     nodes: list[str]
     edges: list[tuple[str, str, bool]]
     """Source, target, and whether a router chooses the edge."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class StateField:
+    name: str
+    type: str
+    reducer: str | None
 
 
 @dataclass(frozen=True, kw_only=True)

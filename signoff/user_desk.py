@@ -8,7 +8,7 @@ from datetime import date, datetime
 from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from signoff import exporting, formats, records
+from signoff import assigning, exporting, formats, records
 from signoff.desk import Desk
 from signoff.errors import Conflict, InvalidInput
 from signoff.importing import Batch
@@ -23,15 +23,18 @@ from signoff.items import (
     Person,
     Position,
     Receipt,
+    StateField,
     Status,
     Thread,
     ThreadSummary,
+    Unassigned,
     Workflow,
 )
 from signoff.limits import check_json, check_name, check_page
 from signoff.records import Holdings, Namespace
 from signoff.storage.line import Line
 from signoff.storage.reports import Reports
+from signoff.storage.sightings import Sightings
 from signoff.submission import prepare
 
 if TYPE_CHECKING:
@@ -47,6 +50,7 @@ class UserDesk:
         self._name = check_name(person.name, "Your name")
         self._desk, self._queries, self._catalog = desk, desk._queries, desk._catalog
         self._line, self._reports = Line(desk._database, self._name), Reports(desk._database)
+        self._sightings = Sightings(desk._database)
 
     # Acts
 
@@ -57,9 +61,10 @@ class UserDesk:
         *,
         owner: str | None = None,
         thread_id: str | None = None,
+        context: Mapping[str, Any] | None = None,
     ) -> Thread:
         has_today = "today" in self._catalog[graph].context_fields
-        context = {"today": self.today().isoformat()} if has_today else None
+        context = ({"today": self.today().isoformat()} if has_today else {}) | dict(context or {})
         return self._desk.submit(
             graph, input, owner=owner, by=self._name, context=context, thread_id=thread_id
         )
@@ -247,7 +252,39 @@ class UserDesk:
             can_end=idle,
         )
 
+    # Other programs' threads
+
+    def indexing(self) -> tuple[int, int] | None:
+        """While many threads are being indexed: how many are done, and all of them."""
+        return self._desk._watcher.progress
+
+    def unassigned(self) -> list[Unassigned]:
+        return assigning.groups(self._catalog, self._sightings)
+
+    def assign(self, group_key: str, graph: str, thread_id: str | None = None) -> int:
+        """Confirms the graph of one thread of a group, or of all. Returns how many that were."""
+        assigned = assigning.assign(
+            self._catalog, self._sightings, group_key, graph, thread_id, self._name
+        )
+        self._desk._watcher.observe(*assigned[: assigning.SHOWN])
+        self._desk._watcher.sweep_soon()
+        return len(assigned)
+
     # Graphs
+
+    def state_fields(self, graph: str) -> list[StateField]:
+        return self._catalog[graph].state_fields
+
+    def schemas(self, graph: str) -> tuple[dict[str, Any] | None, dict[str, Any] | None]:
+        """The JSON Schemas of the graph's input and context, where it has them."""
+        return self._catalog[graph].schemas
+
+    def last_check(self, graph: str) -> Any:
+        """The report that `signoff check` last saved, as JSON values, or None."""
+        return self._sightings.last_check(graph)
+
+    def save_check(self, graph: str, report: Any) -> None:
+        self._sightings.save_check(graph, check_json(report, "The report"))
 
     def workflows(self) -> list[Workflow]:
         return [entry.describe() for entry in self._catalog]

@@ -8,10 +8,13 @@ from collections.abc import Iterator, Mapping
 from datetime import date, time
 from decimal import Decimal
 from enum import Enum
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
 from pydantic import BaseModel
+
+MAX_CHARACTERS = 1_000_000
+MAX_DEPTH = 60
 
 
 def to_json(value: Any) -> Any:
@@ -38,6 +41,35 @@ def to_json(value: Any) -> Any:
         case _ if dataclasses.is_dataclass(value):
             return {f.name: to_json(getattr(value, f.name)) for f in dataclasses.fields(value)}
     return str(value)
+
+
+def bounded(value: Any) -> tuple[Any, bool]:
+    """A JSON value cut to a size that can be stored and shown, and whether it was cut."""
+    room, cut = MAX_CHARACTERS, False
+
+    def fit(part: Any, depth: int) -> Any:
+        nonlocal room, cut
+        room -= 10
+        if isinstance(part, str):
+            keep = max(min(room, MAX_CHARACTERS // 2), 200)
+            room, cut = room - min(len(part), keep), cut or len(part) > keep
+            return part if len(part) <= keep else part[:keep] + "…"
+        if not isinstance(part, dict | list):
+            return part
+        if depth >= MAX_DEPTH:
+            cut = True
+            return "…"
+        # A few entries are always kept, so that a request's other keys outlast one huge value.
+        entries = enumerate(part.items() if isinstance(part, dict) else part)
+        kept = (e for _, e in takewhile(lambda e: room > 0 or (depth < 4 and e[0] < 8), entries))
+        if isinstance(part, dict):
+            fitted: Any = {fit(key, depth): fit(entry, depth + 1) for key, entry in kept}
+        else:
+            fitted = [fit(entry, depth + 1) for entry in kept]
+        cut = cut or len(fitted) < len(part)
+        return fitted
+
+    return fit(value, 0), cut
 
 
 def words_in(value: Any) -> Iterator[str]:

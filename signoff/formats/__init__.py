@@ -4,35 +4,48 @@ They are pure functions of JSON values. A format's `read` returns None for a pay
 shape, and its `answer` raises `InvalidAnswer` for a decision that the graph could not take.
 """
 
-from typing import Any, Protocol
+from dataclasses import replace
+from typing import Any
 
 from signoff.errors import InvalidAnswer
-from signoff.formats import choice, own, plain
+from signoff.formats import breakpoint, choice, inbox, middleware, own, plain, typed
 from signoff.items import Action, Question, Verdict
 from signoff.limits import check_json, check_text
 from signoff.values import one_line
 
-
-class Format(Protocol):
-    NAME: str
-
-    def read(self, payload: Any) -> Question | None: ...
-
-    def answer(self, question: Question, action: Action, value: Any, note: str | None) -> Any: ...
-
+__all__ = ["answer", "as_clipped", "breakpoint", "read", "verdict"]
 
 # In order of detection. The last one takes anything.
-FORMATS: dict[str, Format] = {own.NAME: own, choice.NAME: choice, plain.NAME: plain}
+_READERS = (own.read, middleware.read, inbox.read, typed.read, choice.read, plain.read)
+_ANSWERERS = {
+    format.NAME: format.answer
+    for format in (own, middleware, inbox, typed, choice, plain, breakpoint)
+}
 
 
-def read(payload: Any) -> Question:
-    return next(question for format in FORMATS.values() if (question := format.read(payload)))
+def read(payload: Any, response_schema: dict[str, Any] | None = None) -> Question:
+    return next(question for read in _READERS if (question := read(payload, response_schema)))
+
+
+def as_clipped(question: Question) -> Question:
+    """For a payload that was cut to size: no answer may hand part of it back as the whole."""
+    barred = {"edit", "approve"} if question.format == inbox.NAME else {"edit"}
+
+    def allowed(actions: list[Action]) -> list[Action]:
+        return [action for action in actions if action not in barred]
+
+    return replace(
+        question,
+        actions=allowed(question.actions),
+        calls=[call | {"actions": allowed(call["actions"])} for call in question.calls],
+        notice="This is too large to show whole, so it is cut short and cannot be changed.",
+    )
 
 
 def answer(question: Question, action: Action, value: Any, note: str | None) -> Any:
     """The resume value for a decision. `value` is `...` if none was given."""
     if action not in question.actions:
-        allowed = ", ".join(question.actions)
+        allowed = ", ".join(question.actions) or "no answer"
         raise InvalidAnswer(f"This item takes {allowed}, not {one_line(str(action), 40)!r}.")
     if note is not None:
         check_text(note, "The note", fault=InvalidAnswer)
@@ -44,7 +57,7 @@ def answer(question: Question, action: Action, value: Any, note: str | None) -> 
         value = None
     if action == "cancel" and value is not None:
         raise InvalidAnswer("Cancel takes no value: give the reason as the note.")
-    return FORMATS[question.format].answer(question, action, value, note)
+    return _ANSWERERS[question.format](question, action, value, note)
 
 
 def verdict(question: Question, action: Action, value: Any) -> Verdict:
@@ -56,4 +69,7 @@ def verdict(question: Question, action: Action, value: Any) -> Verdict:
         intent = read_reply(value).intent if action == "reply" else action
         if intent not in ("approve", "cancel"):
             return "revised"
+    elif len(question.calls) > 1 and isinstance(value, dict) and value:
+        runs = any(each["action"] in ("approve", "edit") for each in value["calls"])
+        intent = "approve" if runs else "cancel"
     return "cancelled" if intent == "cancel" else "answered" if intent == "reply" else "approved"

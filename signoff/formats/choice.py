@@ -13,7 +13,7 @@ NAME = "choice"
 _ACTIONS: tuple[Action, ...] = ("approve", "edit", "cancel")
 
 
-def read(payload: Any) -> Question | None:
+def read(payload: Any, response_schema: dict[str, Any] | None) -> Question | None:
     if not isinstance(payload, dict):
         return None
     options = payload.get("options")
@@ -54,7 +54,7 @@ def answer(question: Question, action: Action, value: Any, note: str | None) -> 
         raise InvalidAnswer("This item cannot be changed: approve it as it is, or reply in words.")
     steps = [
         f"clear {name}" if new is None else f"change {name} to {_quoted(new)}"
-        for name, new in check_changes(question, value).items()
+        for name, new in check_changes(question.data, question.schema, value).items()
     ]
     return f"{question.wire['edit']}: {'; '.join(steps)}"
 

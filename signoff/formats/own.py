@@ -39,7 +39,7 @@ class _Request(BaseModel):
     digest: str | None = None
 
 
-def read(payload: Any) -> Question | None:
+def read(payload: Any, response_schema: dict[str, Any] | None) -> Question | None:
     if not isinstance(payload, dict) or "signoff" not in payload:
         return None
     try:
@@ -75,7 +75,7 @@ def answer(question: Question, action: Action, value: Any, note: str | None) -> 
     elif action == "edit" or value not in (None, {}):
         if "edit" not in question.actions:
             raise InvalidAnswer("This item cannot be changed: approve it as it is, or cancel it.")
-        check_changes(question, value)
+        check_changes(question.data, question.schema, value)
     elif action == "approve" and question.errors:
         name, message = next(iter(question.errors.items()))
         raise InvalidAnswer(

@@ -9,7 +9,7 @@ NAME = "plain"
 _PROMPT_KEYS = ("title", "question", "prompt", "message", "description", "instruction")
 
 
-def read(payload: Any) -> Question:
+def read(payload: Any, response_schema: dict[str, Any] | None) -> Question:
     title, description, rest = split_prompt(
         payload if isinstance(payload, dict) else {"question": payload}
     )

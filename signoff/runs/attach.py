@@ -1,7 +1,7 @@
 """Fits someone's graph to the desk's database, and leaves their own object untouched."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from langgraph._internal._serde import build_serde_allowlist
@@ -11,13 +11,26 @@ from signoff.catalog import Graph
 from signoff.storage.database import Database
 
 
-def attach(graph: Graph, database: Database) -> Graph:
+def attach(graph: Graph, database: Database, allowed_types: Collection[tuple[str, ...]]) -> Graph:
     # `graph.copy()` would drop the allowlist, and compiling again the name and the breakpoints.
     attached = copy.copy(graph)
-    allowed = set().union(*map(_declared_types, _with_subgraphs(graph)))
+    allowed = {*allowed_types}.union(*map(_declared_types, _with_subgraphs(graph)))
     attached.checkpointer = database.saver.with_allowlist(allowed)
     attached.store = database.store
     return attached
+
+
+def outline(graph: Graph) -> list[Any]:
+    """What decides how its checkpoints are read."""
+    return [
+        [
+            sorted(each.nodes),
+            each.interrupt_before_nodes,
+            each.interrupt_after_nodes,
+            sorted(_declared_types(each)),
+        ]
+        for each in _with_subgraphs(graph)
+    ]
 
 
 def needs_event_loop(graph: Graph) -> bool:

@@ -1,12 +1,13 @@
 """All that the desk does to a thread in LangGraph: read it, run it, repeat a step, close it."""
 
 import asyncio
+import hashlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from contextvars import copy_context
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from typing import Any, cast
 
 from langchain_core.runnables import RunnableConfig
@@ -15,16 +16,16 @@ from langgraph.checkpoint.base.id import uuid6
 from langgraph.constants import END
 from langgraph.types import Command
 
-from signoff.catalog import Catalog
+from signoff.catalog import Catalog, Graph
 from signoff.errors import describe
 from signoff.items import Checkpoint
-from signoff.runs import reading
-from signoff.runs.attach import attach, needs_event_loop
+from signoff.runs import breakpoints, glance, reading
+from signoff.runs.attach import attach, needs_event_loop, outline
 from signoff.runs.failures import ERROR, Failure
 from signoff.runs.reading import Reading
 from signoff.storage.database import Database
 from signoff.storage.queries import Queries
-from signoff.storage.rows import Origin
+from signoff.storage.rows import Head, Origin
 from signoff.storage.saver import Saver
 from signoff.values import to_json
 
@@ -41,28 +42,51 @@ class Engine:
         catalog: Catalog,
         database: Database,
         around_runs: Callable[[], AbstractContextManager[Any]],
+        allow_types: Collection[str],
     ) -> None:
         self._around_runs = around_runs
+        self._allowed = sorted(
+            (module, name) for module, _, name in (t.rpartition(".") for t in allow_types)
+        )
+        self._attach = partial(attach, database=database, allowed_types=self._allowed)
         self._catalog = catalog
         self._queries = Queries(database)
-        self._graph = cache(lambda name: attach(catalog[name].graph, database))
-        self._is_async = cache(lambda name: needs_event_loop(catalog[name].graph))
+        self._graph = cache(lambda name: self._attach(catalog[name].graph))
+        self._is_plain = cache(lambda name: glance.is_plain(catalog[name].graph))
+        self._is_async = cache(
+            lambda name: catalog[name].maker.is_async or needs_event_loop(catalog[name].graph)
+        )
         self._latest: dict[tuple[str, str], Any] = {}
         self._this_thread = threading.local()
 
-    def read(self, origin: Origin, mark: str | None = None) -> Reading:
+    def read(self, origin: Origin, mark: str | None = None, *, just_ran: bool = False) -> Reading:
         """A thread that cannot be read is reported as damaged, with the cause."""
         # The mark first: if the thread changes meanwhile, the index is then seen to be behind.
         mark = mark or self._queries.mark(origin.id)
         try:
             title = self._catalog[origin.graph].title
-            return reading.read(self._graph(origin.graph), origin, title, mark)
+            return reading.read(self._graph(origin.graph), origin, title, mark, just_ran)
         except Exception as error:
             return Reading(mark=mark, damage=describe(error))
 
-    def read_outcome(self, origin: Origin) -> Reading:
+    def glance(self, origin: Origin, head: Head) -> Reading | None:
+        """A quicker reading, if the thread is a plain one."""
+        try:
+            if self._is_plain(origin.graph):
+                graph, title = self._graph(origin.graph), self._catalog[origin.graph].title
+                return glance.read(graph, self._saver(origin).serde, origin, title, head)
+        except Exception:  # A full reading will name the cause.
+            pass
+        return None
+
+    def outline(self, graph: str) -> str:
+        """Changes with whatever changes the reading of the graph's checkpoints."""
+        described = repr([outline(self._catalog[graph].graph), self._allowed])
+        return hashlib.sha256(described.encode()).hexdigest()
+
+    def read_outcome(self, origin: Origin, *, ran: bool) -> Reading:
         """Reads a thread after a job, and keeps the state for whoever is waiting for it."""
-        after = self.read(origin)
+        after = self.read(origin, just_ran=ran)
         self._latest = {(origin.id, after.mark): after.values}
         return after
 
@@ -83,6 +107,11 @@ class Engine:
     def go_on(self, origin: Origin, decision_id: str | None = None) -> None:
         """Runs what is left to run, and sends no answer."""
         self._invoke(origin, None, decision_id)
+
+    def edit(
+        self, origin: Origin, stop: breakpoints.Stop, changes: dict[str, Any], decision_id: str
+    ) -> None:
+        breakpoints.edit(self._graph(origin.graph), stop, changes, _config(origin, decision_id))
 
     def repeat_step(self, origin: Origin, failure: Failure) -> None:
         """Copies a step's checkpoint without its writes, and so without the answer that stuck.
@@ -105,9 +134,9 @@ class Engine:
         for failure in now.raised:
             self._saver(origin).put_writes(failure.saved.config, [(ERROR, None)], failure.task_id)
 
-    def close(self, origin: Origin) -> None:
+    def close(self, origin: Origin, decision_id: str | None = None) -> None:
         """Drops the thread's tasks without running them. `goto=END` would run them first."""
-        graph, config = self._graph(origin.graph), _config(origin, None)
+        graph, config = self._graph(origin.graph), _config(origin, decision_id)
         for failure in self.read(origin).failures:
             if failure.half_written:  # Closing would apply its output, and raise again.
                 self.repeat_step(origin, failure)
@@ -158,17 +187,35 @@ class Engine:
         return cast(Saver, self._graph(origin.graph).checkpointer)
 
     def _invoke(self, origin: Origin, input: Any, decision_id: str | None) -> None:
-        graph, config = self._graph(origin.graph), _config(origin, decision_id)
-        context = origin.context if origin.context or graph.context_schema else None
+        maker, config = self._catalog[origin.graph].maker, _config(origin, decision_id)
         # Any other durability lets effects run ahead of the checkpoints that record them.
-        options: dict[str, Any] = {"context": context, "durability": "sync"}
+        options: dict[str, Any] = {"context": _context(origin, maker.shape), "durability": "sync"}
+
+        def attached(made: Graph) -> Graph:
+            return self._graph(origin.graph) if made is maker.shape else self._attach(made)
+
+        async def on_a_loop() -> None:
+            async with maker.agraph(config) as made:
+                await attached(made).ainvoke(input, config, **options)
+
         with self._around_runs():
             if self._is_async(origin.graph):
                 # One loop for a worker's life: a graph's async clients are bound to theirs.
                 runner = vars(self._this_thread).setdefault("runner", asyncio.Runner())
-                runner.run(graph.ainvoke(input, config, **options), context=copy_context())
+                runner.run(on_a_loop(), context=copy_context())
             else:
-                graph.invoke(input, config, **options)
+                with maker.graph(config) as made:
+                    attached(made).invoke(input, config, **options)
+
+
+def _context(origin: Origin, graph: Graph) -> Any:
+    """Another program's context is lost, so its thread gets the defaults, if there are any."""
+    if origin.context or graph.context_schema is None:
+        return origin.context or None
+    try:
+        return graph.context_schema()
+    except (TypeError, ValueError):
+        return None
 
 
 def _config(origin: Origin, decision_id: str | None) -> RunnableConfig:

@@ -4,7 +4,8 @@ import logging
 
 from langgraph.errors import is_invalid_resume
 
-from signoff.errors import describe
+from signoff.errors import InvalidAnswer, describe
+from signoff.formats import breakpoint
 from signoff.items import Decision
 from signoff.runs.engine import Engine
 from signoff.runs.reading import Reading
@@ -25,7 +26,7 @@ def carry_out(job: Job, engine: Engine) -> tuple[Outcome | None, Outlook]:
         outcome = _run(job, engine)
     except BaseException as error:  # A node may call sys.exit(); that must not end the worker.
         outcome = _outcome_of(error, job)
-    after = engine.read_outcome(origin)
+    after = engine.read_outcome(origin, ran=outcome is None)
     if outcome is None and job.kind != "end":
         outcome = _shown_by(after, job.decision)
     return outcome, after.outlook()
@@ -43,6 +44,8 @@ def _run(job: Job, engine: Engine) -> Outcome | None:
     now = engine.read(origin, job.thread.mark)
     if now.damage:
         return Outcome("failed", now.damage)
+    if job.decision and job.decision.item.format == breakpoint.NAME:
+        return _pass(job, job.decision, now, engine)
     if job.decision:
         return _deliver(job, job.decision, now, engine)
     if job.kind == "start" and now.checkpoint_id is None:
@@ -79,14 +82,39 @@ def _deliver(job: Job, decision: Decision, now: Reading, engine: Engine) -> Outc
     return REPEATED if repeated else STALE
 
 
+def _pass(job: Job, decision: Decision, now: Reading, engine: Engine) -> Outcome | None:
+    """Carries out a decision at a static breakpoint, where any resume value would mean yes."""
+    origin, item = job.thread.origin, decision.item
+    pending = now.breakpoint is not None and now.breakpoint.id == item.id
+    wrote_head = job.again and now.decision_id == decision.id
+    if decision.action == "cancel":
+        if not (pending or wrote_head):
+            return STALE
+        engine.close(origin, decision.id)
+        return Outcome("ended", "Cancelled, so nothing more ran.")
+
+    begun = wrote_head or (job.again and now.checkpoint_id == item.checkpoint_id)
+    if pending and job.resume:
+        engine.edit(origin, now.stops[0], job.resume, decision.id)
+        now, pending, begun = engine.read(origin), False, True
+    if now.stops and all(stop.edited_by == decision.id for stop in now.stops):
+        # The edit may have led a router to a guarded node that the reviewer has not seen.
+        pending = all(stop.guarded <= set(item.wire["nodes"]) for stop in now.stops)
+    if pending:
+        engine.go_on(origin, decision.id)
+    elif begun:
+        _go_on(job, now, engine)
+    return None if pending or begun else STALE
+
+
 def _go_on(job: Job, now: Reading, engine: Engine) -> bool:
     """Runs whatever a crash or an error left undone. Says whether a step had to be repeated."""
     origin, decision = job.thread.origin, job.decision
     broken = [failure for failure in now.failures if failure.half_written]
     for failure in broken:
         engine.repeat_step(origin, failure)
-    if now.at_breakpoint and not now.raised and job.kind != "continue":
-        return False
+    if now.breakpoint:  # Going on would pass it unseen.
+        return bool(broken)
     # A question that looks open may have been answered: only running its node again can tell.
     retried = job.failed_before or job.kind == "continue"
     in_doubt = retried or now.raised or (decision and now.asks(decision.item.interrupt_id))
@@ -100,7 +128,7 @@ def _shown_by(after: Reading, decision: Decision | None) -> Outcome:
     """No success is reported that the checkpoint does not show."""
     if after.damage:
         return Outcome("failed", after.damage)
-    if decision and any(item.id == decision.item_id for item in after.pauses):
+    if decision and any(item.id == decision.item_id for item in [*after.items, *after.pauses]):
         return Outcome("failed", after.trouble) if after.trouble else IGNORED
     if after.items:
         item = after.items[0]
@@ -115,7 +143,7 @@ def _shown_by(after: Reading, decision: Decision | None) -> Outcome:
 
 def _outcome_of(error: BaseException, job: Job) -> Outcome:
     cause = describe(error)
-    if job.decision and is_invalid_resume(error):
+    if job.decision and (is_invalid_resume(error) or isinstance(error, InvalidAnswer)):
         return Outcome("refused", f"The graph refused this answer, and still asks. {cause}")
     log.warning("Thread %s failed", job.thread.origin.id, exc_info=error)
     return Outcome("failed", cause)

@@ -1,29 +1,22 @@
 """Where a thread stands, worked out from LangGraph's snapshot of it."""
 
-import hashlib
-import json
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from typing import Any, cast
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.checkpoint.base import BaseCheckpointSaver, Checkpoint
 from langgraph.pregel import Pregel
 from langgraph.types import Interrupt, PregelTask, StateSnapshot
 
-from signoff import formats
 from signoff.catalog import Graph
-from signoff.conversation import conversation, first_words
 from signoff.items import Item, Status
 from signoff.runs import failures
-from signoff.runs.failures import ASKED, HANDLED, Failure
+from signoff.runs.asking import Asker, checkpoint_id
+from signoff.runs.breakpoints import Stop, stop_at
+from signoff.runs.failures import ANSWERED, ASKED, HANDLED, Failure
 from signoff.storage.rows import Origin, Outlook
-from signoff.values import gist, humanize, one_line, to_json
 
-RENAMED = (
-    "This thread waits at a node that its graph no longer has: "
-    "give the node its old name back and retry."
-)
+BRANCH = "branch:to:"
 
 
 @dataclass(kw_only=True)
@@ -39,7 +32,8 @@ class Reading:
     pauses: list[Item] = field(default_factory=list)
     unpaused: list[str] = field(default_factory=list)
     """The nodes, at any depth, that are neither finished nor asking."""
-    at_breakpoint: bool = False
+    stops: list[Stop] = field(default_factory=list)
+    breakpoint: Item | None = None
     raised: list[Failure] = field(default_factory=list)
     damage: str | None = None
     """Why running this thread would destroy part of it."""
@@ -51,7 +45,10 @@ class Reading:
 
     @property
     def items(self) -> list[Item]:
-        """While part of a step is still to run, another program may be running it."""
+        # Answering a question would also pass a subgraph's breakpoint, so that one comes first.
+        if self.breakpoint and not self.damage:
+            return [self.breakpoint]
+        # While part of a step is still to run, another program may be running it.
         return [] if self.unpaused or self.damage else self.pauses
 
     @property
@@ -78,25 +75,28 @@ class Reading:
         return Outlook(mark=self.mark, status=self.status, items=self.items, error=error)
 
 
-def read(graph: Graph, origin: Origin, title: str, mark: str) -> Reading:
+def read(graph: Graph, origin: Origin, title: str, mark: str, just_ran: bool) -> Reading:
     saver = cast(BaseCheckpointSaver[Any], graph.checkpointer)
     root, unfit = _snapshot(graph, saver, origin.id)
     if root.metadata is None:
         return Reading(mark=mark)
     reading = Reading(
         mark=mark,
-        checkpoint_id=_checkpoint_id(root),
+        checkpoint_id=checkpoint_id(root),
         decision_id=cast(dict[str, Any], root.metadata).get("decision_id"),
         values=root.values,
         finished=not root.tasks,
         current=[task.name for task in root.tasks if task.result is None or task.error or unfit],
     )
+    asker = Asker(origin, title, root)
     levels: list[StateSnapshot] = []
 
     def visit(level: Graph, snapshot: StateSnapshot) -> None:
         levels.append(snapshot)
-        if not snapshot.tasks and _open_questions(saver, snapshot):
-            reading.damage = RENAMED
+        if not just_ran:
+            reading.damage = reading.damage or _lost_nodes(saver, level, snapshot)
+        if stop := stop_at(graph, level, snapshot):
+            reading.stops.append(stop)
         for task in snapshot.tasks:
             pauses, node = task.interrupts, level.nodes[task.name]
             if isinstance(task.state, StateSnapshot) and task.state.metadata is not None:
@@ -108,14 +108,19 @@ def read(graph: Graph, origin: Origin, title: str, mark: str) -> Reading:
                     continue
             if task.error and HANDLED in _writes(saver, snapshot).get(task.id, ()):
                 pauses = _open_questions(saver, snapshot)  # Those of its error handler.
-            reading.pauses += [_item(origin, title, root, snapshot, task, p) for p in pauses]
+            reading.pauses += [
+                asker.interrupt(
+                    snapshot, task.name, pause, _was_answered(saver, snapshot, task, pause)
+                )
+                for pause in pauses
+            ]
             if not pauses and task.name in snapshot.next and task.result is None:
                 reading.unpaused.append(task.name)
 
     visit(graph, root)
     if unfit or any(task.error for level in levels for task in level.tasks):
         reading.raised = failures.find(saver, levels, unfit)
-    reading.at_breakpoint = bool(reading.unpaused) and _has_breakpoints(graph)
+    reading.breakpoint = asker.breakpoint(reading.stops) if reading.stops else None
     return reading
 
 
@@ -133,38 +138,38 @@ def _snapshot(
         return graph.get_state(saved.config, subgraphs=True), f"{type(error).__name__}: {error}"
 
 
-def _item(
-    origin: Origin,
-    title: str,
-    root: StateSnapshot,
-    snapshot: StateSnapshot,
-    task: PregelTask,
-    pause: Interrupt,
-) -> Item:
-    payload = to_json(pause.value)
-    identity = json.dumps([origin.id, _checkpoint_id(snapshot), pause.id, payload], sort_keys=True)
-    question = formats.read(payload)
-    source = question.source or first_words(root.values)
-    filled_in: dict[str, Any] = {
-        "title": question.title or title or humanize(task.name),
-        "subject": question.subject or (one_line(source) if source else gist(question.data)),
-        "source": source,
-        # A paused subgraph has the newer messages. A graph that names its source needs none.
-        "conversation": []
-        if question.source
-        else conversation(snapshot.values) or conversation(root.values),
-    }
-    return Item(
-        **vars(question) | filled_in,
-        id=hashlib.sha256(identity.encode()).hexdigest()[:24],
-        thread_id=origin.id,
-        graph=origin.graph,
-        owner=origin.owner,
-        since=datetime.fromisoformat(snapshot.created_at or "").astimezone(UTC),
-        node=task.name,
-        interrupt_id=pause.id,
-        checkpoint_id=_checkpoint_id(root),
+def due_nodes(checkpoint: Checkpoint) -> list[str]:
+    return [
+        name.removeprefix(BRANCH)
+        for name in checkpoint["channel_values"]
+        if name.startswith(BRANCH)
+    ]
+
+
+def _lost_nodes(
+    saver: BaseCheckpointSaver[Any], level: Graph, snapshot: StateSnapshot
+) -> str | None:
+    """LangGraph passes over a node that it does not know, and takes the thread for finished."""
+    saved = saver.get_tuple(snapshot.config)
+    lost = (
+        [node for node in due_nodes(saved.checkpoint) if node not in level.nodes] if saved else []
     )
+    if lost or (not snapshot.tasks and _open_questions(saver, snapshot)):
+        where = f"the node {lost[0]!r}" if lost else "a node"
+        return (
+            f"This thread waits at {where}, which its graph no longer has: "
+            "give the node its old name back and retry, or end the thread."
+        )
+    return None
+
+
+def _was_answered(
+    saver: BaseCheckpointSaver[Any], snapshot: StateSnapshot, task: PregelTask, pause: Interrupt
+) -> bool:
+    parent = snapshot.config["configurable"].get("checkpoint_ns")
+    namespace = "|".join(filter(None, [parent, f"{task.name}:{task.id}"]))
+    is_first = pause.id == Interrupt.from_ns(None, namespace).id
+    return not is_first and ANSWERED in _writes(saver, snapshot).get(task.id, ())
 
 
 def _open_questions(
@@ -182,15 +187,3 @@ def _open_questions(
 
 def _writes(saver: BaseCheckpointSaver[Any], snapshot: StateSnapshot) -> dict[str, dict[str, Any]]:
     return failures.writes_by_task(saver.get_tuple(snapshot.config))
-
-
-def _has_breakpoints(graph: Graph) -> bool:
-    graphs = [graph, *(subgraph for _, subgraph in graph.get_subgraphs(recurse=True))]
-    return any(
-        getattr(g, "interrupt_before_nodes", None) or getattr(g, "interrupt_after_nodes", None)
-        for g in graphs
-    )
-
-
-def _checkpoint_id(snapshot: StateSnapshot) -> str:
-    return str(snapshot.config["configurable"]["checkpoint_id"])

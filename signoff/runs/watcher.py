@@ -3,28 +3,46 @@
 import logging
 import threading
 import time
-from datetime import UTC, datetime
+from dataclasses import replace
+from typing import Any
 
 from signoff.catalog import Catalog
 from signoff.conversation import first_words
+from signoff.runs import glance
 from signoff.runs.engine import RESERVED, Engine
 from signoff.storage import marks
 from signoff.storage.database import Database
-from signoff.storage.ledger import Ledger
 from signoff.storage.queries import Queries
-from signoff.storage.rows import Origin, Outlook
+from signoff.storage.rows import UNASSIGNED, Head, Origin, Outlook, Sighting
+from signoff.storage.saver import load_loosely
+from signoff.storage.sightings import Sightings
 
 FOLLOW_SECONDS = 0.5
 SWEEP_SECONDS = 60.0
+# Threads in one transaction: a decision waits for the one that is under way.
+BATCH = 250
 
 log = logging.getLogger("signoff")
 
 
 class Watcher:
-    def __init__(self, catalog: Catalog, engine: Engine, database: Database, watch: bool) -> None:
-        self._catalog, self._engine = catalog, engine
-        self._queries, self._ledger = Queries(database), Ledger(database)
-        self._closing = threading.Event()
+    def __init__(
+        self,
+        catalog: Catalog,
+        engine: Engine,
+        database: Database,
+        *,
+        watch: bool,
+        assume_graph: str | None,
+    ) -> None:
+        self._catalog, self._engine, self._assumed = catalog, engine, assume_graph
+        self._queries, self._sightings = Queries(database), Sightings(database)
+        self.progress: tuple[int, int] | None = None
+        """While a long sweep lasts: the threads done, and all of them."""
+        self._of_other_graphs: dict[str, str] = {}
+        self._has_swept = False
+        self._next_sweep = 0.0
+        self._sweeping, self._closing = threading.Lock(), threading.Event()
         self._thread = threading.Thread(target=self._watch, name="signoff-watcher", daemon=True)
         if watch:
             self._thread.start()
@@ -34,47 +52,99 @@ class Watcher:
         if self._thread.is_alive():
             self._thread.join()
 
+    def sweep_soon(self) -> None:
+        self._next_sweep = 0.0
+
     def sweep(self, since: marks.Cursor | None = None) -> marks.Cursor:
-        changed, cursor = self._queries.changed(since)
-        for thread_id in changed:
-            if self._closing.is_set():
-                break
-            self.observe(thread_id)
-        return cursor
+        with self._sweeping:
+            if not self._has_swept:
+                self._notice_new_code()
+                self._has_swept = True
+            found, cursor = self._queries.changed(since)
+            changed = [id for id, mark in found if self._of_other_graphs.get(id) != mark]
+            try:
+                for start in range(0, len(changed), BATCH):
+                    if self._closing.is_set():
+                        break
+                    self.progress = (start, len(changed)) if len(changed) > BATCH else None
+                    self.observe(*changed[start : start + BATCH])
+            finally:
+                self.progress = None
+            return cursor
 
-    def observe(self, thread_id: str) -> None:
-        stored = self._queries.thread(thread_id)
-        if stored and stored.indexed:
-            return
-        origin = stored.origin if stored else self._adopt(thread_id)
-        if origin is None or not self._catalog.can_load(origin.graph):
-            return  # Left to a process that has its graph.
-        now = self._engine.read(origin)
-        outlook, text = now.outlook(now.trouble), first_words(now.values) or ""
-        if now.mark == marks.NO_CHECKPOINTS:  # Its own program deleted it.
-            outlook = Outlook(mark=now.mark, status="cancelled", items=[])
-        self._ledger.observe(origin, outlook, text, datetime.now(UTC))
+    def observe(self, *thread_ids: str) -> None:
+        known = self._sightings.origins(thread_ids)
+        heads = self._sightings.heads(thread_ids)
+        seen = (self._sight(id, known.get(id), heads.get(id)) for id in thread_ids)
+        self._sightings.record([sighting for sighting in seen if sighting])
 
-    def _adopt(self, thread_id: str) -> Origin | None:
-        """Another program's thread, if it names its graph. A graph is never guessed."""
-        metadata = self._queries.metadata(thread_id)
-        graph = metadata.get("graph_id")
-        if not isinstance(graph, str) or graph not in self._catalog:
+    def _sight(self, thread_id: str, origin: Origin | None, head: Head | None) -> Sighting | None:
+        if head is None:  # Its own program deleted it.
+            gone = Outlook(mark=marks.NO_CHECKPOINTS, status="cancelled", items=[])
+            return Sighting(origin, gone) if origin else None
+        if origin is None or origin.graph == UNASSIGNED:
+            origin = _origin(thread_id, head.metadata)
+        if origin.graph == UNASSIGNED:
+            unassigned = _unassigned(origin, head)
+            assumed = self._assumed and self._catalog[self._assumed]
+            if not (assumed and unassigned.shape and glance.fits(unassigned.shape, assumed.graph)):
+                return unassigned
+            origin = replace(origin, graph=assumed.name)
+        if not self._catalog.can_load(origin.graph):  # Left to a process that has it.
+            self._of_other_graphs[thread_id] = head.mark
             return None
-        # LangGraph copies the scalars of `configurable` into the metadata, and keeps no more.
-        configurable = {
-            key: value
-            for key, value in metadata.items()
-            if key not in RESERVED and isinstance(value, str | int | float)
-        }
-        return Origin(id=thread_id, graph=graph, configurable=configurable)
+        now = self._engine.glance(origin, head) or self._engine.read(origin, head.mark)
+        owner = now.field("owner")
+        # Its context is gone, but a graph with owners keeps that much in its state.
+        if (
+            origin.owner is None
+            and isinstance(owner, str)
+            and "owner" in self._catalog[origin.graph].context_fields
+        ):
+            origin = replace(origin, owner=owner)
+            now.pauses = [replace(item, owner=owner) for item in now.pauses]
+        return Sighting(origin, now.outlook(now.trouble), first_words(now.values) or "")
+
+    def _notice_new_code(self) -> None:
+        """A renamed node or a newly allowed type changes what the same checkpoints mean."""
+        in_use = filter(self._catalog.can_load, self._sightings.graphs_in_use())
+        self._sightings.note_outlines({name: self._engine.outline(name) for name in in_use})
+        if self._assumed:
+            self._sightings.forget_marks(UNASSIGNED)
 
     def _watch(self) -> None:
-        cursor, swept = None, time.monotonic()
+        cursor = None
         while not self._closing.wait(FOLLOW_SECONDS):
-            if time.monotonic() - swept > SWEEP_SECONDS:
-                cursor, swept = None, time.monotonic()
+            if time.monotonic() > self._next_sweep:
+                cursor, self._next_sweep = None, time.monotonic() + SWEEP_SECONDS
             try:
                 cursor = self.sweep(cursor)
             except Exception:
                 log.exception("The index could not be brought up to date")
+
+
+def _origin(thread_id: str, metadata: dict[str, Any]) -> Origin:
+    """Another program's thread has a graph only if it names one. A graph is never guessed."""
+    graph = metadata.get("graph_id")
+    # LangGraph copies the scalars of `configurable` into the metadata, and keeps no more.
+    configurable = {
+        key: value
+        for key, value in metadata.items()
+        if key not in RESERVED and isinstance(value, str | int | float)
+    }
+    return Origin(
+        id=thread_id,
+        graph=graph if isinstance(graph, str) else UNASSIGNED,
+        configurable=configurable,
+    )
+
+
+def _unassigned(origin: Origin, head: Head) -> Sighting:
+    try:
+        checkpoint = load_loosely(head.checkpoint)
+        shape, words = glance.shape_of(checkpoint, head), first_words(checkpoint["channel_values"])
+    except Exception as error:  # Encrypted or pickled, perhaps. It must not hide the others.
+        log.warning("Thread %s cannot be read: %s", origin.id, error)
+        return Sighting(origin, Outlook(mark=head.mark, status="done", items=[]))
+    outlook = Outlook(mark=head.mark, status="waiting" if shape.waits_at else "done", items=[])
+    return Sighting(origin, outlook, words or "", shape)

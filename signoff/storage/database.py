@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from sqlalchemy import Connection, QueuePool, create_engine
 from sqlalchemy.exc import DBAPIError
@@ -30,7 +30,7 @@ _CAUSES = {
 
 
 class Database:
-    def __init__(self, location: str | os.PathLike[str]) -> None:
+    def __init__(self, location: str | os.PathLike[str], store_index: Any = None) -> None:
         name = os.fspath(location) if isinstance(location, str | os.PathLike) else ""
         if name in ("", ":memory:") or "://" in name or "\0" in name:
             raise StorageError("The database must be the path of a SQLite file.")
@@ -48,6 +48,8 @@ class Database:
         # This process's writers queue here: SQLite's own wait is a sleep that can starve one.
         self._writer = threading.Lock()
         self._closed = False
+        if store_index and not hasattr(sqlite3.Connection, "enable_load_extension"):
+            raise StorageError("`store.index` needs a Python whose SQLite can load extensions.")
         with ExitStack() as stack, self._explained():
             stack.callback(self._engine.dispose)
             self._check_writable()
@@ -56,7 +58,7 @@ class Database:
             saver_connection = stack.enter_context(closing(self._connect("DEFERRED")))
             self.saver = Saver(saver_connection, serde=StrictSerializer())
             self.saver.lock = self._writer
-            self.store = Store(stack.enter_context(closing(self._connect())))
+            self.store = Store(stack.enter_context(closing(self._connect())), index=store_index)
             self._set_up(current)
             self._resources = stack.pop_all()
 

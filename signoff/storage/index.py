@@ -1,6 +1,6 @@
 """Keeps the index of threads and items in step with the checkpoints and with the facts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from signoff.items import Item
 from signoff.storage import marks
-from signoff.storage.rows import Origin, Outlook, to_card
+from signoff.storage.rows import Origin, Outlook, Sighting, to_card
 from signoff.storage.tables import decisions, events, items, jobs, threads
 from signoff.values import one_line, words_in
 
@@ -19,21 +19,32 @@ _FACTS = select(
 ).where(threads.c.id == bindparam("thread"))
 _DROP_ITEMS = delete(items).where(items.c.thread_id == bindparam("thread"))
 _CLAIMS = select(decisions.c.claim).where(decisions.c.thread_id == bindparam("thread"))
+_ADD_THREAD = insert(threads)
 _ADD_ITEM = insert(items)
 _ADD_EVENT = insert(events)
 
 
-def add_thread(connection: Connection, origin: Origin, text: str, at: datetime) -> None:
-    row = vars(origin) | {
-        "ended": False,
-        "status": "running",
-        "mark": marks.NO_CHECKPOINTS,
-        "subject": one_line(text),
-        "search": _searchable([origin.id, origin.graph, origin.owner, text[:2000]]),
-        "created_at": at,
-        "updated_at": at,
-    }
-    connection.execute(insert(threads), row)
+def add_thread(connection: Connection, origin: Origin, words: str) -> None:
+    connection.execute(_ADD_THREAD, _thread_row(origin, words, datetime.now(UTC)))
+
+
+def add_sighted(connection: Connection, sightings: Sequence[Sighting]) -> None:
+    """Indexes many threads at once, of which the desk has no facts to weigh."""
+    rows, now = [], datetime.now(UTC)
+    for origin, outlook, words, shape in sightings:
+        first = next(iter(outlook.items), None)
+        row = _thread_row(origin, words, first.since if first else now)
+        row |= {"status": outlook.status, "mark": outlook.mark, "head": marks.head(outlook.mark)}
+        if first:
+            row |= {
+                "subject": first.headline,
+                "search": _searchable([row["search"], first.headline]),
+            }
+        rows.append(row | {"shape": shape})
+    if rows:
+        connection.execute(_ADD_THREAD, rows)
+    if found := [_item_row(item) for sighting in sightings for item in sighting.outlook.items]:
+        connection.execute(_ADD_ITEM, found)
 
 
 def set_thread(connection: Connection, thread_id: str, **columns: Any) -> None:
@@ -71,6 +82,18 @@ def write(connection: Connection, thread_id: str, outlook: Outlook) -> None:
         if subject.casefold() not in facts.search:
             columns["search"] = _searchable([facts.search, subject])
     set_thread(connection, thread_id, **columns)
+
+
+def _thread_row(origin: Origin, words: str, at: datetime) -> dict[str, Any]:
+    return vars(origin) | {
+        "ended": False,
+        "status": "running",
+        "mark": marks.NO_CHECKPOINTS,
+        "subject": one_line(words),
+        "search": _searchable([origin.id, origin.graph, origin.owner, words[:2000]]),
+        "created_at": at,
+        "updated_at": at,
+    }
 
 
 def _item_row(item: Item) -> dict[str, Any]:

@@ -14,11 +14,12 @@ from signoff.storage.database import Database
 from signoff.storage.queries import stored_thread
 from signoff.storage.rows import (
     RANKS,
+    UNASSIGNED,
     Job,
     JobKind,
-    Origin,
     Outcome,
     Outlook,
+    Sighting,
     Submission,
     to_card,
     to_decision,
@@ -53,7 +54,7 @@ class Ledger:
             for origin, input, words in submissions:
                 unused = marks.mark(connection, origin.id) == marks.NO_CHECKPOINTS
                 if unused and stored_thread(connection, origin.id) is None:
-                    index.add_thread(connection, origin, words, datetime.now(UTC))
+                    index.add_thread(connection, origin, words)
                     _log(connection, origin.id, "submitted", "Submitted", by)
                     _add_job(connection, origin.id, "start", by, input=input)
                     added += 1
@@ -179,43 +180,50 @@ class Ledger:
                 connection.execute(_DROP_JOB, {"job": job.id})
             if outcome:
                 _conclude(connection, thread_id, outcome, job.by, decision_id)
+            if outcome and outcome.kind == "ended":
+                index.set_thread(connection, thread_id, ended=True)
             if job.decision and (learned := in_hindsight(job.decision, outlook.items)):
                 _settle(connection, decision_id, **learned)
             index.write(connection, thread_id, outlook)
 
-    # What other programs did
 
-    def observe(self, origin: Origin, outlook: Outlook, text: str, at: datetime) -> None:
-        """Indexes a thread that changed outside the desk, unless it has changed again since."""
-        thread_id = origin.id
-        with self._write() as connection:
-            if marks.mark(connection, thread_id) != outlook.mark:
-                return
-            if any(job.attempts for job in _jobs_of(connection, thread_id)):
-                return  # In the middle of a job, whose worker will index it.
-            row = connection.execute(select(threads).where(threads.c.id == thread_id)).first()
-            if row and row.mark == outlook.mark:
-                return  # A worker got there first, and knows more than the checkpoints tell.
-            failed, ended = (row.error is not None, row.ended) if row else (False, False)
-            if row is None:
-                index.add_thread(connection, origin, text, at)
-            elif (failed or ended) and row.head != marks.head(outlook.mark):
-                # It has moved on, so a failure or an end no longer describes it.
-                _drop_failed_job(connection, thread_id)
-                connection.execute(
-                    delete(jobs).where(jobs.c.thread_id == thread_id, jobs.c.kind == "end")
-                )
-                _release(connection, thread_id, ended=False)
-                failed = ended = False
-            if outlook.error and not (failed or ended):
-                _hold(connection, thread_id, outlook.error)
-                _conclude(connection, thread_id, Outcome("failed", outlook.error), None, None)
-            index.write(connection, thread_id, outlook)
+def observe(connection: Connection, sighting: Sighting) -> None:
+    """Weighs what another program did to a thread against what the desk knows of it."""
+    origin, outlook, words, shape = sighting
+    thread_id = origin.id
+    own_jobs = _jobs_of(connection, thread_id)
+    if marks.mark(connection, thread_id) != outlook.mark or any(j.attempts for j in own_jobs):
+        return  # It has changed again, or a worker is in the middle of it and will index it.
+    row = connection.execute(select(threads).where(threads.c.id == thread_id)).first()
+    if row is None:
+        index.add_thread(connection, origin, words)
+    elif row.mark == outlook.mark:
+        return  # A worker got there first, and knows more than the checkpoints tell.
+    elif row.graph == UNASSIGNED:
+        index.set_thread(connection, thread_id, graph=origin.graph, owner=origin.owner, shape=shape)
+    elif row.graph != origin.graph:
+        return  # It was assigned meanwhile.
+
+    failed, ended = (row.error is not None, row.ended) if row else (False, False)
+    moved_on = row is not None and row.head != marks.head(outlook.mark)
+    # A failure with no job of its own was only read from the checkpoints, and goes with its cause.
+    mended = failed and not outlook.error and not any(job.failed_before for job in own_jobs)
+    if mended or ((failed or ended) and moved_on):
+        _drop_failed_job(connection, thread_id)
+        connection.execute(delete(jobs).where(jobs.c.thread_id == thread_id, jobs.c.kind == "end"))
+        _release(connection, thread_id, ended=False)
+        failed = ended = False
+    if outlook.error and not (failed or ended):
+        _hold(connection, thread_id, outlook.error)
+        _conclude(connection, thread_id, Outcome("failed", outlook.error), None, None)
+    index.write(connection, thread_id, outlook)
 
 
 def _expect(connection: Connection, thread_id: str, verb: str, *statuses: str) -> None:
     thread = stored_thread(connection, thread_id)
     assert thread is not None
+    if thread.origin.graph == UNASSIGNED:
+        raise Conflict(f"This thread cannot be {verb} until it is assigned to its graph.")
     if thread.busy:
         raise Conflict(f"This thread cannot be {verb} now, because it has work under way.")
     if thread.summary.status not in statuses:

@@ -3,30 +3,25 @@
 A thread's mark is its newest checkpoint id and its newest write, and changes whenever it does.
 """
 
-import json
-from typing import Any
-
 from sqlalchemy import Connection, text
 
-_MARK = """
+MARK = """
     coalesce((SELECT max(checkpoint_id) FROM checkpoints WHERE thread_id = {id}), '') || '/' ||
     coalesce((SELECT max(rowid) FROM writes WHERE thread_id = {id}), '')
 """
-MARK_OF_ROW = _MARK.format(id="signoff_threads.id")
+MARK_OF_ROW = MARK.format(id="signoff_threads.id")
 NO_CHECKPOINTS = "/"
 
-_ONE = text("SELECT " + _MARK.format(id=":id"))
-_METADATA = text(
-    "SELECT metadata FROM checkpoints WHERE thread_id = :id AND checkpoint_ns = ''"
-    " ORDER BY checkpoint_id DESC LIMIT 1"
-)
+_ONE = text("SELECT " + MARK.format(id=":id"))
 _NEWEST = text(
     "SELECT (SELECT coalesce(max(rowid), 0) FROM checkpoints),"
-    " (SELECT coalesce(max(rowid), 0) FROM writes)"
+    " (SELECT coalesce(max(rowid), 0) FROM writes),"
+    " (SELECT count(*) FROM checkpoints)"
 )
 _CHANGED = f"""
-    SELECT seen.id FROM ({{}}) AS seen LEFT JOIN signoff_threads ON signoff_threads.id = seen.id
-    WHERE signoff_threads.mark IS NOT ({_MARK.format(id="seen.id")})
+    SELECT seen.id, ({MARK.format(id="seen.id")})
+    FROM ({{}}) AS seen LEFT JOIN signoff_threads ON signoff_threads.id = seen.id
+    WHERE signoff_threads.mark IS NOT ({MARK.format(id="seen.id")})
 """
 _CHANGED_EVER = text(
     _CHANGED.format("SELECT thread_id AS id FROM checkpoints UNION SELECT id FROM signoff_threads")
@@ -39,17 +34,12 @@ _CHANGED_SINCE = text(
     )
 )
 
-Cursor = tuple[int, int]
+Cursor = tuple[int, int, int]
+"""The newest rowids of the checkpoints and of the writes, and the number of checkpoints."""
 
 
 def mark(connection: Connection, thread_id: str) -> str:
     return str(connection.scalar(_ONE, {"id": thread_id}))
-
-
-def metadata(connection: Connection, thread_id: str) -> dict[str, Any]:
-    """That of the thread's newest root checkpoint."""
-    found = connection.scalar(_METADATA, {"id": thread_id})
-    return dict(json.loads(found)) if found else {}
 
 
 def head(mark: str | None) -> str:
@@ -57,14 +47,14 @@ def head(mark: str | None) -> str:
     return (mark or "").partition("/")[0]
 
 
-def changed(connection: Connection, since: Cursor | None) -> tuple[list[str], Cursor]:
-    """The threads that differ from the index, and where to go on from.
+def changed(connection: Connection, since: Cursor | None) -> tuple[list[tuple[str, str]], Cursor]:
+    """The threads that differ from the index, with their marks, and where to go on from.
 
-    Following a cursor is quick, but misses deletions. With none, every thread is compared.
+    Following a cursor is quick. With none, or after a deletion, every thread is compared.
     """
-    checkpoints, writes = connection.execute(_NEWEST).one()
-    if since is None:
-        found = connection.scalars(_CHANGED_EVER)
+    checkpoints, writes, count = connection.execute(_NEWEST).one()
+    if since is not None and 0 <= checkpoints - since[0] == count - since[2]:
+        found = connection.execute(_CHANGED_SINCE, {"checkpoints": since[0], "writes": since[1]})
     else:
-        found = connection.scalars(_CHANGED_SINCE, {"checkpoints": since[0], "writes": since[1]})
-    return list(found), (checkpoints, writes)
+        found = connection.execute(_CHANGED_EVER)
+    return [(id, mark) for id, mark in found], (checkpoints, writes, count)

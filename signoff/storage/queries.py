@@ -19,7 +19,15 @@ from sqlalchemy import (
 from signoff.items import Decision, Event, Item, Status, ThreadSummary
 from signoff.storage import marks
 from signoff.storage.database import Database
-from signoff.storage.rows import RANKS, Origin, StoredThread, from_card, to_decision, to_summary
+from signoff.storage.rows import (
+    RANKS,
+    UNASSIGNED,
+    Origin,
+    StoredThread,
+    from_card,
+    to_decision,
+    to_summary,
+)
 from signoff.storage.tables import decisions, events, items, jobs, threads
 
 # Counting further would make a page's cost grow with the inbox.
@@ -166,11 +174,7 @@ class Queries:
         with self._read() as connection:
             return marks.mark(connection, thread_id)
 
-    def metadata(self, thread_id: str) -> dict[str, Any]:
-        with self._read() as connection:
-            return marks.metadata(connection, thread_id)
-
-    def changed(self, since: marks.Cursor | None) -> tuple[list[str], marks.Cursor]:
+    def changed(self, since: marks.Cursor | None) -> tuple[list[tuple[str, str]], marks.Cursor]:
         with self._read() as connection:
             return marks.changed(connection, since)
 
@@ -188,5 +192,6 @@ def _matching(table: Table, search: str | None, **equal: str | None) -> list[Col
     words = (search or "").casefold().split()
     return [
         *(table.c[name] == value for name, value in equal.items() if value is not None),
+        *([table.c.graph != UNASSIGNED] if table is threads else []),
         *(table.c.search.contains(word, autoescape=True) for word in words),
     ]

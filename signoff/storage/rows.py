@@ -7,6 +7,9 @@ from typing import Any, Literal, NamedTuple
 
 from signoff.items import Decision, DecisionState, EventKind, Item, Status, ThreadSummary
 
+UNASSIGNED = ""
+"""The graph of another program's thread that names none."""
+
 JobKind = Literal["start", "decide", "continue", "reopen", "end"]
 # Recovery goes before decisions, and decisions before starts.
 RANKS: dict[JobKind, int] = {"continue": 0, "reopen": 0, "end": 0, "decide": 1, "start": 2}
@@ -50,6 +53,34 @@ class Outlook:
     status: Status
     items: list[Item]
     error: str | None = None
+
+
+class Head(NamedTuple):
+    """A thread's newest root checkpoint, still serialized."""
+
+    mark: str
+    metadata: dict[str, Any]
+    checkpoint: tuple[str, bytes]
+    writes: list[tuple[str, str, tuple[str, bytes]]]
+    """The task's path, the channel and the value."""
+    has_newer_subgraph: bool
+
+
+class Shape(NamedTuple):
+    """What a thread with no graph tells of the graph that wrote it."""
+
+    nodes: list[str]
+    fields: list[str]
+    waits_at: list[str]
+
+
+class Sighting(NamedTuple):
+    """A thread that changed outside the desk."""
+
+    origin: Origin
+    outlook: Outlook
+    words: str = ""
+    shape: Shape | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

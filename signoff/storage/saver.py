@@ -29,6 +29,9 @@ def _note_blocked(event: SerdeEvent) -> None:
 register_serde_event_listener(_note_blocked)
 
 
+_LOOSE = JsonPlusSerializer(allowed_msgpack_modules=None)
+
+
 class StrictSerializer(JsonPlusSerializer):
     """Constructs allowed types only, and raises for the others.
 
@@ -49,7 +52,7 @@ class StrictSerializer(JsonPlusSerializer):
         if blocked and not _is_question(value):
             raise BlockedType(
                 f"The state holds a {blocked[0]}, which the graph's state schema does not name: "
-                "declare the type there."
+                f"declare the type there, or allow it with SIGNOFF_ALLOW_TYPES={blocked[0]}."
             )
         return value
 
@@ -57,6 +60,11 @@ class StrictSerializer(JsonPlusSerializer):
 def pack(input: Any) -> bytes:
     """A thread's input, for storing until it starts. It may hold messages and other objects."""
     return JsonPlusSerializer().dumps_typed(input)[1]
+
+
+def load_loosely(serialized: tuple[str, bytes]) -> Any:
+    """For looking only: a type that is not one of LangGraph's safe ones comes as a dict."""
+    return _LOOSE.loads_typed(serialized)
 
 
 def _is_question(value: Any) -> bool:

@@ -62,6 +62,7 @@ threads = Table(
     # The rest is index. Clearing `mark` has it rebuilt from the checkpoints.
     Column("mark", Text),
     Column("head", Text),
+    Column("shape", Json),
     Column("status", Text, nullable=False),
     Column("subject", Text, nullable=False),
     Column("search", Text, nullable=False),
@@ -164,4 +165,12 @@ drafts = Table(
     Column("node", Text, primary_key=True),
     Column("item_id", Text, nullable=False),
     Column("typed", Json, nullable=False),
+)
+
+graphs = Table(
+    "signoff_graphs",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("outline", Text),
+    Column("last_check", Json),
 )

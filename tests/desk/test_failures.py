@@ -1,8 +1,9 @@
 import sys
+from typing import Annotated
 
 import pytest
 from langgraph.types import Command, interrupt
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel
 
 from signoff import Conflict
 from tests import flows
@@ -157,15 +158,20 @@ def test_a_node_that_exits_fails_its_thread_and_not_the_worker(open_desk, start)
 
 
 def test_an_answer_that_the_graph_refuses_frees_its_item(open_desk, start):
-    graph = flows.line(review=lambda state: {"amount": interrupt("How many?", response_schema=int)})
+    def even(number):
+        assert number % 2 == 0
+        return number
+
+    pairs = Annotated[int, AfterValidator(even)]  # A rule that its JSON Schema cannot state.
+    graph = flows.line(review=lambda _: {"amount": interrupt("How many?", response_schema=pairs)})
     desk = open_desk({"g": graph})
     thread = start(desk, "g")
 
-    again = reply(desk, thread, "lots")
+    again = reply(desk, thread, 3)
 
     assert (again.status, again.items[0].id) == ("waiting", thread.items[0].id)
     assert desk.history(thread.id)[-1].kind == "refused"
-    assert reply(desk, again, 3).values["amount"] == 3
+    assert reply(desk, again, 4).values["amount"] == 4
 
 
 def test_a_renamed_node_fails_the_thread_and_keeps_the_decision(open_desk, start):

@@ -20,6 +20,7 @@ def upgrade(op: Operations) -> None:
         Column("created_at", DateTime, nullable=False),
         Column("mark", Text),
         Column("head", Text),
+        Column("shape", Text),
         Column("status", Text, nullable=False),
         Column("subject", Text, nullable=False),
         Column("search", Text, nullable=False),
@@ -107,4 +108,10 @@ def upgrade(op: Operations) -> None:
         Column("node", Text, primary_key=True),
         Column("item_id", Text, nullable=False),
         Column("typed", Text, nullable=False),
+    )
+    op.create_table(
+        "signoff_graphs",
+        Column("name", Text, primary_key=True),
+        Column("outline", Text),
+        Column("last_check", Text),
     )

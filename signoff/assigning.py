@@ -1,0 +1,51 @@
+"""Other programs' threads that name no graph, grouped so that a person can name one for many."""
+
+import hashlib
+import json
+
+from signoff.catalog import Catalog
+from signoff.errors import Conflict
+from signoff.items import Unassigned
+from signoff.runs.glance import fits
+from signoff.storage.rows import Shape
+from signoff.storage.sightings import Sightings
+
+SHOWN = 20
+
+
+def groups(catalog: Catalog, sightings: Sightings) -> list[Unassigned]:
+    return [
+        Unassigned(
+            key=key,
+            waits_at=shapes[0][0].waits_at,
+            suggestions=_fitting(catalog, shapes[0][0]),
+            count=sum(count for _, count in shapes),
+            threads=sightings.unassigned_threads([shape for shape, _ in shapes], SHOWN),
+        )
+        for key, shapes in _alike(catalog, sightings).items()
+    ]
+
+
+def assign(
+    catalog: Catalog, sightings: Sightings, key: str, graph: str, thread_id: str | None, by: str
+) -> list[str]:
+    shapes = [shape for shape, _ in _alike(catalog, sightings).get(key, [])]
+    if shapes and graph not in _fitting(catalog, shapes[0]):
+        raise Conflict(f"The graph {catalog[graph].name!r} cannot have written these threads.")
+    if not (assigned := sightings.assign(shapes, thread_id, graph, by)):
+        raise Conflict("These threads have been assigned already, or have changed.")
+    return assigned
+
+
+def _alike(catalog: Catalog, sightings: Sightings) -> dict[str, list[tuple[Shape, int]]]:
+    """Threads are alike if they wait at the same nodes and the same graphs fit them."""
+    found: dict[str, list[tuple[Shape, int]]] = {}
+    for shape, count in sightings.unassigned():
+        likeness = json.dumps([shape.waits_at, _fitting(catalog, shape)])
+        key = hashlib.sha256(likeness.encode()).hexdigest()[:16]
+        found.setdefault(key, []).append((shape, count))
+    return found
+
+
+def _fitting(catalog: Catalog, shape: Shape) -> list[str]:
+    return [entry.name for entry in catalog if not entry.error and fits(shape, entry.graph)]

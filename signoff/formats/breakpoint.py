@@ -1,0 +1,54 @@
+"""A static breakpoint. Nothing asks, so the proposal is the state that the next nodes will get."""
+
+from typing import Any
+
+from signoff.errors import InvalidAnswer
+from signoff.formats.fields import check_changes
+from signoff.items import Action, Question
+from signoff.values import bounded, gist, humanize, one_line
+
+NAME = "breakpoint"
+TOOL_CALLS = "tool_calls"
+
+
+def question(state: Any, nodes: list[str], can_edit: bool) -> tuple[Question, bool]:
+    """Also says whether it was cut. Of the messages, only the last one's tool calls are data."""
+    data, wire = state, {"nodes": nodes, "has_calls": False}
+    if isinstance(state, dict) and isinstance(messages := state.get("messages"), list):
+        data = {name: value for name, value in state.items() if name != "messages"}
+        last = messages[-1] if messages and isinstance(messages[-1], dict) else {}
+        if last.get(TOOL_CALLS) and TOOL_CALLS not in data:
+            data[TOOL_CALLS] = [{"name": c["name"], "args": c["args"]} for c in last[TOOL_CALLS]]
+            wire["has_calls"] = True
+    can_edit = can_edit and isinstance(data, dict) and bool(data)
+    data, cut = bounded(data)
+    asked = Question(
+        format=NAME,
+        title=one_line("Run " + " and ".join(f"“{humanize(node)}”" for node in nodes)),
+        subject=gist(data),
+        actions=["approve", "edit", "cancel"] if can_edit else ["approve", "cancel"],
+        data=data,
+        wire=wire,
+    )
+    return asked, cut
+
+
+def answer(question: Question, action: Action, value: Any, note: str | None) -> Any:
+    """The changes to make to the state before going on."""
+    if action != "edit" and value in (None, {}):
+        return {}
+    if "edit" not in question.actions:
+        raise InvalidAnswer("This item cannot be changed: approve it as it is, or cancel it.")
+    changes = check_changes(question.data, None, value)
+    if question.wire.get("has_calls") and TOOL_CALLS in changes:
+        names = [call["name"] for call in question.data[TOOL_CALLS]]
+        if names != [_name(call) for call in changes[TOOL_CALLS] or []]:
+            fault = "Only the arguments of the tool calls can be changed."
+            raise InvalidAnswer(fault, {TOOL_CALLS: fault})
+    return changes
+
+
+def _name(call: Any) -> Any:
+    return (
+        call.get("name") if isinstance(call, dict) and isinstance(call.get("args"), dict) else None
+    )

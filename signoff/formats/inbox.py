@@ -1,0 +1,63 @@
+"""Agent Inbox's requests, alone or in a list. The answer is always a list."""
+
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from signoff.formats import calls
+from signoff.items import Action, Question
+
+NAME = "agent-inbox"
+_TYPES: dict[Action, str] = {
+    "approve": "accept",
+    "edit": "edit",
+    "cancel": "ignore",
+    "reply": "response",
+}
+_FLAGS: dict[Action, str] = {
+    "approve": "allow_accept",
+    "edit": "allow_edit",
+    "cancel": "allow_ignore",
+    "reply": "allow_respond",
+}
+
+
+class _Action(BaseModel):
+    action: str
+    args: dict[str, Any] | None = None
+
+
+class _Request(BaseModel):
+    action_request: _Action
+    config: dict[str, Any]
+    description: str | None = None
+
+
+def read(payload: Any, response_schema: dict[str, Any] | None) -> Question | None:
+    listed = payload if isinstance(payload, list) else [payload]
+    if not listed or not all(
+        isinstance(each, dict) and "action_request" in each for each in listed
+    ):
+        return None
+    try:
+        requests = [_Request.model_validate(each) for each in listed]
+    except ValidationError:
+        return None
+    return calls.question(NAME, [_call(request) for request in requests])
+
+
+def answer(question: Question, action: Action, value: Any, note: str | None) -> Any:
+    return [_response(each) for each in calls.answers(question, action, value, note)]
+
+
+def _call(request: _Request) -> dict[str, Any]:
+    allowed = {action for action, flag in _FLAGS.items() if request.config.get(flag)}
+    asked = request.action_request
+    return calls.call(asked.action, asked.args or {}, allowed, request.description)
+
+
+def _response(answer: calls.Answer) -> dict[str, Any]:
+    args: Any = answer.words if answer.action == "reply" else None
+    if answer.action in ("approve", "edit"):
+        args = {"action": answer.call["name"], "args": answer.call["args"] | answer.changes}
+    return {"type": _TYPES[answer.action], "args": args}

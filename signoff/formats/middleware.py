@@ -1,0 +1,108 @@
+"""LangChain's `HumanInTheLoopMiddleware`, which asks about one call or about a batch."""
+
+from dataclasses import replace
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from signoff.formats import calls
+from signoff.formats.fields import check_whole
+from signoff.items import Action, Question
+
+NAME = "middleware"
+# "respond" is passed off as the tool's successful result. Feedback is a "reject" with a message.
+_ACTIONS: dict[str, Action] = {
+    "approve": "approve",
+    "edit": "edit",
+    "reject": "cancel",
+    "respond": "reply",
+}
+
+
+class _Call(BaseModel):
+    name: str
+    args: dict[str, Any]
+    description: str | None = None
+
+
+class _PerCall(_Call):
+    type: Literal["tool_approval"]
+
+
+class _Config(BaseModel):
+    action_name: str
+    allowed_decisions: list[str]
+    args_schema: dict[str, Any] | None = None
+
+
+class _Batch(BaseModel):
+    action_requests: list[_Call] = Field(min_length=1)
+    review_configs: list[_Config]
+
+
+def read(payload: Any, response_schema: dict[str, Any] | None) -> Question | None:
+    try:
+        if isinstance(payload, dict) and payload.get("type") == "tool_approval":
+            return _per_call(_PerCall.model_validate(payload), response_schema)
+        if isinstance(payload, dict) and "action_requests" in payload:
+            return _batch(_Batch.model_validate(payload))
+    except (ValidationError, LookupError):
+        pass  # Someone else's use of the same words.
+    return None
+
+
+def answer(question: Question, action: Action, value: Any, note: str | None) -> Any:
+    decisions = [_decision(each) for each in calls.answers(question, action, value, note)]
+    return decisions[0] if question.wire.get("per_call") else {"decisions": decisions}
+
+
+def _batch(request: _Batch) -> Question:
+    configs = {config.action_name: config for config in request.review_configs}
+    found = []
+    for each in request.action_requests:
+        config = configs[each.name]
+        allowed = _allowed(config.allowed_decisions)
+        found.append(
+            calls.call(each.name, each.args, allowed, each.description, config.args_schema)
+        )
+    return calls.question(NAME, found)
+
+
+def _per_call(request: _PerCall, schema: dict[str, Any] | None) -> Question:
+    """What is allowed, and the arguments' types, are only in the schema of the answer."""
+    kinds: dict[str, Any] = dict.fromkeys(["approve", "reject"])
+    args_schema = None
+    if schema:
+        branches = [_follow(branch, schema) for branch in schema.get("oneOf", [schema])]
+        kinds = {branch["properties"]["type"]["const"]: branch for branch in branches}
+        if "edit" in kinds:
+            edited = _follow(kinds["edit"]["properties"]["edited_action"], schema)
+            args_schema = _follow(edited["properties"]["args"], schema) | {
+                "$defs": schema.get("$defs", {})
+            }
+    call = calls.call(request.name, request.args, _allowed(kinds), request.description, args_schema)
+    return replace(calls.question(NAME, [call]), wire={"per_call": True})
+
+
+def _decision(answer: calls.Answer) -> dict[str, Any]:
+    if answer.action == "approve":
+        return {"type": "approve"}
+    if answer.action != "edit":
+        kind = "respond" if answer.action == "reply" else "reject"
+        return {"type": kind} | ({"message": answer.words} if answer.words else {})
+    schema = answer.call["schema"] or {}
+    # A cleared argument is left out, so that the tool uses its default.
+    cleared = {name for name, new in answer.changes.items() if new is None}
+    cleared -= set(schema.get("required", ()))
+    args = {k: v for k, v in (answer.call["args"] | answer.changes).items() if k not in cleared}
+    check_whole(args, schema)
+    # The name is never taken from the reviewer: another tool might have no gate of its own.
+    return {"type": "edit", "edited_action": {"name": answer.call["name"], "args": args}}
+
+
+def _allowed(decisions: Any) -> set[Action]:
+    return {_ACTIONS[decision] for decision in decisions if decision in _ACTIONS}
+
+
+def _follow(schema: dict[str, Any], root: dict[str, Any]) -> dict[str, Any]:
+    return dict(root["$defs"][schema["$ref"].rpartition("/")[2]] if "$ref" in schema else schema)

@@ -1,0 +1,89 @@
+"""From what a project exports to a graph: a builder, a graph, a factory or a context manager."""
+
+import asyncio
+import inspect
+from collections.abc import AsyncIterator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import (
+    AbstractAsyncContextManager,
+    AbstractContextManager,
+    AsyncExitStack,
+    ExitStack,
+    asynccontextmanager,
+    contextmanager,
+)
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.graph import StateGraph
+from langgraph.pregel import Pregel
+
+Graph = Pregel[Any, Any, Any, Any]
+
+_MANAGERS = (AbstractContextManager, AbstractAsyncContextManager)
+
+
+class Maker:
+    """A factory is called anew for each run, with that run's config, as LangGraph's server does."""
+
+    def __init__(self, exported: Any) -> None:
+        self._exported = exported
+        self.is_factory = callable(exported) and not isinstance(exported, (Pregel, *_MANAGERS))
+        made = self._call({"configurable": {}}) if self.is_factory else exported
+        self.is_async = inspect.isawaitable(made) or isinstance(made, AbstractAsyncContextManager)
+        self.shape = self._shape(made)
+        """The graph to read threads with, and to run unless there is a factory."""
+
+    @contextmanager
+    def graph(self, config: RunnableConfig) -> Iterator[Graph]:
+        with ExitStack() as stack:
+            yield _entered(self._call(config), stack) if self.is_factory else self.shape
+
+    @asynccontextmanager
+    async def agraph(self, config: RunnableConfig) -> AsyncIterator[Graph]:
+        async with AsyncExitStack() as stack:
+            yield await _aentered(self._call(config), stack) if self.is_factory else self.shape
+
+    def _call(self, config: RunnableConfig) -> Any:
+        takes_config = any(
+            parameter.default is parameter.empty or parameter.name == "config"
+            for parameter in inspect.signature(self._exported).parameters.values()
+            if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+        )
+        return self._exported(config) if takes_config else self._exported()
+
+    def _shape(self, made: Any) -> Graph:
+        # A context manager that is no factory can be entered only once, so it is never left.
+        if not self.is_async:
+            self._held: Any = ExitStack()
+            with ExitStack() as stack:
+                return _entered(made, stack if self.is_factory else self._held)
+
+        async def enter() -> Graph:
+            self._held = AsyncExitStack()
+            async with AsyncExitStack() as stack:
+                return await _aentered(made, stack if self.is_factory else self._held)
+
+        loop = asyncio.new_event_loop()
+        with ThreadPoolExecutor(1) as pool:  # The caller may be running a loop of its own.
+            try:
+                return pool.submit(loop.run_until_complete, enter()).result()
+            finally:
+                loop.close()
+
+
+def _entered(made: Any, stack: ExitStack | AsyncExitStack) -> Graph:
+    if isinstance(made, AbstractContextManager):
+        made = stack.enter_context(made)
+    graph = made.compile() if isinstance(made, StateGraph) else made
+    if not isinstance(graph, Pregel):
+        raise TypeError(f"it is a {type(graph).__name__}, not a LangGraph graph")
+    return graph
+
+
+async def _aentered(made: Any, stack: AsyncExitStack) -> Graph:
+    if inspect.isawaitable(made):
+        made = await made
+    if isinstance(made, AbstractAsyncContextManager):
+        made = await stack.enter_async_context(made)
+    return _entered(made, stack)

@@ -1,0 +1,105 @@
+"""Static breakpoints: telling that a thread stands at one, and changing its state there."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.channels import LastValue
+from langgraph.types import Command, Overwrite, StateSnapshot, StateUpdate
+from pydantic import PydanticUserError, TypeAdapter, ValidationError
+
+from signoff.catalog import Graph
+from signoff.errors import InvalidAnswer
+from signoff.formats.breakpoint import TOOL_CALLS
+from signoff.values import to_json
+
+
+@dataclass(frozen=True)
+class Stop:
+    """A step, of the graph or of a subgraph, that a breakpoint keeps from beginning."""
+
+    level: Graph
+    snapshot: StateSnapshot
+
+    @property
+    def guarded(self) -> set[str]:
+        before = self.level.interrupt_before_nodes
+        return {node for node in self.snapshot.next if _among(node, before)}
+
+    @property
+    def can_edit(self) -> bool:
+        """A `Send` carries its own input, which a change to the state would not reach."""
+        pulled = all(task.path[0] == "__pregel_pull" for task in self.snapshot.tasks)
+        return pulled and hasattr(self.level, "builder")
+
+    @property
+    def edited_by(self) -> str | None:
+        """The decision that changed the state here, if the step has not begun since."""
+        metadata: dict[str, Any] = dict(self.snapshot.metadata or {})
+        return metadata.get("decision_id") if metadata.get("source") == "update" else None
+
+
+def stop_at(graph: Graph, level: Graph, snapshot: StateSnapshot) -> Stop | None:
+    if not (level.interrupt_before_nodes or level.interrupt_after_nodes) or not snapshot.next:
+        return None
+    begun = len(snapshot.next) < len(snapshot.tasks) or any(
+        task.interrupts or task.error or getattr(task.state, "metadata", None)
+        for task in snapshot.tasks
+    )
+    stop = Stop(level, snapshot)
+    if begun or stop.guarded:
+        return None if begun else stop
+    before = _step_before(graph, snapshot) if level.interrupt_after_nodes else []
+    return stop if any(_among(node, level.interrupt_after_nodes) for node in before) else None
+
+
+def edit(graph: Graph, stop: Stop, changes: dict[str, Any], config: RunnableConfig) -> None:
+    """Writes the changes as if the step before had, so that its routers choose again."""
+    values, builder = dict(stop.snapshot.values), stop.level.builder  # type: ignore[attr-defined]
+    if TOOL_CALLS in changes and TOOL_CALLS not in values:
+        changes = dict(changes)
+        changes["messages"] = _with_calls(values["messages"], changes.pop(TOOL_CALLS))
+    update = {name: _write(stop.level, name, new, values[name]) for name, new in changes.items()}
+
+    first, *others = _step_before(graph, stop.snapshot)
+    wired = {end for start, end in builder.edges if start in (first, *others)}
+    wired |= {end for _, end in builder.waiting_edges}
+    routed = any(node in builder.branches for node in (first, *others))
+    # A node that went on by `Command(goto=...)` has no edge or router that would say so again.
+    goto = [] if routed else [node for node in stop.snapshot.next if node not in wired]
+    written: Any = Command(update=update, goto=goto) if goto else update
+    updates = [StateUpdate(written, first)]
+    config["configurable"]["checkpoint_ns"] = stop.snapshot.config["configurable"]["checkpoint_ns"]
+    graph.bulk_update_state(config, [updates + [StateUpdate(None, node) for node in others]])
+
+
+def _step_before(graph: Graph, snapshot: StateSnapshot) -> list[str]:
+    """The nodes that ran last, whatever has been written by hand since."""
+    while snapshot.parent_config:
+        by_hand = (snapshot.metadata or {}).get("source") == "update"
+        snapshot = graph.get_state(snapshot.parent_config)
+        if not by_hand:
+            return list(dict.fromkeys(task.name for task in snapshot.tasks))
+    return []
+
+
+def _write(level: Graph, name: str, new: Any, old: Any) -> Any:
+    """The new value in the old one's type, and in its place: a reducer would add it to the old."""
+    channel: Any = level.channels[name]
+    if name != "messages" and new is not None and repr(to_json(old)) != repr(old):
+        declared = channel.ValueType if isinstance(old, list | dict) else type(old)
+        try:
+            new = TypeAdapter(declared).validate_python(new)
+        except (ValidationError, PydanticUserError):
+            raise InvalidAnswer(f"The new {name} does not fit its type.") from None
+    return new if isinstance(channel, LastValue) else Overwrite(new)
+
+
+def _with_calls(messages: list[Any], calls: list[dict[str, Any]]) -> list[Any]:
+    *earlier, last = messages
+    edited = [old | {"args": new["args"]} for old, new in zip(last.tool_calls, calls, strict=True)]
+    return [*earlier, last.model_copy(update={TOOL_CALLS: edited})]
+
+
+def _among(node: str, nodes: Any) -> bool:
+    return not node.startswith("__") if nodes == "*" else node in nodes
