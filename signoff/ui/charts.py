@@ -17,7 +17,9 @@ Spec = dict[str, Any]
 TEAL, AMBER, RED, GREY = "#14857b", "#e0a63c", "#b5483f", "#97a3a0"
 RESULTS = {"Approved unchanged": TEAL, "Edited": AMBER, "Cancelled": RED, "Answered": GREY}
 UNITS = {"days": 24 * 3600, "hours": 3600, "minutes": 60, "seconds": 1}
-ROW_HEIGHT = 46
+CLOCKS = {"%H:%M:%S": 300, "%H:%M": UNITS["days"], "%a %H:%M": 4 * UNITS["days"]}
+"""How to write a time on an axis that spans up to so many seconds."""
+ROW_HEIGHT = 44
 
 _SHARE: Spec = {
     "field": "Share",
@@ -25,7 +27,7 @@ _SHARE: Spec = {
     "axis": {"format": "%", "title": None, "tickCount": 5},
     "scale": {"domain": [0, 1]},
 }
-_LEGEND: Spec = {"orient": "bottom", "title": None, "columns": 2}
+_LEGEND: Spec = {"orient": "bottom", "title": None, "columnPadding": 8, "offset": 4}
 
 
 def corrections(rows: "DataFrame") -> None:
@@ -45,7 +47,7 @@ def results(rows: "DataFrame") -> None:
         "tooltip": _tooltip("Workflow", "Result"),
     }
     ordered = rows.assign(Order=rows["Result"].map(list(RESULTS).index))
-    _bars(ordered, "Workflow", encoding, "How each workflow's reviews ended", legend=50)
+    _bars(ordered, "Workflow", encoding, "How each workflow's reviews ended")
 
 
 def waits(rows: "DataFrame") -> None:
@@ -58,17 +60,23 @@ def waits(rows: "DataFrame") -> None:
             "stack": None,
             "axis": {"title": unit.capitalize(), "tickCount": 5},
         },
-        "color": {"field": "Measure", "sort": None, "scale": {"range": [GREY, TEAL]}},
+        "color": {
+            "field": "Measure",
+            "sort": None,
+            "scale": {"range": [GREY, TEAL]},
+            "legend": _LEGEND,
+        },
         "tooltip": [{"field": name} for name in ("Workflow", "Measure", "Wait")],
     }
-    encoding["color"] = {**encoding["color"], "legend": _LEGEND}
     scaled = rows.assign(Amount=rows["Seconds"] / UNITS[unit])
-    _bars(scaled, "Workflow", encoding, "How long each workflow's items waited", legend=60)
+    _bars(scaled, "Workflow", encoding, "How long each workflow's items waited")
 
 
 def backlog(rows: "DataFrame") -> None:
     """Rows of `at` and `waiting`."""
     at: Spec = {"field": "at", "type": "temporal"}
+    span = (rows["at"].max() - rows["at"].min()).total_seconds()
+    clock = next((form for form, up_to in CLOCKS.items() if span < up_to), "%e %b")
     waiting: Spec = {"field": "waiting", "type": "quantitative"}
     spec = {
         "mark": {
@@ -79,7 +87,7 @@ def backlog(rows: "DataFrame") -> None:
             "line": {"color": TEAL},
         },
         "encoding": {
-            "x": at | {"axis": {"title": None, "tickCount": 5}},
+            "x": at | {"axis": {"title": None, "tickCount": 4, "format": clock}},
             "y": waiting | {"axis": {"title": None, "tickMinStep": 1, "format": ",d"}},
             "tooltip": [
                 at | {"title": "At", "format": "%e %b %H:%M"},
@@ -90,7 +98,7 @@ def backlog(rows: "DataFrame") -> None:
     st.vega_lite_chart(rows, spec, height=240, alt="How many items were waiting, over time")
 
 
-def _bars(rows: "DataFrame", by: str, encoding: Spec, alt: str, legend: int = 0) -> None:
+def _bars(rows: "DataFrame", by: str, encoding: Spec, alt: str) -> None:
     # A name stands above its bar, where it has the whole width even on a phone.
     axis = {
         "title": None,
@@ -104,10 +112,12 @@ def _bars(rows: "DataFrame", by: str, encoding: Spec, alt: str, legend: int = 0)
     }
     spec = {
         "mark": {"type": "bar", "height": 14},
+        "height": {"step": ROW_HEIGHT},
+        "autosize": {"type": "fit-x", "contains": "padding"},
+        "padding": {"top": 6, "left": 2, "right": 2},
         "encoding": {"y": {"field": by, "type": "nominal", "sort": None, "axis": axis}, **encoding},
     }
-    height = rows[by].nunique() * ROW_HEIGHT + 50 + legend
-    st.vega_lite_chart(rows, spec, height=height, alt=alt)
+    st.vega_lite_chart(rows, spec, alt=alt)
 
 
 def _tooltip(*names: str) -> list[Spec]:

@@ -47,6 +47,7 @@ def follow(user: UserDesk, plan: Plan) -> None:
         text.badge(f"{failed} failed", "bad") if failed else None,
         f"{undone} undone" if undone else "They are carried out even if you leave.",
     )
+    text.script(f"/* {plan.id} */ document.querySelector('.stMain').scrollTo(0, 0)")
     now = datetime.now(UTC)
     in_time = [d for d in decisions if d.state == "stored" and d.due_at > now]
     # Its place is kept when the time is up, so that no row moves under the pointer.
@@ -60,7 +61,7 @@ def follow(user: UserDesk, plan: Plan) -> None:
     with st.container():
         _left_out(plan)
     if decisions:
-        with st.container(key="rows", gap=None):
+        with st.container(key="outcomes"), st.container(key="rows", gap=None):
             for decision in decisions:
                 _outcome(plan, decision, can_undo=decision in in_time)
 

@@ -14,7 +14,7 @@ from signoff.importing import Batch, Options, Row
 from signoff.items import Workflow
 from signoff.ui import links, shell, text, values
 from signoff.ui.text import Html, tag
-from signoff.user_desk import UserDesk
+from signoff.user_desk import ROWS_AT_A_TIME, UserDesk
 
 ENCODINGS = {
     "cp1252": "Western (cp1252)",
@@ -38,7 +38,9 @@ class Import:
     unreadable: list[str] = field(default_factory=list)
     storing: Iterator[int] | None = None
     """Kept between runs, so that a click which stops a run does not stop the import."""
+    stored: int = 0
     added: int = 0
+    """Of those stored, how many were new."""
     started: int = 0
 
     @property
@@ -62,21 +64,17 @@ def draw(user: UserDesk, workflow: Workflow) -> None:
     job = _read(workflow, files, options)
     _preview(job, workflow)
     if job.unreadable or not job.total:
-        return
-    # The key names the preview, so a click cannot import with an option that it did not show.
-    clicked = st.button(
-        f"Import {_rows(job.total)}",
-        key=f"import-{job.id}",
-        type="primary",
-        icon=":material/upload:",
-        disabled=job.storing is not None,
-    )
-    if clicked and job.storing is None:
-        job.storing = chain.from_iterable(map(user.submit_batch, job.batches))
-        st.rerun()
-    if job.storing is not None:
-        _store(job, job.storing)
-        _follow(user, job, workflow)
+        text.muted("Nothing is imported yet. Change an option, or remove the file at fault.")
+    elif job.storing is None:
+        # The key names the preview, so a click cannot import with an option that it did not show.
+        label, key = f"Import {_rows(job.total)}", f"import-{job.id}"
+        if st.button(label, key=key, type="primary", icon=":material/upload:"):
+            job.storing = chain.from_iterable(map(user.submit_batch, job.batches))
+            st.rerun()
+    else:
+        with st.container():
+            _store(job, job.storing)
+            _follow(user, job, workflow)
 
 
 def _options(workflow: Workflow) -> Options:
@@ -156,9 +154,10 @@ def _store(job: Import, storing: Iterator[int]) -> None:
     try:
         for added in storing:
             job.added += added
-            slot.progress(job.added / job.total, "Storing the rows. Keep this page open.")
+            job.stored = min(job.stored + ROWS_AT_A_TIME, job.total)
+            slot.progress(job.stored / job.total, "Storing the rows. Keep this page open.")
     except SignoffError:
-        job.storing = None  # So that another click can go on from here.
+        job.storing, job.stored = None, 0  # So that another click can finish it.
         raise
     slot.empty()
 

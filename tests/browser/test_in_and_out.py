@@ -1,0 +1,258 @@
+"""Import, downloads, receipts and insights."""
+
+import csv
+import json
+from pathlib import Path
+
+from playwright.sync_api import Locator, Page, expect
+
+from signoff import Desk
+from signoff.items import Decision, Item
+from tests.browser.driving import (
+    GRAPHS,
+    RUST,
+    Server,
+    ask,
+    button,
+    field,
+    heading,
+    plan,
+    read,
+    signoff_serve,
+    until,
+)
+from tests.browser.test_bulk import offer, select_page
+
+IMPORT = "/new?tab=Import"
+
+
+def settle(desk: Desk, item: Item, *answer: object, **more: str) -> Decision:
+    decision = desk.decide(item.id, *answer, **{"by": "Lee"} | more)
+    desk.wait(item.thread_id)
+    return decision
+
+
+def upload(page: Page, files: dict[str, bytes]) -> None:
+    expect(page.get_by_text("no duplicates")).to_be_visible()
+    page.locator("input[type=file]").set_input_files(
+        [{"name": name, "mimeType": "text/plain", "buffer": data} for name, data in files.items()]
+    )
+
+
+def enter(page: Page, label: str, words: str) -> None:
+    field(page, label).fill(words)
+    field(page, label).press("Enter")
+
+
+def download(page: Page, control: Locator) -> str:
+    with page.expect_download() as started:
+        control.click()
+    return started.value.path().read_text("utf-8-sig")
+
+
+def chart(page: Page, title: str) -> Locator:
+    return page.get_by_test_id("stColumn").filter(has=page.get_by_role("heading", name=title))
+
+
+def bars(page: Page, title: str) -> Locator:
+    return chart(page, title).locator(".mark-rect.role-mark path")
+
+
+def test_import_previews_names_bad_rows_and_adds_no_duplicates(page: Page, desk: Desk) -> None:
+    files = {
+        "plans.csv": "Wish;Who\nLearning Go on Udemy;Zoé\n;Bob\n".encode("cp1252"),
+        "more.jsonl": b'{"wish": "Learning Zig on edX", "who": "Kim"}\nnonsense\n',
+    }
+    page.goto(IMPORT)
+    upload(page, files)
+    expect(page.get_by_role("alert").first).to_contain_text("UTF-8")
+    page.get_by_role("combobox", name="Encoding").click()
+    page.get_by_role("option", name="Western").click()
+    expect(page.get_by_role("alert").first).to_contain_text("no column named")
+    enter(page, "Text column", "wish")
+    enter(page, "Or an owner column", "who")
+    expect(page.get_by_text("plans.csv, row 2 · For Zoé")).to_be_visible()
+    left_out = page.get_by_role("alert").get_by_role("listitem")
+    expect(left_out).to_contain_text(["plans.csv, row 3", "more.jsonl, row 2"])
+    assert desk.waiting() == []
+    page.get_by_role("button", name="Import 2 rows").dblclick()
+    expect(page.get_by_text("Imported 2 rows.")).to_be_visible()
+    page.get_by_role("link", name="Open the inbox").click()
+    expect(page.get_by_text("2 items waiting")).to_be_visible()
+    assert {(item.subject, item.owner) for item in desk.waiting()} == {
+        ("Go on Udemy", "Zoé"),
+        ("Zig on edX", "Kim"),
+    }
+
+    page.goto(IMPORT)
+    upload(page, {"again.csv": b"text\nLearning Zig on edX\n"})
+    enter(page, "Owner of all", "Kim")
+    expect(page.get_by_text("For Kim")).to_be_visible()
+    page.get_by_role("button", name="Import 1 row").click()
+    expect(page.get_by_text("Nothing new. 1 had been imported before.")).to_be_visible()
+    assert len(desk.waiting()) == 2
+
+
+def test_repeat_mends_an_import_whose_tab_was_closed(tab: Page, tmp_path: Path) -> None:
+    total = 3000
+    table = "text\n" + "".join(f"Learning Rust for {n} weeks\n" for n in range(total))
+    with (
+        signoff_serve(tmp_path, "--graphs", str(GRAPHS)) as server,
+        Desk.open(tmp_path / "signoff.db", GRAPHS, workers=0) as desk,
+    ):
+        user = desk.as_user("the test")
+
+        def start(page: Page) -> None:
+            page.goto(server.url + IMPORT)
+            upload(page, {"plans.csv": table.encode()})
+            page.get_by_role("button", name="Import 3,000 rows").click()
+
+        with tab.context.new_page() as first:
+            start(first)
+            until(user.count_threads)
+        start(tab)
+        expect(tab.get_by_text("had been imported before")).to_be_visible()
+        expect(tab.get_by_text("of 3,000. This goes on if you leave.")).to_be_visible()
+        assert len(user.threads(offset=total - 1)) == 1
+
+
+def test_receipt_is_linked_from_the_timeline_and_downloads_whole(page: Page, desk: Desk) -> None:
+    item = plan(desk, owner="receipt")
+    decision = settle(desk, item, "approve", {"platform": "Coursera"})
+    page.goto(f"/threads?thread={item.thread_id}")
+    page.get_by_role("link", name="Receipt").click()
+    page.wait_for_url(f"**/receipt?decision={decision.id}")
+    page.reload()
+    parts = page.locator(".so-receipt section")
+    expect(parts).to_contain_text(["Approved with changes by Lee", RUST, "Coursera", "Persist"])
+    expect(parts.nth(2).locator("del")).to_have_text("Udemy")
+
+    receipt = json.loads(download(page, page.get_by_role("button", name="Download")))
+    said = receipt["decision"]
+    assert (said["by"], said["at"]) == ("Lee", decision.at.isoformat())
+    assert (said["item"]["source"], said["item"]["data"]) == (RUST, item.data)
+    assert said["value"] == receipt["sent"]["value"] == {"platform": "Coursera"}
+    assert receipt["ran"][-1] == "persist"
+    assert [event["kind"] for event in receipt["events"]] == ["decided", "finished"]
+    page.goto("/receipt?decision=nonsense")
+    expect(page.get_by_role("alert")).to_have_text("There is no such decision.")
+
+
+def test_download_is_made_when_it_is_clicked(page: Page, desk: Desk) -> None:
+    settle(desk, plan(desk, owner="before"), "approve")
+    page.goto("/records")
+    page.get_by_role("button", name="Download").click()
+    expect(button(page, "CSV")).to_be_visible()
+    settle(desk, plan(desk, owner="after"), "approve", {"platform": "=1+1"})
+    rows = csv.DictReader(download(page, button(page, "CSV")).splitlines())
+    assert {row["owner"]: row["platform"] for row in rows}["after"] == "'=1+1"
+
+
+def test_insights_say_what_to_fix(tab: Page, tmp_path: Path) -> None:
+    with (
+        signoff_serve(tmp_path, "--graphs", str(GRAPHS)) as server,
+        Desk.open(tmp_path / "signoff.db", GRAPHS, workers=0) as desk,
+    ):
+        tab.goto(f"{server.url}/insights")
+        expect(tab.get_by_text("Nothing has been reviewed yet")).to_be_visible()
+        waiting = plan(desk)
+        tab.reload()
+        expect(tab.get_by_text("No field has been corrected.")).to_be_visible()
+        settle(desk, waiting, "approve")
+        for platform in ("Coursera", "edX"):
+            settle(desk, plan(desk), "approve", {"platform": platform})
+        settle(desk, offer(desk, "Rent"), "cancel")
+        tab.reload()
+        finding = tab.get_by_text(
+            "Platform was corrected in 2 of 3 reviews of “Add a learning plan”"
+        )
+        expect(finding).to_be_visible()
+        expect(bars(tab, "How reviews ended")).to_have_count(3)
+        expect(bars(tab, "Waiting time")).to_have_count(4)
+        expect(chart(tab, "Backlog").locator(".mark-area path")).to_have_count(1)
+        bars(tab, "Most corrected fields").hover()
+        expect(tab.locator("#vg-tooltip-element")).to_contain_text("67%")
+
+        tab.get_by_test_id("stPopoverButton").click()
+        lines = download(tab, button(tab, "JSON Lines").first).splitlines()
+        verdicts = sorted(json.loads(line)["verdict"] for line in lines)
+        assert verdicts == ["approved unchanged", "cancelled", "edited", "edited"]
+
+        tab.goto(f"{server.url}/insights?workflow=Ask+anything&period=Last+7+days")
+        expect(tab.get_by_text("Ask anything was cancelled in 1 of 1 review.")).to_be_visible()
+        expect(finding).to_have_count(0)
+
+
+def test_outside_text_stays_text(page: Page, desk: Desk, server: Server) -> None:
+    def bait(place: str) -> str:
+        return f"{place} `![a](/leak/a)` ![b](/leak/b) <img src=/leak/c> **d**"
+
+    def check(*places: str) -> None:
+        for place in places:
+            expect(page.get_by_text(bait(place)).first).to_be_visible()
+        expect(page.locator("img[src*=leak], a[href*='/leak'], image")).to_have_count(0)
+
+    requests: list[str] = []
+    page.on("request", lambda request: requests.append(request.url))
+    question = {"signoff": 1, "data": {bait("name"): bait("old")}} | {
+        key: bait(key) for key in ("title", "subject", "description", "source")
+    }
+    item = ask(desk, question, "odd")
+    decision = settle(desk, item, "approve", {bait("name"): bait("new")}, by=bait("by"))
+    page.goto(f"/receipt?decision={decision.id}")
+    check("title", "subject", "description", "source", "name", "old", "new", "by")
+
+    page.goto("/insights")
+    page.get_by_role("combobox", name="Workflow").click()
+    page.get_by_role("option", name="![title]").click()
+    expect(bars(page, "Most corrected fields")).to_have_count(1)
+    bars(page, "Most corrected fields").hover()
+    expect(page.locator("#vg-tooltip-element")).to_contain_text(bait("name"))
+    expect(page.locator("#vg-tooltip-element")).to_contain_text("![title](/leak/title.png)")
+    check("name")
+
+    ask(desk, question)
+    ask(desk, question | {"subject": bait("faulty"), "errors": {bait("name"): "Wrong"}})
+    page.goto("/")
+    select_page(page, then="Approve…")
+    check("subject", "description", "name", "old", "faulty")
+    button(page, "Approve 1 item").click()
+    expect(heading(page)).to_have_text("Approved 1 item")
+    check("subject", "faulty")
+
+    page.goto(IMPORT)
+    name = "![a](leak) <img src=leak>.csv"
+    upload(page, {name: f"text\n{bait('row')}\n".encode(), "bad.csv": bait("header").encode()})
+    check("row", "header")
+    expect(page.get_by_text(f"{name}, row 2")).to_be_visible()
+
+    inline = ("data:", "blob:")
+    assert [url for url in requests if not url.startswith((server.url, *inline))] == []
+    assert [url for url in requests if "leak" in url] == []
+
+
+def test_pages_fit_a_phone(page: Page, desk: Desk) -> None:
+    def fits(*controls: Locator) -> None:
+        for control in controls:
+            control.scroll_into_view_if_needed()
+            expect(control).to_be_in_viewport(ratio=0.99)
+        assert page.locator(".stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
+
+    page.set_viewport_size({"width": 390, "height": 800})
+    decision = settle(desk, plan(desk, owner="phone"), "approve", {"platform": "x" * 90})
+    offer(desk, "Unbroken" * 20)
+    page.goto("/")
+    page.get_by_text("Select this page").click()
+    fits(button(page, "Approve…"), button(page, "Clear"))
+    button(page, "Cancel…").click()
+    fits(page.get_by_role("article"), button(page, "Cancel 1 item"))
+    read(page)
+    button(page, "Cancel 1 item").click()
+    fits(page.get_by_text("Carried out", exact=True))
+    page.goto(f"/receipt?decision={decision.id}")
+    fits(page.locator(".so-receipt ins"))
+    page.goto("/insights")
+    fits(chart(page, "Backlog").locator("svg.marks"))
+    page.goto(IMPORT)
+    upload(page, {"plans.csv": b"text\n" + b"Unbroken" * 20})
+    fits(page.get_by_role("button", name="Import 1 row"))
