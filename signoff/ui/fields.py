@@ -45,6 +45,10 @@ class Field:
         return str(self.path[0])
 
     @property
+    def is_lacking(self) -> bool:
+        return self.required and self.value in (None, "")
+
+    @property
     def initial(self) -> Any:
         """The value as its widget holds it. A choice is held as an index into `options`."""
         value = self.value
@@ -136,9 +140,9 @@ def _members(
     for key, member, nullable in _shown(data, schema, root):
         label = prefix + _title(key, member)
         found = _fields(data.get(key), member, nullable, root, (*path, key), label)
-        # A schema may require a key and still allow null or an empty list there.
+        # A schema may require a key and still allow null there.
         listed = isinstance(required := schema.get("required"), list) and key in required
-        if listed and not nullable and found[0].path == (*path, key) and data.get(key) != []:
+        if listed and not nullable and found[0].path == (*path, key):
             found = [replace(found[0], required=True)]
         yield from found
 

@@ -19,7 +19,7 @@ def draw(typing: Typing, errors: Mapping[str, str], doubted: Collection[int]) ->
     for position, field in enumerate(typing.fields):
         error = unplaced.pop(field.name, None)
         doubt = "⚠ Not found in the source" if position in doubted else None
-        if field.required and field.value in values.BLANK:
+        if field.is_lacking:
             doubt = "⚠ Required, and blank"
         look = "faulty" if error else "doubted" if doubt else "sound"
         cell = grid.cell(column_span="all" if _is_wide(field) else 1)

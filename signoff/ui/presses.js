@@ -23,7 +23,7 @@
   const appeared = new WeakMap();
   let card = {};
 
-  new MutationObserver(() => {
+  function survey() {
     for (const button of all(BUTTON)) {
       if (!appeared.has(button)) appeared.set(button, performance.now());
     }
@@ -37,7 +37,10 @@
       card = { id };
       if (id) one(".stMain").scrollTo(0, 0);
     }
-  }).observe(document.body, { childList: true, subtree: true });
+  }
+
+  survey();
+  new MutationObserver(survey).observe(document.body, { childList: true, subtree: true });
 
   // A busy page handles a press late, when the next item may have taken the place of the last.
   const cameAfter = (button, pressedAt) => appeared.get(button) > pressedAt;

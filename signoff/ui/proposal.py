@@ -44,7 +44,7 @@ def draw(typing: Typing, found: Evidence, faults: Mapping[str, str]) -> None:
     if doubted := [found.fields[position].label for position in sorted(found.doubted)]:
         text.show(f"⚠ Not found in the source: {', '.join(doubted)}", css="so-doubt")
     if typing.fields:
-        opened = bool(errors) or typing.has_edits
+        opened = bool(errors) or typing.has_edits or any(f.is_lacking for f in typing.fields)
         with st.expander("Change a field", expanded=opened, icon=":material/edit:"):
             form.draw(typing, errors, found.doubted)
     else:

@@ -114,6 +114,14 @@ def saved_plans(desk: Desk, owner: str) -> list[dict[str, Any]]:
 def review(page: Page, item: Item) -> None:
     page.goto(f"/review?item={item.id}")
     expect(page.get_by_text("Details", exact=True)).to_be_visible()
+    on_screen(page, item)
+    expect(page.locator(".stForm [data-testid=stSkeleton]")).to_have_count(0)
+
+
+def on_screen(page: Page, item: Item) -> None:
+    """Wait for the item's card to be there, down to its last button."""
+    page.wait_for_selector(f".st-key-on_S-skip-{item.id} [aria-keyshortcuts]", timeout=20_000)
+    expect(page.get_by_test_id("stForm")).to_have_count(1)
 
 
 def button(page: Page, name: str) -> Locator:
@@ -137,11 +145,14 @@ def read(page: Page) -> None:
     page.wait_for_timeout(DOUBLE_CLICK_SECONDS * 1000)
 
 
-def double_click(page: Page, target: Locator, gap_ms: int) -> None:
-    """Two clicks on one spot of the screen, whatever is there by the second."""
+def double_click(page: Page, target: Locator, gap_ms: int, *, counted: bool = True) -> None:
+    """Two clicks on one spot of the screen, whatever is there by the second.
+
+    A browser counts a mouse's clicks, but not always a finger's.
+    """
     target.hover()
     page.mouse.down()
     page.mouse.up()
     page.wait_for_timeout(gap_ms)
-    page.mouse.down()
-    page.mouse.up()
+    page.mouse.down(click_count=2 if counted else 1)
+    page.mouse.up(click_count=2 if counted else 1)

@@ -7,11 +7,13 @@ from signoff import Desk
 from signoff.items import Person
 from tests.browser.driving import (
     RUST,
+    answers,
     ask,
     button,
     double_click,
     field,
     heading,
+    on_screen,
     plan,
     read,
     review,
@@ -20,37 +22,32 @@ from tests.browser.driving import (
 )
 
 
-@pytest.mark.parametrize("gap_ms", [0, 200, 500])
-def test_double_click_on_approve_decides_one_item(page: Page, desk: Desk, gap_ms: int) -> None:
+@pytest.mark.parametrize(("gap_ms", "counted"), [(0, True), (500, True), (300, False)])
+def test_double_click_on_approve_decides_one_item(
+    page: Page, desk: Desk, gap_ms: int, counted: bool
+) -> None:
     first, second = plan(desk), plan(desk, "Learning Python on Coursera")
     # In a low window the buttons stick to its foot, so the next Approve is under the pointer.
     page.set_viewport_size({"width": 1280, "height": 560})
     review(page, first)
-    double_click(page, button(page, "Approve"), gap_ms)
+    double_click(page, button(page, "Approve"), gap_ms, counted=counted)
     expect(heading(page)).to_have_text("Python on Coursera")
     read(page)
     assert [item.id for item in desk.waiting()] == [second.id]
     expect(page.get_by_text("Approved: Rust on Udemy")).to_be_visible()
 
 
-def test_click_that_lands_on_the_next_item_is_refused_aloud(page: Page, desk: Desk) -> None:
+def test_next_item_takes_a_new_click_at_once_but_no_second_half(page: Page, desk: Desk) -> None:
     first = ask(desk, {"title": "First", "options": ["approve"]})
-    second = ask(desk, {"title": "Second", "options": ["approve"]})
+    second = ask(desk, {"title": "Second", "options": ["approve", "Later"]})
     review(page, first)
-    # The second click comes from within the page, the moment that the next button is there.
-    page.evaluate(
-        """id => new MutationObserver((_, watcher) => {
-            const next = document.querySelector(`[class*="${id}"][class*="approve"] button`);
-            if (next) { watcher.disconnect(); next.click(); }
-        }).observe(document.body, {childList: true, subtree: true, attributes: true})""",
-        second.id,
-    )
     button(page, "Approve").click()
-    expect(page.get_by_text("looked like a double click")).to_be_visible()
-    assert [item.id for item in desk.waiting()] == [second.id]
-    read(page)
-    button(page, "Approve").click()
-    expect(page.get_by_text("Approved: Second")).to_be_visible()
+    on_screen(page, second)
+    button(page, "Approve").hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    button(page, "Later").click()
+    assert answers(desk, second) == ["Later"]
 
 
 @pytest.mark.parametrize("gap_ms", [0, 150, 500])

@@ -49,7 +49,6 @@ def test_edit_and_reply_stay_with_the_thread(page: Page, desk: Desk) -> None:
     field(page, "Platform").fill("Pluralsight")
     button(page, "Edit").click()
     expect(heading(page)).to_have_text("Rust on Pluralsight")
-    read(page)
     field(page, "Reply in words").fill("make it 8 weeks")
     button(page, "Send reply").click()
     expect(field(page, "Duration in weeks")).to_have_value("8")
@@ -161,7 +160,7 @@ def test_plain_answer_arrives_as_its_type(
     review(page, item)
     if kind != "Text":
         page.get_by_text(kind, exact=True).click()
-        expect(page.locator("[class*=st-key-words]")).to_have_count(0)
+        expect(page.locator("[class*=words-]")).to_have_count(0)
     if typed:
         field(page, "Your answer").fill(typed)
     button(page, "Send answer" if typed else "No").click()
@@ -206,5 +205,30 @@ def test_reviewer_need_not_wait_for_a_slow_graph(page: Page, desk: Desk, tmp_pat
 def test_value_that_the_source_does_not_support_is_marked(page: Page, desk: Desk) -> None:
     data = {"city": "Oslo", "who": "Ida"}
     review(page, ask(desk, {"signoff": 1, "data": data, "source": "Ida", "unsupported": ["city"]}))
-    marked = page.locator('[class*="st-key-sound-"]', has_text="Not found in the source")
+    marked = page.locator('[class*="st-key-doubted-"]', has_text="Not found in the source")
     expect(marked.get_by_role("textbox")).to_have_value("Oslo")
+
+
+def test_each_value_is_marked_in_the_source_and_the_focused_one_most(
+    page: Page, desk: Desk
+) -> None:
+    review(page, plan(desk))
+    expect(page.locator("mark")).to_have_text(["Rust", "Udemy", "6 weeks"])
+    field(page, "Platform").focus()
+    expect(page.locator("mark.so-current")).to_have_text("Udemy")
+
+
+def test_blank_required_field_stands_out_and_long_text_is_a_word_diff(
+    page: Page, desk: Desk
+) -> None:
+    letter = "Thank you for your order. " * 20 + "It ships on {}."
+    question = {
+        "signoff": 1,
+        "before": {"letter": letter.format("Friday")},
+        "data": {"letter": letter.format("Monday"), "to": ""},
+        "schema": {"properties": {"to": {"type": "string"}}, "required": ["to"]},
+    }
+    review(page, ask(desk, question))
+    expect(page.locator("del, ins")).to_have_text(["Friday", "Monday"])
+    expect(page.locator('[class*="st-key-doubted-"]')).to_contain_text("Required, and blank")
+    expect(field(page, "To")).to_be_visible()

@@ -1,0 +1,86 @@
+"""How long a reviewer waits for the next item, against the least that a Streamlit click costs."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+
+from playwright.sync_api import Page, sync_playwright
+
+from benchmarks.measure import Ratio, fill, ms
+from signoff import Desk
+from tests import chromium
+from tests.browser.driving import ROOT, Server, signoff_serve
+
+WAITING = 10_000
+WARM_UP, ROUNDS = 6, 40
+
+EMPTY_PAGE = """
+import streamlit as st
+
+if st.button("Click"):
+    st.session_state.clicks = st.session_state.get("clicks", 0) + 1
+st.text(st.session_state.get("clicks", 0))
+"""
+
+# Timed in the page, from the click until the frame that shows what `look` finds has been painted.
+STOPWATCH = """async ([button, look]) => {
+    const read = new Function(`return ${look}`), before = read(), started = performance.now();
+    document.querySelector(button).click();
+    await new Promise((changed) => new MutationObserver((_, watcher) => {
+        if (read() && read() !== before) changed(watcher.disconnect());
+    }).observe(document.body, {childList: true, subtree: true, characterData: true}));
+    await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
+    return (performance.now() - started) / 1000;
+}"""
+APPROVE = "[aria-keyshortcuts=A]"
+# The buttons come after the heading, the source and the fields, so they are the last to change.
+NEXT_ITEM = "document.querySelector('[class*=st-key-on_A-]')?.className"
+COUNTER = "document.querySelector('[data-testid=stText]')?.textContent"
+
+
+def approve(folder: Path) -> Iterator[Ratio]:
+    graphs = _fill_inbox(folder)
+    (folder / "empty.py").write_text(EMPTY_PAGE)
+    flags = ["--server.address=127.0.0.1", "--server.headless=true"]
+    flags += ["--logger.hideWelcomeMessage=true", "--server.port"]
+    with (
+        signoff_serve(folder, "--graphs", str(graphs), SIGNOFF_UNDO_SECONDS="5") as signoff,
+        Server(folder, "streamlit", "run", str(folder / "empty.py"), *flags) as empty,
+        sync_playwright() as playwright,
+    ):
+        browser = playwright.chromium.launch(executable_path=chromium.find(playwright))
+        review, bare = browser.new_page(), browser.new_page()
+        review.goto(f"{signoff.url}/review")
+        bare.goto(empty.url)
+        times = [
+            (_click(review, APPROVE, NEXT_ITEM), _click(bare, ".stButton button", COUNTER))
+            for _ in range(WARM_UP + ROUNDS)
+        ]
+    ours, theirs = (median(column) for column in zip(*times[WARM_UP:], strict=True))
+    work = "Approve to the next item / a click on an empty page"
+    yield Ratio(work, ours / theirs, "at most", 3, ms(ours, theirs))
+
+
+def _click(page: Page, button: str, look: str) -> float:
+    page.wait_for_selector(button)
+    took = page.evaluate(STOPWATCH, [button, look])
+    page.wait_for_selector("[data-test-script-state=notRunning]")
+    page.wait_for_timeout(200)  # so that neither page is timed while the other tidies up
+    return float(took)
+
+
+def _fill_inbox(folder: Path) -> Path:
+    """The oldest items, which get approved, are learning plans: a source and eleven fields."""
+    graphs = folder / "langgraph.json"
+    paths = {"plan": "graphs.upsert_trail:graph", "chain": "benchmarks.measure:chain"}
+    graphs.write_text(json.dumps({"dependencies": [str(ROOT)], "graphs": paths}))
+    with Desk.open(folder / "signoff.db", graphs) as desk:
+        for weeks in range(1, WARM_UP + ROUNDS + 2):
+            words = f"Learning Rust on Udemy for {weeks} weeks"
+            desk.wait(desk.submit("plan", words, owner=f"owner {weeks}").id)
+    fill(folder / "signoff.db", WAITING)
+    with Desk.open(folder / "signoff.db", graphs, workers=0) as desk:
+        desk.refresh()
+        assert desk.waiting(offset=WAITING, limit=1)
+    return graphs
