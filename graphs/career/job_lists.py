@@ -34,8 +34,8 @@ def read_languages(scan: Scan) -> None:
             scan.add("languages", name, (start + first, start + last))
             scan.blank(start + first, start + last)
     for match in scan.find("fluent"):
-        if name := spoken_languages().exact(match["name"]):
-            scan.add("languages", name, match.span("name"))
+        if spoken := spoken_languages().exact(match["name"]):
+            scan.add("languages", spoken, match.span("name"))
             scan.blank(*match.span("name"))
 
 

@@ -112,7 +112,7 @@ def _read_action(action: Any, value: Any, note: str | None, data: Data, form: Fo
     }
     if fault := _fault(changes, form):
         return answer_of("unclear", notice=f"{fault}, so nothing was changed.")
-    return answer_of(action, note) | {"changes": changes}
+    return {**answer_of(action, note), "changes": changes}
 
 
 def _fault(changes: Data, form: Form) -> str | None:

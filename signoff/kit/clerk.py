@@ -102,7 +102,7 @@ class Clerk:
         if not rest.values:
             return sure
         # The model saw the rules' changes, so its lists include them.
-        spans = {name: [] for name in sure.values if name not in rest.values} | rest.spans
+        spans = {**{name: [] for name in sure.values if name not in rest.values}, **rest.spans}
         return replace(rest, values=sure.values | rest.values, spans=spans)
 
     def draft(self, case: Case, reading: Reading | None = None) -> Draft:
@@ -151,7 +151,8 @@ class Clerk:
         new = old | to_json(edit.values)
         kept = {name for name in old if new[name] == old[name]}
         still = [name for name in draft["unsupported"] if name in kept]
-        return draft | {
+        return {
+            **draft,
             "data": new,
             # Neither the source nor the model answers for a value that the reviewer replaced.
             "spans": {name: at for name, at in draft["spans"].items() if name in kept},
@@ -167,7 +168,7 @@ class Clerk:
     def _checked(self, draft: Draft, case: Case) -> Draft:
         respelt = self.respelt(replace(case, data=draft["data"]))
         data, errors = self.form.check(draft["data"] | respelt)
-        return draft | {"data": data, "errors": errors}
+        return {**draft, "data": data, "errors": errors}
 
     def _is_hard(self, words: str, draft: Draft, case: Case) -> bool:
         """Whether the rules neither know what kind of reply it is, nor find a change in it."""

@@ -72,10 +72,8 @@ def languages(topic: str = "replies") -> tuple[Language, ...]:
 
 @cache
 def _files() -> dict[str, dict[str, Any]]:
-    files: dict[str, dict[str, Any]] = {}
-    for path in sorted(FOLDER.glob("*.toml")):
-        files.setdefault(path.name[:2], {}).update(tomllib.loads(path.read_text(encoding="utf-8")))
-    return files
+    paths = sorted(FOLDER.glob("*.toml"))
+    return {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in paths}
 
 
 def patterns(name: str) -> Iterator[re.Pattern[str]]:

@@ -86,10 +86,11 @@ class Steps:
 
     def parse_decision(self, state: State, runtime: Runtime[Context]) -> State:
         answer = read_answer(state["decision"], state["data"], state["errors"], self.form)
-        return {**self.clerk.hear(answer, _draft(state), _case(state, runtime))}
+        return cast(State, self.clerk.hear(answer, _draft(state), _case(state, runtime)))
 
     def edit(self, state: State, runtime: Runtime[Context]) -> State:
-        return {**self.clerk.amend(cast(Answer, state), _draft(state), _case(state, runtime))}
+        draft = self.clerk.amend(cast(Answer, state), _draft(state), _case(state, runtime))
+        return cast(State, draft)
 
     def persist(self, state: State, runtime: Runtime[Context]) -> State:
         case = _case(state, runtime)

@@ -76,7 +76,7 @@ def read_job(planned: Record, finding: Finding | None, text: str, case: Case) ->
         for name, value in planned.items()
         if value != reading.values.get(name) and (value or first.get(name))
     }
-    spans = reading.spans | {name: [] for name in Heading.model_fields if name in settled}
+    spans = {**reading.spans, **{name: [] for name in Heading.model_fields if name in settled}}
     draft = clerk.draft(case, replace(reading, values=reading.values | settled, spans=spans))
     if reading.unread:
         draft["notice"] = f"No course could be read from “{'; '.join(reading.unread)[:200]}”."
