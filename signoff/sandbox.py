@@ -1,6 +1,9 @@
 """One demo visitor's desk: a copy of the samples that cannot grow far, and never traces."""
 
+import ctypes
+import gc
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -42,6 +45,7 @@ class Sandbox:
     def close(self) -> None:
         self.desk.close()
         shutil.rmtree(self.path.parent, ignore_errors=True)
+        _return_memory()
 
     def check_size(self, adding: int = 0) -> None:
         size, limit = adding, self._settings.demo_megabytes
@@ -65,11 +69,20 @@ class Sandbox:
             ration.reset(before)
 
 
+def _return_memory() -> None:
+    """A desk is full of cycles, and glibc keeps what each thread has freed unless it is asked."""
+    gc.collect()
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
+
+
 class _Database(Database):
     def close(self) -> None:
         # Another tab may be reading, and closing a connection in use can crash the process.
         with self.saver.lock, self.store.lock:
             super().close()
+        # Streamlit keeps a closed tab's pages for a while, and they keep this.
+        self._engine.clear_compiled_cache()
 
 
 class _Guest(UserDesk):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 import streamlit as st
-from streamlit import runtime
+from streamlit import config, runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from signoff import Desk
@@ -91,6 +91,8 @@ def _open_sandboxes(settings: Settings) -> Sandboxes:
             atexit.register(_sandboxes.close)
             _sandboxes.template()
             gc.freeze()  # Before any sandbox exists: a frozen one could never be collected.
+            # A full collection after each run of each visitor would take most of the processor.
+            config.set_option("runner.postScriptGC", False)
         return _sandboxes
 
 

@@ -20,6 +20,7 @@ from tests.browser.driving import (
     streamlit_run,
     until,
 )
+from tests.model_server import KEY, ModelServer, serving
 
 
 def test_submit_change_approve_and_find_it_across_a_kill(tab: Page, tmp_path: Path) -> None:
@@ -78,12 +79,26 @@ def test_stored_decision_is_carried_out_with_no_visitor(tmp_path: Path) -> None:
             assert server.url in server.log.read_text()
 
 
-def test_no_database_gives_a_demo_with_samples(tab: Page, tmp_path: Path) -> None:
-    with streamlit_run(tmp_path) as server:
-        tab.goto(f"{server.url}/review")
-        expect(tab.get_by_text("gone when the server stops")).to_be_visible()
-        button(tab, "Approve").click()
-        expect(tab.get_by_text("Approved:")).to_be_visible()
+def test_model_settings_come_from_streamlit_secrets(tab: Page, tmp_path: Path) -> None:
+    model = ModelServer()
+    model.says({"platform": "Udemy"})
+    with serving(model.respond) as address:
+        secrets = {
+            "SIGNOFF_DB": str(tmp_path / "signoff.db"),
+            "SIGNOFF_MODEL": "our-model",
+            "OPENAI_BASE_URL": f"{address}/v1",
+            "OPENAI_API_KEY": KEY,
+        }
+        file = tmp_path / "secrets.toml"
+        file.write_text("".join(f"{name} = '{value}'\n" for name, value in secrets.items()))
+        with streamlit_run(tmp_path, STREAMLIT_SECRETS_FILES=str(file)) as server:
+            tab.goto(f"{server.url}/new")
+            button(tab, RUST).click()
+            expect(heading(tab)).to_have_text("Rust on Udemy")
+            expect(tab.get_by_text("Demo", exact=True)).to_have_count(0)
+    [request] = model.requests
+    assert request.body["model"] == "our-model"
+    assert request.headers["authorization"] == f"Bearer {KEY}"
 
 
 def test_database_on_a_public_address_serves_nothing(tab: Page, tmp_path: Path) -> None:

@@ -1,0 +1,170 @@
+"""`streamlit run app.py` with no database, as its visitors meet it."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from playwright.sync_api import Browser, FrameLocator, Locator, Page, expect
+
+from tests.browser.driving import RUST, Server, button, field, heading, read, streamlit_run, until
+from tests.model_server import KEY, ModelServer, Response, serving
+
+# As Community Cloud does, this page shows the app in a frame and mirrors its query string.
+HOST = """<!doctype html><iframe width="1200" height="700"></iframe><script>
+document.querySelector("iframe").src = "%s/" + location.search
+onmessage = ({data}) => {
+  if (data.type == "SET_QUERY_PARAM") history.replaceState(null, "", "/" + data.queryParams)
+}
+</script>"""
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Server]:
+    with streamlit_run(tmp_path_factory.mktemp("demo")) as server:
+        yield server
+
+
+def token(page: Page) -> str:
+    return until(lambda: parse_qs(urlsplit(page.evaluate("location.href")).query).get("sandbox"))[0]
+
+
+def link(view: Page | FrameLocator, name: str) -> Locator:
+    return view.get_by_role("link", name=name).first
+
+
+def waiting(view: Page | FrameLocator, count: int) -> None:
+    expect(view.get_by_text(f"{count} items waiting")).to_be_visible(timeout=60_000)
+
+
+def press(page: Page, name: str, view: Page | FrameLocator | None = None) -> None:
+    target = (view or page).get_by_role("button", name=re.compile(rf"^{name}\b")).last
+    expect(target).to_be_visible()
+    read(page)
+    target.click()
+
+
+def approve_the_first(page: Page, view: Page | FrameLocator) -> None:
+    link(view, "Approve something").click()
+    expect(view.get_by_text("Step 1.")).to_be_visible()
+    press(page, "Approve", view)
+    expect(view.get_by_text("Tour: 1 of 4 done")).to_be_visible()
+
+
+def test_two_visitors_cannot_see_each_other(tab: Page, browser: Browser, demo: Server) -> None:
+    tab.goto(f"{demo.url}/new")
+    field(tab, "Your text").fill("Learning Haskell on Udemy for 6 weeks", timeout=60_000)
+    button(tab, "Submit").click()
+    expect(heading(tab)).to_have_text("Haskell on Udemy")
+    tab.get_by_text("Details", exact=True).click()
+    button(tab, "Copy link").click()
+    address = tab.get_by_test_id("stPopoverBody").get_by_test_id("stCode").inner_text().strip()
+    assert re.fullmatch(rf"{demo.url}/review\?item=\w+", address)
+
+    with browser.new_page() as other:
+        other.goto(address)
+        expect(other.get_by_text("This item is not waiting")).to_be_visible()
+        assert token(other) != token(tab)
+        link(other, "Inbox").click()
+        waiting(other, 7)
+        expect(other.get_by_text("Haskell")).to_have_count(0)
+        approve_the_first(other, other)
+    tab.keyboard.press("Escape")
+    link(tab, "Inbox").click()
+    waiting(tab, 8)
+
+
+def test_sandbox_in_a_frame_needs_no_cookie(tab: Page, demo: Server) -> None:
+    with serving(lambda *_: Response(HOST % demo.url)) as host:
+        tab.goto(host.replace("127.0.0.1", "localhost"))
+        frame = tab.frame_locator("iframe")
+        waiting(frame, 7)
+        own = token(tab)
+        frame.get_by_label("Your name", exact=True).fill("Lee")
+        tab.keyboard.press("Enter")
+        approve_the_first(tab, frame)
+        for title in ("New", "Threads", "Records", "Insights"):
+            link(frame, title).click()
+            expect(frame.get_by_role("heading", level=1)).to_have_text(title)
+            expect(frame.get_by_text("Demo", exact=True)).to_be_visible()
+
+        tab.context.clear_cookies()
+        tab.reload()
+        waiting(frame, 6)
+        expect(frame.get_by_label("Your name", exact=True)).to_have_value("Lee")
+        assert token(tab) == own
+
+
+def test_tour_ticks_itself_off_and_reset_starts_it_anew(tab: Page, demo: Server) -> None:
+    tab.goto(demo.url)
+    waiting(tab, 7)
+    expect(tab.get_by_text("Signoff is a review inbox for LangGraph")).to_be_visible()
+    approve_the_first(tab, tab)
+
+    link(tab, "Correct a merge").click()
+    expect(tab.get_by_text("Step 2.")).to_be_visible()
+    field(tab, "Reply in words").fill("salary is 85k")
+    press(tab, "Send reply")
+    expect(tab.get_by_text("Tour: 2 of 4 done")).to_be_visible()
+
+    link(tab, "Stop a tool call").click()
+    expect(heading(tab)).to_contain_text("dentist")
+    press(tab, "Cancel")
+    tab.get_by_test_id("stPopoverBody").get_by_role("button").click()
+    expect(tab.get_by_text("Tour: 3 of 4 done")).to_be_visible()
+
+    link(tab, "Recover a failed thread").click()
+    press(tab, "Retry")
+    expect(tab.get_by_text("Tour: 4 of 4 done")).to_be_visible()
+
+    link(tab, "Threads").click()
+    expect(tab.get_by_text("Cancelled by Visitor")).to_be_visible()
+    second = tab.context.new_page()
+    second.goto(f"{demo.url}/?sandbox={token(tab)}")
+    waiting(second, 5)
+    button(tab, "Reset").click()
+    button(tab, "Reset my sandbox").click()
+    for each in (tab, second):
+        waiting(each, 7)
+        expect(each.get_by_text("Take the one-minute tour")).to_be_visible()
+
+
+def test_unknown_token_gets_a_new_sandbox_and_a_word(tab: Page, demo: Server) -> None:
+    tab.goto(f"{demo.url}/?sandbox=made-up")
+    waiting(tab, 7)
+    expect(tab.get_by_role("alert")).to_contain_text("Your earlier sandbox has expired")
+    assert token(tab) != "made-up"
+
+
+def test_full_demo_says_so_and_a_spent_cap_is_told(
+    tab: Page, browser: Browser, tmp_path: Path
+) -> None:
+    model = ModelServer()
+    model.says({"platform": "Udemy"})
+    bounds = {"SANDBOXES": "1", "AWAY_SECONDS": "0", "MODEL": "true", "VISITOR_REQUESTS": "1"}
+    settings = {f"SIGNOFF_DEMO_{name}": value for name, value in bounds.items()}
+    with (
+        serving(model.respond) as address,
+        streamlit_run(tmp_path, OPENAI_BASE_URL=address, OPENAI_API_KEY=KEY, **settings) as server,
+    ):
+        with browser.new_page() as first:
+            first.goto(f"{server.url}/new")
+            button(first, RUST).click(timeout=60_000)
+            expect(first.get_by_text("model requests are used up")).to_be_visible()
+            tab.goto(server.url)
+            expect(tab.get_by_text("Sorry, every sandbox is in use")).to_be_visible()
+            link(first, "Inbox").click()
+            waiting(first, 8)
+        read(tab)
+        button(tab, "Try again").click()
+        waiting(tab, 7)
+        expect(tab.get_by_text("model requests are used up")).to_be_visible()
+
+
+def test_page_left_open_says_when_its_sandbox_expires(tab: Page, tmp_path: Path) -> None:
+    with streamlit_run(tmp_path, SIGNOFF_DEMO_IDLE_MINUTES="0.05") as server:
+        tab.goto(server.url)
+        waiting(tab, 7)
+        expect(tab.get_by_role("alert")).to_have_text(re.compile("This demo sandbox has expired"))
+        until(lambda: not list(tmp_path.glob("signoff-demo-*/*")))
