@@ -75,6 +75,11 @@ def reset(place: Place) -> None:
         _sandboxes.reset(place)
 
 
+def drop_uploads() -> None:
+    if context := get_script_run_ctx():
+        context.uploaded_file_mgr.remove_session_files(context.session_id)
+
+
 def _enter_sandbox(settings: Settings) -> Place:
     token = st.query_params.get(links.SANDBOX)
     if _sandboxes and _sandboxes.find(token, _tab()):

@@ -1,8 +1,10 @@
 """What a page shows only in the demo: its mark, the welcome, the tour and Reset."""
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from signoff import tour
+from signoff.errors import InvalidInput
 from signoff.sandboxes import Full, Place
 from signoff.ui import access, links, text
 from signoff.user_desk import UserDesk
@@ -33,6 +35,28 @@ def has_expired() -> bool:
     if place and place.sandbox.id != st.session_state[_SANDBOX]:
         st.rerun()
     return place is None
+
+
+def check_uploads(place: Place) -> None:
+    """Files count against the sandbox's size as soon as they arrive, since they take memory."""
+    sizes = {
+        key: sum(file.size for file in _as_list(value) if isinstance(file, UploadedFile))
+        for key, value in st.session_state.to_dict().items()
+    }
+    try:
+        if total := sum(sizes.values()):
+            place.sandbox.check_size(total)
+    except InvalidInput as error:
+        access.drop_uploads()
+        for key in filter(sizes.get, sizes):
+            del st.session_state[key]
+        text.notice("bad", "The files were not taken.", str(error))
+        st.button("Choose other files")
+        st.stop()
+
+
+def _as_list(value: object) -> list[object]:
+    return value if isinstance(value, list) else [value]
 
 
 def show_full(error: Full) -> None:

@@ -106,6 +106,7 @@ def _demo(place: Place, *, first_screen: bool) -> None:
         with st.sidebar:
             st.space("xsmall")
             live(demo.show_tour)(guest)
+    demo.check_uploads(place)
 
 
 @contextmanager

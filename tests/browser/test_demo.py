@@ -89,7 +89,7 @@ def test_sandbox_in_a_frame_needs_no_cookie(tab: Page, demo: Server) -> None:
             expect(frame.get_by_role("heading", level=1)).to_have_text(title)
             expect(frame.get_by_text("Demo", exact=True)).to_be_visible()
 
-        tab.context.clear_cookies()
+        assert tab.context.cookies() == []
         tab.reload()
         waiting(frame, 6)
         expect(frame.get_by_label("Your name", exact=True)).to_have_value("Lee")
@@ -135,6 +135,19 @@ def test_unknown_token_gets_a_new_sandbox_and_a_word(tab: Page, demo: Server) ->
     waiting(tab, 7)
     expect(tab.get_by_role("alert")).to_contain_text("Your earlier sandbox has expired")
     assert token(tab) != "made-up"
+
+
+def test_uploads_that_do_not_fit_are_dropped(tab: Page, demo: Server, tmp_path: Path) -> None:
+    files = [tmp_path / f"{name}.txt" for name in "abc"]
+    for file in files:
+        file.write_bytes(b"x" * 8_000_000)
+    tab.goto(f"{demo.url}/new")
+    tab.get_by_text("Import").first.click(timeout=60_000)
+    tab.locator("input[type=file][multiple]").set_input_files(files)
+    expect(tab.get_by_role("alert")).to_contain_text("A demo sandbox holds 20 MB")
+    button(tab, "Choose other files").click()
+    expect(heading(tab)).to_have_text("New")
+    expect(tab.get_by_text("a.txt")).to_have_count(0)
 
 
 def test_full_demo_says_so_and_a_spent_cap_is_told(
