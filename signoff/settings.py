@@ -5,12 +5,15 @@ import tomllib
 from collections.abc import Mapping
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from signoff.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from signoff.desk import Desk
 
 PREFIX = "SIGNOFF_"
 
@@ -21,6 +24,8 @@ class Settings(BaseSettings):
     db: str | None = None
     graphs: str | None = None
     auth: Literal["none"] | None = None
+    assume_graph: str | None = None
+    allow_types: str = ""
     undo_seconds: float = Field(5, ge=0, le=600)
 
     demo_sandboxes: int = Field(20, ge=1)
@@ -31,6 +36,17 @@ class Settings(BaseSettings):
     demo_model: bool = False
     demo_visitor_requests: int = Field(20, ge=0)
     demo_daily_requests: int = Field(200, ge=0)
+
+    def open_desk(self, *, workers: int = 4) -> "Desk":
+        from signoff.desk import Desk
+
+        return Desk.open(
+            self.db or "",
+            self.graphs,
+            workers=workers,
+            assume_graph=self.assume_graph,
+            allow_types=self.allow_types.replace(",", " ").split(),
+        )
 
     def refusal(self, address: str | None) -> str | None:
         """Why nothing may be served on `address` (None: every interface), if so."""
