@@ -1,5 +1,6 @@
 """Deciding several items at once."""
 
+import getpass
 from pathlib import Path
 
 from playwright.sync_api import Locator, Page, expect
@@ -88,16 +89,20 @@ def test_what_cannot_be_approved_is_named_and_each_has_its_outcome(
     offer(desk, "Doomed", broken_while=str(fault))
     faulty, words = offer(desk, "Faulty", {"amount": "Too much"}), ask(desk, "Whom?")
     early, late = offer(desk, "Early"), offer(desk, "Late")
+    drafted = offer(desk, "Drafted")
+    desk.as_user(getpass.getuser()).save_draft(drafted, {"words": "Make it 50"})
     page.goto("/")
     page.get_by_text("Select this page").click()
-    expect(page.get_by_text("6 selected")).to_be_visible()
+    expect(page.get_by_text("7 selected")).to_be_visible()
     desk.decide(early.id, "cancel", by="Lee")
+    expect(rows(page)).to_have_count(6)
     button(page, "Approve…").click()
     left_out = page.get_by_role("alert").get_by_role("listitem")
     reasons = [
         "Faulty — It needs details: Amount.",
         "Whom? — It does not offer Approve. Open it to answer.",
         "Early — Cancelled by Lee meanwhile.",
+        "Drafted — You have typed changes for it that are not sent yet.",
     ]
     expect(left_out).to_have_text(reasons)
     desk.decide(late.id, "cancel", by="Kim")
@@ -106,7 +111,7 @@ def test_what_cannot_be_approved_is_named_and_each_has_its_outcome(
 
     expect(left_out).to_have_text([*reasons, "Late — This item was already cancelled by Kim."])
     expect(rows(page)).to_contain_text(["Carried out", "The bank is closed"])
-    assert desk.waiting() == [faulty, words]
+    assert desk.waiting() == [faulty, words, drafted]
 
 
 def test_one_or_all_can_be_undone_during_the_delay(tab: Page, tmp_path: Path) -> None:
