@@ -45,18 +45,23 @@ def _today() -> date:
 
 
 class Sandboxes:
-    """`is_open` says whether a browser tab, known by any id, is still connected."""
+    """`is_open` says whether a browser tab, known by any id, is still connected.
+
+    `forget` is told of each tab whose sandbox has been removed.
+    """
 
     def __init__(
         self,
         settings: Settings,
         is_open: Callable[[str], bool],
         *,
+        forget: Callable[[str], None] = lambda tab: None,
         clock: Callable[[], float] = time.monotonic,
         today: Callable[[], date] = _today,
     ) -> None:
         self.settings = settings
         self._is_open, self._clock, self._today = is_open, clock, today
+        self._forget = forget
         self._catalog = Catalog(settings.graphs)
         self._budget = Budget(settings, today) if settings.demo_model else None
         self.folder = Path(tempfile.mkdtemp(prefix="signoff-demo-"))
@@ -89,7 +94,7 @@ class Sandboxes:
                 return self._use(place, tab)
         finally:
             if gone:  # Outside the lock, since closing waits for a running job.
-                gone.sandbox.close()
+                self._remove(gone)
 
     def reset(self, place: Place) -> None:
         """Puts the samples back. The place keeps its token, and what it has spent on the model."""
@@ -109,7 +114,7 @@ class Sandboxes:
             for place in idle:
                 del self._places[place.token]
         for place in idle:
-            place.sandbox.close()
+            self._remove(place)
 
     def close(self) -> None:
         self._closing.set()
@@ -135,6 +140,11 @@ class Sandboxes:
 
     def _open(self, template: bytes, allowance: Allowance) -> Sandbox:
         return Sandbox(self.folder, template, self._catalog, allowance, self.settings)
+
+    def _remove(self, place: Place) -> None:
+        for tab in place.tabs:
+            self._forget(tab)
+        place.sandbox.close()
 
     def _find(self, token: str | None, tab: str) -> Place | None:
         own = (place for place in self._places.values() if tab in place.tabs)

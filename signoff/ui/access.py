@@ -1,5 +1,6 @@
 """Who gets in, and to which desk: the one that this process serves, or a sandbox of their own."""
 
+import asyncio
 import atexit
 import gc
 import threading
@@ -34,7 +35,7 @@ def open_desk(settings: Settings, *, samples: bool = False) -> Served:
     global _served
     with _opening:
         if _served is None:
-            desk = Desk.open(settings.db or "", settings.graphs)
+            desk = settings.open_desk()
             atexit.register(desk.close)
             if samples:
                 add_samples(desk)
@@ -92,7 +93,7 @@ def _open_sandboxes(settings: Settings) -> Sandboxes:
     global _sandboxes
     with _opening:
         if _sandboxes is None:
-            _sandboxes = Sandboxes(settings, _is_connected)
+            _sandboxes = Sandboxes(settings, _is_connected, forget=_forget)
             atexit.register(_sandboxes.close)
             _sandboxes.template()
             gc.freeze()  # Before any sandbox exists: a frozen one could never be collected.
@@ -108,6 +109,17 @@ def _tab() -> str:
 
 def _is_connected(tab: str) -> bool:
     return runtime.exists() and runtime.get_instance().is_active_session(tab)
+
+
+def _forget(tab: str) -> None:
+    """Streamlit would keep a closed tab's session for minutes, in case it comes back."""
+
+    def close() -> None:
+        if not _is_connected(tab):
+            runtime.get_instance().close_session(tab)
+
+    if runtime.exists():  # Only the server's own loop may close a session.
+        asyncio.ensure_future(runtime.get_instance().stopped).get_loop().call_soon_threadsafe(close)
 
 
 def _visitor() -> str:
