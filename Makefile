@@ -22,7 +22,7 @@ accuracy: .venv/.dev  ## Score the keyless readers: make accuracy DATA=folder
 	$(BIN)/python -m benchmarks.accuracy $(DATA) $(ARGS)
 
 sweep: .venv/.dev  ## Only the kill sweep, which `make test` also runs in full
-	$(BIN)/pytest -v tests/desk/test_kill_sweep.py
+	$(BIN)/pytest -v tests/desk -k kill
 
 .venv/.run: pyproject.toml requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Signoff needs Python 3.11 or newer: try make PYTHON=python3.12")'

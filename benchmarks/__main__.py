@@ -6,7 +6,12 @@ from tempfile import TemporaryDirectory
 
 from benchmarks import desk, importing
 
-BENCHMARKS = {"decide": desk.decide, "inbox": desk.inbox, "import": importing.scaling}
+BENCHMARKS = {
+    "decide": desk.decide,
+    "inbox": desk.inbox,
+    "strangers": desk.strangers,
+    "import": importing.scaling,
+}
 
 for name in sys.argv[1:] or BENCHMARKS:
     if name not in BENCHMARKS:

@@ -1,5 +1,6 @@
 """What the desk adds to a resume, and what a page of the inbox costs."""
 
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from langgraph.types import Command
 
 from benchmarks.measure import Ratio, bare, chain, fill, medians, ms, seconds
 from signoff import Desk
+from signoff.runs.watcher import SWEEP_SECONDS
 
 
 def decide(folder: Path) -> Iterator[Ratio]:
@@ -52,6 +54,24 @@ def inbox(folder: Path) -> Iterator[Ratio]:
     yield Ratio(work, scan / large, "at least", 100, ms(scan, large))
     yield Ratio(
         "a page at 10,000 waiting / at 100", large / small, "at most", 1.5, ms(large, small)
+    )
+
+
+def strangers(folder: Path) -> Iterator[Ratio]:
+    fill(folder / "theirs.db", 10_000)
+    with bare(folder / "theirs.db") as graph:
+        scan = seconds(lambda: _scan(graph))
+    with Desk.open(folder / "theirs.db", {"chain": chain()}) as desk:
+        indexing = seconds(desk.refresh)
+        assert len(desk.waiting(offset=9_950)) == 50
+        work = "first indexing of 10,000 / list and get_state"
+        yield Ratio(work, indexing / scan, "at most", 1, ms(indexing, scan))
+
+        before = time.process_time()
+        idle = seconds(lambda: time.sleep(SWEEP_SECONDS + 2))  # Long enough for a full sweep.
+        used = time.process_time() - before
+    yield Ratio(
+        "per cent of a core, idle at 10,000", 100 * used / idle, "at most", 2, ms(used, idle)
     )
 
 

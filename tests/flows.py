@@ -124,6 +124,23 @@ def strict_router():
     return graph.add_conditional_edges("review", lambda state: routes[state["answers"][-1][1]])
 
 
+def guarded(**stops):
+    """Stops before it pays. A large amount goes another way, which is guarded too."""
+    graph = line(draft=lambda state: {"phase": "drafted"})
+    for name in ("pay", "wire"):
+        graph.add_node(name, lambda state, name=name: World.current().do(name, state["amount"]))
+    graph.add_conditional_edges("draft", lambda state: "wire" if state["amount"] > 1000 else "pay")
+    return graph.compile(**{"interrupt_before": ["pay", "wire"]} | stops)
+
+
+def guarded_after():
+    return guarded(interrupt_after=["draft"], interrupt_before=["wire"])
+
+
+def guarded_inside():
+    return line(inner=guarded())
+
+
 def asynchronous():
     async def review(state):
         return {"answers": ask("first")}
@@ -167,4 +184,5 @@ def contextual():
 
 def graphs():
     makers = [chain, twice, parallel, nested, hidden, edit_loop, payment, strict_router]
+    makers += [guarded, guarded_after, guarded_inside]
     return {make.__name__: make() for make in [*makers, asynchronous, functional, contextual]}

@@ -18,6 +18,7 @@ from signoff.values import to_json
 class Stop:
     """A step, of the graph or of a subgraph, that a breakpoint keeps from beginning."""
 
+    root: Graph
     level: Graph
     snapshot: StateSnapshot
 
@@ -28,9 +29,13 @@ class Stop:
 
     @property
     def can_edit(self) -> bool:
-        """A `Send` carries its own input, which a change to the state would not reach."""
+        """A `Send` carries its own input, which a change reaches only if a router sends anew."""
+        builder = getattr(self.level, "builder", None)
         pulled = all(task.path[0] == "__pregel_pull" for task in self.snapshot.tasks)
-        return pulled and hasattr(self.level, "builder")
+        return builder is not None and (
+            pulled
+            or any(node in builder.branches for node in _step_before(self.root, self.snapshot))
+        )
 
     @property
     def edited_by(self) -> str | None:
@@ -46,15 +51,16 @@ def stop_at(graph: Graph, level: Graph, snapshot: StateSnapshot) -> Stop | None:
         task.interrupts or task.error or getattr(task.state, "metadata", None)
         for task in snapshot.tasks
     )
-    stop = Stop(level, snapshot)
+    stop = Stop(graph, level, snapshot)
     if begun or stop.guarded:
         return None if begun else stop
     before = _step_before(graph, snapshot) if level.interrupt_after_nodes else []
     return stop if any(_among(node, level.interrupt_after_nodes) for node in before) else None
 
 
-def edit(graph: Graph, stop: Stop, changes: dict[str, Any], config: RunnableConfig) -> None:
+def edit(stop: Stop, changes: dict[str, Any], config: RunnableConfig) -> None:
     """Writes the changes as if the step before had, so that its routers choose again."""
+    graph = stop.root
     values, builder = dict(stop.snapshot.values), stop.level.builder  # type: ignore[attr-defined]
     if TOOL_CALLS in changes and TOOL_CALLS not in values:
         changes = dict(changes)

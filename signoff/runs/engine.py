@@ -111,7 +111,7 @@ class Engine:
     def edit(
         self, origin: Origin, stop: breakpoints.Stop, changes: dict[str, Any], decision_id: str
     ) -> None:
-        breakpoints.edit(self._graph(origin.graph), stop, changes, _config(origin, decision_id))
+        breakpoints.edit(stop, changes, _config(origin, decision_id))
 
     def repeat_step(self, origin: Origin, failure: Failure) -> None:
         """Copies a step's checkpoint without its writes, and so without the answer that stuck.

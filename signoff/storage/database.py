@@ -14,7 +14,7 @@ from sqlalchemy.exc import DBAPIError
 from signoff.errors import StorageError
 from signoff.storage import migrations
 from signoff.storage.locks import Locks
-from signoff.storage.saver import Saver, Store, StrictSerializer
+from signoff.storage.saver import CONNECTION, Saver, Store, StrictSerializer
 
 BUSY_SECONDS = 30.0
 
@@ -48,8 +48,6 @@ class Database:
         # This process's writers queue here: SQLite's own wait is a sleep that can starve one.
         self._writer = threading.Lock()
         self._closed = False
-        if store_index and not hasattr(sqlite3.Connection, "enable_load_extension"):
-            raise StorageError("`store.index` needs a Python whose SQLite can load extensions.")
         with ExitStack() as stack, self._explained():
             stack.callback(self._engine.dispose)
             self._check_writable()
@@ -92,6 +90,7 @@ class Database:
             timeout=BUSY_SECONDS,
             isolation_level=isolation_level,
             check_same_thread=False,
+            factory=CONNECTION,
         )
 
     def _check_writable(self) -> None:

@@ -1,5 +1,6 @@
 """LangGraph's SQLite checkpointer and store, for sync and async graphs, and strict on types."""
 
+import sqlite3
 from collections.abc import AsyncIterator, Iterable
 from contextvars import ContextVar
 from typing import Any
@@ -98,3 +99,28 @@ class Saver(SqliteSaver):
 class Store(SqliteStore):
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
         return self.batch(ops)
+
+
+class _WithoutExtensions(sqlite3.Connection):
+    """A store with an index loads sqlite-vec, of which it needs one function.
+
+    The Pythons of macOS and pyenv cannot load extensions, and could not open such a project.
+    """
+
+    def enable_load_extension(self, enable: bool) -> None:
+        pass
+
+    def load_extension(self, name: str, **_: Any) -> None:
+        self.create_function("vec_distance_cosine", 2, _cosine_distance, deterministic=True)
+
+
+def _cosine_distance(one: bytes, other: bytes) -> float:
+    import numpy
+
+    a, b = (numpy.frombuffer(vector, numpy.float32) for vector in (one, other))
+    return 1 - float(a @ b) / (float(numpy.linalg.norm(a) * numpy.linalg.norm(b)) or 1)
+
+
+CONNECTION = (
+    sqlite3.Connection if hasattr(sqlite3.Connection, "load_extension") else _WithoutExtensions
+)

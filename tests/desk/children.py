@@ -32,7 +32,7 @@ def decide_and_die(db, item_id, delay):
         os.kill(os.getpid(), signal.SIGKILL)
 
 
-def work_until_killed(db, thread_id, writes):
+def work_until_killed(db, thread_id, writes, graphs=flows.graphs):
     """Dies after the saver's write number `writes`; with 0, just before the first."""
     count, one_at_a_time = itertools.count(1), threading.Lock()
 
@@ -47,5 +47,5 @@ def work_until_killed(db, thread_id, writes):
         return counted
 
     Saver.put, Saver.put_writes = deadly(Saver.put), deadly(Saver.put_writes)
-    with Desk.open(db, flows.graphs(), workers=1) as desk:
+    with Desk.open(db, graphs(), workers=1) as desk:
         desk.wait(thread_id)

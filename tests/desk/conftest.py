@@ -65,5 +65,5 @@ def outside(db, world):
 def processes():
     """Real processes, forked from one that has done the slow imports."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["signoff.desk", "tests.flows", "tests.desk.children"])
+    context.set_forkserver_preload(["signoff.desk", "tests.agents", "tests.desk.children"])
     return context

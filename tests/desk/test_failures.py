@@ -289,9 +289,3 @@ def test_an_undeclared_type_in_the_state_is_never_built_or_damaged(open_desk, st
 
     graph, config = outside("g", thread.id, build())
     assert graph.invoke(Command(resume="yes"), config)["answers"][0] == Invoice(total=7)
-
-
-def test_a_static_breakpoint_is_not_passed_unasked(open_desk, start, world):
-    desk = open_desk({"g": flows.chain().compile(interrupt_before=["send"])})
-    reply(desk, start(desk, "g"), "yes")
-    assert world.effects("send") == []

@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from signoff import Desk
-from tests import flows
+from tests import agents, flows
 from tests.desk import children
 
 QUESTIONS = {
@@ -26,8 +26,9 @@ def answer(desk, thread_id, question):
     return desk.decide(item.id, "reply", f"for {question}", by="lee")
 
 
-def is_killed(processes, db, thread_id, writes):
-    worker = processes.Process(target=children.work_until_killed, args=(db, thread_id, writes))
+def is_killed(processes, db, thread_id, writes, graphs=flows.graphs):
+    arguments = (db, thread_id, writes, graphs)
+    worker = processes.Process(target=children.work_until_killed, args=arguments)
     worker.start()
     worker.join(60)
     assert worker.exitcode in (0, -signal.SIGKILL)
@@ -70,6 +71,27 @@ def test_a_killed_job_completes_and_each_answer_reaches_its_own_question(
         if not killed:
             break
     assert writes > 1
+
+
+@pytest.mark.parametrize("graph", agents.graphs())
+def test_a_killed_tool_call_runs_as_edited_and_the_next_still_waits(processes, db, tmp_path, graph):
+    graphs = agents.graphs()
+    for writes in itertools.count():
+        world = flows.World(tmp_path / str(writes))
+        world.folder.mkdir()
+        with Desk.open(db, graphs, workers=1) as desk:
+            input, configurable = {"messages": ["Pay"]}, {"world": str(world.folder)}
+            thread = desk.wait(desk.submit(graph, input, configurable=configurable).id)
+        with Desk.open(db, graphs, workers=0) as clerk:
+            clerk.decide(thread.items[0].id, "edit", {"amount": 45}, by="lee")
+
+        killed = is_killed(processes, db, thread.id, writes, agents.graphs)
+
+        with Desk.open(db, graphs, workers=1) as desk:
+            assert [item.title for item in desk.wait(thread.id).items] == ["Mail"]
+        assert set(world.effects()) == {("pay", "Acme", 45, True)}
+        if not killed:
+            break
 
 
 @pytest.mark.parametrize("graph", ["chain", "nested"])

@@ -11,6 +11,25 @@ from tests.desk import children
 TEXT = "Learning Rust on Udemy for 6 weeks"
 
 
+def test_a_person_is_shown_their_failure_until_the_thread_is_seen_to(desk, start, world):
+    lee, thread = desk.as_user("lee"), start(desk, "chain")
+    world.break_("first")
+    decision = lee.decide(thread.items[0].id, "reply", "go")
+    desk.wait(thread.id)
+    assert [each.id for each in lee.failed_decisions()] == [decision.id]
+    assert desk.as_user("kim").failed_decisions() == []
+
+    desk.reopen(thread.id, by="kim")
+    assert lee.failed_decisions() == []
+
+
+def test_a_threads_next_question_is_put_with_the_decision_that_led_to_it(desk, start):
+    lee, thread = desk.as_user("lee"), start(desk, "twice")
+    decision = lee.decide(thread.items[0].id, "reply", "one")
+    [second] = desk.wait(thread.id).items
+    assert lee.asked_after(lee.recent_decisions()) == {decision.id: second}
+
+
 def test_undo_brings_the_item_back_and_stays_in_the_history(desk, start, world):
     thread = start(desk, "payment")
     decision = desk.decide(thread.items[0].id, "approve", by="lee", delay=600)

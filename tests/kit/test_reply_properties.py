@@ -55,7 +55,8 @@ def test_a_change_never_cancels():
 
 def open_repeats(tree):
     """What each repeat that has no bound, and can give characters back, repeats."""
-    if isinstance(tree, tuple) and tree[0] in (codes.MAX_REPEAT, codes.MIN_REPEAT):
+    # By identity: a group's number may equal a code.
+    if isinstance(tree, tuple) and (tree[0] is codes.MAX_REPEAT or tree[0] is codes.MIN_REPEAT):
         _, most, body = tree[1]
         if most is codes.MAXREPEAT:
             yield list(body)

@@ -1,0 +1,74 @@
+"""LangChain's real agent and middleware, on a scripted model."""
+
+from langchain.agents import create_agent
+from langchain.agents.middleware import HumanInTheLoopMiddleware
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage
+from langchain_core.outputs import ChatGeneration, ChatResult
+from langchain_core.tools import tool
+from langgraph.types import interrupt
+
+from tests.flows import World, line
+
+PAY = ("pay", {"to": "Acme", "amount": 40, "urgent": True})
+MAIL = ("mail", {"to": ["kim"], "text": "Paid"})
+
+
+class Scripted(BaseChatModel):
+    """Makes each turn's calls in order. It counts its turns in the messages, so it can restart."""
+
+    turns: list
+    _llm_type = "scripted"
+
+    def bind_tools(self, tools, **options):
+        return self
+
+    def _generate(self, messages, stop=None, run_manager=None, **options):
+        turn = sum(isinstance(message, AIMessage) for message in messages)
+        calls = [
+            {"name": name, "args": args, "id": f"call-{turn}-{n}"}
+            for n, (name, args) in enumerate(self.turns[turn] if turn < len(self.turns) else [])
+        ]
+        message = AIMessage("" if calls else "Done.", tool_calls=calls)
+        return ChatResult(generations=[ChatGeneration(message=message)])
+
+
+@tool
+def pay(to: str, amount: int, urgent: bool = False) -> str:
+    """Pay someone."""
+    World.current().do("pay", to, amount, urgent)
+    return "Paid."
+
+
+@tool
+def mail(to: list[str], text: str) -> str:
+    """Send a mail."""
+    World.current().do("mail", to, text)
+    return "Sent."
+
+
+def agent(*turns, mode="batched", allowed=None):
+    rule = {"allowed_decisions": allowed} if allowed else True
+    gate = HumanInTheLoopMiddleware({"pay": rule, "mail": True}, interrupt_mode=mode)
+    return create_agent(Scripted(turns=list(turns)), [pay, mail], middleware=[gate])
+
+
+def unguarded(*turns, **options):
+    return create_agent(Scripted(turns=list(turns)), [pay, mail], **options)
+
+
+def inbox_style():
+    """Asks twice in one node, as graphs written for Agent Inbox do."""
+
+    def review(state):
+        for action, (name, args) in [(pay, PAY), (mail, MAIL)]:
+            request = {"action": name, "args": args}
+            (answer,) = interrupt([{"action_request": request, "config": {"allow_edit": True}}])
+            action.invoke(answer["args"]["args"])
+
+    return line(review=review)
+
+
+def graphs():
+    modes = {mode: agent([PAY], [MAIL], mode=mode) for mode in ("batched", "per_call")}
+    return modes | {"inbox": inbox_style()}

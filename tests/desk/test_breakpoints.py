@@ -1,0 +1,127 @@
+import itertools
+from datetime import date
+
+import pytest
+from langgraph.graph import START, StateGraph
+from langgraph.types import Command
+
+from signoff import Desk, InvalidAnswer
+from tests import agents, flows
+from tests.desk.test_kill_sweep import is_killed
+
+
+def settle(desk, thread, *answer):
+    desk.decide(thread.items[0].id, *answer, by="lee")
+    return desk.wait(thread.id)
+
+
+everywhere = pytest.mark.parametrize("graph", ["guarded", "guarded_after", "guarded_inside"])
+
+
+@everywhere
+@pytest.mark.parametrize(
+    ("answer", "status", "effects"),
+    [
+        (("approve",), "done", [("pay", 40)]),
+        (("edit", {"amount": 45}), "done", [("pay", 45)]),
+        (("cancel",), "cancelled", []),
+    ],
+)
+def test_the_guarded_node_runs_only_as_approved(
+    desk, start, world, outside, graph, answer, status, effects
+):
+    thread = start(desk, graph)
+    assert (thread.items[0].title, thread.items[0].data["amount"]) == ("Run “Pay”", 40)
+    assert world.effects() == []
+
+    assert settle(desk, thread, *answer).status == status
+
+    theirs, config = outside(graph, thread.id)
+    assert (world.effects(), theirs.get_state(config).tasks) == (effects, ())
+
+
+@pytest.mark.parametrize("graph", ["guarded", "guarded_inside"])
+def test_an_edit_never_passes_another_guarded_node_unseen(desk, start, world, graph):
+    thread = settle(desk, start(desk, graph), "edit", {"amount": 4000})
+    assert ([item.title for item in thread.items], world.effects()) == (["Run “Wire”"], [])
+    assert (settle(desk, thread, "approve").status, world.effects()) == ("done", [("wire", 4000)])
+
+
+def test_an_edit_replaces_a_list_that_has_a_reducer_and_keeps_types(open_desk, start):
+    class Dated(flows.State):
+        day: date
+
+    def draft(state) -> Command:  # No edge leads on, so an edit must not lose the way.
+        return Command(update={"answers": ["a"], "day": date(2026, 3, 11)}, goto="send")
+
+    graph = StateGraph(Dated).add_node(draft).add_edge(START, "draft")
+    graph.add_node("send", lambda state: {"phase": "sent"})
+    desk = open_desk({"g": graph.compile(interrupt_before=["send"])})
+    thread = settle(desk, start(desk, "g"), "edit", {"day": "soon"})
+    assert (thread.status, desk.history(thread.id)[-1].kind) == ("waiting", "refused")
+
+    values = settle(desk, thread, "edit", {"answers": ["b"], "day": "2026-03-12"}).values
+
+    assert (values["answers"], values["day"], values["phase"]) == (["b"], date(2026, 3, 12), "sent")
+
+
+def test_the_calls_before_a_tool_node_can_be_edited_but_not_renamed(open_desk, start, world):
+    desk = open_desk({"g": agents.unguarded([agents.PAY], interrupt_before=["tools"])})
+    thread = start(desk, "g", {"messages": [("user", "Pay")]})
+    (call,) = thread.items[0].data["tool_calls"]
+    with pytest.raises(InvalidAnswer, match="Only the arguments"):
+        settle(desk, thread, "edit", {"tool_calls": [call | {"name": "mail"}]})
+
+    edited = call | {"args": call["args"] | {"amount": 45}}
+    assert settle(desk, thread, "edit", {"tool_calls": [edited]}).status == "done"
+    assert world.effects() == [("pay", "Acme", 45, True)]
+
+
+def test_a_question_beside_a_subgraphs_breakpoint_does_not_pass_it(open_desk, start, world):
+    graph = flows.line(left=flows.asking("left"))
+    graph.add_node("inner", flows.guarded()).add_edge(START, "inner")
+    desk = open_desk({"g": graph})
+    thread = start(desk, "g")
+    assert [item.title for item in thread.items] == ["Run “Pay”"]
+    assert [item.title for item in settle(desk, thread, "approve").items] == ["left"]
+
+
+def test_a_guarded_node_that_fails_is_retried_without_asking(desk, start, world):
+    world.break_("pay")
+    thread = settle(desk, start(desk, "guarded"), "approve")
+    world.mend("pay")
+    desk.retry(thread.id, by="kim")
+    assert (thread.status, desk.wait(thread.id).status) == ("failed", "done")
+
+
+@everywhere
+@pytest.mark.parametrize(
+    ("answer", "status", "effects"),
+    [
+        (None, "waiting", set()),
+        (("approve",), "done", {("pay", 40)}),
+        (("edit", {"amount": 45}), "done", {("pay", 45)}),
+        (("edit", {"amount": 4000}), "waiting", set()),
+        (("cancel",), "cancelled", set()),
+    ],
+)
+def test_no_kill_passes_a_breakpoint_or_loses_its_decision(
+    processes, db, tmp_path, graph, answer, status, effects
+):
+    for writes in itertools.count():
+        world = flows.World(tmp_path / str(writes))
+        world.folder.mkdir()
+        with Desk.open(db, flows.graphs(), workers=0) as clerk:
+            thread = clerk.submit(graph, {"amount": 40}, configurable={"world": str(world.folder)})
+            if answer:
+                with Desk.open(db, flows.graphs(), workers=1) as desk:
+                    thread = desk.wait(thread.id)
+                clerk.decide(thread.items[0].id, *answer, by="lee")
+
+        killed = is_killed(processes, db, thread.id, writes)
+
+        with Desk.open(db, flows.graphs(), workers=1) as desk:
+            assert (desk.wait(thread.id).status, set(world.effects())) == (status, effects)
+            assert desk.history(thread.id)[-1].kind != "stale"
+        if not killed:
+            break

@@ -1,0 +1,149 @@
+"""Projects as people lay them out, each loaded from its own langgraph.json."""
+
+import json
+import os
+import sys
+from textwrap import dedent
+
+import pytest
+
+from signoff import Desk, InvalidInput
+
+BUILDER = """
+from contextlib import asynccontextmanager, contextmanager
+from typing import TypedDict
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.func import entrypoint
+from langgraph.graph import StateGraph
+from langgraph.types import interrupt
+
+class State(TypedDict, total=False):
+    said: str
+
+def build(mark="", node=None):
+    ask = node or (lambda state: {"said": interrupt("Well?") + mark})
+    return StateGraph(State).add_node("ask", ask).set_entry_point("ask")
+"""
+EXPORTS = {
+    "builder": "graph = build('!')",
+    "own checkpointer": "graph = build('!').compile(checkpointer=InMemorySaver())",
+    "entrypoint": "graph = entrypoint()(lambda input: {'said': interrupt('Well?') + '!'})",
+    "factory": "def graph(): return build('!')",
+    "configured factory": "def graph(config): return build(config['configurable'].get('mark', ''))",
+    "async factory": "async def graph(config): return build('!').compile()",
+    "context manager": """
+        @contextmanager
+        def graph(config):
+            held = ["!"]
+            yield build(node=lambda state: {"said": interrupt("Well?") + held[0]})
+            held.clear()
+        """,
+    "async context manager": """
+        @asynccontextmanager
+        async def graph():
+            held = ["!"]
+            yield build(node=lambda state: {"said": interrupt("Well?") + held[0]})
+            held.clear()
+        """,
+    "entered once": "graph = contextmanager(lambda: (yield build('!')))()",
+}
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    modules = dict(sys.modules)
+
+    def project(files, **manifest):
+        for name, text in files.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(text)
+        (tmp_path / "langgraph.json").write_text(json.dumps({"dependencies": ["."]} | manifest))
+        return Desk.open(tmp_path / "signoff.db", tmp_path / "langgraph.json")
+
+    yield project
+    for name in [name for name in sys.modules if name.partition(".")[0] in ("graphs", "app")]:
+        del sys.modules[name]
+    sys.modules.update(modules)
+
+
+def said(desk, graph="g"):
+    thread = desk.wait(desk.submit(graph, {}, configurable={"mark": "!"}).id)
+    desk.decide(thread.items[0].id, "reply", "yes", by="lee")
+    return desk.wait(thread.id).values["said"]
+
+
+@pytest.mark.parametrize("export", EXPORTS)
+def test_every_kind_of_export_runs(project, export):
+    files = {"flow.py": BUILDER + dedent(EXPORTS[export])}
+    with project(files, graphs={"g": "./flow.py:graph"}) as desk:
+        assert said(desk) == "yes!"
+
+
+@pytest.mark.parametrize(
+    ("folder", "importing", "entry", "dependencies"),
+    [
+        ("src/shop", "shop.parts", "./src/shop/flow.py:graph", ["."]),
+        ("src/shop", ".parts", "shop.flow:graph", ["."]),
+        ("graphs", "graphs.parts", {"path": "graphs/flow.py:graph", "description": "Asks"}, ["."]),
+        ("app", "app.parts", "app.flow:graph", ["."]),
+        ("my-agent", ".parts", "./my-agent/flow.py:graph", ["langchain"]),
+        ("agent", "parts", "./agent/flow.py:graph", ["./agent"]),
+    ],
+)
+def test_every_layout_imports(project, folder, importing, entry, dependencies):
+    import graphs.upsert_trail  # noqa: F401 - Signoff's own `graphs` must be in the way
+
+    files = {
+        f"{folder}/parts.py": BUILDER,
+        f"{folder}/flow.py": f"from {importing} import *\ngraph = build('!')",
+    }
+    files |= {} if importing == "parts" else {f"{folder}/__init__.py": ""}
+    with project(files, graphs={"g": entry}, dependencies=dependencies) as desk:
+        assert said(desk) == "yes!"
+
+
+@pytest.mark.parametrize("env", [".env", {"SHOP_MARK": "?!"}])
+def test_env_is_applied_before_importing(project, env):
+    files = {
+        ".env": 'SHOP_MARK="?!"',
+        "flow.py": BUILDER + "import os\ngraph = build(os.environ['SHOP_MARK'])",
+    }
+    with project(files, graphs={"g": "flow.py:graph"}, env=env) as desk:
+        assert said(desk) == "yes?!"
+
+
+def test_a_graph_that_fails_to_load_is_listed_while_the_others_work(project):
+    files = {
+        "flow.py": BUILDER + "graph = build('!')\nnumber = 7",
+        "broken.py": "import no_such_thing",
+    }
+    entries = {
+        "g": "flow.py:graph",
+        "a": "broken.py:graph",
+        "b": "gone.py:graph",
+        "c": "flow.py:number",
+    }
+    with project(files, graphs=entries, env="missing.env") as desk:
+        errors = [workflow.error for workflow in desk.as_user("lee").workflows()]
+        assert errors[0] is None
+        for error, cause in zip(
+            errors[1:], ["no_such_thing", "no file", "it is a int"], strict=True
+        ):
+            assert cause in error
+        with pytest.raises(InvalidInput, match="no_such_thing"):
+            desk.submit("a", {})
+        assert said(desk) == "yes!"
+
+
+def test_the_store_searches_by_the_projects_index(project):
+    files = {
+        "embed.py": "def embed(texts): return [[t.count('a') + 0.1, t.count('b')] for t in texts]"
+    }
+    index = {"embed": "./embed.py:embed", "dims": 2, "fields": ["text"]}
+    with project(files, graphs={}, store={"index": index}) as desk:
+        for text in ("aaa", "bbb"):
+            desk.store.put(("notes",), text, {"text": text})
+        nearest = [desk.store.search(("notes",), query=query)[0].key for query in "ab"]
+        assert nearest == ["aaa", "bbb"]
