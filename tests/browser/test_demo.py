@@ -111,7 +111,7 @@ def test_tour_ticks_itself_off_and_reset_starts_it_anew(tab: Page, demo: Server)
     link(tab, "Stop a tool call").click()
     expect(heading(tab)).to_contain_text("dentist")
     press(tab, "Cancel")
-    tab.get_by_test_id("stPopoverBody").get_by_role("button").click()
+    press(tab, "Cancel this item")
     expect(tab.get_by_text("Tour: 3 of 4 done")).to_be_visible()
 
     link(tab, "Recover a failed thread").click()
