@@ -19,6 +19,13 @@ def inbox(user: UserDesk, graph: str | None, search: str | None) -> None:
                 icon=":material/error:",
                 query={"status": "Failed"},
             )
+        if unassigned := user.count_unassigned():
+            label = f":orange[{wording.count(unassigned, 'unassigned thread')}]"
+            links.link(links.UNASSIGNED, label, icon=":material/help:")
+    with st.container():
+        if indexing := user.indexing():
+            done, total = indexing
+            st.progress(done / total, f"Reading the database: {done:,} of {total:,} threads")
     if waiting:
         rows = st.container(key="rows", gap=None)
         offset = listing.pager(waiting)

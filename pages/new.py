@@ -25,7 +25,7 @@ with shell.page("New") as user, st.container(width=720):
             importing.draw(user, workflow)
     else:
         with one:
-            entered, answer = submission.ask(workflow)
+            entered, answer = submission.ask(user, workflow)
         if entered:
             with answer:
                 submission.start(user, workflow, entered)

@@ -258,6 +258,9 @@ class UserDesk:
         """While many threads are being indexed: how many are done, and all of them."""
         return self._desk._watcher.progress
 
+    def count_unassigned(self) -> int:
+        return self._queries.count_unassigned()
+
     def unassigned(self) -> list[Unassigned]:
         return assigning.groups(self._catalog, self._sightings)
 

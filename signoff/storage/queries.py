@@ -112,6 +112,12 @@ class Queries:
     def count_threads(self, status: Status | None, graph: str | None, search: str | None) -> int:
         return self._count(threads, _matching(threads, search, graph=graph, status=status))
 
+    def count_unassigned(self) -> int:
+        # Concatenated, so that SQLite walks the threads with no graph, and not all that wait.
+        return self._count(
+            threads, [threads.c.graph == UNASSIGNED, threads.c.status + "" == "waiting"]
+        )
+
     def item(self, item_id: str) -> tuple[Item | None, bool]:
         """The item, and whether the index has seen all of its thread."""
         rows = self._all(_ITEM, id=item_id)

@@ -101,6 +101,16 @@ def fields_of(data: Mapping[str, Any], schema: Schema | None) -> list[Field]:
     return list(_members(data, _resolve(root, root)[0], root, (), ""))
 
 
+def defaults(schema: Schema, root: Schema | None = None, depth: int = 0) -> dict[str, Any]:
+    """What a form for `schema` starts with. A nested object is there, so that it gets fields."""
+    root = root or schema
+    found = {}
+    for key, member, _ in _shown({}, _resolve(schema, root)[0], root):
+        is_nested = "properties" in member and depth < MAX_DEPTH - 2
+        found[key] = member.get("default", defaults(member, root, depth + 1) if is_nested else None)
+    return found
+
+
 def labels(data: Mapping[str, Any], schema: Schema | None) -> dict[str, str]:
     """What to call each top-level field that a reviewer is shown."""
     root = schema or {}

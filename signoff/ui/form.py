@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from datetime import date
+from typing import Literal
 
 import streamlit as st
 
@@ -21,10 +22,13 @@ def draw(typing: Typing, errors: Mapping[str, str], doubted: Collection[int]) ->
         doubt = "⚠ Not found in the source" if position in doubted else None
         if field.is_lacking:
             doubt = "⚠ Required, and blank"
-        look = "faulty" if error else "doubted" if doubt else "sound"
-        cell = grid.cell(column_span="all" if _is_wide(field) else 1)
-        with cell.container(key=f"{look}-{position}", gap="xxsmall"):
-            _widget(field, key_of(typing.item, position))
+        # The browser pays for every container, so a field gets only those that it needs.
+        cell = grid.cell(column_span="all") if is_wide(field) else grid
+        if error or doubt:
+            look = "faulty" if error else "doubted"
+            cell = cell.container(key=f"{look}-{position}", gap="xxsmall")
+        with cell:
+            widget(field, key_of(typing.item, position))
             if error:
                 text.show(text.tag("div", error, css="so-fault", role="alert"))
             elif doubt:
@@ -33,12 +37,12 @@ def draw(typing: Typing, errors: Mapping[str, str], doubted: Collection[int]) ->
         text.notice("bad", error)
 
 
-def _is_wide(field: Field) -> bool:
+def is_wide(field: Field) -> bool:
     long = isinstance(field.value, str) and len(field.value) > HALF_WIDTH_CHARACTERS
     return long or field.kind in ("paragraph", "json")
 
 
-def _widget(field: Field, key: str) -> None:
+def widget(field: Field, key: str) -> None:
     label = text.label(field.label)
     hint = field.hint and text.clip(str(field.hint), 100)  # a placeholder is not Markdown
     indexes = range(len(field.options))
@@ -51,7 +55,8 @@ def _widget(field: Field, key: str) -> None:
             hint = hint or ("https://" if field.kind == "link" else None)
             st.text_input(label, key=key, placeholder=hint, autocomplete="off")
         case "paragraph":
-            st.text_area(label, key=key, placeholder=hint, height="content")
+            height: Literal["content", 96] = "content" if field.value else 96  # measuring is slow
+            st.text_area(label, key=key, placeholder=hint, height=height)
         case "lines":
             st.text_area(label, key=key, height="content", placeholder="One on each line")
         case "json":

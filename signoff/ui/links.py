@@ -15,6 +15,8 @@ THREADS = "pages/threads.py"
 RECORDS = "pages/records.py"
 INSIGHTS = "pages/insights.py"
 RECEIPT = "pages/receipt.py"
+GRAPHS = "pages/graphs.py"
+UNASSIGNED = "pages/unassigned.py"
 BULK = "pages/bulk.py"
 
 SANDBOX = "sandbox"

@@ -24,6 +24,7 @@ NAVIGATION = [
     (links.THREADS, "Threads", ":material/timeline:"),
     (links.RECORDS, "Records", ":material/folder_open:"),
     (links.INSIGHTS, "Insights", ":material/insights:"),
+    (links.GRAPHS, "Graphs", ":material/account_tree:"),
 ]
 
 

@@ -10,6 +10,7 @@ from signoff import documents
 from signoff.errors import InvalidInput
 from signoff.items import Thread, Workflow
 from signoff.ui import fields, line, links, text
+from signoff.ui.inputs import Inputs
 from signoff.user_desk import UserDesk
 
 _IDS = "submitted"
@@ -19,19 +20,36 @@ _IDS = "submitted"
 class Entered:
     words: str
     owner: str | None
+    context: Inputs
     file: tuple[str, bytes] | None = None
+    more: Inputs | None = None
+    as_json: bool = False
 
 
-def ask(workflow: Workflow) -> tuple[Entered | None, Any]:
+def ask(user: UserDesk, workflow: Workflow) -> tuple[Entered | None, Any]:
     """Draw the form. Returns what was just submitted, if anything, and a place to answer."""
+    input_schema, context_schema = user.schemas(workflow.name)
+    more = Inputs.of(f"in-{workflow.name}", input_schema, without=["messages"])
+    context = Inputs.of(f"context-{workflow.name}", context_schema, without=["owner", "today"])
+    as_json = not (workflow.takes_text or more.fields)
+    if more.fields:
+        as_json = st.toggle("Give the input as JSON", key=f"json-{workflow.name}")
     # The examples are in the form, so that they go with an owner who is still being typed.
     with st.form("new", border=False, enter_to_submit=False):
-        words = st.text_area(
-            "Your text" if workflow.takes_text else "Input, as a JSON object",
-            key=f"input-{workflow.name}",
-            placeholder=next(iter(workflow.examples), None),
-            height=130,
-        )
+        words = ""
+        if as_json or workflow.takes_text:
+            words = st.text_area(
+                "Input, as a JSON object" if as_json else "Your text",
+                key=f"input-{workflow.name}",
+                placeholder=next(iter(workflow.examples), None),
+                height=130,
+            )
+        if more.fields and not as_json:
+            with st.expander("More input") if workflow.takes_text else st.container():
+                more.draw()
+        if context.fields:
+            text.section("Context")
+            context.draw()
         upload = workflow.document and st.file_uploader(
             text.label(f"Or a {workflow.document} as a text, PDF or Word file"),
             type=documents.SUFFIXES,
@@ -41,10 +59,11 @@ def ask(workflow: Workflow) -> tuple[Entered | None, Any]:
         owner = st.text_input("Owner", placeholder=whose, key="for", width=280).strip() or None
         entered = None
         if st.form_submit_button("Submit", type="primary", icon=":material/send:"):
-            entered = Entered(words, owner, (upload.name, upload.getvalue()) if upload else None)
+            file = (upload.name, upload.getvalue()) if upload else None
+            entered = Entered(words, owner, context, file, None if as_json else more, as_json)
         answer = st.container()
         if example := _examples(workflow):
-            entered = Entered(example, owner)
+            entered = Entered(example, owner, context, as_json=not workflow.takes_text)
     if entered is None:
         st.session_state.pop(_IDS, None)
     return entered, answer
@@ -66,10 +85,12 @@ def start(user: UserDesk, workflow: Workflow, entered: Entered) -> None:
     """Start a thread, and go to its first question, or show how it ended."""
     # Both halves of a double click name the same thread, and a known thread is not started again.
     ids: dict[object, str] = st.session_state.setdefault(_IDS, {})
-    thread_id = ids.setdefault((workflow.name, hash(entered)), str(uuid4()))
     try:
-        given = _input(workflow, entered)
-        user.submit(workflow.name, given, owner=entered.owner, thread_id=thread_id)
+        given, context = _input(workflow, entered), entered.context.values()
+        thread_id = ids.setdefault(
+            repr([workflow.name, given, entered.owner, context]), str(uuid4())
+        )
+        user.submit(workflow.name, given, owner=entered.owner, thread_id=thread_id, context=context)
     except InvalidInput as error:
         text.notice("bad", str(error))
         return
@@ -88,13 +109,15 @@ def _show_answer(user: UserDesk, thread: Thread) -> None:
 
 
 def _input(workflow: Workflow, entered: Entered) -> Any:
-    if entered.file:
-        if entered.words.strip():
-            raise InvalidInput("You gave both a text and a file. Remove one of them.")
-        return documents.read_document(*entered.file)
-    if workflow.takes_text:
-        return entered.words
-    value = fields.read_json(entered.words)
-    if not isinstance(value, dict):
-        raise InvalidInput('This workflow takes a JSON object, such as {"amount": 40}.')
-    return value
+    if entered.as_json:
+        value = fields.read_json(entered.words)
+        if not isinstance(value, dict):
+            raise InvalidInput('This workflow takes a JSON object, such as {"amount": 40}.')
+        return value
+    if entered.file and entered.words.strip():
+        raise InvalidInput("You gave both a text and a file. Remove one of them.")
+    words = documents.read_document(*entered.file) if entered.file else entered.words
+    more = entered.more.values() if entered.more else {}
+    if workflow.takes_text and not more:
+        return words
+    return more | ({"messages": [{"role": "user", "content": words}]} if words.strip() else {})

@@ -116,7 +116,7 @@ def _remedies(here: Visit, thread: Thread, position: Position) -> None:
 
 def _runs(nodes: list[str]) -> str:
     steps = ", ".join(f"“{wording.field_name(node)}”" for node in nodes)
-    return f"Runs {steps} again." if steps else ""
+    return f"Runs {steps} again, and so repeats whatever that had already done." if steps else ""
 
 
 def _apply(here: Visit, remedy: Remedy, thread_id: str) -> None:

@@ -1,0 +1,17 @@
+"""Graphs: each one's steps, state and last check, and those that could not be loaded."""
+
+import streamlit as st
+
+from signoff.ui import graph, shell, text
+
+with shell.page("Graphs") as user:
+    text.heading("Graphs", "What each workflow is made of, and whether it is safe to review.")
+    for broken in user.workflows():
+        if broken.error:
+            text.notice("bad", f"{broken.title}:", broken.error)
+    loaded = {workflow.name: workflow for workflow in user.workflows() if not workflow.error}
+    if loaded:
+        name = st.selectbox("Graph", loaded, key="graph", bind="query-params", width=320)
+        graph.draw(user, loaded[name])
+    else:
+        text.empty("No graph is loaded", "List your graphs in langgraph.json.")

@@ -1,0 +1,18 @@
+"""Unassigned: other programs' threads, which wait until a person says whose graph they are."""
+
+from signoff.ui import buttons, links, listing, shell, text, unassigned, visit
+
+with shell.page("Unassigned") as user:
+    buttons.listen()
+    links.back(links.INBOX, "Inbox")
+    text.heading(
+        "Unassigned threads",
+        "They do not say which graph wrote them, and resuming with the wrong one destroys a thread.",
+    )
+    if outcome := visit.current().outcome:
+        text.notice(outcome.tone, outcome.lead)
+    groups = user.unassigned()
+    for group in groups:
+        unassigned.draw(group, listing.titles(user.workflows()))
+    if not groups:
+        text.empty("Every thread has its graph", "Their questions are in the Inbox.")

@@ -1,0 +1,57 @@
+"""One graph, for its author: its steps, its state, and its last check."""
+
+import shlex
+from datetime import datetime
+from typing import Any
+
+import streamlit as st
+
+from signoff.items import Workflow
+from signoff.ui import diagram, text, visit, wording
+from signoff.user_desk import UserDesk
+
+VERDICTS: dict[str, text.Tone] = {"PASS": "good", "FAIL": "bad", "HOLD": "warn"}
+
+
+def draw(user: UserDesk, workflow: Workflow) -> None:
+    text.muted(workflow.description or "")
+    steps, details = st.columns([2, 3], gap="large")
+    with steps:
+        text.section("Steps")
+        diagram.draw(user.diagram(workflow.name), ())
+    with details:
+        text.section("Last check")
+        _check(workflow, user.last_check(workflow.name))
+        text.section("State")
+        rows = [
+            _row("td", field.name, field.type, field.reducer or "replaces")
+            for field in user.state_fields(workflow.name)
+        ]
+        if rows:
+            head = _row("th", "Field", "Type", "Reducer")
+            text.show(text.tag("table", head, *rows, css="so-table"))
+        else:
+            text.muted("This graph declares no state fields.")
+
+
+def _check(workflow: Workflow, report: dict[str, Any] | None) -> None:
+    if report is None:
+        text.muted("It has not been checked. A check runs its nodes, so only a command starts one:")
+        st.code(f"signoff check {shlex.quote(workflow.name)} --input JSON", language=None)
+        return
+    text.muted(wording.moment(datetime.fromisoformat(report["at"]), visit.current().timezone))
+    text.show(text.tag("ul", *map(_line, report["lines"]), css="so-list"))
+
+
+def _line(line: dict[str, Any]) -> text.Html:
+    said = [line["node"] and f"At “{line['node']}”.", line["detail"], line["fix"]]
+    return text.tag(
+        "li",
+        text.badge(line["verdict"], VERDICTS[line["verdict"]]),
+        f" {line['title']}",
+        text.tag("div", " ".join(filter(None, said)), css="so-muted so-prose"),
+    )
+
+
+def _row(cell: str, *words: str) -> text.Html:
+    return text.tag("tr", *(text.tag(cell, each) for each in words))
