@@ -49,7 +49,8 @@ def approve(folder: Path) -> Iterator[Ratio]:
         Server(folder, "streamlit", "run", str(folder / "empty.py"), *flags) as empty,
         sync_playwright() as playwright,
     ):
-        browser = playwright.chromium.launch(executable_path=chromium.find(playwright))
+        path = chromium.find(playwright)  # type: ignore[no-untyped-call]  # tests are not typed
+        browser = playwright.chromium.launch(executable_path=path)
         review, bare = browser.new_page(), browser.new_page()
         review.goto(f"{signoff.url}/review")
         bare.goto(empty.url)

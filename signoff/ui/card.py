@@ -44,7 +44,14 @@ def draw(user: UserDesk, item: Item) -> None:
         if item.description and item.description != item.title:
             text.show(item.description, css="so-prose")
     LAYOUTS[item.format](answering)
-    with st.expander("Details", type="compact"):
+    _details(item)
+
+
+def _details(item: Item) -> None:
+    details = st.expander("Details", type="compact", key="details", on_change="rerun")
+    if not details.open:
+        return
+    with details:
         with st.container(horizontal=True, vertical_alignment="center"):
             links.onward(links.THREADS, "Open the thread", thread=item.thread_id)
             links.copy_link(links.REVIEW, item=item.id)

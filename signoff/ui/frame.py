@@ -11,18 +11,19 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from signoff.ui import buttons, drafts, strip, text, values
+from signoff.ui import buttons, drafts, text, values
 from signoff.ui.answer import Answering
 
 
 @contextmanager
 def form(answering: Answering) -> Iterator[None]:
     """Draw in it a `sheet`, and then `actions`."""
-    with st.form(f"form-{answering.item.id}", border=False, enter_to_submit=False):
+    with st.form("answering", border=False, enter_to_submit=False):
         answering.typing.fill()
         with st.container(key="earlier"):
             _earlier(answering)
         yield
+    _nothing()
     # Not sooner: the browser may see nothing of a run that is cut short.
     answering.visit.filled = answering.item.id
 
@@ -86,12 +87,17 @@ def end(answering: Answering) -> None:
         buttons.submit("End the thread", answering.end, key=buttons.on("Send", f"end-{item.id}"))
 
 
+@st.fragment(key="nothing")
+def _nothing() -> None:
+    """What is drawn again when a draft is saved."""
+
+
 def _saver(answering: Answering) -> None:
     """The hidden button that presses.js sends drafts with."""
 
     def save() -> None:
         answering.save()
-        st.rerun(strip.FRAGMENT)  # and not the form, in which someone is typing
+        st.rerun("nothing")  # Least of all the form, in which someone is typing.
 
     pressed = st.form_submit_button("Save draft", on_click=save, key=f"save-{answering.item.id}")
     if pressed and not answering.visit.drawn:
@@ -105,8 +111,8 @@ def _earlier(answering: Answering) -> None:
     if typing.earlier:
         lead = text.tag("strong", "This item changed while you had a draft.")
         said = map(values.readable, typing.earlier)
-        body = lead, " The form shows the new proposal. You had typed:", *said
-        text.show(text.tag("div", *body, css="so-notice so-warn", role="alert"))
+        rest = " The form shows the new proposal. You had typed:"
+        text.show(text.tag("div", lead, rest, *said, css="so-notice so-warn", role="alert"))
         discard = partial(answering.save, discard=True)
         buttons.submit("Discard this text", discard, key=f"discard-{answering.item.id}")
 

@@ -22,6 +22,8 @@
 
   const appeared = new WeakMap();
   let card = {};
+  // Until a box that is being opened has the focus, letters meant for it must not act as shortcuts.
+  let seeking = false;
 
   function survey() {
     for (const button of all(BUTTON)) {
@@ -36,6 +38,12 @@
     if (id !== card.id) {
       card = { id };
       if (id) one(".stMain").scrollTo(0, 0);
+    }
+    // A key's press was turned down: go to the field at fault.
+    const refusal = one(".st-key-held .so-bad");
+    if (refusal && refusal !== card.refusal && one("[class*=st-key-faulty-]")) {
+      card.refusal = refusal;
+      if (document.activeElement === document.body) enterForm();
     }
   }
 
@@ -102,13 +110,14 @@
     if (key === "Escape" && !one(FLOATING)) return () => target.blur();
     if (key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
     const own = popover ?? target.closest(".st-key-reply");
-    return () => press(own ? keyed(SEND, own) : keyed(SEND, one(".st-key-actions")) ?? keyed("A") ?? keyed("E"), event);
+    const main = keyed(SEND, one(".st-key-actions")) ?? keyed("A") ?? keyed("E");
+    return () => press(own ? keyed(SEND, own) : main, event);
   }
 
   function outsideFields(event) {
     const command = event.ctrlKey || event.metaKey;
     const popover = one("[data-testid=stPopoverBody]");
-    if (command && event.key === "Enter" && keyed(SEND, popover ?? null)) {
+    if (command && event.key === "Enter" && keyed(SEND, popover)) {
       return () => press(keyed(SEND, popover), event);
     }
     if (command || seeking || one(FLOATING)) return;
@@ -135,9 +144,6 @@
     const first = among.find((selector) => one(selector)) ?? among.at(-1);
     focus(`${first} :is(textarea, input:not([tabindex="-1"]), [role=spinbutton])`);
   }
-
-  // Until a box that is being opened has the focus, letters meant for it must not act as shortcuts.
-  let seeking = false;
 
   function focus(selector, framesLeft = 60) {
     const box = one(selector);

@@ -13,7 +13,6 @@ from signoff.ui import buttons, links, shell, text, visit, wording
 from signoff.ui.visit import Outcome, Visit
 from signoff.user_desk import UserDesk
 
-FRAGMENT = "recent"
 LISTED = 5
 WATCHED = 30
 """A quick reviewer is many items further on by the time that a delayed decision runs."""
@@ -27,15 +26,11 @@ def draw(user: UserDesk) -> None:
     buttons.button("Undo", undo, key=buttons.on("U", "undo"), icon=":material/undo:")
 
 
-@st.fragment(run_every=shell.REFRESH_SECONDS, key=FRAGMENT)
+@shell.live
 def _recent(user: UserDesk) -> None:
     here = visit.current()
-    try:
-        recent, failed = user.recent_decisions(WATCHED), user.failed_decisions(MAX_ALERTS + 1)
-        asked = user.asked_after(recent)
-    except SignoffError as error:
-        text.notice("bad", str(error))
-        return
+    recent, failed = user.recent_decisions(WATCHED), user.failed_decisions(MAX_ALERTS + 1)
+    asked = user.asked_after(recent)
     listed, latest = recent[:LISTED], here.outcome
     if latest is None and listed and listed[0] not in failed:
         again = asked.get(listed[0].id)

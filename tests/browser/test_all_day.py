@@ -151,6 +151,13 @@ def test_typing_decides_nothing_and_edit_stays_with_the_thread(page, desk, user)
     assert decided(user) == [(item.id, "edit", changes, None)]
 
 
+def test_refused_key_leads_to_the_field_at_fault(page, desk, user):
+    review(page, plan(desk, "Started studying Kubernetes"))
+    press(page, "a")
+    expect(field(page, "Platform")).to_be_focused()
+    assert decided(user) == []
+
+
 def test_undo_brings_back_the_item_and_what_was_typed(page, desk, user):
     first, second = plan(desk), plan(desk, "Learning Go on Udemy")
     review(page, first)
