@@ -7,16 +7,17 @@ from typing import Any
 import streamlit as st
 
 from signoff.ui import fields, form
+from signoff.ui.fields import Field, Schema
 
 
 @dataclass(frozen=True)
 class Inputs:
     key: str
     blank: dict[str, Any]
-    fields: Sequence[fields.Field]
+    fields: Sequence[Field]
 
     @classmethod
-    def of(cls, key: str, schema: fields.Schema | None, without: Collection[str]) -> "Inputs":
+    def of(cls, key: str, schema: Schema | None, without: Collection[str]) -> "Inputs":
         blank = fields.defaults(schema or {})
         found = [field for field in fields.fields_of(blank, schema) if field.name not in without]
         return cls(key, blank, found)
