@@ -4,13 +4,15 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import desk, importing
+from benchmarks import clicks, demo, desk, importing
 
 BENCHMARKS = {
     "decide": desk.decide,
     "inbox": desk.inbox,
     "strangers": desk.strangers,
     "import": importing.scaling,
+    "click": clicks.approve,
+    "memory": demo.memory,
 }
 
 for name in sys.argv[1:] or BENCHMARKS:

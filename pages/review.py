@@ -2,10 +2,9 @@
 
 import streamlit as st
 
-from signoff.ui import buttons, card, line, shell, strip
+from signoff.ui import card, line, shell, strip
 
 with shell.page("Review") as user:
-    buttons.listen()
     above = st.container(key="strip", gap="xsmall")
     with st.container(key="working"):
         item_id = line.item_to_show(user)

@@ -1,9 +1,8 @@
 """Unassigned: other programs' threads, which wait until a person says whose graph they are."""
 
-from signoff.ui import buttons, links, listing, shell, text, unassigned, visit
+from signoff.ui import links, listing, shell, text, unassigned, visit
 
 with shell.page("Unassigned") as user:
-    buttons.listen()
     links.back(links.INBOX, "Inbox")
     text.heading(
         "Unassigned threads",

@@ -7,10 +7,9 @@ import streamlit as st
 
 from signoff.errors import SignoffError
 from signoff.items import Decision, Item, past_tense
-from signoff.ui import buttons, links, receipt, shell, shown, text, visit, wording
+from signoff.ui import buttons, links, receipt, shell, shown, text, wording
 from signoff.ui.bulk import Plan, State
 from signoff.ui.text import Html, tag
-from signoff.ui.visit import Visit
 from signoff.user_desk import UserDesk
 
 
@@ -31,7 +30,7 @@ def ask(state: State, plan: Plan) -> None:
                 if plan.action == "cancel":
                     st.text_input("Reason, for all (optional)", key=f"why-{plan.id}", width=360)
                 # The key names the plan, so a click that arrives late cannot reach another.
-                decide = partial(_decide, visit.current(), state, plan)
+                decide = partial(_decide, state, plan)
                 buttons.submit(f"{verb} {items}", decide, key=f"send-{plan.id}", type="primary")
 
 
@@ -56,7 +55,7 @@ def follow(user: UserDesk, plan: Plan) -> None:
         key=f"undo-{plan.id}",
         icon=":material/undo:",
         disabled=not in_time,
-        on_click=partial(_undo, visit.current(), plan, standing),
+        on_click=partial(_undo, plan, standing),
     )
     with st.container():
         _left_out(plan)
@@ -66,8 +65,8 @@ def follow(user: UserDesk, plan: Plan) -> None:
                 _outcome(plan, decision, can_undo=decision in in_time)
 
 
-def _decide(here: Visit, state: State, plan: Plan) -> None:
-    if plan.sent or not here.accept_click():
+def _decide(state: State, plan: Plan) -> None:
+    if plan.sent:
         return
     try:
         plan.decide(shell.user(), st.session_state.get(f"why-{plan.id}", "").strip() or None)
@@ -76,12 +75,10 @@ def _decide(here: Visit, state: State, plan: Plan) -> None:
     else:
         state.chosen.clear()
         state.fault = None
-        here.note_click()
 
 
-def _undo(here: Visit, plan: Plan, decisions: list[Decision]) -> None:
-    if not here.just_clicked():  # or it is the second half of the click that decided
-        plan.undo(shell.user(), decisions)
+def _undo(plan: Plan, decisions: list[Decision]) -> None:
+    plan.undo(shell.user(), decisions)
 
 
 def _card(item: Item) -> Html:
@@ -117,5 +114,5 @@ def _outcome(plan: Plan, decision: Decision, *, can_undo: bool) -> None:
             late and tag("div", late, css="so-fault"),
         )
         if can_undo:
-            undo = partial(_undo, visit.current(), plan, [decision])
+            undo = partial(_undo, plan, [decision])
             st.button("Undo", key=f"unsay-{decision.id}", on_click=undo)

@@ -6,7 +6,7 @@ from typing import Literal
 import streamlit as st
 
 from signoff.items import Item
-from signoff.ui import bulk, links, text, visit, wording
+from signoff.ui import bulk, links, text, wording
 from signoff.user_desk import UserDesk
 
 
@@ -31,7 +31,6 @@ def bar(user: UserDesk) -> None:
     if approve or cancel:
         state.plan = bulk.Plan.of(user, "approve" if approve else "cancel", state.chosen.values())
         state.filters = st.query_params.to_dict()
-        visit.current().note_click()
         links.go(links.BULK)
 
 

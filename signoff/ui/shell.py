@@ -10,7 +10,7 @@ import streamlit as st
 
 from signoff.errors import SignoffError
 from signoff.sandboxes import Full, Place
-from signoff.ui import access, demo, links, person, text, visit
+from signoff.ui import access, buttons, demo, links, person, text, visit
 from signoff.user_desk import UserDesk
 
 P = ParamSpec("P")
@@ -52,12 +52,10 @@ def page(title: str) -> Iterator[UserDesk]:
     if place:
         demo.arrive(place, title)
     _sidebar(place)
+    buttons.listen()
     here = visit.current()
     here.enter(title)
     here.timezone = person.named_in({}).timezone
-    if here.too_soon:
-        here.too_soon = False
-        st.toast("That looked like a double click, so it did nothing. Click again if you meant it.")
     if place:
         _demo(place, first_screen=title == "Inbox")
     with _errors_as_sentences():

@@ -120,9 +120,6 @@ def _runs(nodes: list[str]) -> str:
 
 
 def _apply(here: Visit, remedy: Remedy, thread_id: str) -> None:
-    if not here.accept_click():
-        return
-    here.note_click()
     try:
         user = shell.user()
         {"retry": user.retry, "reopen": user.reopen, "end": user.end}[remedy](thread_id)

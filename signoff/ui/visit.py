@@ -4,7 +4,6 @@ Every read or write of `st.session_state` is a point where Streamlit may stop a 
 callback is handed this plain object instead, and nothing comes between it and the desk.
 """
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,9 +13,6 @@ import streamlit as st
 
 from signoff.items import Decision
 from signoff.ui.text import Tone
-
-DOUBLE_CLICK_SECONDS = 0.8
-"""The slowest double click is half a second; the rest allows for a busy server."""
 
 
 @dataclass(frozen=True)
@@ -66,9 +62,6 @@ class Visit:
     """The item that Review last moved on from, and when."""
     outcome: Outcome | None = None
     held: Held | None = None
-    too_soon: bool = False
-    """Whether a click was turned down and the reviewer has yet to be told."""
-    _clicked_at: float = float("-inf")
 
     def held_for(self, about: str) -> Held | None:
         return self.held if self.held and self.held.about == about else None
@@ -80,21 +73,8 @@ class Visit:
     def leave(self, *, to: str | None = None, after: Decision | None = None) -> None:
         self.move, self.held = Move(to, after), None
 
-    def just_clicked(self) -> bool:
-        return time.monotonic() - self._clicked_at < DOUBLE_CLICK_SECONDS
-
-    def note_click(self) -> None:
-        """Call this for a click that puts something else under the pointer."""
-        self._clicked_at = time.monotonic()
-
-    def accept_click(self) -> bool:
-        """False for what may be the second half of a double click, meant for what was there."""
-        self.too_soon = self.just_clicked()
-        return not self.too_soon
-
     def enter(self, page: str) -> None:
         if self.page not in (None, page):
-            self.note_click()
             self.move = self.filled = self.held = self.outcome = None
             self.left = (None, 0.0)
         self.page = page

@@ -14,7 +14,6 @@ from playwright.sync_api import Locator, Page, expect
 
 from signoff import Desk
 from signoff.items import Item
-from signoff.ui.visit import DOUBLE_CLICK_SECONDS
 
 T = TypeVar("T")
 
@@ -141,8 +140,8 @@ def go(page: Page, title: str) -> None:
 
 
 def read(page: Page) -> None:
-    """Take a person's time over a new screen: a quicker click counts as half a double click."""
-    page.wait_for_timeout(DOUBLE_CLICK_SECONDS * 1000)
+    """Take a person's time over a new screen: a quicker click on one spot is a double click."""
+    page.wait_for_timeout(600)
 
 
 def double_click(page: Page, target: Locator, gap_ms: int, *, counted: bool = True) -> None:
