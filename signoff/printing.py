@@ -1,18 +1,25 @@
-"""How the command prints items and threads: as lines for people, or as JSON."""
+"""How the command prints items, threads and reports: as lines for people, or as JSON."""
 
 import json
 import re
+import shutil
+import textwrap
+from collections import Counter
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
-from signoff.items import Event, Item, Thread
+from signoff.items import Event, Item, Thread, Unassigned
 from signoff.values import one_line, to_json
+
+if TYPE_CHECKING:
+    from signoff.check.report import Report
 
 # Outside text must not move the cursor or recolour the terminal.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _PRIVATE = ("wire", "interrupt_id", "checkpoint_id")
+_REPEATS = "Its node has had an answer before, and will do again what it did with that one."
 
 
 def say(text: str, *, err: bool = False) -> None:
@@ -33,23 +40,92 @@ def items(found: list[Item], as_json: bool) -> None:
     )
 
 
+def unlisted(groups: list[Unassigned], errors: list[str]) -> None:
+    """Why threads may wait that the list does not show."""
+    for group in groups:
+        threads = (
+            "1 waiting thread is" if group.count == 1 else f"{group.count:,} waiting threads are"
+        )
+        advice = "No graph here fits: name the right langgraph.json with --graphs."
+        if fit := group.suggestions:
+            name = fit[0] if len(fit) == 1 else "NAME"
+            advice = f"What fits: {', '.join(fit)}. If that is right, add --assume-graph {name}."
+        say(f"{threads} unassigned, at {one_line(', '.join(group.waits_at))}. {advice}", err=True)
+    for error in errors:
+        say(f"{error} Its threads are not listed.", err=True)
+
+
 def item(shown: Item, as_json: bool) -> None:
     if as_json:
         return _dump(_public(shown))
-    say(f"{shown.title}: {shown.subject}" if shown.subject else shown.title)
-    fields = shown.data if isinstance(shown.data, dict) else {"asks": shown.data}
+    # Of a breakpoint or a tool call, the subject is only the start of the rows below.
+    has_subject = shown.subject and not (shown.calls or shown.format == "breakpoint")
+    say(f"{shown.title}: {shown.subject}" if has_subject else shown.title)
     rows: list[list[Any]] = [
         ["item", shown.id],
         ["owner", shown.owner],
+        ["breakpoint", shown.format == "breakpoint" and f"{shown.node} has not run yet."],
+        ["warning", shown.repeats and _REPEATS],
         ["notice", shown.notice],
         ["description", shown.description if shown.description != shown.title else None],
         ["source", shown.source and one_line(shown.source, 500)],
-        *([name, _text(value)] for name, value in fields.items()),
+        *_proposal(shown),
         *([f"! {name}", message] for name, message in shown.errors.items()),
+        *_wanted(shown.answer_schema),
         ["options", ", ".join(shown.options)],
         ["actions", ", ".join(shown.actions)],
     ]
     return _table([["", name, text] for name, text in rows if text])
+
+
+def _proposal(shown: Item) -> list[list[Any]]:
+    fields = dict(shown.data) if isinstance(shown.data, dict) else {"asks": shown.data}
+    calls = shown.calls
+    if calls:
+        fields = {}
+    elif shown.wire.get("has_calls"):
+        calls = fields.pop("tool_calls", [])
+    # A plain question is its own title already.
+    rows = [[name, _text(value)] for name, value in fields.items() if value != shown.title]
+    for number, call in enumerate(calls, start=1):
+        several = len(calls) > 1
+        rows.append([f"call {number}" if several else "call", call.get("name")])
+        rows += [
+            [f"· {name}", _text(v) or json.dumps(v)] for name, v in call.get("args", {}).items()
+        ]
+        if several:
+            rows += [
+                ["about", call.get("description")],
+                ["allows", ", ".join(call.get("actions", ()))],
+            ]
+    return rows
+
+
+def _wanted(schema: dict[str, Any] | None) -> list[list[Any]]:
+    """The answer that a typed question takes, a row for each field."""
+    if schema is None:
+        return []
+    fields, required = schema.get("properties"), schema.get("required", ())
+    if not (isinstance(fields, dict) and fields):
+        return [["answer", f"{_kind(schema, schema)}, sent with reply --value JSON"]]
+    return [["answer", "an object, sent with reply --value JSON"]] + [
+        [f"· {name}", _kind(field, schema) + ("" if name in required else " (optional)")]
+        for name, field in fields.items()
+    ]
+
+
+def _kind(field: Any, root: dict[str, Any]) -> str:
+    if not isinstance(field, dict):
+        return "any value"
+    if "$ref" in field:
+        field = root.get("$defs", {}).get(str(field["$ref"]).rpartition("/")[2], {})
+        field = {key: field[key] for key in ("enum", "type") if key in field}
+    if choices := field.get("enum") or ("const" in field and [field["const"]]):
+        return " or ".join(json.dumps(choice, ensure_ascii=False) for choice in choices)
+    if branches := field.get("anyOf") or field.get("oneOf"):
+        return " or ".join(dict.fromkeys(_kind(branch, root) for branch in branches))
+    kinds = field.get("type", "any value")
+    return " or ".join(kinds) if isinstance(kinds, list) else str(kinds)
 
 
 def thread(shown: Thread, history: list[Event], as_json: bool) -> None:
@@ -75,6 +151,20 @@ def imported(added: int, known: int, faults: list[str], as_json: bool) -> None:
     for fault in faults:
         say(fault, err=True)
     return say(f"Started {added:,}, already there {known:,}, left out {len(faults):,}.")
+
+
+def report(checked: "Report", as_json: bool) -> None:
+    if as_json:
+        return _dump(checked.as_json())
+    width, indent = min(shutil.get_terminal_size((100, 24)).columns, 100), " " * 9
+    for line in checked.lines:
+        node = f" [{line.node}]" if line.node else ""
+        say(f"{line.verdict}  {line.number}. {line.title}{node}")
+        for text in filter(None, [line.detail, line.fix and f"Fix: {line.fix}"]):
+            for row in textwrap.wrap(text, max(width - len(indent), 40), break_on_hyphens=False):
+                say(indent + row)
+    counts = Counter(line.verdict for line in checked.lines)
+    return say(f"\n{checked.graph}: " + ", ".join(f"{n} {name}" for name, n in counts.items()))
 
 
 def _public(shown: Item) -> dict[str, Any]:

@@ -1,30 +1,67 @@
 import json
 import os
+import pty
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
+from langgraph.checkpoint.sqlite import SqliteSaver
 
+from signoff import Desk
 from signoff.site import SITE
+from tests.check import graphs
 
 TEXT = "Learning Rust on Udemy for 6 weeks"
 
 
 @pytest.fixture
 def signoff(tmp_path):
-    def run(*arguments, status=0, **variables):
+    def run(*arguments, status=0, stdin=subprocess.DEVNULL, **variables):
         done = subprocess.run(
             [sys.executable, "-m", "signoff", *arguments],
             cwd=tmp_path,
             env=os.environ | {"PYTHONPATH": str(SITE)} | variables,
+            stdin=stdin,
             capture_output=True,
             text=True,
             timeout=120,
         )
         assert done.returncode == status, done.stderr
+        run.out, run.err = done.stdout, done.stderr
         return done.stderr if status else done.stdout
 
     return run
+
+
+@pytest.fixture
+def project(tmp_path):
+    """The variables that name a project of small graphs."""
+    (tmp_path / "own.py").write_text(
+        """
+from pathlib import Path
+from langgraph.types import interrupt
+from pydantic import BaseModel
+from tests.check.graphs import line, review
+
+class Reply(BaseModel):
+    amount: int
+    reason: str | None = None
+
+def pay(state):
+    print("paying")
+    Path("paid").touch()
+
+payment = line(review=review, pay=pay)
+typed = line(ask=lambda _: {"log": [interrupt("Go?"), interrupt("Sum?", response_schema=Reply)]})
+"""
+    )
+    ours = ["chain", "agent", "at_a_breakpoint", "misspelt_key", "undeclared_type"]
+    listed = {name: f"tests.check.graphs:{name}" for name in ours}
+    listed |= {name: f"own.py:{name}" for name in ("payment", "typed", "missing")}
+    (tmp_path / "langgraph.json").write_text(json.dumps({"graphs": listed}))
+    return {"SIGNOFF_GRAPHS": "langgraph.json"}
 
 
 def test_the_main_job(signoff):
@@ -51,6 +88,8 @@ def test_the_main_job(signoff):
         (["submit", "upsert_trail", "--input", "{"], {}, "--input must be JSON"),
         (["list"], {"SIGNOFF_DB": "typo.db"}, "no database at typo.db"),
         (["list"], {"SIGNOFF_AUTH": "off"}, "SIGNOFF_AUTH is not valid"),
+        (["check", "trial", "--input", "{}"], {}, "no graph named 'trial'"),
+        (["check", "todo", "--input", "{}", "--answers", "a.json"], {}, "Cannot read a.json"),
         (["serve", "--db", "missing/signoff.db"], {}, "cannot be opened"),
     ],
 )
@@ -63,3 +102,71 @@ def test_users_text_cannot_drive_the_terminal(signoff):
     shown = signoff("submit", "upsert_trail", f"\x9b2J\x1b]0;x\x07{TEXT}", "--owner", "\x1b[31mkim")
     assert "kim" in shown
     assert not {"\x1b", "\x9b", "\x07"} & set(shown + signoff("list", "--json"))
+
+
+CHECK = ("check", "payment", "--input", '{"amount": 4}', "--approve-all")
+
+
+def test_check_runs_nothing_without_a_terminal_or_yes(signoff, project, tmp_path):
+    said = signoff(*CHECK, status=1, **project)
+    assert "WILL REALLY HAPPEN" in said
+    assert said.endswith("add --yes.\n")
+    assert not (tmp_path / "paid").exists()
+
+
+@pytest.mark.parametrize(("typed", "status"), [(b"\n", 1), (b"y\n", 0)])
+def test_check_asks_first_in_a_terminal(signoff, project, tmp_path, typed, status):
+    keyboard, terminal = pty.openpty()
+    with os.fdopen(keyboard, "wb", buffering=0) as keys, os.fdopen(terminal) as stdin:
+        keys.write(typed)
+        signoff(*CHECK, status=status, stdin=stdin, **project)
+    assert (tmp_path / "paid").exists() == (status == 0)
+    assert not (tmp_path / "signoff.db").exists()
+
+
+def test_check_saves_its_report_and_no_thread(signoff, project, tmp_path):
+    with Desk.open(tmp_path / "signoff.db", {"payment": graphs.chain()}, workers=0) as desk:
+        report = json.loads(signoff(*CHECK, "--yes", "--strict", "--json", **project))
+        desk.refresh()
+        assert desk.as_user("lee").last_check("payment") == report
+        assert desk.as_user("lee").count_threads() == 0
+    assert [*report] == ["graph", "at", "lines"]
+    assert [*report["lines"][0]] == ["number", "title", "verdict", "node", "detail", "fix"]
+
+
+def test_check_exits_with_1_on_fail_and_on_a_strict_hold(signoff, project):
+    signoff("check", "misspelt_key", "--input", "{}", "--yes", status=1, **project)
+    assert signoff.out.startswith("FAIL  1. Nodes write only declared state keys [draft]")
+    assert "HOLD  4." in signoff("check", "chain", "--input", "{}", "--yes", **project)
+    signoff("check", "chain", "--input", "{}", "--yes", "--strict", status=1, **project)
+
+
+def test_list_tells_of_the_threads_that_it_cannot_show(signoff, project, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "signoff.db", check_same_thread=False)) as connection:
+        graph = graphs.chain().compile(SqliteSaver(connection))
+        graph.invoke({}, {"configurable": {"thread_id": "1"}})
+        graph.invoke({}, {"configurable": {"thread_id": "2"}, "metadata": {"graph_id": "missing"}})
+    assert signoff("list", **project) == "Nothing waits.\n"
+    assert "1 waiting thread is unassigned, at review. What fits: chain," in signoff.err
+    assert "'missing' could not be loaded" in signoff.err
+    assert len(json.loads(signoff("list", "--json", "--assume-graph", "chain", **project))) == 1
+    assert "unassigned" not in signoff.err
+
+
+def test_a_type_is_allowed_by_a_setting(signoff, project):
+    allowed = {"SIGNOFF_ALLOW_TYPES": "other.Type,tests.check.graphs.Invoice"}
+    assert "is waiting" in signoff(
+        "submit", "undeclared_type", "--input", "{}", **project | allowed
+    )
+
+
+def test_calls_breakpoints_and_typed_questions_are_shown_in_words(signoff, project):
+    def rows(*arguments):
+        return [" ".join(line.split()) for line in signoff(*arguments, **project).splitlines()]
+
+    assert {"call pay", "· name kim"} <= set(rows("submit", "agent", "Pay Kim"))
+    assert "breakpoint pay has not run yet." in rows("submit", "at_a_breakpoint", "--input", "{}")
+    thread = json.loads(signoff("submit", "typed", "--input", "{}", "--json", **project))
+    second = rows("decide", thread["items"][0]["id"], "reply", "yes")
+    assert {"· amount integer", "· reason string or null (optional)"} <= set(second)
+    assert any(row.startswith("warning Its node has had an answer") for row in second)

@@ -1,0 +1,56 @@
+"""`signoff check`: is this graph safe to put before a reviewer?
+
+`walk` takes one thread through the graph and `trace` notes what ran. Each line then judges that.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from signoff.catalog import Catalog
+from signoff.check import checkpoints, pauses, recovery, routes, state
+from signoff.check.answers import Answers
+from signoff.check.report import Line, Report
+from signoff.check.secrets import Secrets
+from signoff.check.walk import walk
+from signoff.values import one_line
+
+LINES = {
+    "Nodes write only declared state keys": state.declared_keys,
+    "Message lists and parallel writes have a reducer": state.reducers,
+    "Routers lead somewhere, and there is a way to the end": routes.destinations,
+    "The question is the same when its node runs again": pauses.same_question,
+    "No tool or model call is repeated on resume": pauses.repeated_calls,
+    "A pause survives a restart": pauses.restart,
+    "Recovery keeps the state and repeats no finished node": recovery.judge,
+    "State round-trips strictly and holds no secret": checkpoints.contents,
+}
+
+
+def check(
+    catalog: Catalog,
+    graph: str,
+    input: Any,
+    *,
+    context: Mapping[str, Any] | None = None,
+    answers: Sequence[Any] = (),
+    approve_all: bool = False,
+    max_pauses: int = 20,
+    allow_types: Collection[str] = (),
+) -> Report:
+    """Really runs the graph's nodes, on a temporary database."""
+    given = Answers(answers, approve_all, max_pauses)
+    walked = walk(catalog, graph, input, context, given, allow_types)
+    secrets = Secrets()
+    runs = [[run.input, run.output, [q.value for q in run.questions]] for run in walked.runs]
+    secrets.learn([input, context, answers, runs])
+
+    def told(text: str) -> str:
+        return one_line(secrets.hide(text), 700)
+
+    lines = []
+    for number, (title, judge) in enumerate(LINES.items(), start=1):
+        found = judge(walked)
+        node, fix = found.node and told(found.node), found.fix and told(found.fix)
+        lines.append(Line(number, title, found.verdict, node, told(found.detail), fix))
+    return Report(graph, datetime.now(UTC), lines, given.misfit and told(given.misfit))

@@ -1,0 +1,90 @@
+"""The answers that a check may give, in the order of the pauses."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, cast
+
+from signoff import formats
+from signoff.check.report import Finding, count
+from signoff.documents import check_size, decode, read_bytes, suffix_of
+from signoff.errors import InvalidAnswer, InvalidInput
+from signoff.items import Action, Item
+from signoff.limits import check_json
+
+Answer = tuple[Action, Any, str | None]
+"""An action, its value or `...`, and a note."""
+
+
+def read_answers(path: Path) -> list[Any]:
+    """A JSON list, or one JSON value a line."""
+    content = read_bytes(path)
+    check_size(path.name, content)
+    text = decode(path.name, content)
+    lines = [(n, line) for n, line in enumerate(text.split("\n"), start=1) if line.strip()]
+    if not lines:
+        raise InvalidInput(f"{path.name} holds no answers.")
+    as_list = text.lstrip().startswith("[") and suffix_of(path.name) not in ("jsonl", "ndjson")
+    answers = []
+    for number, part in [(1, text)] if as_list else lines:
+        try:
+            answers.append(json.loads(part))
+        except (ValueError, RecursionError) as error:
+            line = number + getattr(error, "lineno", 1) - 1
+            raise InvalidInput(
+                f"Line {line} of {path.name} is not JSON ({getattr(error, 'msg', 'too large')}): "
+                "give a JSON list of answers, or a .jsonl file with one answer a line."
+            ) from None
+    if not as_list and len(answers) == 1 and isinstance(answers[0], list):
+        raise InvalidInput(
+            f"{path.name} could be a list of answers or one answer that is a list: "
+            "name it .json, and put all its answers in one list."
+        )
+    return list(check_json(answers[0] if as_list else answers, path.name))
+
+
+class Answers:
+    def __init__(self, listed: Sequence[Any], approve_all: bool, limit: int) -> None:
+        self._listed, self._approve_all, self._limit = listed, approve_all, limit
+        self.given = 0
+        self.misfit: str | None = None
+
+    def next(self, item: Item) -> Answer | Finding:
+        """The answer to this item, or why there is none."""
+        is_listed, number = self.given < len(self._listed), self.given + 1
+        if not (is_listed or self._approve_all):
+            fix = f"Add answer {number} to the file, or add --approve-all."
+            fix = fix if self._listed else "Give --answers FILE or --approve-all."
+            return Finding("HOLD", f"The run stopped at pause {number}.", item.node, fix)
+        if self.given >= self._limit:
+            said = f"The run stopped at the limit of {count(self._limit, 'pause')}."
+            return Finding(
+                "HOLD", said, item.node, "Raise --max-pauses, or answer so that it ends."
+            )
+        answer = _meant(self._listed[self.given] if is_listed else True, item)
+        try:
+            formats.answer(item, *answer)
+        except InvalidAnswer as error:
+            what = f"Answer {number}" if is_listed else "An approval"
+            said = f"{what} does not fit the question of {item.node}: {error}"
+            self.misfit = said if is_listed else None
+            return Finding("HOLD", said, item.node, "Give an answer that fits, with --answers.")
+        self.given = number
+        return answer
+
+
+def _meant(entry: Any, item: Item) -> Answer:
+    """An action, if it names one and the question has such actions. Anything else is a reply."""
+    named = ("approve" if entry else "cancel") if isinstance(entry, bool) else entry
+    named = named.strip(" .").casefold() if isinstance(named, str) else None
+    if named in ("approve", "cancel") and item.actions != ["reply"]:
+        return cast(Action, named), ..., None
+    if (
+        isinstance(entry, dict)
+        and "action" in entry
+        and entry.keys() <= {"action", "value", "note"}
+    ):
+        is_for_the_graph = item.actions == ["reply"] and entry["action"] != "reply"
+        if not is_for_the_graph:
+            return entry["action"], entry.get("value", ...), entry.get("note")
+    return "reply", entry, None

@@ -1,0 +1,106 @@
+"""Lines 4 to 6: a node that paused, beside the same node when it ran again."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from signoff.check.failing import UNTRACKED
+from signoff.check.report import Finding, count, fault
+from signoff.check.runs import Call, Run
+from signoff.check.walk import Walk
+
+_NO_QUESTION = "No node asked with this input, so none ran again."
+_UNSEEN = "Effects of other kinds, such as an HTTP request or a written file, cannot be seen."
+
+
+def same_question(walk: Walk) -> Finding:
+    faults, compared = [], 0
+    fix = "Compute the proposal in an earlier node, and only read it from the state here."
+    for before, run in _resumed(walk):
+        shown, again = ([q.value for q in each.questions] for each in (before, run))
+        if len(run.calls) > 1 and all(value in again for value in shown):
+            again = shown  # Tools that run side by side ask in any order.
+        changed = [_where(old, new) for old, new in zip(shown, again, strict=False) if old != new]
+        if changed:
+            place = f" (at {changed[0]})" if changed[0] else ""
+            said = f"{run.name} asked something else when it ran again{place}."
+            faults.append(fault(run.name, said, fix))
+        elif len(again) < len(shown) and run.end != "failed":
+            faults.append(fault(run.name, f"{run.name} did not ask when it ran again.", fix))
+        compared += bool(shown) and len(again) >= len(shown)
+    resumed = {before for before, _ in _resumed(walk)}
+    left = [
+        run for run in walk.runs if run.end == "paused" and run.questions and run not in resumed
+    ]
+    if left and not (faults or walk.stop):
+        said = f"{left[0].name} asked, and the run ended before it ran again."
+        return Finding("HOLD", said, left[0].name, "Answer so that the run goes on.")
+    held = f"Nodes asked the same on {count(compared, 'rerun')}."
+    return walk.verdict(faults, held if compared else "" if walk.stop else _NO_QUESTION)
+
+
+def repeated_calls(walk: Walk) -> Finding:
+    repeats: dict[Call, Run] = {}
+    for before, run in _resumed(walk):
+        repeats |= dict(_repeats(walk, before, run))
+    faults = []
+    for name in dict.fromkeys(run.name for run in repeats.values()):
+        calls = {f"the {c.kind} {c.name}": 0 for c, run in repeats.items() if run.name == name}
+        said = f"On resume, {name} called again: {', '.join(calls)}."
+        fix = "Move the call to a node of its own, or into a @task, whose result is kept."
+        faults.append(fault(name, said, fix))
+    if reruns := len([*_resumed(walk)]):
+        held = f"No call was repeated in {count(reruns, 'rerun')}."
+    else:
+        held = "" if walk.stop else _NO_QUESTION
+    found = walk.verdict(faults, held)
+    detail = f"{found.detail} {_UNSEEN}" if reruns else found.detail
+    return Finding(found.verdict, detail, found.node, found.fix)
+
+
+def restart(walk: Walk) -> Finding:
+    faults = [walk.lost_pause] if walk.lost_pause else []
+    for run in walk.runs:
+        if run.end == "finished" and run.questions and not run.earlier:
+            said = f"{run.name} called interrupt(), and went on without a pause."
+            faults.append(fault(run.name, said, "Keep interrupt() out of `try: except Exception`."))
+    for before, run in _resumed(walk):
+        if lost := run.lost_since(before):
+            said = f"After a restart, {run.name} no longer got {', '.join(map(repr, lost))}."
+            faults.append(fault(run.name, said, UNTRACKED))
+    held = f"A new connection found {count(walk.restarts, 'pause')} unchanged."
+    idle = "" if walk.stop else "It did not pause with this input."
+    return walk.verdict(faults, held if walk.restarts else idle)
+
+
+def _resumed(walk: Walk) -> Iterator[tuple[Run, Run]]:
+    return ((run.earlier, run) for run in walk.runs if run.earlier and run.began)
+
+
+def _repeats(walk: Walk, before: Run, run: Run) -> Iterator[tuple[Call, Run]]:
+    """The calls of a rerun that had finished before the pause, each with the node that made it."""
+    old, new = (
+        [r for r in walk.runs if r is each or each in r.ancestors] for each in (before, run)
+    )
+    # Until it is back at the question, a node is only doing again what it did.
+    asked = [q.tick for r in new if r.earlier for q in r.questions[: len(r.earlier.questions)]]
+    back_at = max(asked, default=-1)
+    done = [(call, r) for r in old for call in r.calls if call.finished]
+    for each in new:
+        for call in each.calls:
+            for first, maker in done:
+                signs = [first.input == call.input, call.tick < back_at]
+                is_repeat = any(signs) if each is run else all(signs)
+                if is_repeat and (first.name, maker.name) == (call.name, each.name):
+                    done.remove((first, maker))
+                    yield call, each
+                    break
+
+
+def _where(old: Any, new: Any) -> str:
+    """The path to the first difference. The values are not shown: they may be secret."""
+    if isinstance(old, list) and isinstance(new, list):
+        old, new = dict(enumerate(old)), dict(enumerate(new))
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return ""
+    key = next(key for key in old | new if old.get(key, ...) != new.get(key, ...))
+    return f"{key}.{_where(old.get(key), new.get(key))}".rstrip(".")

@@ -1,0 +1,98 @@
+"""`signoff check`, which says what it will really run before it does."""
+
+import getpass
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from signoff import printing
+from signoff.cli.options import (
+    AsJson,
+    AssumeGraph,
+    Db,
+    Graphs,
+    chosen,
+    has_database,
+    open_desk,
+    parse,
+)
+from signoff.errors import InvalidInput
+
+_RUNS = (
+    "This really runs the nodes of {graph!r}, with their tool and model calls, on a temporary "
+    "database. "
+)
+_UNANSWERED = (
+    "It answers no question, so nothing behind one runs. A node that asks runs twice up to its "
+    "question, and any other once each time the graph reaches it."
+)
+_ANSWERED = (
+    "It answers up to {most} of its questions, so THE GUARDED ACTIONS WILL REALLY HAPPEN, as often "
+    "as under a reviewer. A node runs once each time the graph reaches it, and one that waits for "
+    "an answer runs again from its start for every answer that is given meanwhile."
+)
+
+
+def check(
+    graph: Annotated[str, typer.Argument(help="The graph's name.")],
+    input: Annotated[
+        str, typer.Option(help="The input. A JSON string is one user message.", metavar="JSON")
+    ],
+    context: Annotated[str | None, typer.Option(help="Runtime context.", metavar="JSON")] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Run without asking first.")] = False,
+    answers: Annotated[
+        Path | None,
+        typer.Option(help="A JSON list or JSON Lines, in the order of the pauses.", metavar="FILE"),
+    ] = None,
+    approve_all: Annotated[
+        bool, typer.Option("--approve-all", help="Approve, or answer true, at every other pause.")
+    ] = False,
+    max_pauses: Annotated[int, typer.Option(help="The most questions to answer.", min=1)] = 20,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on HOLD too.")] = False,
+    db: Db = None,
+    graphs: Graphs = None,
+    assume_graph: AssumeGraph = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a graph on a temporary database, and say whether it is safe to put before a reviewer."""
+    from signoff import check as checks
+    from signoff.catalog import Catalog
+    from signoff.check.answers import read_answers
+
+    named, given = chosen(db, graphs, assume_graph), parse(input, "--input")
+    values = None if context is None else parse(context, "--context")
+    listed = read_answers(answers) if answers else []
+    catalog = Catalog(named.graphs)
+    catalog[graph]  # A misspelt name is refused before anyone is asked.
+    _get_consent(graph, max_pauses if approve_all else min(len(listed), max_pauses), yes)
+    with redirect_stdout(sys.stderr):  # What nodes print is no part of the report.
+        report = checks.check(
+            catalog,
+            graph,
+            given,
+            context=values,
+            answers=listed,
+            approve_all=approve_all,
+            max_pauses=max_pauses,
+            allow_types=named.allow_types.replace(",", " ").split(),
+        )
+    printing.report(report, as_json)
+    if has_database(named):
+        with open_desk(named.model_copy(update={"assume_graph": None}), workers=0) as desk:
+            desk.as_user(getpass.getuser()).save_check(graph, report.as_json())
+    if report.misfit:
+        raise InvalidInput(report.misfit)
+    if not report.passes(strict=strict):
+        raise typer.Exit(1)
+
+
+def _get_consent(graph: str, most_answers: int, yes: bool) -> None:
+    how = _ANSWERED.format(most=most_answers) if most_answers else _UNANSWERED
+    printing.say(_RUNS.format(graph=graph) + how, err=True)
+    if not (yes or (sys.stdin and sys.stdin.isatty())):
+        raise InvalidInput("Nothing ran, because there is no terminal to ask in: add --yes.")
+    if not (yes or typer.confirm("Run it?", err=True)):
+        raise InvalidInput("Nothing ran.")

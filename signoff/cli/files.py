@@ -1,0 +1,74 @@
+"""The commands that bring files in and write them out."""
+
+import getpass
+import sys
+import time
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from signoff import printing
+from signoff.cli.options import AsJson, AssumeGraph, By, Db, Graphs, chosen, open_desk
+from signoff.errors import InvalidInput
+
+
+def import_files(
+    graph: Annotated[str, typer.Argument(help="The graph's name.")],
+    files: Annotated[list[Path], typer.Argument(help="CSV, TSV, Excel, JSON Lines or documents.")],
+    column: Annotated[
+        str | None, typer.Option(help="The column with the text. Default: text, message or input.")
+    ] = None,
+    owner: Annotated[str | None, typer.Option(help="Whose records they are about.")] = None,
+    owner_column: Annotated[str | None, typer.Option(help="The column with the owner.")] = None,
+    encoding: Annotated[str | None, typer.Option(help="If not UTF-8, such as cp1252.")] = None,
+    by: By = None,
+    db: Db = None,
+    graphs: Graphs = None,
+    assume_graph: AssumeGraph = None,
+    as_json: AsJson = False,
+) -> None:
+    """Start a thread for each row of a table, or for each document. Repeating it adds nothing."""
+    from signoff.documents import read_bytes
+    from signoff.importing import Options, read_batch
+
+    options = Options(column=column, owner=owner, owner_column=owner_column, encoding=encoding)
+    with open_desk(chosen(db, graphs, assume_graph), workers=4, create=True) as desk:
+        user = desk.as_user(by or getpass.getuser())
+        # Every file first, so that one that cannot be read stops the import before it begins.
+        batches = [read_batch(user.workflow(graph), f.name, read_bytes(f), options) for f in files]
+        total = sum(len(batch.rows) for batch in batches)
+        added = sum(count for batch in batches for count in user.submit_batch(batch))
+        with typer.progressbar(
+            length=total, label="Starting", file=sys.stderr, show_pos=True
+        ) as bar:
+            while bar.pos < total:
+                time.sleep(0.05 + total / 10_000)
+                bar.update(sum(map(user.count_started, batches)) - bar.pos)
+    faults = [fault for batch in batches for fault in batch.faults]
+    printing.imported(added, total - added, faults, as_json)
+    if faults:
+        raise typer.Exit(1)
+
+
+def export(
+    kind: Literal["records", "history", "dataset"],
+    format: Annotated[
+        Literal["csv", "jsonl"] | None, typer.Option(help="Default: by the file's name, or csv.")
+    ] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Default: print.")] = None,
+    db: Db = None,
+    graphs: Graphs = None,
+    assume_graph: AssumeGraph = None,
+    as_json: Annotated[bool, typer.Option("--json", help="The same as --format jsonl.")] = False,
+) -> None:
+    """Write the saved records, every decision, or each proposal beside what it became."""
+    as_lines = as_json or (output is not None and output.suffix in (".jsonl", ".ndjson"))
+    with open_desk(chosen(db, graphs, assume_graph), workers=0) as desk:
+        content = desk.as_user(getpass.getuser()).export(
+            kind, format or ("jsonl" if as_lines else "csv")
+        )
+    try:
+        (output.write_bytes if output else sys.stdout.buffer.write)(content)
+    except OSError as error:
+        raise InvalidInput(f"Cannot write {output or 'the export'}: {error.strerror}.") from None

@@ -1,0 +1,63 @@
+"""What the commands share: their common flags, and the desk that those name."""
+
+import json
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from signoff import settings
+from signoff.errors import InvalidInput, NotFound
+from signoff.settings import Settings
+
+if TYPE_CHECKING:
+    from signoff.desk import Desk
+
+DEFAULT_DB = "signoff.db"
+
+Db = Annotated[
+    str | None,
+    typer.Option(help=f"The SQLite file. Default: SIGNOFF_DB, or {DEFAULT_DB}.", metavar="PATH"),
+]
+Graphs = Annotated[
+    str | None,
+    typer.Option(
+        help="A langgraph.json. Default: SIGNOFF_GRAPHS, or the bundled workflows.", metavar="PATH"
+    ),
+]
+AssumeGraph = Annotated[
+    str | None,
+    typer.Option(
+        help="The graph of other programs' threads that name none. Default: SIGNOFF_ASSUME_GRAPH.",
+        metavar="NAME",
+    ),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+By = Annotated[str | None, typer.Option(help="Your name. Default: the system user.")]
+Timeout = Annotated[float, typer.Option(help="Seconds to wait for the graph.", min=0)]
+
+
+def chosen(db: str | None, graphs: str | None, assume_graph: str | None) -> Settings:
+    found = settings.load()
+    flags = {"db": db or found.db or DEFAULT_DB, "graphs": graphs, "assume_graph": assume_graph}
+    return found.model_copy(update={name: value for name, value in flags.items() if value})
+
+
+def has_database(named: Settings) -> bool:
+    return "://" in str(named.db) or Path(str(named.db)).expanduser().exists()
+
+
+def open_desk(named: Settings, *, workers: int, create: bool = False) -> "Desk":
+    if not (create or has_database(named)):
+        raise NotFound(f"There is no database at {named.db}: name one with --db.")
+    # A node's error is printed with its thread, so its traceback is left to the server's log.
+    logging.getLogger("signoff").addHandler(logging.NullHandler())
+    return named.open_desk(workers=workers)
+
+
+def parse(text: str, what: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"{what} must be JSON ({error}).") from None

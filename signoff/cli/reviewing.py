@@ -1,0 +1,156 @@
+"""The commands that serve the inbox, and start, list, show and decide threads."""
+
+import getpass
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from signoff import printing
+from signoff.cli.options import (
+    AsJson,
+    AssumeGraph,
+    By,
+    Db,
+    Graphs,
+    Timeout,
+    chosen,
+    open_desk,
+    parse,
+)
+from signoff.errors import InvalidInput, NotFound
+
+if TYPE_CHECKING:
+    from signoff.desk import Desk
+
+
+def serve(
+    db: Db = None,
+    graphs: Graphs = None,
+    assume_graph: AssumeGraph = None,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=1, max=65535)] = 8501,
+    samples: Annotated[bool, typer.Option("--samples", help="Add sample threads.")] = False,
+) -> None:
+    """Open the inbox in a browser, and run the graphs behind it."""
+    from signoff.ui.server import serve
+
+    serve(chosen(db, graphs, assume_graph), host=host, port=port, samples=samples)
+
+
+def submit(
+    graph: Annotated[str, typer.Argument(help="The graph's name.")],
+    text: Annotated[str | None, typer.Argument(help="One user message.")] = None,
+    input: Annotated[
+        str | None, typer.Option(help="The input, if not text.", metavar="JSON")
+    ] = None,
+    owner: Annotated[str | None, typer.Option(help="Whose records it is about.")] = None,
+    context: Annotated[str | None, typer.Option(help="Runtime context.", metavar="JSON")] = None,
+    thread_id: Annotated[str | None, typer.Option(help="A known id starts nothing.")] = None,
+    by: By = None,
+    timeout: Timeout = 60,
+    db: Db = None,
+    graphs: Graphs = None,
+    assume_graph: AssumeGraph = None,
+    as_json: AsJson = False,
+) -> None:
+    """Start a thread, and run it until it asks or ends."""
+    if (text is None) == (input is None):
+        raise InvalidInput("Give either the text or --input.")
+    given: Any = text if input is None else parse(input, "--input")
+    values = None if context is None else parse(context, "--context")
+    with open_desk(chosen(db, graphs, assume_graph), workers=1, create=True) as desk:
+        name = by or getpass.getuser()
+        thread = desk.submit(
+            graph, given, owner=owner, by=name, context=values, thread_id=thread_id
+        )
+        _report(desk, thread.id, timeout, as_json)
+
+
+def list_waiting(
+    graph: Annotated[str | None, typer.Option(help="Only this graph's items.")] = None,
+    search: Annotated[str | None, typer.Option(help="Only items with these words.")] = None,
+    limit: int = 50,
+    offset: int = 0,
+    db: Db = None,
+    graphs: Graphs = None,
+    assume_graph: AssumeGraph = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the items that wait, oldest first."""
+    with open_desk(chosen(db, graphs, assume_graph), workers=0) as desk:
+        desk.refresh()
+        items = desk.waiting(graph=graph, search=search, limit=limit, offset=offset)
+        user = desk.as_user(getpass.getuser())
+        unassigned, errors = user.unassigned(), user.load_errors()
+    printing.items(items, as_json)
+    printing.unlisted(unassigned, errors)
+
+
+def show(
+    id: Annotated[str, typer.Argument(help="An item's id or a thread's.")],
+    db: Db = None,
+    graphs: Graphs = None,
+    assume_graph: AssumeGraph = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show an item, or a thread with its history."""
+    with open_desk(chosen(db, graphs, assume_graph), workers=0) as desk:
+        user = desk.as_user(getpass.getuser())
+        if item := user.item(id):
+            return printing.item(item, as_json)
+        decided = user.decision_on(id)
+        try:
+            thread = desk.thread(decided.thread_id if decided else id)
+        except NotFound:
+            raise NotFound(f"There is no item or thread {id!r}.") from None
+        return printing.thread(thread, desk.history(thread.id), as_json)
+
+
+def decide(
+    item_id: Annotated[str, typer.Argument(help="From `signoff list`.")],
+    action: Literal["approve", "edit", "cancel", "reply"],
+    text: Annotated[
+        str | None, typer.Argument(help="For a reply, its words; else changed fields, as JSON.")
+    ] = None,
+    value: Annotated[
+        str | None, typer.Option(help="Changed fields, or a reply of any type.", metavar="JSON")
+    ] = None,
+    note: Annotated[str | None, typer.Option(help="The reason, for the history.")] = None,
+    by: By = None,
+    timeout: Timeout = 60,
+    db: Db = None,
+    graphs: Graphs = None,
+    assume_graph: AssumeGraph = None,
+    as_json: AsJson = False,
+) -> None:
+    """Decide an item, and run its thread until it asks again or ends."""
+    if text is not None and value is not None:
+        raise InvalidInput("Give either the text or --value.")
+    answer: Any = ...
+    if value is not None:
+        answer = parse(value, "--value")
+    elif text is not None:
+        answer = text if action == "reply" else parse(text, "The changes")
+    with open_desk(chosen(db, graphs, assume_graph), workers=1) as desk:
+        user = desk.as_user(by or getpass.getuser())
+        if (item := user.item(item_id)) and item.graph not in [w.name for w in user.workflows()]:
+            raise NotFound(f"This item's graph is {item.graph!r}: name its file with --graphs.")
+        decision = desk.decide(item_id, action, answer, by=user.person.name, note=note)
+        _report(desk, decision.thread_id, timeout, as_json, decision.id)
+
+
+def _report(
+    desk: "Desk", thread_id: str, timeout: float, as_json: bool, decision_id: str | None = None
+) -> None:
+    """Prints where the thread stands, and exits with 1 unless the work was done."""
+    try:
+        thread = desk.wait(thread_id, timeout)
+    except TimeoutError:
+        # Leaving now would kill a node in mid-run, so only a job that has not begun is left.
+        printing.say("It is stored but not done yet. A step that has begun will finish.", err=True)
+        thread = desk.thread(thread_id)
+    history = desk.history(thread_id)
+    printing.thread(thread, history, as_json)
+    lost = any(e.decision_id == decision_id and e.kind in ("stale", "refused") for e in history)
+    if lost or thread.status in ("failed", "running"):
+        raise typer.Exit(1)
