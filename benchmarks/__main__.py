@@ -4,13 +4,14 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import clicks, demo, desk, importing
+from benchmarks import clicks, demo, desk, importing, server
 
 BENCHMARKS = {
     "decide": desk.decide,
     "inbox": desk.inbox,
     "strangers": desk.strangers,
     "import": importing.scaling,
+    "server": server.decide,
     "click": clicks.approve,
     "memory": demo.memory,
 }

@@ -6,7 +6,7 @@ with shell.page("Unassigned") as user:
     links.back(links.INBOX, "Inbox")
     text.heading(
         "Unassigned threads",
-        "They do not say which graph wrote them, and resuming with the wrong one destroys a thread.",
+        "They do not say which graph wrote them, and the wrong one would destroy a thread.",
     )
     if outcome := visit.current().outcome:
         text.notice(outcome.tone, outcome.lead)

@@ -9,6 +9,7 @@ from signoff.errors import (
     NotFound,
     SignoffError,
     StorageError,
+    Unavailable,
 )
 from signoff.items import Decision, Event, Item, Thread
 
@@ -27,6 +28,7 @@ __all__ = [
     "SignoffError",
     "StorageError",
     "Thread",
+    "Unavailable",
 ]
 
 

@@ -9,7 +9,7 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError
 
 from signoff.errors import InvalidInput, NotFound, describe
 from signoff.items import Diagram, StateField, Workflow
@@ -18,9 +18,15 @@ from signoff.makers import Graph, Maker
 from signoff.site import SITE
 from signoff.values import humanize, one_line
 
-__all__ = ["Catalog", "Entry", "Graph", "GraphSource"]
+__all__ = ["Catalog", "Entry", "Graph", "GraphSource", "is_server"]
 
 GraphSource = str | os.PathLike[str] | Mapping[str, Any] | None
+
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+
+
+def is_server(source: GraphSource) -> bool:
+    return isinstance(source, str) and source.startswith(("http://", "https://"))
 
 
 @dataclass
@@ -47,6 +53,11 @@ class Entry:
                 except (Exception, SystemExit) as error:
                     cause = one_line(describe(error), 300)
                     self._loaded = f"The graph {self.name!r} could not be loaded ({cause})."
+        return self.known_error
+
+    @property
+    def known_error(self) -> str | None:
+        """The same, but None if nothing has tried to load it yet."""
         return self._loaded if isinstance(self._loaded, str) else None
 
     @property
@@ -78,6 +89,23 @@ class Entry:
     def default_owner(self) -> str | None:
         default = self.context_fields.get("owner")
         return default if isinstance(default, str) and default.strip() else None
+
+    def check_context(self, context: dict[str, Any]) -> None:
+        schema = self.graph.context_schema
+        if schema is None:
+            return
+        if unknown := [key for key in context if key not in self.context_fields]:
+            raise InvalidInput(f"The context of {self.name!r} has no field named {unknown[0]!r}.")
+        if issubclass(schema, dict):
+            return  # LangGraph hands a TypedDict over as it is, whatever is missing.
+        try:
+            _adapter(schema).validate_python(context)
+        except PydanticUserError:
+            pass  # It declares types that cannot be checked.
+        except ValidationError as error:
+            fault = error.errors()[0]
+            where = ".".join(map(str, fault["loc"])) or "context"
+            raise InvalidInput(f"The context is not valid ({where}: {fault['msg']}).") from None
 
     @cached_property
     def schemas(self) -> tuple[dict[str, Any] | None, dict[str, Any] | None]:
@@ -122,11 +150,17 @@ class Entry:
 
 
 class Catalog:
+    is_on_server = False
+
     def __init__(self, source: GraphSource) -> None:
         self.store_index: dict[str, Any] | None = None
         """How the store embeds records for search, if the project says so."""
         if isinstance(source, Mapping):
             entries = [_given(name, graph) for name, graph in source.items()]
+        elif is_server(source):
+            raise InvalidInput(
+                "This needs the graphs' code, so name a langgraph.json, not a server."
+            )
         elif isinstance(source, str | os.PathLike | None):
             entries = self._listed(Path(source or SITE / "langgraph.json").expanduser().resolve())
             entries += [] if source else [_SAMPLE_GRAPH]

@@ -9,13 +9,14 @@ from uuid import uuid4
 
 from langgraph.store.base import BaseStore
 
-from signoff import formats
-from signoff.catalog import Catalog, GraphSource
+from signoff import formats, server
+from signoff.catalog import Catalog, GraphSource, is_server
 from signoff.errors import Conflict, InvalidInput, NotFound
 from signoff.items import Action, Decision, Event, Item, Person, Thread
 from signoff.limits import MAX_DELAY, check_name, check_page
 from signoff.reviews import differences
 from signoff.runs.engine import Engine
+from signoff.runs.seam import Home, Watch
 from signoff.runs.watcher import Watcher
 from signoff.runs.workers import Workers
 from signoff.storage.database import Database
@@ -48,11 +49,16 @@ class Desk:
     ) -> None:
         self._catalog, self._database = catalog, database
         self._queries, self._ledger = Queries(database), Ledger(database)
-        self._engine = Engine(catalog, database, around_runs, allow_types)
-        self._watcher = Watcher(
-            catalog, self._engine, database, watch=watch, assume_graph=assume_graph
-        )
-        self._workers = Workers(workers, [e.name for e in catalog], self._engine, database)
+        self._engine: Home
+        self._watcher: Watch
+        if not catalog.is_on_server:
+            self._engine = engine = Engine(catalog, database, around_runs, allow_types)
+            self._watcher = Watcher(catalog, engine, database, assume_graph)
+        else:
+            self._engine, self._watcher = server.connect(catalog, database)
+        if watch:
+            self._watcher.start()
+        self._workers = Workers(workers, catalog, self._engine, database)
         self._parts = ExitStack()
         for part in (database, self._watcher, self._workers):
             self._parts.callback(part.close)
@@ -66,18 +72,22 @@ class Desk:
         workers: int = 4,
         assume_graph: str | None = None,
         allow_types: Collection[str] = (),
+        server_key: str | None = None,
     ) -> Self:
         """Opens a SQLite file, which is created or migrated as needed.
 
-        `graphs` is the path of a langgraph.json, a mapping of names to graphs, or None for the
-        bundled ones. With `workers=0`, jobs are stored and left to another desk.
+        `graphs` is the path of a langgraph.json, a mapping of names to graphs, the URL of a
+        LangGraph server, whose API key is `server_key`, or None for the bundled ones. With
+        `workers=0`, jobs are stored and left to another desk.
 
         `assume_graph` is taken for the graph of other programs' threads that name none and fit it.
         `allow_types` are the "module.Name" of types that checkpoints may hold undeclared.
         """
         if not isinstance(workers, int) or workers < 0:
             raise InvalidInput("The number of workers must be a whole number, 0 or more.")
-        catalog = Catalog(graphs)
+        catalog = (
+            server.catalog_of(str(graphs), server_key) if is_server(graphs) else Catalog(graphs)
+        )
         if assume_graph is not None and (error := catalog[assume_graph].error):
             raise InvalidInput(error)
         if isinstance(allow_types, str) or not all("." in str(name) for name in allow_types):
@@ -98,7 +108,7 @@ class Desk:
     @property
     def store(self) -> BaseStore:
         """The LangGraph store that graphs save records in."""
-        return self._database.store
+        return self._engine.store
 
     def as_user(self, person: Person | str, *, undo_seconds: float = 0) -> "UserDesk":
         """The desk as a page may use it: every act is in this person's name."""
@@ -250,12 +260,15 @@ class Desk:
     def _current(self, thread_id: str) -> tuple[StoredThread, list[Item]]:
         """The thread and its items, indexed anew if another program has changed it."""
         stored, items = self._queries.thread_with_items(check_name(thread_id, "The thread id"))
-        if stored is None or not (stored.indexed or stored.busy):
+        if stored is None or not (stored.busy or self._is_fresh(stored.indexed)):
             self._watcher.observe(thread_id)
             stored, items = self._queries.thread_with_items(thread_id)
         if stored is None:
             raise NotFound(f"There is no thread {thread_id!r} of a graph that this desk knows.")
         return stored, items
+
+    def _is_fresh(self, indexed: bool) -> bool:
+        return indexed and self._watcher.sees_every_change
 
     def _stored(self, thread_id: str) -> StoredThread:
         return self._current(thread_id)[0]
@@ -267,7 +280,7 @@ class Desk:
     def _item(self, item_id: str) -> Item:
         """The item, if it can be decided now."""
         item, indexed = self._queries.item(check_name(item_id, "The item id"))
-        if item is not None and not indexed:
+        if item is not None and not self._is_fresh(indexed):
             self._watcher.observe(item.thread_id)
             item, _ = self._queries.item(item_id)
         if item is None:

@@ -31,6 +31,10 @@ class StorageError(SignoffError):
     """The database cannot be opened or written."""
 
 
+class Unavailable(SignoffError):
+    """The LangGraph server cannot be asked just now. Stored decisions wait for it."""
+
+
 def describe(error: BaseException) -> str:
     """Any error as one line that can be stored and shown."""
     said = str(error) if isinstance(error, SignoffError) else f"{type(error).__name__}: {error}"

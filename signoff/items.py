@@ -122,7 +122,22 @@ class Decision:
     @property
     def summary(self) -> str:
         """For example "Approved by Lee"."""
-        return f"{past_tense(self.action, self.value)} by {self.by}"
+        return f"{self.did} by {self.by}"
+
+    @property
+    def did(self) -> str:
+        """For example "Approved". An edit that runs at once is an approval with changes."""
+        if len(self.item.calls) > 1 and self.value:
+            actions = [each["action"] for each in self.value["calls"]]
+            running = sum(action in ("approve", "edit") for action in actions)
+            if running == 0:
+                return "Answered" if "reply" in actions else "Cancelled"
+            if running < len(actions):
+                return f"Approved {running} of {len(actions)}"
+            return past_tense("approve", "edit" in actions)
+        if self.action == "edit" and (self.item.calls or self.item.format == "breakpoint"):
+            return past_tense("approve", self.value)
+        return past_tense(self.action, self.value)
 
 
 def past_tense(action: Action, value: Any) -> str:

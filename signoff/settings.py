@@ -7,7 +7,7 @@ from ipaddress import ip_address
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from signoff.errors import InvalidInput
@@ -26,6 +26,7 @@ class Settings(BaseSettings):
     auth: Literal["none"] | None = None
     assume_graph: str | None = None
     allow_types: str = ""
+    server_key: SecretStr | None = None
     undo_seconds: float = Field(5, ge=0, le=600)
 
     demo_sandboxes: int = Field(20, ge=1)
@@ -46,6 +47,7 @@ class Settings(BaseSettings):
             workers=workers,
             assume_graph=self.assume_graph,
             allow_types=self.allow_types.replace(",", " ").split(),
+            server_key=self.server_key.get_secret_value() if self.server_key else None,
         )
 
     def refusal(self, address: str | None) -> str | None:

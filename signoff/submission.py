@@ -1,12 +1,9 @@
 """Turns what a caller submits into a graph's input and a thread's origin, or says why not."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from datetime import date
-from functools import cache
 from typing import Any
 from uuid import uuid4
-
-from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
 from signoff.catalog import Entry
 from signoff.conversation import first_words
@@ -16,8 +13,6 @@ from signoff.runs.engine import RESERVED
 from signoff.storage.rows import Origin, Submission
 from signoff.storage.saver import pack
 from signoff.values import to_json, words_in
-
-_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def prepare(
@@ -78,7 +73,7 @@ def _origin(
         context.setdefault("owner", owner)
     if "today" in declared:
         context.setdefault("today", today.isoformat())
-    _check_context(entry, context)
+    entry.check_context(context)
 
     in_context = context.get("owner", entry.default_owner)
     if isinstance(in_context, str):
@@ -96,21 +91,3 @@ def _json_mapping(value: Any, what: str) -> dict[str, Any]:
     if not isinstance(value, Mapping | None):
         raise InvalidInput(f"{what} must be a mapping, not {type(value).__name__}.")
     return dict(check_json(value or {}, what))
-
-
-def _check_context(entry: Entry, context: dict[str, Any]) -> None:
-    schema = entry.graph.context_schema
-    if schema is None:
-        return
-    if unknown := [key for key in context if key not in entry.context_fields]:
-        raise InvalidInput(f"The context of {entry.name!r} has no field named {unknown[0]!r}.")
-    if issubclass(schema, dict):
-        return  # LangGraph hands a TypedDict over as it is, whatever is missing.
-    try:
-        _adapter(schema).validate_python(context)
-    except PydanticUserError:
-        pass  # It declares types that cannot be checked.
-    except ValidationError as error:
-        fault = error.errors()[0]
-        where = ".".join(map(str, fault["loc"])) or "context"
-        raise InvalidInput(f"The context is not valid ({where}: {fault['msg']}).") from None

@@ -4,13 +4,14 @@ It serves Signoff's own pages and command, and may change with them. `Desk` is t
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from signoff import assigning, exporting, formats, records
 from signoff.desk import Desk
-from signoff.errors import Conflict, InvalidInput
+from signoff.errors import Conflict, InvalidInput, Unavailable
 from signoff.importing import Batch
 from signoff.items import (
     Action,
@@ -32,6 +33,7 @@ from signoff.items import (
 )
 from signoff.limits import check_json, check_name, check_page
 from signoff.records import Holdings, Namespace
+from signoff.runs.reading import Reading
 from signoff.storage.line import Line
 from signoff.storage.reports import Reports
 from signoff.storage.sightings import Sightings
@@ -240,7 +242,10 @@ class UserDesk:
 
     def position(self, thread_id: str) -> Position:
         stored = self._desk._stored(thread_id)
-        status, now = stored.summary.status, self._desk._engine.read(stored.origin)
+        status, now = stored.summary.status, Reading(mark=stored.mark)
+        if not self.trouble():
+            with suppress(Unavailable):
+                now = self._desk._engine.read(stored.origin)
         idle = not stored.busy and status not in ("done", "cancelled")
         repeated = [node for f in now.failures if f.half_written for node in f.step]
         unfinished = [*now.unpaused, *(pause.node for pause in now.pauses)]
@@ -253,6 +258,14 @@ class UserDesk:
         )
 
     # Other programs' threads
+
+    @property
+    def is_on_server(self) -> bool:
+        return self._catalog.is_on_server
+
+    def trouble(self) -> str | None:
+        """Why the server cannot be asked, if so. All else is then as it was last known."""
+        return self._desk._engine.trouble
 
     def indexing(self) -> tuple[int, int] | None:
         """While many threads are being indexed: how many are done, and all of them."""
@@ -288,6 +301,10 @@ class UserDesk:
 
     def save_check(self, graph: str, report: Any) -> None:
         self._sightings.save_check(graph, check_json(report, "The report"))
+
+    def load_errors(self) -> list[str]:
+        """Of the graphs that were needed so far. It loads none."""
+        return [entry.known_error for entry in self._catalog if entry.known_error]
 
     def workflows(self) -> list[Workflow]:
         return [entry.describe() for entry in self._catalog]

@@ -8,6 +8,8 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import tool
 from langgraph.types import interrupt
 
+from signoff.catalog import Catalog
+from tests import flows
 from tests.flows import World, line
 
 PAY = ("pay", {"to": "Acme", "amount": 40, "urgent": True})
@@ -59,12 +61,15 @@ def unguarded(*turns, **options):
 
 def inbox_style():
     """Asks twice in one node, as graphs written for Agent Inbox do."""
+    config = dict.fromkeys(["allow_accept", "allow_edit", "allow_respond", "allow_ignore"], True)
 
     def review(state):
         for action, (name, args) in [(pay, PAY), (mail, MAIL)]:
-            request = {"action": name, "args": args}
-            (answer,) = interrupt([{"action_request": request, "config": {"allow_edit": True}}])
-            action.invoke(answer["args"]["args"])
+            (answer,) = interrupt(
+                [{"action_request": {"action": name, "args": args}, "config": config}]
+            )
+            if answer["type"] in ("accept", "edit"):
+                action.invoke(answer["args"]["args"])
 
     return line(review=review)
 
@@ -72,3 +77,8 @@ def inbox_style():
 def graphs():
     modes = {mode: agent([PAY], [MAIL], mode=mode) for mode in ("batched", "per_call")}
     return modes | {"inbox": inbox_style()}
+
+
+def served():
+    """The graphs of the test server."""
+    return flows.graphs() | graphs() | {"upsert_trail": Catalog(None)["upsert_trail"].graph}

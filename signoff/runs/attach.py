@@ -6,9 +6,24 @@ from typing import Any
 
 from langgraph._internal._serde import build_serde_allowlist
 from langgraph.pregel import Pregel
+from langgraph.pregel._loop import PregelLoop
 
 from signoff.catalog import Graph
 from signoff.storage.database import Database
+
+
+class _NothingToSave:
+    def result(self) -> None:
+        pass
+
+    def __await__(self) -> Iterator[None]:
+        return iter(())
+
+
+# With durability="sync", LangGraph waits for a save even in a subgraph that was compiled with
+# checkpointer=False, and raises because there is none.
+if not hasattr(PregelLoop, "_put_checkpoint_fut"):
+    PregelLoop._put_checkpoint_fut = _NothingToSave()  # type: ignore[attr-defined]
 
 
 def attach(graph: Graph, database: Database, allowed_types: Collection[tuple[str, ...]]) -> Graph:

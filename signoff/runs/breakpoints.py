@@ -18,24 +18,11 @@ from signoff.values import to_json
 class Stop:
     """A step, of the graph or of a subgraph, that a breakpoint keeps from beginning."""
 
-    root: Graph
-    level: Graph
     snapshot: StateSnapshot
-
-    @property
-    def guarded(self) -> set[str]:
-        before = self.level.interrupt_before_nodes
-        return {node for node in self.snapshot.next if _among(node, before)}
-
-    @property
-    def can_edit(self) -> bool:
-        """A `Send` carries its own input, which a change reaches only if a router sends anew."""
-        builder = getattr(self.level, "builder", None)
-        pulled = all(task.path[0] == "__pregel_pull" for task in self.snapshot.tasks)
-        return builder is not None and (
-            pulled
-            or any(node in builder.branches for node in _step_before(self.root, self.snapshot))
-        )
+    guarded: set[str]
+    can_edit: bool
+    level: Any = None
+    """The graph or subgraph, where its code is at hand."""
 
     @property
     def edited_by(self) -> str | None:
@@ -51,17 +38,22 @@ def stop_at(graph: Graph, level: Graph, snapshot: StateSnapshot) -> Stop | None:
         task.interrupts or task.error or getattr(task.state, "metadata", None)
         for task in snapshot.tasks
     )
-    stop = Stop(graph, level, snapshot)
-    if begun or stop.guarded:
-        return None if begun else stop
-    before = _step_before(graph, snapshot) if level.interrupt_after_nodes else []
-    return stop if any(_among(node, level.interrupt_after_nodes) for node in before) else None
+    guarded = {node for node in snapshot.next if _among(node, level.interrupt_before_nodes)}
+    if begun or not (guarded or level.interrupt_after_nodes):
+        return None
+    before = _step_before(graph, snapshot)
+    if not (guarded or any(_among(node, level.interrupt_after_nodes) for node in before)):
+        return None
+    # A `Send` carries its own input, which a change reaches only if a router sends anew.
+    builder = getattr(level, "builder", None)
+    pulled = all(task.path[0] == "__pregel_pull" for task in snapshot.tasks)
+    can_edit = builder is not None and (pulled or any(node in builder.branches for node in before))
+    return Stop(snapshot, guarded, can_edit and bool(before), level)
 
 
-def edit(stop: Stop, changes: dict[str, Any], config: RunnableConfig) -> None:
+def edit(graph: Graph, stop: Stop, changes: dict[str, Any], config: RunnableConfig) -> None:
     """Writes the changes as if the step before had, so that its routers choose again."""
-    graph = stop.root
-    values, builder = dict(stop.snapshot.values), stop.level.builder  # type: ignore[attr-defined]
+    values, builder = dict(stop.snapshot.values), stop.level.builder
     if TOOL_CALLS in changes and TOOL_CALLS not in values:
         changes = dict(changes)
         changes["messages"] = _with_calls(values["messages"], changes.pop(TOOL_CALLS))

@@ -1,4 +1,4 @@
-"""All that the desk does to a thread in LangGraph: read it, run it, repeat a step, close it."""
+"""The seam's near side: threads in the desk's own database, whose graphs run in this process."""
 
 import asyncio
 import hashlib
@@ -18,14 +18,14 @@ from langgraph.types import Command
 
 from signoff.catalog import Catalog, Graph
 from signoff.errors import describe
-from signoff.items import Checkpoint
+from signoff.items import Checkpoint, Decision
 from signoff.runs import breakpoints, glance, reading
 from signoff.runs.attach import attach, needs_event_loop, outline
 from signoff.runs.failures import ERROR, Failure
 from signoff.runs.reading import Reading
 from signoff.storage.database import Database
 from signoff.storage.queries import Queries
-from signoff.storage.rows import Head, Origin
+from signoff.storage.rows import Head, Job, Origin
 from signoff.storage.saver import Saver
 from signoff.values import to_json
 
@@ -34,6 +34,9 @@ RESERVED = {
     *("thread_id", "checkpoint_id", "checkpoint_ns", "checkpoint_map"),
     *("source", "step", "parents", "run_id", "graph_id", "decision_id"),
 }
+
+# Not an engine's own: a thread that opens one after another keeps its event loop.
+_this_thread = threading.local()
 
 
 class Engine:
@@ -44,6 +47,7 @@ class Engine:
         around_runs: Callable[[], AbstractContextManager[Any]],
         allow_types: Collection[str],
     ) -> None:
+        self.store, self.trouble = database.store, None
         self._around_runs = around_runs
         self._allowed = sorted(
             (module, name) for module, _, name in (t.rpartition(".") for t in allow_types)
@@ -57,10 +61,8 @@ class Engine:
             lambda name: catalog[name].maker.is_async or needs_event_loop(catalog[name].graph)
         )
         self._latest: dict[tuple[str, str], Any] = {}
-        self._this_thread = threading.local()
 
     def read(self, origin: Origin, mark: str | None = None, *, just_ran: bool = False) -> Reading:
-        """A thread that cannot be read is reported as damaged, with the cause."""
         # The mark first: if the thread changes meanwhile, the index is then seen to be behind.
         mark = mark or self._queries.mark(origin.id)
         try:
@@ -68,6 +70,9 @@ class Engine:
             return reading.read(self._graph(origin.graph), origin, title, mark, just_ran)
         except Exception as error:
             return Reading(mark=mark, damage=describe(error))
+
+    def take_up(self, job: Job) -> tuple[Job, Reading]:
+        return job, self.read(job.thread.origin, job.thread.mark)
 
     def glance(self, origin: Origin, head: Head) -> Reading | None:
         """A quicker reading, if the thread is a plain one."""
@@ -96,47 +101,41 @@ class Engine:
         except KeyError:
             return self.read(origin, mark).values
 
-    def start(self, origin: Origin, packed: bytes) -> None:
-        serde = self._saver(origin).serde
-        self._invoke(origin, serde.loads_typed(("msgpack", packed)), None)
+    def start(self, job: Job) -> None:
+        origin = job.thread.origin
+        self.run(origin, self._saver(origin).serde.loads_typed(("msgpack", job.input or b"")))
 
-    def resume(self, origin: Origin, interrupt_id: str, value: Any, decision_id: str) -> None:
-        # Always by id: a bare value answers whatever is pending, seen or not.
-        self._invoke(origin, Command(resume={interrupt_id: value}), decision_id)
+    def resume(self, job: Job, interrupt_id: str) -> None:
+        self.run(job.thread.origin, Command(resume={interrupt_id: job.resume}), job.decision)
 
-    def go_on(self, origin: Origin, decision_id: str | None = None) -> None:
-        """Runs what is left to run, and sends no answer."""
-        self._invoke(origin, None, decision_id)
+    def go_on(self, job: Job) -> None:
+        self.run(job.thread.origin, None, job.decision)
 
-    def edit(
-        self, origin: Origin, stop: breakpoints.Stop, changes: dict[str, Any], decision_id: str
-    ) -> None:
-        breakpoints.edit(stop, changes, _config(origin, decision_id))
+    def edit(self, job: Job, stop: breakpoints.Stop) -> None:
+        origin = job.thread.origin
+        breakpoints.edit(self._graph(origin.graph), stop, job.resume, _config(origin, job.decision))
 
     def repeat_step(self, origin: Origin, failure: Failure) -> None:
-        """Copies a step's checkpoint without its writes, and so without the answer that stuck.
-
-        Replaying it with `invoke` would do as well, but starts a subgraph from its beginning.
-        """
-        saved = failure.saved
+        # Replaying it with `invoke` would do as well, but starts a subgraph from its beginning.
+        saver = self._saver(origin)
+        saved = saver.get_tuple(failure.checkpoint)
+        assert saved is not None
         step = saved.metadata.get("step", 0) + 1
         copy = copy_checkpoint(saved.checkpoint)
         copy["id"], copy["ts"] = str(uuid6(clock_seq=step)), datetime.now(UTC).isoformat()
         parent = saved.parent_config or {
             "configurable": {**saved.config["configurable"], "checkpoint_id": None}
         }
-        self._saver(origin).put(
-            parent, copy, {**saved.metadata, "source": "fork", "step": step}, {}
-        )
+        saver.put(parent, copy, {**saved.metadata, "source": "fork", "step": step}, {})
 
     def forget_errors(self, origin: Origin, now: Reading) -> None:
         """Before another attempt. LangGraph would keep an error beside the later success."""
         for failure in now.raised:
-            self._saver(origin).put_writes(failure.saved.config, [(ERROR, None)], failure.task_id)
+            self._saver(origin).put_writes(failure.checkpoint, [(ERROR, None)], failure.task_id)
 
-    def close(self, origin: Origin, decision_id: str | None = None) -> None:
-        """Drops the thread's tasks without running them. `goto=END` would run them first."""
-        graph, config = self._graph(origin.graph), _config(origin, decision_id)
+    def close(self, job: Job) -> None:
+        origin = job.thread.origin
+        graph, config = self._graph(origin.graph), _config(origin, job.decision)
         for failure in self.read(origin).failures:
             if failure.half_written:  # Closing would apply its output, and raise again.
                 self.repeat_step(origin, failure)
@@ -151,7 +150,6 @@ class Engine:
         return bool([*self._saver(origin).list(config, filter=wanted, limit=1)])
 
     def nodes_run(self, origin: Origin, decision_id: str) -> list[str]:
-        """The top-level nodes of each step that was completed on behalf of this decision."""
         try:
             graph, config = self._graph(origin.graph), _config(origin, None)
             steps = [*graph.get_state_history(config, filter={"decision_id": decision_id})]
@@ -180,14 +178,14 @@ class Engine:
 
     def release_loop(self) -> None:
         """Closes the calling thread's event loop, if it has one."""
-        if runner := vars(self._this_thread).pop("runner", None):
+        if runner := vars(_this_thread).pop("runner", None):
             runner.close()
 
     def _saver(self, origin: Origin) -> Saver:
         return cast(Saver, self._graph(origin.graph).checkpointer)
 
-    def _invoke(self, origin: Origin, input: Any, decision_id: str | None) -> None:
-        maker, config = self._catalog[origin.graph].maker, _config(origin, decision_id)
+    def run(self, origin: Origin, input: Any, decision: Decision | None = None) -> None:
+        maker, config = self._catalog[origin.graph].maker, _config(origin, decision)
         # Any other durability lets effects run ahead of the checkpoints that record them.
         options: dict[str, Any] = {"context": _context(origin, maker.shape), "durability": "sync"}
 
@@ -201,7 +199,7 @@ class Engine:
         with self._around_runs():
             if self._is_async(origin.graph):
                 # One loop for a worker's life: a graph's async clients are bound to theirs.
-                runner = vars(self._this_thread).setdefault("runner", asyncio.Runner())
+                runner = vars(_this_thread).setdefault("runner", asyncio.Runner())
                 runner.run(on_a_loop(), context=copy_context())
             else:
                 with maker.graph(config) as made:
@@ -218,6 +216,6 @@ def _context(origin: Origin, graph: Graph) -> Any:
         return None
 
 
-def _config(origin: Origin, decision_id: str | None) -> RunnableConfig:
-    metadata = {"graph_id": origin.graph} | ({"decision_id": decision_id} if decision_id else {})
+def _config(origin: Origin, decision: Decision | None) -> RunnableConfig:
+    metadata = {"graph_id": origin.graph} | ({"decision_id": decision.id} if decision else {})
     return {"configurable": {**origin.configurable, "thread_id": origin.id}, "metadata": metadata}

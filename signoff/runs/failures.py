@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 from langgraph.types import StateSnapshot
 
@@ -23,7 +24,7 @@ _NOT_OUTPUT = {ASKED, ANSWERED, ERROR, HANDLED}
 class Failure:
     error: str
     task_id: str
-    saved: CheckpointTuple
+    checkpoint: RunnableConfig
     step: list[str]
     """The nodes that run again if its step does."""
     passed_on: bool
@@ -78,7 +79,7 @@ def find(
             yield Failure(
                 error=one_line(str(error), 2000),
                 task_id=task_id,
-                saved=heads[namespace],
+                checkpoint=heads[namespace].config,
                 step=list(tasks.values()) or caller,
                 passed_on=bool(inner or (task_id in tasks and raised.keys() - tasks.keys())),
                 asked=ASKED in writes,

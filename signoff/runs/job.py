@@ -4,11 +4,11 @@ import logging
 
 from langgraph.errors import is_invalid_resume
 
-from signoff.errors import InvalidAnswer, describe
+from signoff.errors import InvalidAnswer, Unavailable, describe
 from signoff.formats import breakpoint
 from signoff.items import Decision
-from signoff.runs.engine import Engine
 from signoff.runs.reading import Reading
+from signoff.runs.seam import Home
 from signoff.storage.rows import Job, Outcome, Outlook
 
 MAX_ATTEMPTS = 3
@@ -19,11 +19,13 @@ IGNORED = Outcome("refused", "The graph did not take this answer, and still asks
 log = logging.getLogger("signoff")
 
 
-def carry_out(job: Job, engine: Engine) -> tuple[Outcome | None, Outlook]:
+def carry_out(job: Job, engine: Home) -> tuple[Outcome | None, Outlook]:
     """What came of the job, and where its thread stands now. A node's error is an outcome too."""
     origin = job.thread.origin
     try:
         outcome = _run(job, engine)
+    except Unavailable:
+        raise
     except BaseException as error:  # A node may call sys.exit(); that must not end the worker.
         outcome = _outcome_of(error, job)
     after = engine.read_outcome(origin, ran=outcome is None)
@@ -32,16 +34,16 @@ def carry_out(job: Job, engine: Engine) -> tuple[Outcome | None, Outlook]:
     return outcome, after.outlook()
 
 
-def _run(job: Job, engine: Engine) -> Outcome | None:
+def _run(job: Job, engine: Home) -> Outcome | None:
     """Returns None if the graph ran as asked."""
     origin = job.thread.origin
     if job.attempt > MAX_ATTEMPTS:
         return Outcome("failed", f"Its process died {MAX_ATTEMPTS} times while running it.")
     if job.kind == "end":
-        engine.close(origin)
+        engine.close(job)
         return None
 
-    now = engine.read(origin, job.thread.mark)
+    job, now = engine.take_up(job)
     if now.damage:
         return Outcome("failed", now.damage)
     if job.decision and job.decision.item.format == breakpoint.NAME:
@@ -49,7 +51,7 @@ def _run(job: Job, engine: Engine) -> Outcome | None:
     if job.decision:
         return _deliver(job, job.decision, now, engine)
     if job.kind == "start" and now.checkpoint_id is None:
-        engine.start(origin, job.input or b"")
+        engine.start(job)
         return None
     if job.kind == "reopen":
         for failure in now.failures:
@@ -60,7 +62,7 @@ def _run(job: Job, engine: Engine) -> Outcome | None:
     return None
 
 
-def _deliver(job: Job, decision: Decision, now: Reading, engine: Engine) -> Outcome | None:
+def _deliver(job: Job, decision: Decision, now: Reading, engine: Home) -> Outcome | None:
     """An answer that the graph has kept is never sent again: it would answer the next question."""
     origin, item = job.thread.origin, decision.item
     ran = repeated = False
@@ -75,14 +77,14 @@ def _deliver(job: Job, decision: Decision, now: Reading, engine: Engine) -> Outc
 
     if any(pending.id == item.id for pending in now.items):
         engine.forget_errors(origin, now)
-        engine.resume(origin, item.interrupt_id, job.resume, decision.id)
+        engine.resume(job, item.interrupt_id)
         return None
     if ran:
         return None
     return REPEATED if repeated else STALE
 
 
-def _pass(job: Job, decision: Decision, now: Reading, engine: Engine) -> Outcome | None:
+def _pass(job: Job, decision: Decision, now: Reading, engine: Home) -> Outcome | None:
     """Carries out a decision at a static breakpoint, where any resume value would mean yes."""
     origin, item = job.thread.origin, decision.item
     pending = now.breakpoint is not None and now.breakpoint.id == item.id
@@ -90,24 +92,24 @@ def _pass(job: Job, decision: Decision, now: Reading, engine: Engine) -> Outcome
     if decision.action == "cancel":
         if not (pending or wrote_head):
             return STALE
-        engine.close(origin, decision.id)
+        engine.close(job)
         return Outcome("ended", "Cancelled, so nothing more ran.")
 
     begun = wrote_head or (job.again and now.checkpoint_id == item.checkpoint_id)
     if pending and job.resume:
-        engine.edit(origin, now.stops[0], job.resume, decision.id)
+        engine.edit(job, now.stops[0])
         now, pending, begun = engine.read(origin), False, True
     if now.stops and all(stop.edited_by == decision.id for stop in now.stops):
         # The edit may have led a router to a guarded node that the reviewer has not seen.
         pending = all(stop.guarded <= set(item.wire["nodes"]) for stop in now.stops)
     if pending:
-        engine.go_on(origin, decision.id)
+        engine.go_on(job)
     elif begun:
         _go_on(job, now, engine)
     return None if pending or begun else STALE
 
 
-def _go_on(job: Job, now: Reading, engine: Engine) -> bool:
+def _go_on(job: Job, now: Reading, engine: Home) -> bool:
     """Runs whatever a crash or an error left undone. Says whether a step had to be repeated."""
     origin, decision = job.thread.origin, job.decision
     broken = [failure for failure in now.failures if failure.half_written]
@@ -120,7 +122,7 @@ def _go_on(job: Job, now: Reading, engine: Engine) -> bool:
     in_doubt = retried or now.raised or (decision and now.asks(decision.item.interrupt_id))
     if in_doubt or not (now.finished or now.items):
         engine.forget_errors(origin, now)
-        engine.go_on(origin, decision.id if decision else None)
+        engine.go_on(job)
     return bool(broken)
 
 

@@ -1,7 +1,6 @@
 """Brings the index up to date with what other programs wrote to the checkpoints."""
 
 import logging
-import threading
 import time
 from dataclasses import replace
 from typing import Any
@@ -10,6 +9,7 @@ from signoff.catalog import Catalog
 from signoff.conversation import first_words
 from signoff.runs import glance
 from signoff.runs.engine import RESERVED, Engine
+from signoff.runs.seam import Watch
 from signoff.storage import marks
 from signoff.storage.database import Database
 from signoff.storage.queries import Queries
@@ -17,7 +17,6 @@ from signoff.storage.rows import UNASSIGNED, Head, Origin, Outlook, Sighting
 from signoff.storage.saver import load_loosely
 from signoff.storage.sightings import Sightings
 
-FOLLOW_SECONDS = 0.5
 SWEEP_SECONDS = 60.0
 # Threads in one transaction: a decision waits for the one that is under way.
 BATCH = 250
@@ -25,52 +24,41 @@ BATCH = 250
 log = logging.getLogger("signoff")
 
 
-class Watcher:
+class Watcher(Watch):
+    seconds_between = 0.5
+    sees_every_change = True
+
     def __init__(
-        self,
-        catalog: Catalog,
-        engine: Engine,
-        database: Database,
-        *,
-        watch: bool,
-        assume_graph: str | None,
+        self, catalog: Catalog, engine: Engine, database: Database, assume_graph: str | None
     ) -> None:
+        super().__init__()
         self._catalog, self._engine, self._assumed = catalog, engine, assume_graph
         self._queries, self._sightings = Queries(database), Sightings(database)
-        self.progress: tuple[int, int] | None = None
-        """While a long sweep lasts: the threads done, and all of them."""
         self._of_other_graphs: dict[str, str] = {}
-        self._has_swept = False
+        self._cursor: marks.Cursor | None = None
         self._next_sweep = 0.0
-        self._sweeping, self._closing = threading.Lock(), threading.Event()
-        self._thread = threading.Thread(target=self._watch, name="signoff-watcher", daemon=True)
-        if watch:
-            self._thread.start()
-
-    def close(self) -> None:
-        self._closing.set()
-        if self._thread.is_alive():
-            self._thread.join()
 
     def sweep_soon(self) -> None:
         self._next_sweep = 0.0
 
-    def sweep(self, since: marks.Cursor | None = None) -> marks.Cursor:
+    def sweep(self) -> None:
+        self._next_sweep = time.monotonic() + SWEEP_SECONDS
+        self._look(everywhere=True)
+
+    def follow(self) -> None:
+        if time.monotonic() > self._next_sweep:
+            self.sweep()
+        else:
+            self._look(everywhere=False)
+
+    def _look(self, *, everywhere: bool) -> None:
         with self._sweeping:
-            if not self._has_swept:
+            if self._cursor is None:
                 self._notice_new_code()
-                self._has_swept = True
-            found, cursor = self._queries.changed(since)
+            found, cursor = self._queries.changed(None if everywhere else self._cursor)
             changed = [id for id, mark in found if self._of_other_graphs.get(id) != mark]
-            try:
-                for start in range(0, len(changed), BATCH):
-                    if self._closing.is_set():
-                        break
-                    self.progress = (start, len(changed)) if len(changed) > BATCH else None
-                    self.observe(*changed[start : start + BATCH])
-            finally:
-                self.progress = None
-            return cursor
+            self._observe_all(changed, BATCH)
+            self._cursor = cursor
 
     def observe(self, *thread_ids: str) -> None:
         known = self._sightings.origins(thread_ids)
@@ -111,16 +99,6 @@ class Watcher:
         self._sightings.note_outlines({name: self._engine.outline(name) for name in in_use})
         if self._assumed:
             self._sightings.forget_marks(UNASSIGNED)
-
-    def _watch(self) -> None:
-        cursor = None
-        while not self._closing.wait(FOLLOW_SECONDS):
-            if time.monotonic() > self._next_sweep:
-                cursor, self._next_sweep = None, time.monotonic() + SWEEP_SECONDS
-            try:
-                cursor = self.sweep(cursor)
-            except Exception:
-                log.exception("The index could not be brought up to date")
 
 
 def _origin(thread_id: str, metadata: dict[str, Any]) -> Origin:

@@ -3,25 +3,26 @@
 import logging
 import threading
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
-from signoff.runs.engine import Engine
+from signoff.catalog import Catalog
+from signoff.errors import Unavailable
 from signoff.runs.job import carry_out
+from signoff.runs.seam import Home
 from signoff.storage.database import Database
 from signoff.storage.ledger import Ledger
 from signoff.storage.queries import Queries
 
 # Only for what other processes do: within one, a new job and a finished one are signalled.
 POLL_SECONDS = 0.2
+POSTPONE_SECONDS = 1.0
 
 log = logging.getLogger("signoff")
 
 
 class Workers:
-    def __init__(
-        self, count: int, graphs: Collection[str], engine: Engine, database: Database
-    ) -> None:
-        self._graphs, self._engine, self._locks = graphs, engine, database.locks
+    def __init__(self, count: int, catalog: Catalog, engine: Home, database: Database) -> None:
+        self._catalog, self._engine, self._locks = catalog, engine, database.locks
         self._queries, self._ledger = Queries(database), Ledger(database)
         self._closing = False
         self._new_job = threading.Condition()
@@ -84,7 +85,10 @@ class Workers:
     def _run_next(self, starts: bool) -> bool:
         """Runs the first job whose locks are free. Says whether another may be ready after it."""
         taken: set[str | None] = set()
-        wakes, due = self._wakes, self._queries.due_jobs(self._graphs, starts=starts)
+        wakes, due = (
+            self._wakes,
+            self._queries.due_jobs([entry.name for entry in self._catalog], starts=starts),
+        )
         for position, (thread_id, owner) in enumerate(due):
             if owner in taken:
                 continue
@@ -103,6 +107,10 @@ class Workers:
 
     def _run(self, thread_id: str, has_owner_lock: bool) -> bool:
         job = self._ledger.begin(thread_id, has_owner_lock=has_owner_lock)
-        if job is not None:
+        if job is None:
+            return False
+        try:
             self._ledger.finish(job, *carry_out(job, self._engine))
-        return job is not None
+        except Unavailable:
+            self._ledger.postpone(job, POSTPONE_SECONDS)
+        return True

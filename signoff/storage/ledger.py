@@ -1,8 +1,9 @@
 """Every change to Signoff's tables. Each method is one transaction."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
+from uuid import uuid4
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
@@ -109,7 +110,7 @@ class Ledger:
             _expect(connection, thread_id, "retried", "failed", "running")
             failed = [job for job in _jobs_of(connection, thread_id) if job.failed_before]
             for job in failed:
-                connection.execute(_SET_JOB, {"job": job.id, "by": by})
+                connection.execute(_SET_JOB, {"job": job.id, "by": by, "token": uuid4().hex})
                 _settle(connection, job.decision_id, state="stored", outcome=None)
             if not failed:
                 _add_job(connection, thread_id, "continue", by)
@@ -146,7 +147,10 @@ class Ledger:
         """Counts an attempt at the thread's next job, before anything of it runs."""
         with self._write() as connection:
             now = datetime.now(UTC)
-            due = [j for j in _jobs_of(connection, thread_id) if not j.held and j.due_at <= now]
+            waiting = _jobs_of(connection, thread_id)
+            if waiting and waiting[0].attempts:  # Nothing may overtake a job that has begun.
+                del waiting[1:]
+            due = [job for job in waiting if not job.held and job.due_at <= now]
             thread = stored_thread(connection, thread_id)
             if not due or thread is None:
                 return None
@@ -157,6 +161,7 @@ class Ledger:
             decision = connection.execute(_DECISION, {"decision": job.decision_id}).first()
         return Job(
             id=job.id,
+            token=job.token,
             kind=job.kind,
             by=job.by,
             thread=thread,
@@ -166,6 +171,12 @@ class Ledger:
             decision=to_decision(decision) if decision else None,
             resume=decision.resume if decision else None,
         )
+
+    def postpone(self, job: Job, seconds: float) -> None:
+        """The job stays begun, since it may have reached the server, but no death is counted."""
+        later = {"attempts": 1, "due_at": datetime.now(UTC) + timedelta(seconds=seconds)}
+        with self._write() as connection:
+            connection.execute(_SET_JOB, {"job": job.id, **later})
 
     def finish(self, job: Job, outcome: Outcome | None, outlook: Outlook) -> None:
         thread_id = job.thread.origin.id
@@ -244,7 +255,12 @@ def _add_job(
         "rank": RANKS[kind],
         "attempts": 0,
     }
-    row |= {"due_at": datetime.now(UTC), "failed_before": False, "held": False}
+    row |= {
+        "due_at": datetime.now(UTC),
+        "failed_before": False,
+        "held": False,
+        "token": uuid4().hex,
+    }
     connection.execute(_ADD_JOB, row | columns)
 
 

@@ -9,10 +9,12 @@ MARK = """
     coalesce((SELECT max(checkpoint_id) FROM checkpoints WHERE thread_id = {id}), '') || '/' ||
     coalesce((SELECT max(rowid) FROM writes WHERE thread_id = {id}), '')
 """
-MARK_OF_ROW = MARK.format(id="signoff_threads.id")
+# A thread that lives on a server has no checkpoints here, and its mirror holds its mark.
+_ANY_MARK = f"coalesce((SELECT mark FROM signoff_mirror WHERE thread_id = {{id}}), {MARK})"
+MARK_OF_ROW = _ANY_MARK.format(id="signoff_threads.id")
 NO_CHECKPOINTS = "/"
 
-_ONE = text("SELECT " + MARK.format(id=":id"))
+_ONE = text("SELECT " + _ANY_MARK.format(id=":id"))
 _NEWEST = text(
     "SELECT (SELECT coalesce(max(rowid), 0) FROM checkpoints),"
     " (SELECT coalesce(max(rowid), 0) FROM writes),"
@@ -21,7 +23,7 @@ _NEWEST = text(
 _CHANGED = f"""
     SELECT seen.id, ({MARK.format(id="seen.id")})
     FROM ({{}}) AS seen LEFT JOIN signoff_threads ON signoff_threads.id = seen.id
-    WHERE signoff_threads.mark IS NOT ({MARK.format(id="seen.id")})
+    WHERE signoff_threads.mark IS NOT ({_ANY_MARK.format(id="seen.id")})
 """
 _CHANGED_EVER = text(
     _CHANGED.format("SELECT thread_id AS id FROM checkpoints UNION SELECT id FROM signoff_threads")

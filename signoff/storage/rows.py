@@ -86,6 +86,8 @@ class Sighting(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class Job:
     id: int
+    token: str
+    """Names this try of the job to a server. A retry has a new one."""
     kind: JobKind
     by: str | None
     thread: StoredThread

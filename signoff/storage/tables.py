@@ -123,6 +123,7 @@ jobs = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     Column("thread_id", Text, nullable=False),
+    Column("token", Text, nullable=False),
     Column("kind", Text, nullable=False),
     Column("by", Text),
     Column("decision_id", Text),
@@ -173,4 +174,14 @@ graphs = Table(
     Column("name", Text, primary_key=True),
     Column("outline", Text),
     Column("last_check", Json),
+)
+
+mirror = Table(
+    "signoff_mirror",
+    metadata,
+    Column("thread_id", Text, primary_key=True),
+    Column("version", Text, nullable=False),
+    Column("mark", Text, nullable=False),
+    Column("is_open", Boolean, nullable=False),
+    Column("state", Json, nullable=False),
 )

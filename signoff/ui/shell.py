@@ -59,6 +59,8 @@ def page(title: str) -> Iterator[UserDesk]:
     if place:
         _demo(place, first_screen=title == "Inbox")
     with _errors_as_sentences():
+        if user().is_on_server:
+            live(_server_trouble)(user())
         yield user()
     missed, here.missed, here.drawn = here.missed, None, True
     if missed:
@@ -95,6 +97,13 @@ def _sidebar(place: Place | None) -> None:
                 links.link(script, title, icon=icon, width="stretch")
         st.space("small")
         person.name_box(place)
+
+
+def _server_trouble(desk: UserDesk) -> None:
+    if trouble := desk.trouble():
+        text.notice(
+            "warn", trouble, "This is what was last known. Decisions are kept until it is back."
+        )
 
 
 def _demo(place: Place, *, first_screen: bool) -> None:

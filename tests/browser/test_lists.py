@@ -60,7 +60,7 @@ def test_failed_thread_is_counted_and_retried(page: Page, desk: Desk, failed: It
     page.get_by_role("link", name=re.compile(r"\d failed thread")).click()
     page.locator(f"a[href*='{failed.thread_id}']").click()
     expect(page.get_by_role("alert")).to_contain_text("The bank is closed")
-    expect(page.get_by_text("Runs “Ask” again.")).to_have_count(2)
+    expect(page.get_by_text("Runs “Ask” again, and so repeats")).to_have_count(2)
     read(page)
     button(page, "Retry").click()
     expect(page.get_by_text("Done", exact=True)).to_be_visible()

@@ -32,6 +32,11 @@ def decide_and_die(db, item_id, delay):
         os.kill(os.getpid(), signal.SIGKILL)
 
 
+def work_on_server(db, url, thread_id):
+    with Desk.open(db, url, workers=1) as desk:
+        desk.wait(thread_id)
+
+
 def work_until_killed(db, thread_id, writes, graphs=flows.graphs):
     """Dies after the saver's write number `writes`; with 0, just before the first."""
     count, one_at_a_time = itertools.count(1), threading.Lock()

@@ -5,9 +5,12 @@ from contextlib import ExitStack, closing
 
 import pytest
 from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.pregel.remote import RemoteGraph
+from langgraph_sdk import get_sync_client
 
 from signoff import Desk
-from tests import flows
+from tests import agents, flows
+from tests.dev_server import dev_server
 
 
 @pytest.fixture
@@ -21,10 +24,34 @@ def db(tmp_path):
 
 
 @pytest.fixture
-def open_desk(db):
+def side():
+    """Where threads live. A test marked `both_sides` also runs with "server"."""
+    return "local"
+
+
+@pytest.fixture(scope="session")
+def _server(tmp_path_factory):
+    with dev_server(
+        tmp_path_factory.mktemp("server"), "tests.agents:served", [*agents.served()]
+    ) as url:
+        yield url
+
+
+@pytest.fixture
+def served(_server):
+    """The URL of a server that has no threads."""
+    yield _server
+    with get_sync_client(url=_server, api_key=None) as client:
+        for thread in client.threads.search(limit=1000):
+            client.threads.delete(thread["thread_id"])
+
+
+@pytest.fixture
+def open_desk(request, db, side):
+    usual = request.getfixturevalue("served") if side == "server" else flows.graphs()
     with ExitStack() as stack:
         yield lambda graphs=None, **options: stack.enter_context(
-            Desk.open(db, graphs or flows.graphs(), **options)
+            Desk.open(db, graphs or usual, **options)
         )
 
 
@@ -46,8 +73,8 @@ def start(world):
 
 
 @pytest.fixture
-def outside(db, world):
-    """Another program, which has the same graphs and LangGraph's own saver."""
+def outside(request, db, world, side):
+    """Another program, which has the same graphs and LangGraph's own saver, or its client."""
     with closing(sqlite3.connect(db, check_same_thread=False, timeout=30)) as connection:
         saver = SqliteSaver(connection)
 
@@ -55,6 +82,8 @@ def outside(db, world):
             graph = graph or flows.graphs()[name]
             graph = copy.copy(graph.compile() if hasattr(graph, "compile") else graph)
             graph.checkpointer = saver
+            if side == "server":
+                graph = RemoteGraph(name, url=request.getfixturevalue("served"), api_key="")
             configurable = {"thread_id": thread_id, "world": str(world.folder)}
             return graph, {"configurable": configurable, "metadata": {"graph_id": name}}
 

@@ -72,6 +72,7 @@ def upgrade(op: Operations) -> None:
         "signoff_jobs",
         Column("id", Integer, primary_key=True),
         Column("thread_id", Text, nullable=False),
+        Column("token", Text, nullable=False),
         Column("kind", Text, nullable=False),
         Column("by", Text),
         Column("decision_id", Text),
@@ -114,4 +115,12 @@ def upgrade(op: Operations) -> None:
         Column("name", Text, primary_key=True),
         Column("outline", Text),
         Column("last_check", Text),
+    )
+    op.create_table(
+        "signoff_mirror",
+        Column("thread_id", Text, primary_key=True),
+        Column("version", Text, nullable=False),
+        Column("mark", Text, nullable=False),
+        Column("is_open", Boolean, nullable=False),
+        Column("state", Text, nullable=False),
     )

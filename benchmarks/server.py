@@ -1,0 +1,43 @@
+"""What the desk adds to a resume on a real `langgraph dev`, and how that compares with SQLite."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import mean
+
+from langgraph.graph import StateGraph
+from langgraph_sdk import get_sync_client
+
+from benchmarks.measure import Ratio, State, chain, ms, seconds
+from signoff import Desk
+from tests.dev_server import dev_server
+
+ROUNDS = 20
+
+
+def graphs() -> dict[str, StateGraph[State]]:
+    return {"chain": chain()}
+
+
+def decide(folder: Path) -> Iterator[Ratio]:
+    with (
+        dev_server(folder, "benchmarks.server:graphs", ["chain"]) as url,
+        get_sync_client(url=url, api_key=None) as client,
+        Desk.open(folder / "desk.db", url) as desk,
+    ):
+        ids = [desk.submit("chain", {"number": number}).id for number in range(ROUNDS)]
+        items = iter([desk.wait(each, 120).items[0] for each in ids])
+        others = [client.threads.create()["thread_id"] for _ in range(ROUNDS)]
+        for other in others:
+            client.runs.wait(other, "chain", input={"number": 0})
+
+        def ours() -> None:
+            decision = desk.decide(next(items).id, "approve", by="bench")
+            assert desk.wait(decision.thread_id).status == "done"
+
+        def theirs() -> None:
+            client.runs.wait(others.pop(), "chain", command={"resume": "approve"})
+
+        # The server looks at its queue on a beat, so each is timed straight after its own kind.
+        with_desk, without = (mean(seconds(work) for _ in range(ROUNDS)) for work in (ours, theirs))
+    work = "decide and wait on a server / its runs.wait"
+    yield Ratio(work, with_desk / without, "at most", 1.25, ms(with_desk, without))

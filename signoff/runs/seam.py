@@ -1,0 +1,118 @@
+"""The seam between the desk and where its threads live: this database, or a LangGraph server."""
+
+import logging
+import threading
+from abc import ABC, abstractmethod
+from typing import Any, Protocol
+
+from langgraph.store.base import BaseStore
+
+from signoff.items import Checkpoint
+from signoff.runs.breakpoints import Stop
+from signoff.runs.failures import Failure
+from signoff.runs.reading import Reading
+from signoff.storage.rows import Job, Origin
+
+log = logging.getLogger("signoff")
+
+
+class Home(Protocol):
+    """All that the desk does to a thread. Any of it may raise `Unavailable`: the job then waits."""
+
+    @property
+    def store(self) -> BaseStore: ...
+
+    @property
+    def trouble(self) -> str | None:
+        """Why threads cannot be reached just now, if so."""
+
+    def read(self, origin: Origin) -> Reading:
+        """A thread that cannot be understood is reported as damaged, with the cause."""
+
+    def take_up(self, job: Job) -> tuple[Job, Reading]:
+        """Reads a thread before a job. The job comes back as a first attempt if none had begun."""
+
+    def read_outcome(self, origin: Origin, *, ran: bool) -> Reading: ...
+
+    def values(self, origin: Origin, mark: str) -> Any: ...
+
+    def start(self, job: Job) -> None: ...
+
+    def resume(self, job: Job, interrupt_id: str) -> None:
+        """Sends the job's answer, by id: a bare value answers whatever is pending, seen or not."""
+
+    def go_on(self, job: Job) -> None:
+        """Runs what is left to run, and sends no answer."""
+
+    def edit(self, job: Job, stop: Stop) -> None: ...
+
+    def repeat_step(self, origin: Origin, failure: Failure) -> None:
+        """Copies a step's checkpoint without its writes, and so without an answer that stuck."""
+
+    def forget_errors(self, origin: Origin, now: Reading) -> None: ...
+
+    def close(self, job: Job) -> None:
+        """Drops the thread's tasks without running them. `goto=END` would run them first."""
+
+    def has_run(self, origin: Origin, decision_id: str) -> bool: ...
+
+    def nodes_run(self, origin: Origin, decision_id: str) -> list[str]:
+        """The top-level nodes of each step that was completed on behalf of this decision."""
+
+    def checkpoints(self, origin: Origin, limit: int) -> list[Checkpoint]: ...
+
+    def release_loop(self) -> None:
+        """Frees what the calling worker held."""
+
+
+class Watch(ABC):
+    """Brings the index up to date with what other programs did, also by itself once started."""
+
+    seconds_between: float
+    sees_every_change: bool
+    """Whether the database alone tells that the index is behind on a thread."""
+
+    def __init__(self) -> None:
+        self.progress: tuple[int, int] | None = None
+        """While a long sweep lasts: the threads done, and all of them."""
+        self._sweeping, self._closing = threading.Lock(), threading.Event()
+        self._thread = threading.Thread(target=self._watch, name="signoff-watcher", daemon=True)
+
+    @abstractmethod
+    def observe(self, *thread_ids: str) -> None: ...
+
+    @abstractmethod
+    def sweep(self) -> None:
+        """Looks at every thread."""
+
+    def follow(self) -> None:
+        """Looks at what is likely to have changed."""
+        self.sweep()
+
+    def sweep_soon(self) -> None:  # noqa: B027 - nothing to do where every look is a sweep
+        """Makes the next look a sweep."""
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def close(self) -> None:
+        self._closing.set()
+        if self._thread.is_alive():
+            self._thread.join()
+
+    def _observe_all(self, thread_ids: list[str], batch: int) -> None:
+        try:
+            for start in range(0, len(thread_ids), batch):
+                if self._closing.is_set():
+                    break
+                self.progress = (start, len(thread_ids)) if len(thread_ids) > batch else None
+                self.observe(*thread_ids[start : start + batch])
+        finally:
+            self.progress = None
+
+    def _watch(self) -> None:
+        while not self._closing.wait(self.seconds_between):
+            try:
+                self.follow()
+            except Exception:
+                log.exception("The index could not be brought up to date")

@@ -1,0 +1,31 @@
+"""Threads that live on a LangGraph server, which keeps their checkpoints and runs their graphs.
+
+Its parts are imported when first needed, since most desks have no server.
+"""
+
+from contextlib import suppress
+
+from signoff.catalog import Catalog
+from signoff.errors import Unavailable
+from signoff.runs.seam import Home, Watch
+from signoff.storage.database import Database
+
+
+def catalog_of(url: str, key: str | None) -> Catalog:
+    from signoff.server.catalog import ServerCatalog
+    from signoff.server.link import Link
+
+    graphs = ServerCatalog(Link(url, key))
+    with suppress(Unavailable):  # A desk opens without its server, and shows what it last knew.
+        graphs.renew()
+    return graphs
+
+
+def connect(graphs: Catalog, database: Database) -> tuple[Home, Watch]:
+    from signoff.server.catalog import ServerCatalog
+    from signoff.server.engine import ServerEngine
+    from signoff.server.watcher import ServerWatcher
+
+    assert isinstance(graphs, ServerCatalog)
+    engine = ServerEngine(graphs, database)
+    return engine, ServerWatcher(graphs, engine, database)

@@ -1,0 +1,202 @@
+"""The seam's far side: threads on a LangGraph server."""
+
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from itertools import pairwise
+from typing import Any
+from uuid import NAMESPACE_URL, UUID, uuid5
+
+from signoff.errors import InvalidAnswer, NotFound, SignoffError, Unavailable
+from signoff.items import Checkpoint
+from signoff.runs.breakpoints import Stop
+from signoff.runs.failures import Failure
+from signoff.runs.reading import Reading
+from signoff.server import reading
+from signoff.server.catalog import ServerCatalog
+from signoff.server.reading import Json
+from signoff.server.store import ServerStore
+from signoff.storage import marks
+from signoff.storage.database import Database
+from signoff.storage.mirror import Mirror
+from signoff.storage.rows import Job, Origin
+from signoff.storage.saver import load_loosely
+from signoff.values import humanize
+
+OWN_ID = "signoff_thread_id"
+
+
+class RunFailed(SignoffError):
+    """A node raised on the server."""
+
+
+class ServerEngine:
+    def __init__(self, catalog: ServerCatalog, database: Database) -> None:
+        self._link, self._mirror = catalog.link, Mirror(database)
+        self.store = ServerStore(self._link)
+
+    @property
+    def trouble(self) -> str | None:
+        return self._link.trouble
+
+    def fetch(self, thread_id: str) -> Json | None:
+        with suppress(NotFound), self._link.ask() as client:
+            return dict(client.threads.get(_id(thread_id)))
+        return None
+
+    def read_fetched(self, origin: Origin, thread: Json | None) -> Reading:
+        """Also keeps what it read, as what was last known."""
+        now = Reading(mark=marks.NO_CHECKPOINTS)
+        if thread is not None:
+            with self._link.ask() as client:
+                state = client.threads.get_state(_id(origin.id), subgraphs=True)
+            now = reading.read(origin, humanize(origin.graph), thread, state, self._error(thread))
+        version = reading.version_of(thread) if thread else None
+        self._mirror.keep(origin.id, version, now.mark, now.values)
+        return now
+
+    def read(self, origin: Origin) -> Reading:
+        return self.read_fetched(origin, self.fetch(origin.id))
+
+    def take_up(self, job: Job) -> tuple[Job, Reading]:
+        """After a crash or a lost response, finds the job's run instead of sending it again."""
+        origin = job.thread.origin
+        # The runs first: one that arrives after this look then shows as a busy or changed thread.
+        sent = job.attempt > 1 and any(
+            run["metadata"].get("signoff_job") == job.token for run in self._runs(origin)
+        )
+        thread = self.fetch(origin.id)
+        if thread and thread["status"] == "busy":
+            raise Unavailable("This thread is busy with a run.")
+        if sent and thread and (error := self._error(thread)):
+            raise RunFailed(error)
+        now = self.read_fetched(origin, thread)
+        stored = replace(job.thread, indexed=job.thread.indexed and now.mark == job.thread.mark)
+        return replace(job, thread=stored, attempt=job.attempt if sent else 1), now
+
+    def read_outcome(self, origin: Origin, *, ran: bool) -> Reading:
+        return self.read(origin)
+
+    def values(self, origin: Origin, mark: str) -> Any:
+        return self._mirror.values(origin.id)
+
+    def start(self, job: Job) -> None:
+        origin = job.thread.origin
+        with self._link.ask() as client:
+            client.threads.create(
+                thread_id=_id(origin.id),
+                graph_id=origin.graph,
+                metadata={OWN_ID: origin.id},
+                if_exists="do_nothing",
+            )
+        self._run(job, input=load_loosely(("msgpack", job.input or b"")))
+
+    def resume(self, job: Job, interrupt_id: str) -> None:
+        self._run(job, command={"resume": {interrupt_id: job.resume}}, strict_resume=True)
+
+    def go_on(self, job: Job) -> None:
+        self._run(job)
+
+    def edit(self, job: Job, stop: Stop) -> None:
+        raise InvalidAnswer(reading.NO_EDITS)
+
+    def repeat_step(self, origin: Origin, failure: Failure) -> None:
+        place = {"checkpoint_ns": failure.checkpoint["configurable"].get("checkpoint_ns", "")}
+        with self._link.ask() as client:
+            client.threads.update_state(_id(origin.id), None, as_node="__copy__", checkpoint=place)
+
+    def forget_errors(self, origin: Origin, now: Reading) -> None:
+        """A server has no way to, so its reading counts only the last run's error."""
+
+    def close(self, job: Job) -> None:
+        thread_id = _id(job.thread.origin.id)
+        with suppress(NotFound), self._link.ask() as client:
+            # A parallel task that had finished leaves a successor, which takes a second round.
+            for _ in range(2):
+                if client.threads.get_state(thread_id)["tasks"]:
+                    client.threads.update_state(thread_id, None, as_node="__end__")
+
+    def has_run(self, origin: Origin, decision_id: str) -> bool:
+        return any(
+            run["metadata"].get("decision_id") == decision_id and run["kwargs"].get("command")
+            for run in self._runs(origin)
+        )
+
+    def nodes_run(self, origin: Origin, decision_id: str) -> list[str]:
+        try:
+            steps = reversed(self._history(origin, 1000))
+        except SignoffError:
+            return []
+        return [
+            task["name"]
+            for before, after in pairwise(steps)
+            if after["metadata"].get("decision_id") == decision_id
+            for task in before["tasks"]
+        ]
+
+    def checkpoints(self, origin: Origin, limit: int) -> list[Checkpoint]:
+        return [
+            Checkpoint(
+                id=step["checkpoint"]["checkpoint_id"],
+                step=step["metadata"].get("step", 0),
+                at=datetime.fromisoformat(step["created_at"]),
+                next=step["next"],
+                values=step["values"],
+            )
+            for step in self._history(origin, limit)
+        ]
+
+    def release_loop(self) -> None:
+        """Nothing runs here."""
+
+    def _run(self, job: Job, **what: Any) -> None:
+        origin = job.thread.origin
+        # A server forgets both between runs, and would use its defaults without a word.
+        assistant, context = origin.graph, origin.context
+        with self._link.ask() as client:
+            for last in client.runs.list(_id(origin.id), limit=1):
+                assistant, context = last["assistant_id"], last["kwargs"].get("context") or context
+        if origin.configurable:  # A server takes only one of the two, and fills in the other.
+            what["config"] = {"configurable": origin.configurable | origin.context}
+        elif context:
+            what["context"] = context
+        metadata = {"signoff_job": job.token}
+        metadata |= {"decision_id": job.decision.id} if job.decision else {}
+        with self._link.ask(patiently=True) as client:
+            result = client.runs.wait(
+                _id(origin.id),
+                assistant,
+                metadata=metadata,
+                durability="sync",
+                multitask_strategy="reject",  # The default queues the answer for whatever is next.
+                on_disconnect="continue",
+                raise_error=False,
+                **what,
+            )
+        if isinstance(result, dict) and "__error__" in result:
+            raise RunFailed(self._error({"status": "error", "error": result["__error__"]}))
+
+    def _runs(self, origin: Origin) -> list[Json]:
+        with suppress(NotFound), self._link.ask() as client:
+            return list(self._link.pages(client.runs.list, thread_id=_id(origin.id)))
+        return []
+
+    def _history(self, origin: Origin, limit: int) -> list[Json]:
+        with suppress(NotFound), self._link.ask() as client:
+            return list(client.threads.get_history(_id(origin.id), limit=limit))
+        return []
+
+    def _error(self, thread: Json) -> str | None:
+        if thread["status"] != "error":
+            return None
+        said = thread.get("error")
+        parts = [said.get("error"), said.get("message")] if isinstance(said, dict) else [said]
+        return self._link.without_key(": ".join(map(str, filter(None, parts)))) or "Its run failed."
+
+
+def _id(thread_id: str) -> str:
+    """A server takes only UUIDs, so any other id is given one of its own."""
+    with suppress(ValueError):
+        if str(UUID(thread_id)) == thread_id:
+            return thread_id
+    return str(uuid5(NAMESPACE_URL, f"signoff:{thread_id}"))

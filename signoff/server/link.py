@@ -1,0 +1,91 @@
+"""The connection to a server, and a sentence for each way that it fails."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from typing import Any
+
+import httpx
+from langgraph_sdk.client import SyncLangGraphClient
+
+from signoff.errors import InvalidInput, NotFound, SignoffError, Unavailable
+from signoff.values import one_line
+
+ANSWER_SECONDS = 10.0
+RUN_SECONDS = 300.0  # Of silence. The server sends a heartbeat while a run lasts.
+PAGE = 1000
+
+
+class Link:
+    def __init__(self, url: str, key: str | None) -> None:
+        try:
+            address = httpx.URL(url)
+        except httpx.InvalidURL:
+            address = httpx.URL()
+        if not address.host or address.userinfo:
+            raise InvalidInput("A server's address reads http://HOST:PORT, and holds no password.")
+        if key is not None and not (key.isascii() and key.isprintable()):
+            raise InvalidInput("The server's key holds a character that cannot be sent.")
+        self._name, self._key = f"The LangGraph server at {address.netloc.decode()}", key
+        self.trouble: str | None = None
+        # Not `get_sync_client`, which would send any LangSmith key that it finds in the
+        # environment. These follow no redirect, so the key goes to this host alone.
+        self._clients = {
+            seconds: SyncLangGraphClient(
+                httpx.Client(
+                    base_url=address,
+                    headers={"x-api-key": key.strip()} if key else {},
+                    timeout=httpx.Timeout(seconds, connect=ANSWER_SECONDS),
+                    transport=httpx.HTTPTransport(),
+                )
+            )
+            for seconds in (ANSWER_SECONDS, RUN_SECONDS)
+        }
+
+    def close(self) -> None:
+        for client in self._clients.values():
+            client.close()
+
+    @contextmanager
+    def ask(self, *, patiently: bool = False) -> Iterator[Any]:
+        """The SDK's client. What waiting may mend is raised as `Unavailable`."""
+        try:
+            yield self._clients[RUN_SECONDS if patiently else ANSWER_SECONDS]
+        except httpx.HTTPStatusError as error:
+            raise self._refusal(error) from None
+        except httpx.TimeoutException:
+            raise self._unavailable("is too slow to answer") from None
+        except httpx.HTTPError:
+            raise self._unavailable("cannot be reached") from None
+        except ValueError:  # Its answer was not JSON.
+            raise self._unavailable("does not answer as a LangGraph server would") from None
+        self.trouble = None
+
+    def pages(self, fetch: Callable[..., list[Any]], **query: Any) -> Iterator[Any]:
+        for offset in count(0, PAGE):
+            page = fetch(limit=PAGE, offset=offset, **query)
+            yield from page
+            if len(page) < PAGE:
+                return
+
+    def without_key(self, text: str) -> str:
+        return one_line(text.replace(self._key, "[key]") if self._key else text, 2000)
+
+    def _refusal(self, error: httpx.HTTPStatusError) -> SignoffError:
+        status = error.response.status_code
+        if status in (401, 403):
+            return self._unavailable("refuses the key: set SIGNOFF_SERVER_KEY to one that it takes")
+        if status == 429:
+            return self._unavailable("asks for fewer requests")
+        if status == 409:
+            return Unavailable("This thread is busy with another run.")
+        if status == 404:
+            return NotFound(f"{self._name} does not have that.")
+        if status in (400, 422):
+            said = getattr(error, "__notes__", None) or [str(error)]
+            return InvalidInput(f"{self._name} refused it ({self.without_key(said[-1])}).")
+        return self._unavailable(f"is out of order (HTTP {status})")
+
+    def _unavailable(self, how: str) -> Unavailable:
+        self.trouble = f"{self._name} {how}."
+        return Unavailable(self.trouble)

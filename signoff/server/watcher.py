@@ -1,0 +1,82 @@
+"""Keeps the index in step with a server, so that no list has to ask it."""
+
+from contextlib import suppress
+
+from signoff.conversation import first_words
+from signoff.errors import Unavailable
+from signoff.runs.seam import Watch
+from signoff.server.catalog import ServerCatalog
+from signoff.server.engine import OWN_ID, ServerEngine
+from signoff.server.reading import Json, version_of
+from signoff.storage import marks
+from signoff.storage.database import Database
+from signoff.storage.mirror import Mirror
+from signoff.storage.rows import Origin, Outlook, Sighting
+from signoff.storage.sightings import Sightings
+
+BATCH = 20
+
+
+class ServerWatcher(Watch):
+    seconds_between = 1.5
+    sees_every_change = False
+
+    def __init__(self, catalog: ServerCatalog, engine: ServerEngine, database: Database) -> None:
+        super().__init__()
+        self._catalog, self._link, self._engine = catalog, catalog.link, engine
+        self._mirror, self._sightings = Mirror(database), Sightings(database)
+
+    def close(self) -> None:
+        super().close()
+        self._link.close()
+
+    def follow(self) -> None:
+        with suppress(Unavailable):  # The link keeps the reason, for the pages.
+            self.sweep()
+
+    def sweep(self) -> None:
+        with self._sweeping:
+            self._catalog.renew()
+            known = self._mirror.open_versions()
+            columns = ["thread_id", "updated_at", "status", "metadata"]
+            with self._link.ask() as client:
+                listed = {
+                    thread["metadata"].get(OWN_ID) or thread["thread_id"]: version_of(thread)
+                    for status in ("interrupted", "error")
+                    for thread in self._link.pages(
+                        client.threads.search, status=status, select=columns, sort_by="created_at"
+                    )
+                }
+            # One that has left the list may only have slipped between two pages, so each is asked.
+            changed = [
+                id for id in listed | known if listed.get(id) != known.get(id) or id not in listed
+            ]
+            self._observe_all(changed, BATCH)
+
+    def observe(self, *thread_ids: str) -> None:
+        known, seen = self._sightings.origins(thread_ids), []
+        with suppress(Unavailable):
+            # While the server is away, a page shows what was last known and does not wait for it.
+            for thread_id in thread_ids if not self._link.trouble else ():
+                thread = self._engine.fetch(thread_id)
+                if sighting := self._sight(thread_id, known.get(thread_id), thread):
+                    seen.append(sighting)
+        self._sightings.record(seen)
+
+    def _sight(self, thread_id: str, origin: Origin | None, thread: Json | None) -> Sighting | None:
+        if thread and self._mirror.is_indexed(thread_id, version_of(thread)):
+            return None
+        if origin is None:
+            if not (thread and (graph := thread["metadata"].get("graph_id"))):
+                return None
+            values = thread.get("values")
+            owner = values.get("owner") if isinstance(values, dict) else None
+            origin = Origin(
+                id=thread_id, graph=graph, owner=owner if isinstance(owner, str) else None
+            )
+        now = self._engine.read_fetched(origin, thread)
+        if thread is None:  # It was deleted there.
+            return Sighting(
+                origin, Outlook(mark=marks.NO_CHECKPOINTS, status="cancelled", items=[])
+            )
+        return Sighting(origin, now.outlook(now.trouble), first_words(now.values) or "")

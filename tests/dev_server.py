@@ -1,0 +1,103 @@
+"""A real `langgraph dev` with the test graphs, and a proxy in front of it that can misbehave."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import httpx
+
+from signoff.site import SITE
+
+QUIET = {
+    "LANGGRAPH_CLI_NO_ANALYTICS": "1",
+    "LANGGRAPH_NO_VERSION_CHECK": "true",
+    "LANGSMITH_TRACING": "false",
+}
+
+
+@contextmanager
+def dev_server(folder: Path, maker: str, names: list[str]):
+    """Serves the graphs in the mapping that the function "module:name" returns. Yields its URL."""
+    module, _, function = maker.partition(":")
+    (folder / "served.py").write_text(
+        f"from {module} import {function}\n"
+        f"for name, graph in {function}().items():\n"
+        "    globals()[name] = graph.compile() if hasattr(graph, 'compile') else graph\n"
+    )
+    graphs = {name: f"./served.py:{name}" for name in names}
+    (folder / "langgraph.json").write_text(json.dumps({"dependencies": ["."], "graphs": graphs}))
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    flags = ["--no-browser", "--no-reload", "--allow-blocking", "--host", "127.0.0.1"]
+    with (folder / "log").open("w") as log:
+        process = subprocess.Popen(
+            [Path(sys.executable).with_name("langgraph"), "dev", *flags, "--port", str(port)],
+            cwd=folder,
+            env=os.environ | QUIET | {"PYTHONPATH": str(SITE)},
+            stdout=log,
+            stderr=log,
+        )
+    try:
+        url, deadline = f"http://127.0.0.1:{port}", time.monotonic() + 180
+        while not _answers(url):
+            assert process.poll() is None, (folder / "log").read_text()
+            assert time.monotonic() < deadline
+            time.sleep(0.2)
+        yield url
+    finally:
+        process.kill()
+        process.wait()
+
+
+def _answers(url: str) -> bool:
+    with suppress(httpx.TransportError):
+        return httpx.get(f"{url}/ok", trust_env=False).is_success
+    return False
+
+
+class Proxy(ThreadingHTTPServer):
+    """`fault` is None, an HTTP status, "down" or "slow". `after_run` may drop a run's response."""
+
+    def __init__(self, target):
+        super().__init__(("127.0.0.1", 0), _Forward)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.client = httpx.Client(base_url=target, trust_env=False, timeout=60)
+        self.fault, self.after_run, self.keys = None, None, []
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def __exit__(self, *exception):
+        self.shutdown()
+        self.client.close()
+        super().__exit__(*exception)
+
+
+class _Forward(BaseHTTPRequestHandler):
+    def forward(self):
+        proxy, fault = self.server, self.server.fault
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        proxy.keys.append(self.headers.get("x-api-key"))
+        if fault in ("down", "slow"):
+            return time.sleep(2 if fault == "slow" else 0)
+        answer = httpx.Response(fault or 200, json={"detail": f"No, {proxy.keys[-1]}"})
+        if not fault:
+            headers = {"Content-Type": "application/json"}
+            answer = proxy.client.request(self.command, self.path, content=body, headers=headers)
+        if self.path.endswith("/runs/wait") and (act := proxy.after_run):
+            proxy.after_run = None
+            return act()
+        self.send_response(answer.status_code)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        return self.wfile.write(answer.content)
+
+    do_GET = do_POST = do_PUT = do_DELETE = forward
+
+    def log_message(self, *_):
+        pass
