@@ -6,14 +6,15 @@ It draws nothing, because drawing is where Streamlit stops a run whose tab has c
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import streamlit as st
 
 from signoff.errors import InvalidAnswer, InvalidInput, SignoffError
 from signoff.items import Action, Item
-from signoff.ui import fields, shell, text, wording
+from signoff.ui import batch, fields, shell, text, wording
+from signoff.ui.asked import Asked
 from signoff.ui.drafts import Typing, key_of
 from signoff.ui.visit import Held, Outcome, Visit
 
@@ -25,6 +26,7 @@ class Typed:
     changes: dict[str, Any]
     words: str = ""
     reason: str = ""
+    json: str = ""
 
 
 def compose(action: Action, typed: Typed, given: Any = ...) -> tuple[Any, str | None]:
@@ -47,6 +49,27 @@ def compose(action: Action, typed: Typed, given: Any = ...) -> tuple[Any, str | 
     if given is ... and not typed.words:
         raise InvalidAnswer("Type a reply first.")
     return typed.words if given is ... else given, None
+
+
+def compose_for(
+    item: Item, action: Action, typed: Typed, given: Any = ...
+) -> tuple[Action, Any, str | None]:
+    """As `compose`, also where a form is more than changes to the item's data."""
+    if len(item.calls) > 1:
+        note = compose("approve" if action == "edit" else action, replace(typed, changes={}))[1]
+        return *batch.compose(item, action, typed.changes), note
+    if item.format != "typed":
+        return action, *compose(action, typed, given)
+    if typed.changes and typed.json:
+        raise InvalidAnswer("You filled in both the form and the JSON. Clear one of them.")
+    if given is not ...:
+        if typed.json or any(value not in (None, given) for value in typed.changes.values()):
+            raise InvalidAnswer("You typed an answer. Send it, or clear it first.")
+        return action, given, None
+    asked = Asked.of(item.answer_schema or {})
+    if not (typed.json or asked.fields):
+        raise InvalidAnswer("Type an answer first.")
+    return action, fields.read_json(typed.json) if typed.json else asked.answer(typed.changes), None
 
 
 @dataclass(frozen=True)
@@ -77,7 +100,7 @@ class Answering:
             with suppress(InvalidInput):
                 self.typing.save(user, state)
             typed = self._typed(state)
-            value, note = compose(action, typed, given)
+            action, value, note = compose_for(item, action, typed, given)
             if item.format == "choice" and typed.changes and action != "cancel":
                 sentence = str(user.preview(item.id, action, value))
                 if sentence != confirmed:
@@ -87,6 +110,7 @@ class Answering:
         except SignoffError as error:
             faults = error.fields if isinstance(error, InvalidAnswer) else {}
             unsent = {"changes": typed.changes, "reply": typed.words, "reason": typed.reason}
+            unsent["answer"] = typed.json
             visit.held = Held(item.id, str(error), faults, {k: v for k, v in unsent.items() if v})
         else:
             visit.leave(after=None if decision.due_at > decision.at else decision)
@@ -150,8 +174,12 @@ class Answering:
             visit.outcome = Outcome("quiet", f"Ended: {item.title}")
 
     def _typed(self, state: Mapping[str, Any]) -> Typed:
-        return Typed(
-            changes=fields.changes(self.item.data, self.typing.held(state)),
-            words=state.get(key_of(self.item, "words"), "").strip(),
-            reason=state.get(key_of(self.item, "reason"), "").strip(),
-        )
+        item, held = self.item, self.typing.held(state)
+        if len(item.calls) > 1:
+            changes = batch.changes(item, held)
+        elif item.format == "typed":
+            changes = fields.changes(Asked.of(item.answer_schema or {}).blank, held)
+        else:
+            changes = fields.changes(item.data, held)
+        boxes = (state.get(key_of(item, box), "").strip() for box in ("words", "reason", "json"))
+        return Typed(changes, *boxes)

@@ -3,32 +3,36 @@
 A new format adds a function to `LAYOUTS`, made of the parts in frame.py.
 """
 
-from collections.abc import Callable
-from functools import partial
-from typing import Literal
+from collections.abc import Callable, Sequence
 
 import streamlit as st
 
 from signoff.items import Item
-from signoff.ui import buttons, evidence, frame, links, proposal, text, values, visit, wording
+from signoff.ui import (
+    batch,
+    calls,
+    evidence,
+    frame,
+    links,
+    proposal,
+    questions,
+    shown,
+    text,
+    visit,
+    wording,
+)
 from signoff.ui.answer import Answering
-from signoff.ui.drafts import Typing, key_of
-from signoff.ui.fields import fields_of
+from signoff.ui.asked import Asked
+from signoff.ui.drafts import Typing
+from signoff.ui.fields import Field, fields_of
 from signoff.user_desk import UserDesk
 
 PRODUCERS = {"rules": "Read by rules", "model": "Read by a model"}
-PLAIN_ANSWERS: dict[str, Literal["words", "number", "json"] | None] = {
-    "Text": "words",
-    "Yes or no": None,
-    "Number": "number",
-    "JSON": "json",
-}
+MAX_EARLIER = 5
 
 
 def draw(user: UserDesk, item: Item) -> None:
-    editable = "edit" in item.actions and isinstance(item.data, dict)
-    fields = fields_of(item.data, item.schema) if editable else []
-    answering = Answering(visit.current(), Typing.load(user, item, fields))
+    answering = Answering(visit.current(), Typing.load(user, item, _fields(item)))
     heading(
         item,
         f"Waiting {wording.age(item.since)}",
@@ -41,10 +45,37 @@ def draw(user: UserDesk, item: Item) -> None:
             proposal.draw_progress(item.progress)
         if item.notice:
             text.notice("warn", item.notice)
-        if item.description and item.description != item.title:
-            text.show(item.description, css="so-prose")
+        if item.repeats:
+            text.notice("warn", *shown.REPEATS)
+        if item.format != "signoff":  # The kit's cards say themselves why they are back.
+            _earlier(user, item)
+        if not item.calls and (described := shown.description(item)):
+            text.show(described)
     LAYOUTS[item.format](answering)
     _details(item)
+
+
+def _fields(item: Item) -> Sequence[Field]:
+    if item.format == "typed":
+        return Asked.of(item.answer_schema or {}).fields
+    if "edit" not in item.actions or not isinstance(item.data, dict):
+        return []
+    if len(item.calls) > 1:
+        return batch.fields_of(item)
+    if item.format == "breakpoint":
+        return calls.state_fields(item)
+    return fields_of(item.data, item.schema)
+
+
+def _earlier(user: UserDesk, item: Item) -> None:
+    events = user.history(item.thread_id)
+    void = {e.decision_id for e in events if e.kind in ("undone", "stale", "refused")}
+    ids = [e.decision_id or "" for e in events if e.kind == "decided" and e.decision_id not in void]
+    if ids:
+        lines = [shown.decided(user.decision(each)) for each in ids[-MAX_EARLIER:]]
+        some = f" (the last {len(lines)} of {len(ids)})" if len(ids) > len(lines) else ""
+        title = text.tag("div", f"Earlier in this thread{some}", css="so-section")
+        text.show(title, *lines, css="so-earlier")
 
 
 def _details(item: Item) -> None:
@@ -69,8 +100,8 @@ def _proposal(answering: Answering) -> None:
     item, held, editable = answering.item, answering.held, answering.typing.fields
     # In Signoff's own format the options are ways to reply. In a choice they are the decision.
     own = item.format == "signoff"
-    shown = editable or (fields_of(item.data, item.schema) if isinstance(item.data, dict) else [])
-    found = evidence.gather(item, shown)
+    listed = editable or (fields_of(item.data, item.schema) if isinstance(item.data, dict) else [])
+    found = evidence.gather(item, listed)
     with frame.form(answering):
         sheet = frame.sheet()
         if item.source or item.conversation:
@@ -98,37 +129,12 @@ def _proposal(answering: Answering) -> None:
                 frame.cancel(answering)
 
 
-def _plain(answering: Answering) -> None:
-    item = answering.item
-    if not isinstance(item.data, str | None):
-        with st.container(border=True):
-            text.show(values.readable(item.data))
-    begun = (kind for kind, box in PLAIN_ANSWERS.items() if box in answering.typing.boxes)
-    st.session_state.setdefault(f"kind-{item.id}", next(begun, "Text"))
-    kind = st.segmented_control("Answer with", PLAIN_ANSWERS, required=True, key=f"kind-{item.id}")
-    box = PLAIN_ANSWERS[kind or "Text"]
-    with frame.form(answering):
-        with st.container(key="answer"):
-            if box == "number":
-                key = key_of(item, box)
-                st.number_input("Your answer", value=None, step=1.0, format="%g", key=key)
-            elif box:
-                hint = '{"approved": true}' if box == "json" else None
-                st.text_area("Your answer", key=key_of(item, box), placeholder=hint)
-        with frame.actions(answering):
-            if box is None:
-                frame.button(answering, "Yes", "reply", True, on="Y", type="primary")
-                frame.button(answering, "No", "reply", False, on="N")
-            elif box == "words":
-                frame.button(answering, "Send answer", "reply", on="Send", type="primary")
-            else:
-                send, key = partial(answering.send_box, box), f"send-{box}-{item.id}"
-                buttons.submit("Send answer", send, key=buttons.on("Send", key), type="primary")
-            frame.end(answering)
-
-
 LAYOUTS: dict[str, Callable[[Answering], None]] = {
     "signoff": _proposal,
     "choice": _proposal,
-    "plain": _plain,
+    "plain": questions.plain,
+    "typed": questions.typed,
+    "middleware": calls.draw,
+    "agent-inbox": calls.draw,
+    "breakpoint": calls.breakpoint,
 }

@@ -86,7 +86,8 @@ class Typing:
         for position, (each, held) in enumerate(self.held(state)):
             if held != each.initial:
                 plain = boxes[str(position)] = held.isoformat() if isinstance(held, date) else held
-                said[each.label] = each.parse(held) if each.options else plain
+                label = f"Call {each.call} › {each.label}" if each.call else each.label
+                said[label] = each.parse(held) if each.options else plain
         for box, label in BOXES.items():
             if (held := state.get(key_of(self.item, box))) not in (None, ""):
                 boxes[box] = said[label] = held

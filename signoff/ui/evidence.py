@@ -56,7 +56,7 @@ def gather(item: Item, fields: Sequence[Field]) -> Evidence:
     if is_conversation(item):  # What the assistant said is no evidence for what it proposes.
         turns = zip(item.conversation, folded, strict=True)
         folded = ["" if turn["role"] == "assistant" else words for turn, words in turns]
-    before = item.before if isinstance(item.before, dict) else {}
+    before, now = (each if isinstance(each, dict) else {} for each in (item.before, item.data))
     for position, each in enumerate(fields):
         if each.value in values.BLANK:
             continue
@@ -65,16 +65,21 @@ def gather(item: Item, fields: Sequence[Field]) -> Evidence:
         elif holder is not None and item.spans.get(each.name) and len(each.path) == 1:
             spans = [s for s in item.spans[each.name] if 0 <= s[0] < s[1] <= len(texts[holder])]
             found.marks.extend(Mark(holder, start, end, position) for start, end in spans)
-        elif any(folded) and before.get(each.name) != item.data.get(each.name):
+        elif any(folded) and (each.name not in before or before[each.name] != now.get(each.name)):
             for value in _plain_values(each.value):
                 if (searches := searches + 1) > MAX_SEARCHES:
                     break
                 if place := _search(folded, value):
                     found.marks.append(Mark(*place, position))
-                elif not (item.spans or item.producer or each.options):
+                elif not (item.spans or item.producer or each.options or _is_composed(item, each)):
                     # A graph that gives spans knows better: "tomorrow" bears out a date.
                     found.doubted.add(position)
     return found
+
+
+def _is_composed(item: Item, field: Field) -> bool:
+    """An agent writes a mail's body itself, so nobody expects to find it in the conversation."""
+    return field.kind == "paragraph" and bool(item.calls or item.format == "breakpoint")
 
 
 def _plain_values(value: Any) -> list[Any]:

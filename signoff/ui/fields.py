@@ -9,6 +9,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from itertools import islice
 from typing import Any, Literal
 
 from signoff.errors import InvalidAnswer
@@ -16,11 +17,13 @@ from signoff.ui import wording
 
 Kind = Literal[
     "text", "link", "paragraph", "lines", "json",
-    "integer", "number", "date", "switch", "one", "many",
+    "integer", "number", "date", "switch", "one", "many", "choice",
 ]  # fmt: skip
 Schema = Mapping[str, Any]
 Path = tuple[str | int, ...]
 
+MAX_FIELDS = 150
+"""A browser chokes on more. A form ends before the top-level field that would pass it."""
 MAX_NESTED_FIELDS = 40
 MAX_DEPTH = 4
 LONG_TEXT = 80
@@ -38,6 +41,8 @@ class Field:
     nullable: bool = True
     hint: str | None = None
     required: bool = False
+    call: int = 0
+    """Among several tool calls, the number of the one that it belongs to."""
 
     @property
     def name(self) -> str:
@@ -65,7 +70,7 @@ class Field:
                 return float(value)
             case "date":
                 return date.fromisoformat(value)
-            case "one":
+            case "one" | "choice":
                 return self.options.index(value)
             case "json":
                 return json.dumps(value, indent=2, ensure_ascii=False)
@@ -83,29 +88,31 @@ class Field:
                 return [self.options[index] for index in held]
             case _ if held is None:
                 return None
-            case "integer":
-                # 6.5 is sent as it is, to be refused, rather than cut to 6.
+            case "integer" | "number" if self.kind == "integer" or type(self.value) is int:
+                # 6.5 is sent as it is, perhaps to be refused, rather than cut to 6.
                 return int(held) if float(held).is_integer() else held
             case "date":
                 return held.isoformat()
-            case "one":
+            case "one" | "choice":
                 return self.options[held]
             case "json":
                 return read_json(held) if held.strip() else None
-            case "number" | "switch":
+            case _:
                 return held
 
 
 def fields_of(data: Mapping[str, Any], schema: Schema | None) -> list[Field]:
     root = schema or {}
-    return list(_members(data, _resolve(root, root)[0], root, (), ""))
+    found = list(islice(_members(data, resolve(root, root)[0], root, (), ""), MAX_FIELDS + 1))
+    cut = found[-1].name if len(found) > MAX_FIELDS else None
+    return [field for field in found if field.name != cut]
 
 
 def defaults(schema: Schema, root: Schema | None = None, depth: int = 0) -> dict[str, Any]:
     """What a form for `schema` starts with. A nested object is there, so that it gets fields."""
     root = root or schema
     found = {}
-    for key, member, _ in _shown({}, _resolve(schema, root)[0], root):
+    for key, member, _ in _shown({}, resolve(schema, root)[0], root):
         is_nested = "properties" in member and depth < MAX_DEPTH - 2
         found[key] = member.get("default", defaults(member, root, depth + 1) if is_nested else None)
     return found
@@ -115,7 +122,7 @@ def labels(data: Mapping[str, Any], schema: Schema | None) -> dict[str, str]:
     """What to call each top-level field that a reviewer is shown."""
     root = schema or {}
     return {
-        key: _title(key, member) for key, member, _ in _shown(data, _resolve(root, root)[0], root)
+        key: _title(key, member) for key, member, _ in _shown(data, resolve(root, root)[0], root)
     }
 
 
@@ -134,7 +141,8 @@ def changes(data: Mapping[str, Any], typed: Sequence[tuple[Field, Any]]) -> dict
         for step in field.path[:-1]:
             holder = holder[step]
         holder[field.path[-1]] = value
-    return {name: value for name, value in changed.items() if value != data.get(name)}
+    # To Python, 2 equals 2.0 and 1 equals True. To a tool they may differ.
+    return {n: value for n, value in changed.items() if _spelt(value) != _spelt(data.get(n))}
 
 
 def read_json(words: str) -> Any:
@@ -142,6 +150,10 @@ def read_json(words: str) -> Any:
         return json.loads(words)
     except (ValueError, RecursionError):
         raise InvalidAnswer("That is not valid JSON; text needs double quotes.") from None
+
+
+def _spelt(value: Any) -> str:
+    return json.dumps(value, sort_keys=True)
 
 
 def _members(
@@ -162,7 +174,7 @@ def _shown(
 ) -> Iterator[tuple[str, Schema, bool]]:
     properties = schema.get("properties", {})
     for key in dict.fromkeys([*properties, *data]):
-        member, nullable = _resolve(properties.get(key), root)
+        member, nullable = resolve(properties.get(key), root)
         if not member.get("readOnly"):
             yield key, member, nullable
 
@@ -170,10 +182,11 @@ def _shown(
 def _fields(
     value: Any, schema: Schema, nullable: bool, root: Schema, path: Path, label: str
 ) -> list[Field]:
-    entry_schema = _resolve(schema.get("items"), root)[0]
+    entry_schema = resolve(schema.get("items"), root)[0]
     nested: list[Field] = []
     if isinstance(value, dict) and len(path) < MAX_DEPTH:
-        nested = list(_members(value, schema, root, path, f"{label} › "))
+        members = _members(value, schema, root, path, f"{label} › ")
+        nested = list(islice(members, MAX_NESTED_FIELDS + 1))
     elif isinstance(value, list) and len(path) < MAX_DEPTH and _all(value, dict):
         for index, entry in enumerate(value[: MAX_NESTED_FIELDS + 1]):
             nested += _members(entry, entry_schema, root, (*path, index), f"{label} {index + 1} › ")
@@ -218,7 +231,7 @@ def _text_kind(value: str, declared: str | None) -> Kind:
     return "paragraph" if len(value) > LONG_TEXT else "text"
 
 
-def _resolve(schema: Any, root: Schema) -> tuple[Schema, bool]:
+def resolve(schema: Any, root: Schema) -> tuple[Schema, bool]:
     """Follow `$ref` and unwrap "this or null". Also say whether null is allowed."""
     found = dict(schema) if isinstance(schema, Mapping) else {}
     nullable = not found

@@ -6,18 +6,25 @@ from typing import Literal
 
 import streamlit as st
 
-from signoff.ui import text, values
+from signoff.ui import batch, text, values
 from signoff.ui.drafts import Typing, key_of
 from signoff.ui.fields import Field
 
 HALF_WIDTH_CHARACTERS = 32
 
 
-def draw(typing: Typing, errors: Mapping[str, str], doubted: Collection[int]) -> None:
+def draw(
+    typing: Typing,
+    errors: Mapping[str, str],
+    doubted: Collection[int],
+    only: Collection[int] | None = None,
+) -> None:
     """`doubted` holds the positions of the fields that the source does not bear out."""
     unplaced = dict(errors)
     grid = st.grid(2, min_column_width=165)
     for position, field in enumerate(typing.fields):
+        if only is not None and position not in only:
+            continue
         error = unplaced.pop(field.name, None)
         doubt = "⚠ Not found in the source" if position in doubted else None
         if field.is_lacking:
@@ -39,7 +46,7 @@ def draw(typing: Typing, errors: Mapping[str, str], doubted: Collection[int]) ->
 
 def is_wide(field: Field) -> bool:
     long = isinstance(field.value, str) and len(field.value) > HALF_WIDTH_CHARACTERS
-    return long or field.kind in ("paragraph", "json")
+    return long or field.kind in ("paragraph", "json", "choice") or field.name == batch.WORDS
 
 
 def widget(field: Field, key: str) -> None:
@@ -70,5 +77,7 @@ def widget(field: Field, key: str) -> None:
             st.checkbox(label, key=key)
         case "one":
             st.selectbox(label, indexes, index=None, format_func=option, key=key)
+        case "choice":
+            st.radio(label, indexes, index=None, format_func=option, key=key, horizontal=True)
         case "many":
             st.multiselect(label, indexes, format_func=option, key=key)

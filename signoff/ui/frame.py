@@ -62,28 +62,45 @@ def options(answering: Answering, **look: Any) -> None:
         button(answering, text.label(option), "reply", option, on=digit, **look)
 
 
-def reply_box(answering: Answering) -> None:
+def reply_box(
+    answering: Answering,
+    label: str = "Reply in words",
+    send: str = "Send reply",
+    hint: str | None = None,
+) -> None:
     st.text_area(
-        "Reply in words",
+        label,
         key=drafts.key_of(answering.item, "words"),
-        placeholder="Say what should change" if answering.typing.fields else None,
-        height=96,
+        placeholder="Say what should change" if answering.typing.fields and not hint else None,
+        height=68 if hint else 96,
     )
-    button(answering, "Send reply", "reply", on="Send", icon=":material/send:")
+    if hint:
+        text.muted(hint)
+    button(answering, send, "reply", on="Send", icon=":material/send:")
 
 
-def cancel(answering: Answering) -> None:
+def cancel(
+    answering: Answering,
+    label: str = "Cancel",
+    *,
+    send: str = "Cancel this item",
+    hint: str | None = None,
+) -> None:
     item = answering.item
-    with st.popover("Cancel", icon=":material/close:", key=buttons.on("X", f"cancel-{item.id}")):
+    with st.popover(label, icon=":material/close:", key=buttons.on("X", f"cancel-{item.id}")):
+        if hint:
+            text.show(hint, css="so-muted so-hint")
         st.text_input("Reason (optional)", key=drafts.key_of(item, "reason"), width=280)
-        button(answering, "Cancel this item", "cancel", on="Send")
+        button(answering, send, "cancel", on="Send")
 
 
 def end(answering: Answering) -> None:
-    """For an item that has no Cancel."""
+    """For an item whose Cancel lets the graph go on, or that has none. Then it gets the key."""
     item = answering.item
-    with st.popover("End", icon=":material/close:", key=buttons.on("X", f"ending-{item.id}")):
-        text.muted("Closes the thread unanswered. Nothing more runs, and there is no Undo.")
+    key = buttons.on(None if "cancel" in item.actions else "X", f"ending-{item.id}")
+    with st.popover("End", icon=":material/stop_circle:", key=key):
+        hint = "Closes the thread unanswered. Nothing more runs, and there is no Undo."
+        text.show(hint, css="so-muted so-hint")
         buttons.submit("End the thread", answering.end, key=buttons.on("Send", f"end-{item.id}"))
 
 

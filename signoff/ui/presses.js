@@ -180,7 +180,10 @@
     showEvidence(field?.className.match(/st-key-field-(\d+)/)[1]);
   });
   // Sending the form tidies a number or a date, which would turn a half-typed "1." into "1".
-  setInterval(() => document.activeElement.closest(".stNumberInput, .stDateInput") || save(), SAVE_MS);
+  // And to an open popover, the hidden button's click is one outside it, which closes it.
+  const busy = () =>
+    document.activeElement.closest(".stNumberInput, .stDateInput") || one("[data-testid=stPopoverBody]");
+  setInterval(() => busy() || save(), SAVE_MS);
   listen("beforeunload", save);
   listen("visibilitychange", save);
 

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from signoff.items import Item
-from signoff.ui import career, evidence, form, merge, text, values
+from signoff.ui import career, evidence, fields, form, merge, text, values
 from signoff.ui.drafts import Typing
 from signoff.ui.evidence import Evidence
 
@@ -18,7 +18,7 @@ def draw_source(item: Item, found: Evidence) -> None:
     if evidence.is_conversation(item):
         text.section("Conversation")
         turns = [_turn(t["role"], found.marked(i)) for i, t in enumerate(item.conversation)]
-        text.show(*turns, css="so-source so-conversation")
+        text.show(text.tag("div", *turns, css="so-conversation"), css="so-source so-latest")
     else:
         text.section("Source")
         text.show(found.marked(0), css="so-source")
@@ -39,6 +39,9 @@ def draw(typing: Typing, found: Evidence, faults: Mapping[str, str]) -> None:
     text.section("Changes" if item.before and overview else "Proposal")
     if typing.fields and not overview:
         form.draw(typing, errors, found.doubted)
+        formed = {field.name for field in typing.fields}
+        if rest := [name for name in fields.labels(item.data, item.schema) if name not in formed]:
+            text.show(values.readable({name: item.data.get(name) for name in rest}))
         return
     text.show(overview or values.readable(item.data))
     if doubted := [found.fields[position].label for position in sorted(found.doubted)]:

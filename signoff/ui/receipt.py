@@ -1,10 +1,11 @@
 """One decision: what was shown, what was changed, by whom, when, and what ran."""
 
 import json
+from typing import Any
 
 import streamlit as st
 
-from signoff.items import Decision, DecisionState, Receipt
+from signoff.items import Decision, DecisionState, Receipt, past_tense
 from signoff.ui import links, merge, shell, shown, text, timeline, values, visit, wording
 from signoff.ui.text import Html, tag
 from signoff.user_desk import UserDesk
@@ -89,10 +90,28 @@ def _changed(decision: Decision) -> Html:
     item, value = decision.item, decision.value
     if decision.action == "reply":
         changed = [shown.label(item, name) for name in decision.corrected]
-        return values.readable({"answer": value} | ({"it_changed": changed} if changed else {}))
+        said = shown.answer(value) if value in values.BLANK else value
+        return values.readable({"answer": said} | ({"it_changed": changed} if changed else {}))
     if not (value and isinstance(item.data, dict)):
         return tag("div", "Nothing.")
+    if len(item.calls) > 1:
+        pairs = enumerate(zip(item.calls, value["calls"], strict=True), 1)
+        return tag("ul", *(_call(number, *pair) for number, pair in pairs), css="so-list")
     return merge.table(item.data, item.data | value, item.schema)
+
+
+def _call(number: int, call: dict[str, Any], answer: dict[str, Any]) -> Html:
+    action, value = answer["action"], answer.get("value")
+    said = value if action == "reply" else answer.get("note")
+    changed = value and action != "reply"
+    did = past_tense("approve" if action == "edit" else action, value)
+    return tag(
+        "li",
+        tag("b", shown.call_name(number, call)),
+        f" · {did}",
+        said and tag("div", said, css="so-prose so-muted"),
+        merge.table(call["args"], call["args"] | value, call["schema"]) if changed else None,
+    )
 
 
 def _ran(receipt: Receipt) -> list[Html]:

@@ -1,22 +1,31 @@
 """An item as text to read, where there is no form: before a bulk decision, and on a receipt."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
-from signoff.items import Item
+from signoff.formats.plain import split_prompt
+from signoff.items import Decision, Item
 from signoff.ui import career, fields, merge, values, wording
-from signoff.ui.text import Html, tag
+from signoff.ui.text import Html, clip, markdown, tag
+from signoff.values import gist
+
+REPEATS = (
+    "Answering may repeat an earlier action.",
+    "This step has had an answer before, and LangGraph runs it again from its start.",
+)
+_DEFAULT_PREFIX = "Tool execution requires approval"
 
 
 def proposal(item: Item) -> Html:
     """What the graph says and proposes, with every warning that Review gives."""
-    described = item.description if item.description != item.title else None
     faults = [f"{label(item, name)}: {message}" for name, message in item.errors.items()]
     doubted = ", ".join(label(item, name) for name in item.unsupported)
     return tag(
         "div",
         item.notice and tag("div", item.notice, css="so-doubt"),
-        described and tag("div", described, css="so-prose"),
+        tag("div", f"⚠ {' '.join(REPEATS)}", css="so-doubt") if item.repeats else None,
+        description(item),
         None if item.data is None else _data(item),
         doubted and tag("div", f"⚠ Not found in the source: {doubted}", css="so-doubt"),
         *(tag("div", fault, css="so-fault") for fault in faults),
@@ -24,11 +33,86 @@ def proposal(item: Item) -> Html:
     )
 
 
+def description(item: Item) -> Html | None:
+    if len(item.calls) == 1:
+        return call_description(item, item.calls[0])
+    if not item.description or item.description == item.title:
+        return None
+    if item.format == "signoff":
+        return tag("div", item.description, css="so-prose")
+    return markdown(item.description.removeprefix(f"{item.title}\n\n"))
+
+
+def call_description(item: Item, call: Mapping[str, Any]) -> Html | None:
+    words = call["description"] or ""
+    if item.format == "middleware":  # Its default only repeats the call.
+        words = words.partition(f"\n\nTool: {call['name']}\nArgs: ")[0]
+    return markdown(words) if words.strip() and words != _DEFAULT_PREFIX else None
+
+
+def beside_prompt(item: Item) -> Any:
+    """What a plain or typed question holds besides its words, or None."""
+    if isinstance(item.data, dict):
+        return split_prompt(item.data)[2] or None
+    return None if isinstance(item.data, str) else item.data
+
+
+def calls(item: Item) -> Html:
+    entries = [
+        tag(
+            "li",
+            tag("b", call_name(number, call)),
+            call_description(item, call),
+            values.readable(call["args"]) if call["args"] else None,
+        )
+        for number, call in enumerate(item.calls[: values.MAX_ENTRIES], 1)
+    ]
+    left_out = len(item.calls) - len(entries)
+    more = tag("li", f"and {left_out:,} more", css="so-muted") if left_out else None
+    return tag("ul", *entries, more, css="so-list")
+
+
+def call_name(number: int, call: Mapping[str, Any]) -> str:
+    return f"{number}. {wording.field_name(call['name'])}"
+
+
+def name(item: Item) -> str:
+    """For one line, where "Pay" alone would not tell one call from the next."""
+    first = wording.names(item)[0]
+    about = item.subject if len(item.calls) > 1 else gist(item.data) if item.calls else None
+    return f"{first} ({about})" if about else first
+
+
+def decided(decision: Decision) -> Html:
+    """A decision on one line."""
+    said = answer(decision.value) if decision.action == "reply" else decision.note
+    if not said and decision.value and len(decision.item.calls) < 2:
+        said = gist(decision.value)
+    return tag(
+        "div",
+        tag("b", f"{decision.summary}: "),
+        clip(name(decision.item), 120),
+        said and tag("span", f" — {clip(said, 200)}", css="so-muted"),
+    )
+
+
+def answer(value: Any) -> str:
+    """A blank is an answer too, and which blank matters."""
+    return json.dumps(value) if value in values.BLANK else values.words(value)
+
+
 def label(item: Item, name: str) -> str:
     return fields.labels({name: None}, item.schema).get(name, wording.field_name(name))
 
 
-def _data(item: Item) -> Html:
+def _data(item: Item) -> Html | None:
+    if len(item.calls) > 1:
+        return calls(item)
+    if item.format in ("plain", "typed"):
+        rest = beside_prompt(item)
+        return None if rest is None else values.readable(rest)
+    if item.calls or item.format == "breakpoint":  # A blank argument is part of what runs.
+        return values.readable(item.data) if item.data else None
     if career.is_story(item.data):
         return career.timeline(item.data)
     if not isinstance(item.data, dict):

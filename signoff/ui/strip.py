@@ -8,8 +8,8 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from signoff.errors import SignoffError
-from signoff.items import Decision, Item, past_tense
-from signoff.ui import buttons, links, shell, text, visit, wording
+from signoff.items import Decision, Item
+from signoff.ui import buttons, links, shell, shown, text, visit
 from signoff.ui.visit import Outcome, Visit
 from signoff.user_desk import UserDesk
 
@@ -56,7 +56,7 @@ def _latest(outcome: Outcome, pending: Decision | None) -> None:
 
 
 def _chip(decision: Decision) -> None:
-    did = past_tense(decision.action, decision.value)
+    did = decision.did
     state, icon = {
         "stored": (f"{did}, about to run", "schedule"),
         "done": (did, "close" if decision.verdict == "cancelled" else "check"),
@@ -94,7 +94,7 @@ def _alert(outcome: Outcome) -> DeltaGenerator:
 
 
 def _outcome(decision: Decision, *, back: bool) -> Outcome:
-    did, name = past_tense(decision.action, decision.value), _sentence(decision)
+    did, name = decision.did, _sentence(decision)
     if decision.state == "failed":
         return Outcome("bad", f"{did}, but it failed: {name}", decision.outcome)
     if decision.state in ("stale", "refused"):
@@ -107,12 +107,12 @@ def _outcome(decision: Decision, *, back: bool) -> Outcome:
     if decision.state == "stored":
         return Outcome(tone, f"{did}: {name}", "It runs in a moment.")
     # The changes may have been to the very fields that the name was made of.
-    renamed = decision.action == "approve" and decision.value
+    renamed = decision.verdict == "approved" and decision.action != "reply" and decision.value
     return Outcome(tone, f"{did}." if renamed else f"{did}: {name}", decision.outcome)
 
 
 def _name(decision: Decision) -> str:
-    return text.clip(wording.names(decision.item)[0], 80)
+    return text.clip(shown.name(decision.item), 80)
 
 
 def _sentence(decision: Decision) -> str:

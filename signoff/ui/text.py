@@ -8,9 +8,16 @@ through `label` where a widget insists on Markdown.
 import html
 import re
 from dataclasses import dataclass
-from typing import Literal
+from functools import cache
+from typing import TYPE_CHECKING, Any, Literal
 
 import streamlit as st
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+MAX_MARKDOWN = 20_000
+"""A longer text is shown as typed: parsing is not linear in every text."""
 
 Tone = Literal["good", "warn", "bad", "info", "quiet"]
 
@@ -36,6 +43,35 @@ def tag(name: str, *children: Html | str | None, css: str = "", **others: str) -
         f' {key}="{html.escape(value)}"' for key, value in {"class": css, **others}.items() if value
     )
     return Html(f"<{name}{attributes}>{inner}</{name}>")
+
+
+def markdown(words: str) -> Html:
+    """A graph's Markdown. HTML in it stays text, and nothing in it is fetched."""
+    if len(words) > MAX_MARKDOWN:
+        return tag("div", words, css="so-prose so-source")
+    return tag("div", Html(_parser().render(words)), css="so-markdown")
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    def image(_: Any, tokens: Any, index: int, *rest: Any) -> str:
+        return tag("span", f"(image not shown: {tokens[index].content})", css="so-muted").markup
+
+    def link(_: Any, tokens: Any, index: int, *rest: Any) -> str:
+        address = html.escape(tokens[index].attrs["href"])
+        return f'<a href="{address}" title="{address}" target="_blank" rel="noopener noreferrer">'
+
+    def heading(_: Any, tokens: Any, index: int, *rest: Any) -> str:
+        return "<h3>" if tokens[index].nesting > 0 else "</h3>"  # Below the page's own.
+
+    # A link's definition is not drawn, so words could hide in one.
+    parser = MarkdownIt("js-default", {"breaks": True}).disable("reference")
+    rules = {"image": image, "link_open": link, "heading_open": heading, "heading_close": heading}
+    for name, rule in rules.items():
+        parser.add_render_rule(name, rule)
+    return parser
 
 
 def show(*parts: Html | str | None, css: str = "") -> None:

@@ -1,6 +1,8 @@
 """Any JSON value, laid out for reading."""
 
 import json
+from collections.abc import Iterator
+from itertools import count, islice
 from typing import Any
 
 from signoff.ui import wording
@@ -8,31 +10,36 @@ from signoff.ui.text import Html, clip, tag
 
 BLANK: tuple[Any, ...] = (None, "", [], {})
 MAX_ENTRIES = 100
+MAX_LINES = 2000
 SHORT = 30
 MAX_DEPTH = 5
 MAX_CHARACTERS = 20_000
 
 
-def readable(value: Any, depth: int = 0) -> Html:
+def readable(value: Any) -> Html:
     """Labelled lines for a mapping, a list for a list. What is left out is said to be."""
+    return _readable(value, 0, iter(range(MAX_LINES)))
+
+
+def _readable(value: Any, depth: int, room: Iterator[int]) -> Html:
     if not isinstance(value, dict | list) or not value or depth >= MAX_DEPTH:
         return tag("span", clip(words(value), MAX_CHARACTERS), css="so-prose")
     if isinstance(value, list) and all(isinstance(e, str) and len(e) <= SHORT for e in value):
         return tag("span", clip(", ".join(value), MAX_CHARACTERS), css="so-prose")
-    left_out = len(value) - MAX_ENTRIES
-    more = tag("div", f"and {left_out:,} more", css="so-muted") if left_out > 0 else None
-    if isinstance(value, dict):
-        lines = [
-            part
-            for key, entry in list(value.items())[:MAX_ENTRIES]
-            for part in (
-                tag("dt", wording.field_name(str(key))),
-                tag("dd", readable(entry, depth + 1)),
-            )
-        ]
-        return tag("div", tag("dl", *lines, css="so-values"), more)
-    entries = [tag("li", readable(entry, depth + 1)) for entry in value[:MAX_ENTRIES]]
-    return tag("div", tag("ul", *entries, css="so-list"), more)
+    keys = islice(value if isinstance(value, dict) else range(len(value)), MAX_ENTRIES)
+    # Every top-level line is shown, however many the ones before it have taken.
+    paid = zip(keys, room if depth else count(), strict=False)
+    entries = {key: _readable(value[key], depth + 1, room) for key, _ in paid}
+    left_out = len(value) - len(entries)
+    more = tag("div", f"and {left_out:,} more", css="so-muted") if left_out else None
+    if isinstance(value, list):
+        return tag("div", tag("ul", *(tag("li", e) for e in entries.values()), css="so-list"), more)
+    lines = [
+        part
+        for key, entry in entries.items()
+        for part in (tag("dt", wording.field_name(str(key))), tag("dd", entry))
+    ]
+    return tag("div", tag("dl", *lines, css="so-values"), more)
 
 
 def essentials(value: Any) -> Any:

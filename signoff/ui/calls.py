@@ -1,0 +1,185 @@
+"""The layouts for what is about to run: one tool call, several, or the steps at a breakpoint."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from signoff.items import Item
+from signoff.ui import evidence, fields, form, frame, proposal, shown, text, values, wording
+from signoff.ui.answer import Answering
+from signoff.ui.evidence import Evidence
+from signoff.ui.fields import Field
+
+AS_RESULT = (
+    "The tool does not run, and the agent takes your words for its successful result. "
+    "To give feedback, cancel with a reason."
+)
+
+
+def draw(answering: Answering) -> None:
+    (_several if len(answering.item.calls) > 1 else _one)(answering)
+
+
+def breakpoint(answering: Answering) -> None:
+    item = answering.item
+    found = evidence.gather(item, answering.typing.fields)
+    # The state is the graph's own work. Only a model's calls need a source.
+    found.doubted.intersection_update(n for n, f in enumerate(found.fields) if _call_of(item, f))
+    with frame.form(answering):
+        with _sheet(item, found, None):
+            text.section("State")
+            _values(answering, found, item.data, "The state holds nothing else.")
+        with frame.actions(answering):
+            _approve(answering)
+            hint = "The thread ends here, and this step does not run."
+            frame.cancel(answering, send="Cancel and end the thread", hint=hint)
+
+
+def state_fields(item: Item) -> list[Field]:
+    """A breakpoint's form. A tool call's name cannot change, so it leads its arguments' labels."""
+    found = []
+    for field in fields.fields_of(item.data, None):
+        if not (name := _call_of(item, field)):
+            found.append(field)
+        elif field.path[2] == "args":
+            argument = wording.field_name(str(field.path[-1]))
+            found.append(replace(field, label=f"{wording.field_name(name)} › {argument}"))
+    return found
+
+
+def _call_of(item: Item, field: Field) -> str | None:
+    if field.name != "tool_calls" or len(field.path) < 3 or isinstance(field.path[1], str):
+        return None
+    call = item.data["tool_calls"][field.path[1]]
+    return str(call["name"]) if call.keys() == {"name", "args"} else None
+
+
+def _one(answering: Answering) -> None:
+    item = answering.item
+    (call,) = item.calls
+    found = evidence.gather(item, answering.typing.fields or fields.fields_of(item.data, None))
+    described = shown.description(item)
+    with frame.form(answering):
+        # With no arguments, the description is all there is to judge.
+        with _sheet(item, found, described if item.data else None):
+            if item.data or not described:
+                text.show(_name(call, "Call"))
+                _values(answering, found, item.data, "It has no arguments.")
+            else:
+                text.show(described, css="so-described")
+            if "reply" in item.actions:
+                with st.container(key="reply", gap="xsmall"):
+                    _reply(answering)
+        with frame.actions(answering):
+            _approve(answering)
+            _stop(answering, "Cancel", "Cancel this call")
+
+
+def _several(answering: Answering) -> None:
+    item, typing = answering.item, answering.typing
+    found = evidence.gather(item, typing.fields)
+    with frame.form(answering):
+        with _sheet(item, found, None):
+            if typing.fields:
+                for number, call in enumerate(item.calls, 1):
+                    with st.container(border=True, key=f"call-{number}"):
+                        _member(answering, found, number, call)
+                if item.format == "middleware" and any("reply" in c["actions"] for c in item.calls):
+                    text.muted(f"“Answer in its place”: {AS_RESULT[0].lower()}{AS_RESULT[1:]}")
+            else:
+                text.notice("info", "These are too many to decide one by one here.")
+                text.show(shown.calls(item))
+        with frame.actions(answering):
+            if "approve" in item.actions:
+                icon = ":material/done_all:"
+                frame.button(answering, "Approve all", "approve", on="A", type="primary", icon=icon)
+            if typing.fields and "edit" in item.actions:
+                frame.button(answering, "Send choices", "edit", on="E", icon=":material/checklist:")
+                # Ctrl+Enter in one call's field must not approve the others.
+                with st.container(key="unseen-send"):
+                    frame.button(answering, "Send", "edit", ..., on="Send")
+            _stop(answering, "Cancel all", "Cancel all calls")
+
+
+def _member(answering: Answering, found: Evidence, number: int, call: Mapping[str, Any]) -> None:
+    item, held = answering.item, answering.held
+    text.show(_name(call, f"Call {number}"), shown.call_description(item, call))
+    own = {n: f for n, f in enumerate(answering.typing.fields) if f.call == number}
+    _unformed(call["args"], own.values())
+    faults = {
+        name.removeprefix(f"{number}."): fault
+        for name, fault in (held.fields if held else {}).items()
+        if name.startswith(f"{number}.")
+    }
+    form.draw(answering.typing, faults, found.doubted, only=own)
+
+
+def _sheet(item: Item, found: Evidence, described: text.Html | None) -> DeltaGenerator:
+    """Draws what led to the item, and gives the place beside it."""
+    sheet = frame.sheet()
+    if described or item.source or item.conversation:
+        with sheet.container(key="source"):
+            if described:
+                text.section("Description")
+                text.show(described, css="so-described so-beside")
+            if item.source or item.conversation:
+                proposal.draw_source(item, found)
+    return sheet.container(key="proposal")
+
+
+def _name(call: Mapping[str, Any], lead: str) -> text.Html:
+    name = text.tag("code", text.clip(call["name"], 200))
+    return text.tag("div", text.tag("span", lead, css="so-section"), name, css="so-call")
+
+
+def _values(answering: Answering, found: Evidence, data: Any, if_empty: str) -> None:
+    typing, held = answering.typing, answering.held
+    if typing.fields:
+        form.draw(typing, held.fields if held else {}, found.doubted)
+    elif data in values.BLANK:
+        text.muted(if_empty)
+    _unformed(data, typing.fields)
+    if not typing.fields and found.doubted:
+        doubted = ", ".join(found.fields[position].label for position in sorted(found.doubted))
+        text.show(f"⚠ Not found in the source: {doubted}", css="so-doubt")
+
+
+def _unformed(data: Any, formed: Iterable[Field]) -> None:
+    """Whatever has no field will be used all the same, so it is shown."""
+    if isinstance(data, dict):
+        names = {field.name for field in formed}
+        data = {name: value for name, value in data.items() if name not in names}
+    if data not in values.BLANK:
+        text.show(values.readable(data))
+
+
+def _reply(answering: Answering) -> None:
+    if answering.item.format == "middleware":
+        frame.reply_box(answering, "Answer in the tool's place", "Send as its result", AS_RESULT)
+    else:
+        frame.reply_box(answering)
+
+
+def _approve(answering: Answering) -> None:
+    allowed = "approve" in answering.item.actions
+    if allowed:
+        icon = ":material/check:"
+        frame.button(answering, "Approve", "approve", on="A", type="primary", icon=icon)
+    if answering.typing.fields:
+        look = {"icon": ":material/edit:", "type": "secondary" if allowed else "primary"}
+        frame.button(answering, "Approve with changes", "edit", on="E", **look)
+
+
+def _stop(answering: Answering, label: str, send: str) -> None:
+    item = answering.item
+    if "cancel" in item.actions:
+        hint = (
+            "The agent reads your reason, goes on, and may ask again."
+            if item.format == "middleware"
+            else "The graph is told to ignore it, and may go on. It does not get your reason."
+        )
+        frame.cancel(answering, label, send=send, hint=hint)
+    frame.end(answering)
