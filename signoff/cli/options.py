@@ -23,7 +23,8 @@ Db = Annotated[
 Graphs = Annotated[
     str | None,
     typer.Option(
-        help="A langgraph.json. Default: SIGNOFF_GRAPHS, or the bundled workflows.", metavar="PATH"
+        help="A langgraph.json or a server's URL. Default: SIGNOFF_GRAPHS, or the bundled workflows.",
+        metavar="PATH",
     ),
 ]
 AssumeGraph = Annotated[

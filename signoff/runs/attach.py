@@ -23,7 +23,7 @@ class _NothingToSave:
 # With durability="sync", LangGraph waits for a save even in a subgraph that was compiled with
 # checkpointer=False, and raises because there is none.
 if not hasattr(PregelLoop, "_put_checkpoint_fut"):
-    PregelLoop._put_checkpoint_fut = _NothingToSave()  # type: ignore[attr-defined]
+    PregelLoop._put_checkpoint_fut = _NothingToSave()  # type: ignore[assignment]
 
 
 def attach(graph: Graph, database: Database, allowed_types: Collection[tuple[str, ...]]) -> Graph:

@@ -77,6 +77,7 @@ def test_import_previews_names_bad_rows_and_adds_no_duplicates(page: Page, desk:
     assert desk.waiting() == []
     page.get_by_role("button", name="Import 2 rows").dblclick()
     expect(page.get_by_text("Imported 2 rows.")).to_be_visible()
+    read(page)
     page.get_by_role("link", name="Open the inbox").click()
     expect(page.get_by_text("2 items waiting")).to_be_visible()
     assert {(item.subject, item.owner) for item in desk.waiting()} == {
