@@ -28,7 +28,14 @@ class Asked:
         null = [None] if nullable and top else []
         if top.get("properties"):
             blank = fields.defaults(schema)
-            return cls(schema, blank, False, fields.fields_of(blank, schema), null)
+            # The form starts blank, so a required field is a hint and not yet a warning.
+            found = [
+                replace(field, required=False, hint=field.hint or "Required")
+                if field.required
+                else field
+                for field in fields.fields_of(blank, schema)
+            ]
+            return cls(schema, blank, False, found, null)
         wrapped = {"properties": {"answer": top}, "$defs": schema.get("$defs", {})}
         blank = {"answer": top.get("default")}
         if top.get("type") == "boolean":

@@ -28,7 +28,7 @@ def fields_of(item: Item) -> list[Field]:
         own.append(Field((CHOICE,), "Decision", "choice", None, choices))
         uses = {"cancel": "Reason to cancel", "reply": "Reply"}
         if item.format == "middleware":
-            uses["reply"] = "Result to give as the tool's"
+            uses["reply"] = "Your answer"
         if offered := [use for action, use in uses.items() if action in call["actions"]]:
             own.append(Field((WORDS,), ", or ".join(offered).capitalize(), "text", None))
         found += [replace(field, call=number) for field in own]

@@ -61,6 +61,8 @@ def _one(answering: Answering) -> None:
     item = answering.item
     (call,) = item.calls
     found = evidence.gather(item, answering.typing.fields or fields.fields_of(item.data, None))
+    if not {"approve", "edit"} & set(item.actions):  # It will not run, whatever it says.
+        found.doubted.clear()
     described = shown.description(item)
     with frame.form(answering):
         # With no arguments, the description is all there is to judge.
@@ -124,7 +126,8 @@ def _sheet(item: Item, found: Evidence, described: text.Html | None) -> DeltaGen
         with sheet.container(key="source"):
             if described:
                 text.section("Description")
-                text.show(described, css="so-described so-beside")
+                css = "so-described so-beside" if item.conversation else "so-described"
+                text.show(described, css=css)
             if item.source or item.conversation:
                 proposal.draw_source(item, found)
     return sheet.container(key="proposal")

@@ -29,7 +29,7 @@ def draw(user: UserDesk, workflow: Workflow) -> None:
         ]
         if rows:
             head = _row("th", "Field", "Type", "Reducer")
-            text.show(text.tag("table", head, *rows, css="so-table"))
+            text.show(text.tag("table", head, *rows, css="so-table so-state"))
         else:
             text.muted("This graph declares no state fields.")
 

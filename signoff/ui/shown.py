@@ -80,7 +80,7 @@ def name(item: Item) -> str:
     """For one line, where "Pay" alone would not tell one call from the next."""
     first = wording.names(item)[0]
     about = item.subject if len(item.calls) > 1 else gist(item.data) if item.calls else None
-    return f"{first} ({about})" if about else first
+    return f"{first} ({clip(about, 48)})" if about else first
 
 
 def decided(decision: Decision) -> Html:

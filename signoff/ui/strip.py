@@ -63,7 +63,7 @@ def _chip(decision: Decision) -> None:
         "failed": (":red[Failed]", "error"),
         "undone": ("Undone", "undo"),
     }.get(decision.state, (":orange[Not used]", "warning"))
-    label = f"**{state}** · {text.label(text.clip(_name(decision), 26))}"
+    label = f"**{state}** · {text.label(text.clip(_name(decision.item), 26))}"
     links.link(links.RECEIPT, label, {"decision": decision.id}, icon=f":material/{icon}:")
 
 
@@ -82,7 +82,9 @@ def _alerts(
         unused = decision.state != "done"
         lead = "Your answer was not used" if unused else "Asks again"
         detail = decision.outcome if unused else item.notice
-        with _alert(Outcome("warn", f"{lead}: {_sentence(decision)}", detail)):
+        # Only the kit brings the same proposal back. Another graph may ask anything next.
+        about = decision.item if unused or item.format == "signoff" else item
+        with _alert(Outcome("warn", f"{lead}: {_sentence(about)}", detail)):
             links.onward(links.REVIEW, "Review it", item=item.id)
 
 
@@ -94,15 +96,17 @@ def _alert(outcome: Outcome) -> DeltaGenerator:
 
 
 def _outcome(decision: Decision, *, back: bool) -> Outcome:
-    did, name = decision.did, _sentence(decision)
+    did, name = decision.did, _sentence(decision.item)
     if decision.state == "failed":
         return Outcome("bad", f"{did}, but it failed: {name}", decision.outcome)
     if decision.state in ("stale", "refused"):
         return Outcome("warn", "Your answer was not used.", decision.outcome)
     if decision.state == "undone":
         return Outcome("quiet", f"Undone: {name}", "Nothing ran.")
-    if back:
+    if back and decision.item.format == "signoff":
         return Outcome("info", f"{did}.", "It is back for another look.")
+    if back:
+        return Outcome("info", f"{did}.", "The same thread asks again.")
     tone: text.Tone = "quiet" if decision.verdict == "cancelled" else "good"
     if decision.state == "stored":
         return Outcome(tone, f"{did}: {name}", "It runs in a moment.")
@@ -111,12 +115,12 @@ def _outcome(decision: Decision, *, back: bool) -> Outcome:
     return Outcome(tone, f"{did}." if renamed else f"{did}: {name}", decision.outcome)
 
 
-def _name(decision: Decision) -> str:
-    return text.clip(shown.name(decision.item), 80)
+def _name(item: Item) -> str:
+    return text.clip(shown.name(item), 80)
 
 
-def _sentence(decision: Decision) -> str:
-    name = _name(decision)
+def _sentence(item: Item) -> str:
+    name = _name(item)
     return name if name.endswith((".", "?", "!", "…")) else f"{name}."
 
 
@@ -137,4 +141,4 @@ def _undo(here: Visit) -> None:
         here.outcome = Outcome("warn", "Nothing was undone.", str(error))
     else:
         here.leave(to=decision.item_id)
-        here.outcome = Outcome("quiet", f"Undone: {_sentence(decision)}", "Nothing ran.")
+        here.outcome = Outcome("quiet", f"Undone: {_sentence(decision.item)}", "Nothing ran.")

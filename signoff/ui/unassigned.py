@@ -12,7 +12,7 @@ from signoff.ui.visit import Outcome, Visit
 
 def draw(group: Unassigned, titles: dict[str, str]) -> None:
     steps = " and ".join(f"“{node}”" for node in group.waits_at)
-    with st.container(border=True):
+    with st.container(border=True, gap="xsmall", width=720):
         text.show(f"{wording.count(group.count, 'thread')} at {steps}", css="so-card-title")
         if not group.suggestions:
             text.notice(
@@ -37,7 +37,8 @@ def draw(group: Unassigned, titles: dict[str, str]) -> None:
             _button(label, group, graph, None, type="primary")
         for thread in group.threads:
             with st.container(horizontal=True, vertical_alignment="center"):
-                text.show(text.facts(thread.subject, f"Thread {thread.id}"))
+                waited = f"Waiting {wording.age(thread.updated_at)}"
+                text.show(text.facts(thread.subject, f"Thread {thread.id}", waited))
                 if group.suggestions and group.count > 1:
                     _button("Only this one", group, graph, thread.id, type="tertiary")
         if (more := group.count - len(group.threads)) > 0:

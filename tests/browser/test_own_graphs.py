@@ -106,7 +106,6 @@ def project(tmp_path_factory):
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(source)
     graphs = {name: f"tests.browser.own_graphs:{name}" for name in own_graphs.NAMES}
-    (folder / "shared.json").write_text(json.dumps({"graphs": graphs}))
     graphs |= {"billing": "./graphs/billing.py:graph", "lost": "./graphs/lost.py:graph"}
     (folder / "langgraph.json").write_text(json.dumps({"dependencies": ["."], "graphs": graphs}))
     subprocess.run([sys.executable, "program.py"], cwd=folder, check=True)
@@ -132,7 +131,8 @@ def page(visitors):
 @pytest.fixture
 def program(project, tmp_path, page):
     # Without the project's packages, whose names the other tests in this process need.
-    with Desk.open(project / "signoff.db", project / "shared.json", workers=0) as desk:
+    graphs = {name: getattr(own_graphs, name) for name in own_graphs.NAMES}
+    with Desk.open(project / "signoff.db", graphs, workers=0) as desk:
         yield Program(project, tmp_path, page, desk)
         for item in desk.waiting():
             if item.graph in own_graphs.NAMES:
@@ -290,6 +290,7 @@ def test_typed_question_gets_a_form(program, page):
     expect(main(page)).to_contain_text("Town hall")
     button(page, "Send answer").click()
     expect(page.locator("[class*=st-key-faulty-]")).to_contain_text("Fill in Seats")
+    read(page)
     field(page, "Seats").fill("0")
     page.keyboard.press("Control+Enter")
     assert program.effects() == [("answer", "{'seats': 0, 'vip': False}")]
@@ -377,12 +378,16 @@ def test_project_with_its_own_app_and_graphs_is_assigned_and_resumed(project, pa
     )
 
 
-def test_graphs_page_shows_steps_state_and_load_errors(page):
+def test_graphs_page_shows_steps_state_load_errors_and_the_last_check(project, page):
     page.goto("/graphs?graph=guarded")
     expect(main(page).get_by_role("alert")).to_contain_text("lost.py")
     expect(page.locator(".st-key-diagram")).to_contain_text("wire")
     expect(page.get_by_role("row", name="answers")).to_contain_text("add")
     expect(main(page)).to_contain_text("signoff check guarded")
+    check = [sys.executable, "-m", "signoff", "check", "billing", "--yes", "--input", "{}"]
+    subprocess.run([*check, "--graphs", "langgraph.json", "--db", "signoff.db"], cwd=project)
+    page.goto("/graphs?graph=billing")
+    expect(page.locator(".so-list .so-badge")).to_have_count(8)
 
 
 def test_new_builds_its_form_from_the_input_and_context(program, page):
