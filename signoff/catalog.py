@@ -4,12 +4,13 @@ import os
 import re
 import threading
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, NotRequired, Required, get_args, get_origin, get_type_hints
 
-from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError
+from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError, create_model
 
 from signoff.errors import InvalidInput, NotFound, describe
 from signoff.items import Diagram, StateField, Workflow
@@ -111,13 +112,21 @@ class Entry:
     def schemas(self) -> tuple[dict[str, Any] | None, dict[str, Any] | None]:
         """The JSON Schemas of the input and of the context, where they can be had."""
 
-        def attempt(schema_of: Callable[[], dict[str, Any] | None]) -> dict[str, Any] | None:
-            try:
+        def attempt(schema_of: Callable[[], dict[str, Any] | None], kind: Any) -> Any:
+            # Pydantic cannot describe every type, and raises several ways.
+            with suppress(Exception):
                 return schema_of()
-            except Exception:  # Pydantic cannot describe every type, and raises several ways.
-                return None
+            with suppress(Exception):  # Before Python 3.12, it refuses typing's own TypedDict.
+                members: dict[str, Any] = {n: (t, None) for n, t in get_type_hints(kind).items()}
+                return create_model("Schema", **members).model_json_schema()
+            return None
 
-        return attempt(self.graph.get_input_jsonschema), attempt(self.graph.get_context_jsonschema)
+        graph = self.graph
+        input_kind = getattr(getattr(graph, "builder", None), "input_schema", None)
+        return (
+            attempt(graph.get_input_jsonschema, input_kind),
+            attempt(graph.get_context_jsonschema, graph.context_schema),
+        )
 
     @cached_property
     def diagram(self) -> Diagram:
@@ -238,6 +247,8 @@ def _state_field(name: str, channel: Any) -> StateField:
         channel.ValueType,
         getattr(channel, "operator", getattr(channel, "reducer", None)),
     )
+    while get_origin(kind) in (Annotated, Required, NotRequired):
+        kind = get_args(kind)[0]
     words = kind.__name__ if isinstance(kind, type) else re.sub(r"\w+\.", "", str(kind))
     named = reducer and getattr(reducer, "__name__", type(reducer).__name__).strip("_")
     return StateField(name=name, type=one_line(words, 80), reducer=named)

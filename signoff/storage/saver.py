@@ -1,14 +1,14 @@
 """LangGraph's SQLite checkpointer and store, for sync and async graphs, and strict on types."""
 
 import sqlite3
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextvars import ContextVar
 from typing import Any
 
 from langgraph.checkpoint.serde.event_hooks import SerdeEvent, register_serde_event_listener
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.checkpoint.sqlite import SqliteSaver
-from langgraph.store.base import Op, Result
+from langgraph.store.base import Item, Op, PutOp, Result
 from langgraph.store.sqlite import SqliteStore
 from langgraph.types import Interrupt
 
@@ -96,7 +96,25 @@ class Saver(SqliteSaver):
         return self.get_delta_channel_history(**kwargs)
 
 
+_BARE = "__signoff_value__"
+
+
 class Store(SqliteStore):
+    """Also keeps a value that is no mapping. LangGraph once did, and projects rely on it."""
+
+    def batch(self, ops: Iterable[Op]) -> list[Result]:
+        results = super().batch(
+            op._replace(value={_BARE: op.value})
+            if isinstance(op, PutOp) and not isinstance(op.value, Mapping | None)
+            else op
+            for op in ops
+        )
+        for result in results:
+            for record in result if isinstance(result, list) else [result]:
+                if isinstance(record, Item) and isinstance(record.value, dict):
+                    record.value = record.value.get(_BARE, record.value)
+        return results
+
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
         return self.batch(ops)
 
