@@ -144,6 +144,8 @@ class Desk:
             context=context,
             configurable=configurable,
         )
+        if thread_id is not None and not self._watcher.sees_every_change:
+            self._watcher.observe(thread_id)  # It may be known to the server alone.
         self._ledger.submit([submission], by)
         self._workers.wake(everyone=True)
         return self.thread(submission.origin.id)

@@ -7,7 +7,7 @@ import sys
 import threading
 from collections.abc import Mapping
 from importlib.machinery import ModuleSpec, PathFinder
-from importlib.util import module_from_spec
+from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -68,17 +68,25 @@ class Project:
                 parts = _module_path(file, folder)
                 if parts and all(map(str.isidentifier, parts)) and _is_free(parts[0], folder):
                     return importlib.import_module(".".join(parts))
-        home = self._root if file.is_relative_to(self._root) else file.parent
+        is_below = file.is_relative_to(self._root) and "." not in "".join(
+            _module_path(file, self._root)
+        )
+        home = self._root if is_below else file.parent
         package = "_signoff_" + hashlib.sha256(os.fsencode(home)).hexdigest()[:12]
         spec = ModuleSpec(package, loader=None, is_package=True)
         spec.submodule_search_locations = [str(home)]
         sys.modules.setdefault(package, module_from_spec(spec))
-        return importlib.import_module(".".join((package, *_module_path(file, home))))
+        name = ".".join((package, *(part.replace(".", "_") for part in _module_path(file, home))))
+        if "." in file.stem and name not in sys.modules:  # No import statement could name it.
+            own = spec_from_file_location(name, file)
+            assert own and own.loader
+            own.loader.exec_module(sys.modules.setdefault(name, module_from_spec(own)))
+        return importlib.import_module(name)
 
 
 def _import_folders(root: Path, dependencies: list[str]) -> list[Path]:
     """Where the project's imports begin, likeliest first. Other dependencies are installed."""
-    local = [(root / each).resolve() for each in dependencies if each.startswith(".")]
+    local = [(root / each).resolve() for each in dependencies if os.path.isdir(root / each)]  # noqa: PTH112 - never raises
     folders = []
     for folder in [*local, root]:
         is_package = (folder / "__init__.py").exists()
@@ -100,7 +108,12 @@ def _module_path(file: Path, folder: Path) -> tuple[str, ...]:
 
 
 def _is_free(name: str, folder: Path) -> bool:
-    return name not in sys.modules or _folder_of(sys.modules[name]) == folder
+    """Whether importing `name` gives what this folder has under that name."""
+    if name in sys.modules:
+        return _folder_of(sys.modules[name]) == folder
+    spec = find_spec(name)
+    places = (spec.submodule_search_locations or [spec.origin or ""]) if spec else []
+    return any(place and Path(place).parent == folder for place in places)
 
 
 def _folder_of(module: ModuleType) -> Path | None:

@@ -45,6 +45,12 @@ def to_json(value: Any) -> Any:
 
 def bounded(value: Any) -> tuple[Any, bool]:
     """A JSON value cut to a size that can be stored and shown, and whether it was cut."""
+    # Most values are small, and their repr tells so much sooner than a walk does.
+    if (
+        len(text := repr(value)) < MAX_CHARACTERS // 10
+        and text.count("{") + text.count("[") < MAX_DEPTH
+    ):
+        return value, False
     room, cut = MAX_CHARACTERS, False
 
     def fit(part: Any, depth: int) -> Any:

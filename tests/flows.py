@@ -118,6 +118,11 @@ def payment():
     )
 
 
+def careless():
+    """Writes its answer as it comes, to a list whose reducer rejects anything else."""
+    return line(review=lambda state: {"answers": interrupt("Which?")})
+
+
 def strict_router():
     graph = line(review=asking("first")).add_node("send", doing("send"))
     routes = {"yes": "send", "no": END}
@@ -184,5 +189,5 @@ def contextual():
 
 def graphs():
     makers = [chain, twice, parallel, nested, hidden, edit_loop, payment, strict_router]
-    makers += [guarded, guarded_after, guarded_inside]
+    makers += [careless, guarded, guarded_after, guarded_inside]
     return {make.__name__: make() for make in [*makers, asynchronous, functional, contextual]}

@@ -30,6 +30,8 @@ EXPORTS = {
     "entrypoint": "graph = entrypoint()(lambda input: {'said': interrupt('Well?') + '!'})",
     "factory": "def graph(): return build('!')",
     "configured factory": "def graph(config): return build(config['configurable'].get('mark', ''))",
+    "optional config": "def graph(cfg: 'RunnableConfig' = None): return build(cfg and '!')",
+    "runtime": "def graph(rt: 'ServerRuntime'): return build('!' if rt.execution_runtime else '')",
     "async factory": "async def graph(config): return build('!').compile()",
     "context manager": """
         @contextmanager
@@ -89,6 +91,8 @@ def test_every_kind_of_export_runs(project, export):
         ("graphs", "graphs.parts", {"path": "graphs/flow.py:graph", "description": "Asks"}, ["."]),
         ("app", "app.parts", "app.flow:graph", ["."]),
         ("my-agent", ".parts", "./my-agent/flow.py:graph", ["langchain"]),
+        ("backend/shop", "shop.parts", "shop.flow:graph", ["backend"]),
+        (".agents", ".parts", "./.agents/flow.py:graph", ["."]),
         ("agent", "parts", "./agent/flow.py:graph", ["./agent"]),
     ],
 )
@@ -112,6 +116,21 @@ def test_env_is_applied_before_importing(project, env):
     }
     with project(files, graphs={"g": "flow.py:graph"}, env=env) as desk:
         assert said(desk) == "yes?!"
+
+
+@pytest.mark.parametrize("file", ["flow.v2.py", "mailbox/flow.py"])
+def test_a_file_that_no_import_could_name_loads(project, file):
+    with project({file: BUILDER + "graph = build('!')"}, graphs={"g": f"{file}:graph"}) as desk:
+        assert said(desk) == "yes!"
+
+
+def test_a_factory_that_changes_its_nodes_runs_nothing(project):
+    factory = (
+        "def graph(c): return build().add_node(c['configurable'].get('mark', 'b'), lambda s: s)"
+    )
+    with project({"flow.py": BUILDER + factory}, graphs={"g": "flow.py:graph"}) as desk:
+        thread = desk.wait(desk.submit("g", {}, configurable={"mark": "other"}).id)
+        assert "the same nodes" in thread.error
 
 
 def test_a_graph_that_fails_to_load_is_listed_while_the_others_work(project):

@@ -1,5 +1,6 @@
 """A static breakpoint. Nothing asks, so the proposal is the state that the next nodes will get."""
 
+import json
 from typing import Any
 
 from signoff.errors import InvalidAnswer
@@ -11,7 +12,9 @@ NAME = "breakpoint"
 TOOL_CALLS = "tool_calls"
 
 
-def question(state: Any, nodes: list[str], can_edit: bool) -> tuple[Question, bool]:
+def question(
+    state: Any, nodes: list[str], can_edit: bool, sent: list[tuple[str, Any]]
+) -> tuple[Question, bool]:
     """Also says whether it was cut. Of the messages, only the last one's tool calls are data."""
     data, wire = state, {"nodes": nodes, "has_calls": False}
     if isinstance(state, dict) and isinstance(messages := state.get("messages"), list):
@@ -22,15 +25,19 @@ def question(state: Any, nodes: list[str], can_edit: bool) -> tuple[Question, bo
             wire["has_calls"] = True
     can_edit = can_edit and isinstance(data, dict) and bool(data)
     data, cut = bounded(data)
+    # A node that was sent an input of its own never reads the state.
+    inputs = [f"“{node}” gets {json.dumps(arg, ensure_ascii=False)}" for node, arg in sent]
+    said, cut_too = bounded("" if wire["has_calls"] else "\n\n".join(inputs))
     asked = Question(
         format=NAME,
         title=one_line("Run " + " and ".join(f"“{humanize(node)}”" for node in nodes)),
         subject=gist(data),
         actions=["approve", "edit", "cancel"] if can_edit else ["approve", "cancel"],
+        description=said or None,
         data=data,
         wire=wire,
     )
-    return asked, cut
+    return asked, cut or cut_too
 
 
 def answer(question: Question, action: Action, value: Any, note: str | None) -> Any:

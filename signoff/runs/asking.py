@@ -15,6 +15,8 @@ from signoff.runs.breakpoints import Stop
 from signoff.storage.rows import Origin
 from signoff.values import bounded, gist, one_line, to_json
 
+_sorted_json = json.JSONEncoder(sort_keys=True).encode
+
 
 @dataclass(frozen=True)
 class Asker:
@@ -39,7 +41,8 @@ class Asker:
         states = [to_json(stop.snapshot.values) for stop in stops]
         state = states[0] if len(stops) == 1 else {"states": states}
         can_edit = len(stops) == 1 and stops[0].can_edit
-        question, cut = formats.breakpoint.question(state, nodes, can_edit)
+        sent = [(send.node, to_json(send.arg)) for stop in stops for send in stop.sends]
+        question, cut = formats.breakpoint.question(state, nodes, can_edit, sent)
         place = " ".join(["breakpoint", *(checkpoint_id(stop.snapshot) for stop in stops)])
         return self._item(question, cut, snapshot, nodes[0], place, nodes, repeats=False)
 
@@ -67,7 +70,7 @@ class Asker:
             )
         return Item(
             **vars(question) | filled_in,
-            id=hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:24],
+            id=hashlib.sha256(_sorted_json(identity).encode()).hexdigest()[:24],
             thread_id=self.origin.id,
             graph=self.origin.graph,
             owner=self.origin.owner,

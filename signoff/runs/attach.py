@@ -1,7 +1,9 @@
 """Fits someone's graph to the desk's database, and leaves their own object untouched."""
 
 import copy
+import inspect
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from typing import Any
 
 from langgraph._internal._serde import build_serde_allowlist
@@ -10,6 +12,8 @@ from langgraph.pregel._loop import PregelLoop
 
 from signoff.catalog import Graph
 from signoff.storage.database import Database
+
+_HOOKS = ("wrap_model_call", "wrap_tool_call")
 
 
 class _NothingToSave:
@@ -79,4 +83,31 @@ def _parts(graph: Graph) -> Iterator[Any]:
 
 def _async_only(part: Any) -> bool:
     is_async = getattr(part, "afunc", None) or getattr(part, "coroutine", None)
-    return bool(is_async) and getattr(part, "func", None) is None
+    if is_async and getattr(part, "func", None) is None:
+        return True
+    # An agent's nodes come in both kinds, and keep its middleware in their closures.
+    held = _held_by([getattr(part, "afunc", None), getattr(part, "_awrap_tool_call", None)])
+    return any(
+        _overrides(each, f"a{hook}") and not _overrides(each, hook)
+        for each in held
+        for hook in _HOOKS
+    )
+
+
+def _held_by(values: list[Any]) -> Iterator[Any]:
+    """The objects whose methods these functions have closed over."""
+    seen = set()
+    while values:
+        value = values.pop()
+        if inspect.ismethod(value):
+            yield value.__self__
+        elif inspect.isfunction(value) and value not in seen:
+            seen.add(value)
+            values.append(getattr(value, "__wrapped__", None))
+            for cell in value.__closure__ or ():
+                with suppress(ValueError):  # An empty cell.
+                    values.append(cell.cell_contents)
+
+
+def _overrides(middleware: Any, hook: str) -> bool:
+    return sum(hook in vars(each) for each in type(middleware).__mro__) > 1

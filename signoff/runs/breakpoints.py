@@ -1,17 +1,20 @@
 """Static breakpoints: telling that a thread stands at one, and changing its state there."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.channels import LastValue
-from langgraph.types import Command, Overwrite, StateSnapshot, StateUpdate
-from pydantic import PydanticUserError, TypeAdapter, ValidationError
+from langgraph.types import Command, Overwrite, Send, StateSnapshot, StateUpdate
+from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError
 
 from signoff.catalog import Graph
 from signoff.errors import InvalidAnswer
 from signoff.formats.breakpoint import TOOL_CALLS
 from signoff.values import to_json
+
+SENDS = "__pregel_tasks"
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Stop:
     can_edit: bool
     level: Any = None
     """The graph or subgraph, where its code is at hand."""
+    sends: Sequence[Send] = ()
 
     @property
     def edited_by(self) -> str | None:
@@ -44,11 +48,13 @@ def stop_at(graph: Graph, level: Graph, snapshot: StateSnapshot) -> Stop | None:
     before = _step_before(graph, snapshot)
     if not (guarded or any(_among(node, level.interrupt_after_nodes) for node in before)):
         return None
-    # A `Send` carries its own input, which a change reaches only if a router sends anew.
+    saved = graph.checkpointer.get_tuple(snapshot.config)  # type: ignore[union-attr]
+    sends = saved.checkpoint["channel_values"].get(SENDS, ()) if saved else ()
     builder = getattr(level, "builder", None)
-    pulled = all(task.path[0] == "__pregel_pull" for task in snapshot.tasks)
-    can_edit = builder is not None and (pulled or any(node in builder.branches for node in before))
-    return Stop(snapshot, guarded, can_edit and bool(before), level)
+    can_edit = bool(builder and before) and _gone_to(builder, before, snapshot) is not None
+    # A `Send` carries its own input, which a change reaches only if a router sends anew.
+    can_edit = can_edit and (not sends or any(_routers(builder, before)))
+    return Stop(snapshot, guarded, can_edit, level, sends)
 
 
 def edit(graph: Graph, stop: Stop, changes: dict[str, Any], config: RunnableConfig) -> None:
@@ -59,16 +65,41 @@ def edit(graph: Graph, stop: Stop, changes: dict[str, Any], config: RunnableConf
         changes["messages"] = _with_calls(values["messages"], changes.pop(TOOL_CALLS))
     update = {name: _write(stop.level, name, new, values[name]) for name, new in changes.items()}
 
-    first, *others = _step_before(graph, stop.snapshot)
-    wired = {end for start, end in builder.edges if start in (first, *others)}
-    wired |= {end for _, end in builder.waiting_edges}
-    routed = any(node in builder.branches for node in (first, *others))
-    # A node that went on by `Command(goto=...)` has no edge or router that would say so again.
-    goto = [] if routed else [node for node in stop.snapshot.next if node not in wired]
+    if issubclass(builder.state_schema, BaseModel):  # It would refuse to be read ever again.
+        plain = {
+            name: new.value if isinstance(new, Overwrite) else new for name, new in update.items()
+        }
+        try:
+            builder.state_schema.model_validate(values | plain)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise InvalidAnswer(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}.") from None
+
+    first, *others = before = _step_before(graph, stop.snapshot)
+    goto = _gone_to(builder, before, stop.snapshot)
     written: Any = Command(update=update, goto=goto) if goto else update
     updates = [StateUpdate(written, first)]
     config["configurable"]["checkpoint_ns"] = stop.snapshot.config["configurable"]["checkpoint_ns"]
     graph.bulk_update_state(config, [updates + [StateUpdate(None, node) for node in others]])
+
+
+def _gone_to(builder: Any, before: list[str], snapshot: StateSnapshot) -> list[str] | None:
+    """The next nodes that only a `Command(goto=...)` led to, and that an edit must name again.
+
+    None if that cannot be told, because a router does not list where it may lead.
+    """
+    routers = _routers(builder, before)
+    led_to = {end for start, end in builder.edges if start in before}
+    led_to |= {end for _, end in builder.waiting_edges}
+    led_to |= {end for router in routers for end in (router.ends or {}).values()}
+    rest = [node for node in snapshot.next if node not in led_to]
+    if rest and any(router.ends is None for router in routers):
+        return [] if len(before) == 1 else None
+    return rest
+
+
+def _routers(builder: Any, nodes: list[str]) -> list[Any]:
+    return [router for node in nodes for router in builder.branches.get(node, {}).values()]
 
 
 def _step_before(graph: Graph, snapshot: StateSnapshot) -> list[str]:

@@ -17,8 +17,9 @@ from langgraph.constants import END
 from langgraph.types import Command
 
 from signoff.catalog import Catalog, Graph
-from signoff.errors import describe
+from signoff.errors import InvalidInput, describe
 from signoff.items import Checkpoint, Decision
+from signoff.makers import server_runtime
 from signoff.runs import breakpoints, glance, reading
 from signoff.runs.attach import attach, needs_event_loop, outline
 from signoff.runs.failures import ERROR, Failure
@@ -190,10 +191,18 @@ class Engine:
         options: dict[str, Any] = {"context": _context(origin, maker.shape), "durability": "sync"}
 
         def attached(made: Graph) -> Graph:
-            return self._graph(origin.graph) if made is maker.shape else self._attach(made)
+            if made is maker.shape:
+                return self._graph(origin.graph)
+            if outline(made) != outline(maker.shape):  # Its threads would be misread.
+                raise InvalidInput(
+                    "A factory must make the same nodes and breakpoints for any config."
+                )
+            return self._attach(made)
+
+        runtime = server_runtime(self.store, options["context"], is_run=True)
 
         async def on_a_loop() -> None:
-            async with maker.agraph(config) as made:
+            async with maker.agraph(config, runtime) as made:
                 await attached(made).ainvoke(input, config, **options)
 
         with self._around_runs():
@@ -202,7 +211,7 @@ class Engine:
                 runner = vars(_this_thread).setdefault("runner", asyncio.Runner())
                 runner.run(on_a_loop(), context=copy_context())
             else:
-                with maker.graph(config) as made:
+                with maker.graph(config, runtime) as made:
                     attached(made).invoke(input, config, **options)
 
 

@@ -65,16 +65,17 @@ def read(
 def shape_of(checkpoint: Checkpoint, head: Head) -> Shape:
     names = {name.removeprefix(BRANCH) for name in checkpoint["channel_versions"] if BRANCH in name}
     names |= checkpoint["versions_seen"].keys()
-    sent_to = [
-        getattr(s, "node", "") for s in checkpoint["channel_values"].get("__pregel_tasks", ())
-    ]
     asking = [path.removeprefix(_PULL) for path, channel, _ in head.writes if channel == ASKED]
     return Shape(
-        nodes=sorted(name for name in names | set(sent_to) if name and not name.startswith("__")),
+        nodes=sorted(
+            name
+            for name in names | set(due_nodes(checkpoint))
+            if name and not name.startswith("__")
+        ),
         fields=sorted(
             n for n in checkpoint["channel_versions"] if n.isidentifier() and n[:2] != "__"
         ),
-        waits_at=sorted({*due_nodes(checkpoint), *sent_to} or set(asking)),
+        waits_at=sorted(set(due_nodes(checkpoint)) or set(asking)),
     )
 
 

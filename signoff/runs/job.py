@@ -15,6 +15,10 @@ MAX_ATTEMPTS = 3
 STALE = Outcome("stale", "The question changed before this decision could run, so nothing ran.")
 REPEATED = Outcome("stale", "Its node ran, but the step failed afterwards, so it was started anew.")
 IGNORED = Outcome("refused", "The graph did not take this answer, and still asks.")
+HIDDEN_STOP = (
+    "It stopped at a breakpoint inside {} that cannot be shown. "
+    "Retry passes it, and runs whatever it guards unseen."
+)
 
 log = logging.getLogger("signoff")
 
@@ -102,6 +106,9 @@ def _pass(job: Job, decision: Decision, now: Reading, engine: Home) -> Outcome |
     if now.stops and all(stop.edited_by == decision.id for stop in now.stops):
         # The edit may have led a router to a guarded node that the reviewer has not seen.
         pending = all(stop.guarded <= set(item.wire["nodes"]) for stop in now.stops)
+        # Or to inputs that they have not seen, unless those are the very calls that they edited.
+        only_calls = item.wire["has_calls"] and job.resume.keys() == {breakpoint.TOOL_CALLS}
+        pending = pending and (only_calls or not any(stop.sends for stop in now.stops))
     if pending:
         engine.go_on(job)
     elif begun:
@@ -135,8 +142,10 @@ def _shown_by(after: Reading, decision: Decision | None) -> Outcome:
     if after.items:
         item = after.items[0]
         return Outcome("asked", item.notice or f"Waiting for review: {item.title}")
+    if after.is_busy:
+        return Outcome("asked", "Another run has taken the thread on.")
     if not after.finished:
-        return Outcome("asked", f"Stopped before {', '.join(after.current)}.")
+        return Outcome("failed", HIDDEN_STOP.format(", ".join(after.unpaused or after.current)))
     answer = after.field("answer")
     if isinstance(answer, str) and answer.strip() and after.field("phase"):
         return Outcome("finished", answer.strip()[:10_000])

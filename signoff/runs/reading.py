@@ -12,7 +12,7 @@ from signoff.catalog import Graph
 from signoff.items import Item, Status
 from signoff.runs import failures
 from signoff.runs.asking import Asker, checkpoint_id
-from signoff.runs.breakpoints import Stop, stop_at
+from signoff.runs.breakpoints import SENDS, Stop, stop_at
 from signoff.runs.failures import ANSWERED, ASKED, HANDLED, Failure
 from signoff.storage.rows import Origin, Outlook
 
@@ -32,6 +32,8 @@ class Reading:
     pauses: list[Item] = field(default_factory=list)
     unpaused: list[str] = field(default_factory=list)
     """The nodes, at any depth, that are neither finished nor asking."""
+    is_busy: bool = False
+    """Whether a run is known to be under way, which only a server can tell."""
     stops: list[Stop] = field(default_factory=list)
     breakpoint: Item | None = None
     raised: list[Failure] = field(default_factory=list)
@@ -139,11 +141,9 @@ def _snapshot(
 
 
 def due_nodes(checkpoint: Checkpoint) -> list[str]:
-    return [
-        name.removeprefix(BRANCH)
-        for name in checkpoint["channel_values"]
-        if name.startswith(BRANCH)
-    ]
+    values = checkpoint["channel_values"]
+    pulled = [name.removeprefix(BRANCH) for name in values if name.startswith(BRANCH)]
+    return pulled + [send.node for send in values.get(SENDS, ())]
 
 
 def _lost_nodes(

@@ -19,7 +19,7 @@ from signoff.storage.sightings import Sightings
 
 SWEEP_SECONDS = 60.0
 # Threads in one transaction: a decision waits for the one that is under way.
-BATCH = 250
+BATCH = 500
 
 log = logging.getLogger("signoff")
 

@@ -6,7 +6,7 @@ from typing import Any
 from signoff.catalog import Catalog, Entry
 from signoff.errors import InvalidInput, NotFound, Unavailable
 from signoff.items import Diagram, StateField
-from signoff.server.link import Link
+from signoff.server.link import Broken, Link
 from signoff.values import humanize
 
 RENEW_SECONDS = 60
@@ -22,7 +22,7 @@ class ServerEntry(Entry):
             with link.ask() as client:
                 described = client.assistants.get_schemas(assistant["assistant_id"])
                 drawn = client.assistants.get_graph(assistant["assistant_id"])
-        except (InvalidInput, Unavailable):
+        except (InvalidInput, Broken):
             pass  # Some graphs cannot be described, and can be reviewed all the same.
         input, state = described.get("input_schema"), described.get("state_schema")
         context = described.get("context_schema")

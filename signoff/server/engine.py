@@ -14,6 +14,7 @@ from signoff.runs.failures import Failure
 from signoff.runs.reading import Reading
 from signoff.server import reading
 from signoff.server.catalog import ServerCatalog
+from signoff.server.link import Broken
 from signoff.server.reading import Json
 from signoff.server.store import ServerStore
 from signoff.storage import marks
@@ -24,6 +25,7 @@ from signoff.storage.saver import load_loosely
 from signoff.values import humanize
 
 OWN_ID = "signoff_thread_id"
+_BREAKPOINTS = ("interrupt_before", "interrupt_after")
 
 
 class RunFailed(SignoffError):
@@ -48,9 +50,15 @@ class ServerEngine:
         """Also keeps what it read, as what was last known."""
         now = Reading(mark=marks.NO_CHECKPOINTS)
         if thread is not None:
-            with self._link.ask() as client:
-                state = client.threads.get_state(_id(origin.id), subgraphs=True)
-            now = reading.read(origin, humanize(origin.graph), thread, state, self._error(thread))
+            try:
+                with self._link.ask() as client:
+                    state = client.threads.get_state(_id(origin.id), subgraphs=True)
+                now = reading.read(
+                    origin, humanize(origin.graph), thread, state, self._error(thread)
+                )
+            except Broken:
+                cause = self._error(thread) or "The server cannot read this thread's state."
+                now = Reading(mark=f"/{reading.version_of(thread)}", damage=cause)
         version = reading.version_of(thread) if thread else None
         self._mirror.keep(origin.id, version, now.mark, now.values)
         return now
@@ -109,12 +117,12 @@ class ServerEngine:
         """A server has no way to, so its reading counts only the last run's error."""
 
     def close(self, job: Job) -> None:
-        thread_id = _id(job.thread.origin.id)
-        with suppress(NotFound), self._link.ask() as client:
-            # A parallel task that had finished leaves a successor, which takes a second round.
-            for _ in range(2):
-                if client.threads.get_state(thread_id)["tasks"]:
-                    client.threads.update_state(thread_id, None, as_node="__end__")
+        origin = job.thread.origin
+        # A parallel task that had finished leaves a successor, which takes a second round.
+        for _ in range(2):
+            if (now := self.read(origin)).checkpoint_id and not now.finished:
+                with suppress(Broken), self._link.ask() as client:  # Then it is ended here only.
+                    client.threads.update_state(_id(origin.id), None, as_node="__end__")
 
     def has_run(self, origin: Origin, decision_id: str) -> bool:
         return any(
@@ -151,11 +159,12 @@ class ServerEngine:
 
     def _run(self, job: Job, **what: Any) -> None:
         origin = job.thread.origin
-        # A server forgets both between runs, and would use its defaults without a word.
+        # A server forgets these between runs, and would use its defaults without a word.
         assistant, context = origin.graph, origin.context
         with self._link.ask() as client:
             for last in client.runs.list(_id(origin.id), limit=1):
                 assistant, context = last["assistant_id"], last["kwargs"].get("context") or context
+                what |= {stop: last["kwargs"].get(stop) for stop in _BREAKPOINTS}
         if origin.configurable:  # A server takes only one of the two, and fills in the other.
             what["config"] = {"configurable": origin.configurable | origin.context}
         elif context:

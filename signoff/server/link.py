@@ -16,6 +16,10 @@ RUN_SECONDS = 300.0  # Of silence. The server sends a heartbeat while a run last
 PAGE = 1000
 
 
+class Broken(SignoffError):
+    """The server works, but not for this request, so waiting would not mend it."""
+
+
 class Link:
     def __init__(self, url: str, key: str | None) -> None:
         try:
@@ -84,7 +88,16 @@ class Link:
         if status in (400, 422):
             said = getattr(error, "__notes__", None) or [str(error)]
             return InvalidInput(f"{self._name} refused it ({self.without_key(said[-1])}).")
+        if status == 500 and self._works():
+            return Broken(f"{self._name} could not do that for this thread (HTTP 500).")
         return self._unavailable(f"is out of order (HTTP {status})")
+
+    def _works(self) -> bool:
+        try:
+            self._clients[ANSWER_SECONDS].assistants.search(limit=1)
+        except (httpx.HTTPError, ValueError):
+            return False
+        return True
 
     def _unavailable(self, how: str) -> Unavailable:
         self.trouble = f"{self._name} {how}."

@@ -57,7 +57,7 @@ def read(origin: Origin, title: str, thread: Json, state: Json, error: str | Non
     if error and not reading.raised:
         reading.raised.append(_failure(error, state, {"id": "", "interrupts": [], "result": None}))
     if thread["status"] == "busy":
-        reading.finished, reading.unpaused = False, reading.current or ["the run"]
+        reading.is_busy, reading.finished, reading.unpaused = True, False, ["its run"]
     if reading.stops:
         reading.breakpoint = replace(asker.breakpoint(reading.stops), description=NO_EDITS)
     return reading

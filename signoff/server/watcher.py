@@ -7,6 +7,7 @@ from signoff.errors import Unavailable
 from signoff.runs.seam import Watch
 from signoff.server.catalog import ServerCatalog
 from signoff.server.engine import OWN_ID, ServerEngine
+from signoff.server.link import Broken
 from signoff.server.reading import Json, version_of
 from signoff.storage import marks
 from signoff.storage.database import Database
@@ -58,9 +59,10 @@ class ServerWatcher(Watch):
         with suppress(Unavailable):
             # While the server is away, a page shows what was last known and does not wait for it.
             for thread_id in thread_ids if not self._link.trouble else ():
-                thread = self._engine.fetch(thread_id)
-                if sighting := self._sight(thread_id, known.get(thread_id), thread):
-                    seen.append(sighting)
+                with suppress(Broken):  # One thread must not hide the others.
+                    thread = self._engine.fetch(thread_id)
+                    if sighting := self._sight(thread_id, known.get(thread_id), thread):
+                        seen.append(sighting)
         self._sightings.record(seen)
 
     def _sight(self, thread_id: str, origin: Origin | None, thread: Json | None) -> Sighting | None:

@@ -61,6 +61,13 @@ def drop_items(connection: Connection, thread_id: str) -> None:
     connection.execute(_DROP_ITEMS, {"thread": thread_id})
 
 
+def restore_item(connection: Connection, item: Item) -> None:
+    facts = connection.execute(_FACTS, {"thread": item.thread_id}).one()
+    if facts.error is None:
+        connection.execute(_ADD_ITEM, _item_row(item))
+        set_thread(connection, item.thread_id, status="running" if facts.has_jobs else "waiting")
+
+
 def write(connection: Connection, thread_id: str, outlook: Outlook) -> None:
     """Indexes a thread. What the desk knows comes first: an end, a failure, work to do."""
     facts = connection.execute(_FACTS, {"thread": thread_id}).one()

@@ -102,7 +102,8 @@ class Ledger:
                 raise Conflict(f"This decision {cause}.")
             said = f"Undone by {by}"
             _conclude(connection, thread_id, Outcome("undone", said), by, decision.id)
-            # Without its mark the thread is indexed anew, which brings its item back.
+            index.restore_item(connection, decision.item)
+            # Without its mark the thread is indexed anew, in case its question has changed.
             index.set_thread(connection, thread_id, mark=None, last_decision=said)
 
     def retry(self, thread_id: str, by: str) -> None:

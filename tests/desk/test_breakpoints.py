@@ -2,8 +2,9 @@ import itertools
 from datetime import date
 
 import pytest
-from langgraph.graph import START, StateGraph
-from langgraph.types import Command
+from langgraph.graph import END, START, StateGraph
+from langgraph.types import Command, Send
+from pydantic import BaseModel
 
 from signoff import Desk, InvalidAnswer
 from tests import agents, flows
@@ -63,6 +64,47 @@ def test_an_edit_replaces_a_list_that_has_a_reducer_and_keeps_types(open_desk, s
     values = settle(desk, thread, "edit", {"answers": ["b"], "day": "2026-03-12"}).values
 
     assert (values["answers"], values["day"], values["phase"]) == (["b"], date(2026, 3, 12), "sent")
+
+
+class Order(BaseModel):
+    amount: int = 0
+
+
+@pytest.mark.parametrize("amount", [2.5, None])
+def test_an_edit_that_the_state_model_would_reject_is_refused(open_desk, start, amount):
+    graph = StateGraph(Order).add_node("pay", lambda order: None).add_edge(START, "pay")
+    desk = open_desk({"g": graph.compile(interrupt_before=["pay"])})
+    thread = settle(desk, start(desk, "g"), "edit", {"amount": amount})
+    assert (thread.status, thread.values) == ("waiting", {"amount": 40})
+
+
+def test_an_edit_keeps_a_goto_beside_another_nodes_router(open_desk, start, world):
+    graph = flows.line(jump=lambda state: Command(goto="pay")).add_node("pay", flows.doing("pay"))
+    graph.add_node("other", lambda state: None).add_edge(START, "other")
+    graph.add_conditional_edges("other", lambda state: END, [END])
+    desk = open_desk({"g": graph.compile(interrupt_before=["pay"])})
+    assert settle(desk, start(desk, "g"), "edit", {"amount": 45}).status == "done"
+    assert world.effects() == [("pay",)]
+
+
+def test_what_is_sent_to_a_guarded_node_is_shown_and_shown_again_after_an_edit(
+    open_desk, start, world
+):
+    graph = flows.line(draft=lambda state: None).add_node("pay", flows.doing("pay"))
+    graph.add_conditional_edges("draft", lambda s: [Send("pay", {"amount": s["amount"] * 100})])
+    desk = open_desk({"g": graph.compile(interrupt_before=["pay"])})
+    thread = start(desk, "g")
+    assert thread.items[0].description == '“pay” gets {"amount": 4000}'
+    thread = settle(desk, thread, "edit", {"amount": 2})
+    assert (thread.items[0].description, world.effects()) == ('“pay” gets {"amount": 200}', [])
+
+
+def test_a_breakpoint_that_cannot_be_shown_warns_before_retry_passes_it(open_desk, start, world):
+    box = [flows.guarded()]
+    desk = open_desk({"g": flows.line(outer=lambda state: next(iter(box)).invoke(state))})
+    thread = start(desk, "g")
+    assert (thread.status, world.effects()) == ("failed", [])
+    assert "Retry passes it" in thread.error
 
 
 def test_the_calls_before_a_tool_node_can_be_edited_but_not_renamed(open_desk, start, world):

@@ -209,9 +209,8 @@ def test_an_error_that_was_retried_is_not_held_against_its_node(desk, start, wor
 
 
 @pytest.mark.parametrize("recover", ["reopen", "retry", "end"])
-def test_an_answer_that_a_reducer_rejects_can_be_recovered_from(open_desk, start, recover):
-    desk = open_desk({"g": flows.line(review=lambda state: {"answers": interrupt("Which?")})})
-    thread = reply(desk, start(desk, "g"), "not a list")
+def test_an_answer_that_a_reducer_rejects_can_be_recovered_from(desk, start, recover):
+    thread = reply(desk, start(desk, "careless"), "not a list")
     assert (thread.status, thread.error[:9]) == ("failed", "TypeError")
 
     getattr(desk, recover)(thread.id, by="kim")

@@ -89,6 +89,27 @@ def test_its_own_threads_come_and_go_through_every_page_and_keep_their_context(
     eventually(lambda: {item.thread_id for item in desk.waiting()} == set(ids[3:]))
 
 
+def test_a_runs_own_breakpoints_are_kept(desk, sdk, world):
+    thread_id, context = sdk.threads.create()["thread_id"], {"world": str(world.folder)}
+    sdk.runs.wait(thread_id, "chain", input={}, context=context, interrupt_before=["draft", "send"])
+    for answer in [("approve",), ("reply", "yes")]:
+        desk.decide(desk.wait(thread_id).items[0].id, *answer, by="lee")
+    assert [item.title for item in desk.wait(thread_id).items] == ["Run “Send”"]
+
+
+def test_a_thread_that_the_server_cannot_read_fails_alone_and_can_be_ended(desk, start):
+    thread = start(desk, "careless")
+    desk.decide(thread.items[0].id, "reply", "not a list", by="lee")
+    assert (desk.wait(thread.id).error[:9], desk.as_user("lee").trouble()) == ("TypeError", None)
+    desk.end(thread.id, by="kim")
+    assert desk.wait(thread.id).status == "cancelled"
+
+
+def test_an_id_that_only_the_server_knows_starts_nothing(desk, sdk):
+    thread_id = sdk.threads.create(graph_id="twice")["thread_id"]
+    assert desk.submit("chain", {}, thread_id=thread_id).graph == "twice"
+
+
 def test_a_lost_response_causes_no_second_answer(open_desk, start, proxy, sdk, world):
     desk = open_desk(proxy.url)
     thread = start(desk, "twice")
@@ -146,7 +167,7 @@ def test_an_answer_waits_for_a_busy_thread_and_is_then_stale(open_desk, start, s
         ("slow", "too slow"),
         (429, "fewer requests"),
         (403, "refuses the key"),
-        (503, "out of order"),
+        (500, "out of order"),
     ],
 )
 def test_while_the_server_is_away_the_last_known_is_shown_and_decisions_wait(
@@ -164,6 +185,7 @@ def test_while_the_server_is_away_the_last_known_is_shown_and_decisions_wait(
     assert (desk.waiting(), desk.thread(thread.id).values) == (thread.items, thread.values)
     with pytest.raises(Unavailable, match=said):
         user.owners()
+    desk.undo(desk.decide(thread.items[0].id, "cancel", by="lee", delay=60).id, by="lee")
     user.decide(thread.items[0].id, "approve")
     proxy.fault = None
 

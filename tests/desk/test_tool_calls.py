@@ -3,12 +3,13 @@
 from typing import Literal
 
 import pytest
+from langchain.agents.middleware import wrap_model_call, wrap_tool_call
 from langgraph.types import interrupt
 from pydantic import BaseModel
 
 from signoff import InvalidAnswer
 from tests import flows
-from tests.agents import MAIL, PAY, agent
+from tests.agents import MAIL, PAY, agent, unguarded
 
 both_modes = pytest.mark.parametrize("mode", ["batched", "per_call"])
 
@@ -110,6 +111,15 @@ def test_an_agent_in_a_subgraph_shows_its_own_conversation(asked, world):
     (item,) = thread.items
     assert [turn["role"] for turn in item.conversation] == ["user", "assistant"]
     assert settle(desk, item, "approve").status == "done"
+
+
+@pytest.mark.parametrize("hook", [wrap_model_call, wrap_tool_call])
+def test_an_agent_may_have_middleware_that_is_async_only(asked, world, hook):
+    async def passing(request, handler):
+        return await handler(request)
+
+    _, thread = asked(unguarded([PAY], middleware=[hook(passing)]))
+    assert (thread.status, len(world.effects())) == ("done", 1)
 
 
 def echo(payload, **options):
