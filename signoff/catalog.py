@@ -16,6 +16,7 @@ from signoff.errors import InvalidInput, NotFound, describe
 from signoff.items import Diagram, StateField, Workflow
 from signoff.loading import Project
 from signoff.makers import Graph, Maker
+from signoff.manifest import Listing, read_manifest
 from signoff.site import SITE
 from signoff.values import humanize, one_line
 
@@ -190,7 +191,7 @@ class Catalog:
         return name in self._entries and self._entries[name].error is None
 
     def _listed(self, path: Path) -> list[Entry]:
-        manifest = _read_manifest(path / "langgraph.json" if path.is_dir() else path)
+        manifest = read_manifest(path / "langgraph.json" if path.is_dir() else path)
         project = Project(
             path if path.is_dir() else path.parent, manifest.dependencies, manifest.env
         )
@@ -200,39 +201,12 @@ class Catalog:
             self.store_index["embed"] = lambda texts: embedder().embed_documents(texts)
         entries = []
         for name, value in manifest.graphs.items():
-            listing = _Listing(path=value) if isinstance(value, str) else value
+            listing = Listing(path=value) if isinstance(value, str) else value
             find, title = partial(project.find, listing.path), listing.title or humanize(name)
             entries.append(
                 Entry(name, title, find, listing.description, listing.examples, listing.document)
             )
         return entries
-
-
-class _Listing(BaseModel):
-    """One value of `graphs`. All but `path` and `description` are Signoff's own."""
-
-    path: str
-    title: str | None = None
-    description: str | None = None
-    examples: list[str] = []
-    document: str | None = None
-
-
-class _Index(BaseModel):
-    embed: str
-    dims: int
-    fields: list[str] | None = None
-
-
-class _Store(BaseModel):
-    index: _Index | None = None
-
-
-class _Manifest(BaseModel):
-    graphs: dict[str, str | _Listing]
-    dependencies: list[str] = []
-    env: str | dict[str, Any] | None = None
-    store: _Store | None = None
 
 
 def _given(name: str, graph: Any) -> Entry:
@@ -252,20 +226,6 @@ def _state_field(name: str, channel: Any) -> StateField:
     words = kind.__name__ if isinstance(kind, type) else re.sub(r"\w+\.", "", str(kind))
     named = reducer and getattr(reducer, "__name__", type(reducer).__name__).strip("_")
     return StateField(name=name, type=one_line(words, 80), reducer=named)
-
-
-def _read_manifest(path: Path) -> _Manifest:
-    try:
-        return _Manifest.model_validate_json(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InvalidInput(f"Cannot read {path}: save it as UTF-8.") from None
-    except ValidationError as error:
-        fault = error.errors()[0]
-        where = "".join(f"{part}: " for part in fault["loc"][:2])
-        said = f"{path} is not a valid langgraph.json ({where}{fault['msg']})."
-        raise InvalidInput(said) from None
 
 
 def _embedder(project: Project, name: str) -> Any:

@@ -4,14 +4,13 @@ It serves Signoff's own pages and command, and may change with them. `Desk` is t
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from signoff import assigning, exporting, formats, records
 from signoff.desk import Desk
-from signoff.errors import Conflict, InvalidInput, Unavailable
+from signoff.errors import Conflict, InvalidInput
 from signoff.importing import Batch
 from signoff.items import (
     Action,
@@ -33,7 +32,7 @@ from signoff.items import (
 )
 from signoff.limits import check_json, check_name, check_page
 from signoff.records import Holdings, Namespace
-from signoff.runs.reading import Reading
+from signoff.runs.position import position_of
 from signoff.storage.line import Line
 from signoff.storage.reports import Reports
 from signoff.storage.sightings import Sightings
@@ -241,21 +240,7 @@ class UserDesk:
         return self._desk._engine.checkpoints(self._desk._stored(thread_id).origin, limit)
 
     def position(self, thread_id: str) -> Position:
-        stored = self._desk._stored(thread_id)
-        status, now = stored.summary.status, Reading(mark=stored.mark)
-        if not self.trouble():
-            with suppress(Unavailable):
-                now = self._desk._engine.read(stored.origin)
-        idle = not stored.busy and status not in ("done", "cancelled")
-        repeated = [node for f in now.failures if f.half_written for node in f.step]
-        unfinished = [*now.unpaused, *(pause.node for pause in now.pauses)]
-        asked_anew = [node for f in now.failures if f.asked for node in f.step]
-        return Position(
-            current=[] if status == "cancelled" else now.current,
-            retry_runs=_once(repeated + unfinished) if idle and status != "waiting" else None,
-            reopen_runs=_once(asked_anew) if status == "failed" and asked_anew else None,
-            can_end=idle,
-        )
+        return position_of(self._desk._stored(thread_id), self._desk._engine)
 
     # Other programs' threads
 
@@ -339,7 +324,3 @@ class UserDesk:
         except (ZoneInfoNotFoundError, ValueError):  # The browser's word, which may be anything.
             zone = None
         return datetime.now().astimezone(zone).date()
-
-
-def _once(nodes: list[str]) -> list[str]:
-    return list(dict.fromkeys(nodes))

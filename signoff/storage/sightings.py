@@ -4,13 +4,13 @@ import json
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, func, insert, select, text, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, text, update
 
 from signoff.items import ThreadSummary
-from signoff.storage import index, ledger, marks
+from signoff.storage import index, marks, work
 from signoff.storage.database import Database
-from signoff.storage.rows import UNASSIGNED, Head, Origin, Shape, Sighting, to_summary
-from signoff.storage.tables import graphs, threads
+from signoff.storage.rows import UNASSIGNED, Head, Origin, Outcome, Shape, Sighting, to_summary
+from signoff.storage.tables import graphs, jobs, threads
 
 _HEADS = text(f"""
     SELECT c.thread_id, ({marks.MARK.format(id="c.thread_id")}), c.checkpoint_id, c.metadata,
@@ -60,7 +60,7 @@ class Sightings:
             index.add_sighted(connection, new)
             for sighting in sightings:
                 if sighting.origin.id in known or sighting.outlook.error:
-                    ledger.observe(connection, sighting)
+                    _observe(connection, sighting)
 
     # Threads with no graph
 
@@ -126,6 +126,38 @@ class Sightings:
         with self._write() as connection:
             if not connection.execute(update(graphs).filter_by(name=name).values(columns)).rowcount:
                 connection.execute(insert(graphs), {"name": name, **columns})
+
+
+def _observe(connection: Connection, sighting: Sighting) -> None:
+    """Weighs what another program did to a thread against what the desk knows of it."""
+    origin, outlook, words, shape = sighting
+    thread_id = origin.id
+    own_jobs = work.of_thread(connection, thread_id)
+    if marks.mark(connection, thread_id) != outlook.mark or any(j.attempts for j in own_jobs):
+        return  # It has changed again, or a worker is in the middle of it and will index it.
+    row = connection.execute(select(threads).where(threads.c.id == thread_id)).first()
+    if row is None:
+        index.add_thread(connection, origin, words)
+    elif row.mark == outlook.mark:
+        return  # A worker got there first, and knows more than the checkpoints tell.
+    elif row.graph == UNASSIGNED:
+        index.set_thread(connection, thread_id, graph=origin.graph, owner=origin.owner, shape=shape)
+    elif row.graph != origin.graph:
+        return  # It was assigned meanwhile.
+
+    failed, ended = (row.error is not None, row.ended) if row else (False, False)
+    moved_on = row is not None and row.head != marks.head(outlook.mark)
+    # A failure with no job of its own was only read from the checkpoints, and goes with its cause.
+    mended = failed and not outlook.error and not any(job.failed_before for job in own_jobs)
+    if mended or ((failed or ended) and moved_on):
+        work.drop_failed(connection, thread_id)
+        connection.execute(delete(jobs).where(jobs.c.thread_id == thread_id, jobs.c.kind == "end"))
+        work.release(connection, thread_id, ended=False)
+        failed = ended = False
+    if outlook.error and not (failed or ended):
+        work.hold(connection, thread_id, outlook.error)
+        work.conclude(connection, thread_id, Outcome("failed", outlook.error), None, None)
+    index.write(connection, thread_id, outlook)
 
 
 def _origins(connection: Connection, thread_ids: Collection[str]) -> dict[str, Origin]:

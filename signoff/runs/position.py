@@ -1,0 +1,30 @@
+"""What a person can do about a thread, and what each remedy would run."""
+
+from contextlib import suppress
+
+from signoff.errors import Unavailable
+from signoff.items import Position
+from signoff.runs.reading import Reading
+from signoff.runs.seam import Home
+from signoff.storage.rows import StoredThread
+
+
+def position_of(thread: StoredThread, home: Home) -> Position:
+    status, now = thread.summary.status, Reading(mark=thread.mark)
+    if not home.trouble:
+        with suppress(Unavailable):
+            now = home.read(thread.origin)
+    idle = not thread.busy and status not in ("done", "cancelled")
+    repeated = [node for failure in now.failures if failure.half_written for node in failure.step]
+    unfinished = [*now.unpaused, *(pause.node for pause in now.pauses)]
+    asked_anew = [node for failure in now.failures if failure.asked for node in failure.step]
+    return Position(
+        current=[] if status == "cancelled" else now.current,
+        retry_runs=_once(repeated + unfinished) if idle and status != "waiting" else None,
+        reopen_runs=_once(asked_anew) if status == "failed" and asked_anew else None,
+        can_end=idle,
+    )
+
+
+def _once(nodes: list[str]) -> list[str]:
+    return list(dict.fromkeys(nodes))

@@ -1,0 +1,86 @@
+"""The steps by which a thread's jobs are added, held and concluded, inside a transaction."""
+
+from datetime import UTC, datetime
+from typing import Any
+from uuid import uuid4
+
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
+
+from signoff.storage import index
+from signoff.storage.rows import RANKS, JobKind, Outcome
+from signoff.storage.tables import decisions, jobs
+
+_SET_DECISION = update(decisions).where(decisions.c.id == bindparam("decision"))
+_ADD_JOB = insert(jobs)
+SET_JOB = update(jobs).where(jobs.c.id == bindparam("job"))
+DROP_JOB = delete(jobs).where(jobs.c.id == bindparam("job"))
+# A job that has begun goes first: the thread may stand in the middle of it.
+_JOBS_OF = (
+    select(jobs)
+    .where(jobs.c.thread_id == bindparam("thread"))
+    .order_by(jobs.c.attempts.desc(), jobs.c.rank, jobs.c.due_at, jobs.c.id)
+)
+
+
+def of_thread(connection: Connection, thread_id: str) -> list[Any]:
+    return list(connection.execute(_JOBS_OF, {"thread": thread_id}))
+
+
+def add(
+    connection: Connection, thread_id: str, kind: JobKind, by: str | None, **columns: Any
+) -> None:
+    row: dict[str, Any] = {
+        "thread_id": thread_id,
+        "kind": kind,
+        "by": by,
+        "rank": RANKS[kind],
+        "attempts": 0,
+    }
+    row |= {
+        "due_at": datetime.now(UTC),
+        "failed_before": False,
+        "held": False,
+        "token": uuid4().hex,
+    }
+    connection.execute(_ADD_JOB, row | columns)
+
+
+def drop_failed(connection: Connection, thread_id: str) -> None:
+    connection.execute(delete(jobs).where(jobs.c.thread_id == thread_id, jobs.c.failed_before))
+
+
+def drop_all(connection: Connection, thread_id: str, why: str) -> None:
+    drop_failed(connection, thread_id)
+    for job in of_thread(connection, thread_id):
+        connection.execute(DROP_JOB, {"job": job.id})
+        if job.decision_id:
+            conclude(connection, thread_id, Outcome("stale", why), job.by, job.decision_id)
+
+
+def hold(connection: Connection, thread_id: str, error: str) -> None:
+    connection.execute(update(jobs).where(jobs.c.thread_id == thread_id).values(held=True))
+    index.set_thread(connection, thread_id, error=error)
+
+
+def release(connection: Connection, thread_id: str, **columns: Any) -> None:
+    connection.execute(update(jobs).where(jobs.c.thread_id == thread_id).values(held=False))
+    index.set_thread(connection, thread_id, error=None, status="running", **columns)
+
+
+def conclude(
+    connection: Connection,
+    thread_id: str,
+    outcome: Outcome,
+    by: str | None,
+    decision_id: str | None,
+) -> None:
+    frees = {"claim": None} if outcome.state in ("stale", "refused", "undone") else {}
+    settle(connection, decision_id, state=outcome.state, outcome=outcome.text, **frees)
+    index.add_event(
+        connection, thread_id, kind=outcome.kind, text=outcome.text, by=by, decision_id=decision_id
+    )
+
+
+def settle(connection: Connection, decision_id: str | None, **columns: Any) -> None:
+    if decision_id is not None:
+        connection.execute(_SET_DECISION, {"decision": decision_id, **columns})
