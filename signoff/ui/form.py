@@ -31,8 +31,9 @@ def draw(
             doubt = "⚠ Required, and blank"
         # The browser pays for every container, so a field gets only those that it needs.
         cell = grid.cell(column_span="all") if is_wide(field) else grid
-        if error or doubt:
-            look = "faulty" if error else "doubted"
+        # A number box that moves into a new one no longer sends what is still being typed.
+        if error or doubt or field.kind in ("integer", "number"):
+            look = "faulty" if error else "doubted" if doubt else "sound"
             cell = cell.container(key=f"{look}-{position}", gap="xxsmall")
         with cell:
             widget(field, key_of(typing.item, position))

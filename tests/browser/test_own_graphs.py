@@ -290,7 +290,6 @@ def test_typed_question_gets_a_form(program, page):
     expect(main(page)).to_contain_text("Town hall")
     button(page, "Send answer").click()
     expect(page.locator("[class*=st-key-faulty-]")).to_contain_text("Fill in Seats")
-    read(page)
     field(page, "Seats").fill("0")
     page.keyboard.press("Control+Enter")
     assert program.effects() == [("answer", "{'seats': 0, 'vip': False}")]
