@@ -1,11 +1,9 @@
 """Import a career: review the plan, each job, then the whole story, and save it in one write."""
 
 from dataclasses import asdict, replace
-from datetime import date
 from typing import Literal
 
-from langchain_core.messages import AIMessage, HumanMessage
-from langgraph.graph import START, StateGraph
+from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.runtime import Runtime
 
 from signoff.kit import Case, Context, Reading, ask
@@ -15,9 +13,9 @@ from .career.importing.cards import MOST_JOBS
 from .career.importing.merging import merged
 from .career.importing.reading import Finding, find_jobs, read_job
 from .career.importing.stages import clerk_of, details, size
-from .career.importing.state import Input, State
-from .career.records import Record
+from .career.importing.state import State
 from .career.story import Story, whose
+from .conversation import ending, last_request
 
 NO_JOB = "No job was found in that text: give each one a line like “Analyst at Acme, 2019 to 2022”."
 TOO_MANY = f"That text has more than {MOST_JOBS} jobs: send it in parts."
@@ -25,14 +23,13 @@ STORED_CHANGED = "The saved story changed in the meantime. Here it is with this 
 
 
 def extract(state: State, runtime: Runtime[Context]) -> State:
-    said = [message for message in state.get("messages", []) if isinstance(message, HumanMessage)]
     context = (runtime.context or Context()).fixed()
-    text = str(said[-1].text) if said else ""
+    text = last_request(state.get("messages", []))
     start: State = {"owner": context["owner"], "today": context["today"], "source": text}
-    case = _case(start, runtime)
+    case = Case.of(start, runtime, {})
     found, plan = find_jobs(text, case)
     if not 0 < len(found) <= MOST_JOBS:
-        return {**start, **_ending("answered", TOO_MANY if found else NO_JOB)}
+        return ending(start | {"phase": "answered"}, TOO_MANY if found else NO_JOB)
     return {
         **start,
         "findings": {finding["job"]["context_id"]: finding for finding in found},
@@ -50,7 +47,7 @@ def show(state: State) -> State:
 
 def parse_decision(state: State, runtime: Runtime[Context]) -> State:
     answer, draft = state["decision"], state["draft"]
-    case = _case(state, runtime, draft["data"])
+    case = Case.of(state, runtime, draft["data"])
     edit: Reading | None = None
     if words := (answer["edit_instructions"] or answer["words"] or "").strip():
         if state["stage"] == "story" and (job := commands.job_to_reopen(words, case.data)):
@@ -72,7 +69,7 @@ def parse_decision(state: State, runtime: Runtime[Context]) -> State:
 
 
 def read_jobs(state: State, runtime: Runtime[Context]) -> State:
-    case, findings = _case(state, runtime), state["findings"]
+    case, findings = Case.of(state, runtime, {}), state["findings"]
     drafts = {
         job["context_id"]: read_job(job, findings.get(job["context_id"]), state["source"], case)
         for job in state["draft"]["data"]["contexts"]
@@ -96,7 +93,7 @@ def read_jobs(state: State, runtime: Runtime[Context]) -> State:
 def open_job(state: State, runtime: Runtime[Context]) -> State:
     id = state["queue"][0]
     data = cards.chapter(Story(**state["story"]), id) or {}
-    draft = cards.chapter_clerk(data).draft(_case(state, runtime, data))
+    draft = cards.chapter_clerk(data).draft(Case.of(state, runtime, data))
     if first := state["drafts"].get(id):
         draft = first | {"data": draft["data"], "errors": draft["errors"]}
     return {"stage": "job", "draft": draft}
@@ -112,7 +109,7 @@ def keep_job(state: State) -> State:
 
 
 def assemble(state: State, runtime: Runtime[Context]) -> State:
-    case, old = _case(state, runtime), Story(**state["before"])
+    case, old = Case.of(state, runtime, {}), Story(**state["before"])
     saved = Story.load(case)
     apart = {*state["jobs"], *(trail["trail_id"] for trail in old.trails)}
     story, renamed = merged(Story(**state["story"]), old, saved, apart)
@@ -126,17 +123,17 @@ def assemble(state: State, runtime: Runtime[Context]) -> State:
 
 
 def persist(state: State, runtime: Runtime[Context]) -> State:
-    case, story = _case(state, runtime), Story(**state["draft"]["data"])
+    case, story = Case.of(state, runtime, {}), Story(**state["draft"]["data"])
     # If the saved story equals this one, this node saved it and then lost its checkpoint.
     if Story.load(case) not in (Story(**state["before"]), story):
         return {"story": asdict(story)}
     story.save(case)
     answer = f"Saved {whose(case)} career: {size(asdict(story))}."
-    return {"story": asdict(story), **_ending("saved", answer)}
+    return ending(State(story=asdict(story), phase="saved"), answer)
 
 
 def cancel(state: State) -> State:
-    return _ending("cancelled", "Cancelled, so nothing of this career was saved.")
+    return ending(State(phase="cancelled"), "Cancelled, so nothing of this career was saved.")
 
 
 def after_extract(state: State) -> Literal["show", "__end__"]:
@@ -169,16 +166,7 @@ def after_persist(state: State) -> Literal["assemble", "__end__"]:
     return "assemble" if state["phase"] == "reviewing" else "__end__"
 
 
-def _case(state: State, runtime: Runtime[Context], data: Record | None = None) -> Case:
-    today = date.fromisoformat(state["today"])
-    return Case(owner=state["owner"], today=today, store=runtime.store, data=data or {})
-
-
-def _ending(phase: Literal["saved", "cancelled", "answered"], answer: str) -> State:
-    return {"phase": phase, "answer": answer, "messages": [AIMessage(answer)]}
-
-
-builder = StateGraph(State, context_schema=Context, input_schema=Input)
+builder = StateGraph(State, context_schema=Context, input_schema=MessagesState)
 builder.add_node(extract, input_schema=State)
 builder.add_node(show)
 builder.add_node(parse_decision)

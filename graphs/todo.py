@@ -3,23 +3,20 @@
 from datetime import date
 from typing import Annotated, Any, Literal, TypedDict
 
-from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
-from langgraph.graph import START, StateGraph, add_messages
+from langchain_core.messages import AnyMessage
+from langgraph.graph import START, MessagesState, StateGraph, add_messages
 from langgraph.runtime import Runtime
 from pydantic import BaseModel, Field
 
 from signoff.kit import Answer, Case, Context, Draft, ask, current_model
 
 from .career.records import new_id
+from .conversation import Phase, ending, last_request
 from .todos.answers import clerk, pending_field, read_whole
-from .todos.records import Todos, in_words
+from .todos.records import Todos, in_words, listed
 from .todos.requests import Action, read_action
 
 HELP = "I can add a todo or list yours: try “Remind me to call Anna on Friday” or “Show my todos”."
-
-
-class Input(TypedDict):
-    messages: Annotated[list[AnyMessage], add_messages]
 
 
 class State(TypedDict, total=False):
@@ -37,7 +34,7 @@ class State(TypedDict, total=False):
     intent: str | None
 
     todos: list[dict[str, Any]]
-    phase: Literal["reviewing", "saved", "cancelled", "answered"]
+    phase: Phase
     answer: str | None
 
 
@@ -50,8 +47,7 @@ class Request(BaseModel):
 def read_request(state: State, runtime: Runtime[Context]) -> State:
     fixed = (runtime.context or Context()).fixed()
     today = date.fromisoformat(fixed["today"])
-    said = [message for message in state["messages"] if isinstance(message, HumanMessage)]
-    text = str(said[-1].text) if said else ""
+    text = last_request(state["messages"])
     action = read_action(text, today)
     if action == "unknown" and text.strip() and (model := current_model()):
         heard = model.extract(Request, text, today=today).values.get("action")
@@ -72,7 +68,7 @@ def read_request(state: State, runtime: Runtime[Context]) -> State:
 
 
 def extract(state: State, runtime: Runtime[Context]) -> State:
-    case = _case(state, runtime, {"id": new_id("todo")})
+    case = Case.of(state, runtime, {"id": new_id("todo")})
     return _drafted(clerk.draft(case, clerk.read(state["source"], case)))
 
 
@@ -87,7 +83,7 @@ def show(state: State) -> State:
 
 
 def revise(state: State, runtime: Runtime[Context]) -> State:
-    case = _case(state, runtime, state["card"]["data"])
+    case = Case.of(state, runtime, state["card"]["data"])
     edit = read_whole(state["decision"], case, state["source"])
     intent, card = clerk.revise(state["decision"], state["card"], case, edit)
     return _drafted(card) | {"intent": intent}
@@ -96,27 +92,21 @@ def revise(state: State, runtime: Runtime[Context]) -> State:
 def persist(state: State, runtime: Runtime[Context]) -> State:
     todo = state["card"]["data"]
     Todos(runtime.store, state["owner"]).put(todo)
-    return _ending({"phase": "saved"}, f"Saved {in_words(todo)}.")
+    return ending(State(phase="saved"), f"Saved {in_words(todo)}.")
 
 
 def cancel(state: State) -> State:
     outcome: State = {"phase": "cancelled", "action": "cancel", "pending_field": None}
-    return _ending(outcome, "Cancelled, so no todo was saved.")
+    return ending(outcome, "Cancelled, so no todo was saved.")
 
 
 def list_todos(state: State, runtime: Runtime[Context]) -> State:
     todos = Todos(runtime.store, state["owner"]).by_due_date()
-    still_open = [todo for todo in todos if todo["status"] != "done"]
-    answer = "There is 1 todo" if len(todos) == 1 else f"There are {len(todos) or 'no'} todos"
-    if todos:
-        answer += (
-            f"; next is {in_words(still_open[0])}" if still_open else ", with nothing left to do"
-        )
-    return _ending({"phase": "answered", "todos": todos}, f"{answer}.")
+    return ending(State(phase="answered", todos=todos), listed(todos))
 
 
 def explain(state: State) -> State:
-    return _ending({"phase": "answered"}, HELP)
+    return ending(State(phase="answered"), HELP)
 
 
 def _by_action(state: State) -> Literal["extract", "list_todos", "cancel", "explain"]:
@@ -137,20 +127,11 @@ def _by_intent(state: State) -> Literal["persist", "cancel", "show"]:
     return "cancel" if state["intent"] == "cancel" else "show"
 
 
-def _case(state: State, runtime: Runtime[Context], data: dict[str, Any]) -> Case:
-    today = date.fromisoformat(state["today"])
-    return Case(owner=state["owner"], today=today, store=runtime.store, data=data)
-
-
 def _drafted(card: Draft) -> State:
     return {"card": card, "draft": card["data"], "pending_field": pending_field(card["data"])}
 
 
-def _ending(outcome: State, answer: str) -> State:
-    return outcome | {"answer": answer, "messages": [AIMessage(answer)]}
-
-
-builder = StateGraph(State, context_schema=Context, input_schema=Input)
+builder = StateGraph(State, context_schema=Context, input_schema=MessagesState)
 for node in (read_request, extract, show, revise, persist, cancel, list_todos, explain):
     builder.add_node(node.__name__, node, input_schema=State)
 builder.add_edge(START, "read_request")

@@ -11,13 +11,14 @@ from signoff.kit import Case, languages
 from ..career.records import new_id
 from ..todos.records import Todos
 from ..todos.requests import read_action, read_todo
-from ..todos.text import LONGEST, fold, has
+from ..todos.text import LONGEST, ending, fold, has
 
 HELP = (
     "No model is set, so a few rules stand in for one. They can calculate, read your todos or"
     " career, and add, complete or delete a todo. Try “What is 3 + 5 * 2?”."
 )
 WHICH = "I could not tell which todo you mean. Say its title, or ask me to list your todos."
+LEFT_ALONE = "I left your todos as they are."
 _SIGNS = str.maketrans("×÷−（）＋－＊／", "*/-()+-*/")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d{1,2}\b)")
 _OPERATION = re.compile(r"[\d)]\s*+[-+*/%^]")
@@ -35,6 +36,8 @@ def respond(messages: list[AnyMessage], case: Case) -> AIMessage:
         return _calling("add_todo", read_todo(text, case.today).values)
     for tool in ("delete_todo", "complete_todo"):
         if _asks(tool, short):
+            if _is_denied(tool, fold(short)):
+                return _saying(LEFT_ALONE)
             todo = _todo_named(short, case)
             return _calling(tool, {"todo_id": todo["id"]}) if todo else _saying(WHICH)
     if _asks("read_story", short):
@@ -58,6 +61,15 @@ def _calling(tool: str, arguments: dict[str, Any]) -> AIMessage:
 
 def _asks(tool: str, text: str) -> bool:
     return any(has(language, tool, fold(text)) for language in languages("agent"))
+
+
+def _is_denied(tool: str, text: str) -> bool:
+    return any(
+        ending(language, "denied", text, verb.start())
+        for language in languages("agent")
+        for pattern in language.patterns(tool)
+        if (verb := pattern.search(text))
+    )
 
 
 def _without(name: str, text: str) -> str:

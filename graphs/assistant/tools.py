@@ -13,7 +13,7 @@ from signoff.kit import Case, Clerk, Reading
 from ..career.records import new_id
 from ..career.story import Story
 from ..todos import answers
-from ..todos.records import Todos, in_words
+from ..todos.records import Todos, in_words, listed
 from ..todos.requests import aliases
 from .calculator import Refusal, calculate
 
@@ -63,8 +63,7 @@ def _calculate(case: Case) -> Result:
 
 def _list_todos(case: Case) -> Result:
     todos = _todos(case).by_due_date()
-    listed = "; ".join(f"{in_words(todo)} ({todo['status']})" for todo in todos)
-    return Result(f"Your todos: {listed}." if todos else "You have no todos.", as_json(todos))
+    return Result(listed(todos), as_json(todos))
 
 
 def _read_story(case: Case) -> Result:

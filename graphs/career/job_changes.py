@@ -13,6 +13,7 @@ from .job_lists import entries
 from .job_reading import read_job
 from .periods import read_moment
 from .places import country_code, note_place, spoken_languages
+from .quantities import is_difference
 from .scan import Scan, Span
 from .story import Story
 from .vocabulary import currency_code, skills
@@ -52,6 +53,8 @@ def read_field(words: str, field: str, case: Case) -> Reading:
     """The value that `words` give a field, where it takes more than copying them."""
     scan = Scan(words)
     if field in _SALARY:
+        if is_difference(scan):
+            return Reading()
         read_salary(scan, is_asked=True)
         values = scan.reading().values
         if field != "salary_exact" and "salary_exact" in values:
@@ -85,21 +88,16 @@ def read_field(words: str, field: str, case: Case) -> Reading:
 def _clauses(scan: Scan) -> Iterator[Span]:
     cuts = [stop.span() for stop in _STOP.finditer(scan.text)]
     cuts += [joint.span() for joint in scan.find("next_change")]
-    start = 0
-    for first, last in [*sorted(cuts), (len(scan.text), len(scan.text))]:
-        if first < last < len(scan.text) and scan.before("abbreviation", last):
-            continue
-        if start < first and (lead := scan.after("change_lead", start)):
-            start = min(lead.end(), first)
-        words = scan.text[start:first]
-        if words.strip():
-            yield start + len(words) - len(words.lstrip()), start + len(words.rstrip())
-        start = max(start, last)
+    end = len(scan.text)
+    cuts = [
+        cut for cut in cuts if not (cut[0] < cut[1] < end and scan.before("abbreviation", cut[1]))
+    ]
+    return scan.between(cuts, 0, end, "change_lead")
 
 
 def _read_clause(scan: Scan, case: Case, last: str) -> tuple[Reading, str]:
     """The clause's changes, and its verb, which goes on in "add Rust, Go and Zig"."""
-    if scan.after("leave_as_is", 0):
+    if scan.after("leave_as_is", 0) or is_difference(scan):
         return Reading(), ""
     if swap := _whole(scan, "swap"):
         dropped = _change_lists(scan, case, "drop", swap.span("old"), None)
@@ -107,6 +105,8 @@ def _read_clause(scan: Scan, case: Case, last: str) -> tuple[Reading, str]:
             rest = replace(case, data=case.data | dropped.values)
             added = _change_lists(scan, rest, "add", swap.span("new"), field)
             return Reading(dropped.values | added.values, spans=added.spans), ""
+        if skills().exact(swap["old"]):
+            return Reading(), ""
     if (setting := _whole(scan, "set_field")) and (field := _field(scan, setting["field"])):
         verb = "add" if field in _LISTS else ""
         return _set(scan, case, field, setting.span("value")), verb
@@ -119,10 +119,15 @@ def _read_clause(scan: Scan, case: Case, last: str) -> tuple[Reading, str]:
             if (found := _change_lists(scan, case, verb, command.span("items"), field)).values:
                 return found, verb
             if verb == "drop":
-                break
+                if not scan.text.startswith("-"):
+                    return found, verb
+                # With nothing to drop, the dash is a bullet.
+                return _merged(scan, read_job(scan, case), case), ""
     found = read_job(scan, case)
     has_verb = scan.within("using", 0, len(scan.text)) or scan.within("speaks", 0, len(scan.text))
     if last and not has_verb and found.values.keys() <= set(_LISTS):
+        if last == "add" and not _is_list_of_names(scan, case):
+            return Reading(), ""
         return _change_lists(scan, case, last, (0, len(scan.text)), None), last
     return _merged(scan, found, case), ""
 
@@ -177,6 +182,18 @@ def _change_lists(scan: Scan, case: Case, verb: str, span: Span, field: str | No
             changes.values[name] = _with(data.get(name) or [], [entry])
             changes.spans.setdefault(name, []).append([start, end])
     return changes
+
+
+def _is_list_of_names(scan: Scan, case: Case) -> bool:
+    """With no verb of its own, a clause may as well be a remark: "add Rust, love it"."""
+    known = skills(Story.load(case).skills)
+    return all(
+        known.match(words)
+        or spoken_languages().exact(words)
+        or all(word[0].isupper() for word in words.split())
+        or (words.isascii() and " " not in words)
+        for words in (scan.text[start:end] for start, end in entries(scan, 0, len(scan.text)))
+    )
 
 
 def _could_be_a_name(scan: Scan, start: int, end: int) -> bool:

@@ -19,13 +19,7 @@ def entries(scan: Scan, start: int, end: int, *, is_prose: bool = True) -> Itera
     if is_prose or not cuts:
         for pattern in scan.language.patterns("and"):
             cuts += [joint.span() for joint in pattern.finditer(scan.text, start, end)]
-    for first, last in [*sorted(cuts), (end, end)]:
-        if start < first and (lead := scan.after("entry_lead", start)):
-            start = min(lead.end(), first)
-        words = scan.text[start:first]
-        if words.strip():
-            yield start + len(words) - len(words.lstrip()), start + len(words.rstrip())
-        start = max(start, last)
+    return scan.between(cuts, start, end, "entry_lead")
 
 
 def read_languages(scan: Scan) -> None:

@@ -13,6 +13,7 @@ from .periods import periods, read_moment
 from .places import country_code, spoken_languages
 from .scan import Scan
 from .story import Story
+from .titles import employer
 from .vocabulary import currency_code, languages, skills
 
 __all__ = ["aliases", "edit", "extract", "normalise", "read_changes"]
@@ -32,6 +33,8 @@ def extract(text: str, case: Case) -> Reading:
     if not jobs:
         return read_job(scan, case)
     chosen = next((job for job in jobs if not _is_over(scan, job.start, job.end)), jobs[0])
+    if chosen is jobs[0] and _follows_the_current_job(scan, chosen.start):
+        return read_job(Scan(text[: chosen.start]), case)
     for job in jobs:
         # "She is also the founder of a club and loves Python" is still about the same person.
         is_dated = any(periods(scan, job.start, job.end))
@@ -69,6 +72,13 @@ def normalise(case: Case) -> dict[str, Any]:
             is_now = field == "end" and scan.is_wholly("present", when.strip())
             respelt[field] = None if is_now else read_moment(scan, case.today) or when
     return respelt
+
+
+def _follows_the_current_job(scan: Scan, start: int) -> bool:
+    """As in "Lee leads a team at Acme. Previously…", where the current job has no title."""
+    if not scan.after("earlier", start) or scan.within("studied", 0, start):
+        return False
+    return employer(scan, None, 0, start) is not None
 
 
 def _is_over(scan: Scan, start: int, end: int) -> bool:

@@ -15,7 +15,6 @@ _MONTH = r"(1[0-2]|0?[1-9])"
 _NUMBER_BEFORE = re.compile(rf"(?<![\d/.])(?:[0-3]?\d[/.])?{_MONTH}\s?[/.-]\s?\Z")
 _NUMBER_AFTER = re.compile(rf"[/.-]{_MONTH}(?:[/.-][0-3]\d)?(?!\d|[/.]\d)")
 _NAME_BEFORE = re.compile(r"(?<!\w)([^\W\d]{3,10})\.?(?: \d\d?)?,?[ \u00a0]{1,2}\Z")
-_NAME = re.compile(r"([^\W\d]{3,10})(?!\w)")
 _OPEN_RANGE = re.compile(r"(?<!\w)([^\W\d]{3,10})\.? ?(?:[-–—]|[^\W\d]{1,2}(?= )) ?\Z")
 
 

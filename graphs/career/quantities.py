@@ -26,6 +26,11 @@ def read_quantities(scan: Scan, *, lone_hours: bool) -> None:
             scan.note("duration_weeks", round(weeks), match.span())
 
 
+def is_difference(scan: Scan) -> bool:
+    """Whether a number says by how much something changes, as in "$10 cheaper", not to what."""
+    return scan.within("difference", 0, len(scan.text)) is not None
+
+
 def _read_rating(scan: Scan) -> None:
     for match in scan.take("rating"):
         stars = number(scan, match)

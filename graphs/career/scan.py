@@ -98,6 +98,16 @@ class Scan:
         words = self.text[offset : offset + _REACH]
         return next(filter(None, (one.match(words) for one in self.language.patterns(name))), None)
 
+    def between(self, cuts: list[Span], start: int, end: int, lead: str) -> Iterator[Span]:
+        """The stretches that `cuts` leave, without white space or an opening such as "also"."""
+        for first, last in [*sorted(cuts), (end, end)]:
+            if start < first and (opening := self.after(lead, start)):
+                start = min(opening.end(), first)
+            words = self.text[start:first]
+            if words.strip():
+                yield start + len(words) - len(words.lstrip()), start + len(words.rstrip())
+            start = max(start, last)
+
     def skip(self, name: str) -> None:
         for match in self.find(name):
             self.blank(*match.span())

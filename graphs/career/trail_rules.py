@@ -5,7 +5,7 @@ from typing import Any
 
 from signoff.kit import Case, Reading
 
-from .quantities import read_quantities
+from .quantities import is_difference, read_quantities
 from .scan import Scan, languages_of
 from .story import Story
 from .vocabulary import Vocabulary, currency_code, languages, platforms, skills
@@ -27,6 +27,8 @@ def extract(text: str, case: Case) -> Reading:
 
 
 def edit(words: str, field: str | None, case: Case) -> Reading:
+    if is_difference(Scan(words)):
+        return Reading()
     if field is None:
         return _read(words, case, is_edit=True)
     # A quantity may come in another unit ("2 months"). Text is the kit's to take as typed.

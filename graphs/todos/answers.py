@@ -7,7 +7,7 @@ from typing import Any
 
 from signoff.kit import Answer, Case, Clerk, Reading, current_model, languages, read_reply
 
-from .dates import find_day
+from .dates import Mention, find_day, find_move
 from .records import Todo
 from .requests import aliases, has_opening, read_status, read_todo, split_status
 from .text import LONGEST
@@ -51,13 +51,21 @@ def _read_day(words: str, asked: str | None, case: Case, source: str) -> dict[st
     field = asked or "due_date"
     words, status = split_status(words)
     others = {word: name for word, name in clerk.form.names.items() if name != field}
-    found = find_day(words, case.today, past=field == "completed_at", context=source)
+    found = _new_day(words, field, case, source)
     if not found or read_reply(words, others).edit_target:
         return {}
     # Unasked, the other words may be another change, which must not be dropped unsaid.
     if not asked and len((words[: found.start] + words[found.end :]).split()) > _MOST_FILLERS:
         return {}
     return (_with_status(status) if status else {}) | {field: str(found.day)}
+
+
+def _new_day(words: str, field: str, case: Case, source: str = "") -> Mention | None:
+    # The field may be blank or invalid, and a move may leave the calendar.
+    with suppress(ValueError, OverflowError):
+        if moved := find_move(words, date.fromisoformat(str(case.data.get(field)))):
+            return moved
+    return find_day(words, case.today, past=field == "completed_at", context=source)
 
 
 def _with_status(status: str) -> dict[str, Any]:
@@ -76,7 +84,7 @@ def _extract(text: str, case: Case) -> Reading:
 
 def edit_day(words: str, field: str, case: Case) -> Reading:
     """A new day for `field`. Words that name none leave it as it is, and are reported."""
-    if found := find_day(words, case.today, past=field == "completed_at"):
+    if found := _new_day(words, field, case):
         return Reading({field: str(found.day)})
     return Reading({field: case.data[field]}, unread=[words])
 

@@ -64,6 +64,17 @@ def find_day(text: str, today: date, *, past: bool = False, context: str = "") -
     return best
 
 
+def find_move(text: str, day: date) -> Mention | None:
+    """Where words such as "a week later" take `day`, unless they name another day as well."""
+    text = fold(text[:LONGEST])
+    for language in languages("todo"):
+        for pattern in language.patterns("moved"):
+            if (match := pattern.search(text)) and not find_day(pattern.sub(" ", text), day):
+                moved = day + Phrase.of(language, match).length()
+                return Mention(moved, *match.span(), "calendar", language)
+    return None
+
+
 def _mentions(text: str, today: date, past: bool) -> Iterator[Mention]:
     for language in languages("todo"):
         for kind in _KINDS:

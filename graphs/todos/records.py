@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validat
 
 LONGEST_TITLE = 140
 _KEPT = frozenset((ascii_lowercase + digits + "-").encode())
+_MOST_LISTED = 20
 _ALL = 2**31 - 1
 
 
@@ -87,3 +88,12 @@ class Todos:
 
 def in_words(todo: dict[str, Any]) -> str:
     return f"“{todo['title']}”, due {todo['due_date']}"
+
+
+def listed(todos: list[dict[str, Any]]) -> str:
+    """The todos in a sentence. Those that are done come last, so a cut leaves them out first."""
+    shown = sorted(todos, key=lambda todo: todo["status"] == "done")[:_MOST_LISTED]
+    entries = [f"{in_words(todo)} ({todo['status']})" for todo in shown]
+    if more := len(todos) - len(shown):
+        entries.append(f"and {more} more")
+    return f"Your todos: {'; '.join(entries)}." if todos else "You have no todos."

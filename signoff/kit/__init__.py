@@ -10,8 +10,8 @@ from signoff.kit.language import Language, languages
 from signoff.kit.loop import review_graph
 from signoff.kit.merge import rebase
 from signoff.kit.model import current_model
-from signoff.kit.pause import Verdict, ask, review
-from signoff.kit.replies import Reply, read_reply
+from signoff.kit.pause import ask, review
+from signoff.kit.replies import read_reply
 
 __all__ = [
     "Answer",
@@ -21,8 +21,6 @@ __all__ = [
     "Draft",
     "Language",
     "Reading",
-    "Reply",
-    "Verdict",
     "ask",
     "current_model",
     "languages",

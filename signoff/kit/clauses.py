@@ -159,7 +159,7 @@ class Grammar:
             if whole.verb == last.verb and whole.field and not last.field:
                 return whole
             return longer if _is_entry(joint, piece) or self.holder(piece) else None
-        if last.verb != "set":
+        if last.verb != "set" or _ends_a_value(last.value, joint, piece):
             return None
         is_text = self._form.shapes[last.field].get("type", "string") in ("string", "array")
         is_quantity = self._has_own_rules and any(map(str.isdigit, piece))
@@ -173,6 +173,14 @@ def _readings(name: str, text: str) -> Iterator[dict[str, str]]:
     for pattern in patterns(name):
         if match := pattern.fullmatch(folded):
             yield {group: text[slice(*match.span(group))].strip() for group in pattern.groupindex}
+
+
+def _ends_a_value(value: str, joint: str, piece: str) -> bool:
+    """A semicolon does, and a sentence's end, unlike the stops in "Dr. Lee" and "Prof. Lee"."""
+    if not _STOP.fullmatch(joint):
+        return False
+    is_abbreviation = len(value.rpartition(" ")[2]) <= 3 or len(piece.split()) == 1
+    return not (joint[0] in ".!" and is_abbreviation)
 
 
 def _is_entry(joint: str, piece: str) -> bool:

@@ -1,9 +1,11 @@
 """The values that pass between the review loop and a workflow's own functions."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any
 
+from langgraph.runtime import Runtime
 from langgraph.store.base import BaseStore
 
 Data = dict[str, Any]
@@ -33,6 +35,12 @@ class Case:
     store: BaseStore | None
     data: Data
     """The proposal so far: every field, None when blank. Do not change it."""
+
+    @classmethod
+    def of(cls, state: Mapping[str, Any], runtime: Runtime[Any], data: Data) -> "Case":
+        """The case in a node whose state has kept `Context.fixed()`."""
+        today = date.fromisoformat(state["today"])
+        return cls(owner=state["owner"], today=today, store=runtime.store, data=data)
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,16 @@ def _with_slips(word: str) -> str:
 @cache
 def languages(topic: str = "replies") -> tuple[Language, ...]:
     """What each language has on one topic. A language is one file, named for its locale."""
-    return tuple(Language(code, file[topic]) for code, file in _files().items() if topic in file)
+    files = _files().items()
+    return tuple(Language(code, _tables(file, topic)) for code, file in files if topic in file)
+
+
+def _tables(file: dict[str, Any], topic: str) -> dict[str, Any]:
+    """A topic's tables, with the words that the file has for all topics."""
+    tables: dict[str, Any] = file[topic]
+    own = tables.get("words", {})
+    shared = {name: words | own.get(name, {}) for name, words in file.get("words", {}).items()}
+    return tables | {"words": own | shared}
 
 
 @cache

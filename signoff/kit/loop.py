@@ -4,14 +4,14 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, TypedDict, TypeVar, get_type_hints
 
-from langgraph.graph import START, StateGraph
+from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from pydantic import BaseModel
 
 from signoff.kit.clerk import Clerk
 from signoff.kit.form import humanise
 from signoff.kit.hooks import Case, Context, Data, Reading
-from signoff.kit.state import Input, State
+from signoff.kit.state import State
 from signoff.kit.steps import Steps
 
 Record = TypeVar("Record", bound=BaseModel)
@@ -31,7 +31,7 @@ def review_graph(
     normalise: Callable[[Case], Data] | None = None,
     stored: Callable[[Case], Data | None] | None = None,
     merge_keys: tuple[str, str, str] | None = None,
-) -> CompiledStateGraph[State, Context, Input, State]:
+) -> CompiledStateGraph[State, Context, MessagesState, State]:
     """A graph that reads a `model` from a message, has it reviewed, and saves it if approved.
 
     The graph has no checkpointer or store of its own.
@@ -59,7 +59,9 @@ def review_graph(
         stored=stored,
         merge_keys=merge_keys,
     )
-    builder = StateGraph(_state_with(merge_keys or ()), context_schema=Context, input_schema=Input)
+    builder = StateGraph(
+        _state_with(merge_keys or ()), context_schema=Context, input_schema=MessagesState
+    )
     builder.add_node("extract", steps.extract, input_schema=State)
     builder.add_node("validate", steps.validate)
     builder.add_node("show", steps.show)

@@ -24,7 +24,7 @@ def of_number(value: float) -> Iterator[str]:
         code = language.code
         yield format_decimal(value, locale=code, decimal_quantization=False)
         yield format_decimal(value, "#,##0.00", locale=code, decimal_quantization=False)
-        yield from (word for word, means in language.words("numbers").items() if means == value)
+        yield from (word for word, means in language.words("count").items() if means == value)
         if 1000 <= value < 1e12:
             yield format_compact_decimal(value, locale=code, fraction_digits=6)
             yield format_compact_decimal(value, format_type="long", locale=code, fraction_digits=6)

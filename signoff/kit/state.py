@@ -9,10 +9,6 @@ from signoff.kit.hooks import Data
 from signoff.kit.replies import Intent
 
 
-class Input(TypedDict):
-    messages: Annotated[list[AnyMessage], add_messages]
-
-
 class State(TypedDict, total=False):
     messages: Annotated[list[AnyMessage], add_messages]
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import date
 from typing import Any, cast
 
 from langchain_core.messages import AIMessage, HumanMessage
@@ -42,19 +41,19 @@ class Steps:
         start = _fresh_state(state, runtime.context or Context())
         data = self.form.defaults()
         if self.ids:
-            data |= to_json(self.ids(_case(start, runtime, data)))
+            data |= to_json(self.ids(Case.of(start, runtime, data)))
         ids = {name: value for name, value in data.items() if name not in self.form.editable}
-        before = self._stored(_case(start, runtime, data))
-        case = _case(start, runtime, data | (before or {}))
+        before = self._stored(Case.of(start, runtime, data))
+        case = Case.of(start, runtime, data | (before or {}))
         reading = self.clerk.read(start["source"], case, as_changes=before is not None)
         if reading.answer:
             return _ending(start | {"phase": "answered"}, reading.answer)
         return {**start, **draft_of(case.data, reading), "ids": ids, "before": before}
 
     def validate(self, state: State, runtime: Runtime[Context]) -> State:
-        respelt = self.clerk.respelt(_case(state, runtime))
+        respelt = self.clerk.respelt(Case.of(state, runtime, state["data"]))
         data = state["data"] | respelt
-        before = self._stored(_case(state, runtime, data))
+        before = self._stored(Case.of(state, runtime, data))
         if before is None:
             data |= {name: respelt.get(name, value) for name, value in state["ids"].items()}
         elif before != state["before"]:
@@ -86,14 +85,18 @@ class Steps:
 
     def parse_decision(self, state: State, runtime: Runtime[Context]) -> State:
         answer = read_answer(state["decision"], state["data"], state["errors"], self.form)
-        return cast(State, self.clerk.hear(answer, _draft(state), _case(state, runtime)))
+        return cast(
+            State, self.clerk.hear(answer, _draft(state), Case.of(state, runtime, state["data"]))
+        )
 
     def edit(self, state: State, runtime: Runtime[Context]) -> State:
-        draft = self.clerk.amend(cast(Answer, state), _draft(state), _case(state, runtime))
+        draft = self.clerk.amend(
+            cast(Answer, state), _draft(state), Case.of(state, runtime, state["data"])
+        )
         return cast(State, draft)
 
     def persist(self, state: State, runtime: Runtime[Context]) -> State:
-        case = _case(state, runtime)
+        case = Case.of(state, runtime, state["data"])
         # If the record equals the proposal, this node saved it and then lost its checkpoint.
         if self._stored(case) not in (state["before"], case.data):
             return {"intent": None, "notice": STORED_CHANGED}
@@ -153,15 +156,6 @@ def _fresh_state(state: State, context: Context) -> State:
         "notice": None,
         "answer": None,
     }
-
-
-def _case(state: State, runtime: Runtime[Context], data: Data | None = None) -> Case:
-    return Case(
-        owner=state["owner"],
-        today=date.fromisoformat(state["today"]),
-        store=runtime.store,
-        data=state["data"] if data is None else data,
-    )
 
 
 def _draft(state: State) -> Draft:

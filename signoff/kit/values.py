@@ -91,7 +91,7 @@ def _number(words: str) -> Any:
     from babel.numbers import NumberFormatError, parse_decimal
 
     if not (amount := _AMOUNT.fullmatch(fold(words))):
-        return look_up("numbers", words)
+        return look_up("count", words)
     digits = _GROUPING_SPACE.sub("", amount[1].strip())
     if " " in digits:
         return None

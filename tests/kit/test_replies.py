@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from signoff.kit import Language, Reply, language, read_reply
+from signoff.kit import Language, language, read_reply
+from signoff.kit.replies import Reply
 
 
 @pytest.mark.parametrize(

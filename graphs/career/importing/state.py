@@ -7,12 +7,9 @@ from langgraph.graph import add_messages
 
 from signoff.kit import Answer, Draft
 
+from ...conversation import Phase
 from ..records import Record
 from .reading import Finding
-
-
-class Input(TypedDict):
-    messages: Annotated[list[AnyMessage], add_messages]
 
 
 class State(TypedDict, total=False):
@@ -37,5 +34,5 @@ class State(TypedDict, total=False):
     decision: Answer
     intent: Literal["approve", "edit", "cancel", "unclear", "reopen"]
 
-    phase: Literal["reviewing", "saved", "cancelled", "answered"]
+    phase: Phase
     answer: str | None
