@@ -64,6 +64,7 @@
     DOUBLE_TAP.ms > pressedAt - last.at &&
     DOUBLE_TAP.pixels > Math.hypot(click.screenX - last.x, click.screenY - last.y);
 
+  listen("input", () => (last = null)); // No double click has a change to a field in between.
   listen("pointerdown", (event) => (pressedAt = event.timeStamp));
   listen("click", (click) => {
     const button = click.target.closest(BUTTON);

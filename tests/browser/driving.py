@@ -139,6 +139,11 @@ def go(page: Page, title: str) -> None:
     page.get_by_test_id("stSidebar").get_by_role("link", name=title).click()
 
 
+def settled(page: Page) -> None:
+    """Wait for the script's end. Until then, parts of the last screen stand beside the new one."""
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+
+
 def read(page: Page) -> None:
     """Take a person's time over a new screen: a quicker click on one spot is a double click."""
     page.wait_for_timeout(600)

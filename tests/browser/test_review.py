@@ -17,6 +17,7 @@ from tests.browser.driving import (
     read,
     review,
     saved_plans,
+    settled,
     until,
 )
 
@@ -49,9 +50,10 @@ def test_edit_and_reply_stay_with_the_thread(page: Page, desk: Desk) -> None:
     field(page, "Platform").fill("Pluralsight")
     button(page, "Edit").click()
     expect(heading(page)).to_have_text("Rust on Pluralsight")
+    settled(page)
     field(page, "Reply in words").fill("make it 8 weeks")
     button(page, "Send reply").click()
-    expect(field(page, "Duration in weeks")).to_have_value("8")
+    expect(field(page, "Duration in weeks").first).to_have_value("8")
     assert saved_plans(desk, "editor") == []
 
 
