@@ -23,7 +23,7 @@ Db = Annotated[
 Graphs = Annotated[
     str | None,
     typer.Option(
-        help="A langgraph.json or a server's URL. Default: SIGNOFF_GRAPHS, or the bundled workflows.",
+        help="A langgraph.json or a server's URL. Default: SIGNOFF_GRAPHS, or the bundled ones.",
         metavar="PATH",
     ),
 ]
