@@ -18,6 +18,7 @@ from tests.browser.driving import (
     heading,
     plan,
     read,
+    settled,
     signoff_serve,
     until,
 )
@@ -234,6 +235,7 @@ def test_outside_text_stays_text(page: Page, desk: Desk, server: Server) -> None
 
 def test_pages_fit_a_phone(page: Page, desk: Desk) -> None:
     def fits(*controls: Locator) -> None:
+        settled(page)
         for control in controls:
             control.scroll_into_view_if_needed()
             expect(control).to_be_in_viewport(ratio=0.99)
