@@ -207,7 +207,7 @@ class Desk:
         )
         if not self._ledger.claim(decision, resume):
             raise self._conflict(item_id)
-        self._workers.wake()
+        self._workers.wake_for(item.thread_id)
         return decision
 
     def undo(self, decision_id: str, *, by: str) -> None:
@@ -220,7 +220,7 @@ class Desk:
         """Blocks until no job of the thread is delayed, queued or running, or `TimeoutError`."""
         if not isinstance(timeout, int | float):
             raise InvalidInput("The timeout must be a number of seconds.")
-        for _ in self._workers.changes(timeout):
+        for _ in self._workers.changes(thread_id, timeout):
             stored, items = self._current(thread_id)
             if not stored.busy:
                 return self._with_values(stored, items)

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import threading
+from collections import deque
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from contextvars import copy_context
@@ -212,7 +213,8 @@ class Engine:
                 runner.run(on_a_loop(), context=copy_context())
             else:
                 with maker.graph(config, runtime) as made:
-                    attached(made).invoke(input, config, **options)
+                    # Not `invoke`, which would gather the state after every step.
+                    deque(attached(made).stream(input, config, stream_mode=[], **options), 0)
 
 
 def _context(origin: Origin, graph: Graph) -> Any:

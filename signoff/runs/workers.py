@@ -29,6 +29,7 @@ class Workers:
         self._wakes = 0
         self._job_done = threading.Condition()
         self._jobs_done = 0
+        self._just_queued: tuple[str, int] | None = None
         # Of several workers, one starts no threads, so a decision never waits for an import.
         takes_starts = [count == 1 or n > 0 for n in range(count)]
         # Daemons, because a job that an exit cuts short is safe: the next start finishes it.
@@ -47,12 +48,20 @@ class Workers:
             self._wakes += 1
             self._new_job.notify(len(self._threads) if everyone else 1)
 
-    def changes(self, timeout: float) -> Iterator[None]:
-        """Yields now, and again whenever a job may have finished, until the time is up."""
+    def wake_for(self, thread_id: str) -> None:
+        self._just_queued = (thread_id, self._jobs_done)
+        self.wake()
+
+    def changes(self, thread_id: str, timeout: float) -> Iterator[None]:
+        """Yields whenever the thread's work may be over, until the time is up."""
         deadline = time.monotonic() + timeout
+        # A look at a job that was queued this instant would only slow its worker down.
+        too_soon = timeout > 0 and self._just_queued == (thread_id, self._jobs_done)
         while True:
             seen = self._jobs_done
-            yield
+            if not too_soon or self._just_queued != (thread_id, seen):
+                yield
+            too_soon = False
             if (left := deadline - time.monotonic()) <= 0:
                 return
             with self._job_done:

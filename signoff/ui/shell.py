@@ -17,6 +17,9 @@ P = ParamSpec("P")
 
 HERE = Path(__file__).parent
 REFRESH_SECONDS = 2
+_STYLE = "<style>{}</style>".format(
+    "\n".join(sheet.read_text(encoding="utf-8") for sheet in sorted(HERE.glob("*.css")))
+)
 NAVIGATION = [
     (links.INBOX, "Inbox", ":material/inbox:"),
     (links.REVIEW, "Review", ":material/rate_review:"),
@@ -37,8 +40,7 @@ def page(title: str) -> Iterator[UserDesk]:
         layout="wide",
         initial_sidebar_state=230,
     )
-    for sheet in sorted(HERE.glob("*.css")):
-        st.html(sheet)
+    st.html(_STYLE)
     try:
         served = access.admit()
     except Full as error:
@@ -59,9 +61,10 @@ def page(title: str) -> Iterator[UserDesk]:
     if place:
         _demo(place, first_screen=title == "Inbox")
     with _errors_as_sentences():
-        if user().is_on_server:
-            live(_server_trouble)(user())
-        yield user()
+        desk = user()
+        if desk.is_on_server:
+            live(_server_trouble)(desk)
+        yield desk
     missed, here.missed, here.drawn = here.missed, None, True
     if missed:
         missed()
