@@ -102,7 +102,8 @@ def test_a_thread_that_the_server_cannot_read_fails_alone_and_can_be_ended(desk,
     desk.decide(thread.items[0].id, "reply", "not a list", by="lee")
     assert (desk.wait(thread.id).error[:9], desk.as_user("lee").trouble()) == ("TypeError", None)
     desk.end(thread.id, by="kim")
-    assert desk.wait(thread.id).status == "cancelled"
+    # The desk asks a failing server several times before it gives up on the thread.
+    assert desk.wait(thread.id, 240).status == "cancelled"
 
 
 def test_an_id_that_only_the_server_knows_starts_nothing(desk, sdk):
