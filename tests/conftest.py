@@ -1,5 +1,13 @@
 import os
 
+from hypothesis import HealthCheck, settings
+
+# Seeded, so that a run which passes here passes everywhere.
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
+
 # A developer's own key, tracing or settings must not reach any test, or a process that it starts.
 for name in os.environ.keys() - {"SIGNOFF_TEST_CHROMIUM", "SIGNOFF_REDRAW"}:
     if name.startswith(("OPENAI_", "LANGSMITH_", "LANGCHAIN_", "SIGNOFF_")):

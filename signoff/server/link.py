@@ -41,6 +41,7 @@ class Link:
                     headers={"x-api-key": key.strip()} if key else {},
                     timeout=httpx.Timeout(seconds, connect=ANSWER_SECONDS),
                     transport=httpx.HTTPTransport(),
+                    event_hooks={"response": [_hang_up_on_errors]},
                 )
             )
             for seconds in (ANSWER_SECONDS, RUN_SECONDS)
@@ -102,3 +103,12 @@ class Link:
     def _unavailable(self, how: str) -> Unavailable:
         self.trouble = f"{self._name} {how}."
         return Unavailable(self.trouble)
+
+
+def _hang_up_on_errors(response: httpx.Response) -> None:
+    """A server closes the connection after a crash, unannounced, so the next request would fail.
+
+    An answer that is left unread keeps its connection from being used again.
+    """
+    if response.is_server_error:
+        response.raise_for_status()

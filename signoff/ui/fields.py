@@ -69,7 +69,7 @@ class Field:
             case "integer" | "number":
                 return float(value)
             case "date":
-                return date.fromisoformat(value)
+                return date.fromisoformat(value) if value else None
             case "one" | "choice":
                 return self.options.index(value)
             case "json":

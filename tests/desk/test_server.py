@@ -97,7 +97,6 @@ def test_a_runs_own_breakpoints_are_kept(desk, sdk, world):
     assert [item.title for item in desk.wait(thread_id).items] == ["Run “Send”"]
 
 
-@pytest.mark.xfail(reason="Known fault: the job of such a thread can be retried without end.")
 def test_a_thread_that_the_server_cannot_read_fails_alone_and_can_be_ended(desk, start):
     thread = start(desk, "careless")
     desk.decide(thread.items[0].id, "reply", "not a list", by="lee")

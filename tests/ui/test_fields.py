@@ -4,7 +4,7 @@ from datetime import date
 from typing import Any, Literal
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import example, given
 from hypothesis import strategies as some
 from pydantic import BaseModel, Field
 
@@ -58,7 +58,7 @@ def test_schema_chooses_the_widgets_and_hides_ids() -> None:
     }
 
 
-@settings(deadline=None, suppress_health_check=[HealthCheck.too_slow], database=None)
+@example({"due": ""}, True)
 @given(some.dictionaries(some.sampled_from([*Order.model_fields, "other"]), JSON), some.booleans())
 def test_untouched_form_changes_nothing(data: dict[str, Any], with_schema: bool) -> None:
     assert typing(data, SCHEMA if with_schema else None, {}) == {}
