@@ -3,8 +3,11 @@
 import streamlit as st
 
 from signoff.ui import card, line, shell, strip
+from signoff.user_desk import UserDesk
 
-with shell.page("Review") as user:
+
+@shell.apart
+def review(user: UserDesk) -> None:
     above = st.container(key="strip", gap="xsmall")
     with st.container(key="working"):
         item_id = line.item_to_show(user)
@@ -17,3 +20,7 @@ with shell.page("Review") as user:
             line.show_gone(user, item_id)
     with above:  # last, because the reviewer is waiting for the item
         strip.draw(user)
+
+
+with shell.page("Review") as user:
+    review(user)

@@ -82,6 +82,11 @@ def user() -> UserDesk:
 
 def live(draw: Callable[P, None]) -> Callable[P, None]:
     """Redraw a part of the page every few seconds. Keep boxes that people type in outside it."""
+    return apart(draw, every=REFRESH_SECONDS)
+
+
+def apart(draw: Callable[P, None], every: float | None = None) -> Callable[P, None]:
+    """A click in this part of the page redraws it alone, which spares the browser the sidebar."""
 
     @wraps(draw)
     def redraw(*args: P.args, **kwargs: P.kwargs) -> None:
@@ -89,7 +94,7 @@ def live(draw: Callable[P, None]) -> Callable[P, None]:
             if not demo.has_expired():
                 draw(*args, **kwargs)
 
-    return st.fragment(redraw, run_every=REFRESH_SECONDS)
+    return st.fragment(redraw, run_every=every)
 
 
 def _sidebar(place: Place | None) -> None:

@@ -96,7 +96,7 @@ def test_loser_of_a_race_is_told_who_decided_what(page: Page, desk: Desk) -> Non
     field(page, "Platform").fill("Coursera")
     desk.decide(item.id, "cancel", by="Lee", note="A duplicate")
     button(page, "Approve").click()
-    expect(page.get_by_role("alert")).to_contain_text("not sent. Cancelled by Lee")
+    expect(page.get_by_role("alert").filter(has_text="not sent. Cancelled by Lee")).to_be_visible()
     expect(page.get_by_text("A duplicate").first).to_be_visible()
     expect(page.get_by_text("Coursera", exact=True)).to_be_visible()
     assert desk.wait(item.thread_id).status == "cancelled"

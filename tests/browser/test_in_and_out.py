@@ -8,6 +8,7 @@ from playwright.sync_api import Locator, Page, expect
 
 from signoff import Desk
 from signoff.items import Decision, Item
+from tests.browser.baiting import Bait
 from tests.browser.driving import (
     GRAPHS,
     RUST,
@@ -186,23 +187,14 @@ def test_insights_say_what_to_fix(tab: Page, tmp_path: Path) -> None:
 
 
 def test_outside_text_stays_text(page: Page, desk: Desk, server: Server) -> None:
-    def bait(place: str) -> str:
-        return f"{place} `![a](/leak/a)` ![b](/leak/b) <img src=/leak/c> **d**"
-
-    def check(*places: str) -> None:
-        for place in places:
-            expect(page.get_by_text(bait(place)).first).to_be_visible()
-        expect(page.locator("img[src*=leak], a[href*='/leak'], image")).to_have_count(0)
-
-    requests: list[str] = []
-    page.on("request", lambda request: requests.append(request.url))
-    question = {"signoff": 1, "data": {bait("name"): bait("old")}} | {
+    bait = Bait(page, server.url)
+    question = {"signoff": 1, "data": {bait("name"): "none", "kept": bait("old")}} | {
         key: bait(key) for key in ("title", "subject", "description", "source")
     }
     item = ask(desk, question, "odd")
     decision = settle(desk, item, "approve", {bait("name"): bait("new")}, by=bait("by"))
     page.goto(f"/receipt?decision={decision.id}")
-    check("title", "subject", "description", "source", "name", "old", "new", "by")
+    bait.check("title", "subject", "description", "source", "name", "old", "new", "by")
 
     page.goto("/insights")
     page.get_by_role("combobox", name="Workflow").click()
@@ -211,26 +203,24 @@ def test_outside_text_stays_text(page: Page, desk: Desk, server: Server) -> None
     bars(page, "Most corrected fields").hover()
     expect(page.locator("#vg-tooltip-element")).to_contain_text(bait("name"))
     expect(page.locator("#vg-tooltip-element")).to_contain_text("![title](/leak/title.png)")
-    check("name")
+    bait.check("name")
 
     ask(desk, question)
     ask(desk, question | {"subject": bait("faulty"), "errors": {bait("name"): "Wrong"}})
     page.goto("/")
     select_page(page, then="Approve…")
-    check("subject", "description", "name", "old", "faulty")
+    bait.check("subject", "description", "name", "old", "faulty")
     button(page, "Approve 1 item").click()
     expect(heading(page)).to_have_text("Approved 1 item")
-    check("subject", "faulty")
+    bait.check("subject", "faulty")
 
     page.goto(IMPORT)
     name = "![a](leak) <img src=leak>.csv"
     upload(page, {name: f"text\n{bait('row')}\n".encode(), "bad.csv": bait("header").encode()})
-    check("row", "header")
+    bait.check("row", "header")
     expect(page.get_by_text(f"{name}, row 2")).to_be_visible()
 
-    inline = ("data:", "blob:")
-    assert [url for url in requests if not url.startswith((server.url, *inline))] == []
-    assert [url for url in requests if "leak" in url] == []
+    assert bait.fetched() == []
 
 
 def test_pages_fit_a_phone(page: Page, desk: Desk) -> None:

@@ -5,22 +5,14 @@ from pathlib import Path
 from playwright.sync_api import Page, expect
 
 from signoff import Desk
+from tests.browser.baiting import Bait
 from tests.browser.driving import Server, ask, button, field, heading, plan, review
 
 
 def test_outside_text_stays_text_on_every_page(
     page: Page, desk: Desk, server: Server, tmp_path: Path
 ) -> None:
-    def bait(place: str) -> str:
-        return f"{place} `![a](/leak/a)` ![b](/leak/b) <img src=/leak/c> **d** {server.url}/leak"
-
-    def check(*places: str) -> None:
-        for place in places:
-            expect(page.get_by_text(bait(place)).first).to_be_visible()
-        expect(page.locator("img[src*=leak], a[href*='/leak'], image")).to_have_count(0)
-
-    requests: list[str] = []
-    page.on("request", lambda request: requests.append(request.url))
+    bait = Bait(page, server.url)
     fault = tmp_path / "fault"
     fault.write_text(bait("error"))
     question = {
@@ -34,32 +26,30 @@ def test_outside_text_stays_text_on_every_page(
     typed = plan(desk, f"Learning Rust on Udemy. {bait('text')}", owner=bait("owner"))
 
     page.goto("/")
-    check("title", "subject", "owner")
+    bait.check("title", "subject", "owner")
     review(page, choice)
-    check("option", "key", "value")
+    bait.check("option", "key", "value")
     review(page, typed)
-    check("text", "owner")
+    bait.check("text", "owner")
     field(page, "Feedback").fill(bait("feedback"))
     button(page, "Approve").click()
     expect(heading(page)).to_have_text(bait("subject"))
-    check("title", "description", "source", "notice", "name", "fault")
+    bait.check("title", "description", "source", "notice", "name", "fault")
     page.goto("/records")
-    check("owner", "feedback")
+    bait.check("owner", "feedback")
 
     desk.decide(odd.id, "cancel", by=bait("by"), note=bait("note"))
     desk.wait(odd.thread_id)
     page.goto(f"/review?item={odd.id}")
-    check("by", "note")
+    bait.check("by", "note")
     page.goto("/threads")
-    check("subject", "by")
+    bait.check("subject", "by")
     page.goto(f"/threads?thread={odd.thread_id}")
-    check("error", "by", "note")
+    bait.check("error", "by", "note")
     page.get_by_role("tab", name="State").click()
-    check("source")
+    bait.check("source")
     page.get_by_role("tab", name="Graph").click()
     expect(page.locator(".node.current text")).to_have_text(f"{odd.node} (now)")
-    check()
+    bait.check()
 
-    inline = ("data:", "blob:")
-    assert [url for url in requests if not url.startswith((server.url, *inline))] == []
-    assert [url for url in requests if "leak" in url] == []
+    assert bait.fetched() == []
