@@ -16,6 +16,7 @@ from signoff.items import Action, Decision, Event, Item, Person, Thread
 from signoff.limits import MAX_DELAY, check_name, check_page
 from signoff.reviews import differences
 from signoff.runs.engine import Engine
+from signoff.runs.pulse import Pulse
 from signoff.runs.seam import Home, Watch
 from signoff.runs.watcher import Watcher
 from signoff.runs.workers import Workers
@@ -62,6 +63,8 @@ class Desk:
         self._parts = ExitStack()
         for part in (database, self._watcher, self._workers):
             self._parts.callback(part.close)
+        if watch and workers:
+            self._parts.callback(Pulse(database, self._workers.count_alive).close)
 
     @classmethod
     def open(

@@ -28,6 +28,12 @@ class Settings(BaseSettings):
     allow_types: str = ""
     server_key: SecretStr | None = None
     undo_seconds: float = Field(5, ge=0, le=600)
+    url: str = "http://127.0.0.1:8501"
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    notify: SecretStr | None = None
+    notify_content: bool = False
+    notify_overdue_minutes: float = Field(24 * 60, ge=0)
 
     demo_sandboxes: int = Field(20, ge=1)
     demo_idle_minutes: float = Field(30, gt=0)

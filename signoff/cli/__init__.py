@@ -5,7 +5,7 @@ import sys
 import typer
 
 from signoff import printing, settings
-from signoff.cli import checking, files, reviewing
+from signoff.cli import assistants, checking, files, reviewing
 from signoff.errors import SignoffError
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ app.command()(reviewing.decide)
 app.command("import")(files.import_files)
 app.command()(files.export)
 app.command()(checking.check)
+app.command()(assistants.mcp)
 
 
 def main() -> None:

@@ -68,6 +68,9 @@ class Workers:
                 if self._jobs_done == seen:
                     self._job_done.wait(min(left, POLL_SECONDS / 4))
 
+    def count_alive(self) -> int:
+        return sum(thread.is_alive() for thread in self._threads)
+
     def close(self) -> None:
         """Lets running jobs finish. Queued ones stay stored."""
         with self._new_job:

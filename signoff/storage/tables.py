@@ -84,6 +84,8 @@ items = Table(
     Column("since", Moment, nullable=False),
     Column("search", Text, nullable=False),
     Column("card", Json, nullable=False),
+    # How far the notifications about it have got, so that a look for news skips the rest.
+    Column("told", Integer, nullable=False, server_default="0"),
     Index("signoff_items_by_time", "since", "id"),
     Index("signoff_items_by_graph", "graph", "since", "id"),
     Index("signoff_items_by_thread", "thread_id"),
@@ -167,6 +169,14 @@ drafts = Table(
     Column("node", Text, primary_key=True),
     Column("item_id", Text, nullable=False),
     Column("typed", Json, nullable=False),
+)
+
+pulses = Table(
+    "signoff_pulses",
+    metadata,
+    Column("process", Text, primary_key=True),
+    Column("workers", Integer, nullable=False),
+    Column("at", Moment, nullable=False),
 )
 
 graphs = Table(

@@ -11,7 +11,7 @@ import streamlit as st
 from streamlit import config, runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from signoff import Desk
+from signoff import Desk, service
 from signoff.errors import SignoffError
 from signoff.samples import add_samples
 from signoff.sandboxes import Place, Sandboxes
@@ -35,7 +35,7 @@ def open_desk(settings: Settings, *, samples: bool = False) -> Served:
     global _served
     with _opening:
         if _served is None:
-            desk = settings.open_desk()
+            desk = service.start(settings)
             atexit.register(desk.close)
             if samples:
                 add_samples(desk)

@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from signoff.settings import Settings
 from signoff.site import SITE
-from signoff.ui import access
+from signoff.ui import access, health
 
 LINGER_SECONDS = 1.0
 
@@ -38,7 +38,8 @@ def serve(settings: Settings, *, host: str, port: int, samples: bool) -> None:
     # Streamlit puts the launcher's folder on sys.path. Under `python -m signoff` that is the
     # package itself, whose modules would then hide a graph's own `settings` or `errors`.
     sys.argv = [str(script)]
-    st.App(script, lifespan=lifespan, middleware=[Middleware(_linger)]).run(
+    routes = [health.route(desk)]
+    st.App(script, lifespan=lifespan, routes=routes, middleware=[Middleware(_linger)]).run(
         config={
             **dict(_dotted(bundled)),
             "server.address": host,

@@ -38,6 +38,7 @@ def upgrade(op: Operations) -> None:
         Column("since", DateTime, nullable=False),
         Column("search", Text, nullable=False),
         Column("card", Text, nullable=False),
+        Column("told", Integer, nullable=False, server_default="0"),
         Index("signoff_items_by_time", "since", "id"),
         Index("signoff_items_by_graph", "graph", "since", "id"),
         Index("signoff_items_by_thread", "thread_id"),
@@ -109,6 +110,12 @@ def upgrade(op: Operations) -> None:
         Column("node", Text, primary_key=True),
         Column("item_id", Text, nullable=False),
         Column("typed", Text, nullable=False),
+    )
+    op.create_table(
+        "signoff_pulses",
+        Column("process", Text, primary_key=True),
+        Column("workers", Integer, nullable=False),
+        Column("at", DateTime, nullable=False),
     )
     op.create_table(
         "signoff_graphs",

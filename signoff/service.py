@@ -1,0 +1,16 @@
+"""A process that stays: its desk comes with a log and with notifications."""
+
+from contextlib import ExitStack
+
+from signoff import logs, notifying
+from signoff.desk import Desk
+from signoff.settings import Settings
+
+
+def start(settings: Settings, *, workers: int = 4) -> Desk:
+    logs.configure(settings.log_level)
+    with ExitStack() as stack:
+        desk = stack.enter_context(settings.open_desk(workers=workers))
+        notifying.start(desk, settings)
+        stack.pop_all()
+    return desk

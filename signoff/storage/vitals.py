@@ -1,0 +1,48 @@
+"""Whether anyone is carrying out jobs, and how far behind they are."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import delete, func, insert, select
+
+from signoff.storage.database import Database
+from signoff.storage.tables import jobs, pulses
+
+PULSE_SECONDS = 5.0
+_SILENCE = timedelta(seconds=3 * PULSE_SECONDS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Health:
+    ok: bool
+    workers: int
+    """Those alive, in every process on this database."""
+    jobs: int
+    """Those that are due or running. Delayed ones and a failed thread's do not count."""
+    oldest_job_seconds: float | None
+
+
+class Vitals:
+    def __init__(self, database: Database) -> None:
+        self._read, self._write = database.read, database.write
+
+    def beat(self, process: str, workers: int) -> None:
+        now = datetime.now(UTC)
+        with self._write() as connection:
+            outdated = (pulses.c.process == process) | (pulses.c.at < now - _SILENCE)
+            connection.execute(delete(pulses).where(outdated))
+            if workers:
+                row = {"process": process, "workers": workers, "at": now}
+                connection.execute(insert(pulses), row)
+
+    def health(self) -> Health:
+        now = datetime.now(UTC)
+        alive = select(func.sum(pulses.c.workers)).where(pulses.c.at >= now - _SILENCE)
+        due = select(func.count(), func.min(jobs.c.due_at)).where(
+            ~jobs.c.held, jobs.c.due_at <= now
+        )
+        with self._read() as connection:
+            workers = connection.scalar(alive) or 0
+            count, oldest = connection.execute(due).one()
+        age = round((now - oldest).total_seconds(), 1) if oldest else None
+        return Health(ok=workers > 0, workers=workers, jobs=count, oldest_job_seconds=age)
