@@ -1,0 +1,235 @@
+"""What people are to be told, as one numbered list, and how far each target has got in it.
+
+A notice holds ids only. It stays for as long as its cause does, so that nothing is told twice.
+"""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Connection,
+    Index,
+    Integer,
+    Select,
+    Table,
+    Text,
+    cast,
+    delete,
+    exists,
+    func,
+    insert,
+    literal,
+    select,
+    text,
+    update,
+)
+
+from signoff.storage.database import Database
+from signoff.storage.rows import from_card
+from signoff.storage.tables import Moment, events, items, metadata, threads
+
+Kind = Literal["failed", "overdue", "waiting"]
+KINDS: tuple[Kind, ...] = ("failed", "overdue", "waiting")
+
+# Rows in one transaction: a decision waits for the one that is under way.
+BATCH = 200
+
+# The values of `items.told`.
+_NEW, _WAITING, _OVERDUE = 0, 1, 2
+# A partial index serves only queries that repeat its condition, with no parameter in it.
+_UNTOLD = text("told < 2")
+Index(
+    "signoff_items_untold",
+    items.c.told,
+    items.c.since,
+    sqlite_where=_UNTOLD,
+    postgresql_where=_UNTOLD,
+)
+
+notices = Table(
+    "signoff_notices",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("thread_id", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    # The id of the item, or of the event that says the thread failed.
+    Column("about", Text, nullable=False),
+    Index("signoff_notices_once", "thread_id", "kind", "about", unique=True),
+    sqlite_autoincrement=True,  # A number used again would lie behind the targets.
+)
+
+targets = Table(
+    "signoff_targets",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("through", Integer, nullable=False),
+    Column("sent_at", Moment),
+    Column("streak", Integer, nullable=False),
+)
+
+_LAST_FAILURE = (
+    select(cast(func.max(events.c.id), Text))
+    .where(events.c.thread_id == threads.c.id, events.c.kind == "failed")
+    .correlate(threads)
+    .scalar_subquery()
+)
+_IS_FAILED = threads.c.status == "failed"
+_ITS_ITEM = items.c.id == notices.c.about
+_ITS_THREAD = threads.c.id == notices.c.thread_id
+# A running or failed thread may show the same item again, after an undo or a retry.
+_IS_SPENT = ~exists().where(_ITS_ITEM) & ~exists().where(
+    _ITS_THREAD, threads.c.status.in_(["running", "failed"])
+)
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a target has been told."""
+
+    through: int = 0
+    """The last notice that it needs no more."""
+    sent_at: datetime | None = None
+    streak: int = 0
+    """How many messages it has had in close succession."""
+
+
+class Case(NamedTuple):
+    """One item or failed thread, as it is now. The last two are its content."""
+
+    id: str
+    graph: str
+    owner: str | None
+    words: list[str]
+
+
+class News(NamedTuple):
+    kind: Kind
+    total: int
+    first: list[Case]
+
+
+class Notices:
+    """Only one process may add notices at a time, so that they appear in the order of their ids."""
+
+    def __init__(self, database: Database) -> None:
+        self._read, self._write = database.read, database.write
+
+    # Each of these three does one batch, and says whether there may be more.
+
+    def add_waiting(self, untouched_since: datetime) -> bool:
+        return self._add_items("waiting", _NEW, _WAITING, _untouched(untouched_since))
+
+    def add_overdue(self, asked_before: datetime, untouched_since: datetime) -> bool:
+        late = (items.c.since < asked_before) & _untouched(untouched_since)
+        return any(self._add_items("overdue", told, _OVERDUE, late) for told in (_NEW, _WAITING))
+
+    def add_failed(self, changed_since: datetime | None) -> bool:
+        failed = select(threads.c.id, _LAST_FAILURE).where(
+            _IS_FAILED,
+            _LAST_FAILURE.is_not(None),
+            ~_is_noted(threads.c.id, "failed", _LAST_FAILURE),
+        )
+        recent = failed.where(threads.c.updated_at >= changed_since) if changed_since else failed
+        with self._read() as connection:
+            found = connection.scalars(recent.limit(BATCH)).all()
+        if found:
+            chosen = select(threads.c.id, _LAST_FAILURE).where(threads.c.id.in_(found))
+            with self._write() as connection:
+                _add(connection, "failed", chosen)
+        return len(found) == BATCH
+
+    def _add_items(self, kind: Kind, was: int, told: int, condition: ColumnElement[bool]) -> bool:
+        due = select(items.c.id).where(_UNTOLD, items.c.told == was, condition)
+        with self._read() as connection:
+            found = connection.scalars(due.order_by(items.c.since).limit(BATCH)).all()
+        if found:
+            chosen = items.c.id.in_(found)
+            rows = select(items.c.thread_id, items.c.id).where(chosen).order_by(items.c.since)
+            with self._write() as connection:
+                _add(connection, kind, rows)
+                connection.execute(update(items).where(chosen).values(told=told))
+        return len(found) == BATCH
+
+    def drop_spent(self, after: int) -> int | None:
+        """Deletes a batch of notices whose cause is gone. Says where to go on, if anywhere."""
+        spent = select(notices.c.id).where(notices.c.id > after, _IS_SPENT).order_by(notices.c.id)
+        with self._read() as connection:
+            found: list[int] = list(connection.scalars(spent.limit(BATCH)))
+        if found:
+            with self._write() as connection:
+                connection.execute(delete(notices).where(notices.c.id.in_(found), _IS_SPENT))
+        return found[-1] if len(found) == BATCH else None
+
+    # Sending
+
+    def last(self) -> int:
+        with self._read() as connection:
+            return connection.scalar(select(func.max(notices.c.id))) or 0
+
+    def news(self, after: int, through: int, limit: int) -> list[News]:
+        """What is still true of these notices, with the first few cases of each kind."""
+        found = []
+        with self._read() as connection:
+            for kind in KINDS:
+                query = _still_true(kind).where(notices.c.id > after, notices.c.id <= through)
+                rows = connection.execute(query.order_by(notices.c.id).limit(limit)).all()
+                total = len(rows)
+                if total == limit:
+                    total = connection.execute(query.with_only_columns(func.count())).scalar_one()
+                if rows:
+                    first = [_case(kind, row) for row in rows]
+                    found.append(News(kind, max(total, len(rows)), first))
+        return found
+
+    def progress(self, target: str) -> Progress:
+        query = select(*targets.c["through", "sent_at", "streak"]).filter_by(id=target)
+        with self._read() as connection:
+            return Progress(*connection.execute(query).first() or ())
+
+    def set_progress(self, target: str, progress: Progress) -> None:
+        with self._write() as connection:
+            connection.execute(delete(targets).filter_by(id=target))
+            connection.execute(insert(targets), {"id": target, **asdict(progress)})
+
+
+def _untouched(since: datetime) -> ColumnElement[bool]:
+    """Whether no reviewer has acted on the item's thread since then."""
+    acts = events.c.kind.in_(["decided", "undone", "reopened"])
+    return ~exists().where(events.c.thread_id == items.c.thread_id, acts, events.c.at > since)
+
+
+def _is_noted(thread_id: Any, kind: Kind, about: Any) -> ColumnElement[bool]:
+    return exists().where(
+        notices.c.thread_id == thread_id, notices.c.kind == kind, notices.c.about == about
+    )
+
+
+def _add(connection: Connection, kind: Kind, causes: Select[str, str]) -> None:
+    """`items.told` cannot rule out a repeat, because indexing a thread anew resets it."""
+    thread_id, about = causes.selected_columns
+    new = causes.add_columns(literal(kind)).where(
+        about.is_not(None), ~_is_noted(thread_id, kind, about)
+    )
+    connection.execute(insert(notices).from_select(["thread_id", "about", "kind"], new))
+
+
+def _still_true(kind: Kind) -> Select[*tuple[Any, ...]]:
+    if kind == "failed":
+        query = select(*threads.c["id", "graph", "owner", "subject", "error"])
+        is_latest = notices.c.about == _LAST_FAILURE
+        query = query.join_from(notices, threads, _ITS_THREAD).where(_IS_FAILED, is_latest)
+    else:
+        query = select(items.c.card).join_from(notices, items, _ITS_ITEM)
+    if kind == "waiting":  # One that is overdue by now is told as that alone.
+        query = query.where(items.c.told != _OVERDUE)
+    return query.where(notices.c.kind == kind)
+
+
+def _case(kind: Kind, row: Any) -> Case:
+    if kind == "failed":
+        return Case(row.id, row.graph, row.owner, [row.subject, row.error or ""])
+    item = from_card(row.card)
+    return Case(item.id, item.graph, item.owner, [item.title, item.subject])
