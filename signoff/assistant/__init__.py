@@ -1,0 +1,1 @@
+"""The desk as MCP tools. An assistant proposes and reads; only a person decides."""

@@ -1,0 +1,119 @@
+"""What the tools return. Each result opens with a summary that says what to do next."""
+
+import json
+from typing import Any
+from urllib.parse import urlencode
+
+from pydantic import BaseModel, Field
+
+from signoff.conversation import conversation
+from signoff.items import Event, Item, Status, Thread
+from signoff.records import Holdings
+from signoff.values import to_json
+
+# A result fills the assistant's context, and the page behind the link has all of it.
+MAX_CHARACTERS = 50_000
+
+
+class Result(BaseModel):
+    summary: str
+
+
+class Waiting(BaseModel):
+    title: str
+    description: str | None
+    proposal: Any
+    before: Any = Field(description="What the proposal would replace.")
+    errors: dict[str, str] = Field(description="What the reviewer must correct, by field.")
+    item_id: str
+    review_url: str = Field(description="Where a person decides.")
+
+
+class ThreadReport(Result):
+    status: Status
+    thread_id: str
+    graph: str
+    owner: str | None
+    items: list[Waiting]
+    answer: Any = Field(description="Once it has ended: the graph's last words, or its state.")
+    error: str | None
+    history: list[str]
+    thread_url: str
+
+
+class Story(Result):
+    owner: str
+    story: dict[str, Any] | None
+
+
+class Todos(Result):
+    owner: str
+    todos: list[dict[str, Any]]
+
+
+def thread_report(thread: Thread, history: list[Event], url: str, status_tool: str) -> ThreadReport:
+    items = [_waiting(item, url) for item in thread.items]
+    link = _link(url, "threads", thread=thread.id)
+    reviews = " and ".join(item.review_url for item in items) or link
+    summaries = {
+        "waiting": f"It waits for review, and only a person can decide, at {reviews}",
+        "running": "It is stored and still running, so do not submit it again. "
+        f'Call {status_tool} with thread_id "{thread.id}" to see how it went.',
+        "failed": f"It failed ({thread.error}). Only a person can retry or end it, at {link}",
+        "done": "It has ended, and nothing waits for review.",
+        "cancelled": "It was cancelled, and nothing waits for review.",
+    }
+    return ThreadReport(
+        summary=summaries[thread.status],
+        status=thread.status,
+        thread_id=thread.id,
+        graph=thread.graph,
+        owner=thread.owner,
+        items=items,
+        answer=_answer(thread),
+        error=thread.error,
+        history=[event.text + (f" ({event.note})" if event.note else "") for event in history],
+        thread_url=link,
+    )
+
+
+def story(owner: str, held: Holdings) -> Story:
+    summary = f"The saved story of {owner}." if held.story else f"{owner} has no saved story."
+    return Story(summary=summary, owner=owner, story=to_json(held.story))
+
+
+def todos(owner: str, held: Holdings) -> Todos:
+    number = {0: "no saved todos", 1: "1 saved todo"}.get(len(held.todos))
+    summary = f"{owner} has {number or f'{len(held.todos):,} saved todos'}."
+    return Todos(summary=summary, owner=owner, todos=to_json(held.todos))
+
+
+def _waiting(item: Item, url: str) -> Waiting:
+    has_subject = item.headline != item.title
+    return Waiting(
+        title=f"{item.title}: {item.subject}" if has_subject else item.title,
+        description=item.description,
+        proposal=_if_small(item.data),
+        before=_if_small(item.before),
+        errors=item.errors,
+        item_id=item.id,
+        review_url=_link(url, "review", item=item.id),
+    )
+
+
+def _answer(thread: Thread) -> Any:
+    if thread.status not in ("done", "cancelled"):
+        return None
+    turns = conversation(thread.values)
+    if turns and turns[-1]["role"] == "assistant":
+        return turns[-1]["text"]
+    return _if_small(to_json(thread.values)) if thread.status == "done" else None
+
+
+def _if_small(value: Any) -> Any:
+    size = len(json.dumps(value, ensure_ascii=False))
+    return value if size <= MAX_CHARACTERS else f"Left out ({size:,} characters): open the link."
+
+
+def _link(url: str, page: str, **query: str) -> str:
+    return f"{url.rstrip('/')}/{page}?{urlencode(query)}"
