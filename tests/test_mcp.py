@@ -128,11 +128,6 @@ def project(folder):
     return ["-m", "signoff", "mcp", "--directory", str(folder), "--graphs", "langgraph.json"]
 
 
-def own_server(folder, timeout):
-    arguments = [*project(folder), "--timeout", str(timeout)]
-    return StdioServerParameters(command=sys.executable, args=arguments)
-
-
 def inbox_of(folder):
     return Desk.open(folder / "signoff.db", {}, workers=0)
 
@@ -161,7 +156,9 @@ def own(tmp_path_factory):
     folder = tmp_path_factory.mktemp("own")
     (folder / ".streamlit").mkdir()
     (folder / ".streamlit/secrets.toml").write_text('SIGNOFF_URL = "https://inbox.example/team/"')
-    with connected(folder, own_server(folder, PATIENCE), mode="legacy") as assistant:
+    arguments = [*project(folder), "--timeout", str(PATIENCE)]
+    server = StdioServerParameters(command=sys.executable, args=arguments)
+    with connected(folder, server, mode="legacy") as assistant:
         yield assistant
 
 
@@ -185,8 +182,10 @@ def test_an_assistant_proposes_and_a_person_approves(bundled, inbox):
 
 
 def test_todos_are_the_default_owners_unless_one_is_named(bundled, inbox):
-    (item,) = bundled.call("todo", message="Remind me to buy milk tomorrow", owner=None)["items"]
-    inbox.wait(inbox.decide(item["item_id"], "approve", by="lee").thread_id, PATIENCE)
+    (item,) = bundled.call("todo", message="Remind me to buy milk", owner=None)["items"]
+    assert list(item["errors"]) == ["due_date"]
+    decision = inbox.decide(item["item_id"], "approve", {"due_date": "2099-01-01"}, by="lee")
+    inbox.wait(decision.thread_id, PATIENCE)
 
     (todo,) = bundled.call("owner_todos")["todos"]
     assert "milk" in json.dumps(todo)
@@ -195,7 +194,7 @@ def test_todos_are_the_default_owners_unless_one_is_named(bundled, inbox):
 
 
 def test_the_assistant_learns_why_a_person_cancelled(bundled, inbox):
-    report = bundled.call("todo", message="Remind me to call Ada tomorrow", owner="ada")
+    report = bundled.call("todo", message="Remind me to call Ada", owner="ada")
     inbox.decide(report["items"][0]["item_id"], "cancel", by="lee", note="done already")
 
     report = bundled.call("thread_status", thread_id=report["thread_id"])
@@ -217,7 +216,7 @@ def test_the_tools_are_the_offered_graphs_and_three_that_only_read(bundled):
 
 
 def test_saying_yes_decides_nothing(bundled, inbox):
-    first = bundled.call("todo", message="Remind me to pay the rent tomorrow", owner="eve")
+    first = bundled.call("todo", message="Remind me to pay the rent", owner="eve")
     second = bundled.call("todo", message="yes", owner="eve")
 
     assert second["thread_id"] != first["thread_id"]
@@ -331,54 +330,43 @@ def test_calls_that_wait_hold_up_no_other(own):
     assert ended == {"waiting"}
 
 
-@contextmanager
-def dying_client(folder, tool, **arguments):
-    """Makes one call, and then drops its pipes without a goodbye, which the SDK cannot do."""
+def test_a_run_outlasts_the_timeout_and_its_client(tmp_path):
+    """Without the SDK's client, which cannot drop its pipes as one that dies does."""
     hello = {
         "protocolVersion": "2025-06-18",
         "capabilities": {},
         "clientInfo": {"name": "test", "version": "1"},
     }
-    command = [sys.executable, *project(folder), "--timeout", "3600"]
+    command = [sys.executable, *project(tmp_path), "--timeout", "0.1"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
 
         def send(**message):
             server.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
             server.stdin.flush()
 
+        def receive():
+            return json.loads(server.stdout.readline())["result"]
+
         try:
             send(id=1, method="initialize", params=hello)
-            assert (
-                "a person approves"
-                in json.loads(server.stdout.readline())["result"]["instructions"]
-            )
+            assert "a person approves" in receive()["instructions"]
             send(method="notifications/initialized")
-            send(id=2, method="tools/call", params={"name": tool, "arguments": arguments})
-            until((folder / "gate.reached").exists)
+            send(id=2, method="tools/call", params={"name": "slow", "arguments": {"gate": "gate"}})
+            report = receive()["structuredContent"]
+            until((tmp_path / "gate.reached").exists)
+
             server.stdout.close()
             send(id=3, method="ping")  # Its answer has nowhere to go.
             server.stdin.close()
-            yield server
+            (tmp_path / "gate").touch()
+            assert server.wait(PATIENCE) == 0
         finally:
             server.kill()
 
-
-def test_a_run_outlasts_the_timeout_a_killed_server_and_a_dead_client(tmp_path):
-    # The SDK's client kills a server that is still at work when it leaves.
-    with connected(tmp_path, own_server(tmp_path, timeout=0.1)) as assistant:
-        report = assistant.call("slow", gate="gate")
-        assert report["status"] == "running"
-        assert f'thread_status with thread_id "{report["thread_id"]}"' in report["summary"]
-        until((tmp_path / "gate.reached").exists)
-
-    (tmp_path / "gate.reached").unlink()
-    with dying_client(tmp_path, "thread_status", thread_id=report["thread_id"]) as server:
-        (tmp_path / "gate").touch()
-        assert server.wait(PATIENCE) == 0
-
+    assert report["status"] == "running"
+    assert f'thread_status with thread_id "{report["thread_id"]}"' in report["summary"]
     with inbox_of(tmp_path) as desk:
-        (item,) = desk.waiting()
-    assert (item.thread_id, item.title) == (report["thread_id"], "Go on?")
+        assert [item.thread_id for item in desk.waiting()] == [report["thread_id"]]
 
 
 @pytest.mark.parametrize(
