@@ -1,11 +1,14 @@
 """The places that messages go to. The only code that sees Apprise, or a URL with its secrets."""
 
 import hashlib
+from dataclasses import replace
 
 from signoff.errors import InvalidInput
 from signoff.notifying.message import Message
 
 _TYPES = {"failed": "failure", "overdue": "warning", "waiting": "info"}
+# Apprise hands these plain text as it is, and they read it as Markdown.
+_READ_MARKDOWN = ("Discord", "Mattermost")
 
 
 class Target:
@@ -34,18 +37,26 @@ class Target:
             raise InvalidInput(f"URL {number} of SIGNOFF_NOTIFY is not one that Apprise can use.")
         self._apprise = Apprise(plugin, asset=asset)
         self._format = plugin.resolve_format("text").value
+        self._room = plugin.body_maxlen - len("\r\n")  # Some get the title as a first line.
         self.number, self.service = number, str(plugin.service_name)
         # It is stored, and a quick hash would let a copy of the database give a password away.
         self.id = hashlib.pbkdf2_hmac("sha256", url.encode(), b"signoff", 100_000).hex()[:16]
 
     def send(self, message: Message) -> bool:
-        body = {"html": message.as_html, "markdown": message.as_markdown}.get(
-            self._format, message.as_text
-        )
+        # A service would refuse one that is too long, at every try. The title keeps the counts.
+        while len(message.lines) > 1 and len(message.title + self._body(message)) > self._room:
+            message = replace(message, lines=message.lines[:-1])
         with self._apprise.notify(
-            body(), message.title, _TYPES[message.gravest], body_format=self._format
+            self._body(message), message.title, _TYPES[message.gravest], body_format=self._format
         ) as result:
             return bool(result)
+
+    def _body(self, message: Message) -> str:
+        if self._format == "html":
+            return message.as_html()
+        if self._format == "markdown" or self.service in _READ_MARKDOWN:
+            return message.as_markdown()
+        return message.as_text()
 
 
 def targets_of(urls: str) -> list[Target]:

@@ -18,7 +18,8 @@ def _no_throttle(monkeypatch):
 
 
 @pytest.fixture
-def receiver():
+def receiver(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ExitStack() as stack:
         yield lambda handler=Webhook: stack.enter_context(Receiver(handler))
 

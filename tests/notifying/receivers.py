@@ -58,7 +58,8 @@ class Mailbox(socketserver.StreamRequestHandler):
                 return
             if line.upper().startswith(b"DATA"):
                 self.wfile.write(b"354 go on\r\n")
-                data = b"".join(iter(self.rfile.readline, b".\r\n"))
+                lines = iter(self.rfile.readline, b".\r\n")
+                data = b"".join(each.removeprefix(b".") for each in lines)
                 mail = email.message_from_bytes(data, policy=email.policy.default)
                 self.server.received.append(mail)
             self.wfile.write(b"250 ok\r\n")
