@@ -31,12 +31,12 @@ def inbox(user: UserDesk, graph: str | None, search: str | None) -> None:
         offset = listing.pager(waiting)
         items = user.waiting(graph=graph, search=search, limit=listing.PAGE_SIZE, offset=offset)
         with rows:
-            listing.item_rows(items)
+            listing.item_rows(items, user.holders(), selectable=user.may("reviewer"))
     elif graph or search:
         text.empty("Nothing matches", "Try other words, or another workflow.")
     else:
         text.empty("Nothing is waiting", "New items show up here by themselves.")
-        links.onward(links.NEW, "Start something new")
+        links.something_new(user)
     selection.bar(user)
 
 

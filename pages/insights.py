@@ -21,4 +21,4 @@ with shell.page("Insights") as user:
     else:
         hint = "After a few reviews, this page shows which fields a graph gets wrong most."
         text.empty("Nothing has been reviewed yet", hint)
-        links.onward(links.NEW, "Start something new")
+        links.something_new(user)

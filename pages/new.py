@@ -6,6 +6,9 @@ from signoff.ui import importing, shell, submission, text
 
 with shell.page("New") as user, st.container(width=720):
     text.heading("New", "Start a workflow, then review what it proposes.")
+    if not user.may("reviewer"):
+        text.empty("You are a viewer", "Starting a workflow takes the role of reviewer.")
+        st.stop()
     workflows = {workflow.name: workflow for workflow in user.workflows() if workflow.offered}
     name = st.selectbox(
         "Workflow",

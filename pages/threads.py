@@ -26,7 +26,7 @@ def threads(user: UserDesk, status: Status | None, graph: str | None, search: st
         text.empty("Nothing matches", "Try other words, or clear a filter.")
     else:
         text.empty("No threads yet", "Each run of a workflow is listed here.")
-        links.onward(links.NEW, "Start something new")
+        links.something_new(user)
 
 
 with shell.page("Threads") as user:

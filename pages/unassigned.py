@@ -11,7 +11,9 @@ with shell.page("Unassigned") as user:
     if outcome := visit.current().outcome:
         text.notice(outcome.tone, outcome.lead)
     groups = user.unassigned()
+    if groups and not user.may("admin"):
+        text.notice("quiet", "Only an admin can name their graph.")
     for group in groups:
-        unassigned.draw(group, listing.titles(user.workflows()))
+        unassigned.draw(group, listing.titles(user.workflows()), may_assign=user.may("admin"))
     if not groups:
         text.empty("Every thread has its graph", "Their questions are in the Inbox.")

@@ -12,9 +12,10 @@ from langgraph.store.base import BaseStore
 from signoff import formats, server
 from signoff.catalog import Catalog, GraphSource, is_server
 from signoff.errors import Conflict, InvalidInput, NotFound
-from signoff.items import Action, Decision, Event, Item, Person, Thread
+from signoff.items import Action, Decision, Event, Item, Person, Thread, VerifiedName
 from signoff.limits import MAX_DELAY, check_name, check_page
 from signoff.reviews import differences
+from signoff.rights import Terms
 from signoff.runs.engine import Engine
 from signoff.runs.pulse import Pulse
 from signoff.runs.seam import Home, Watch
@@ -113,11 +114,12 @@ class Desk:
         """The LangGraph store that graphs save records in."""
         return self._engine.store
 
-    def as_user(self, person: Person | str, *, undo_seconds: float = 0) -> "UserDesk":
-        """The desk as a page may use it: every act is in this person's name."""
+    def as_user(self, person: Person | str, **terms: Any) -> "UserDesk":
+        """The desk as a page may use it: in this person's name, in their role, on these `Terms`."""
         from signoff.user_desk import UserDesk
 
-        return UserDesk(self, Person(person) if isinstance(person, str) else person, undo_seconds)
+        who = Person(person) if isinstance(person, str) else person
+        return UserDesk(self, who, Terms(**terms))
 
     def submit(
         self,
@@ -137,7 +139,7 @@ class Desk:
         """
         entry = self._catalog[graph]
         if by is not None:
-            check_name(by, "The name in `by`")
+            _signed(by)
         submission = prepare(
             entry,
             input,
@@ -185,7 +187,7 @@ class Desk:
         Raises `Conflict` if the item is decided or no longer asked, and `InvalidAnswer` if the
         answer does not fit it. For `delay` seconds nothing runs, and `undo` can take it back.
         """
-        check_name(by, "The name in `by`")
+        _signed(by)
         if not isinstance(delay, int | float) or not 0 <= delay <= MAX_DELAY:
             raise InvalidInput(f"The delay must be from 0 to {MAX_DELAY:,} seconds.")
         item = self._item(item_id)
@@ -199,7 +201,8 @@ class Desk:
             action=action,
             value=value,
             note=note,
-            by=by,
+            by=str(by),
+            verified=isinstance(by, VerifiedName),
             at=now,
             due_at=now + timedelta(seconds=delay),
             verdict=formats.verdict(item, action, value),
@@ -216,7 +219,7 @@ class Desk:
     def undo(self, decision_id: str, *, by: str) -> None:
         """Takes back a decision whose delay has not passed, or raises `Conflict`."""
         decision = self._decision(decision_id)
-        self._ledger.undo(decision, check_name(by, "The name in `by`"))
+        self._ledger.undo(decision, _signed(by))
         self._watcher.observe(decision.thread_id)
 
     def wait(self, thread_id: str, timeout: float = 30) -> Thread:
@@ -239,12 +242,12 @@ class Desk:
 
     def retry(self, thread_id: str, *, by: str) -> None:
         """Runs a failed thread again from where it stopped, with the answer that it was given."""
-        self._ledger.retry(self._stored(thread_id).origin.id, check_name(by, "The name in `by`"))
+        self._ledger.retry(self._stored(thread_id).origin.id, _signed(by))
         self._workers.wake()
 
     def reopen(self, thread_id: str, *, by: str) -> None:
         """Forgets a failed thread's last answer and asks anew, if the node that asked failed."""
-        check_name(by, "The name in `by`")
+        _signed(by)
         stored = self._stored(thread_id)
         if stored.summary.status == "failed":
             failures = self._engine.read(stored.origin).failures
@@ -255,7 +258,7 @@ class Desk:
 
     def end(self, thread_id: str, *, by: str) -> None:
         """Closes a failed or waiting thread without running anything."""
-        self._ledger.end(self._stored(thread_id).origin.id, check_name(by, "The name in `by`"))
+        self._ledger.end(self._stored(thread_id).origin.id, _signed(by))
         self._workers.wake()
 
     def history(self, thread_id: str) -> list[Event]:
@@ -304,3 +307,9 @@ class Desk:
             said = earlier.summary
             return Conflict(f"This item was already {said[0].lower()}{said[1:]}.")
         return Conflict(f"The item {one_line(item_id, 40)!r} is unknown or no longer asked.")
+
+
+def _signed(by: str) -> str:
+    """The name itself, once it is checked: a copy would no longer be a `VerifiedName`."""
+    check_name(by, "The name in `by`")
+    return by

@@ -11,6 +11,10 @@ class Conflict(SignoffError):
     """Someone else got there first, or the question is no longer asked. Nothing was changed."""
 
 
+class Forbidden(SignoffError):
+    """This person may not do that. Nothing was changed."""
+
+
 class InvalidInput(SignoffError, ValueError):
     """An argument or setting cannot be used. Nothing was stored."""
 

@@ -39,6 +39,7 @@ def history_row(decision: Decision) -> Row:
         "decision": decision.id,
         "at": decision.at.isoformat(),
         "by": decision.by,
+        "verified": decision.verified,
         "graph": item.graph,
         "thread": decision.thread_id,
         "owner": item.owner,

@@ -10,10 +10,12 @@ Status = Literal["running", "waiting", "failed", "done", "cancelled"]
 DecisionState = Literal["stored", "done", "failed", "stale", "refused", "undone"]
 Verdict = Literal["approved", "cancelled", "answered", "revised"]
 """What a decision amounts to. A revised proposal comes back for another look."""
+Role = Literal["viewer", "reviewer", "admin"]
 EventKind = Literal[
     "submitted", "decided", "undone", "retried", "reopened", "ended", "assigned",  # acts
     "asked", "finished", "failed", "stale", "refused",  # what came of it
 ]  # fmt: skip
+ACTS = ("submitted", "decided", "undone", "retried", "reopened", "ended", "assigned")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,6 +93,8 @@ class Decision:
     value: Any
     note: str | None
     by: str
+    verified: bool = False
+    """Whether a login vouched for `by`."""
     at: datetime
     due_at: datetime
     """When it may run. Until then it can be undone."""
@@ -152,12 +156,20 @@ class Event:
 
     kind: EventKind
     by: str | None
+    verified: bool = False
+    """Whether this is an act, and a login vouched for `by`."""
     at: datetime
     text: str
     decision_id: str | None = None
     action: Action | None = None
     value: Any = None
     note: str | None = None
+
+    @property
+    def is_signed(self) -> bool:
+        """Whether it is a named person's act, and not what came of one."""
+        is_outcome = self.kind == "ended" and self.decision_id is not None
+        return self.by is not None and self.kind in ACTS and not is_outcome
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -278,3 +290,15 @@ class Person:
 
     name: str
     timezone: str | None = None
+    role: Role | None = "admin"
+    """Without a login there are no roles: whoever gets in may do everything."""
+    verified: bool = False
+
+    @property
+    def key(self) -> str:
+        """What their drafts and reservations are kept under, which no typed name can match."""
+        return f"{'verified' if self.verified else 'typed'}:{self.name}"
+
+
+class VerifiedName(str):
+    """A `by` that a login vouches for. No text that is typed or passed as a flag can be one."""

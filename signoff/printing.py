@@ -133,16 +133,16 @@ def thread(shown: Thread, history: list[Event], as_json: bool) -> None:
         found = [_public(each) for each in shown.items]
         return _dump(to_json(shown) | {"items": found, "history": to_json(history)})
     say(f"Thread {shown.id} of {shown.graph} is {shown.status}.")
-    _table(
-        [
-            ["", f"{e.at.astimezone():%Y-%m-%d %H:%M}", e.text + (f" ({e.note})" if e.note else "")]
-            for e in history
-        ]
-    )
+    _table([["", f"{e.at.astimezone():%Y-%m-%d %H:%M}", _happened(e)] for e in history])
     for each in shown.items:
         say("")
         item(each, as_json=False)
     return None
+
+
+def _happened(event: Event) -> str:
+    mark = " [unverified]" if event.is_signed and not event.verified else ""
+    return event.text + mark + (f" ({event.note})" if event.note else "")
 
 
 def imported(added: int, known: int, faults: list[str], as_json: bool) -> None:

@@ -19,6 +19,7 @@ from signoff.errors import InvalidInput
 from signoff.importing import Batch
 from signoff.items import Action, Decision, Item, Person, Thread
 from signoff.kit.model_connection import ration
+from signoff.rights import Terms
 from signoff.settings import Settings
 from signoff.storage.database import Database
 from signoff.user_desk import UserDesk
@@ -89,7 +90,7 @@ class _Guest(UserDesk):
     """Refuses whatever would take the sandbox past its size, before anything is stored."""
 
     def __init__(self, sandbox: Sandbox, person: Person, settings: Settings) -> None:
-        super().__init__(sandbox.desk, person, settings.undo_seconds)
+        super().__init__(sandbox.desk, person, Terms(undo_seconds=settings.undo_seconds))
         self._check_size, self._most_threads = sandbox.check_size, settings.demo_threads
 
     def submit(self, graph: str, input: str | Mapping[str, Any], **options: Any) -> Thread:

@@ -1,60 +1,36 @@
-"""The desk as one person uses it. Pages get only this, so they cannot act in another's name.
+"""The desk as one person uses it. Pages get only this, so they cannot act in another's name, or
+beyond their role.
 
 It serves Signoff's own pages and command, and may change with them. `Desk` is the public API.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import date, datetime
-from typing import TYPE_CHECKING, Any
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from typing import Any
 
-from signoff import assigning, exporting, formats, records
+from signoff import assigning, exporting, formats
 from signoff.desk import Desk
-from signoff.errors import Conflict, InvalidInput
+from signoff.errors import Conflict, Forbidden
 from signoff.importing import Batch
-from signoff.items import (
-    Action,
-    Checkpoint,
-    Decision,
-    Diagram,
-    Draft,
-    Event,
-    Item,
-    Person,
-    Position,
-    Receipt,
-    StateField,
-    Status,
-    Thread,
-    ThreadSummary,
-    Unassigned,
-    Workflow,
-)
-from signoff.limits import check_json, check_name, check_page
-from signoff.records import Holdings, Namespace
-from signoff.runs.position import position_of
+from signoff.items import Action, Decision, Draft, Item, Person, Thread, VerifiedName
+from signoff.limits import check_json, check_name
+from signoff.rights import Terms, needs
 from signoff.storage.line import Line
-from signoff.storage.reports import Reports
-from signoff.storage.sightings import Sightings
 from signoff.submission import prepare
-
-if TYPE_CHECKING:
-    from signoff.insights import Insights
+from signoff.user_view import UserView
 
 # Few, because a decision waits for the transaction that is under way.
 ROWS_AT_A_TIME = 50
 
 
-class UserDesk:
-    def __init__(self, desk: Desk, person: Person, undo_seconds: float) -> None:
-        self.person, self._undo_seconds = person, undo_seconds
-        self._name = check_name(person.name, "Your name")
-        self._desk, self._queries, self._catalog = desk, desk._queries, desk._catalog
-        self._line, self._reports = Line(desk._database, self._name), Reports(desk._database)
-        self._sightings = Sightings(desk._database)
+class UserDesk(UserView):
+    def __init__(self, desk: Desk, person: Person, terms: Terms) -> None:
+        super().__init__(desk, person, terms)
+        self._name = VerifiedName(person.name) if person.verified else person.name
+        self._line = Line(desk._database, person)
 
     # Acts
 
+    @needs("reviewer")
     def submit(
         self,
         graph: str,
@@ -70,22 +46,38 @@ class UserDesk:
             graph, input, owner=owner, by=self._name, context=context, thread_id=thread_id
         )
 
+    @needs("reviewer")
     def decide(
         self, item_id: str, action: Action, value: Any = ..., *, note: str | None = None
     ) -> Decision:
         """An answer that lets the graph act waits a moment, in which it can be undone."""
         item = self._desk._item(item_id)
+        if action != "cancel" and self.is_barred_from(item):
+            raise Forbidden("You submitted this, so another reviewer must answer it.")
         formats.answer(item, action, value, None)
         verdict = formats.verdict(item, action, value)
         only_moves_on = verdict == "revised" or (item.interim and verdict == "approved")
-        delay = 0 if only_moves_on else self._undo_seconds
+        delay = 0 if only_moves_on else self.terms.undo_seconds
         return self._desk.decide(item_id, action, value, by=self._name, note=note, delay=delay)
 
+    @needs("reviewer")
+    def is_barred_from(self, item: Item) -> bool:
+        """Whether they may only cancel it. A reply or an edit can amount to an approval."""
+        return not self.terms.self_approval and self._line.has_submitted(item.thread_id)
+
+    @needs("reviewer")
+    def preview(self, item_id: str, action: Action, value: Any = ...) -> Any:
+        """What `decide` would send to the graph. Raises as it would, and stores nothing."""
+        return formats.answer(self._desk._item(item_id), action, value, None)
+
+    @needs("reviewer")
     def undo(self, decision_id: str) -> None:
-        if (by := self.decision(decision_id).by) != self._name:
-            raise Conflict(f"Only {by} can undo this decision.")
+        decision = self.decision(decision_id)
+        if decision.by != self._name or decision.verified != self.person.verified:
+            raise Conflict(f"Only {decision.by} can undo this decision.")
         self._desk.undo(decision_id, by=self._name)
 
+    @needs("reviewer")
     def submit_batch(self, batch: Batch) -> Iterator[int]:
         """Stores a file's rows a few at a time, and yields how many of each few were new."""
         entry = self._catalog[batch.graph]
@@ -100,101 +92,80 @@ class UserDesk:
             self._desk._workers.wake(everyone=True)
             yield added
 
+    @needs("reviewer")
     def count_started(self, batch: Batch) -> int:
         """Of a submitted batch's threads."""
         ids = [row.thread_id for row in batch.rows]
         some = (ids[start : start + 500] for start in range(0, len(ids), 500))
         return len(ids) - sum(map(self._queries.count_unstarted, some))
 
+    @needs("reviewer")
     def retry(self, thread_id: str) -> None:
         self._desk.retry(thread_id, by=self._name)
 
+    @needs("reviewer")
     def reopen(self, thread_id: str) -> None:
         self._desk.reopen(thread_id, by=self._name)
 
+    @needs("reviewer")
     def end(self, thread_id: str) -> None:
         self._desk.end(thread_id, by=self._name)
 
-    # Items and decisions
-
-    def waiting(
-        self,
-        *,
-        graph: str | None = None,
-        search: str | None = None,
-        limit: int = 50,
-        offset: int = 0,
-    ) -> list[Item]:
-        return self._desk.waiting(graph=graph, search=search, limit=limit, offset=offset)
-
-    def count_waiting(self, *, graph: str | None = None, search: str | None = None) -> int:
-        check_page(search)
-        return self._queries.count_waiting(graph, search)
-
-    def item(self, item_id: str) -> Item | None:
-        """The item, if it can be decided now."""
-        try:
-            return self._desk._item(item_id)
-        except (Conflict, InvalidInput):
-            return None
-
-    def preview(self, item_id: str, action: Action, value: Any = ...) -> Any:
-        """What `decide` would send to the graph. Raises as it would, and stores nothing."""
-        return formats.answer(self._desk._item(item_id), action, value, None)
-
-    def decision_on(self, item_id: str) -> Decision | None:
-        return self._queries.decision_on(item_id)
-
-    def decision(self, decision_id: str) -> Decision:
-        return self._desk._decision(decision_id)
-
-    def receipt(self, decision_id: str) -> Receipt:
-        decision = self.decision(decision_id)
-        origin = self._desk._stored(decision.thread_id).origin
-        ran = self._desk._engine.nodes_run(origin, decision.id)
-        # A node that asked again or raised has completed no step, but it did run.
-        reached = [decision.node] if decision.state in ("done", "failed") else []
-        return Receipt(
-            decision=decision,
-            sent=self._queries.sent(decision.id),
-            ran=ran or reached,
-            events=[e for e in self.history(origin.id) if e.decision_id == decision.id],
-        )
-
     # This person's own line
 
+    @needs("reviewer")
     def next_item(self) -> Item | None:
-        return self._line.next_item()
+        """Of those that this person may answer and nobody else has open."""
+        return self._line.next_item(own_too=self.terms.self_approval)
 
+    @needs("reviewer")
+    def take_next(self) -> Item | None:
+        """Reserves the next item. Of two people who ask at once, each gets another."""
+        item = self.next_item()
+        while item and self._reservations.reserve(item.id):
+            item = self.next_item()
+        return item
+
+    @needs("reviewer")
+    def reserve(self, item_id: str) -> str | None:
+        """Takes or renews the item's reservation, or else names the person who has it."""
+        return self._reservations.reserve(check_name(item_id, "The item id"))
+
+    @needs("reviewer")
+    def release(self, item_id: str) -> None:
+        self._reservations.release(check_name(item_id, "The item id"))
+
+    @needs("reviewer")
     def skip(self, item_id: str) -> None:
         self._line.skip(check_name(item_id, "The item id"))
 
+    @needs("reviewer")
     def draft(self, item: Item) -> Draft | None:
         return self._line.draft(item)
 
+    @needs("reviewer")
     def save_draft(self, item: Item, typed: dict[str, Any]) -> None:
         self._line.save_draft(item, check_json(typed, "The draft"))
 
+    @needs("reviewer")
     def recent_decisions(self, limit: int = 5) -> list[Decision]:
         return self._reports.recent(self._name, limit)
 
+    @needs("reviewer")
     def failed_decisions(self, limit: int = 5) -> list[Decision]:
         """This person's decisions that failed, for as long as nobody has seen to their threads."""
         return self._reports.failed(self._name, limit)
 
+    @needs("reviewer")
     def asked_after(self, decisions: Sequence[Decision]) -> dict[str, Item]:
         """By decision id, what its thread asks now. Of a thread's decisions, the first counts."""
         last = {decision.thread_id: decision for decision in reversed(decisions)}
         ran = {id: d for id, d in last.items() if d.state in ("done", "stale", "refused")}
         return {ran[item.thread_id].id: item for item in self._reports.items_of(ran)}
 
-    # Reports
+    # What reaches beyond one thread
 
-    def insights(self, graph: str | None = None, since: datetime | None = None) -> "Insights":
-        from signoff.insights import gather  # pandas is slow to import.
-
-        return gather(self._reports, graph, since)
-
+    @needs("admin")
     def export(self, kind: exporting.Kind, format: exporting.Format) -> bytes:
         if kind == "records":
             rows = exporting.record_rows(self._desk.store)
@@ -205,63 +176,7 @@ class UserDesk:
             rows = exporting.dataset_rows(self._reports.decisions())
         return exporting.render(rows, format)
 
-    # Threads
-
-    def wait(self, thread_id: str, timeout: float = 30) -> Thread:
-        return self._desk.wait(thread_id, timeout)
-
-    def thread(self, thread_id: str) -> Thread:
-        return self._desk.thread(thread_id)
-
-    def threads(
-        self,
-        *,
-        status: Status | None = None,
-        graph: str | None = None,
-        search: str | None = None,
-        limit: int = 50,
-        offset: int = 0,
-    ) -> list[ThreadSummary]:
-        """The most recently changed first."""
-        check_page(search, limit, offset)
-        return self._queries.threads(status, graph, search, limit, offset)
-
-    def count_threads(
-        self, *, status: Status | None = None, graph: str | None = None, search: str | None = None
-    ) -> int:
-        check_page(search)
-        return self._queries.count_threads(status, graph, search)
-
-    def history(self, thread_id: str) -> list[Event]:
-        return self._desk.history(thread_id)
-
-    def checkpoints(self, thread_id: str, limit: int = 50) -> list[Checkpoint]:
-        """Newest first."""
-        return self._desk._engine.checkpoints(self._desk._stored(thread_id).origin, limit)
-
-    def position(self, thread_id: str) -> Position:
-        return position_of(self._desk._stored(thread_id), self._desk._engine)
-
-    # Other programs' threads
-
-    @property
-    def is_on_server(self) -> bool:
-        return self._catalog.is_on_server
-
-    def trouble(self) -> str | None:
-        """Why the server cannot be asked, if so. All else is then as it was last known."""
-        return self._desk._engine.trouble
-
-    def indexing(self) -> tuple[int, int] | None:
-        """While many threads are being indexed: how many are done, and all of them."""
-        return self._desk._watcher.progress
-
-    def count_unassigned(self) -> int:
-        return self._queries.count_unassigned()
-
-    def unassigned(self) -> list[Unassigned]:
-        return assigning.groups(self._catalog, self._sightings)
-
+    @needs("admin")
     def assign(self, group_key: str, graph: str, thread_id: str | None = None) -> int:
         """Confirms the graph of one thread of a group, or of all. Returns how many that were."""
         assigned = assigning.assign(
@@ -271,56 +186,6 @@ class UserDesk:
         self._desk._watcher.sweep_soon()
         return len(assigned)
 
-    # Graphs
-
-    def state_fields(self, graph: str) -> list[StateField]:
-        return self._catalog[graph].state_fields
-
-    def schemas(self, graph: str) -> tuple[dict[str, Any] | None, dict[str, Any] | None]:
-        """The JSON Schemas of the graph's input and context, where it has them."""
-        return self._catalog[graph].schemas
-
-    def last_check(self, graph: str) -> Any:
-        """The report that `signoff check` last saved, as JSON values, or None."""
-        return self._sightings.last_check(graph)
-
+    @needs("admin")
     def save_check(self, graph: str, report: Any) -> None:
         self._sightings.save_check(graph, check_json(report, "The report"))
-
-    def load_errors(self) -> list[str]:
-        """Of the graphs that were needed so far. It loads none."""
-        return [entry.known_error for entry in self._catalog if entry.known_error]
-
-    def workflows(self) -> list[Workflow]:
-        return [entry.describe() for entry in self._catalog]
-
-    def workflow(self, graph: str) -> Workflow:
-        if (found := self._catalog[graph].describe()).error:
-            raise InvalidInput(found.error)
-        return found
-
-    def diagram(self, graph: str) -> Diagram:
-        return self._catalog[graph].diagram
-
-    # Records
-
-    def record_kinds(self) -> list[Namespace]:
-        """The store's namespaces. The empty one stands for all that have owners."""
-        found = records.namespaces(self._desk.store)
-        return sorted({() if records.has_owners(each) else each for each in found})
-
-    def records(self, namespace: Namespace) -> dict[str, Any]:
-        return {each.key: each.value for each in records.within(self._desk.store, namespace)}
-
-    def owners(self) -> list[str]:
-        return records.owners(self._desk.store)
-
-    def holdings(self, owner: str) -> Holdings:
-        return records.holdings(self._desk.store, owner)
-
-    def today(self) -> date:
-        try:
-            zone = ZoneInfo(self.person.timezone) if self.person.timezone else None
-        except (ZoneInfoNotFoundError, ValueError):  # The browser's word, which may be anything.
-            zone = None
-        return datetime.now().astimezone(zone).date()

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from signoff.items import Item
+from signoff.items import Item, VerifiedName
 from signoff.storage import marks
 from signoff.storage.rows import Origin, Outlook, Sighting, to_card
 from signoff.storage.tables import decisions, events, items, jobs, threads
@@ -54,7 +54,9 @@ def set_thread(connection: Connection, thread_id: str, **columns: Any) -> None:
 
 
 def add_event(connection: Connection, thread_id: str, **columns: Any) -> None:
-    connection.execute(_ADD_EVENT, {"thread_id": thread_id, "at": datetime.now(UTC), **columns})
+    row = {"thread_id": thread_id, "at": datetime.now(UTC)}
+    verified = isinstance(columns["by"], VerifiedName)
+    connection.execute(_ADD_EVENT, {**row, "verified": verified, **columns})
 
 
 def drop_items(connection: Connection, thread_id: str) -> None:

@@ -66,6 +66,7 @@ class Ledger:
                 kind="decided",
                 text=decision.summary,
                 by=decision.by,
+                verified=decision.verified,
                 decision_id=decision.id,
             )
             index.set_thread(

@@ -150,7 +150,7 @@ class Queries:
     def history(self, thread_id: str) -> list[Event]:
         decided = (events.c.decision_id == decisions.c.id) & (events.c.kind == "decided")
         query = (
-            select(*events.c["kind", "by", "at", "text", "decision_id"])
+            select(*events.c["kind", "by", "verified", "at", "text", "decision_id"])
             .add_columns(*decisions.c["action", "value", "note"])
             .outerjoin_from(events, decisions, decided)
             .where(events.c.thread_id == thread_id)

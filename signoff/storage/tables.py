@@ -103,6 +103,7 @@ decisions = Table(
     Column("value", Json, nullable=False),
     Column("note", Text),
     Column("by", Text, nullable=False),
+    Column("verified", Boolean, nullable=False, default=False),
     Column("at", Moment, nullable=False),
     Column("graph", Text, nullable=False),
     Column("node", Text, nullable=False),
@@ -147,6 +148,7 @@ events = Table(
     Column("thread_id", Text, nullable=False),
     Column("kind", Text, nullable=False),
     Column("by", Text),
+    Column("verified", Boolean, nullable=False, default=False),
     Column("at", Moment, nullable=False),
     Column("text", Text, nullable=False),
     Column("decision_id", Text),
@@ -159,6 +161,16 @@ skips = Table(
     Column("person", Text, primary_key=True),
     Column("item_id", Text, primary_key=True),
     Column("at", Moment, nullable=False),
+)
+
+reservations = Table(
+    "signoff_reservations",
+    metadata,
+    Column("person", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("item_id", Text, nullable=False),
+    Column("until", Moment, nullable=False),
+    Index("signoff_reservations_once", "item_id", unique=True),
 )
 
 drafts = Table(

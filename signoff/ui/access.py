@@ -4,7 +4,7 @@ import asyncio
 import atexit
 import gc
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
 import streamlit as st
@@ -16,13 +16,16 @@ from signoff.errors import SignoffError
 from signoff.samples import add_samples
 from signoff.sandboxes import Place, Sandboxes
 from signoff.settings import Settings, load
-from signoff.ui import links
+from signoff.ui import identity, links
+from signoff.ui.identity import Identity
 
 
 @dataclass(frozen=True)
 class Served:
     desk: Desk
     settings: Settings
+    has_login: bool
+    visitor: Identity | None = None
 
 
 _served: Served | None = None
@@ -30,7 +33,7 @@ _sandboxes: Sandboxes | None = None
 _opening = threading.Lock()
 
 
-def open_desk(settings: Settings, *, samples: bool = False) -> Served:
+def open_desk(settings: Settings, *, has_login: bool, samples: bool = False) -> Served:
     """Open the desk that every visitor of this process shares, unless it is open already."""
     global _served
     with _opening:
@@ -41,15 +44,31 @@ def open_desk(settings: Settings, *, samples: bool = False) -> Served:
                 add_samples(desk)
             # Streamlit collects garbage after every run. Spare it what the imports left behind.
             gc.freeze()
-            _served = Served(desk, settings)
+            _served = Served(desk, settings, has_login)
         return _served
 
 
 def admit() -> Served | Place:
     """The desk for this visitor. Raises `SignoffError`, with the reason, if they may not in."""
-    settings = _served.settings if _served else load(_secrets())
+    global _served
+    settings = _served.settings if _served else load(identity.secrets())
+    login = identity.login_for(settings)
     if settings.db is None:
         return _enter_sandbox(settings)
+    if login is None:
+        _check_open_access(settings)
+    elif _served and not _served.has_login:  # It was added meanwhile, and is as hard to lose.
+        _served = replace(_served, has_login=True)
+    visitor = identity.identify(login) if login else None
+    if (served := _served) is None:
+        with st.spinner("Opening the inbox…"):
+            served = open_desk(settings, has_login=login is not None)
+    return replace(served, visitor=visitor)
+
+
+def _check_open_access(settings: Settings) -> None:
+    if _served and _served.has_login:
+        raise SignoffError("The login is gone from the secrets: put it back, or restart Signoff.")
     refusal = settings.refusal(st.get_option("server.address"))
     if refusal:
         raise SignoffError(refusal)
@@ -58,12 +77,8 @@ def admit() -> Served | Place:
     if host and settings.refusal(urlsplit(f"//{host}").hostname):
         raise SignoffError(
             "Signoff has no login here, so it answers only at localhost; "
-            "set SIGNOFF_AUTH=none to serve anyone who can reach it."
+            "set up a login, or set SIGNOFF_AUTH=none to serve anyone who can reach it."
         )
-    if _served:
-        return _served
-    with st.spinner("Opening the inbox…"):
-        return open_desk(settings)
 
 
 def own_place() -> Place | None:
@@ -127,7 +142,3 @@ def _visitor() -> str:
     """The network address. It can be forged, which is why the model also has a cap for the day."""
     forwarded = st.context.headers.get("X-Forwarded-For", "").partition(",")[0].strip()
     return forwarded or st.context.ip_address or "localhost"
-
-
-def _secrets() -> dict[str, object]:
-    return st.secrets.to_dict() if st.secrets.load_if_toml_exists() else {}

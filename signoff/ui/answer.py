@@ -4,6 +4,7 @@ It runs as the button's callback, before the page is drawn, for the item that wa
 It draws nothing, because drawing is where Streamlit stops a run whose tab has closed.
 """
 
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -117,6 +118,7 @@ class Answering:
 
     def save(self, *, discard: bool = False) -> None:
         """Keep what is typed as a draft."""
+        self.visit.active_at = time.monotonic()
         if not self.visit.is_at(self.item.id):
             return
         try:
@@ -132,13 +134,14 @@ class Answering:
             user = shell.user()
             self.typing.save(user, st.session_state.to_dict())
             user.skip(self.item.id)
-            alone = user.count_waiting() == 1
+            following = user.next_item()
+            alone = following is None or following.id == self.item.id
         except SignoffError as error:
             self.visit.held = Held(self.item.id, str(error))
         else:
             self.visit.leave()
             name = text.clip(wording.names(self.item)[0], 80)
-            place = "Nothing else waits." if alone else "It is at the end of your line."
+            place = "Nothing else waits for you." if alone else "It is at the end of your line."
             self.visit.outcome = Outcome("quiet", f"Skipped: {name}", f"· {place}")
 
     def send_box(self, box: Literal["number", "json"]) -> None:

@@ -84,6 +84,8 @@ def _obstacle(user: UserDesk, action: BulkAction, item: Item) -> str | None:
         return f"{decision.summary} meanwhile." if decision and counts else "It no longer waits."
     if action not in item.actions:
         return f"It does not offer {action.capitalize()}. Open it to answer."
+    if action == "approve" and user.is_barred_from(item):
+        return "You submitted it, so another reviewer must approve it."
     if action == "approve" and item.errors:
         return f"It needs details: {', '.join(shown.label(item, name) for name in item.errors)}."
     if action == "approve" and (draft := user.draft(item)) and draft.typed:

@@ -32,13 +32,24 @@ MAX_EARLIER = 5
 
 
 def draw(user: UserDesk, item: Item) -> None:
-    answering = Answering(visit.current(), Typing.load(user, item, _fields(item)))
+    here = visit.current()
+    may_answer = user.may("reviewer") and not user.is_barred_from(item)
+    here.reserver = user if may_answer else None
     heading(
         item,
         f"Waiting {wording.age(item.since)}",
         PRODUCERS.get(item.producer or ""),
         f"{wording.count(user.count_waiting(), 'item')} in the inbox",
     )
+    if may_answer:
+        _preface(user, item)
+        LAYOUTS[item.format](Answering(here, Typing.load(user, item, _fields(item))))
+    else:
+        _to_read(user, item)
+    _details(item)
+
+
+def _preface(user: UserDesk, item: Item) -> None:
     # Whatever comes and goes has a container, so that the form keeps its place and its focus.
     with st.container(key="preface"):
         if item.progress:
@@ -51,8 +62,28 @@ def draw(user: UserDesk, item: Item) -> None:
             _earlier(user, item)
         if not item.calls and (described := shown.description(item)):
             text.show(described)
-    LAYOUTS[item.format](answering)
-    _details(item)
+
+
+def _to_read(user: UserDesk, item: Item) -> None:
+    """The card of someone who may not answer: a viewer, or the item's own submitter."""
+    if user.may("reviewer"):
+        text.notice("info", "You submitted this,", "so another reviewer must answer it.")
+    else:
+        text.notice("quiet", "You are a viewer,", "so you can read this item but not decide it.")
+    sheet = frame.sheet()
+    if item.source or item.conversation:
+        with sheet.container(key="source"):
+            proposal.draw_source(item, evidence.gather(item, []))
+    with sheet.container(key="proposal"):
+        text.section("Proposal")
+        text.show(shown.proposal(item))
+    if user.may("reviewer"):
+        answering = Answering(visit.current(), Typing(item, []))
+        with frame.form(answering), frame.actions(answering):
+            if "cancel" in item.actions:
+                frame.cancel(answering)
+            else:
+                frame.end(answering)
 
 
 def _fields(item: Item) -> Sequence[Field]:

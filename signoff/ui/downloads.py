@@ -21,6 +21,9 @@ FORMATS: dict[Format, tuple[str, str]] = {
 
 def menu(user: UserDesk, *kinds: Kind) -> None:
     with st.popover("Download", icon=":material/download:"):
+        if not user.may("admin"):
+            text.muted("A download holds everyone's data, so only an admin can make one.")
+            return
         for kind in kinds:
             title, holds = KINDS[kind]
             text.show(text.tag("strong", title), text.tag("div", holds, css="so-muted"))

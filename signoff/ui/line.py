@@ -4,8 +4,8 @@ import time
 
 import streamlit as st
 
-from signoff.items import Thread
-from signoff.ui import card, links, shell, text, values, visit, wording
+from signoff.items import Item, Thread
+from signoff.ui import card, links, shell, text, together, values, visit, wording
 from signoff.ui.visit import Move
 from signoff.user_desk import UserDesk
 
@@ -28,15 +28,20 @@ def item_to_show(user: UserDesk) -> str | None:
         here.left = (here.shown, time.monotonic())
     elif wanted != here.shown:  # a link was followed
         here.outcome = None
-    if not wanted and (item := user.next_item()):
+    if not wanted and (item := _next(user)):
         wanted = item.id
     if wanted != here.shown or wanted != address:
         here.filled = None
-    here.shown, here.move = wanted, None
+    here.shown, here.move, here.reserver = wanted, None, None
+    here.active_at = time.monotonic()
     # The address pins the item, so that a rerun or a reload never swaps it for another.
     if wanted != address:
         links.set_query(**{"item": wanted} if wanted else {})
     return wanted
+
+
+def _next(user: UserDesk) -> Item | None:
+    return user.take_next() if user.may("reviewer") else next(iter(user.waiting(limit=1)), None)
 
 
 def _destination(user: UserDesk, move: Move) -> str | None:
@@ -91,12 +96,17 @@ def show_gone(user: UserDesk, item_id: str) -> None:
 @shell.live
 def show_all_clear(user: UserDesk) -> None:
     waiting = user.count_waiting()
-    if waiting:
-        text.empty(f"{wording.count(waiting, 'new item')} came in", "Start when you are ready.")
+    is_free = waiting and (not user.may("reviewer") or user.next_item())
+    if is_free:
+        text.empty(f"{wording.count(waiting, 'item')} waiting", "Start when you are ready.")
+    elif waiting:
+        text.empty("Nothing is free for you", together.why_none_is_free(user, waiting))
     else:
         text.empty("Nothing is waiting", "New items show up here by themselves.")
     with st.container(horizontal=True, horizontal_alignment="center"):
-        if waiting:
+        if is_free:
             links.onward(links.REVIEW, "Review the next item")
+        elif waiting:
+            links.onward(links.INBOX, "See them in the inbox")
         links.onward(links.RECORDS, "See what was saved")
-        links.onward(links.NEW, "Start something new")
+        links.something_new(user)

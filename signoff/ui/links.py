@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from signoff.site import SITE
+from signoff.user_desk import UserDesk
 
 INBOX = "app.py"
 REVIEW = "pages/review.py"
@@ -29,6 +30,11 @@ def link(page: str, label: str, query: dict[str, str] | None = None, **look: Any
 
 def onward(page: str, label: str, **query: str) -> None:
     link(page, label, query, icon=":material/arrow_forward:", icon_position="right")
+
+
+def something_new(user: UserDesk) -> None:
+    if user.may("reviewer"):
+        onward(NEW, "Start something new")
 
 
 def back(page: str, label: str) -> None:

@@ -73,21 +73,24 @@ def pager(total: int) -> int:
     return (st.pagination(pages, key="page", bind="query-params") - 1) * PAGE_SIZE
 
 
-def item_rows(items: Sequence[Item]) -> None:
-    with st.container(key="page-box"):
-        selection.page_box(items)
+def item_rows(items: Sequence[Item], holders: Mapping[str, str], *, selectable: bool) -> None:
+    if selectable:
+        with st.container(key="page-box"):
+            selection.page_box(items)
     for item in items:
-        with _item_row(item):
-            selection.row_box(item)
+        with _item_row(item, holders.get(item.id)):
+            if selectable:
+                selection.row_box(item)
 
 
-def _item_row(item: Item) -> DeltaGenerator:
+def _item_row(item: Item, holder: str | None) -> DeltaGenerator:
     name, kind = wording.names(item)
     return _row(
         name,
         links.REVIEW,
         {"item": item.id},
         text.badge("Needs details", "warn") if item.errors else None,
+        text.badge(f"With {text.clip(holder, 40)}", "info") if holder else None,
         kind,
         wording.whose(item.owner),
         when=f"Waiting {wording.age(item.since)}",

@@ -11,7 +11,7 @@ import streamlit as st
 
 from signoff.items import Person
 from signoff.sandboxes import Place
-from signoff.ui import text
+from signoff.ui import identity, text, together, visit
 
 KEY = "signoff_name"
 VISITOR = "Visitor"
@@ -19,6 +19,18 @@ MAX_NAME = 80
 COOKIE_SECONDS = 365 * 24 * 3600
 
 _timezones = cache(available_timezones)
+
+
+def account(person: Person) -> None:
+    with st.container(key="account", gap="xsmall"):
+        role = text.badge(str(person.role).capitalize(), "info")
+        text.show(text.tag("span", person.name), role, css="so-account")
+        st.button("Log out", icon=":material/logout:", type="tertiary", on_click=_log_out)
+
+
+def _log_out() -> None:
+    together.let_go(visit.current())
+    identity.log_out()
 
 
 def name_box(place: Place | None) -> None:
@@ -31,7 +43,7 @@ def name_box(place: Place | None) -> None:
         placeholder=_default(place),
         max_chars=MAX_NAME,
         icon=":material/person:",
-        help="Optional. It goes on your decisions.",
+        help="Optional. It goes on your decisions, marked as unverified.",
         persist_state="session",
     )
     if place:

@@ -68,6 +68,7 @@ def _who_and_when(decision: Decision) -> Html:
     timezone = visit.current().timezone
     facts = {
         "decision": decision.summary,
+        "name": "Verified by login" if decision.verified else "Unverified: given without a login",
         "reason": decision.note,
         "decided": wording.moment(decision.at, timezone),
         "asked": wording.moment(decision.item.since, timezone),

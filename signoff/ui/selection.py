@@ -21,7 +21,7 @@ def row_box(item: Item) -> None:
 def bar(user: UserDesk) -> None:
     """What can be done with the selection. It is there only while there is one."""
     state = bulk.current()
-    if not state.chosen:
+    if not (state.chosen and user.may("reviewer")):
         return
     with st.container(key="selection", horizontal=True, vertical_alignment="center"):
         st.html(text.tag("strong", f"{len(state.chosen):,} selected").markup, width="content")

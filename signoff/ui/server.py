@@ -11,7 +11,8 @@ import streamlit as st
 from starlette.middleware import Middleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from signoff.settings import Settings
+from signoff.login import Login
+from signoff.settings import Settings, read_secrets
 from signoff.site import SITE
 from signoff.ui import access, health
 
@@ -19,14 +20,17 @@ LINGER_SECONDS = 1.0
 
 
 def serve(settings: Settings, *, host: str, port: int, samples: bool) -> None:
-    """Serve until interrupted. A database that cannot be used raises before anything listens."""
-    desk = access.open_desk(settings, samples=samples).desk
+    """Serve until interrupted. An unusable login or database raises before anything listens."""
+    login = Login.read(read_secrets(), settings)
+    desk = access.open_desk(settings, has_login=login is not None, samples=samples).desk
 
     @asynccontextmanager
     async def lifespan(_: st.App) -> AsyncIterator[None]:
         name = f"[{host}]" if ":" in host else host
         print(f"Signoff is at http://{name}:{st.get_option('server.port')}", flush=True)
-        if refusal := settings.refusal(host):
+        if login:
+            print(f"People log in at {login.origin.replace('{port}', str(port))}", flush=True)
+        elif refusal := settings.refusal(host):
             print(refusal, file=sys.stderr, flush=True)
         try:
             yield

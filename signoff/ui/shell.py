@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import wraps
 from pathlib import Path
 from typing import ParamSpec
@@ -9,14 +10,18 @@ from typing import ParamSpec
 import streamlit as st
 
 from signoff.errors import SignoffError
+from signoff.items import Role
+from signoff.rights import covers
 from signoff.sandboxes import Full, Place
-from signoff.ui import access, buttons, demo, links, person, text, visit
+from signoff.ui import access, buttons, demo, gate, links, person, text, together, visit
+from signoff.ui.identity import Identity, Stranger
 from signoff.user_desk import UserDesk
 
 P = ParamSpec("P")
 
 HERE = Path(__file__).parent
 REFRESH_SECONDS = 2
+LOGIN_CHECK_SECONDS = 5
 _STYLE = "<style>{}</style>".format(
     "\n".join(sheet.read_text(encoding="utf-8") for sheet in sorted(HERE.glob("*.css")))
 )
@@ -29,6 +34,7 @@ NAVIGATION = [
     (links.INSIGHTS, "Insights", ":material/insights:"),
     (links.GRAPHS, "Graphs", ":material/account_tree:"),
 ]
+NEEDS: dict[str, Role] = {links.REVIEW: "reviewer", links.NEW: "reviewer"}
 
 
 @contextmanager
@@ -41,8 +47,12 @@ def page(title: str) -> Iterator[UserDesk]:
         initial_sidebar_state=230,
     )
     st.html(_STYLE)
+    at_start = title == "Inbox" and not st.query_params
     try:
         served = access.admit()
+    except Stranger as stranger:
+        gate.draw(stranger, at_start=at_start)
+        st.stop()
     except Full as error:
         demo.show_full(error)
         st.stop()
@@ -53,15 +63,21 @@ def page(title: str) -> Iterator[UserDesk]:
     place = served if isinstance(served, Place) else None
     if place:
         demo.arrive(place, title)
-    _sidebar(place)
-    buttons.listen()
+    visitor = None if isinstance(served, Place) else served.visitor
     here = visit.current()
+    here.admitted = visitor.holds if visitor else lambda: True
+    _sidebar(place, visitor)
+    buttons.listen()
+    if visitor:
+        gate.resume(at_start=at_start)
     here.enter(title)
     here.timezone = person.named_in({}).timezone
     if place:
         _demo(place, first_screen=title == "Inbox")
     with _errors_as_sentences():
         desk = user()
+        if here.reserver and (title != "Review" or here.reserver.person != desk.person):
+            together.let_go(here)
         if desk.is_on_server:
             live(_server_trouble)(desk)
         yield desk
@@ -77,7 +93,14 @@ def user() -> UserDesk:
     if isinstance(served, Place):
         return served.sandbox.as_user(person.named_in(st.session_state.to_dict(), served))
     who = person.named_in(st.session_state.to_dict())
-    return served.desk.as_user(who, undo_seconds=served.settings.undo_seconds)
+    visitor, settings = served.visitor, served.settings
+    return served.desk.as_user(
+        replace(visitor.person, timezone=who.timezone) if visitor else who,
+        undo_seconds=settings.undo_seconds,
+        reserve_seconds=settings.reserve_seconds,
+        self_approval=settings.self_approval,
+        still_admitted=visitor.holds if visitor else lambda: True,
+    )
 
 
 def live(draw: Callable[P, None]) -> Callable[P, None]:
@@ -90,6 +113,8 @@ def apart(draw: Callable[P, None], every: float | None = None) -> Callable[P, No
 
     @wraps(draw)
     def redraw(*args: P.args, **kwargs: P.kwargs) -> None:
+        if not visit.current().admitted():
+            st.rerun()  # The whole page, which asks anew who is there.
         with _errors_as_sentences():
             if not demo.has_expired():
                 draw(*args, **kwargs)
@@ -97,14 +122,24 @@ def apart(draw: Callable[P, None], every: float | None = None) -> Callable[P, No
     return st.fragment(redraw, run_every=every)
 
 
-def _sidebar(place: Place | None) -> None:
+def _sidebar(place: Place | None, visitor: Identity | None) -> None:
+    role = visitor.person.role if visitor else "admin"
     st.logo(HERE / "logo.svg", icon_image=HERE / "icon.svg", size=28)
     with st.sidebar:
         with st.container(gap="xsmall"):
             for script, title, icon in NAVIGATION:
-                links.link(script, title, icon=icon, width="stretch")
+                if covers(role, NEEDS.get(script, "viewer")):
+                    links.link(script, title, icon=icon, width="stretch")
         st.space("small")
-        person.name_box(place)
+        if visitor:
+            person.account(visitor.person)
+            apart(_watch_login, every=LOGIN_CHECK_SECONDS)()
+        else:
+            person.name_box(place)
+
+
+def _watch_login() -> None:
+    """Draws nothing. Its redrawing clears even a page with no live part once the login ends."""
 
 
 def _server_trouble(desk: UserDesk) -> None:

@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from signoff.errors import SignoffError
 from signoff.items import Decision, Item
-from signoff.ui import buttons, links, shell, shown, text, visit
+from signoff.ui import buttons, links, shell, shown, text, together, visit
 from signoff.ui.visit import Outcome, Visit
 from signoff.user_desk import UserDesk
 
@@ -20,6 +20,9 @@ MAX_ALERTS = 3
 
 
 def draw(user: UserDesk) -> None:
+    if not user.may("reviewer"):
+        shell.live(together.keep)(user, visit.current())
+        return
     _recent(user)
     # Always there, so that U works before the decision that it is meant for has been drawn.
     undo = partial(_undo, visit.current())
@@ -43,6 +46,7 @@ def _recent(user: UserDesk) -> None:
             _chip(decision)
     with st.container(key="alerts", gap="xsmall"):
         _alerts(failed, [(d, asked[d.id]) for d in recent if d.id in asked], here)
+        together.keep(user, here)
 
 
 def _latest(outcome: Outcome, pending: Decision | None) -> None:

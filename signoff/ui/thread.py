@@ -39,7 +39,7 @@ def draw(user: UserDesk, thread_id: str) -> None:
         above=workflow if thread.subject else None,
     )
     with st.container():
-        _standing(thread, position)
+        _standing(user, thread, position)
     names = ["Timeline", "State", "Checkpoints", "Graph"]
     history, state, checkpoints, graph = st.tabs(names, key="tab", on_change="rerun")
     if history.open:
@@ -65,7 +65,7 @@ def _watch(user: UserDesk, shown: Thread) -> None:
         st.rerun()
 
 
-def _standing(thread: Thread, position: Position) -> None:
+def _standing(user: UserDesk, thread: Thread, position: Position) -> None:
     here = visit.current()
     if held := here.held_for(thread.id):
         text.notice("warn", held.message)
@@ -75,17 +75,19 @@ def _standing(thread: Thread, position: Position) -> None:
     elif thread.status == "running":
         text.notice("info", "It is running.", "This page follows it.")
     if thread.status == "waiting":
-        _questions(here, thread, position)
-    else:
+        _questions(here, thread, can_end=position.can_end and user.may("reviewer"))
+    elif user.may("reviewer"):
         _remedies(here, thread, position)
+    elif position.can_end:
+        text.muted("A reviewer can retry or end it. You are a viewer.")
 
 
-def _questions(here: Visit, thread: Thread, position: Position) -> None:
+def _questions(here: Visit, thread: Thread, *, can_end: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         for item in thread.items:
             name = text.label(wording.names(item)[0])
             links.onward(links.REVIEW, f"Review {name}", item=item.id)
-        if position.can_end:
+        if can_end:
             with st.popover("End", icon=":material/close:", type="tertiary"):
                 text.muted(ENDING)
                 end = partial(_apply, here, "end", thread.id)

@@ -31,9 +31,20 @@ def brief(events: Sequence[Event]) -> Html:
     return tag("ol", *(tag("li", *_lines(e), css=_tone(e)) for e in events), css="so-timeline")
 
 
+def signature(verified: bool) -> Html:
+    """Every name has one of the two, so that none can be typed to look like the other."""
+    mark = text.badge("Verified", "good") if verified else text.badge("Unverified name", "quiet")
+    return tag("span", mark, css="so-signature")
+
+
 def _lines(event: Event, *details: Html) -> list[Html]:
     when = wording.moment(event.at, visit.current().timezone)
-    return [tag("div", event.text, css="so-prose"), *details, tag("div", when, css="so-muted")]
+    mark = signature(event.verified) if event.is_signed else None
+    return [
+        tag("div", event.text, mark, css="so-prose"),
+        *details,
+        tag("div", when, css="so-muted"),
+    ]
 
 
 def _said(event: Event) -> list[Html]:

@@ -10,10 +10,11 @@ from signoff.ui import buttons, shell, text, visit, wording
 from signoff.ui.visit import Outcome, Visit
 
 
-def draw(group: Unassigned, titles: dict[str, str]) -> None:
+def draw(group: Unassigned, titles: dict[str, str], *, may_assign: bool) -> None:
     steps = " and ".join(f"“{node}”" for node in group.waits_at)
     with st.container(border=True, gap="xsmall", width=720):
         text.show(f"{wording.count(group.count, 'thread')} at {steps}", css="so-card-title")
+        graph = None
         if not group.suggestions:
             text.notice(
                 "warn",
@@ -21,8 +22,7 @@ def draw(group: Unassigned, titles: dict[str, str]) -> None:
                 "Add the graph that wrote them to langgraph.json. If one of its nodes or state "
                 "fields was renamed, give it the old name back.",
             )
-            graph = None
-        else:
+        elif may_assign:
             # Nothing is chosen beforehand, even if only one fits: it is a suggestion.
             graph = st.selectbox(
                 "Which graph wrote them?",
@@ -39,7 +39,7 @@ def draw(group: Unassigned, titles: dict[str, str]) -> None:
             with st.container(horizontal=True, vertical_alignment="center"):
                 waited = f"Waiting {wording.age(thread.updated_at)}"
                 text.show(text.facts(thread.subject, f"Thread {thread.id}", waited))
-                if group.suggestions and group.count > 1:
+                if may_assign and group.suggestions and group.count > 1:
                     _button("Only this one", group, graph, thread.id, type="tertiary")
         if (more := group.count - len(group.threads)) > 0:
             text.muted(f"and {more:,} more")

@@ -13,6 +13,7 @@ import streamlit as st
 
 from signoff.items import Decision
 from signoff.ui.text import Tone
+from signoff.user_desk import UserDesk
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,12 @@ class Visit:
     """The item that Review last moved on from, and when."""
     outcome: Outcome | None = None
     held: Held | None = None
+    reserver: UserDesk | None = None
+    """Who reserves the item that is shown, if they may answer it."""
+    active_at: float = 0.0
+    """When the reviewer last clicked or typed on Review."""
+    admitted: Callable[[], bool] = lambda: True
+    """Whether the login that the page was drawn for still holds."""
 
     def held_for(self, about: str) -> Held | None:
         return self.held if self.held and self.held.about == about else None

@@ -29,7 +29,7 @@ class Server:
     def __init__(self, folder: Path, *arguments: str, **variables: str) -> None:
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
-        self.url = f"http://127.0.0.1:{port}"
+        self.url, self.cwd = f"http://127.0.0.1:{port}", ROOT
         self.log = folder / "server.log"
         self._command = [sys.executable, "-m", *arguments, str(port)]
         inherited = {
@@ -50,7 +50,7 @@ class Server:
     def start(self) -> None:
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                self._command, cwd=ROOT, env=self._environment, stdout=log, stderr=log
+                self._command, cwd=self.cwd, env=self._environment, stdout=log, stderr=log
             )
         try:
             until(self._answers)
@@ -80,7 +80,8 @@ def signoff_serve(folder: Path, *flags: str, **variables: str) -> Server:
 def streamlit_run(folder: Path, address: str = "127.0.0.1", **variables: str) -> Server:
     flags = [f"--server.address={address}", "--server.headless=true"]
     quiet = "--logger.hideWelcomeMessage=true"  # the welcome asks a third party for our address
-    return Server(folder, "streamlit", "run", "app.py", *flags, quiet, "--server.port", **variables)
+    script = str(ROOT / "app.py")
+    return Server(folder, "streamlit", "run", script, *flags, quiet, "--server.port", **variables)
 
 
 def until(condition: Callable[[], T | None]) -> T:

@@ -53,6 +53,7 @@ def upgrade(op: Operations) -> None:
         Column("value", Text, nullable=False),
         Column("note", Text),
         Column("by", Text, nullable=False),
+        Column("verified", Boolean, nullable=False),
         Column("at", DateTime, nullable=False),
         Column("graph", Text, nullable=False),
         Column("node", Text, nullable=False),
@@ -92,6 +93,7 @@ def upgrade(op: Operations) -> None:
         Column("thread_id", Text, nullable=False),
         Column("kind", Text, nullable=False),
         Column("by", Text),
+        Column("verified", Boolean, nullable=False),
         Column("at", DateTime, nullable=False),
         Column("text", Text, nullable=False),
         Column("decision_id", Text),
@@ -102,6 +104,14 @@ def upgrade(op: Operations) -> None:
         Column("person", Text, primary_key=True),
         Column("item_id", Text, primary_key=True),
         Column("at", DateTime, nullable=False),
+    )
+    op.create_table(
+        "signoff_reservations",
+        Column("person", Text, primary_key=True),
+        Column("name", Text, nullable=False),
+        Column("item_id", Text, nullable=False),
+        Column("until", DateTime, nullable=False),
+        Index("signoff_reservations_once", "item_id", unique=True),
     )
     op.create_table(
         "signoff_drafts",

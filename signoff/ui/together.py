@@ -1,0 +1,46 @@
+"""Working beside others: keeping the open item reserved, and saying who else has it."""
+
+import time
+from contextlib import suppress
+
+from signoff.errors import SignoffError
+from signoff.ui import text, wording
+from signoff.ui.visit import Visit
+from signoff.user_desk import UserDesk
+
+IDLE_SPANS = 4
+"""A tab that nobody has touched for this many reservations stops renewing its own."""
+
+
+def keep(user: UserDesk, here: Visit) -> None:
+    """Called every few seconds while Review is open, so a closed tab's reservation runs out."""
+    if here.shown is None:
+        return
+    is_idle = time.monotonic() - here.active_at > IDLE_SPANS * user.terms.reserve_seconds
+    if here.reserver and not is_idle:
+        holder = user.reserve(here.shown)
+    else:
+        holder = user.holders().get(here.shown)
+    if holder:
+        rest = "You can still decide it: the first decision counts." if here.reserver else None
+        text.notice("warn" if here.reserver else "info", f"{holder} has this item open.", rest)
+
+
+def let_go(here: Visit) -> None:
+    user, here.reserver = here.reserver, None
+    if user and here.shown and user.terms.reserve_seconds:
+        with suppress(SignoffError):  # It runs out by itself.
+            user.release(here.shown)
+
+
+def why_none_is_free(user: UserDesk, waiting: int) -> str:
+    holders = user.holders()
+    reasons = []
+    if holders:
+        names = sorted(set(holders.values()))
+        others = f" and {len(names) - 3} more" if len(names) > 3 else ""
+        items = wording.count(len(holders), "item")
+        reasons.append(f"Others have {items} open: {', '.join(names[:3])}{others}.")
+    if waiting > len(holders) and not user.terms.self_approval:
+        reasons.append("What you submitted waits for another reviewer.")
+    return " ".join(reasons)

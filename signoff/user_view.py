@@ -1,0 +1,247 @@
+"""The reading half of a person's desk: all that a viewer may do."""
+
+from datetime import date, datetime
+from typing import TYPE_CHECKING, Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from signoff import assigning, records
+from signoff.desk import Desk
+from signoff.errors import Conflict, Forbidden, InvalidInput
+from signoff.items import (
+    Checkpoint,
+    Decision,
+    Diagram,
+    Event,
+    Item,
+    Person,
+    Position,
+    Receipt,
+    Role,
+    StateField,
+    Status,
+    Thread,
+    ThreadSummary,
+    Unassigned,
+    Workflow,
+)
+from signoff.limits import check_name, check_page
+from signoff.records import Holdings, Namespace
+from signoff.rights import Terms, covers, needs, with_article
+from signoff.runs.position import position_of
+from signoff.storage.reports import Reports
+from signoff.storage.reservations import Reservations
+from signoff.storage.sightings import Sightings
+
+if TYPE_CHECKING:
+    from signoff.insights import Insights
+
+
+class UserView:
+    def __init__(self, desk: Desk, person: Person, terms: Terms) -> None:
+        check_name(person.name, "Your name")
+        self.person, self.terms = person, terms
+        self._desk, self._queries, self._catalog = desk, desk._queries, desk._catalog
+        self._reports, self._sightings = Reports(desk._database), Sightings(desk._database)
+        self._reservations = Reservations(desk._database, person, terms.reserve_seconds)
+
+    def may(self, role: Role) -> bool:
+        """Whether this person has that role or a higher one, for a page to offer what works."""
+        return covers(self.person.role, role)
+
+    def _require(self, role: Role) -> None:
+        if self.person.role is None or not self.terms.still_admitted():
+            raise Forbidden("You have no access to this inbox, or have logged out.")
+        if not self.may(role):
+            held = with_article(self.person.role)
+            raise Forbidden(f"Only {with_article(role)} can do this, and you are {held}.")
+
+    # Items and decisions
+
+    @needs("viewer")
+    def waiting(
+        self,
+        *,
+        graph: str | None = None,
+        search: str | None = None,
+        limit: int = 50,
+        offset: int = 0,
+    ) -> list[Item]:
+        return self._desk.waiting(graph=graph, search=search, limit=limit, offset=offset)
+
+    @needs("viewer")
+    def count_waiting(self, *, graph: str | None = None, search: str | None = None) -> int:
+        check_page(search)
+        return self._queries.count_waiting(graph, search)
+
+    @needs("viewer")
+    def item(self, item_id: str) -> Item | None:
+        """The item, if it can be decided now."""
+        try:
+            return self._desk._item(item_id)
+        except (Conflict, InvalidInput):
+            return None
+
+    @needs("viewer")
+    def holders(self) -> dict[str, str]:
+        """By an item's id, the other person who has it open."""
+        return self._reservations.of_others()
+
+    @needs("viewer")
+    def decision_on(self, item_id: str) -> Decision | None:
+        return self._queries.decision_on(item_id)
+
+    @needs("viewer")
+    def decision(self, decision_id: str) -> Decision:
+        return self._desk._decision(decision_id)
+
+    @needs("viewer")
+    def receipt(self, decision_id: str) -> Receipt:
+        decision = self.decision(decision_id)
+        origin = self._desk._stored(decision.thread_id).origin
+        ran = self._desk._engine.nodes_run(origin, decision.id)
+        # A node that asked again or raised has completed no step, but it did run.
+        reached = [decision.node] if decision.state in ("done", "failed") else []
+        return Receipt(
+            decision=decision,
+            sent=self._queries.sent(decision.id),
+            ran=ran or reached,
+            events=[e for e in self.history(origin.id) if e.decision_id == decision.id],
+        )
+
+    @needs("viewer")
+    def insights(self, graph: str | None = None, since: datetime | None = None) -> "Insights":
+        from signoff.insights import gather  # pandas is slow to import.
+
+        return gather(self._reports, graph, since)
+
+    # Threads
+
+    @needs("viewer")
+    def wait(self, thread_id: str, timeout: float = 30) -> Thread:
+        return self._desk.wait(thread_id, timeout)
+
+    @needs("viewer")
+    def thread(self, thread_id: str) -> Thread:
+        return self._desk.thread(thread_id)
+
+    @needs("viewer")
+    def threads(
+        self,
+        *,
+        status: Status | None = None,
+        graph: str | None = None,
+        search: str | None = None,
+        limit: int = 50,
+        offset: int = 0,
+    ) -> list[ThreadSummary]:
+        """The most recently changed first."""
+        check_page(search, limit, offset)
+        return self._queries.threads(status, graph, search, limit, offset)
+
+    @needs("viewer")
+    def count_threads(
+        self, *, status: Status | None = None, graph: str | None = None, search: str | None = None
+    ) -> int:
+        check_page(search)
+        return self._queries.count_threads(status, graph, search)
+
+    @needs("viewer")
+    def history(self, thread_id: str) -> list[Event]:
+        return self._desk.history(thread_id)
+
+    @needs("viewer")
+    def checkpoints(self, thread_id: str, limit: int = 50) -> list[Checkpoint]:
+        """Newest first."""
+        return self._desk._engine.checkpoints(self._desk._stored(thread_id).origin, limit)
+
+    @needs("viewer")
+    def position(self, thread_id: str) -> Position:
+        return position_of(self._desk._stored(thread_id), self._desk._engine)
+
+    # Other programs' threads
+
+    @property
+    @needs("viewer")
+    def is_on_server(self) -> bool:
+        return self._catalog.is_on_server
+
+    @needs("viewer")
+    def trouble(self) -> str | None:
+        """Why the server cannot be asked, if so. All else is then as it was last known."""
+        return self._desk._engine.trouble
+
+    @needs("viewer")
+    def indexing(self) -> tuple[int, int] | None:
+        """While many threads are being indexed: how many are done, and all of them."""
+        return self._desk._watcher.progress
+
+    @needs("viewer")
+    def count_unassigned(self) -> int:
+        return self._queries.count_unassigned()
+
+    @needs("viewer")
+    def unassigned(self) -> list[Unassigned]:
+        return assigning.groups(self._catalog, self._sightings)
+
+    # Graphs
+
+    @needs("viewer")
+    def state_fields(self, graph: str) -> list[StateField]:
+        return self._catalog[graph].state_fields
+
+    @needs("viewer")
+    def schemas(self, graph: str) -> tuple[dict[str, Any] | None, dict[str, Any] | None]:
+        """The JSON Schemas of the graph's input and context, where it has them."""
+        return self._catalog[graph].schemas
+
+    @needs("viewer")
+    def last_check(self, graph: str) -> Any:
+        """The report that `signoff check` last saved, as JSON values, or None."""
+        return self._sightings.last_check(graph)
+
+    @needs("viewer")
+    def load_errors(self) -> list[str]:
+        """Of the graphs that were needed so far. It loads none."""
+        return [entry.known_error for entry in self._catalog if entry.known_error]
+
+    @needs("viewer")
+    def workflows(self) -> list[Workflow]:
+        return [entry.describe() for entry in self._catalog]
+
+    @needs("viewer")
+    def workflow(self, graph: str) -> Workflow:
+        if (found := self._catalog[graph].describe()).error:
+            raise InvalidInput(found.error)
+        return found
+
+    @needs("viewer")
+    def diagram(self, graph: str) -> Diagram:
+        return self._catalog[graph].diagram
+
+    # Records
+
+    @needs("viewer")
+    def record_kinds(self) -> list[Namespace]:
+        """The store's namespaces. The empty one stands for all that have owners."""
+        found = records.namespaces(self._desk.store)
+        return sorted({() if records.has_owners(each) else each for each in found})
+
+    @needs("viewer")
+    def records(self, namespace: Namespace) -> dict[str, Any]:
+        return {each.key: each.value for each in records.within(self._desk.store, namespace)}
+
+    @needs("viewer")
+    def owners(self) -> list[str]:
+        return records.owners(self._desk.store)
+
+    @needs("viewer")
+    def holdings(self, owner: str) -> Holdings:
+        return records.holdings(self._desk.store, owner)
+
+    @needs("viewer")
+    def today(self) -> date:
+        try:
+            zone = ZoneInfo(self.person.timezone) if self.person.timezone else None
+        except (ZoneInfoNotFoundError, ValueError):  # The browser's word, which may be anything.
+            zone = None
+        return datetime.now().astimezone(zone).date()
