@@ -93,7 +93,7 @@ def _check_tables(secrets: Mapping[str, Any]) -> None:
     for name, table in secrets.items():
         if not isinstance(table, Mapping) or name in ("auth", "roles"):
             continue
-        meant = "auth" if "cookie_secret" in table else None
+        meant = "auth" if "cookie_secret" in table and "auth" not in secrets else None
         if table.keys() & ROLES and "roles" not in secrets:
             meant = nearest(name.lower(), ["roles"])
         if meant:

@@ -2,6 +2,7 @@
 
 import inspect
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
@@ -12,6 +13,8 @@ from signoff import Conflict, Desk
 from signoff.errors import Forbidden
 from signoff.items import Person
 from signoff.storage.tables import reservations
+from signoff.ui import together
+from signoff.ui.visit import Visit
 from signoff.user_desk import UserDesk
 
 PUBLIC = {name for name in dir(UserDesk) if not name.startswith("_")} - {"may"}
@@ -160,6 +163,17 @@ def test_reservation_is_renewed_only_near_its_end_and_else_lapses(desk):
     leave_seconds(desk, -1)
     assert (other.take_next(), one.reserve(item.id)) == (item, "other")
     one.decide(item.id, "approve")  # It only steers.
+
+
+@pytest.mark.parametrize(("idle_seconds", "is_renewed"), [(60, True), (600, False)])
+def test_open_tab_renews_its_reservation_until_it_is_left_alone(desk, idle_seconds, is_renewed):
+    item, user = plan(desk), reviewer(desk, "one")
+    user.reserve(item.id)
+    until = leave_seconds(desk, 50)
+    together.keep(
+        user, Visit(shown=item.id, reserver=user, active_at=time.monotonic() - idle_seconds)
+    )
+    assert (runs_until(desk) > until) == is_renewed
 
 
 def test_moving_on_frees_an_item_and_skipped_ones_are_passed_over_too(desk):

@@ -75,7 +75,8 @@ def _to_read(user: UserDesk, item: Item) -> None:
         with sheet.container(key="source"):
             proposal.draw_source(item, evidence.gather(item, []))
     with sheet.container(key="proposal"):
-        text.section("Proposal")
+        if isinstance(item.data, dict | list):
+            text.section("Proposal")
         text.show(shown.proposal(item))
     if user.may("reviewer"):
         answering = Answering(visit.current(), Typing(item, []))

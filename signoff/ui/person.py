@@ -24,7 +24,9 @@ _timezones = cache(available_timezones)
 def account(person: Person) -> None:
     with st.container(key="account", gap="xsmall"):
         role = text.badge(str(person.role).capitalize(), "info")
-        text.show(text.tag("span", person.name), role, css="so-account")
+        local, at, domain = person.name.partition("@")
+        name = text.tag("span", local, text.tag("wbr"), at + domain)
+        text.show(name, role, css="so-account")
         st.button("Log out", icon=":material/logout:", type="tertiary", on_click=_log_out)
 
 

@@ -3,6 +3,8 @@
 import time
 from contextlib import suppress
 
+import streamlit as st
+
 from signoff.errors import SignoffError
 from signoff.ui import text, wording
 from signoff.ui.visit import Visit
@@ -23,7 +25,8 @@ def keep(user: UserDesk, here: Visit) -> None:
         holder = user.holders().get(here.shown)
     if holder:
         rest = "You can still decide it: the first decision counts." if here.reserver else None
-        text.notice("warn" if here.reserver else "info", f"{holder} has this item open.", rest)
+        with st.container(horizontal=True):
+            text.notice("warn" if here.reserver else "info", f"{holder} has this item open.", rest)
 
 
 def let_go(here: Visit) -> None:
