@@ -28,6 +28,12 @@ from tests.browser.driving import (
 
 LOG_IN, UNLISTED = "Log in to continue", "You are not on the list"
 MARKUP = "![x](http://localhost:1/x.png)<b>@elsewhere.example"
+# As the back button does it: the server runs the page, and the browser loads nothing anew.
+FOLLOW = """link => {
+  document.title = "On the way";
+  history.pushState({}, "", link);
+  dispatchEvent(new PopStateEvent("popstate"));
+}"""
 ACCOUNTS = {
     "viewer": team.claims("viewer@example.com"),
     "reviewer": team.claims("reviewer@example.com"),
@@ -129,17 +135,20 @@ def words(page):
 def test_outsider_sees_the_gate_and_nothing_else_on_any_page(visit, desk, account, title):
     saved, item = plan(desk, owner="kim"), plan(desk)
     decision = desk.decide(saved.id, "approve", by="lee")
-    page = visit("/", account)
+    query = f"item={item.id}&thread={item.thread_id}&decision={decision.id}&owner=kim&search=Rust"
+    page = visit(f"/review?{query}", account)
     expect(heading(page)).to_have_text(title)
     expect(page.get_by_role("button", name="Log ")).to_be_visible()
-    gate = words(page)
+    gate, titles = words(page), set()
     assert "Rust" not in gate
     assert (MARKUP in gate) == bool(account)
-    query = f"item={item.id}&thread={item.thread_id}&decision={decision.id}&owner=kim&search=Rust"
     for script in team.PAGES:
-        page.goto(f"/{Path(script).stem.removeprefix('app')}?{query}")
+        page.evaluate(FOLLOW, f"/{Path(script).stem.removeprefix('app')}?{query}")
+        expect(page, f"{script} must open with the shell").to_have_title(re.compile(" · Signoff"))
         expect(page.get_by_role("button", name="Log ")).to_be_visible()
         assert words(page) == gate, script
+        titles.add(page.title())
+    assert len(titles) == len(team.PAGES)
 
 
 def test_viewer_reads_and_is_told_why_there_are_no_buttons(visit, desk):
