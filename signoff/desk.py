@@ -20,8 +20,8 @@ from signoff.runs.engine import Engine
 from signoff.runs.pulse import Pulse
 from signoff.runs.seam import Home, Watch
 from signoff.runs.watcher import Watcher
-from signoff.runs.workers import Workers
-from signoff.storage.database import Database
+from signoff.runs.workers import hire
+from signoff.storage.database import Database, open_database
 from signoff.storage.ledger import Ledger
 from signoff.storage.queries import Queries
 from signoff.storage.rows import StoredThread
@@ -60,7 +60,7 @@ class Desk:
             self._engine, self._watcher = server.connect(catalog, database)
         if watch:
             self._watcher.start()
-        self._workers = Workers(workers, catalog, self._engine, database)
+        self._workers = hire(workers, catalog, self._engine, database)
         self._parts = ExitStack()
         for part in (database, self._watcher, self._workers):
             self._parts.callback(part.close)
@@ -78,7 +78,7 @@ class Desk:
         allow_types: Collection[str] = (),
         server_key: str | None = None,
     ) -> Self:
-        """Opens a SQLite file, which is created or migrated as needed.
+        """Opens a SQLite file or a Postgres URL, and creates or migrates its tables as needed.
 
         `graphs` is the path of a langgraph.json, a mapping of names to graphs, the URL of a
         LangGraph server, whose API key is `server_key`, or None for the bundled ones. With
@@ -96,7 +96,7 @@ class Desk:
             raise InvalidInput(error)
         if isinstance(allow_types, str) or not all("." in str(name) for name in allow_types):
             raise InvalidInput('The allowed types must be a list of names such as "module.Name".')
-        database = Database(db, catalog.store_index)
+        database = open_database(db, catalog.store_index)
         return cls(database, catalog, workers, assume_graph=assume_graph, allow_types=allow_types)
 
     def close(self) -> None:

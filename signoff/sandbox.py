@@ -21,7 +21,7 @@ from signoff.items import Action, Decision, Item, Person, Thread
 from signoff.kit.model_connection import ration
 from signoff.rights import Terms
 from signoff.settings import Settings
-from signoff.storage.database import Database
+from signoff.storage.sqlite import Sqlite
 from signoff.user_desk import UserDesk
 
 
@@ -77,7 +77,7 @@ def _return_memory() -> None:
         trim(0)
 
 
-class _Database(Database):
+class _Database(Sqlite):
     def close(self) -> None:
         # Another tab may be reading, and closing a connection in use can crash the process.
         with self.saver.lock, self.store.lock:

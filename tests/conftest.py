@@ -1,5 +1,6 @@
 import os
 
+import pytest
 from hypothesis import HealthCheck, settings
 
 # Seeded, so that a run which passes here passes everywhere.
@@ -12,3 +13,18 @@ settings.load_profile("seeded")
 for name in os.environ.keys() - {"SIGNOFF_TEST_CHROMIUM", "SIGNOFF_REDRAW"}:
     if name.startswith(("OPENAI_", "LANGSMITH_", "LANGCHAIN_", "SIGNOFF_")):
         del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    from tests.postgres import Cluster
+
+    with Cluster() as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def url(cluster):
+    """That of a Postgres database with Signoff's tables, and nothing in them."""
+    with cluster.database() as url:
+        yield url

@@ -24,10 +24,10 @@ from signoff.items import Item, Thread
 from signoff.runs.attach import attach
 from signoff.runs.engine import Engine
 from signoff.runs.job import carry_out
-from signoff.storage.database import Database
 from signoff.storage.ledger import Ledger
 from signoff.storage.rows import Origin
 from signoff.storage.saver import Saver
+from signoff.storage.sqlite import Sqlite
 
 THREAD = "check"
 # They would log the forced failures, and errors whose text may hold a secret.
@@ -121,7 +121,7 @@ class _Walker:
         return [*Saver(self._database.saver.conn, serde=loose).list(None)][::-1]
 
     def _connect(self) -> None:
-        self._database = Database(self._path, self._catalog.store_index)
+        self._database = Sqlite(self._path, self._catalog.store_index)
         self.desk = Desk(
             self._database,
             self._catalog,

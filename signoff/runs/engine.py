@@ -5,30 +5,30 @@ import hashlib
 import threading
 from collections import deque
 from collections.abc import Callable, Collection
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from contextvars import copy_context
 from datetime import UTC, datetime
 from functools import cache, partial
 from typing import Any, cast
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.base import copy_checkpoint
-from langgraph.checkpoint.base.id import uuid6
+from langgraph.checkpoint.base import BaseCheckpointSaver, copy_checkpoint
+from langgraph.checkpoint.base.id import UUID, uuid6
 from langgraph.constants import END
 from langgraph.types import Command
 
 from signoff.catalog import Catalog, Graph
-from signoff.errors import InvalidInput, describe
+from signoff.errors import InvalidInput, StorageError, Unavailable, describe
 from signoff.items import Checkpoint, Decision
 from signoff.makers import server_runtime
 from signoff.runs import breakpoints, glance, reading
 from signoff.runs.attach import attach, needs_event_loop, outline
 from signoff.runs.failures import ERROR, Failure
 from signoff.runs.reading import Reading
+from signoff.storage import marks
 from signoff.storage.database import Database
 from signoff.storage.queries import Queries
 from signoff.storage.rows import Head, Job, Origin
-from signoff.storage.saver import Saver
 from signoff.values import to_json
 
 # Written into a checkpoint's metadata by LangGraph or by the desk, not by a thread's own program.
@@ -70,10 +70,13 @@ class Engine:
         try:
             title = self._catalog[origin.graph].title
             return reading.read(self._graph(origin.graph), origin, title, mark, just_ran)
+        except StorageError:  # That is no fault of the thread.
+            raise
         except Exception as error:
             return Reading(mark=mark, damage=describe(error))
 
     def take_up(self, job: Job) -> tuple[Job, Reading]:
+        _check_clock(job)
         return job, self.read(job.thread.origin, job.thread.mark)
 
     def glance(self, origin: Origin, head: Head) -> Reading | None:
@@ -136,6 +139,7 @@ class Engine:
             self._saver(origin).put_writes(failure.checkpoint, [(ERROR, None)], failure.task_id)
 
     def close(self, job: Job) -> None:
+        _check_clock(job)
         origin = job.thread.origin
         graph, config = self._graph(origin.graph), _config(origin, job.decision)
         for failure in self.read(origin).failures:
@@ -183,8 +187,8 @@ class Engine:
         if runner := vars(_this_thread).pop("runner", None):
             runner.close()
 
-    def _saver(self, origin: Origin) -> Saver:
-        return cast(Saver, self._graph(origin.graph).checkpointer)
+    def _saver(self, origin: Origin) -> BaseCheckpointSaver[Any]:
+        return cast(BaseCheckpointSaver[Any], self._graph(origin.graph).checkpointer)
 
     def run(self, origin: Origin, input: Any, decision: Decision | None = None) -> None:
         maker, config = self._catalog[origin.graph].maker, _config(origin, decision)
@@ -215,6 +219,14 @@ class Engine:
                 with maker.graph(config, runtime) as made:
                     # Not `invoke`, which would gather the state after every step.
                     deque(attached(made).stream(input, config, stream_mode=[], **options), 0)
+
+
+def _check_clock(job: Job) -> None:
+    """The newest checkpoint is the one with the latest time, so an earlier one would be ignored."""
+    with suppress(ValueError):  # No checkpoint yet.
+        head = UUID(marks.head(job.thread.mark))
+        if head.version == 6 and head.time > uuid6().time:
+            raise Unavailable("This machine's clock is behind the thread's newest checkpoint.")
 
 
 def _context(origin: Origin, graph: Graph) -> Any:

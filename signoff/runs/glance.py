@@ -36,7 +36,7 @@ def read(
     graph: Graph, serde: SerializerProtocol, origin: Origin, title: str, head: Head
 ) -> Reading | None:
     """The same as a full reading, or None unless the thread has finished or only asks."""
-    checkpoint = serde.loads_typed(head.checkpoint)
+    checkpoint = head.load(serde.loads_typed)
     values, due = checkpoint["channel_values"], set(due_nodes(checkpoint))
     asking = {
         path.removeprefix(_PULL): value for path, channel, value in head.writes if channel == ASKED

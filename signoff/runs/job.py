@@ -4,7 +4,7 @@ import logging
 
 from langgraph.errors import is_invalid_resume
 
-from signoff.errors import InvalidAnswer, Unavailable, describe
+from signoff.errors import InvalidAnswer, StorageError, Unavailable, describe
 from signoff.formats import breakpoint
 from signoff.items import Decision
 from signoff.runs.reading import Reading
@@ -28,7 +28,7 @@ def carry_out(job: Job, engine: Home) -> tuple[Outcome | None, Outlook]:
     origin = job.thread.origin
     try:
         outcome = _run(job, engine)
-    except Unavailable:
+    except (Unavailable, StorageError):  # Neither is the graph's doing.
         raise
     except BaseException as error:  # A node may call sys.exit(); that must not end the worker.
         outcome = _outcome_of(error, job)

@@ -25,7 +25,7 @@ log = logging.getLogger("signoff")
 
 
 class Watcher(Watch):
-    seconds_between = 0.5
+    seconds_between: float = 0.5
     sees_every_change = True
 
     def __init__(
@@ -55,7 +55,10 @@ class Watcher(Watch):
         with self._sweeping:
             if self._cursor is None:
                 self._notice_new_code()
+            began = time.monotonic()
             found, cursor = self._queries.changed(None if everywhere else self._cursor)
+            if not everywhere:  # Postgres scans its tables for this, which gets slow as they grow.
+                self.seconds_between = min(max(20 * (time.monotonic() - began), 0.5), 10)
             changed = [id for id, mark in found if self._of_other_graphs.get(id) != mark]
             self._observe_all(changed, BATCH)
             self._cursor = cursor
@@ -119,10 +122,10 @@ def _origin(thread_id: str, metadata: dict[str, Any]) -> Origin:
 
 def _unassigned(origin: Origin, head: Head) -> Sighting:
     try:
-        checkpoint = load_loosely(head.checkpoint)
+        checkpoint = head.load(load_loosely)
         shape, words = glance.shape_of(checkpoint, head), first_words(checkpoint["channel_values"])
     except Exception as error:  # Encrypted or pickled, perhaps. It must not hide the others.
-        log.warning("Thread %s cannot be read: %s", origin.id, error)
+        log.warning("Thread %s cannot be read", origin.id, exc_info=error)
         return Sighting(origin, Outlook(mark=head.mark, status="done", items=[]))
     outlook = Outlook(mark=head.mark, status="waiting" if shape.waits_at else "done", items=[])
     return Sighting(origin, outlook, words or "", shape)

@@ -1,122 +1,63 @@
-"""One SQLite file: LangGraph's checkpoints and store, and Signoff's tables beside them."""
+"""What a desk needs of a database: LangGraph's checkpoints and store, and its own tables."""
 
 import os
-import sqlite3
-import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from pathlib import Path
-from typing import Any, Literal
+from contextlib import AbstractContextManager
+from typing import Any, Protocol
 
-from sqlalchemy import Connection, QueuePool, create_engine
-from sqlalchemy.exc import DBAPIError
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.store.base import BaseStore
+from sqlalchemy import Connection
 
 from signoff.errors import StorageError
-from signoff.storage import migrations
-from signoff.storage.locks import Locks
-from signoff.storage.saver import CONNECTION, Saver, Store, StrictSerializer
 
-BUSY_SECONDS = 30.0
-
-_CAUSES = {
-    sqlite3.SQLITE_BUSY: "is locked by another program: try again when that has finished",
-    sqlite3.SQLITE_READONLY: "is read-only: Signoff must write to it and to its folder",
-    sqlite3.SQLITE_NOTADB: "is not a SQLite database",
-    sqlite3.SQLITE_CANTOPEN: "cannot be opened: it must be a file in a folder that can be written",
-    sqlite3.SQLITE_CORRUPT: "is damaged: restore it from a backup",
-    sqlite3.SQLITE_FULL: "cannot grow, because the disk is full",
-    sqlite3.SQLITE_IOERR: "cannot be read or written, because of a disk error",
-}
+Location = str | os.PathLike[str]
 
 
-class Database:
-    def __init__(self, location: str | os.PathLike[str], store_index: Any = None) -> None:
-        name = os.fspath(location) if isinstance(location, str | os.PathLike) else ""
-        if name in ("", ":memory:") or "://" in name or "\0" in name:
-            raise StorageError("The database must be the path of a SQLite file.")
-        # Resolved, so that every way of naming the file leads to the same locks.
-        self.path = Path(location).expanduser().resolve()
-        self.locks = Locks(self.path.with_name(self.path.name + "-locks"))
-        self._engine = create_engine(
-            "sqlite://",
-            creator=self._connect,
-            poolclass=QueuePool,
-            max_overflow=-1,
-            pool_use_lifo=True,  # The last one used has its pages and statements cached.
-            hide_parameters=True,
-        )
-        # This process's writers queue here: SQLite's own wait is a sleep that can starve one.
-        self._writer = threading.Lock()
-        self._closed = False
-        with ExitStack() as stack, self._explained():
-            stack.callback(self._engine.dispose)
-            self._check_writable()
-            with self.read() as connection:
-                current = migrations.is_current(connection)
-            saver_connection = stack.enter_context(closing(self._connect("DEFERRED")))
-            self.saver = Saver(saver_connection, serde=StrictSerializer())
-            self.saver.lock = self._writer
-            self.store = Store(stack.enter_context(closing(self._connect())), index=store_index)
-            self._set_up(current)
-            self._resources = stack.pop_all()
+class Locks(Protocol):
+    def attempt(self, kind: str, name: str | None) -> AbstractContextManager[bool]:
+        """Says whether the lock was free, and holds it if so. No name needs no lock.
 
-    def close(self) -> None:
-        self._closed = True
-        self._resources.close()
+        The system releases it when its holder dies, so there is no lease to expire.
+        """
 
-    @contextmanager
-    def read(self) -> Iterator[Connection]:
-        with self._explained(), self._engine.connect() as connection:
-            yield connection
 
-    @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """A transaction that holds the write lock from its start, so what it reads stays true."""
-        if not self._writer.acquire(timeout=BUSY_SECONDS):
-            raise self._error(sqlite3.SQLITE_BUSY)
-        try:
-            with self.read() as connection:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-                yield connection
-                connection.commit()
-        finally:
-            self._writer.release()
+class Database(Protocol):
+    """Whatever keeps it from being used just now is raised as a `StorageError`."""
 
-    def _connect(self, isolation_level: Literal["DEFERRED"] | None = None) -> sqlite3.Connection:
-        if self._closed:
-            raise StorageError("This desk is closed.")
-        return sqlite3.connect(
-            self.path,
-            timeout=BUSY_SECONDS,
-            isolation_level=isolation_level,
-            check_same_thread=False,
-            factory=CONNECTION,
-        )
+    @property
+    def locks(self) -> Locks: ...
 
-    def _check_writable(self) -> None:
-        """SQLite opens a read-only file without a word, and would fail at the first decision."""
-        writable = os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)
-        if self.path.exists() and not writable:
-            raise self._error(sqlite3.SQLITE_READONLY)
+    @property
+    def saver(self) -> BaseCheckpointSaver[Any]: ...
 
-    def _set_up(self, current: bool) -> None:
-        with self.locks.setup(BUSY_SECONDS * 2):
-            self.saver.setup()
-            self.store.setup()
-            if not current:
-                with self.write() as connection:
-                    migrations.upgrade(connection)
+    @property
+    def store(self) -> BaseStore: ...
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except (DBAPIError, sqlite3.Error) as error:
-            cause = error.orig if isinstance(error, DBAPIError) else error
-            code = getattr(cause, "sqlite_errorcode", 0) & 0xFF
-            if code not in _CAUSES:
-                raise
-            raise self._error(code) from error
+    def read(self) -> AbstractContextManager[Connection]: ...
 
-    def _error(self, code: int) -> StorageError:
-        return StorageError(f"The database {self.path} {_CAUSES[code]}.")
+    def write(self, thread_id: str | None = None) -> AbstractContextManager[Connection]:
+        """A transaction that is the only writer from its start, so what it reads stays true.
+
+        With `thread_id`, that need only hold for that thread's rows.
+        """
+
+    def compact(self) -> None:
+        """Rewrites its files, so that what was deleted is no longer in them."""
+
+    def close(self) -> None: ...
+
+
+def is_postgres(location: object) -> bool:
+    return isinstance(location, str) and location.startswith(("postgresql://", "postgres://"))
+
+
+def open_database(location: Location, store_index: Any = None) -> Database:
+    if not is_postgres(location):
+        from signoff.storage.sqlite import Sqlite
+
+        return Sqlite(location, store_index)
+    try:
+        from signoff.storage.postgres.database import Postgres
+    except ImportError:
+        raise StorageError('Postgres needs an extra: install "signoff[postgres]".') from None
+    return Postgres(str(location), store_index)

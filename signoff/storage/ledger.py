@@ -51,7 +51,7 @@ class Ledger:
     def claim(self, decision: Decision, resume: Any) -> bool:
         """Stores a decision and its job, if its item still waits."""
         thread_id, item = decision.thread_id, decision.item
-        with self._write() as connection:
+        with self._write(thread_id) as connection:
             if not connection.execute(_TAKE_ITEM, {"item": decision.item_id}).rowcount:
                 return False
             row = {name: value for name, value in vars(decision).items() if name != "item"}
@@ -77,7 +77,7 @@ class Ledger:
     def undo(self, decision: Decision, by: str) -> None:
         """A worker begins a job in a transaction too, so exactly one of them gets it."""
         thread_id = decision.thread_id
-        with self._write() as connection:
+        with self._write(thread_id) as connection:
             unripe = (jobs.c.due_at > datetime.now(UTC)) & (jobs.c.attempts == 0)
             job = delete(jobs).where(
                 jobs.c.thread_id == thread_id, jobs.c.decision_id == decision.id, unripe
@@ -95,7 +95,7 @@ class Ledger:
             index.set_thread(connection, thread_id, mark=None, last_decision=said)
 
     def retry(self, thread_id: str, by: str) -> None:
-        with self._write() as connection:
+        with self._write(thread_id) as connection:
             _expect(connection, thread_id, "retried", "failed", "running")
             failed = [job for job in work.of_thread(connection, thread_id) if job.failed_before]
             for job in failed:
@@ -107,7 +107,7 @@ class Ledger:
             _log(connection, thread_id, "retried", "Retried", by)
 
     def reopen(self, thread_id: str, by: str) -> None:
-        with self._write() as connection:
+        with self._write(thread_id) as connection:
             _expect(connection, thread_id, "asked again", "failed")
             work.drop_failed(connection, thread_id)
             work.add(connection, thread_id, "reopen", by)
@@ -115,7 +115,7 @@ class Ledger:
             _log(connection, thread_id, "reopened", "Reopened", by)
 
     def end(self, thread_id: str, by: str) -> None:
-        with self._write() as connection:
+        with self._write(thread_id) as connection:
             _expect(connection, thread_id, "ended", "failed", "waiting", "running")
             work.drop_all(connection, thread_id, "The thread was ended before this decision ran.")
             work.add(connection, thread_id, "end", by)
@@ -134,7 +134,7 @@ class Ledger:
 
     def begin(self, thread_id: str, *, has_owner_lock: bool) -> Job | None:
         """Counts an attempt at the thread's next job, before anything of it runs."""
-        with self._write() as connection:
+        with self._write(thread_id) as connection:
             now = datetime.now(UTC)
             waiting = work.of_thread(connection, thread_id)
             if waiting and waiting[0].attempts:  # Nothing may overtake a job that has begun.
@@ -164,13 +164,13 @@ class Ledger:
     def postpone(self, job: Job, seconds: float) -> None:
         """The job stays begun, since it may have reached the server, but no death is counted."""
         later = {"attempts": 1, "due_at": datetime.now(UTC) + timedelta(seconds=seconds)}
-        with self._write() as connection:
+        with self._write(job.thread.origin.id) as connection:
             connection.execute(work.SET_JOB, {"job": job.id, **later})
 
     def finish(self, job: Job, outcome: Outcome | None, outlook: Outlook) -> None:
         thread_id = job.thread.origin.id
         decision_id = job.decision.id if job.decision else None
-        with self._write() as connection:
+        with self._write(thread_id) as connection:
             if outcome and outcome.kind == "failed" and job.kind != "end":
                 # Kept, with its answer or input, for Retry.
                 kept = {"job": job.id, "attempts": 0, "rank": 0, "failed_before": True}

@@ -1,4 +1,4 @@
-"""Locks between threads and processes, which the system releases when their holder dies."""
+"""Locks between the threads and processes that share a SQLite file."""
 
 import zlib
 from collections.abc import Iterator
@@ -11,13 +11,12 @@ from filelock import FileLock, Timeout
 _FILES = 1024
 
 
-class Locks:
+class FileLocks:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
     @contextmanager
     def attempt(self, kind: str, name: str | None) -> Iterator[bool]:
-        """Says whether the lock was free, and holds it if so. No name needs no lock."""
         with ExitStack() as stack:
             try:
                 if name is not None:

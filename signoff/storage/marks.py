@@ -1,47 +1,51 @@
 """Tells from LangGraph's own tables which threads have changed, without reading a checkpoint.
 
-A thread's mark is its newest checkpoint id and its newest write, and changes whenever it does.
+A thread's mark is its newest checkpoint id and a number for its writes, and changes whenever it
+does. SQLite numbers a row by its `rowid`, and Postgres by the transaction that wrote it, `xmin`.
 """
 
-from sqlalchemy import Connection, text
+from typing import Any
 
-MARK = """
-    coalesce((SELECT max(checkpoint_id) FROM checkpoints WHERE thread_id = {id}), '') || '/' ||
-    coalesce((SELECT max(rowid) FROM writes WHERE thread_id = {id}), '')
-"""
-# A thread that lives on a server has no checkpoints here, and its mirror holds its mark.
-_ANY_MARK = f"coalesce((SELECT mark FROM signoff_mirror WHERE thread_id = {{id}}), {MARK})"
-MARK_OF_ROW = _ANY_MARK.format(id="signoff_threads.id")
+from sqlalchemy import ColumnElement, Connection, Text, text
+from sqlalchemy.ext.compiler import compiles
+
 NO_CHECKPOINTS = "/"
 
-_ONE = text("SELECT " + _ANY_MARK.format(id=":id"))
-_NEWEST = text(
-    "SELECT (SELECT coalesce(max(rowid), 0) FROM checkpoints),"
-    " (SELECT coalesce(max(rowid), 0) FROM writes),"
-    " (SELECT count(*) FROM checkpoints)"
-)
-_CHANGED = f"""
-    SELECT seen.id, ({MARK.format(id="seen.id")})
-    FROM ({{}}) AS seen LEFT JOIN signoff_threads ON signoff_threads.id = seen.id
-    WHERE signoff_threads.mark IS NOT ({_ANY_MARK.format(id="seen.id")})
-"""
-_CHANGED_EVER = text(
-    _CHANGED.format("SELECT thread_id AS id FROM checkpoints UNION SELECT id FROM signoff_threads")
-)
-_CHANGED_SINCE = text(
-    _CHANGED.format(
-        # The plus keeps SQLite from scanning the whole primary key to get the threads in order.
-        "SELECT +thread_id AS id FROM checkpoints WHERE rowid > :checkpoints"
-        " UNION SELECT +thread_id FROM writes WHERE rowid > :writes"
-    )
-)
+_WRITES = {
+    "sqlite": "SELECT max(rowid) FROM writes",
+    "postgresql": "SELECT sum(xmin::text::bigint)::text FROM checkpoint_writes",
+}
+_EVERY_THREAD = "SELECT thread_id AS id FROM checkpoints UNION SELECT id FROM signoff_threads"
 
-Cursor = tuple[int, int, int]
-"""The newest rowids of the checkpoints and of the writes, and the number of checkpoints."""
+Cursor = tuple[Any, ...]
+
+
+def sql(dialect: str, thread_id: str) -> str:
+    # A thread that lives on a server has no checkpoints here, and its mirror holds its mark.
+    return f"""coalesce(
+        (SELECT mark FROM signoff_mirror WHERE thread_id = {thread_id}),
+        coalesce((SELECT max(checkpoint_id) FROM checkpoints WHERE thread_id = {thread_id}), '')
+        || '/' || coalesce(({_WRITES[dialect]} WHERE thread_id = {thread_id}), '')
+    )"""
+
+
+class MarkOfRow(ColumnElement[str]):
+    """In a query of signoff_threads."""
+
+    type = Text()
+    inherit_cache = True
+
+
+@compiles(MarkOfRow)
+def _mark_of_row(_: MarkOfRow, compiler: Any, **__: Any) -> str:
+    return sql(compiler.dialect.name, "signoff_threads.id")
+
+
+_ONE = {dialect: text(f"SELECT {sql(dialect, ':id')}") for dialect in _WRITES}
 
 
 def mark(connection: Connection, thread_id: str) -> str:
-    return str(connection.scalar(_ONE, {"id": thread_id}))
+    return str(connection.scalar(_ONE[connection.dialect.name], {"id": thread_id}))
 
 
 def head(mark: str | None) -> str:
@@ -54,9 +58,44 @@ def changed(connection: Connection, since: Cursor | None) -> tuple[list[tuple[st
 
     Following a cursor is quick. With none, or after a deletion, every thread is compared.
     """
-    checkpoints, writes, count = connection.execute(_NEWEST).one()
-    if since is not None and 0 <= checkpoints - since[0] == count - since[2]:
-        found = connection.execute(_CHANGED_SINCE, {"checkpoints": since[0], "writes": since[1]})
-    else:
-        found = connection.execute(_CHANGED_EVER)
-    return [(id, mark) for id, mark in found], (checkpoints, writes, count)
+    dialect = connection.dialect.name
+    candidates, cursor = (_by_rowid if dialect == "sqlite" else _by_xmin)(connection, since)
+    now = sql(dialect, "seen.id")
+    found = connection.exec_driver_sql(f"""
+        SELECT seen.id, {now}
+        FROM ({candidates}) AS seen LEFT JOIN signoff_threads ON signoff_threads.id = seen.id
+        WHERE coalesce(signoff_threads.mark, '') <> {now}
+    """)
+    return [(id, mark) for id, mark in found], cursor
+
+
+def _by_rowid(connection: Connection, since: Cursor | None) -> tuple[str, Cursor]:
+    checkpoints, writes, count = cursor = connection.exec_driver_sql(
+        "SELECT (SELECT coalesce(max(rowid), 0) FROM checkpoints),"
+        " (SELECT coalesce(max(rowid), 0) FROM writes), (SELECT count(*) FROM checkpoints)"
+    ).one()
+    if since is None or not 0 <= checkpoints - since[0] == count - since[2]:
+        return _EVERY_THREAD, tuple(cursor)
+    # The plus keeps SQLite from scanning the whole primary key to get the threads in order.
+    return (
+        f"SELECT +thread_id AS id FROM checkpoints WHERE rowid > {since[0]}"
+        f" UNION SELECT +thread_id FROM writes WHERE rowid > {since[1]}"
+    ), (checkpoints, writes, count)
+
+
+def _by_xmin(connection: Connection, since: Cursor | None) -> tuple[str, Cursor]:
+    """Transactions commit out of order, so the cursor is the oldest that was still open."""
+    earlier = f"age('{since[0] if since else 3}'::xid)"
+    horizon, settled, kept = connection.exec_driver_sql(f"""
+        WITH now AS (SELECT pg_snapshot_xmin(pg_current_snapshot())::xid AS horizon)
+        SELECT (SELECT horizon::text FROM now),
+               count(*) FILTER (WHERE age(xmin) > (SELECT age(horizon) FROM now)),
+               count(*) FILTER (WHERE age(xmin) > {earlier})
+        FROM checkpoints
+    """).one()
+    if since is None or kept != since[1]:
+        return _EVERY_THREAD, (horizon, settled)
+    return (
+        f"SELECT thread_id AS id FROM checkpoints WHERE age(xmin) <= {earlier}"
+        f" UNION SELECT thread_id FROM checkpoint_writes WHERE age(xmin) <= {earlier}"
+    ), (horizon, settled)

@@ -8,11 +8,9 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Table,
-    Text,
     bindparam,
     exists,
     func,
-    literal_column,
     select,
 )
 
@@ -34,7 +32,7 @@ from signoff.storage.tables import decisions, events, items, jobs, threads
 COUNT_LIMIT = 1001
 
 # Statements on a decision's path are built once: building one costs more than running it.
-_MARK_NOW = literal_column(f"({marks.MARK_OF_ROW})", Text)
+_MARK_NOW = marks.MarkOfRow()
 _THREAD = select(
     *(column for column in threads.c if column.name != "search"),
     exists().where(jobs.c.thread_id == threads.c.id, ~jobs.c.held).label("busy"),
@@ -63,6 +61,11 @@ _DUE = (
     .order_by(jobs.c.rank, jobs.c.due_at)
     .limit(bindparam("limit"))
     .offset(bindparam("offset"))
+)
+_JOB = (
+    select(jobs.c.thread_id, jobs.c.kind, threads.c.owner)
+    .join_from(jobs, threads, jobs.c.thread_id == threads.c.id)
+    .where(jobs.c.id == bindparam("id"), ~jobs.c.held)
 )
 
 
@@ -171,10 +174,14 @@ class Queries:
         while True:
             rows = self._all(_DUE, **wanted, limit=limit, offset=offset)
             for row in rows:
-                yield row.thread_id, None if row.kind == "start" else row.owner
+                yield _place(row)
             if len(rows) < limit:
                 return
             offset, limit = offset + limit, limit * 4
+
+    def place_of_job(self, job_id: int) -> tuple[str, str | None] | None:
+        """As `due_jobs` gives it, unless the job is over or held."""
+        return next(map(_place, self._all(_JOB, id=job_id)), None)
 
     def mark(self, thread_id: str) -> str:
         with self._read() as connection:
@@ -191,6 +198,10 @@ class Queries:
     def _all(self, query: Any, **parameters: Any) -> list[Any]:
         with self._read() as connection:
             return list(connection.execute(query, parameters))
+
+
+def _place(job: Any) -> tuple[str, str | None]:
+    return job.thread_id, None if job.kind == "start" else job.owner
 
 
 def _matching(table: Table, search: str | None, **equal: str | None) -> list[ColumnElement[bool]]:

@@ -1,6 +1,6 @@
 """The values that pass between the storage and the layers above it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
@@ -60,10 +60,18 @@ class Head(NamedTuple):
 
     mark: str
     metadata: dict[str, Any]
-    checkpoint: tuple[str, bytes]
+    checkpoint: tuple[str, bytes] | dict[str, Any]
+    blobs: dict[str, tuple[str, bytes]]
+    """The values that belong to a checkpoint which came as JSON."""
     writes: list[tuple[str, str, tuple[str, bytes]]]
     """The task's path, the channel and the value."""
     has_newer_subgraph: bool
+
+    def load(self, loads: Callable[[tuple[str, bytes]], Any]) -> Any:
+        if isinstance(self.checkpoint, tuple):
+            return loads(self.checkpoint)
+        apart = {channel: loads(blob) for channel, blob in self.blobs.items()}
+        return self.checkpoint | {"channel_values": self.checkpoint["channel_values"] | apart}
 
 
 class Shape(NamedTuple):

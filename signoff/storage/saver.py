@@ -1,14 +1,15 @@
-"""LangGraph's SQLite checkpointer and store, for sync and async graphs, and strict on types."""
+"""LangGraph's checkpointer and store, for sync and async graphs, and strict on types."""
 
 import sqlite3
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextvars import ContextVar
 from typing import Any
 
+from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.serde.event_hooks import SerdeEvent, register_serde_event_listener
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.checkpoint.sqlite import SqliteSaver
-from langgraph.store.base import Item, Op, PutOp, Result
+from langgraph.store.base import BaseStore, Item, Op, PutOp, Result
 from langgraph.store.sqlite import SqliteStore
 from langgraph.types import Interrupt
 
@@ -77,7 +78,7 @@ def _is_question(value: Any) -> bool:
 # Each worker has an event loop of its own, so a blocking call holds up no other job.
 
 
-class Saver(SqliteSaver):
+class BlockingSaver(BaseCheckpointSaver[str]):
     async def aget_tuple(self, *args: Any, **kwargs: Any) -> Any:
         return self.get_tuple(*args, **kwargs)
 
@@ -99,11 +100,11 @@ class Saver(SqliteSaver):
 _BARE = "__signoff_value__"
 
 
-class Store(SqliteStore):
+class LenientStore(BaseStore):
     """Also keeps a value that is no mapping. LangGraph once did, and projects rely on it."""
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
-        results = super().batch(
+        results = super().batch(  # type: ignore[safe-super]  # a real store follows
             op._replace(value={_BARE: op.value})
             if isinstance(op, PutOp) and not isinstance(op.value, Mapping | None)
             else op
@@ -117,6 +118,14 @@ class Store(SqliteStore):
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
         return self.batch(ops)
+
+
+class Saver(BlockingSaver, SqliteSaver):
+    pass
+
+
+class Store(LenientStore, SqliteStore):
+    pass
 
 
 class _WithoutExtensions(sqlite3.Connection):

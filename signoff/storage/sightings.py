@@ -1,29 +1,17 @@
 """Threads as other programs left them: reading many at once, and recording what was seen."""
 
-import json
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select, text, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from signoff.items import ThreadSummary
-from signoff.storage import index, marks, work
+from signoff.storage import heads, index, marks, work
 from signoff.storage.database import Database
 from signoff.storage.rows import UNASSIGNED, Head, Origin, Outcome, Shape, Sighting, to_summary
 from signoff.storage.tables import graphs, jobs, threads
 
-_HEADS = text(f"""
-    SELECT c.thread_id, ({marks.MARK.format(id="c.thread_id")}), c.checkpoint_id, c.metadata,
-           c.type, c.checkpoint, w.task_path, w.channel, w.type, w.value
-    FROM json_each(:ids) AS wanted
-    CROSS JOIN checkpoints AS c ON c.thread_id = wanted.value AND c.checkpoint_ns = ''
-        AND c.checkpoint_id = (
-            SELECT max(checkpoint_id) FROM checkpoints
-            WHERE thread_id = wanted.value AND checkpoint_ns = ''
-        )
-    LEFT JOIN writes AS w ON w.thread_id = c.thread_id AND w.checkpoint_ns = ''
-        AND w.checkpoint_id = c.checkpoint_id
-""")
 _ORIGINS = select(*threads.c["id", "graph", "owner", "context", "configurable"]).where(
     threads.c.id.in_(bindparam("ids", expanding=True))
 )
@@ -39,16 +27,8 @@ class Sightings:
             return _origins(connection, thread_ids)
 
     def heads(self, thread_ids: Collection[str]) -> dict[str, Head]:
-        found: dict[str, Head] = {}
         with self._read() as connection:
-            rows = connection.execute(_HEADS, {"ids": json.dumps(list(thread_ids))}).all()
-        for id, mark, checkpoint_id, metadata, type_, blob, path, channel, *value in rows:
-            if id not in found:
-                newer = marks.head(mark) != checkpoint_id
-                found[id] = Head(mark, json.loads(metadata or "{}"), (type_, blob), [], newer)
-            if channel is not None:
-                found[id].writes.append((path, channel, (value[0], value[1])))
-        return found
+            return heads.of_threads(connection, thread_ids)
 
     def record(self, sightings: Sequence[Sighting]) -> None:
         if not sightings:
@@ -154,6 +134,8 @@ def _observe(connection: Connection, sighting: Sighting) -> None:
         connection.execute(delete(jobs).where(jobs.c.thread_id == thread_id, jobs.c.kind == "end"))
         work.release(connection, thread_id, ended=False)
         failed = ended = False
+    if row and row.status == "done" and outlook.mark == marks.NO_CHECKPOINTS:
+        outlook = replace(outlook, status="done")  # Deleting its checkpoints does not undo that.
     if outlook.error and not (failed or ended):
         work.hold(connection, thread_id, outlook.error)
         work.conclude(connection, thread_id, Outcome("failed", outlook.error), None, None)

@@ -4,6 +4,7 @@ import json
 from datetime import UTC, datetime
 from typing import Any
 
+import sqlalchemy
 from pydantic_core import to_json
 from sqlalchemy import (
     Boolean,
@@ -15,9 +16,21 @@ from sqlalchemy import (
     LargeBinary,
     MetaData,
     Table,
-    Text,
     TypeDecorator,
 )
+
+
+class _WithoutNul(TypeDecorator[str]):
+    """Postgres refuses that character, and a graph may put it in any subject or error."""
+
+    impl = sqlalchemy.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", "\ufffd")
+
+
+Text = sqlalchemy.Text().with_variant(_WithoutNul(), "postgresql")
 
 
 class Moment(TypeDecorator[datetime]):
@@ -36,7 +49,7 @@ class Moment(TypeDecorator[datetime]):
 class Json(TypeDecorator[Any]):
     """JSON in a text column. In a JSON column, SQLite would turn 1.0 into the integer 1."""
 
-    impl = Text
+    impl = sqlalchemy.Text
     cache_ok = True
     should_evaluate_none = True
 

@@ -6,6 +6,7 @@ import signal
 import threading
 
 from signoff import Conflict, Desk
+from signoff.storage.postgres import saver as postgres
 from signoff.storage.saver import Saver
 from tests import flows
 
@@ -51,6 +52,7 @@ def work_until_killed(db, thread_id, writes, graphs=flows.graphs):
 
         return counted
 
-    Saver.put, Saver.put_writes = deadly(Saver.put), deadly(Saver.put_writes)
+    for saver in (Saver, postgres.Saver):
+        saver.put, saver.put_writes = deadly(saver.put), deadly(saver.put_writes)
     with Desk.open(db, graphs(), workers=1) as desk:
         desk.wait(thread_id)

@@ -1,9 +1,10 @@
 import copy
 import multiprocessing
-import sqlite3
-from contextlib import ExitStack, closing
+import os
+from contextlib import ExitStack
 
 import pytest
+from langgraph.checkpoint.postgres import PostgresSaver
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.pregel.remote import RemoteGraph
 from langgraph_sdk import get_sync_client
@@ -19,14 +20,14 @@ def world(tmp_path):
 
 
 @pytest.fixture
-def db(tmp_path):
-    return tmp_path / "signoff.db"
+def db(request, tmp_path, side):
+    return request.getfixturevalue("url") if side == "postgres" else tmp_path / "signoff.db"
 
 
 @pytest.fixture
 def side():
-    """Where threads live. A test marked `both_sides` also runs with "server"."""
-    return "local"
+    """Where threads live. The marks in sides.py run a test with "postgres" or "server" too."""
+    return os.environ.get("SIDE", "sqlite")
 
 
 @pytest.fixture(scope="session")
@@ -75,8 +76,8 @@ def start(world):
 @pytest.fixture
 def outside(request, db, world, side):
     """Another program, which has the same graphs and LangGraph's own saver, or its client."""
-    with closing(sqlite3.connect(db, check_same_thread=False, timeout=30)) as connection:
-        saver = SqliteSaver(connection)
+    with (PostgresSaver if side == "postgres" else SqliteSaver).from_conn_string(str(db)) as saver:
+        saver.setup()
 
         def outside(name, thread_id, graph=None):
             graph = graph or flows.graphs()[name]
@@ -94,5 +95,7 @@ def outside(request, db, world, side):
 def processes():
     """Real processes, forked from one that has done the slow imports."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["signoff.desk", "tests.agents", "tests.desk.children"])
+    context.set_forkserver_preload(
+        ["signoff.desk", "signoff.runs.queue", "tests.agents", "tests.desk.children"]
+    )
     return context

@@ -1,4 +1,6 @@
 import pytest
 
-both_sides = pytest.mark.parametrize("side", ["local", "server"])
+everywhere = pytest.mark.parametrize("side", ["sqlite", "postgres", "server"])
 """For a test of the contract, which holds wherever the threads live."""
+
+both_databases = pytest.mark.parametrize("side", ["sqlite", "postgres"])

@@ -10,7 +10,7 @@ from langgraph.types import Command
 from signoff import Conflict, Desk, InvalidAnswer
 from signoff.items import Person
 from tests import flows
-from tests.desk.sides import both_sides
+from tests.desk.sides import everywhere
 
 
 def test_the_main_job(db):
@@ -43,7 +43,7 @@ def test_plain_approval_waits_until_the_errors_are_answered(db):
         assert desk.store.get(("career",), "me").value["trails"][0]["platform"] == "Udemy"
 
 
-@both_sides
+@everywhere
 def test_history_says_who_did_what(desk, start):
     thread = start(desk, "payment", by="sam")
     decision = desk.decide(thread.items[0].id, "cancel", by="lee", note="Paid already")
@@ -77,7 +77,7 @@ def test_waiting_is_oldest_first_and_can_be_filtered_searched_and_paged(desk, st
 
 
 @pytest.mark.parametrize("value", [False, 0, 1.0, None, {}, "", [1, {"a": 2.5}]])
-@both_sides
+@everywhere
 def test_a_plain_answer_arrives_as_it_was_given(desk, start, value):
     thread = start(desk, "chain")
     desk.decide(thread.items[0].id, "reply", value, by="lee")
@@ -85,7 +85,7 @@ def test_a_plain_answer_arrives_as_it_was_given(desk, start, value):
     assert (arrived, type(arrived)) == (value, type(value))
 
 
-@both_sides
+@everywhere
 def test_an_async_graph_runs_and_saves(desk, start):
     thread = start(desk, "asynchronous")
     desk.decide(thread.items[0].id, "reply", "yes", by="lee")
@@ -107,7 +107,7 @@ def test_a_compiled_graph_keeps_its_own_checkpointer(open_desk, start):
     assert (graph.checkpointer, list(saver.list(None))) == (saver, [])
 
 
-@both_sides
+@everywhere
 def test_context_and_configurable_are_supplied_again_after_a_restart(open_desk):
     with open_desk() as desk:
         options = {"owner": "kim", "context": {"region": "us"}, "configurable": {"tier": [1]}}
@@ -129,7 +129,7 @@ def test_today_is_the_submitters(desk):
         assert today == thread.created_at.astimezone(ZoneInfo(zone)).date().isoformat()
 
 
-@both_sides
+@everywhere
 def test_the_owner_is_the_one_in_the_context(desk, start):
     assert start(desk, "contextual").owner == "me"
     assert start(desk, "contextual", owner="kim", context={"owner": "sam"}).owner == "sam"
@@ -137,7 +137,7 @@ def test_the_owner_is_the_one_in_the_context(desk, start):
     assert start(desk, "chain").owner is None
 
 
-@both_sides
+@everywhere
 def test_a_known_thread_id_starts_nothing(desk, start, world):
     first = start(desk, "chain", thread_id="order-1")
     assert start(desk, "payment", thread_id="order-1") == first
@@ -186,7 +186,7 @@ def test_closing_lets_the_running_job_finish_and_keeps_the_queued_one(open_desk)
     assert [clerk.thread(t.id).status for t in (running, queued)] == ["done", "running"]
 
 
-@both_sides
+@everywhere
 def test_runs_carry_the_graph_and_the_decision_in_their_metadata(desk, start, outside):
     thread = start(desk, "chain")
     decision = desk.decide(thread.items[0].id, "reply", "yes", by="lee")

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel
 
 from signoff import Conflict
 from tests import flows
-from tests.desk.sides import both_sides
+from tests.desk.sides import everywhere
 
 
 def reply(desk, thread, value, title=None):
@@ -17,7 +17,7 @@ def reply(desk, thread, value, title=None):
 
 
 @pytest.mark.parametrize("graph", ["chain", "twice", "nested", "hidden", "asynchronous"])
-@both_sides
+@everywhere
 def test_a_node_that_raises_after_its_answer_fails_and_the_new_answer_counts(
     desk, start, world, graph
 ):
@@ -34,7 +34,7 @@ def test_a_node_that_raises_after_its_answer_fails_and_the_new_answer_counts(
     assert len(world.effects("draft")) <= 1
 
 
-@both_sides
+@everywhere
 def test_ask_again_in_a_subgraph_keeps_its_earlier_answers(desk, start, world):
     thread = reply(desk, start(desk, "nested"), "one")
     world.break_("second")
@@ -49,7 +49,7 @@ def test_ask_again_in_a_subgraph_keeps_its_earlier_answers(desk, start, world):
     assert world.effects("first") == [("first", "one")]
 
 
-@both_sides
+@everywhere
 def test_retry_between_two_questions_does_not_answer_the_second(desk, start, world):
     world.break_("first")
     thread = reply(desk, start(desk, "twice"), "one")
@@ -62,7 +62,7 @@ def test_retry_between_two_questions_does_not_answer_the_second(desk, start, wor
     assert reply(desk, thread, "two").values["answers"] == [["first", "one"], ["second", "two"]]
 
 
-@both_sides
+@everywhere
 def test_a_later_nodes_failure_is_retried_only_by_a_person(open_desk, start, world):
     world.break_("send")
     with open_desk() as desk:
@@ -87,7 +87,7 @@ def test_a_later_nodes_failure_is_retried_only_by_a_person(open_desk, start, wor
     ]
 
 
-@both_sides
+@everywhere
 def test_a_failed_start_can_be_retried(desk, start, world):
     world.break_("draft")
     thread = start(desk, "chain")
@@ -108,7 +108,7 @@ def test_a_router_that_raises_never_passes_for_a_finished_thread(desk, start, wo
     assert world.effects("send") == [("send",)]
 
 
-@both_sides
+@everywhere
 def test_a_failed_threads_other_decisions_wait_for_the_retry(open_desk, start, world):
     with open_desk() as desk:
         thread = start(desk, "parallel")
@@ -126,7 +126,7 @@ def test_a_failed_threads_other_decisions_wait_for_the_retry(open_desk, start, w
 
 
 @pytest.mark.parametrize("graph", ["chain", "parallel", "nested", "functional"])
-@both_sides
+@everywhere
 def test_end_closes_a_waiting_thread_and_runs_nothing(desk, start, world, outside, graph):
     thread = start(desk, graph)
     if graph == "parallel":
@@ -143,7 +143,7 @@ def test_end_closes_a_waiting_thread_and_runs_nothing(desk, start, world, outsid
         desk.decide(thread.items[0].id, "reply", "late", by="lee")
 
 
-@both_sides
+@everywhere
 def test_end_closes_a_failed_thread(desk, start, world):
     world.break_("first")
     thread = reply(desk, start(desk, "chain"), "yes")
@@ -194,7 +194,7 @@ def test_a_renamed_node_fails_the_thread_and_keeps_the_decision(open_desk, start
     assert desk.wait(thread.id).values["answers"] == [["first", "yes"]]
 
 
-@both_sides
+@everywhere
 def test_an_error_that_was_retried_is_not_held_against_its_node(desk, start, world):
     thread = start(desk, "parallel")
     for side in ("left", "right"):

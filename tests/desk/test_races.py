@@ -7,7 +7,7 @@ from langgraph.types import Command, interrupt
 from signoff import Conflict
 from tests import flows
 from tests.desk import children
-from tests.desk.sides import both_sides
+from tests.desk.sides import everywhere
 
 
 def race(*acts):
@@ -29,7 +29,7 @@ def winners(results):
     return [result for result in results if not isinstance(result, Conflict)]
 
 
-@both_sides
+@everywhere
 def test_of_eight_threads_one_wins_and_the_rest_are_told_who(desk, start, world):
     thread = start(desk, "payment")
     item = thread.items[0]
@@ -91,7 +91,7 @@ def test_approve_against_end_has_one_winner(desk, start, world):
         assert result == (("done", 1) if winner else ("cancelled", 0))
 
 
-@both_sides
+@everywhere
 def test_parallel_questions_answered_at_once_both_arrive(desk, start, world):
     thread = start(desk, "parallel")
     race(*(lambda i=i: desk.decide(i.id, "reply", i.title, by="lee") for i in thread.items))
@@ -138,7 +138,7 @@ def test_processes_may_create_one_database_at_once(processes, db, open_desk):
     assert open_desk(workers=0).as_user("lee").count_threads() == 4
 
 
-@both_sides
+@everywhere
 def test_an_item_that_was_answered_elsewhere_is_a_conflict(desk, start, outside, world):
     thread = start(desk, "twice")
     graph, config = outside("twice", thread.id)
@@ -150,7 +150,7 @@ def test_an_item_that_was_answered_elsewhere_is_a_conflict(desk, start, outside,
 
 
 @pytest.mark.parametrize("name", ["twice", "nested", "hidden", "edit_loop", "chain"])
-@both_sides
+@everywhere
 def test_a_stored_answer_to_a_question_that_has_changed_runs_nothing(
     open_desk, start, outside, world, name
 ):

@@ -1,4 +1,4 @@
-"""What only a LangGraph server asks of the desk. The tests marked `both_sides` run on one too."""
+"""What only a LangGraph server asks of the desk. The tests marked `everywhere` run on one too."""
 
 import logging
 import os

@@ -7,7 +7,7 @@ import pytest
 
 from signoff import Conflict, Desk, InvalidInput
 from tests.desk import children
-from tests.desk.sides import both_sides
+from tests.desk.sides import everywhere
 
 TEXT = "Learning Rust on Udemy for 6 weeks"
 
@@ -31,7 +31,7 @@ def test_a_threads_next_question_is_put_with_the_decision_that_led_to_it(desk, s
     assert lee.asked_after(lee.recent_decisions()) == {decision.id: second}
 
 
-@both_sides
+@everywhere
 def test_undo_brings_the_item_back_and_stays_in_the_history(desk, start, world):
     thread = start(desk, "payment")
     decision = desk.decide(thread.items[0].id, "approve", by="lee", delay=600)

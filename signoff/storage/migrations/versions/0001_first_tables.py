@@ -6,6 +6,25 @@ from sqlalchemy import Boolean, Column, DateTime, Index, Integer, LargeBinary, T
 revision = "0001"
 down_revision = None
 
+# storage/postgres/tickets.py says what for. A job that is due at once is not scheduled, so that it
+# does not wait for a database whose clock is behind.
+_ISSUE_TICKETS = """
+    CREATE FUNCTION signoff_issue_ticket() RETURNS trigger LANGUAGE plpgsql AS $$
+    BEGIN
+        PERFORM procrastinate_defer_jobs_v1(ARRAY[ROW(
+            'signoff:' || CASE NEW.kind WHEN 'start' THEN 'start:' ELSE 'act:' END
+                || left(encode(sha256(convert_to(graph, 'UTF8')), 'hex'), 16),
+            'signoff.carry_out', -NEW.rank, NULL, NULL, jsonb_build_object('job', NEW.id),
+            CASE WHEN NEW.due_at AT TIME ZONE 'UTC' > now() + interval '0.5 s'
+                THEN NEW.due_at AT TIME ZONE 'UTC' END
+        )::procrastinate_job_to_defer_v1])
+        FROM signoff_threads WHERE id = NEW.thread_id;
+        RETURN NULL;
+    END $$;
+    CREATE TRIGGER signoff_issue_ticket AFTER INSERT OR UPDATE OF held ON signoff_jobs
+        FOR EACH ROW WHEN (NOT NEW.held) EXECUTE FUNCTION signoff_issue_ticket();
+"""
+
 
 def upgrade(op: Operations) -> None:
     op.create_table(
@@ -141,3 +160,5 @@ def upgrade(op: Operations) -> None:
         Column("is_open", Boolean, nullable=False),
         Column("state", Text, nullable=False),
     )
+    if op.get_bind().dialect.name == "postgresql":
+        op.get_bind().exec_driver_sql(_ISSUE_TICKETS)

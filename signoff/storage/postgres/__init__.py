@@ -1,0 +1,1 @@
+"""What is particular to Postgres. It needs the `postgres` extra."""

@@ -1,0 +1,45 @@
+"""A database's URL, and errors that name the database without its password."""
+
+from urllib.parse import urlsplit
+
+from psycopg import ProgrammingError
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
+
+from signoff.errors import StorageError
+from signoff.values import one_line
+
+_DEFAULTS = {
+    "application_name": "signoff",
+    "connect_timeout": "10",
+    "keepalives_idle": "10",
+    "keepalives_interval": "5",
+    "keepalives_count": "3",
+}
+
+
+class Address:
+    def __init__(self, url: str) -> None:
+        try:
+            parts = urlsplit(url)
+            # With a bare @ or / in the password, part of it would be taken for the host.
+            if parts.netloc.count("@") > 1 or "@" in parts.path + parts.fragment:
+                raise ValueError
+            if "@" in parts.query and ":" in parts.netloc and "@" not in parts.netloc:
+                raise ValueError
+            given = {key: str(value) for key, value in conninfo_to_dict(url).items()}
+        except (ValueError, ProgrammingError):  # Their messages quote the URL.
+            raise StorageError(
+                "A Postgres URL reads postgresql://USER:PASSWORD@HOST:PORT/NAME, "
+                "with any of @ / ? # % in the password percent-encoded."
+            ) from None
+        self.password = given.pop("password", None)
+        self.public = make_conninfo("", **(_DEFAULTS | given))
+        self._name = f"{given.get('dbname', '')!r} at {given.get('host', 'localhost')}"
+
+    @property
+    def conninfo(self) -> str:
+        return make_conninfo(self.public, password=self.password)
+
+    def error(self, how: str, cause: object) -> StorageError:
+        said = one_line(str(cause).strip().partition("\n")[0], 300)
+        return StorageError(f"The Postgres database {self._name} {how} ({said}).")

@@ -1,0 +1,89 @@
+"""One Postgres database: LangGraph's tables, Procrastinate's and Signoff's, side by side."""
+
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import Any
+
+import psycopg
+from procrastinate.schema import SchemaManager
+from sqlalchemy import Connection, inspect
+
+from signoff.errors import StorageError
+from signoff.storage import migrations
+from signoff.storage.postgres.address import Address
+from signoff.storage.postgres.saver import Saver, Store
+from signoff.storage.postgres.sessions import Sessions, driver, key
+
+SETUP_SECONDS = 120.0
+
+
+class Postgres:
+    def __init__(self, url: str, store_index: Any = None) -> None:
+        self.address = Address(url)
+        self.locks = self._sessions = Sessions(self.address)
+        self.saver, self.store = Saver(self._sessions), Store(self._sessions, store_index)
+        with ExitStack() as stack:
+            stack.callback(self.close)
+            self._set_up()
+            stack.pop_all()
+
+    def close(self) -> None:
+        self._sessions.close()
+
+    def read(self) -> AbstractContextManager[Connection]:
+        return self._sessions.connection()
+
+    @contextmanager
+    def write(self, thread_id: str | None = None) -> Iterator[Connection]:
+        locks = f"pg_advisory_xact_lock({key('writer')})"
+        if thread_id is not None:
+            locks = f"pg_advisory_xact_lock_shared({key('writer')})"
+            locks += f", pg_advisory_xact_lock({key('rows', thread_id)})"
+        with self.read() as connection:
+            raw = driver(connection)
+            try:
+                raw.execute(f"BEGIN; SELECT {locks}".encode(), prepare=False)
+                yield connection
+                raw.commit()
+            finally:
+                if not raw.closed:
+                    raw.rollback()
+
+    def compact(self) -> None:
+        """Dead rows stay readable in a table's file until it is rewritten."""
+        with self.read() as connection:
+            for table in inspect(connection).get_table_names():
+                if table.startswith("signoff_") or table in _LANGGRAPH_TABLES:
+                    driver(connection).execute(f'VACUUM FULL "{table}"'.encode())
+
+    def _set_up(self) -> None:
+        # Tried, not waited for: LangGraph builds its indexes concurrently, which waits for every
+        # open statement, and so would wait for the waiters.
+        deadline = time.monotonic() + SETUP_SECONDS
+        while time.monotonic() < deadline:
+            with self.locks.attempt("setup", "") as is_ours:
+                if is_ours:
+                    return self._create_tables()
+            time.sleep(0.05)
+        raise StorageError("Another process is still setting up the database: try again later.")
+
+    def _create_tables(self) -> None:
+        with self.read() as connection:
+            current = migrations.is_current(connection)
+        try:
+            self.saver.setup()
+            self.store.setup()
+        except psycopg.Error as error:  # Such as a store's index, without pgvector.
+            raise self.address.error("cannot be set up", error) from None
+        if not current:
+            with self.write() as connection:
+                if not inspect(connection).has_table("procrastinate_jobs"):
+                    driver(connection).execute(SchemaManager.get_schema().encode())
+                migrations.upgrade(connection)
+
+
+_LANGGRAPH_TABLES = {
+    *("checkpoints", "checkpoint_blobs", "checkpoint_writes"),
+    *("store", "store_vectors"),
+}

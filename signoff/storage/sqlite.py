@@ -1,0 +1,133 @@
+"""One SQLite file: LangGraph's checkpoints and store, and Signoff's tables beside them."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+from sqlalchemy import Connection, QueuePool, create_engine
+from sqlalchemy.exc import DBAPIError
+
+from signoff.errors import StorageError
+from signoff.storage import migrations
+from signoff.storage.database import Location
+from signoff.storage.locks import FileLocks
+from signoff.storage.saver import CONNECTION, Saver, Store, StrictSerializer
+
+BUSY_SECONDS = 30.0
+
+_CAUSES = {
+    sqlite3.SQLITE_BUSY: "is locked by another program: try again when that has finished",
+    sqlite3.SQLITE_READONLY: "is read-only: Signoff must write to it and to its folder",
+    sqlite3.SQLITE_NOTADB: "is not a SQLite database",
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened: it must be a file in a folder that can be written",
+    sqlite3.SQLITE_CORRUPT: "is damaged: restore it from a backup",
+    sqlite3.SQLITE_FULL: "cannot grow, because the disk is full",
+    sqlite3.SQLITE_IOERR: "cannot be read or written, because of a disk error",
+}
+
+
+def path_of(location: Location) -> Path:
+    name = os.fspath(location) if isinstance(location, str | os.PathLike) else ""
+    if name in ("", ":memory:") or "://" in name or "\0" in name:
+        raise StorageError("The database must be a SQLite file's path, or a postgresql:// URL.")
+    # Resolved, so that every way of naming the file leads to the same locks.
+    return Path(name).expanduser().resolve()
+
+
+class Sqlite:
+    def __init__(self, location: Location, store_index: Any = None) -> None:
+        self.path = path_of(location)
+        self.locks = FileLocks(self.path.with_name(self.path.name + "-locks"))
+        self._engine = create_engine(
+            "sqlite://",
+            creator=self._connect,
+            poolclass=QueuePool,
+            max_overflow=-1,
+            pool_use_lifo=True,  # The last one used has its pages and statements cached.
+            hide_parameters=True,
+        )
+        # This process's writers queue here: SQLite's own wait is a sleep that can starve one.
+        self._writer = threading.Lock()
+        self._closed = False
+        with ExitStack() as stack, self._explained():
+            stack.callback(self._engine.dispose)
+            self._check_writable()
+            with self.read() as connection:
+                current = migrations.is_current(connection)
+            saver_connection = stack.enter_context(closing(self._connect("DEFERRED")))
+            self.saver = Saver(saver_connection, serde=StrictSerializer())
+            self.saver.lock = self._writer
+            self.store = Store(stack.enter_context(closing(self._connect())), index=store_index)
+            self.store.conn.execute("PRAGMA foreign_keys = ON")  # A record takes its vectors along.
+            self._set_up(current)
+            self._resources = stack.pop_all()
+
+    def close(self) -> None:
+        self._closed = True
+        self._resources.close()
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        with self._explained(), self._engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def write(self, thread_id: str | None = None) -> Iterator[Connection]:
+        if not self._writer.acquire(timeout=BUSY_SECONDS):
+            raise self._error(sqlite3.SQLITE_BUSY)
+        try:
+            with self.read() as connection:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                yield connection
+                connection.commit()
+        finally:
+            self._writer.release()
+
+    def compact(self) -> None:
+        with self._writer, self.read() as connection:
+            connection.exec_driver_sql("VACUUM")
+            if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                raise self._error(sqlite3.SQLITE_BUSY)
+
+    def _connect(self, isolation_level: Literal["DEFERRED"] | None = None) -> sqlite3.Connection:
+        if self._closed:
+            raise StorageError("This desk is closed.")
+        return sqlite3.connect(
+            self.path,
+            timeout=BUSY_SECONDS,
+            isolation_level=isolation_level,
+            check_same_thread=False,
+            factory=CONNECTION,
+        )
+
+    def _check_writable(self) -> None:
+        """SQLite opens a read-only file without a word, and would fail at the first decision."""
+        writable = os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)
+        if self.path.exists() and not writable:
+            raise self._error(sqlite3.SQLITE_READONLY)
+
+    def _set_up(self, current: bool) -> None:
+        with self.locks.setup(BUSY_SECONDS * 2):
+            self.saver.setup()
+            self.store.setup()
+            if not current:
+                with self.write() as connection:
+                    migrations.upgrade(connection)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (DBAPIError, sqlite3.Error) as error:
+            cause = error.orig if isinstance(error, DBAPIError) else error
+            code = getattr(cause, "sqlite_errorcode", 0) & 0xFF
+            if code not in _CAUSES:
+                raise
+            raise self._error(code) from error
+
+    def _error(self, code: int) -> StorageError:
+        return StorageError(f"The database {self.path} {_CAUSES[code]}.")
