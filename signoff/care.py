@@ -1,12 +1,96 @@
-"""What an operator does to a desk's data as a whole."""
+"""What an operator does to a desk's data as a whole. Each erasure is planned, then carried out."""
 
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from signoff import records
 from signoff.desk import Desk
+from signoff.errors import Conflict, InvalidInput
+from signoff.items import Status
+from signoff.limits import check_name
+from signoff.records import Namespace
+from signoff.storage.erasing import FINISHED, Erasing
 from signoff.storage.vitals import Health, Vitals
+
+PATIENCE_SECONDS = 60.0
+
+
+@dataclass(frozen=True)
+class Belongings:
+    threads: dict[str, Status]
+    decisions: int
+    records: list[tuple[Namespace, str]]
 
 
 class Care:
     def __init__(self, desk: Desk) -> None:
-        self._desk, self._database = desk, desk._database
+        self._desk, self._database, self._home = desk, desk._database, desk._engine
+        self._erasing = Erasing(self._database)
 
     def health(self) -> Health:
         return Vitals(self._database).health()
+
+    def prunable(self, days: float) -> dict[str, str]:
+        """The threads that finished more than `days` ago, each with its graph."""
+        if self._desk._catalog.is_on_server:
+            raise InvalidInput("A LangGraph server keeps its own checkpoints: prune them there.")
+        self._desk.refresh()
+        found = self._erasing.finished_before(datetime.now(UTC) - timedelta(days=days))
+        # What ran is read through the graph, so without it the receipts would lose that.
+        return {id: graph for id, graph in found if self._desk._catalog.can_load(graph)}
+
+    def prune(self, thread_id: str, *, by: str) -> bool:
+        """Removes a thread's checkpoints, unless it has come back to life since the plan."""
+        with self._database.locks.attempt("thread", thread_id) as is_ours:
+            thread = self._desk._queries.thread(thread_id)
+            if not (is_ours and thread and thread.indexed and thread.summary.status in FINISHED):
+                return False
+            if thread.busy:
+                return False
+            decided = filter(None, {event.decision_id for event in self._desk.history(thread_id)})
+            ran = {id: self._home.nodes_run(thread.origin, id) for id in decided}
+            self._erasing.keep_receipts(thread_id, ran)
+            self._home.erase(thread_id)
+            self._erasing.note_pruned(thread_id, by)
+        return True
+
+    def owners(self) -> list[str]:
+        return sorted({*self._erasing.owners(), *records.owners(self._desk.store)})
+
+    def belongings(self, owner: str) -> Belongings:
+        check_name(owner, "The owner")
+        self._desk.refresh()
+        return Belongings(
+            threads=dict(self._erasing.threads_of(owner)),
+            decisions=self._erasing.count_decisions(owner),
+            records=[(each.namespace, each.key) for each in records.about(self._desk.store, owner)],
+        )
+
+    def forget(self, owner: str, *, by: str) -> Belongings:
+        """Erases what is the owner's by now. If it is cut short, doing it again finishes it."""
+        # Under the owner's lock, no decision can save a record behind it.
+        with self._lock("owner", owner):
+            theirs = self.belongings(owner)
+            for thread_id in theirs.threads:
+                with self._lock("thread", thread_id):
+                    self._erasing.stop(thread_id)
+                    self._home.erase(thread_id)
+                    self._erasing.erase(thread_id, owner, by)
+            for record in [*records.about(self._desk.store, owner)]:
+                self._desk.store.delete(record.namespace, record.key)
+        self._database.compact()
+        return theirs
+
+    @contextmanager
+    def _lock(self, kind: str, name: str) -> Iterator[None]:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while time.monotonic() < deadline:
+            with self._database.locks.attempt(kind, name) as is_ours:
+                if is_ours:
+                    yield
+                    return
+            time.sleep(0.05)
+        raise Conflict("One of their threads is still running: try again when it has finished.")

@@ -57,7 +57,9 @@ def history_row(decision: Decision) -> Row:
 
 def dataset_rows(decisions: Iterable[Decision]) -> Iterator[Row]:
     """One row for each proposal that was approved or cancelled, with what it became."""
-    for review in reviews.reviews(d for d in decisions if d.state in ("done", "failed")):
+    for review in reviews.reviews(
+        d for d in decisions if d.state in ("done", "failed") and not d.erased
+    ):
         first, last = review[0].item, review[-1]
         if last.verdict != "answered":
             yield {

@@ -13,9 +13,19 @@ Verdict = Literal["approved", "cancelled", "answered", "revised"]
 Role = Literal["viewer", "reviewer", "admin"]
 EventKind = Literal[
     "submitted", "decided", "undone", "retried", "reopened", "ended", "assigned",  # acts
+    "pruned", "forgotten",  # an operator's acts
     "asked", "finished", "failed", "stale", "refused",  # what came of it
 ]  # fmt: skip
-ACTS = ("submitted", "decided", "undone", "retried", "reopened", "ended", "assigned")
+ACTS: tuple[EventKind, ...] = (
+    "submitted",
+    "decided",
+    "undone",
+    "retried",
+    "reopened",
+    "ended",
+    "assigned",
+)
+ACTS += ("pruned", "forgotten")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,6 +116,8 @@ class Decision:
     """A sentence, once `state` is no longer "stored"."""
     item: Item = field(repr=False)
     """What the reviewer saw."""
+    erased: bool = False
+    """Whether `signoff forget` has taken its item's content, its value and its note."""
 
     @property
     def node(self) -> str:

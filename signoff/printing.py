@@ -28,7 +28,7 @@ def say(text: str, *, err: bool = False) -> None:
 
 def items(found: list[Item], as_json: bool) -> None:
     if as_json:
-        return _dump([_public(each) for each in found])
+        return dump([_public(each) for each in found])
     rows = [
         [each.id, _age(each), one_line(each.owner or "-", 20), each.title, each.subject]
         for each in found
@@ -57,7 +57,7 @@ def unlisted(groups: list[Unassigned], errors: list[str]) -> None:
 
 def item(shown: Item, as_json: bool) -> None:
     if as_json:
-        return _dump(_public(shown))
+        return dump(_public(shown))
     # Of a breakpoint or a tool call, the subject is only the start of the rows below.
     has_subject = shown.subject and not (shown.calls or shown.format == "breakpoint")
     say(f"{shown.title}: {shown.subject}" if has_subject else shown.title)
@@ -131,7 +131,7 @@ def _kind(field: Any, root: dict[str, Any]) -> str:
 def thread(shown: Thread, history: list[Event], as_json: bool) -> None:
     if as_json:
         found = [_public(each) for each in shown.items]
-        return _dump(to_json(shown) | {"items": found, "history": to_json(history)})
+        return dump(to_json(shown) | {"items": found, "history": to_json(history)})
     say(f"Thread {shown.id} of {shown.graph} is {shown.status}.")
     _table([["", f"{e.at.astimezone():%Y-%m-%d %H:%M}", _happened(e)] for e in history])
     for each in shown.items:
@@ -147,7 +147,7 @@ def _happened(event: Event) -> str:
 
 def imported(added: int, known: int, faults: list[str], as_json: bool) -> None:
     if as_json:
-        return _dump({"started": added, "already_there": known, "left_out": faults})
+        return dump({"started": added, "already_there": known, "left_out": faults})
     for fault in faults:
         say(fault, err=True)
     return say(f"Started {added:,}, already there {known:,}, left out {len(faults):,}.")
@@ -155,7 +155,7 @@ def imported(added: int, known: int, faults: list[str], as_json: bool) -> None:
 
 def report(checked: "Report", as_json: bool) -> None:
     if as_json:
-        return _dump(checked.as_json())
+        return dump(checked.as_json())
     width, indent = min(shutil.get_terminal_size((100, 24)).columns, 100), " " * 9
     for line in checked.lines:
         node = f" [{line.node}]" if line.node else ""
@@ -171,7 +171,7 @@ def _public(shown: Item) -> dict[str, Any]:
     return {name: value for name, value in to_json(shown).items() if name not in _PRIVATE}
 
 
-def _dump(value: Any) -> None:
+def dump(value: Any) -> None:
     text = json.dumps(value, indent=2, ensure_ascii=False)
     typer.echo(_CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
 

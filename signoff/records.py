@@ -64,5 +64,14 @@ def holdings(store: BaseStore, owner: str) -> Holdings:
     return Holdings(story.value if story else None, todos)
 
 
+def about(store: BaseStore, owner: str) -> Iterator[Record]:
+    """The owner's records. In others' graphs, those with that name as their key or as a label."""
+    for namespace in [*namespaces(store)]:
+        for record in within(store, namespace):
+            names = [owner_of(record)] if has_owners(namespace) else [*namespace, record.key]
+            if owner in names:
+                yield record
+
+
 def _todo_owner(namespace: Namespace) -> str | None:
     return unquote(namespace[1]) if len(namespace) == 2 and namespace[0] == TODOS else None

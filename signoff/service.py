@@ -1,10 +1,13 @@
 """A process that stays: its desk comes with a log and with notifications."""
 
+import logging
 from contextlib import ExitStack
 
 from signoff import logs, notifying
 from signoff.desk import Desk
 from signoff.settings import Settings
+
+log = logging.getLogger("signoff")
 
 
 def start(settings: Settings, *, workers: int = 4) -> Desk:
@@ -13,4 +16,5 @@ def start(settings: Settings, *, workers: int = 4) -> Desk:
         desk = stack.enter_context(settings.open_desk(workers=workers))
         notifying.start(desk, settings)
         stack.pop_all()
+    log.info("Started", extra={"facts": {"workers": workers}})
     return desk

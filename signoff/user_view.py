@@ -98,7 +98,7 @@ class UserView:
     def receipt(self, decision_id: str) -> Receipt:
         decision = self.decision(decision_id)
         origin = self._desk._stored(decision.thread_id).origin
-        ran = self._desk._engine.nodes_run(origin, decision.id)
+        ran = self._queries.ran(decision.id) or self._desk._engine.nodes_run(origin, decision.id)
         # A node that asked again or raised has completed no step, but it did run.
         reached = [decision.node] if decision.state in ("done", "failed") else []
         return Receipt(

@@ -1,7 +1,11 @@
 import os
+import subprocess
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from signoff.site import SITE
 
 # Seeded, so that a run which passes here passes everywhere.
 settings.register_profile(
@@ -28,3 +32,31 @@ def url(cluster):
     """That of a Postgres database with Signoff's tables, and nothing in them."""
     with cluster.database() as url:
         yield url
+
+
+@pytest.fixture
+def empty_url(cluster):
+    with cluster.database(migrated=False) as url:
+        yield url
+
+
+@pytest.fixture
+def signoff(tmp_path):
+    """Runs the real command. Returns what it printed, or its errors if it is to fail."""
+
+    def run(*arguments, status=0, stdin=subprocess.DEVNULL, typed=None, **variables):
+        done = subprocess.run(
+            [sys.executable, "-m", "signoff", *arguments],
+            cwd=tmp_path,
+            env=os.environ | {"PYTHONPATH": str(SITE)} | variables,
+            stdin=None if typed else stdin,
+            input=typed,
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+        assert done.returncode == status, done.stderr
+        run.out, run.err = done.stdout, done.stderr
+        return done.stderr if status else done.stdout
+
+    return run

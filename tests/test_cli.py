@@ -2,37 +2,15 @@ import json
 import os
 import pty
 import sqlite3
-import subprocess
-import sys
 from contextlib import closing
 
 import pytest
 from langgraph.checkpoint.sqlite import SqliteSaver
 
 from signoff import Desk
-from signoff.site import SITE
 from tests.check import graphs
 
 TEXT = "Learning Rust on Udemy for 6 weeks"
-
-
-@pytest.fixture
-def signoff(tmp_path):
-    def run(*arguments, status=0, stdin=subprocess.DEVNULL, **variables):
-        done = subprocess.run(
-            [sys.executable, "-m", "signoff", *arguments],
-            cwd=tmp_path,
-            env=os.environ | {"PYTHONPATH": str(SITE)} | variables,
-            stdin=stdin,
-            capture_output=True,
-            text=True,
-            timeout=120,
-        )
-        assert done.returncode == status, done.stderr
-        run.out, run.err = done.stdout, done.stderr
-        return done.stderr if status else done.stdout
-
-    return run
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from signoff import printing, settings
-from signoff.cli import assistants, checking, files, reviewing
+from signoff.cli import assistants, checking, files, operating, reviewing
 from signoff.errors import SignoffError
 
 app = typer.Typer(
@@ -24,11 +24,21 @@ app.command("import")(files.import_files)
 app.command()(files.export)
 app.command()(checking.check)
 app.command()(assistants.mcp)
+for command in (
+    operating.worker,
+    operating.health,
+    operating.backup,
+    operating.prune,
+    operating.forget,
+):
+    app.command(rich_help_panel="For operators")(command)
 
 
 def main() -> None:
     try:
-        settings.export_secrets()
+        # An assistant's client chooses the folder, whose secrets could name any code as the graphs.
+        if sys.argv[1:2] != ["mcp"]:
+            settings.export_secrets()
         app()
     except SignoffError as error:
         printing.say(str(error), err=True)

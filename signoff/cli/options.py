@@ -18,7 +18,10 @@ DEFAULT_DB = "signoff.db"
 
 Db = Annotated[
     str | None,
-    typer.Option(help=f"The SQLite file. Default: SIGNOFF_DB, or {DEFAULT_DB}.", metavar="PATH"),
+    typer.Option(
+        help=f"A SQLite file or a Postgres URL. Default: SIGNOFF_DB, or {DEFAULT_DB}.",
+        metavar="PATH",
+    ),
 ]
 Graphs = Annotated[
     str | None,
@@ -49,9 +52,15 @@ def has_database(named: Settings) -> bool:
     return "://" in str(named.db) or Path(str(named.db)).expanduser().exists()
 
 
-def open_desk(named: Settings, *, workers: int, create: bool = False) -> "Desk":
-    if not (create or has_database(named)):
+def expect_database(named: Settings) -> str:
+    if not has_database(named):
         raise NotFound(f"There is no database at {named.db}: name one with --db.")
+    return str(named.db)
+
+
+def open_desk(named: Settings, *, workers: int, create: bool = False) -> "Desk":
+    if not create:
+        expect_database(named)
     # A node's error is printed with its thread, so its traceback is left to the server's log.
     logging.getLogger("signoff").addHandler(logging.NullHandler())
     return named.open_desk(workers=workers)

@@ -30,11 +30,16 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535)] = 8501,
     samples: Annotated[bool, typer.Option("--samples", help="Add sample threads.")] = False,
+    workers: Annotated[
+        int, typer.Option(help="Jobs at a time. 0 leaves them to `signoff worker`.", min=0, max=64)
+    ] = 4,
 ) -> None:
     """Open the inbox in a browser, and run the graphs behind it."""
     from signoff.ui.server import serve
 
-    serve(chosen(db, graphs, assume_graph), host=host, port=port, samples=samples)
+    if samples and not workers:
+        raise InvalidInput("The samples need a worker: leave out --samples or --workers 0.")
+    serve(chosen(db, graphs, assume_graph), host=host, port=port, samples=samples, workers=workers)
 
 
 def submit(

@@ -55,7 +55,7 @@ class Engine:
             (module, name) for module, _, name in (t.rpartition(".") for t in allow_types)
         )
         self._attach = partial(attach, database=database, allowed_types=self._allowed)
-        self._catalog = catalog
+        self._catalog, self._database = catalog, database
         self._queries = Queries(database)
         self._graph = cache(lambda name: self._attach(catalog[name].graph))
         self._is_plain = cache(lambda name: glance.is_plain(catalog[name].graph))
@@ -149,6 +149,9 @@ class Engine:
         for _ in range(2):
             if graph.get_state(config).tasks:
                 graph.update_state(config, None, as_node=END)
+
+    def erase(self, thread_id: str) -> None:
+        self._database.saver.delete_thread(thread_id)
 
     def has_run(self, origin: Origin, decision_id: str) -> bool:
         """Whether any checkpoint was written on behalf of this decision."""

@@ -54,6 +54,9 @@ class Home(Protocol):
     def close(self, job: Job) -> None:
         """Drops the thread's tasks without running them. `goto=END` would run them first."""
 
+    def erase(self, thread_id: str) -> None:
+        """Deletes the thread's checkpoints."""
+
     def has_run(self, origin: Origin, decision_id: str) -> bool: ...
 
     def nodes_run(self, origin: Origin, decision_id: str) -> list[str]:

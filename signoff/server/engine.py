@@ -124,6 +124,10 @@ class ServerEngine:
                 with suppress(Broken), self._link.ask() as client:  # Then it is ended here only.
                     client.threads.update_state(_id(origin.id), None, as_node="__end__")
 
+    def erase(self, thread_id: str) -> None:
+        with suppress(NotFound), self._link.ask() as client:
+            client.threads.delete(_id(thread_id))
+
     def has_run(self, origin: Origin, decision_id: str) -> bool:
         return any(
             run["metadata"].get("decision_id") == decision_id and run["kwargs"].get("command")

@@ -9,7 +9,7 @@ from signoff.items import Draft, Item, Person
 from signoff.storage.database import Database
 from signoff.storage.reservations import HELD_BY_ANOTHER
 from signoff.storage.rows import from_card
-from signoff.storage.tables import drafts, events, items, skips
+from signoff.storage.tables import drafts, events, items, skips, threads
 
 _SKIPPED_BY_ME = (skips.c.item_id == items.c.id) & (skips.c.person == bindparam("me"))
 _FREE = select(items.c.card).where(~HELD_BY_ANOTHER).limit(1)
@@ -24,6 +24,7 @@ _MY_SUBMISSIONS = select(events.c.id).where(
 _IS_OWN = _MY_SUBMISSIONS.where(events.c.thread_id == items.c.thread_id).exists()
 _IN_TURN_BUT_OWN = tuple(query.where(~_IS_OWN) for query in _IN_TURN)
 _SUBMITTED = _MY_SUBMISSIONS.where(events.c.thread_id == bindparam("thread"))
+_IS_ENDED = select(threads.c.ended).where(threads.c.id == bindparam("thread"))
 
 
 class Line:
@@ -65,7 +66,8 @@ class Line:
         """Nothing typed removes the draft."""
         with self._database.write() as connection:
             connection.execute(delete(drafts).filter_by(**self._key(item)))
-            if typed:
+            # A page that is still open must not bring back what `forget` has erased.
+            if typed and not connection.scalar(_IS_ENDED, {"thread": item.thread_id}):
                 row = self._key(item) | {"item_id": item.id, "typed": typed}
                 connection.execute(insert(drafts), row)
 

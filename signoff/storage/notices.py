@@ -8,13 +8,9 @@ from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import (
-    Column,
     ColumnElement,
     Connection,
-    Index,
-    Integer,
     Select,
-    Table,
     Text,
     cast,
     delete,
@@ -23,13 +19,12 @@ from sqlalchemy import (
     insert,
     literal,
     select,
-    text,
     update,
 )
 
 from signoff.storage.database import Database
 from signoff.storage.rows import from_card
-from signoff.storage.tables import Moment, events, items, metadata, threads
+from signoff.storage.tables import UNTOLD, events, items, notices, targets, threads
 
 Kind = Literal["failed", "overdue", "waiting"]
 KINDS: tuple[Kind, ...] = ("failed", "overdue", "waiting")
@@ -39,36 +34,6 @@ BATCH = 200
 
 # The values of `items.told`.
 _NEW, _WAITING, _OVERDUE = 0, 1, 2
-# A partial index serves only queries that repeat its condition, with no parameter in it.
-_UNTOLD = text("told < 2")
-Index(
-    "signoff_items_untold",
-    items.c.told,
-    items.c.since,
-    sqlite_where=_UNTOLD,
-    postgresql_where=_UNTOLD,
-)
-
-notices = Table(
-    "signoff_notices",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("thread_id", Text, nullable=False),
-    Column("kind", Text, nullable=False),
-    # The id of the item, or of the event that says the thread failed.
-    Column("about", Text, nullable=False),
-    Index("signoff_notices_once", "thread_id", "kind", "about", unique=True),
-    sqlite_autoincrement=True,  # A number used again would lie behind the targets.
-)
-
-targets = Table(
-    "signoff_targets",
-    metadata,
-    Column("id", Text, primary_key=True),
-    Column("through", Integer, nullable=False),
-    Column("sent_at", Moment),
-    Column("streak", Integer, nullable=False),
-)
 
 _LAST_FAILURE = (
     select(cast(func.max(events.c.id), Text))
@@ -142,7 +107,7 @@ class Notices:
         return len(found) == BATCH
 
     def _add_items(self, kind: Kind, was: int, told: int, condition: ColumnElement[bool]) -> bool:
-        due = select(items.c.id).where(_UNTOLD, items.c.told == was, condition)
+        due = select(items.c.id).where(UNTOLD, items.c.told == was, condition)
         with self._read() as connection:
             found = connection.scalars(due.order_by(items.c.since).limit(BATCH)).all()
         if found:

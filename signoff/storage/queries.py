@@ -141,6 +141,13 @@ class Queries:
     def sent(self, decision_id: str) -> Any:
         return self._all(select(decisions.c.resume).where(decisions.c.id == decision_id))[0].resume
 
+    def ran(self, decision_id: str) -> list[str] | None:
+        """Kept only for a thread that was pruned."""
+        nodes: list[str] | None = self._all(select(decisions.c.ran).filter_by(id=decision_id))[
+            0
+        ].ran
+        return nodes
+
     def count_unstarted(self, thread_ids: Collection[str]) -> int:
         unstarted = (jobs.c.kind + "" == "start") & ~jobs.c.held
         return len(self._all(select(jobs.c.id).where(jobs.c.thread_id.in_(thread_ids), unstarted)))

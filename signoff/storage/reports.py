@@ -50,7 +50,9 @@ class Reports:
         columns = decisions.c[
             "thread_id", "graph", "node", "asked_at", "at", "verdict", "corrected"
         ]
-        query = select(*columns).where(decisions.c.state.in_(["done", "failed"]))
+        query = select(*columns).where(
+            decisions.c.state.in_(["done", "failed"]), ~decisions.c.erased
+        )
         if since is not None:
             query = query.where(decisions.c.at >= since)
         with self._read() as connection:

@@ -87,6 +87,9 @@ threads = Table(
     Index("signoff_threads_by_graph", "graph", "updated_at", "id"),
 )
 
+# A partial index serves only queries that repeat its condition, with no parameter in it.
+UNTOLD = sqlalchemy.text("told < 2")
+
 # The inbox: exactly the items that can be decided now.
 items = Table(
     "signoff_items",
@@ -102,6 +105,7 @@ items = Table(
     Index("signoff_items_by_time", "since", "id"),
     Index("signoff_items_by_graph", "graph", "since", "id"),
     Index("signoff_items_by_thread", "thread_id"),
+    Index("signoff_items_untold", "told", "since", sqlite_where=UNTOLD, postgresql_where=UNTOLD),
 )
 
 decisions = Table(
@@ -127,6 +131,9 @@ decisions = Table(
     Column("state", Text, nullable=False),
     Column("outcome", Text),
     Column("resume", Json, nullable=False),
+    # The nodes that ran, once the checkpoints that tell it are pruned.
+    Column("ran", Json),
+    Column("erased", Boolean, nullable=False, default=False),
     Column("card", Json, nullable=False),
     Index("signoff_decisions_once", "claim", unique=True),
     Index("signoff_decisions_by_item", "item_id"),
@@ -146,6 +153,8 @@ jobs = Table(
     Column("decision_id", Text),
     Column("rank", Integer, nullable=False),
     Column("due_at", Moment, nullable=False),
+    # When it first came due. `due_at` moves on each time that it is put off.
+    Column("since", Moment, nullable=False),
     Column("attempts", Integer, nullable=False),
     Column("failed_before", Boolean, nullable=False),
     Column("held", Boolean, nullable=False),
@@ -194,6 +203,27 @@ drafts = Table(
     Column("node", Text, primary_key=True),
     Column("item_id", Text, nullable=False),
     Column("typed", Json, nullable=False),
+)
+
+notices = Table(
+    "signoff_notices",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("thread_id", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    # The id of the item, or of the event that says the thread failed.
+    Column("about", Text, nullable=False),
+    Index("signoff_notices_once", "thread_id", "kind", "about", unique=True),
+    sqlite_autoincrement=True,  # A number used again would lie behind the targets.
+)
+
+targets = Table(
+    "signoff_targets",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("through", Integer, nullable=False),
+    Column("sent_at", Moment),
+    Column("streak", Integer, nullable=False),
 )
 
 pulses = Table(

@@ -38,9 +38,7 @@ class Vitals:
     def health(self) -> Health:
         now = datetime.now(UTC)
         alive = select(func.sum(pulses.c.workers)).where(pulses.c.at >= now - _SILENCE)
-        due = select(func.count(), func.min(jobs.c.due_at)).where(
-            ~jobs.c.held, jobs.c.due_at <= now
-        )
+        due = select(func.count(), func.min(jobs.c.since)).where(~jobs.c.held, jobs.c.since <= now)
         with self._read() as connection:
             workers = connection.scalar(alive) or 0
             count, oldest = connection.execute(due).one()

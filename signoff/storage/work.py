@@ -4,11 +4,11 @@ from datetime import UTC, datetime
 from typing import Any
 from uuid import uuid4
 
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, case, delete, insert, literal, select, update
 
 from signoff.storage import index
 from signoff.storage.rows import RANKS, JobKind, Outcome
-from signoff.storage.tables import decisions, jobs
+from signoff.storage.tables import Moment, decisions, jobs
 
 _SET_DECISION = update(decisions).where(decisions.c.id == bindparam("decision"))
 _ADD_JOB = insert(jobs)
@@ -42,7 +42,8 @@ def add(
         "held": False,
         "token": uuid4().hex,
     }
-    connection.execute(_ADD_JOB, row | columns)
+    row |= columns
+    connection.execute(_ADD_JOB, row | {"since": row["due_at"]})
 
 
 def drop_failed(connection: Connection, thread_id: str) -> None:
@@ -63,7 +64,9 @@ def hold(connection: Connection, thread_id: str, error: str) -> None:
 
 
 def release(connection: Connection, thread_id: str, **columns: Any) -> None:
-    connection.execute(update(jobs).where(jobs.c.thread_id == thread_id).values(held=False))
+    now = datetime.now(UTC)
+    since = case((jobs.c.held & (jobs.c.since < now), literal(now, Moment)), else_=jobs.c.since)
+    connection.execute(update(jobs).filter_by(thread_id=thread_id).values(held=False, since=since))
     index.set_thread(connection, thread_id, error=None, status="running", **columns)
 
 

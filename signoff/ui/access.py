@@ -33,12 +33,14 @@ _sandboxes: Sandboxes | None = None
 _opening = threading.Lock()
 
 
-def open_desk(settings: Settings, *, has_login: bool, samples: bool = False) -> Served:
+def open_desk(
+    settings: Settings, *, has_login: bool, samples: bool = False, workers: int = 4
+) -> Served:
     """Open the desk that every visitor of this process shares, unless it is open already."""
     global _served
     with _opening:
         if _served is None:
-            desk = service.start(settings)
+            desk = service.start(settings, workers=workers)
             atexit.register(desk.close)
             if samples:
                 add_samples(desk)

@@ -11,6 +11,7 @@ from signoff.ui.text import Html, tag
 from signoff.user_desk import UserDesk
 from signoff.values import to_json
 
+ERASED = "This was erased with all else about its owner."
 STATES: dict[DecisionState, tuple[str, text.Tone]] = {
     "stored": ("Pending", "info"),
     "done": ("Carried out", "good"),
@@ -78,6 +79,8 @@ def _who_and_when(decision: Decision) -> Html:
 
 def _shown(decision: Decision) -> list[Html | None]:
     item = decision.item
+    if decision.erased:
+        return [tag("div", ERASED)]
     turns = "\n\n".join(f"{t['role'].capitalize()}: {t['text']}" for t in item.conversation)
     source = turns if len(item.conversation) > 1 or not item.source else item.source
     return [
@@ -89,6 +92,8 @@ def _shown(decision: Decision) -> list[Html | None]:
 
 def _changed(decision: Decision) -> Html:
     item, value = decision.item, decision.value
+    if decision.erased:
+        return tag("div", ERASED)
     if decision.action == "reply":
         changed = [shown.label(item, name) for name in decision.corrected]
         said = shown.answer(value) if value in values.BLANK else value

@@ -19,10 +19,12 @@ from signoff.ui import access, health
 LINGER_SECONDS = 1.0
 
 
-def serve(settings: Settings, *, host: str, port: int, samples: bool) -> None:
+def serve(settings: Settings, *, host: str, port: int, samples: bool, workers: int) -> None:
     """Serve until interrupted. An unusable login or database raises before anything listens."""
     login = Login.read(read_secrets(), settings)
-    desk = access.open_desk(settings, has_login=login is not None, samples=samples).desk
+    desk = access.open_desk(
+        settings, has_login=login is not None, samples=samples, workers=workers
+    ).desk
 
     @asynccontextmanager
     async def lifespan(_: st.App) -> AsyncIterator[None]:

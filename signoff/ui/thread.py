@@ -142,7 +142,7 @@ def _state(user: UserDesk, thread: Thread) -> None:
 def _checkpoints(user: UserDesk, thread: Thread) -> None:
     checkpoints = {checkpoint.id: checkpoint for checkpoint in user.checkpoints(thread.id)}
     if not checkpoints:
-        text.muted("This thread has no checkpoint yet.")
+        text.muted("This thread has no checkpoints.")
         return
 
     def name(checkpoint_id: str) -> str:

@@ -55,7 +55,7 @@ class Postgres:
         with self.read() as connection:
             for table in inspect(connection).get_table_names():
                 if table.startswith("signoff_") or table in _LANGGRAPH_TABLES:
-                    driver(connection).execute(f'VACUUM FULL "{table}"'.encode())
+                    driver(connection).execute(f'VACUUM (FULL, ANALYZE) "{table}"'.encode())
 
     def _set_up(self) -> None:
         # Tried, not waited for: LangGraph builds its indexes concurrently, which waits for every

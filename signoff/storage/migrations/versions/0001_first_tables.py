@@ -1,7 +1,7 @@
 """The first tables."""
 
 from alembic.operations import Operations
-from sqlalchemy import Boolean, Column, DateTime, Index, Integer, LargeBinary, Text
+from sqlalchemy import Boolean, Column, DateTime, Index, Integer, LargeBinary, Text, text
 
 revision = "0001"
 down_revision = None
@@ -83,6 +83,8 @@ def upgrade(op: Operations) -> None:
         Column("state", Text, nullable=False),
         Column("outcome", Text),
         Column("resume", Text, nullable=False),
+        Column("ran", Text),
+        Column("erased", Boolean, nullable=False),
         Column("card", Text, nullable=False),
         Index("signoff_decisions_once", "claim", unique=True),
         Index("signoff_decisions_by_item", "item_id"),
@@ -99,6 +101,7 @@ def upgrade(op: Operations) -> None:
         Column("decision_id", Text),
         Column("rank", Integer, nullable=False),
         Column("due_at", DateTime, nullable=False),
+        Column("since", DateTime, nullable=False),
         Column("attempts", Integer, nullable=False),
         Column("failed_before", Boolean, nullable=False),
         Column("held", Boolean, nullable=False),
@@ -159,6 +162,30 @@ def upgrade(op: Operations) -> None:
         Column("mark", Text, nullable=False),
         Column("is_open", Boolean, nullable=False),
         Column("state", Text, nullable=False),
+    )
+    op.create_table(
+        "signoff_notices",
+        Column("id", Integer, primary_key=True),
+        Column("thread_id", Text, nullable=False),
+        Column("kind", Text, nullable=False),
+        Column("about", Text, nullable=False),
+        Index("signoff_notices_once", "thread_id", "kind", "about", unique=True),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "signoff_targets",
+        Column("id", Text, primary_key=True),
+        Column("through", Integer, nullable=False),
+        Column("sent_at", DateTime),
+        Column("streak", Integer, nullable=False),
+    )
+    untold = text("told < 2")
+    op.create_index(
+        "signoff_items_untold",
+        "signoff_items",
+        ["told", "since"],
+        sqlite_where=untold,
+        postgresql_where=untold,
     )
     if op.get_bind().dialect.name == "postgresql":
         op.get_bind().exec_driver_sql(_ISSUE_TICKETS)

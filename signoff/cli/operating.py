@@ -1,0 +1,161 @@
+"""The commands that look after a database: workers, health, backups and erasure."""
+
+import getpass
+import signal
+import sys
+import threading
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from signoff import printing
+from signoff.cli.options import (
+    AsJson,
+    AssumeGraph,
+    By,
+    Db,
+    Graphs,
+    chosen,
+    expect_database,
+    open_desk,
+)
+from signoff.errors import InvalidInput
+from signoff.limits import check_name
+from signoff.spelling import hint, nearest
+
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+
+
+def worker(
+    workers: Annotated[int, typer.Option(help="Jobs at a time.", min=1, max=64)] = 4,
+    db: Db = None,
+    graphs: Graphs = None,
+    assume_graph: AssumeGraph = None,
+) -> None:
+    """Run jobs, and serve no pages. SIGTERM lets the running ones finish."""
+    from signoff import service
+
+    stopping = threading.Event()
+
+    def stop(number: int, _: object) -> None:
+        stopping.set()
+        signal.signal(number, signal.SIG_DFL)  # A second one does not wait.
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, stop)
+    with service.start(chosen(db, graphs, assume_graph), workers=workers):
+        stopping.wait()
+
+
+def health(
+    max_age: Annotated[
+        float | None, typer.Option(help="Also fail if a job is older.", metavar="SECONDS", min=0)
+    ] = None,
+    db: Db = None,
+    graphs: Graphs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say whether workers are alive and how old the oldest job is. Exit with 1 if none is alive."""
+    from signoff.care import Care
+
+    with open_desk(chosen(db, graphs, None), workers=0) as desk:
+        found = Care(desk).health()
+    age = found.oldest_job_seconds
+    if as_json:
+        printing.dump(vars(found))
+    else:
+        oldest = "" if age is None else f", the oldest for {age:,.0f} s"
+        printing.say(
+            f"{_count(found.workers, 'worker')} alive. {_count(found.jobs, 'job')} due{oldest}."
+        )
+    if not found.ok or (max_age is not None and (age or 0) > max_age):
+        raise typer.Exit(1)
+
+
+def backup(
+    target: Annotated[Path, typer.Argument(help="A new file.")],
+    db: Db = None,
+    graphs: Graphs = None,
+) -> None:
+    """Make a consistent copy of the database, also while it is in use."""
+    from signoff.storage.backups import back_up
+
+    back_up(expect_database(chosen(db, graphs, None)), target.expanduser())
+    printing.say(f"Copied to {target}.")
+
+
+def prune(
+    days: Annotated[
+        float, typer.Option(help="Only threads that finished longer ago.", min=0, max=36500)
+    ] = 90,
+    yes: Yes = False,
+    by: By = None,
+    db: Db = None,
+    graphs: Graphs = None,
+) -> None:
+    """Remove the checkpoints of threads that finished long ago. Receipts and records stay."""
+    from signoff.care import Care
+
+    name = check_name(by or getpass.getuser(), "The name in --by")
+    with open_desk(chosen(db, graphs, None), workers=0) as desk:
+        care = Care(desk)
+        if not (found := care.prunable(days)):
+            return printing.say(f"No thread with checkpoints finished more than {days:g} days ago.")
+        printing.say(f"This removes the checkpoints of {_count(len(found), 'finished thread')}:")
+        _tally(found.values())
+        printing.say("Their history, receipts and records stay. They cannot be continued.")
+        _ask(yes)
+        with typer.progressbar(found, label="Pruning", file=sys.stderr, show_pos=True) as each:
+            pruned = sum(care.prune(thread_id, by=name) for thread_id in each)
+    return printing.say(f"Pruned {_count(pruned, 'thread')}.")
+
+
+def forget(
+    owner: Annotated[str, typer.Argument(help="Their name, exactly as it is stored.")],
+    yes: Yes = False,
+    by: By = None,
+    db: Db = None,
+    graphs: Graphs = None,
+) -> None:
+    """Erase an owner's records, threads and the content of their history, for good."""
+    from signoff.care import Care
+
+    name = check_name(by or getpass.getuser(), "The name in --by")
+    with open_desk(chosen(db, graphs, None), workers=0) as desk:
+        care = Care(desk)
+        theirs = care.belongings(owner)
+        if theirs.threads or theirs.records:
+            printing.say(f"This erases, for good, what is stored about {owner}:")
+            printing.say(
+                f"{_count(len(theirs.threads), 'thread')}, and the content of "
+                f"{_count(theirs.decisions, 'decision')}"
+            )
+            _tally(theirs.threads.values())
+            printing.say(_count(len(theirs.records), "record"))
+            _tally("/".join(namespace) for namespace, _ in theirs.records)
+            printing.say("Who decided, how and when stays. Backups and exports are not touched.")
+        elif meant := nearest(owner, care.owners()):
+            raise InvalidInput(f"Nothing is stored about {owner}{hint(meant)}")
+        else:  # An earlier run may have been cut short before this last step.
+            printing.say(f"Nothing is stored about {owner}. This only clears what was deleted.")
+        _ask(yes)
+        theirs = care.forget(owner, by=name)
+    threads, records = _count(len(theirs.threads), "thread"), _count(len(theirs.records), "record")
+    printing.say(f"Erased {threads} and {records}.")
+
+
+def _ask(yes: bool) -> None:
+    if not yes:
+        typer.confirm("Go ahead?", abort=True)
+
+
+def _tally(names: Iterable[str]) -> None:
+    for name, count in Counter(names).most_common():
+        printing.say(f"{count:>7,}  {name}")
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,122 @@
+"""What `prune` and `forget` do to Signoff's tables. Nothing else changes the history."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, delete, func, select, update
+
+from signoff.items import ACTS, Item, Status
+from signoff.storage import index, marks, work
+from signoff.storage.database import Database
+from signoff.storage.rows import UNASSIGNED, from_card, to_card
+from signoff.storage.tables import decisions, drafts, events, jobs, mirror, notices, threads
+
+ERASED = "Erased"
+THE_OWNER = "the owner"
+FINISHED: tuple[Status, ...] = ("done", "cancelled")
+
+_OUTCOMES = {
+    "asked": "It asked a question.",
+    "finished": "Finished.",
+    "failed": "It failed.",
+    "stale": "This decision was not used.",
+    "refused": "The graph refused this answer.",
+}
+
+
+class Erasing:
+    def __init__(self, database: Database) -> None:
+        self._read, self._write = database.read, database.write
+
+    def finished_before(self, moment: datetime) -> list[tuple[str, str]]:
+        """The threads that still have checkpoints, each with its graph."""
+        query = select(*threads.c["id", "graph"]).where(
+            threads.c.status.in_(FINISHED),
+            threads.c.updated_at < moment,
+            threads.c.mark != marks.NO_CHECKPOINTS,
+            threads.c.graph != UNASSIGNED,  # With no graph to read it, one only looks finished.
+        )
+        with self._read() as connection:
+            return [(id, graph) for id, graph in connection.execute(query)]
+
+    def keep_receipts(self, thread_id: str, ran: Mapping[str, list[str]]) -> None:
+        with self._write(thread_id) as connection:
+            for decision_id, nodes in ran.items():
+                if nodes:
+                    work.settle(connection, decision_id, ran=nodes)
+
+    def note_pruned(self, thread_id: str, by: str) -> None:
+        with self._write(thread_id) as connection:
+            connection.execute(delete(drafts).where(drafts.c.thread_id == thread_id))
+            said = f"Checkpoints removed by {by}"
+            index.add_event(connection, thread_id, kind="pruned", text=said, by=by)
+            _set(connection, thread_id, mark=marks.NO_CHECKPOINTS, head="")
+
+    def threads_of(self, owner: str) -> list[tuple[str, Status]]:
+        query = select(*threads.c["id", "status"]).where(threads.c.owner == owner)
+        with self._read() as connection:
+            return [(id, status) for id, status in connection.execute(query)]
+
+    def count_decisions(self, owner: str) -> int:
+        theirs = select(threads.c.id).where(threads.c.owner == owner)
+        query = select(func.count()).where(decisions.c.thread_id.in_(theirs))
+        with self._read() as connection:
+            return connection.scalar(query) or 0
+
+    def owners(self) -> list[str]:
+        query = select(threads.c.owner).where(threads.c.owner.is_not(None)).distinct()
+        with self._read() as connection:
+            return list(connection.scalars(query))
+
+    def stop(self, thread_id: str) -> None:
+        """Nothing more of it can be decided or run. It keeps its owner, for a second try."""
+        with self._write(thread_id) as connection:
+            work.drop_all(connection, thread_id, _OUTCOMES["stale"])
+            index.drop_items(connection, thread_id)
+            status = connection.scalar(select(threads.c.status).filter_by(id=thread_id))
+            status = status if status in FINISHED else "cancelled"
+            _set(connection, thread_id, ended=True, error=None, status=status)
+
+    def erase(self, thread_id: str, owner: str, by: str) -> None:
+        """Leaves who did what and when, but nothing of what it was about."""
+        with self._write(thread_id) as connection:
+            for table in (jobs, drafts, mirror, notices):
+                connection.execute(delete(table).where(table.c.thread_id == thread_id))
+            _erase_decisions(connection, thread_id, owner)
+            _erase_events(connection, thread_id, owner)
+            by = _renamed(by, owner)
+            said = f"{ERASED} by {by}"
+            index.add_event(connection, thread_id, kind="forgotten", text=said, by=by)
+            blank: dict[str, Any] = {"owner": None, "context": {}, "configurable": {}}
+            blank |= {"subject": ERASED, "search": ERASED.casefold(), "last_decision": said}
+            _set(connection, thread_id, mark=marks.NO_CHECKPOINTS, head="", **blank)
+
+
+def _erase_decisions(connection: Connection, thread_id: str, owner: str) -> None:
+    for row in connection.execute(select(decisions).filter_by(thread_id=thread_id)).all():
+        shown = from_card(row.card)
+        kept = ("id", "thread_id", "graph", "since", "node", "interrupt_id", "checkpoint_id")
+        places = {name: getattr(shown, name) for name in kept}
+        item = Item(format="plain", title=ERASED, actions=[], owner=None, **places)
+        blank: dict[str, Any] = dict.fromkeys(["value", "note", "outcome", "resume"])
+        blank |= {"corrected": [], "card": to_card(item), "erased": True}
+        work.settle(connection, row.id, by=_renamed(row.by, owner), **blank)
+
+
+def _erase_events(connection: Connection, thread_id: str, owner: str) -> None:
+    for row in connection.execute(select(events).filter_by(thread_id=thread_id)).all():
+        by = row.by and _renamed(row.by, owner)
+        # An act's text is Signoff's own words and a name. An outcome's may quote anything.
+        text = row.text.replace(f" by {row.by}", f" by {by}")
+        text = text if row.kind in ACTS else _OUTCOMES[row.kind]
+        connection.execute(update(events).filter_by(id=row.id).values(by=by, text=text))
+
+
+def _renamed(name: str, owner: str) -> str:
+    return THE_OWNER if name.casefold() == owner.casefold() else name
+
+
+def _set(connection: Connection, thread_id: str, **columns: Any) -> None:
+    """The thread keeps its time, and so its place in the lists."""
+    connection.execute(update(threads).filter_by(id=thread_id).values(columns))
