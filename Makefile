@@ -1,13 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench accuracy sweep
+.PHONY: run test lint bench accuracy sweep soak
 
 run: .venv/.run  ## Open the inbox, with sample threads
 	$(BIN)/signoff serve --samples $(ARGS)
 
 test: .venv/.dev  ## Run every test, in a real browser too
 	@$(BIN)/python -m tests.chromium
+	@$(BIN)/python -m tests.postgres
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile $(ARGS)
 
 lint: .venv/.dev
@@ -21,8 +22,11 @@ bench: .venv/.dev  ## Print the speed ratios
 accuracy: .venv/.dev  ## Score the keyless readers: make accuracy DATA=folder
 	$(BIN)/python -m benchmarks.accuracy $(DATA) $(ARGS)
 
-sweep: .venv/.dev  ## Only the kill sweep, which `make test` also runs in full
-	$(BIN)/pytest -v tests/desk -k kill
+sweep: .venv/.dev  ## The whole kill sweep: `make test` has all of it on SQLite, and part on Postgres
+	$(BIN)/pytest --numprocesses=2 -v tests/desk -k kill -m ''
+
+soak: .venv/.dev  ## 10,000 decisions on Postgres, under random kills
+	$(BIN)/python -m tests.soak $(ARGS)
 
 .venv/.run: pyproject.toml requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Signoff needs Python 3.11 or newer: try make PYTHON=python3.12")'

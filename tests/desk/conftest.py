@@ -1,6 +1,5 @@
 import copy
 import multiprocessing
-import os
 from contextlib import ExitStack
 
 import pytest
@@ -27,7 +26,7 @@ def db(request, tmp_path, side):
 @pytest.fixture
 def side():
     """Where threads live. The marks in sides.py run a test with "postgres" or "server" too."""
-    return os.environ.get("SIDE", "sqlite")
+    return "sqlite"
 
 
 @pytest.fixture(scope="session")

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from signoff import Desk, InvalidAnswer
 from tests import agents, flows
+from tests.desk.sides import thoroughly_on_postgres
 from tests.desk.test_kill_sweep import is_killed
 
 
@@ -147,6 +148,7 @@ def test_a_guarded_node_that_fails_is_retried_without_asking(desk, start, world)
         (("cancel",), "cancelled", set()),
     ],
 )
+@thoroughly_on_postgres
 def test_no_kill_passes_a_breakpoint_or_loses_its_decision(
     processes, db, tmp_path, graph, answer, status, effects
 ):

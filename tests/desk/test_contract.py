@@ -10,9 +10,10 @@ from langgraph.types import Command
 from signoff import Conflict, Desk, InvalidAnswer
 from signoff.items import Person
 from tests import flows
-from tests.desk.sides import everywhere
+from tests.desk.sides import both_databases, everywhere
 
 
+@both_databases
 def test_the_main_job(db):
     with Desk.open(db) as desk:
         thread = desk.submit("upsert_trail", "Learning Rust on Udemy for 6 weeks", owner="kim")
@@ -32,6 +33,7 @@ def test_the_main_job(db):
         assert (item.data["platform"], item.data["duration_weeks"]) == ("Coursera", 6)
 
 
+@both_databases
 def test_plain_approval_waits_until_the_errors_are_answered(db):
     with Desk.open(db) as desk:
         thread = desk.wait(desk.submit("upsert_trail", "Learning Rust").id)
@@ -61,6 +63,7 @@ def test_history_says_who_did_what(desk, start):
     assert history[-1].at <= datetime.now(UTC)
 
 
+@both_databases
 def test_waiting_is_oldest_first_and_can_be_filtered_searched_and_paged(desk, start):
     owners = ["Élodie", "100%", "kim", "kim"]
     ids = [start(desk, "payment", {"amount": 7001 + n}, owner=o).id for n, o in enumerate(owners)]
@@ -93,6 +96,7 @@ def test_an_async_graph_runs_and_saves(desk, start):
     assert desk.store.get(("sent",), "mail").value == {"answers": [["first", "yes"]]}
 
 
+@both_databases
 @pytest.mark.parametrize("first", [flows.chain, flows.asynchronous])
 def test_a_subgraph_may_keep_no_checkpoints(open_desk, start, world, first):
     inner = flows.line(aside=flows.doing("aside")).compile(checkpointer=False)
@@ -100,6 +104,7 @@ def test_a_subgraph_may_keep_no_checkpoints(open_desk, start, world, first):
     assert (start(desk, "g").status, world.effects("aside")) == ("waiting", [("aside",)])
 
 
+@both_databases
 def test_a_compiled_graph_keeps_its_own_checkpointer(open_desk, start):
     saver = InMemorySaver()
     graph = flows.chain().compile(checkpointer=saver)
@@ -120,6 +125,7 @@ def test_context_and_configurable_are_supplied_again_after_a_restart(open_desk):
     assert date.fromisoformat(context["today"]) == thread.created_at.astimezone().date()
 
 
+@both_databases
 def test_today_is_the_submitters(desk):
     zones = ["Pacific/Kiritimati", "Etc/GMT+12"]  # 26 hours apart, so never the same day
     for zone in zones:
@@ -144,6 +150,7 @@ def test_a_known_thread_id_starts_nothing(desk, start, world):
     assert world.effects() == [("draft",)]
 
 
+@both_databases
 def test_jobs_wait_for_a_desk_that_has_workers_and_their_graph(open_desk, world):
     clerk = open_desk(workers=0)
     thread = clerk.submit("chain", {}, configurable={"world": str(world.folder)})
@@ -156,6 +163,7 @@ def test_jobs_wait_for_a_desk_that_has_workers_and_their_graph(open_desk, world)
     assert clerk.wait(thread.id).status == "waiting"
 
 
+@both_databases
 def test_decisions_go_before_starts(open_desk, start, world):
     with open_desk() as desk:
         waiting = start(desk, "payment")
@@ -168,6 +176,7 @@ def test_decisions_go_before_starts(open_desk, start, world):
     assert world.effects() == [("pay", 40), ("draft",)]
 
 
+@both_databases
 def test_closing_lets_the_running_job_finish_and_keeps_the_queued_one(open_desk):
     entered, release = threading.Event(), threading.Event()
 
@@ -196,6 +205,7 @@ def test_runs_carry_the_graph_and_the_decision_in_their_metadata(desk, start, ou
     assert (metadata["graph_id"], metadata["decision_id"]) == ("chain", decision.id)
 
 
+@both_databases
 def test_another_programs_thread_comes_and_goes(desk, outside):
     graph, config = outside("twice", "theirs")
     graph.invoke({}, config)
@@ -212,6 +222,7 @@ def test_another_programs_thread_comes_and_goes(desk, outside):
         desk.decide(second.id, "reply", "late", by="lee")
 
 
+@both_databases
 def test_a_thread_that_is_deleted_elsewhere_leaves_the_inbox(desk, start, outside):
     thread = start(desk, "chain")
     outside("chain", thread.id)[0].checkpointer.delete_thread(thread.id)
@@ -219,6 +230,7 @@ def test_a_thread_that_is_deleted_elsewhere_leaves_the_inbox(desk, start, outsid
     assert desk.waiting() == []
 
 
+@both_databases
 def test_an_answer_that_stuck_in_another_program_makes_a_failed_thread(desk, start, outside, world):
     thread = start(desk, "chain")
     graph, config = outside("chain", thread.id)
@@ -232,6 +244,7 @@ def test_an_answer_that_stuck_in_another_program_makes_a_failed_thread(desk, sta
     assert desk.thread(thread.id).status == "done"
 
 
+@both_databases
 def test_a_thread_left_in_mid_run_goes_on_only_when_a_person_asks(desk, outside, world):
     graph, config = outside("chain", "theirs")
     graph.invoke({}, config, interrupt_before=["draft"])

@@ -8,6 +8,7 @@ import pytest
 from signoff import Desk
 from tests import agents, flows
 from tests.desk import children
+from tests.desk.sides import both_databases, thoroughly_on_postgres
 
 QUESTIONS = {
     "chain": ["first"],
@@ -19,6 +20,7 @@ QUESTIONS = {
     "asynchronous": ["first"],
     "functional": ["first", "second"],
 }
+ON_POSTGRES = {("parallel", 1), ("nested", 1), ("asynchronous", 1), ("functional", 1)}
 
 
 def answer(desk, thread_id, question):
@@ -35,9 +37,20 @@ def is_killed(processes, db, thread_id, writes, graphs=flows.graphs):
     return worker.exitcode != 0
 
 
+def swept(side, graph, job):
+    """Postgres is slower, so `make test` takes one graph of each kind there, and `make sweep` all."""
+    is_usual = side == "sqlite" or graph == "twice" or (graph, job) in ON_POSTGRES
+    return pytest.param(side, graph, job, marks=[] if is_usual else [pytest.mark.thorough])
+
+
 @pytest.mark.parametrize(
-    ("graph", "job"),
-    [(graph, job) for graph, asked in QUESTIONS.items() for job in range(len(asked) + 1)],
+    ("side", "graph", "job"),
+    [
+        swept(side, graph, job)
+        for side in ("sqlite", "postgres")
+        for graph, asked in QUESTIONS.items()
+        for job in range(len(asked) + 1)
+    ],
 )
 def test_a_killed_job_completes_and_each_answer_reaches_its_own_question(
     processes, db, tmp_path, graph, job
@@ -73,6 +86,7 @@ def test_a_killed_job_completes_and_each_answer_reaches_its_own_question(
     assert writes > 1
 
 
+@thoroughly_on_postgres
 @pytest.mark.parametrize("graph", agents.graphs())
 def test_a_killed_tool_call_runs_as_edited_and_the_next_still_waits(processes, db, tmp_path, graph):
     graphs = agents.graphs()
@@ -94,6 +108,7 @@ def test_a_killed_tool_call_runs_as_edited_and_the_next_still_waits(processes, d
             break
 
 
+@thoroughly_on_postgres
 @pytest.mark.parametrize("graph", ["chain", "nested"])
 def test_ask_again_survives_a_kill(processes, db, world, start, graph):
     for writes in itertools.count():
@@ -118,6 +133,7 @@ def test_ask_again_survives_a_kill(processes, db, world, start, graph):
             break
 
 
+@both_databases
 def test_a_job_that_kills_three_processes_fails_and_can_be_retried(processes, db, world, start):
     with Desk.open(db, flows.graphs()) as desk:
         thread = start(desk, "chain")

@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from langgraph.types import Command, interrupt
 
-from signoff import Conflict
+from signoff import Conflict, Desk
 from tests import flows
 from tests.desk import children
-from tests.desk.sides import everywhere
+from tests.desk.sides import both_databases, everywhere
 
 
 def race(*acts):
@@ -43,6 +43,7 @@ def test_of_eight_threads_one_wins_and_the_rest_are_told_who(desk, start, world)
     assert world.effects() == [("pay", 40)]
 
 
+@both_databases
 def test_of_three_processes_one_wins(processes, db, desk, start, world):
     thread = start(desk, "payment")
     barrier, results = processes.Barrier(3), processes.Queue()
@@ -63,6 +64,7 @@ def test_of_three_processes_one_wins(processes, db, desk, start, world):
     assert world.effects() == [("pay", 40)]
 
 
+@both_databases
 def test_approve_against_cancel_is_never_mixed(open_desk, start, world):
     one, other = open_desk(), open_desk()
     for amount in range(1, 21):
@@ -78,6 +80,7 @@ def test_approve_against_cancel_is_never_mixed(open_desk, start, world):
         assert result == {"approve": ("done", 1), "cancel": ("cancelled", 0)}[winner.action]
 
 
+@both_databases
 def test_approve_against_end_has_one_winner(desk, start, world):
     for amount in range(1, 11):
         thread = start(desk, "payment", {"amount": amount})
@@ -100,6 +103,7 @@ def test_parallel_questions_answered_at_once_both_arrive(desk, start, world):
     assert sorted(world.effects()) == [("left", "left"), ("right", "right"), ("send",)]
 
 
+@both_databases
 def test_one_owners_decisions_run_one_at_a_time_while_others_pass(open_desk, start):
     entered, release, order = threading.Event(), threading.Event(), []
 
@@ -124,7 +128,9 @@ def test_one_owners_decisions_run_one_at_a_time_while_others_pass(open_desk, sta
     assert order == ["slow", "other", "same"]
 
 
-def test_processes_may_create_one_database_at_once(processes, db, open_desk):
+@both_databases
+def test_processes_may_create_one_database_at_once(request, processes, side, tmp_path):
+    db = request.getfixturevalue("empty_url") if side == "postgres" else tmp_path / "signoff.db"
     barrier = processes.Barrier(4)
     openers = [
         processes.Process(target=children.open_and_submit, args=(db, barrier)) for _ in range(4)
@@ -135,7 +141,8 @@ def test_processes_may_create_one_database_at_once(processes, db, open_desk):
         opener.join(60)
 
     assert [opener.exitcode for opener in openers] == [0] * 4
-    assert open_desk(workers=0).as_user("lee").count_threads() == 4
+    with Desk.open(db, flows.graphs(), workers=0) as desk:
+        assert desk.as_user("lee").count_threads() == 4
 
 
 @everywhere
@@ -169,6 +176,7 @@ def test_a_stored_answer_to_a_question_that_has_changed_runs_nothing(
     assert (last.kind, last.decision_id, last.by) == ("stale", decision.id, "lee")
 
 
+@both_databases
 def test_a_question_that_its_sibling_rewords_is_another_item(open_desk, start, world):
     prices = iter([40, 4000, 4000])
 

@@ -4,12 +4,17 @@ import sqlite3
 import time
 from contextlib import closing
 
+import psycopg
 import pytest
 from langgraph.types import Command
 from pydantic import BaseModel
 
 from signoff import Conflict
+from signoff.storage.database import is_postgres
 from tests import agents, flows
+from tests.desk.sides import both_databases
+
+pytestmark = both_databases
 
 
 def eventually(condition):
@@ -27,10 +32,11 @@ def unnamed(outside, name, thread_id, graph=None):
 
 
 def langgraph_rows(db):
-    with closing(sqlite3.connect(db)) as connection:
-        return [
-            connection.execute(f"SELECT * FROM {t}").fetchall() for t in ("checkpoints", "writes")
-        ]
+    connect, tables = sqlite3.connect, ["checkpoints", "writes"]
+    if is_postgres(db):
+        connect, tables = psycopg.connect, ["checkpoints", "checkpoint_writes", "checkpoint_blobs"]
+    with closing(connect(db)) as connection:
+        return [connection.execute(f"SELECT * FROM {table}").fetchall() for table in tables]
 
 
 def test_looking_changes_none_of_its_rows(db, outside, open_desk):

@@ -7,11 +7,12 @@ import pytest
 
 from signoff import Conflict, Desk, InvalidInput
 from tests.desk import children
-from tests.desk.sides import everywhere
+from tests.desk.sides import both_databases, everywhere
 
 TEXT = "Learning Rust on Udemy for 6 weeks"
 
 
+@both_databases
 def test_a_person_is_shown_their_failure_until_the_thread_is_seen_to(desk, start, world):
     lee, thread = desk.as_user("lee"), start(desk, "chain")
     world.break_("first")
@@ -24,6 +25,7 @@ def test_a_person_is_shown_their_failure_until_the_thread_is_seen_to(desk, start
     assert lee.failed_decisions() == []
 
 
+@both_databases
 def test_a_threads_next_question_is_put_with_the_decision_that_led_to_it(desk, start):
     lee, thread = desk.as_user("lee"), start(desk, "twice")
     decision = lee.decide(thread.items[0].id, "reply", "one")
@@ -50,6 +52,7 @@ def test_undo_brings_the_item_back_and_stays_in_the_history(desk, start, world):
     assert kinds[2:] == ["decided", "undone", "decided", "finished"]
 
 
+@both_databases
 def test_a_decision_past_its_delay_cannot_be_undone_even_before_it_runs(open_desk, start):
     with open_desk() as desk:
         item = start(desk, "payment").items[0]
@@ -59,6 +62,7 @@ def test_a_decision_past_its_delay_cannot_be_undone_even_before_it_runs(open_des
         clerk.undo(decision.id, by="lee")
 
 
+@both_databases
 def test_undo_racing_the_worker_has_exactly_one_winner(desk, start, world):
     jitter, winners = random.Random(4), set()
     for amount in range(1, 31):
@@ -78,6 +82,7 @@ def test_undo_racing_the_worker_has_exactly_one_winner(desk, start, world):
     assert len(winners) == 2
 
 
+@both_databases
 def test_a_delayed_decision_survives_a_kill(processes, db, open_desk, start, world):
     with open_desk() as desk:
         thread = start(desk, "payment")
@@ -93,12 +98,14 @@ def test_a_delayed_decision_survives_a_kill(processes, db, open_desk, start, wor
     assert desk.history(thread.id)[-1].at >= decision.due_at > decision.at
 
 
+@both_databases
 @pytest.mark.parametrize("delay", [-1, float("nan"), float("inf"), "5"])
 def test_a_delay_must_be_a_sane_number(desk, start, delay):
     with pytest.raises(InvalidInput, match="delay must be"):
         desk.decide(start(desk, "payment").items[0].id, "approve", by="lee", delay=delay)
 
 
+@both_databases
 def test_a_page_delays_only_what_lets_the_graph_act_and_undoes_only_its_own(db):
     with Desk.open(db) as desk:
         lee = desk.as_user("lee", undo_seconds=600)
@@ -114,6 +121,7 @@ def test_a_page_delays_only_what_lets_the_graph_act_and_undoes_only_its_own(db):
         assert desk.waiting() == thread.items
 
 
+@both_databases
 def test_a_skipped_item_goes_to_the_end_of_that_reviewers_line(desk, start):
     first, second = (start(desk, "payment").items[0] for _ in range(2))
     lee = desk.as_user("lee")
