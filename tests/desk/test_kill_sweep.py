@@ -38,7 +38,7 @@ def is_killed(processes, db, thread_id, writes, graphs=flows.graphs):
 
 
 def swept(side, graph, job):
-    """Postgres is slower, so `make test` takes one graph of each kind there, and `make sweep` all."""
+    """Postgres is slower, so there `make test` takes a few graphs, and `make sweep` all."""
     is_usual = side == "sqlite" or graph == "twice" or (graph, job) in ON_POSTGRES
     return pytest.param(side, graph, job, marks=[] if is_usual else [pytest.mark.thorough])
 
