@@ -1,13 +1,36 @@
 """Runs every benchmark, or those named."""
 
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import clicks, demo, desk, importing, server
+from benchmarks import clicks, command, demo, desk, importing, server, size, workers
+from benchmarks.databases import NewDatabase, postgres, sqlite
+from benchmarks.measure import Result
 
-BENCHMARKS = {
-    "decide": desk.decide,
+Benchmark = Callable[[Path], Iterator[Result]]
+
+
+def on(
+    kind: Callable[[Path], AbstractContextManager[NewDatabase]],
+    benchmark: Callable[[Path, NewDatabase], Iterator[Result]],
+) -> Benchmark:
+    def run(folder: Path) -> Iterator[Result]:
+        with kind(folder) as new:
+            yield from benchmark(folder, new)
+
+    return run
+
+
+BENCHMARKS: dict[str, Benchmark] = {
+    "decide": on(sqlite, desk.decide),
+    "decide-postgres": on(postgres, desk.decide),
+    "size": on(sqlite, size.growth),
+    "size-postgres": on(postgres, size.growth),
+    "workers": on(postgres, workers.throughput),
+    "list": command.listing,
     "inbox": desk.inbox,
     "strangers": desk.strangers,
     "import": importing.scaling,
@@ -21,5 +44,5 @@ for name in sys.argv[1:] or BENCHMARKS:
         sys.exit(f"There is no benchmark named {name!r} (known: {', '.join(BENCHMARKS)}).")
     # Not in the system's temporary folder, which may be in memory and make every commit free.
     with TemporaryDirectory(dir=".", prefix=".bench-") as folder:
-        for ratio in BENCHMARKS[name](Path(folder)):
-            print(ratio, flush=True)
+        for result in BENCHMARKS[name](Path(folder)):
+            print(result, flush=True)

@@ -1,16 +1,16 @@
 """How long a reviewer waits for the next item, against the least that a Streamlit click costs."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
 from playwright.sync_api import Page, sync_playwright
 
-from benchmarks.measure import Ratio, fill, ms
+from benchmarks.databases import fill
+from benchmarks.measure import Ratio, manifest, ms
 from signoff import Desk
 from tests import chromium
-from tests.browser.driving import ROOT, Server, signoff_serve
+from tests.browser.driving import Server, signoff_serve
 
 WAITING = 10_000
 WARM_UP, ROUNDS = 6, 40
@@ -73,9 +73,8 @@ def _click(page: Page, button: str, look: str) -> float:
 
 def _fill_inbox(folder: Path) -> Path:
     """The oldest items, which get approved, are learning plans: a source and eleven fields."""
-    graphs = folder / "langgraph.json"
     paths = {"plan": "graphs.upsert_trail:graph", "chain": "benchmarks.measure:chain"}
-    graphs.write_text(json.dumps({"dependencies": [str(ROOT)], "graphs": paths}))
+    graphs = manifest(folder, paths)
     with Desk.open(folder / "signoff.db", graphs) as desk:
         for weeks in range(1, WARM_UP + ROUNDS + 2):
             words = f"Learning Rust on Udemy for {weeks} weeks"

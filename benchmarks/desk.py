@@ -7,19 +7,18 @@ from typing import Any
 
 from langgraph.types import Command
 
-from benchmarks.measure import Ratio, bare, chain, fill, medians, ms, seconds
+from benchmarks.databases import NewDatabase, bare, fill, kind_of
+from benchmarks.measure import Ratio, chain, medians, ms, seconds
 from signoff import Desk
 from signoff.runs.watcher import SWEEP_SECONDS
+from signoff.storage.database import is_postgres
 
 
-def decide(folder: Path) -> Iterator[Ratio]:
-    rounds = 300
-    fill(folder / "bare.db", rounds)
-    fill(folder / "desk.db", rounds)
-    with (
-        bare(folder / "bare.db") as graph,
-        Desk.open(folder / "desk.db", {"chain": chain()}) as desk,
-    ):
+def decide(_: Path, new: NewDatabase) -> Iterator[Ratio]:
+    rounds, bare_db, db = 300, new(), new()
+    fill(bare_db, rounds)
+    fill(db, rounds)
+    with bare(bare_db) as graph, Desk.open(db, {"chain": chain()}) as desk:
         desk.refresh()
         items, numbers = iter(desk.waiting(limit=rounds)), iter(range(rounds))
 
@@ -32,8 +31,9 @@ def decide(folder: Path) -> Iterator[Ratio]:
             graph.invoke(Command(resume="approve"), config, durability="sync")
 
         with_desk, without = medians(rounds, ours, theirs)
-    work = "decide and wait / a bare durable resume"
-    yield Ratio(work, with_desk / without, "at most", 2, ms(with_desk, without))
+    work = f"{kind_of(db)}: decide and wait / a bare durable resume"
+    target = 3 if is_postgres(db) else 1.75
+    yield Ratio(work, with_desk / without, "at most", target, ms(with_desk, without))
 
 
 def inbox(folder: Path) -> Iterator[Ratio]:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
-from benchmarks.measure import Ratio, chain, fill, ms, seconds
+from benchmarks.databases import fill
+from benchmarks.measure import Ratio, chain, ms, seconds
 from signoff import Desk
 from signoff.importing import Options, read_batch
 

@@ -1,20 +1,16 @@
 """What the benchmarks share: the graph, the clock and the result."""
 
-import sqlite3
+import json
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
 from typing import Any, Literal, TypedDict
 
-from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import START, StateGraph
 from langgraph.types import interrupt
-
-from signoff.catalog import Graph
 
 
 @dataclass(frozen=True)
@@ -28,7 +24,21 @@ class Ratio:
     def __str__(self) -> str:
         met = self.value <= self.target if self.bound == "at most" else self.value >= self.target
         verdict = f"{self.bound} {self.target:g}: {'met' if met else 'MISSED'}"
-        return f"{self.work:<58} {self.value:>9,.2f}  {verdict:<22} {self.detail}"
+        return f"{self.work:<62} {self.value:>9,.2f}  {verdict:<22} {self.detail}"
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A measurement that has no target."""
+
+    work: str
+    value: float
+
+    def __str__(self) -> str:
+        return f"{self.work:<62} {self.value:>9,.2f}"
+
+
+Result = Ratio | Figure
 
 
 class State(TypedDict, total=False):
@@ -36,8 +46,8 @@ class State(TypedDict, total=False):
     answer: Any
 
 
-def chain() -> StateGraph[State]:
-    """Four nodes that do no work. The first one asks."""
+def chain(*, nap: float = 0) -> StateGraph[State]:
+    """Four nodes that do no work. The first one asks, and the last one sleeps for `nap` seconds."""
 
     def review(state: State) -> State:
         asked = {"question": "Go on?", "data": {"number": state["number"]}, "options": ["approve"]}
@@ -46,29 +56,23 @@ def chain() -> StateGraph[State]:
     def idle(state: State) -> State:
         return {}
 
+    def sleep(state: State) -> State:
+        time.sleep(nap)
+        return {}
+
     graph = StateGraph(State).add_node(review).add_edge(START, "review")
     for before, node in pairwise(["review", "b", "c", "d"]):
-        graph.add_node(node, idle).add_edge(before, node)
+        graph.add_node(node, sleep if nap and node == "d" else idle).add_edge(before, node)
     return graph
 
 
-@contextmanager
-def bare(db: Path, *, durable: bool = True) -> Iterator[Graph]:
-    """The chain under plain LangGraph. Only filling a database may go without durability."""
-    with closing(sqlite3.connect(db, check_same_thread=False)) as connection:
-        if not durable:
-            connection.execute("PRAGMA synchronous = OFF")
-        yield chain().compile(checkpointer=SqliteSaver(connection))
-
-
-def fill(db: Path, threads: int) -> None:
-    """Leaves threads waiting, as another program would."""
-    with bare(db, durable=False) as graph:
-        for number in range(threads):
-            graph.invoke(
-                {"number": number},
-                {"configurable": {"thread_id": str(number)}, "metadata": {"graph_id": "chain"}},
-            )
+def manifest(folder: Path, graphs: Mapping[str, str]) -> Path:
+    """A langgraph.json, for another process to load the graphs from."""
+    path = folder.resolve() / "langgraph.json"
+    path.write_text(
+        json.dumps({"dependencies": [str(Path(__file__).parents[1])], "graphs": graphs})
+    )
+    return path
 
 
 def seconds(work: Callable[[], object]) -> float:

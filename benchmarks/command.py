@@ -1,0 +1,29 @@
+"""What a command costs, from the start of its process to the end."""
+
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.measure import Ratio, medians, ms
+from signoff import Desk
+
+
+def listing(folder: Path) -> Iterator[Ratio]:
+    db = folder / "signoff.db"
+    with Desk.open(db) as desk:  # Threads of every bundled workflow, so that each is loaded.
+        for workflow in desk.as_user("bench").workflows():
+            for example in workflow.examples:
+                desk.wait(desk.submit(workflow.name, example).id)
+        oldest = desk.waiting()[0].id
+
+    def ours() -> None:
+        assert oldest in _python("-m", "signoff", "list", "--db", str(db))
+
+    listed, imported = medians(9, ours, lambda: _python("-c", "import langgraph.graph"))
+    work = "signoff list / importing langgraph.graph"
+    yield Ratio(work, listed / imported, "at most", 1.5, ms(listed, imported))
+
+
+def _python(*arguments: str) -> str:
+    return subprocess.check_output([sys.executable, *arguments], text=True)
