@@ -1,5 +1,6 @@
 """Signoff as people install it: into a new environment, away from this checkout."""
 
+import json
 import os
 import re
 import shutil
@@ -9,16 +10,31 @@ import zipfile
 
 import pytest
 
+from signoff import Desk
 from signoff.site import SITE
+from tests import team
 
 SOURCES = ["app.py", "pages", "graphs", "signoff", ".streamlit", "langgraph.json"]
 SOURCES += ["pyproject.toml", "requirements.txt", "README.md", "LICENSE", ".gitignore"]
 INBOX = """
-import sys
+import json, sys
 from streamlit.testing.v1 import AppTest
-page = AppTest.from_file(sys.argv[1], default_timeout=120).run()
-assert not page.exception, page.exception
-print([element.proto for element in page.main if hasattr(element, "value")])
+def show(page):
+    page.run()
+    assert not page.exception, page.exception
+    print(repr(str([element.proto for element in page.main if hasattr(element, "value")])))
+for claims in sys.argv[2:] or ["{}"]:
+    page = AppTest.from_file(sys.argv[1], default_timeout=120)
+    page.user = json.loads(claims)
+    show(page)
+"""
+# This desk runs nothing, so the thread gets to its question only if the app's workers do.
+UNTIL_STARTED = """
+import apprise, streamlit
+from signoff import Desk
+with Desk.open(streamlit.secrets["SIGNOFF_DB"], workers=0) as desk:
+    desk.wait(desk.as_user("test").threads()[0].id, 120)
+show(page)
 """
 
 
@@ -81,6 +97,28 @@ def test_an_installed_signoff_runs_the_readmes_example(wheel, clone, tmp_path, s
         assert "Add a learning plan" in run(tools / "python", "-c", INBOX, app, cwd=tmp_path)
 
 
-def test_requirements_alone_run_the_app(clone, tmp_path):
-    tools = environment(tmp_path, "--requirement", clone / "requirements.txt")
-    assert "Add a learning plan" in run(tools / "python", "-c", INBOX, clone / "app.py", cwd=clone)
+def test_requirements_alone_run_the_app_and_with_the_manuals_lines_on_postgres(
+    clone, tmp_path, url
+):
+    fork = shutil.copytree(clone, tmp_path / "fork")
+    requirements = fork / "requirements.txt"
+    python = environment(tmp_path, "--requirement", requirements) / "python"
+    assert "Add a learning plan" in run(python, "-c", INBOX, fork / "app.py", cwd=fork)
+
+    manual = (SITE / "docs/postgres.md").read_text()
+    lines = re.search(r"```text\n(.*?)```", manual, re.DOTALL)[1].split()
+    assert set(lines) <= set((SITE / "requirements-dev.txt").read_text().split())
+    requirements.write_text(requirements.read_text() + "\n".join(lines))
+    uv("pip", "install", "--python", "env", "--requirement", requirements, cwd=tmp_path)
+    secrets = (fork / ".streamlit/secrets.toml.example").read_text()
+    secrets = re.sub(r'"postgresql://.*"', f'"{url}"', secrets).replace('""', f'"{"x" * 16}"')
+    (fork / ".streamlit/secrets.toml").write_text(secrets)
+    with Desk.open(url, workers=0) as desk:
+        thread = desk.submit("upsert_trail", "Learning Haskell on Udemy")
+        visitors = ["{}", json.dumps(team.claims("admin@example.com"))]
+        script = INBOX + UNTIL_STARTED
+        seen = run(python, "-c", script, fork / "app.py", *visitors, cwd=fork)
+        assert desk.thread(thread.id).status == "waiting"
+    anonymous, _, admin = seen.splitlines()
+    assert "Log in to continue" in anonymous and "Haskell" not in anonymous
+    assert "Haskell" in admin
