@@ -8,7 +8,7 @@ import structlog
 from structlog.typing import EventDict
 
 # These log what a node or a page raised, and an error's message often quotes what it was given.
-_LOGGERS = ("signoff", "langgraph", "procrastinate", "psycopg", "apprise")
+_LOGGERS = ("signoff", "langgraph", "procrastinate", "psycopg", "asyncio", "apprise")
 
 
 def configure(level: str) -> None:

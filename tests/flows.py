@@ -2,6 +2,9 @@
 
 import json
 import operator
+import os
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypedDict
@@ -41,6 +44,10 @@ class World:
         file = self.folder / "effects"
         lines = [tuple(json.loads(line)) for line in file.open()] if file.exists() else []
         return [line for line in lines if name in (None, line[0])]
+
+    def let_pass(self, *pids):
+        for pid in pids:
+            (self.folder / f"pass-{pid}").touch()
 
     def break_(self, name):
         (self.folder / f"broken-{name}").touch()
@@ -118,6 +125,22 @@ def payment():
     )
 
 
+def gated():
+    """Between its questions, it holds each process up until the test lets that one pass."""
+
+    def gate(state, runtime: Runtime):
+        world, pid = World.current(), os.getpid()
+        world.do("entered", pid)
+        while not (world.folder / f"pass-{pid}").exists():
+            time.sleep(0.02)
+        world.do("left", pid)
+        with suppress(Exception):  # So that the checkpoint is tried even if this is refused.
+            runtime.store.put(("passed",), str(pid), {})
+        return {"answers": [pid]}
+
+    return line(one=asking("first"), gate=gate, two=asking("second"))
+
+
 def careless():
     """Writes its answer as it comes, to a list whose reducer rejects anything else."""
     return line(review=lambda state: {"answers": interrupt("Which?")})
@@ -189,5 +212,5 @@ def contextual():
 
 def graphs():
     makers = [chain, twice, parallel, nested, hidden, edit_loop, payment, strict_router]
-    makers += [careless, guarded, guarded_after, guarded_inside]
+    makers += [gated, careless, guarded, guarded_after, guarded_inside]
     return {make.__name__: make() for make in [*makers, asynchronous, functional, contextual]}

@@ -27,6 +27,14 @@ def programs() -> Path | None:
     return Path(initdb).resolve().parent if initdb else None
 
 
+def cut_connections(url: str) -> None:
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute(
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
+            " WHERE datname = current_database() AND pid <> pg_backend_pid()"
+        )
+
+
 class Cluster:
     def __init__(self, *, durable: bool = False, within: Path | None = None) -> None:
         """Without `durable` it survives its own crash, but not the machine's."""

@@ -47,7 +47,9 @@ def worker(
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, stop)
     with service.start(chosen(db, graphs, assume_graph), workers=workers):
-        stopping.wait()
+        # A signal may land in another thread, and its handler runs only when this one wakes.
+        while not stopping.wait(0.2):
+            pass
 
 
 def health(

@@ -8,6 +8,9 @@ from contextlib import suppress
 from typing import Any
 
 from procrastinate import App, BaseRetryStrategy, PsycopgConnector, RetryDecision
+from procrastinate.worker import Worker
+from psycopg import AsyncConnection
+from psycopg_pool import AsyncConnectionPool
 
 from signoff.catalog import Catalog
 from signoff.errors import StorageError
@@ -15,6 +18,7 @@ from signoff.runs.crew import Crew
 from signoff.runs.seam import Home
 from signoff.storage.postgres import tickets
 from signoff.storage.postgres.database import Postgres
+from signoff.storage.postgres.tickets import Ticket
 from signoff.storage.queries import Queries
 
 # For delayed jobs and those whose lock was taken. A new one comes with a notification.
@@ -68,34 +72,43 @@ class QueueWorkers(Crew):
         self._engine.release_loop()
 
     async def _serve(self) -> None:
-        conninfo = self._database.address.conninfo
-        connector = PsycopgConnector(conninfo=conninfo, min_size=1, max_size=3, timeout=5)
-        app = App(connector=connector)
-        app.task(name=tickets.TASK, retry=_Shortly())(self._take)
-        tasks = [asyncio.create_task(self._rescue())]
-        tasks += [asyncio.create_task(self._work(app, *shift)) for shift in self._shifts]
-        await self._closing.wait()
-        for task in tasks:
-            task.cancel()  # Procrastinate then lets its running jobs finish.
-        await asyncio.gather(*tasks, return_exceptions=True)
-        await connector.close_async()
-
-    async def _work(self, app: App, concurrency: int, queues: list[str] | None) -> None:
-        """Procrastinate's worker stops when the database does, so it is started again."""
-        while not self._closing.is_set():
-            try:
-                await app.open_async()
-                await app.run_worker_async(
-                    queues=queues,  # type: ignore[arg-type]  # it takes None for all
+        self._reissue(self._taken())  # Before this process takes any, so that none is its own.
+        async with _connections(self._database) as pool:
+            app = App(connector=PsycopgConnector())
+            app.task(name=tickets.TASK, retry=_Shortly())(self._take)
+            await app.open_async(pool)
+            workers = [
+                Worker(
+                    app,
+                    queues,
                     concurrency=concurrency,
                     fetch_job_polling_interval=POLL_SECONDS,
-                    delete_jobs="always",
+                    delete_jobs="successful",
                     install_signal_handlers=False,
                 )
+                for concurrency, queues in self._shifts
+            ]
+            running = asyncio.gather(self._rescue(), *map(self._keep_going, workers))
+            await self._closing.wait()
+            while not running.done():  # A worker that is just starting forgets that it was told.
+                for worker in workers:
+                    worker.stop()  # type: ignore[no-untyped-call]
+                await asyncio.wait([running], timeout=0.1)
+
+    async def _keep_going(self, worker: Worker) -> None:
+        """Procrastinate's worker stops when the database does."""
+        while not self._closing.is_set():
+            try:
+                await worker.run()  # type: ignore[no-untyped-call]
             except Exception:
                 log.exception("A worker could not reach the database, and will try again")
-                await app.close_async()
-            await asyncio.sleep(RESCUE_SECONDS)
+            await self._pause()
+
+    async def _pause(self) -> bool:
+        """Says whether to go on."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._closing.wait(), RESCUE_SECONDS)
+        return not self._closing.is_set()
 
     async def _take(self, job: int) -> None:
         await self._loop.run_in_executor(self._pool, self._see_through, job)
@@ -107,18 +120,39 @@ class QueueWorkers(Crew):
                 raise _NotYet
 
     async def _rescue(self) -> None:
-        before = None
-        while True:
-            with suppress(StorageError):  # The workers report it.
-                before = await asyncio.to_thread(self._reissue, before)
-            await asyncio.sleep(RESCUE_SECONDS)
+        """A ticket is taken an instant before its lock, so only one that is seen twice counts."""
+        before: set[Ticket] = set()
+        while await self._pause():
+            taken = await asyncio.to_thread(self._taken)
+            await asyncio.to_thread(self._reissue, taken & before)
+            before = taken
 
-    def _reissue(self, before: set[tickets.Ticket] | None) -> set[tickets.Ticket]:
-        """A ticket is taken an instant before its lock, so one that was just taken is spared."""
-        taken = self._tickets.taken()
-        for ticket in taken if before is None else taken & before:
-            self._tickets.reissue_if_lost(ticket)
-        return taken
+    def _taken(self) -> set[Ticket]:
+        with suppress(StorageError):  # The workers report it.
+            return self._tickets.taken()
+        return set()
+
+    def _reissue(self, suspects: set[Ticket]) -> None:
+        for ticket in suspects:
+            with suppress(StorageError):
+                self._tickets.reissue_if_lost(ticket)
+
+
+def _connections(database: Postgres) -> AsyncConnectionPool:
+    async def configure(connection: AsyncConnection) -> None:
+        await connection.set_autocommit(True)
+        # These only take and drop tickets. If a crash undoes that, the ticket is simply back.
+        await connection.execute("SET synchronous_commit = off")
+
+    return AsyncConnectionPool(
+        database.address.conninfo,
+        configure=configure,
+        min_size=1,
+        max_size=3,
+        timeout=5,
+        reconnect_timeout=5,  # Its pauses double, and would outlast a long outage.
+        open=False,
+    )
 
 
 def _shifts(count: int, catalog: Catalog) -> list[tuple[int, list[str] | None]]:

@@ -1,14 +1,19 @@
 """What the tests run in other processes."""
 
 import itertools
+import logging
 import os
 import signal
 import threading
+from contextlib import suppress
 
 from signoff import Conflict, Desk
+from signoff.errors import StorageError
 from signoff.storage.postgres import saver as postgres
 from signoff.storage.saver import Saver
 from tests import flows
+
+PRELOAD = ["signoff.desk", "signoff.runs.queue", "tests.agents", "tests.desk.children"]
 
 
 def decide(db, item_id, action, name, barrier, results):
@@ -36,6 +41,15 @@ def decide_and_die(db, item_id, delay):
 def work_on_server(db, url, thread_id):
     with Desk.open(db, url, workers=1) as desk:
         desk.wait(thread_id)
+
+
+def work_for_ever(db):
+    logging.disable()  # It is meant to be harmed, and would report each harm at length.
+    stopping = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: stopping.set())
+    with suppress(StorageError), Desk.open(db, flows.graphs()):
+        while not stopping.wait(0.05):
+            pass
 
 
 def work_until_killed(db, thread_id, writes, graphs=flows.graphs):

@@ -10,6 +10,7 @@ from langgraph_sdk import get_sync_client
 
 from signoff import Desk
 from tests import agents, flows
+from tests.desk import children
 from tests.dev_server import dev_server
 
 
@@ -94,7 +95,5 @@ def outside(request, db, world, side):
 def processes():
     """Real processes, forked from one that has done the slow imports."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(
-        ["signoff.desk", "signoff.runs.queue", "tests.agents", "tests.desk.children"]
-    )
+    context.set_forkserver_preload(children.PRELOAD)
     return context

@@ -1,7 +1,10 @@
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
+from langgraph.checkpoint.base import id as ids
 from langgraph.types import Command, interrupt
 
 from signoff import Conflict, Desk
@@ -194,3 +197,20 @@ def test_a_question_that_its_sibling_rewords_is_another_item(open_desk, start, w
     (item,) = open_desk({"g": graph}).wait(thread.id).items
 
     assert (item.data["price"], world.effects("paid")) == (4000, [])
+
+
+@both_databases
+def test_a_machine_whose_clock_is_behind_runs_nothing_until_it_has_caught_up(
+    open_desk, start, world, monkeypatch
+):
+    with open_desk() as desk:
+        thread = start(desk, "payment")
+    with monkeypatch.context() as behind:
+        behind.setattr(ids, "time", SimpleNamespace(time_ns=lambda: time.time_ns() - 60 * 10**9))
+        behind.setattr(ids, "_last_v6_timestamp", None)
+        desk = open_desk()
+        desk.decide(thread.items[0].id, "approve", by="lee")
+        with pytest.raises(TimeoutError):
+            desk.wait(thread.id, 0.5)
+        assert world.effects() == []
+    assert (desk.wait(thread.id).status, world.effects()) == ("done", [("pay", 40)])
