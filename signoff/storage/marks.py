@@ -6,8 +6,9 @@ does. SQLite numbers a row by its `rowid`, and Postgres by the transaction that 
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Text, text
+from sqlalchemy import Connection, Text, text
 from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.functions import FunctionElement
 
 NO_CHECKPOINTS = "/"
 
@@ -29,8 +30,8 @@ def sql(dialect: str, thread_id: str) -> str:
     )"""
 
 
-class MarkOfRow(ColumnElement[str]):
-    """In a query of signoff_threads."""
+class MarkOfRow(FunctionElement[str]):
+    """In a query of signoff_threads. A bare `ColumnElement` would keep it from being cached."""
 
     type = Text()
     inherit_cache = True
