@@ -1,5 +1,6 @@
 """What a command costs, from the start of its process to the end."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -17,13 +18,16 @@ def listing(folder: Path) -> Iterator[Ratio]:
                 desk.wait(desk.submit(workflow.name, example).id)
         oldest = desk.waiting()[0].id
 
-    def ours() -> None:
-        assert oldest in _python("-m", "signoff", "list", "--db", str(db))
+    # With bytecode kept for both, as it is for any installed package.
+    environment = os.environ | {"PYTHONPYCACHEPREFIX": str(folder.resolve() / "bytecode")}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
 
-    listed, imported = medians(9, ours, lambda: _python("-c", "import langgraph.graph"))
+    def python(*arguments: str) -> str:
+        return subprocess.check_output([sys.executable, *arguments], env=environment, text=True)
+
+    def ours() -> None:
+        assert oldest in python("-m", "signoff", "list", "--db", str(db))
+
+    listed, imported = medians(9, ours, lambda: python("-c", "import langgraph.graph"))
     work = "signoff list / importing langgraph.graph"
     yield Ratio(work, listed / imported, "at most", 1.5, ms(listed, imported))
-
-
-def _python(*arguments: str) -> str:
-    return subprocess.check_output([sys.executable, *arguments], text=True)

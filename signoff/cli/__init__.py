@@ -1,5 +1,7 @@
 """The `signoff` command. Each command imports what is heavy only when it runs."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -35,6 +37,8 @@ for command in (
 
 
 def main() -> None:
+    if sys.argv[1:2] in (["list"], ["show"]):
+        _collect_seldom()
     try:
         # An assistant's client chooses the folder, whose secrets could name any code as the graphs.
         if sys.argv[1:2] != ["mcp"]:
@@ -43,3 +47,9 @@ def main() -> None:
     except SignoffError as error:
         printing.say(str(error), err=True)
         sys.exit(1)
+
+
+def _collect_seldom() -> None:
+    """A quick command is mostly imports, whose objects all stay: a search for garbage is waste."""
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)

@@ -105,7 +105,8 @@ items = Table(
     Index("signoff_items_by_time", "since", "id"),
     Index("signoff_items_by_graph", "graph", "since", "id"),
     Index("signoff_items_by_thread", "thread_id"),
-    Index("signoff_items_untold", "told", "since", sqlite_where=UNTOLD, postgresql_where=UNTOLD),
+    # Partial on Postgres too. To say so here would have every command import that dialect.
+    Index("signoff_items_untold", "told", "since", sqlite_where=UNTOLD),
 )
 
 decisions = Table(
