@@ -24,19 +24,17 @@ from tests.browser.driving import Server
 FEW, SOME, MANY = 100, 10_000, 100_000
 # The worst case: every row is read to find that none matches.
 ABSENT = "zebra"
-GRAPHS = {"twice": "benchmarks.size:twice"}
+GRAPHS = {"endless": "benchmarks.size:endless"}
 
 
-def twice() -> StateGraph[State]:
-    """Asks two questions, so that a thread can have a decision and still wait."""
+def endless() -> StateGraph[State]:
+    """Asks again after any answer, so that a thread can have decisions and still wait."""
 
     def review(state: State) -> State:
         data = {"number": state["number"], "payee": "Northwind Traders", "memo": "Office chairs"}
-        asked = {"question": "Pay this?", "data": data, "options": ["approve", "edit"]}
-        return {"answer": interrupt(asked)}
+        return {"answer": interrupt({"signoff": 1, "title": "Pay this?", "data": data})}
 
-    graph = StateGraph(State).add_node("first", review).add_node("second", review)
-    return graph.add_edge(START, "first").add_edge("first", "second")
+    return StateGraph(State).add_node(review).add_edge(START, "review").add_edge("review", "review")
 
 
 def growth(folder: Path, new: NewDatabase) -> Iterator[Result]:
@@ -49,14 +47,14 @@ def growth(folder: Path, new: NewDatabase) -> Iterator[Result]:
 
 
 def populate(db: str, size: int) -> float:
-    """Leaves each thread decided once and waiting. Returns the seconds that indexing took."""
-    with Desk.open(db, {"twice": twice()}) as desk:
+    """Leaves each thread approved once and waiting. Returns the seconds that indexing took."""
+    with Desk.open(db, {"endless": endless()}) as desk:
         for number in range(FEW):
-            item = desk.wait(desk.submit("twice", {"number": number}).id).items[0]
-            if number % 4:
-                desk.decide(item.id, "approve", by="bench")
-            else:
+            item = desk.wait(desk.submit("endless", {"number": number}).id).items[0]
+            if number % 4 == 0:
                 desk.decide(item.id, "edit", {"memo": "Desks"}, by="bench")
+                item = desk.wait(item.thread_id).items[0]
+            desk.decide(item.id, "approve", by="bench")
             assert desk.wait(item.thread_id).status == "waiting"
     multiply(db, size // FEW)
     settle(db)
@@ -69,7 +67,7 @@ def populate(db: str, size: int) -> float:
 
 def _quiet_desk(db: str) -> Desk:
     """With no watcher, whose sweep of one database would be timed with a page of another."""
-    return Desk(open_database(db), Catalog({"twice": twice()}), 0, watch=False)
+    return Desk(open_database(db), Catalog({"endless": endless()}), 0, watch=False)
 
 
 def _inbox(user: UserDesk, search: str | None = None) -> None:
@@ -97,7 +95,7 @@ def queries(dbs: Mapping[int, str]) -> Iterator[Ratio]:
     ]
     with ExitStack() as stack:
         users = {n: stack.enter_context(_quiet_desk(db)).as_user("bench") for n, db in dbs.items()}
-        assert users[SOME].insights().waits["decisions"].sum() == SOME
+        assert users[SOME].insights().results["reviews"].sum() == SOME
         for name, work, base, rounds in works:
             large, small = medians(rounds, *(partial(work, users[n]) for n in (MANY, base)))
             what = f"{kind_of(dbs[MANY])}: {name} at {MANY:,} / at {base:,}"

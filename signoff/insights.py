@@ -1,9 +1,13 @@
 """What the decisions say about the graphs: how long items wait, and what reviewers correct."""
 
+import sys
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from signoff import reviews
@@ -25,49 +29,73 @@ class Insights:
 
 
 def gather(reports: Reports, graph: str | None, since: datetime | None) -> Insights:
-    decided = [row for row in reports.verdicts(since) if graph in (None, row.graph)]
-    waiting = [at for name, at in reports.waiting_since() if graph in (None, name)]
-
     results: Counter[tuple[str, str]] = Counter()
     fields: Counter[tuple[str, str]] = Counter()
     totals: Counter[str] = Counter()
-    for review in reviews.reviews(decided):
+    for review, times in _reviews(reports, graph, since):
         name = review[0].graph
-        totals[name] += 1
-        results[name, reviews.result(review)] += 1
-        fields.update((name, field) for field in reviews.corrected(review))
+        totals[name] += times
+        results[name, reviews.result(review)] += times
+        for field in reviews.corrected(review):
+            fields[name, field] += times
 
-    seconds = [(row.graph, max((row.at - row.asked_at).total_seconds(), 0)) for row in decided]
-    waits = (
-        pd.DataFrame(seconds, columns=["graph", "wait"])
-        .astype({"wait": float})
-        .groupby("graph")["wait"]
-    )
+    decided = _table(reports.decided_times(graph, since), "graph", "since", "until")
+    waiting = _table(reports.waiting_times(graph), "since")
+    seconds = (decided["until"] - decided["since"]).dt.total_seconds().clip(lower=0)
+    waits = seconds.groupby(decided["graph"])
     return Insights(
         waits=pd.DataFrame(
             {"decisions": waits.size(), "median": waits.median(), "p90": waits.quantile(0.9)}
         ).reset_index(),
-        backlog=_backlog(
-            [*(row.asked_at for row in decided), *waiting], [r.at for r in decided], since
-        ),
+        backlog=_backlog(pd.concat([decided["since"], waiting["since"]]), decided["until"], since),
         results=pd.DataFrame(
-            [(*key, count) for key, count in results.items()],
+            [(*key, count) for key, count in results.items() if count > 0],
             columns=["graph", "result", "reviews"],
         ),
         corrections=pd.DataFrame(
-            [(*key, count, count / totals[key[0]]) for key, count in fields.most_common()],
+            [(*key, count, count / (totals[key[0]] or 1)) for key, count in fields.most_common()],
             columns=["graph", "field", "reviews", "share"],
         ),
     )
 
 
-def _backlog(came: list[datetime], went: list[datetime], since: datetime | None) -> pd.DataFrame:
-    if not came:
+def _reviews(
+    reports: Reports, graph: str | None, since: datetime | None
+) -> Iterator[tuple[list[Any], int]]:
+    """Reviews, and how many times each counts.
+
+    Most are one decision, so the database counts every review by its last. Where that one had
+    revisions before it, it is taken back and the whole review is counted in its place.
+    """
+    for review in reviews.reviews(reports.of_revised_threads(graph, since)):
+        if len(review) > 1:
+            yield from ((review[-1:], -1), (review, 1))
+    # Second, so that a review which ends between the two queries is not taken back uncounted.
+    yield from (([row], row.times) for row in reports.endings(graph, since))
+
+
+def _table(batches: Iterator[Sequence[Any]], *names: str) -> pd.DataFrame:
+    """Every column but `graph` holds times."""
+    parts: dict[str, list[Any]] = {name: [_column(name, ())] for name in names}
+    for batch in batches:
+        for name, values in zip(names, zip(*batch, strict=True), strict=True):
+            parts[name].append(_column(name, values))
+    return pd.DataFrame({name: np.concatenate(each) for name, each in parts.items()})
+
+
+def _column(name: str, values: Sequence[Any]) -> Any:
+    if name == "graph":
+        return np.array([*map(sys.intern, values)], object)
+    return pd.to_datetime([*values], format="ISO8601").as_unit("us").to_numpy()
+
+
+def _backlog(
+    came: "pd.Series[Any]", went: "pd.Series[Any]", since: datetime | None
+) -> pd.DataFrame:
+    if came.empty:
         return pd.DataFrame(columns=["at", "waiting"])
-    first = max(min(came), since) if since else min(came)
+    arrivals, departures = (pd.DatetimeIndex(np.sort(times), tz=UTC) for times in (came, went))
+    first = max(arrivals[0], since) if since else arrivals[0]
     steps = pd.date_range(first, datetime.now(UTC), periods=BACKLOG_POINTS, unit="us")
-    arrived, left = (
-        pd.DatetimeIndex(sorted(times), tz=UTC).as_unit("us").searchsorted(steps, side="right")
-        for times in (came, went)
-    )
+    arrived, left = (times.searchsorted(steps, side="right") for times in (arrivals, departures))
     return pd.DataFrame({"at": steps, "waiting": arrived - left})

@@ -1,10 +1,11 @@
 """Reads over many decisions, for insights and exports."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, func, select, type_coerce
+from sqlalchemy.types import NullType
 
 from signoff.items import Decision, Item
 from signoff.storage.database import Database
@@ -12,6 +13,8 @@ from signoff.storage.rows import from_card, to_decision
 from signoff.storage.tables import decisions, items, threads
 
 _IN_ORDER = (decisions.c.thread_id, decisions.c.at)
+_REVISED = decisions.c.verdict == "revised"
+_BATCH = 2000
 
 
 class Reports:
@@ -45,22 +48,47 @@ class Reports:
         with self._read() as connection:
             yield from map(to_decision, connection.execute(select(decisions).order_by(*_IN_ORDER)))
 
-    def verdicts(self, since: datetime | None) -> list[Any]:
-        """The decisions that ran, thread by thread, without their bulky cards."""
-        columns = decisions.c[
-            "thread_id", "graph", "node", "asked_at", "at", "verdict", "corrected"
-        ]
-        query = select(*columns).where(
-            decisions.c.state.in_(["done", "failed"]), ~decisions.c.erased
-        )
-        if since is not None:
-            query = query.where(decisions.c.at >= since)
-        with self._read() as connection:
-            return list(connection.execute(query.order_by(*_IN_ORDER)))
+    # For insights, which hold only decisions that ran. Rows come in batches, to spare memory.
 
-    def waiting_since(self) -> list[tuple[str, datetime]]:
-        """The graph of each item that waits, and when it began to."""
+    def endings(self, graph: str | None, since: datetime | None) -> list[Any]:
+        """How many `times` each graph had a verdict that ends a review, with what was corrected."""
+        alike = decisions.c["graph", "verdict", "corrected"]
+        query = select(*alike, func.count().label("times")).group_by(*alike).order_by(*alike)
         with self._read() as connection:
-            return [
-                (graph, at) for graph, at in connection.execute(select(*items.c["graph", "since"]))
-            ]
+            return list(connection.execute(query.where(*_ran(graph, since), ~_REVISED)))
+
+    def of_revised_threads(self, graph: str | None, since: datetime | None) -> Iterator[Any]:
+        """The verdicts of each thread in which a proposal was revised, thread by thread."""
+        revised = select(decisions.c.thread_id).where(_REVISED).correlate(None)
+        query = select(*decisions.c["thread_id", "graph", "node", "verdict", "corrected"])
+        query = query.where(*_ran(graph, since), decisions.c.thread_id.in_(revised))
+        for batch in self._batches(query.order_by(*_IN_ORDER)):
+            yield from batch
+
+    def decided_times(self, graph: str | None, since: datetime | None) -> Iterator[Sequence[Any]]:
+        """Batches of each decision's graph, and the raw times of its question and of itself."""
+        times = map(_raw, decisions.c["asked_at", "at"])
+        return self._batches(select(decisions.c.graph, *times).where(*_ran(graph, since)))
+
+    def waiting_times(self, graph: str | None) -> Iterator[Sequence[Any]]:
+        """Batches of the raw time at which each item began to wait."""
+        query = select(_raw(items.c.since))
+        return self._batches(query if graph is None else query.where(items.c.graph == graph))
+
+    def _batches(self, query: Any) -> Iterator[Sequence[Any]]:
+        with self._read() as connection:
+            yield from connection.execute(query).partitions(_BATCH)
+
+
+def _ran(graph: str | None, since: datetime | None) -> list[ColumnElement[bool]]:
+    return [
+        decisions.c.state.in_(["done", "failed"]),
+        ~decisions.c.erased,
+        *([] if graph is None else [decisions.c.graph == graph]),
+        *([] if since is None else [decisions.c.at >= since]),
+    ]
+
+
+def _raw(time: ColumnElement[Any]) -> ColumnElement[Any]:
+    """In UTC with no zone, as text or a datetime. Pandas converts many far faster than `Moment`."""
+    return type_coerce(time, NullType())
