@@ -86,7 +86,9 @@ def _table(batches: Iterator[Sequence[Any]], *names: str) -> pd.DataFrame:
 def _column(name: str, values: Sequence[Any]) -> Any:
     if name == "graph":
         return np.array([*map(sys.intern, values)], object)
-    return pd.to_datetime([*values], format="ISO8601").as_unit("us").to_numpy()
+    if values and isinstance(values[0], datetime):  # Each library is the quicker at one kind.
+        return pd.DatetimeIndex(values).as_unit("us").to_numpy()
+    return np.array(values, "datetime64[us]")
 
 
 def _backlog(

@@ -1,20 +1,30 @@
 """Reads over many decisions, for insights and exports."""
 
+import json
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, func, select, type_coerce
 from sqlalchemy.types import NullType
 
-from signoff.items import Decision, Item
+from signoff.items import Decision, Item, Verdict
 from signoff.storage.database import Database
 from signoff.storage.rows import from_card, to_decision
 from signoff.storage.tables import decisions, items, threads
 
 _IN_ORDER = (decisions.c.thread_id, decisions.c.at)
 _REVISED = decisions.c.verdict == "revised"
-_BATCH = 2000
+_BATCH = 500
+
+
+class Judgement(NamedTuple):
+    thread_id: str
+    graph: str
+    node: str
+    verdict: Verdict
+    corrected: list[str]
 
 
 class Reports:
@@ -57,13 +67,15 @@ class Reports:
         with self._read() as connection:
             return list(connection.execute(query.where(*_ran(graph, since), ~_REVISED)))
 
-    def of_revised_threads(self, graph: str | None, since: datetime | None) -> Iterator[Any]:
+    def of_revised_threads(self, graph: str | None, since: datetime | None) -> Iterator[Judgement]:
         """The verdicts of each thread in which a proposal was revised, thread by thread."""
         revised = select(decisions.c.thread_id).where(_REVISED).correlate(None)
-        query = select(*decisions.c["thread_id", "graph", "node", "verdict", "corrected"])
+        plain = decisions.c["thread_id", "graph", "node", "verdict"]
+        query, parse = select(*plain, _raw(decisions.c.corrected)), cache(json.loads)
         query = query.where(*_ran(graph, since), decisions.c.thread_id.in_(revised))
         for batch in self._batches(query.order_by(*_IN_ORDER)):
-            yield from batch
+            for thread_id, name, node, verdict, corrected in batch:
+                yield Judgement(thread_id, name, node, verdict, parse(corrected))
 
     def decided_times(self, graph: str | None, since: datetime | None) -> Iterator[Sequence[Any]]:
         """Batches of each decision's graph, and the raw times of its question and of itself."""
@@ -89,6 +101,6 @@ def _ran(graph: str | None, since: datetime | None) -> list[ColumnElement[bool]]
     ]
 
 
-def _raw(time: ColumnElement[Any]) -> ColumnElement[Any]:
-    """In UTC with no zone, as text or a datetime. Pandas converts many far faster than `Moment`."""
-    return type_coerce(time, NullType())
+def _raw(column: ColumnElement[Any]) -> ColumnElement[Any]:
+    """As the driver gives it, which is quicker: a time is text or a datetime, in UTC."""
+    return type_coerce(column, NullType())
