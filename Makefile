@@ -9,7 +9,8 @@ run: .venv/.run  ## Open the inbox, with sample threads
 test: .venv/.dev  ## Run every test, in a real browser too
 	@$(BIN)/python -m tests.chromium
 	@$(BIN)/python -m tests.postgres
-	$(BIN)/pytest --numprocesses=2 --dist=loadfile $(ARGS)
+	@$(BIN)/python -m compileall -q signoff graphs tests  # or each of many processes might do it anew
+	$(BIN)/pytest --numprocesses=3 --dist=loadfile $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

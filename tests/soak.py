@@ -6,6 +6,7 @@
 import logging
 import multiprocessing
 import random
+import signal
 import sys
 import threading
 import time
@@ -131,6 +132,7 @@ def main(decisions=10_000, seed=0):
     processes.set_forkserver_preload(children.PRELOAD)
     harms = chance.choices(["kill", "cut", "crash"], [20, 2, 1], k=decisions)
     began = time.monotonic()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it stops its database.
     with Cluster() as cluster, cluster.database() as url, TemporaryDirectory() as folder:
         done = soak(processes, cluster, url, folder, decisions, harms, seed)
     print(f"{decisions:,} decisions in {time.monotonic() - began:.0f} s, under {dict(done)}.")
