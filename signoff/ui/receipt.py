@@ -45,8 +45,9 @@ def draw(user: UserDesk, decision_id: str) -> None:
         _part("What ran", *_ran(receipt)),
         css="so-receipt",
     )
-    with st.expander("Exactly what the graph is given", type="compact"):
-        st.json({"answer": receipt.sent})
+    if not decision.erased:
+        with st.expander("Exactly what the graph is given", type="compact"):
+            st.json({"answer": receipt.sent})
     if decision.state == "stored":
         _watch(user, decision)
 
@@ -121,6 +122,8 @@ def _call(number: int, call: dict[str, Any], answer: dict[str, Any]) -> Html:
 
 
 def _ran(receipt: Receipt) -> list[Html]:
+    if receipt.decision.erased:  # Its steps were read from the checkpoints, which are gone.
+        return [timeline.brief(receipt.events)]
     steps = [tag("li", wording.field_name(node), css="so-entry") for node in receipt.ran]
     nothing = "Nothing yet." if receipt.decision.state == "stored" else "Nothing."
     return [

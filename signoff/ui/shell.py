@@ -9,7 +9,7 @@ from typing import ParamSpec
 
 import streamlit as st
 
-from signoff.errors import SignoffError
+from signoff.errors import SignoffError, StorageError
 from signoff.items import Role
 from signoff.rights import covers
 from signoff.sandboxes import Full, Place
@@ -74,7 +74,7 @@ def page(title: str) -> Iterator[UserDesk]:
     here.timezone = person.named_in({}).timezone
     if place:
         _demo(place, first_screen=title == "Inbox")
-    with _errors_as_sentences():
+    with _errors_as_sentences(whole_page=True):
         desk = user()
         if here.reserver and (title != "Review" or here.reserver.person != desk.person):
             together.let_go(here)
@@ -161,8 +161,10 @@ def _demo(place: Place, *, first_screen: bool) -> None:
 
 
 @contextmanager
-def _errors_as_sentences() -> Iterator[None]:
+def _errors_as_sentences(*, whole_page: bool = False) -> Iterator[None]:
     try:
         yield
     except SignoffError as error:
         text.notice("bad", str(error))
+        if whole_page and isinstance(error, StorageError):  # A live part tries again by itself.
+            st.button("Try again", key="after-outage", icon=":material/refresh:")

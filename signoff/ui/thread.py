@@ -6,7 +6,7 @@ from typing import Literal
 import streamlit as st
 
 from signoff.errors import SignoffError
-from signoff.items import Position, Thread
+from signoff.items import EventKind, Position, Thread
 from signoff.ui import (
     buttons,
     diagram,
@@ -25,6 +25,10 @@ from signoff.user_desk import UserDesk
 Remedy = Literal["retry", "reopen", "end"]
 
 ENDING = "Closes the thread. Nothing more runs."
+REMOVED: dict[EventKind, str] = {
+    "pruned": "Its state and checkpoints were removed after it finished. Its receipts stay.",
+    "forgotten": "Its content was erased with all else about its owner.",
+}
 
 
 def draw(user: UserDesk, thread_id: str) -> None:
@@ -129,10 +133,15 @@ def _apply(here: Visit, remedy: Remedy, thread_id: str) -> None:
         here.held = Held(thread_id, str(error))
 
 
+def _why_empty(user: UserDesk, thread: Thread) -> str | None:
+    kinds = (event.kind for event in reversed(user.history(thread.id)))
+    return next((REMOVED[kind] for kind in kinds if kind in REMOVED), None)
+
+
 def _state(user: UserDesk, thread: Thread) -> None:
     state = next((checkpoint.values for checkpoint in user.checkpoints(thread.id, 1)), None)
     if state is None:
-        text.muted("This thread has no state yet.")
+        text.muted(_why_empty(user, thread) or "This thread has no state yet.")
         return
     text.show(values.readable(values.essentials(state)))
     with st.expander("In full, as JSON", type="compact"):
@@ -142,7 +151,7 @@ def _state(user: UserDesk, thread: Thread) -> None:
 def _checkpoints(user: UserDesk, thread: Thread) -> None:
     checkpoints = {checkpoint.id: checkpoint for checkpoint in user.checkpoints(thread.id)}
     if not checkpoints:
-        text.muted("This thread has no checkpoints.")
+        text.muted(_why_empty(user, thread) or "This thread has no checkpoints.")
         return
 
     def name(checkpoint_id: str) -> str:

@@ -1,0 +1,55 @@
+"""What the pages say when what they would show is gone, or out of reach."""
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from signoff import StorageError
+from signoff.care import Care
+from signoff.settings import Settings
+from signoff.site import SITE
+from signoff.ui import access
+from signoff.user_desk import UserDesk
+
+
+@pytest.fixture
+def desk(tmp_path, monkeypatch):
+    settings = Settings(db=str(tmp_path / "signoff.db"), auth="none")
+    with settings.open_desk() as desk:
+        monkeypatch.setattr(access, "_served", access.Served(desk, settings, has_login=False))
+        yield desk
+
+
+def shown(page, tab=None, **query):
+    app = AppTest.from_file(SITE / "app.py", default_timeout=60).switch_page(f"pages/{page}.py")
+    app.query_params.update(query)
+    if tab:
+        app.session_state["tab"] = tab
+    assert not app.run().exception
+    return " ".join(element.proto.body for element in app.main.get("html"))
+
+
+def test_pages_say_why_the_state_is_gone(desk):
+    thread = desk.wait(desk.submit("upsert_trail", "Learning Rust on Udemy", owner="kim").id)
+    decision = desk.decide(thread.items[0].id, "approve", by="lee")
+    desk.wait(thread.id)
+
+    assert Care(desk).prune(thread.id, by="lee")
+    assert "were removed" in shown("threads", "State", thread=thread.id)
+    assert "so-steps" in shown("receipt", decision=decision.id)
+
+    Care(desk).forget("kim", by="lee")
+    assert "was erased" in shown("threads", "Checkpoints", thread=thread.id)
+    receipt = shown("receipt", decision=decision.id)
+    assert "Approved by lee" in receipt and "Rust" not in receipt and "so-steps" not in receipt
+
+
+def test_a_page_that_met_an_outage_can_be_tried_again(desk, monkeypatch):
+    def down(*_):
+        raise StorageError("The database cannot be used just now.")
+
+    app = AppTest.from_file(SITE / "app.py", default_timeout=60)
+    with monkeypatch.context() as outage:
+        outage.setattr(UserDesk, "workflows", down)
+        app.run()
+    assert not app.main.selectbox
+    assert app.button(key="after-outage").click().run().main.selectbox
