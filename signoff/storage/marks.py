@@ -57,7 +57,8 @@ def head(mark: str | None) -> str:
 def changed(connection: Connection, since: Cursor | None) -> tuple[list[tuple[str, str]], Cursor]:
     """The threads that differ from the index, with their marks, and where to go on from.
 
-    Following a cursor is quick. With none, or after a deletion, every thread is compared.
+    Following a cursor is quick. With none, or after a deletion, every thread is compared. One whose
+    job has begun is left to its worker, or every process would read all that the others run.
     """
     dialect = connection.dialect.name
     candidates, cursor = (_by_rowid if dialect == "sqlite" else _by_xmin)(connection, since)
@@ -66,6 +67,7 @@ def changed(connection: Connection, since: Cursor | None) -> tuple[list[tuple[st
         SELECT seen.id, {now}
         FROM ({candidates}) AS seen LEFT JOIN signoff_threads ON signoff_threads.id = seen.id
         WHERE coalesce(signoff_threads.mark, '') <> {now}
+            AND NOT EXISTS (SELECT 1 FROM signoff_jobs WHERE thread_id = seen.id AND attempts > 0)
     """)
     return [(id, mark) for id, mark in found], cursor
 
