@@ -87,7 +87,7 @@ def _column(name: str, values: Sequence[Any]) -> Any:
     if name == "graph":
         return np.array([*map(sys.intern, values)], object)
     if values and isinstance(values[0], datetime):  # Each library is the quicker at one kind.
-        return pd.DatetimeIndex(values).as_unit("us").to_numpy()
+        return pd.DatetimeIndex([*values]).as_unit("us").to_numpy()
     return np.array(values, "datetime64[us]")
 
 
