@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from functools import partial
 
 import pytest
 
@@ -58,11 +59,10 @@ def environment(folder, *wanted):
 @pytest.fixture(scope="module")
 def clone(tmp_path_factory):
     clone = tmp_path_factory.mktemp("clone")
+    copy_sources = partial(shutil.copytree, ignore=shutil.ignore_patterns("__pycache__"))
     for name in SOURCES:
-        copy = shutil.copytree if (SITE / name).is_dir() else shutil.copy
+        copy = copy_sources if (SITE / name).is_dir() else shutil.copy
         copy(SITE / name, clone / name)
-    for leftover in list(clone.rglob("__pycache__")):
-        shutil.rmtree(leftover)
     run("git", "init", cwd=clone)
     run("git", "add", ".", cwd=clone)
     identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]

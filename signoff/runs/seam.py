@@ -114,8 +114,12 @@ class Watch(ABC):
             self.progress = None
 
     def _watch(self) -> None:
+        was_failing = False
         while not self._closing.wait(self.seconds_between):
             try:
                 self.follow()
+                was_failing = False
             except Exception:
-                log.exception("The index could not be brought up to date")
+                if not was_failing:  # Once for an outage, and not twice a second.
+                    log.exception("The index could not be brought up to date")
+                was_failing = True

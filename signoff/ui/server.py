@@ -44,7 +44,7 @@ def serve(settings: Settings, *, host: str, port: int, samples: bool, workers: i
     # Streamlit puts the launcher's folder on sys.path. Under `python -m signoff` that is the
     # package itself, whose modules would then hide a graph's own `settings` or `errors`.
     sys.argv = [str(script)]
-    routes = [health.route(desk)]
+    routes = [health.route(desk)] if login or not settings.refusal(host) else []
     st.App(script, lifespan=lifespan, routes=routes, middleware=[Middleware(_linger)]).run(
         config={
             **dict(_dotted(bundled)),

@@ -111,6 +111,7 @@ def test_database_on_a_public_address_serves_nothing(tab: Page, tmp_path: Path) 
             expect(tab.get_by_role("alert")).to_contain_text("SIGNOFF_AUTH")
             expect(tab.get_by_text("Rust")).to_have_count(0)
             expect(tab.get_by_role("textbox")).to_have_count(0)
+        assert "oldest_job" not in tab.request.get(f"{server.url}/health").text()
 
 
 def test_loopback_server_serves_nothing_under_another_name(page: Page, server: Server) -> None:
