@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -12,6 +13,8 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
+
+gc.set_threshold(100_000)  # With so much imported, the usual rate takes a good part of the run.
 
 # A developer's own key, tracing or settings must not reach any test, or a process that it starts.
 for name in os.environ.keys() - {"SIGNOFF_TEST_CHROMIUM", "SIGNOFF_REDRAW"}:

@@ -37,8 +37,7 @@ for command in (
 
 
 def main() -> None:
-    if sys.argv[1:2] in (["list"], ["show"]):
-        _collect_seldom()
+    _collect_seldom()
     try:
         # An assistant's client chooses the folder, whose secrets could name any code as the graphs.
         if sys.argv[1:2] != ["mcp"]:
@@ -50,6 +49,6 @@ def main() -> None:
 
 
 def _collect_seldom() -> None:
-    """A quick command is mostly imports, whose objects all stay: a search for garbage is waste."""
+    """A start is mostly imports, whose objects all stay: a search for garbage is waste."""
     gc.set_threshold(500_000)
     atexit.register(gc.freeze)

@@ -4,7 +4,7 @@ import logging
 
 from langgraph.errors import is_invalid_resume
 
-from signoff.errors import InvalidAnswer, StorageError, Unavailable, describe
+from signoff.errors import InvalidAnswer, Unavailable, describe
 from signoff.formats import breakpoint
 from signoff.items import Decision
 from signoff.runs.reading import Reading
@@ -28,10 +28,11 @@ def carry_out(job: Job, engine: Home) -> tuple[Outcome | None, Outlook]:
     origin = job.thread.origin
     try:
         outcome = _run(job, engine)
-    except (Unavailable, StorageError):  # Neither is the graph's doing.
+    except Unavailable:
         raise
     except BaseException as error:  # A node may call sys.exit(); that must not end the worker.
         outcome = _outcome_of(error, job)
+    # If the error was a lost connection, this raises too, and the job is left as after a crash.
     after = engine.read_outcome(origin, ran=outcome is None)
     if outcome is None and job.kind != "end":
         outcome = _shown_by(after, job.decision)

@@ -26,7 +26,9 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
 def browser() -> Iterator[Browser]:
     with sync_playwright() as playwright:
         path = chromium.find(playwright) or pytest.fail(chromium.ADVICE, pytrace=False)
-        yield playwright.chromium.launch(executable_path=path)
+        # Imitating a graphics card only slows the tests down.
+        flags = ["--disable-gpu", "--disable-software-rasterizer"]
+        yield playwright.chromium.launch(executable_path=path, args=flags)
 
 
 @pytest.fixture(scope="package")

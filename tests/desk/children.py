@@ -1,5 +1,6 @@
 """What the tests run in other processes."""
 
+import gc
 import itertools
 import logging
 import os
@@ -12,6 +13,8 @@ from signoff.errors import StorageError
 from signoff.storage.postgres import saver as postgres
 from signoff.storage.saver import Saver
 from tests import flows
+
+gc.freeze()  # Or each fork would copy all that is imported, by looking through it.
 
 PRELOAD = ["signoff.desk", "signoff.runs.queue", "tests.agents", "tests.desk.children"]
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import signal
 import subprocess
 import sys
@@ -173,6 +174,15 @@ def test_a_nodes_error_leaves_nothing_in_the_queue(db, desk, start, world):
     assert start(desk, "chain").status == "failed"
     until(lambda: rows(db, "procrastinate_jobs") == [[]])
     assert world.effects() == [("draft",)]
+
+
+def test_a_record_that_postgres_refuses_fails_its_node_once(open_desk, start, world):
+    def save(state, runtime):
+        world.do("save")
+        runtime.store.put(("notes",), random.Random(0).randbytes(5000).hex(), {})
+
+    thread = start(open_desk({"g": flows.line(save=save)}), "g")
+    assert "index row" in thread.error and world.effects() == [("save",)]
 
 
 def test_a_nul_in_a_question_or_an_error_is_no_obstacle(open_desk, start):
