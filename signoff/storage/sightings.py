@@ -115,6 +115,8 @@ def _observe(connection: Connection, sighting: Sighting) -> None:
     own_jobs = work.of_thread(connection, thread_id)
     if marks.mark(connection, thread_id) != outlook.mark or any(j.attempts for j in own_jobs):
         return  # It has changed again, or a worker is in the middle of it and will index it.
+    if any(not j.held and (j.failed_before or j.kind in ("reopen", "continue")) for j in own_jobs):
+        return  # Its checkpoints still show the failure that a person has just seen to.
     row = connection.execute(select(threads).where(threads.c.id == thread_id)).first()
     if row is None:
         index.add_thread(connection, origin, words)

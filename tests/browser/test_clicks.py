@@ -83,7 +83,8 @@ def test_closing_the_tab_right_after_a_click_completes_it(page: Page, desk: Desk
         }"""
     )
     review(page, item)
-    page.evaluate("window.leaving = true")
+    # Not sooner, or the page's own refresh might be the message that closes it.
+    page.evaluate("addEventListener('click', () => (window.leaving = true), true)")
     button(page, "Approve").click()
     page.wait_for_function("window.left")
     page.close()

@@ -298,3 +298,18 @@ def test_an_undeclared_type_in_the_state_is_never_built_or_damaged(open_desk, st
 
     graph, config = outside("g", thread.id, build())
     assert graph.invoke(Command(resume="yes"), config)["answers"][0] == Invoice(total=7)
+
+
+@pytest.mark.parametrize("remedy", ["retry", "reopen"])
+def test_indexing_a_thread_anew_does_not_undo_its_remedy(open_desk, start, world, remedy):
+    world.break_("first")
+    with open_desk() as desk:
+        failed = reply(desk, start(desk, "chain"), "old")
+    world.mend("first")
+    with open_desk(workers=0) as clerk:
+        getattr(clerk, remedy)(failed.id, by="kim")
+        with clerk._database.write() as connection:  # As a change to the graph's code does.
+            connection.exec_driver_sql("UPDATE signoff_threads SET mark = NULL")
+        clerk.refresh()
+
+    assert open_desk().wait(failed.id).status == {"retry": "done", "reopen": "waiting"}[remedy]
