@@ -95,6 +95,10 @@ def gist(value: Any) -> str:
     return one_line(" · ".join(islice((f"{humanize(k)}: {text}" for k, text in said if text), 3)))
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def one_line(text: str, limit: int = 100) -> str:
     line = " ".join(text[: limit * 4].split())
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"

@@ -25,6 +25,7 @@ from signoff.cli.options import (
 from signoff.errors import InvalidInput
 from signoff.limits import check_name
 from signoff.spelling import hint, nearest
+from signoff.values import counted
 
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 
@@ -71,7 +72,7 @@ def health(
     else:
         oldest = "" if age is None else f", the oldest for {age:,.0f} s"
         printing.say(
-            f"{_count(found.workers, 'worker')} alive. {_count(found.jobs, 'job')} due{oldest}."
+            f"{counted(found.workers, 'worker')} alive. {counted(found.jobs, 'job')} due{oldest}."
         )
     if not found.ok or (max_age is not None and (age or 0) > max_age):
         raise typer.Exit(1)
@@ -106,13 +107,13 @@ def prune(
         care = Care(desk)
         if not (found := care.prunable(days)):
             return printing.say(f"No thread with checkpoints finished more than {days:g} days ago.")
-        printing.say(f"This removes the checkpoints of {_count(len(found), 'finished thread')}:")
+        printing.say(f"This removes the checkpoints of {counted(len(found), 'finished thread')}:")
         _tally(found.values())
         printing.say("Their history, receipts and records stay. They cannot be continued.")
         _ask(yes)
         with typer.progressbar(found, label="Pruning", file=sys.stderr, show_pos=True) as each:
             pruned = sum(care.prune(thread_id, by=name) for thread_id in each)
-    return printing.say(f"Pruned {_count(pruned, 'thread')}.")
+    return printing.say(f"Pruned {counted(pruned, 'thread')}.")
 
 
 def forget(
@@ -132,11 +133,11 @@ def forget(
         if theirs.threads or theirs.records:
             printing.say(f"This erases, for good, what is stored about {owner}:")
             printing.say(
-                f"{_count(len(theirs.threads), 'thread')}, and the content of "
-                f"{_count(theirs.decisions, 'decision')}"
+                f"{counted(len(theirs.threads), 'thread')}, and the content of "
+                f"{counted(theirs.decisions, 'decision')}"
             )
             _tally(theirs.threads.values())
-            printing.say(_count(len(theirs.records), "record"))
+            printing.say(counted(len(theirs.records), "record"))
             _tally("/".join(namespace) for namespace, _ in theirs.records)
             printing.say("Who decided, how and when stays. Backups and exports are not touched.")
         elif meant := nearest(owner, care.owners()):
@@ -145,7 +146,10 @@ def forget(
             printing.say(f"Nothing is stored about {owner}. This only clears what was deleted.")
         _ask(yes)
         theirs = care.forget(owner, by=name)
-    threads, records = _count(len(theirs.threads), "thread"), _count(len(theirs.records), "record")
+    threads, records = (
+        counted(len(theirs.threads), "thread"),
+        counted(len(theirs.records), "record"),
+    )
     printing.say(f"Erased {threads} and {records}.")
 
 
@@ -157,7 +161,3 @@ def _ask(yes: bool) -> None:
 def _tally(names: Iterable[str]) -> None:
     for name, count in Counter(names).most_common():
         printing.say(f"{count:>7,}  {name}")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

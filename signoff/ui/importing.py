@@ -15,6 +15,7 @@ from signoff.items import Workflow
 from signoff.ui import links, shell, text, values
 from signoff.ui.text import Html, tag
 from signoff.user_desk import ROWS_AT_A_TIME, UserDesk
+from signoff.values import counted
 
 ENCODINGS = {
     "cp1252": "Western (cp1252)",
@@ -176,4 +177,4 @@ def _follow(user: UserDesk, job: Import, workflow: Workflow) -> None:
 
 
 def _rows(number: int) -> str:
-    return f"{number:,} row{'' if number == 1 else 's'}"
+    return counted(number, "row")

@@ -10,6 +10,7 @@ import streamlit as st
 from signoff.items import Workflow
 from signoff.ui import charts, text, wording
 from signoff.ui.text import Html, tag
+from signoff.values import counted
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -129,7 +130,7 @@ def _findings(corrections: "DataFrame", results: "DataFrame", waits: "DataFrame"
 
 
 def _out_of(some: int, total: int) -> str:
-    return f"{some:,} of {total:,} review{'' if total == 1 else 's'}"
+    return f"{some:,} of {counted(total, 'review')}"
 
 
 def _finding(subject: str, fact: str, advice: str) -> Html:
