@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL ?= $(BIN)/python -m pip install --quiet
 
-.PHONY: run test lint bench accuracy sweep soak
+.PHONY: run test lint bench accuracy soak
 
 run: .venv/.run  ## Open the inbox, with sample threads
 	$(BIN)/signoff serve --samples $(ARGS)
@@ -23,9 +23,6 @@ bench: .venv/.dev  ## Print the speed ratios
 
 accuracy: .venv/.dev  ## Score the keyless readers: make accuracy DATA=folder
 	$(BIN)/python -m benchmarks.accuracy $(DATA) $(ARGS)
-
-sweep: .venv/.dev  ## The whole kill sweep: `make test` has all of it on SQLite, and part on Postgres
-	$(BIN)/pytest --numprocesses=2 -v tests/desk -k kill -m ''
 
 soak: .venv/.dev  ## 10,000 decisions on Postgres, under random kills
 	$(BIN)/python -m tests.soak $(ARGS)

@@ -67,7 +67,7 @@ class Workers(Crew):
             thread.join()
 
     def _work(self, starts: bool) -> None:
-        seen = 0
+        seen = -1  # Jobs may be stored already.
         while True:
             with self._new_job:
                 if seen == self._wakes and not self._closing:

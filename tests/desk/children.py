@@ -16,7 +16,11 @@ from tests import flows
 
 gc.freeze()  # Or each fork would copy all that is imported, by looking through it.
 
-PRELOAD = ["signoff.desk", "signoff.runs.queue", "tests.agents", "tests.desk.children"]
+PRELOAD = [
+    *("langchain_core.tracers.context", "langchain_core.tracers.stdout"),
+    *("sqlalchemy.dialects.postgresql", "sqlalchemy.dialects.sqlite"),
+    *("signoff.desk", "signoff.runs.queue", "tests.agents", "tests.desk.children"),
+]
 
 
 def decide(db, item_id, action, name, barrier, results):
@@ -55,7 +59,7 @@ def work_for_ever(db):
             pass
 
 
-def work_until_killed(db, thread_id, writes, graphs=flows.graphs):
+def work_until_killed(db, thread_id, writes, name, make):
     """Dies after the saver's write number `writes`; with 0, just before the first."""
     count, one_at_a_time = itertools.count(1), threading.Lock()
 
@@ -71,5 +75,5 @@ def work_until_killed(db, thread_id, writes, graphs=flows.graphs):
 
     for saver in (Saver, postgres.Saver):
         saver.put, saver.put_writes = deadly(saver.put), deadly(saver.put_writes)
-    with Desk.open(db, graphs(), workers=1) as desk:
+    with Desk.open(db, {name: make()}, workers=1) as desk:
         desk.wait(thread_id)

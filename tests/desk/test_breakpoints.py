@@ -1,4 +1,3 @@
-import itertools
 from datetime import date
 
 import pytest
@@ -6,10 +5,8 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.types import Command, Send
 from pydantic import BaseModel
 
-from signoff import Desk, InvalidAnswer
+from signoff import InvalidAnswer
 from tests import agents, flows
-from tests.desk.sides import thoroughly_on_postgres
-from tests.desk.test_kill_sweep import is_killed
 
 
 def settle(desk, thread, *answer):
@@ -135,37 +132,3 @@ def test_a_guarded_node_that_fails_is_retried_without_asking(desk, start, world)
     world.mend("pay")
     desk.retry(thread.id, by="kim")
     assert (thread.status, desk.wait(thread.id).status) == ("failed", "done")
-
-
-@everywhere
-@pytest.mark.parametrize(
-    ("answer", "status", "effects"),
-    [
-        (None, "waiting", set()),
-        (("approve",), "done", {("pay", 40)}),
-        (("edit", {"amount": 45}), "done", {("pay", 45)}),
-        (("edit", {"amount": 4000}), "waiting", set()),
-        (("cancel",), "cancelled", set()),
-    ],
-)
-@thoroughly_on_postgres
-def test_no_kill_passes_a_breakpoint_or_loses_its_decision(
-    processes, db, tmp_path, graph, answer, status, effects
-):
-    for writes in itertools.count():
-        world = flows.World(tmp_path / str(writes))
-        world.folder.mkdir()
-        with Desk.open(db, flows.graphs(), workers=0) as clerk:
-            thread = clerk.submit(graph, {"amount": 40}, configurable={"world": str(world.folder)})
-            if answer:
-                with Desk.open(db, flows.graphs(), workers=1) as desk:
-                    thread = desk.wait(thread.id)
-                clerk.decide(thread.items[0].id, *answer, by="lee")
-
-        killed = is_killed(processes, db, thread.id, writes)
-
-        with Desk.open(db, flows.graphs(), workers=1) as desk:
-            assert (desk.wait(thread.id).status, set(world.effects())) == (status, effects)
-            assert desk.history(thread.id)[-1].kind != "stale"
-        if not killed:
-            break

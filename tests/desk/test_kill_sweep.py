@@ -1,14 +1,15 @@
 """SIGKILL a real worker after each write of the saver in turn, at each job of a thread's life."""
 
-import itertools
-import signal
+from functools import partial
 
 import pytest
 
 from signoff import Desk
 from tests import agents, flows
-from tests.desk import children
-from tests.desk.sides import both_databases, thoroughly_on_postgres
+from tests.desk.killing import is_killed, kill_at_each_write
+from tests.desk.sides import both_databases
+
+pytestmark = both_databases
 
 QUESTIONS = {
     "chain": ["first"],
@@ -20,7 +21,22 @@ QUESTIONS = {
     "asynchronous": ["first"],
     "functional": ["first", "second"],
 }
-ON_POSTGRES = {("parallel", 1), ("nested", 1), ("asynchronous", 1), ("functional", 1)}
+AGENTS = {
+    "batched": partial(agents.agent, [agents.PAY], [agents.MAIL], mode="batched"),
+    "per_call": partial(agents.agent, [agents.PAY], [agents.MAIL], mode="per_call"),
+    "inbox": agents.inbox_style,
+}
+
+
+@pytest.fixture
+def sweep(processes, db, tmp_path, open_desk):
+    """Gives the threads that were killed, and a new desk that is to recover them."""
+
+    def sweep(make, input, prepare):
+        graphs, kills = kill_at_each_write(processes, db, tmp_path, make, input, prepare)
+        return open_desk(graphs, workers=1), kills
+
+    return sweep
 
 
 def answer(desk, thread_id, question):
@@ -28,118 +44,93 @@ def answer(desk, thread_id, question):
     return desk.decide(item.id, "reply", f"for {question}", by="lee")
 
 
-def is_killed(processes, db, thread_id, writes, graphs=flows.graphs):
-    arguments = (db, thread_id, writes, graphs)
-    worker = processes.Process(target=children.work_until_killed, args=arguments)
-    worker.start()
-    worker.join(60)
-    assert worker.exitcode in (0, -signal.SIGKILL)
-    return worker.exitcode != 0
-
-
-def swept(side, graph, job):
-    """Postgres is slower, so there `make test` takes a few graphs, and `make sweep` all."""
-    is_usual = side == "sqlite" or graph == "twice" or (graph, job) in ON_POSTGRES
-    return pytest.param(side, graph, job, marks=[] if is_usual else [pytest.mark.thorough])
-
-
 @pytest.mark.parametrize(
-    ("side", "graph", "job"),
-    [
-        swept(side, graph, job)
-        for side in ("sqlite", "postgres")
-        for graph, asked in QUESTIONS.items()
-        for job in range(len(asked) + 1)
-    ],
+    ("graph", "job"),
+    [(graph, job) for graph, asked in QUESTIONS.items() for job in range(len(asked) + 1)],
 )
-def test_a_killed_job_completes_and_each_answer_reaches_its_own_question(
-    processes, db, tmp_path, graph, job
-):
+def test_a_killed_job_completes_and_each_answer_reaches_its_own_question(sweep, graph, job):
     """Job 0 is the start, and job N the answer to question N."""
-    questions, graphs = QUESTIONS[graph], flows.graphs()
-    for writes in itertools.count():
-        world = flows.World(tmp_path / str(writes))
-        world.folder.mkdir()
-        with Desk.open(db, graphs, workers=0) as clerk:
-            thread = clerk.submit(graph, {}, configurable={"world": str(world.folder)})
-            for question in questions[:job]:
-                with Desk.open(db, graphs, workers=1) as desk:
-                    desk.wait(thread.id)
-                answer(clerk, thread.id, question)
+    questions = QUESTIONS[graph]
+    expected = [(question, f"for {question}") for question in questions]
 
-        killed = is_killed(processes, db, thread.id, writes)
+    def answer_the_earlier(kill):
+        for question in questions[:job]:
+            answer(kill.clerk, kill.run().id, question)
 
-        with Desk.open(db, graphs, workers=1) as desk:
-            for question in questions[job:]:
-                assert desk.wait(thread.id).status == "waiting"
-                answer(desk, thread.id, question)
-            thread = desk.wait(thread.id)
-            kinds = [event.kind for event in desk.history(thread.id)]
-        expected = [(question, f"for {question}") for question in questions]
+    desk, kills = sweep(getattr(flows, graph), {}, answer_the_earlier)
+
+    assert len(kills) > 2
+    for kill in kills:
+        for question in questions[job:]:
+            assert desk.wait(kill.thread_id).status == "waiting"
+            answer(desk, kill.thread_id, question)
+        thread = desk.wait(kill.thread_id)
         assert (thread.status, sorted(map(tuple, thread.values["answers"]))) == ("done", expected)
-        assert {effect for effect in world.effects() if len(effect) == 2} == set(expected)
+        assert {effect for effect in kill.world.effects() if len(effect) == 2} == set(expected)
+        kinds = [event.kind for event in desk.history(thread.id)]
         assert kinds == ["submitted", *["asked", "decided"] * len(questions), "finished"]
         # Twice only if the kill fell between the effect and its checkpoint.
-        assert 1 <= len(world.effects("send")) <= 1 + killed
-        if not killed:
-            break
-    assert writes > 1
+        assert 1 <= len(kill.world.effects("send")) <= 1 + kill.happened
 
 
-@thoroughly_on_postgres
-@pytest.mark.parametrize("graph", agents.graphs())
-def test_a_killed_tool_call_runs_as_edited_and_the_next_still_waits(processes, db, tmp_path, graph):
-    graphs = agents.graphs()
-    for writes in itertools.count():
-        world = flows.World(tmp_path / str(writes))
-        world.folder.mkdir()
-        with Desk.open(db, graphs, workers=1) as desk:
-            input, configurable = {"messages": ["Pay"]}, {"world": str(world.folder)}
-            thread = desk.wait(desk.submit(graph, input, configurable=configurable).id)
-        with Desk.open(db, graphs, workers=0) as clerk:
-            clerk.decide(thread.items[0].id, "edit", {"amount": 45}, by="lee")
+@pytest.mark.parametrize("graph", AGENTS)
+def test_a_killed_tool_call_runs_as_edited_and_the_next_still_waits(sweep, graph):
+    def edit(kill):
+        kill.clerk.decide(kill.run().items[0].id, "edit", {"amount": 45}, by="lee")
 
-        killed = is_killed(processes, db, thread.id, writes, agents.graphs)
+    desk, kills = sweep(AGENTS[graph], {"messages": ["Pay"]}, edit)
 
-        with Desk.open(db, graphs, workers=1) as desk:
-            assert [item.title for item in desk.wait(thread.id).items] == ["Mail"]
-        assert set(world.effects()) == {("pay", "Acme", 45, True)}
-        if not killed:
-            break
+    for kill in kills:
+        assert [item.title for item in desk.wait(kill.thread_id).items] == ["Mail"]
+        assert set(kill.world.effects()) == {("pay", "Acme", 45, True)}
 
 
-@thoroughly_on_postgres
-@pytest.mark.parametrize("graph", ["chain", "nested"])
-def test_ask_again_survives_a_kill(processes, db, world, start, graph):
-    for writes in itertools.count():
-        world.break_("first")
-        with Desk.open(db, flows.graphs()) as desk:
-            thread = start(desk, graph)
-            desk.decide(thread.items[0].id, "reply", "old", by="lee")
-            assert desk.wait(thread.id).status == "failed"
-        world.mend("first")
-        with Desk.open(db, flows.graphs(), workers=0) as clerk:
-            clerk.reopen(thread.id, by="kim")
+@pytest.mark.parametrize("make", [flows.guarded, flows.guarded_after, flows.guarded_inside])
+@pytest.mark.parametrize(
+    ("decision", "status", "effects"),
+    [
+        (None, "waiting", set()),
+        (("approve",), "done", {("pay", 40)}),
+        (("edit", {"amount": 45}), "done", {("pay", 45)}),
+        (("edit", {"amount": 4000}), "waiting", set()),
+        (("cancel",), "cancelled", set()),
+    ],
+)
+def test_no_kill_passes_a_breakpoint_or_loses_its_decision(sweep, make, decision, status, effects):
+    def decide(kill):
+        if decision:
+            kill.clerk.decide(kill.run().items[0].id, *decision, by="lee")
 
-        killed = is_killed(processes, db, thread.id, writes)
+    desk, kills = sweep(make, {"amount": 40}, decide)
 
-        with Desk.open(db, flows.graphs()) as desk:
-            assert desk.wait(thread.id).status == "waiting"
-            answer(desk, thread.id, "first")
-            desk.wait(thread.id)
-        assert world.effects("first")[-2:] == [("first", "old"), ("first", "for first")]
-        assert len(world.effects("first")) == 2 * (writes + 1)
-        if not killed:
-            break
+    for kill in kills:
+        assert (desk.wait(kill.thread_id).status, set(kill.world.effects())) == (status, effects)
+        assert desk.history(kill.thread_id)[-1].kind != "stale"
 
 
-@both_databases
+@pytest.mark.parametrize("make", [flows.chain, flows.nested])
+def test_ask_again_survives_a_kill(sweep, make):
+    def fail_and_reopen(kill):
+        kill.world.break_("first")
+        kill.clerk.decide(kill.run().items[0].id, "reply", "old", by="lee")
+        assert kill.run().status == "failed"
+        kill.world.mend("first")
+        kill.clerk.reopen(kill.thread_id, by="kim")
+
+    desk, kills = sweep(make, {}, fail_and_reopen)
+
+    for kill in kills:
+        assert desk.wait(kill.thread_id).status == "waiting"
+        desk.wait(answer(desk, kill.thread_id, "first").thread_id)
+        assert kill.world.effects("first") == [("first", "old"), ("first", "for first")]
+
+
 def test_a_job_that_kills_three_processes_fails_and_can_be_retried(processes, db, world, start):
     with Desk.open(db, flows.graphs()) as desk:
         thread = start(desk, "chain")
     with Desk.open(db, flows.graphs(), workers=0) as clerk:
         answer(clerk, thread.id, "first")
-    assert all(is_killed(processes, db, thread.id, 0) for _ in range(3))
+    assert all(is_killed(processes, db, thread.id, 0, "chain", flows.chain) for _ in range(3))
 
     with Desk.open(db, flows.graphs()) as desk:
         failed = desk.wait(thread.id)
