@@ -8,10 +8,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from langgraph.graph import StateGraph
-
 from benchmarks.databases import NewDatabase, fill, multiply, settle
-from benchmarks.measure import Figure, Ratio, Result, State, chain, manifest
+from benchmarks.measure import Figure, Ratio, Result, chain, manifest
 from signoff import Desk
 from signoff.catalog import Catalog
 from signoff.storage.database import Database, open_database
@@ -21,9 +19,8 @@ from tests.browser.driving import until
 WARM_UP, DECISIONS = 40, 400
 JOBS_AT_A_TIME = 4  # The command's default.
 
-
-def slow_chain() -> StateGraph[State]:
-    return chain(nap=0.2)
+# Not functions: a factory is called, and its graph compiled, for every run.
+quick_chain, slow_chain = chain(), chain(nap=0.2)
 
 
 def throughput(folder: Path, new: NewDatabase) -> Iterator[Result]:
@@ -31,7 +28,7 @@ def throughput(folder: Path, new: NewDatabase) -> Iterator[Result]:
     work = "decisions a second, 200 ms node: 4 processes / 1"
     yield Ratio(work, four / one, "at least", 3, f"{four:.1f} / {one:.1f}")
     for count in (1, 2):
-        rate, connections = _rate(folder, new(), "chain", count)
+        rate, connections = _rate(folder, new(), "quick_chain", count)
         yield Figure(f"decisions a second, no work, {count} of them", rate)
         yield Figure("  most connections for each process", connections / count)
 

@@ -143,6 +143,9 @@ def _connections(database: Postgres) -> AsyncConnectionPool:
         await connection.set_autocommit(True)
         # These only take and drop tickets. If a crash undoes that, the ticket is simply back.
         await connection.execute("SET synchronous_commit = off")
+        # A queue is mostly empty when its statistics are taken. The plan that suits those would
+        # compare every ticket with every other, at each fetch: seconds, after an import.
+        await connection.execute("SET enable_sort = off; SET jit = off")
 
     return AsyncConnectionPool(
         database.address.conninfo,

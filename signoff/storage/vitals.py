@@ -28,7 +28,7 @@ class Vitals:
 
     def beat(self, process: str, workers: int) -> None:
         now = datetime.now(UTC)
-        with self._write() as connection:
+        with self._write("") as connection:  # Of no thread, so it holds up no decision.
             outdated = (pulses.c.process == process) | (pulses.c.at < now - _SILENCE)
             connection.execute(delete(pulses).where(outdated))
             if workers:

@@ -1,5 +1,6 @@
 """What only Postgres can do to a desk: workers elsewhere, and connections that break."""
 
+import asyncio
 import json
 import os
 import random
@@ -20,6 +21,12 @@ from tests.browser.driving import until
 from tests.desk import children
 from tests.postgres import PASSWORD, cut_connections
 from tests.soak import soak
+
+FETCH = "SELECT id FROM procrastinate_fetch_job_v2(ARRAY['q'], NULL)"
+QUEUE_300 = """INSERT INTO procrastinate_jobs (queue_name, task_name)
+    SELECT 'q', 'task' FROM generate_series(1, 300)"""
+ROWS_READ = """SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables
+    WHERE relname = 'procrastinate_jobs'"""
 
 
 @pytest.fixture
@@ -167,6 +174,24 @@ def test_workers_wake_on_a_notification(db, open_desk, clerk, monkeypatch):
     until(lambda: rows(db, "pg_stat_activity WHERE query LIKE 'LISTEN%signoff:start%'")[0])
     # Procrastinate misses one that comes while it is looking, and leaves that to its next poll.
     until(lambda: clerk.submit("twice", {}) and clerk.waiting())
+
+
+def test_taking_a_ticket_reads_a_long_queue_at_most_once(db, clerk):
+    with psycopg.connect(db, autocommit=True) as connection:
+        connection.execute("VACUUM ANALYZE")  # As Postgres does by itself, while nothing is queued.
+        connection.execute("ALTER TABLE procrastinate_jobs SET (autovacuum_enabled = off)")
+
+    async def rows_read():
+        async with queue._connections(clerk._database) as pool, pool.connection() as connection:
+            for _ in range(10):  # An idle worker's polls fix its plan.
+                await connection.execute(FETCH)
+            await connection.execute(QUEUE_300)
+            async with connection.transaction():
+                before = await (await connection.execute(ROWS_READ)).fetchone()
+                assert (await (await connection.execute(FETCH)).fetchone())[0]
+                return (await (await connection.execute(ROWS_READ)).fetchone())[0] - before[0]
+
+    assert 0 < asyncio.run(rows_read()) < 1000
 
 
 def test_a_nodes_error_leaves_nothing_in_the_queue(db, desk, start, world):
