@@ -77,7 +77,10 @@ class Engine:
 
     def take_up(self, job: Job) -> tuple[Job, Reading]:
         _check_clock(job)
-        return job, self.read(job.thread.origin, job.thread.mark)
+        origin = job.thread.origin
+        # A first attempt only needs to know that its question is still asked.
+        head = self._queries.head(origin.id) if job.decision and not job.again else None
+        return job, (head and self.glance(origin, head)) or self.read(origin, job.thread.mark)
 
     def glance(self, origin: Origin, head: Head) -> Reading | None:
         """A quicker reading, if the thread is a plain one."""

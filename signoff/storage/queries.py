@@ -15,11 +15,12 @@ from sqlalchemy import (
 )
 
 from signoff.items import Decision, Event, Item, Status, ThreadSummary
-from signoff.storage import marks
+from signoff.storage import heads, marks
 from signoff.storage.database import Database
 from signoff.storage.rows import (
     RANKS,
     UNASSIGNED,
+    Head,
     Origin,
     StoredThread,
     from_card,
@@ -143,9 +144,8 @@ class Queries:
 
     def ran(self, decision_id: str) -> list[str] | None:
         """Kept only for a thread that was pruned."""
-        nodes: list[str] | None = self._all(select(decisions.c.ran).filter_by(id=decision_id))[
-            0
-        ].ran
+        (row,) = self._all(select(decisions.c.ran).filter_by(id=decision_id))
+        nodes: list[str] | None = row.ran
         return nodes
 
     def count_unstarted(self, thread_ids: Collection[str]) -> int:
@@ -193,6 +193,10 @@ class Queries:
     def mark(self, thread_id: str) -> str:
         with self._read() as connection:
             return marks.mark(connection, thread_id)
+
+    def head(self, thread_id: str) -> Head | None:
+        with self._read() as connection:
+            return heads.of_threads(connection, [thread_id]).get(thread_id)
 
     def changed(self, since: marks.Cursor | None) -> tuple[list[tuple[str, str]], marks.Cursor]:
         with self._read() as connection:
