@@ -1,8 +1,6 @@
 """What an operator does to a desk's data as a whole. Each erasure is planned, then carried out."""
 
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -12,6 +10,7 @@ from signoff.errors import Conflict, InvalidInput
 from signoff.items import Status
 from signoff.limits import check_name
 from signoff.records import Namespace
+from signoff.storage.database import awaited
 from signoff.storage.erasing import FINISHED, Erasing
 from signoff.storage.vitals import Health, Vitals
 
@@ -79,18 +78,12 @@ class Care:
                     self._erasing.stop(thread_id)
                     self._home.erase(thread_id)
                     self._erasing.erase(thread_id, owner, by)
+            # Anew, since a start takes no owner's lock and may have saved one meanwhile.
             for record in [*records.about(self._desk.store, owner)]:
                 self._desk.store.delete(record.namespace, record.key)
         self._database.compact()
         return theirs
 
-    @contextmanager
-    def _lock(self, kind: str, name: str) -> Iterator[None]:
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while time.monotonic() < deadline:
-            with self._database.locks.attempt(kind, name) as is_ours:
-                if is_ours:
-                    yield
-                    return
-            time.sleep(0.05)
-        raise Conflict("One of their threads is still running: try again when it has finished.")
+    def _lock(self, kind: str, name: str) -> AbstractContextManager[None]:
+        late = Conflict("One of their threads is still running: try again when it has finished.")
+        return awaited(self._database.locks, kind, name, PATIENCE_SECONDS, late)

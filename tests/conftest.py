@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from signoff.site import SITE
+from tests import flows
 
 # Seeded, so that a run which passes here passes everywhere.
 settings.register_profile(
@@ -41,6 +42,22 @@ def url(cluster):
 def empty_url(cluster):
     with cluster.database(migrated=False) as url:
         yield url
+
+
+@pytest.fixture
+def side():
+    """Where threads live. The marks in sides.py run a test with "postgres" or "server" too."""
+    return "sqlite"
+
+
+@pytest.fixture
+def db(request, tmp_path, side):
+    return request.getfixturevalue("url") if side == "postgres" else tmp_path / "signoff.db"
+
+
+@pytest.fixture
+def world(tmp_path):
+    return flows.World(tmp_path)
 
 
 @pytest.fixture

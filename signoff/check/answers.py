@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any, cast
 
 from signoff import formats
-from signoff.check.report import Finding, count
+from signoff.check.report import Finding
 from signoff.documents import check_size, decode, read_bytes, suffix_of
 from signoff.errors import InvalidAnswer, InvalidInput
 from signoff.items import Action, Item
 from signoff.limits import check_json
+from signoff.values import counted
 
 Answer = tuple[Action, Any, str | None]
 """An action, its value or `...`, and a note."""
@@ -57,7 +58,7 @@ class Answers:
             fix = fix if self._listed else "Give --answers FILE or --approve-all."
             return Finding("HOLD", f"The run stopped at pause {number}.", item.node, fix)
         if self.given >= self._limit:
-            said = f"The run stopped at the limit of {count(self._limit, 'pause')}."
+            said = f"The run stopped at the limit of {counted(self._limit, 'pause')}."
             return Finding(
                 "HOLD", said, item.node, "Raise --max-pauses, or answer so that it ends."
             )

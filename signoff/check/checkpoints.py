@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from signoff.check.report import Finding, count, fault
+from signoff.check.report import Finding, fault
 from signoff.check.runs import Run, snapshot
 from signoff.check.secrets import Secrets
 from signoff.check.walk import Walk
 from signoff.errors import describe
 from signoff.runs.failures import ANSWERED, ASKED, ERROR
+from signoff.values import counted
 
 _PLAIN = "Store plain values, or name the type in the state's schema."
 _PLACES = {
@@ -31,7 +32,7 @@ def contents(walk: Walk) -> Finding:
         node = walk.runs[-1].name if walk.runs else None
         faults.append(fault(node, f"A checkpoint cannot be kept: {walk.error}", _PLAIN))
     held = (
-        f"{count(len(walk.checkpoints), 'checkpoint')} held nothing unreadable or secret-looking."
+        f"{counted(len(walk.checkpoints), 'checkpoint')} held nothing unreadable or secret-looking."
     )
     return walk.verdict([*faults, *_secrets(walk)], held)
 

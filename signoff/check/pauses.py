@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from signoff.check.failing import UNTRACKED
-from signoff.check.report import Finding, count, fault
+from signoff.check.report import Finding, fault
 from signoff.check.runs import Call, Run
 from signoff.check.walk import Walk
+from signoff.values import counted
 
 _NO_QUESTION = "No node asked with this input, so none ran again."
 _UNSEEN = "Effects of other kinds, such as an HTTP request or a written file, cannot be seen."
@@ -34,7 +35,7 @@ def same_question(walk: Walk) -> Finding:
     if left and not (faults or walk.stop):
         said = f"{left[0].name} asked, and the run ended before it ran again."
         return Finding("HOLD", said, left[0].name, "Answer so that the run goes on.")
-    held = f"Nodes asked the same on {count(compared, 'rerun')}."
+    held = f"Nodes asked the same on {counted(compared, 'rerun')}."
     return walk.verdict(faults, held if compared else "" if walk.stop else _NO_QUESTION)
 
 
@@ -49,7 +50,7 @@ def repeated_calls(walk: Walk) -> Finding:
         fix = "Move the call to a node of its own, or into a @task, whose result is kept."
         faults.append(fault(name, said, fix))
     if reruns := len([*_resumed(walk)]):
-        held = f"No call was repeated in {count(reruns, 'rerun')}."
+        held = f"No call was repeated in {counted(reruns, 'rerun')}."
     else:
         held = "" if walk.stop else _NO_QUESTION
     found = walk.verdict(faults, held)
@@ -67,7 +68,7 @@ def restart(walk: Walk) -> Finding:
         if lost := run.lost_since(before):
             said = f"After a restart, {run.name} no longer got {', '.join(map(repr, lost))}."
             faults.append(fault(run.name, said, UNTRACKED))
-    held = f"A new connection found {count(walk.restarts, 'pause')} unchanged."
+    held = f"A new connection found {counted(walk.restarts, 'pause')} unchanged."
     idle = "" if walk.stop else "It did not pause with this input."
     return walk.verdict(faults, held if walk.restarts else idle)
 

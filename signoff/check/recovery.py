@@ -1,15 +1,16 @@
 """Line 7: what came of the failures that `failing` forced."""
 
-from signoff.check.report import Finding, count
+from signoff.check.report import Finding
 from signoff.check.walk import Walk
+from signoff.values import counted
 
 
 def judge(walk: Walk) -> Finding:
     failures = walk.failing.failures
     recovered = [failure for failure in failures if failure.recovered]
     siblings = sum(len(failure.siblings) for failure in recovered)
-    held = f"It recovered from {count(len(recovered), 'forced failure')} with its state"
-    held += f", and kept the work of {count(siblings, 'sibling')}." if siblings else "."
+    held = f"It recovered from {counted(len(recovered), 'forced failure')} with its state"
+    held += f", and kept the work of {counted(siblings, 'sibling')}." if siblings else "."
     if walk.failing.faults or walk.stop:
         return walk.verdict(walk.failing.faults, held if recovered else "")
     if not failures:

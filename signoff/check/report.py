@@ -52,7 +52,3 @@ def failed(faults: list[Finding]) -> Finding:
 
 def fault(node: str | None, detail: str, fix: str) -> Finding:
     return Finding("FAIL", detail, node, fix)
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -9,9 +9,10 @@ from langchain_core.messages import BaseMessage
 from langgraph.channels import LastValue
 from langgraph.constants import START
 
-from signoff.check.report import Finding, count, fault
+from signoff.check.report import Finding, fault
 from signoff.check.runs import Run, levels
 from signoff.check.walk import Walk
+from signoff.values import counted
 
 _CLASH = re.compile(r"At key '([^']{1,200})': .{0,40}?[Cc]an receive only one value per step")
 # LangGraph's own agent replaces this list on purpose.
@@ -76,7 +77,7 @@ def _coverage(walk: Walk) -> str:
     ran = {run.name for run in walk.runs if run.end == "finished" and run.node != START}
     known = [p + n for p, level in levels(walk.graph) for n in level.nodes if n[:2] != "__"]
     left = [name for name in known if name not in ran]
-    said = f"{count(len(ran), 'node')} finished, and wrote no undeclared key." if ran else ""
+    said = f"{counted(len(ran), 'node')} finished, and wrote no undeclared key." if ran else ""
     return said + (f" Not on this run's path: {', '.join(left)}." if left and not walk.stop else "")
 
 

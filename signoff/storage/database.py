@@ -1,7 +1,9 @@
 """What a desk needs of a database: LangGraph's checkpoints and store, and its own tables."""
 
 import os
-from contextlib import AbstractContextManager
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, Protocol
 
 from langgraph.checkpoint.base import BaseCheckpointSaver
@@ -19,6 +21,19 @@ class Locks(Protocol):
 
         The system releases it when its holder dies, so there is no lease to expire.
         """
+
+
+@contextmanager
+def awaited(locks: Locks, kind: str, name: str, seconds: float, late: Exception) -> Iterator[None]:
+    """Holds the lock as soon as it is free, or raises `late`. It is tried, never queued for."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with locks.attempt(kind, name) as is_ours:
+            if is_ours:
+                yield
+                return
+        time.sleep(0.05)
+    raise late
 
 
 class Database(Protocol):

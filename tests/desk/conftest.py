@@ -14,22 +14,6 @@ from tests.desk import children
 from tests.dev_server import dev_server
 
 
-@pytest.fixture
-def world(tmp_path):
-    return flows.World(tmp_path)
-
-
-@pytest.fixture
-def db(request, tmp_path, side):
-    return request.getfixturevalue("url") if side == "postgres" else tmp_path / "signoff.db"
-
-
-@pytest.fixture
-def side():
-    """Where threads live. The marks in sides.py run a test with "postgres" or "server" too."""
-    return "sqlite"
-
-
 @pytest.fixture(scope="session")
 def _server(tmp_path_factory):
     with dev_server(

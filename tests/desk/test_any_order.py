@@ -18,7 +18,7 @@ from hypothesis.stateful import (
 
 from signoff import Conflict, Desk
 from tests import flows
-from tests.desk.sides import both_databases
+from tests.sides import both_databases
 
 QUESTIONS = ["first", "second"]
 GRAPHS = {"twice": flows.twice().compile()}

@@ -13,7 +13,7 @@ from signoff.care import Care
 from signoff.storage.backups import back_up
 from tests import flows, postgres
 from tests.browser.driving import until
-from tests.desk.sides import both_databases
+from tests.sides import both_databases
 
 
 def answer(desk, thread):

@@ -10,7 +10,7 @@ from langgraph.types import Command
 from signoff import Conflict, Desk, InvalidAnswer
 from signoff.items import Person
 from tests import flows
-from tests.desk.sides import both_databases, everywhere
+from tests.sides import both_databases, everywhere
 
 
 @both_databases

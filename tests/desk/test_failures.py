@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel
 
 from signoff import Conflict
 from tests import flows
-from tests.desk.sides import everywhere
+from tests.sides import everywhere
 
 
 def reply(desk, thread, value, title=None):

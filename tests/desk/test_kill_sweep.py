@@ -7,7 +7,7 @@ import pytest
 from signoff import Desk
 from tests import agents, flows
 from tests.desk.killing import is_killed, kill_at_each_write
-from tests.desk.sides import both_databases
+from tests.sides import both_databases
 
 pytestmark = both_databases
 

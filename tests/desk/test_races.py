@@ -10,7 +10,7 @@ from langgraph.types import Command, interrupt
 from signoff import Conflict, Desk
 from tests import flows
 from tests.desk import children
-from tests.desk.sides import both_databases, everywhere
+from tests.sides import both_databases, everywhere
 
 
 def race(*acts):

@@ -1,5 +1,6 @@
 """What only a LangGraph server asks of the desk. The tests marked `everywhere` run on one too."""
 
+import asyncio
 import logging
 import os
 import signal
@@ -8,6 +9,7 @@ import pytest
 from langgraph_sdk import get_sync_client
 
 from signoff import Desk, InvalidAnswer, Unavailable
+from signoff.assistant.calls import Calls
 from signoff.server import link
 from tests.desk import children
 from tests.desk.test_strangers import eventually
@@ -219,3 +221,11 @@ def test_a_page_of_the_inbox_asks_the_server_nothing_and_no_other_key_is_sent(
         assert (user.waiting(), user.count_waiting()) == (thread.items, 1)
         assert "payment" in [workflow.name for workflow in user.workflows()]
         assert proxy.keys == [None] * asked != []
+
+
+def test_an_assistant_starts_a_servers_graph_in_words(desk):
+    calls = Calls(desk.as_user("assistant"), url="https://desk.test", timeout=60, bundled=False)
+    result = asyncio.run(calls.answer("upsert_trail", {"message": "Learning Rust on Udemy"}))
+    (item,) = desk.waiting()
+    assert item.data["platform"] == "Udemy"
+    assert [each["item_id"] for each in result.structured_content["items"]] == [item.id]

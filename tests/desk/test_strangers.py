@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from signoff import Conflict
 from signoff.storage.database import is_postgres
 from tests import agents, flows
-from tests.desk.sides import both_databases
+from tests.sides import both_databases
 
 pytestmark = both_databases
 
@@ -83,6 +83,18 @@ def test_threads_come_and_go_by_themselves(desk, outside):
 
     # Well within the minute after which every thread is compared anyway.
     eventually(lambda: [item.thread_id for item in desk.waiting()] == ["new"])
+
+
+def test_a_thread_whose_job_has_begun_is_left_to_its_worker(open_desk, outside):
+    desk = open_desk(workers=0)
+    for thread_id in ("begun", "queued"):
+        desk.submit("chain", {}, thread_id=thread_id)
+    assert desk._ledger.begin("begun", has_owner_lock=False)
+    desk._watcher.close()
+    for thread_id in ("begun", "queued"):
+        graph, config = outside("chain", thread_id)
+        graph.invoke({}, config)
+    assert [thread_id for thread_id, _ in desk._queries.changed(None)[0]] == ["queued"]
 
 
 def test_a_thread_with_no_graph_waits_until_a_person_names_one(desk, outside, world):

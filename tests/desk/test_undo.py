@@ -7,7 +7,7 @@ import pytest
 
 from signoff import Conflict, Desk, InvalidInput
 from tests.desk import children
-from tests.desk.sides import both_databases, everywhere
+from tests.sides import both_databases, everywhere
 
 TEXT = "Learning Rust on Udemy for 6 weeks"
 

@@ -30,13 +30,8 @@ def hook(receiver):
 
 
 @pytest.fixture
-def world(tmp_path):
-    return flows.World(tmp_path)
-
-
-@pytest.fixture
-def desk(tmp_path):
-    with Desk.open(tmp_path / "signoff.db", flows.graphs()) as desk:
+def desk(db):
+    with Desk.open(db, flows.graphs()) as desk:
         yield desk
 
 

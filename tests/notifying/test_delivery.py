@@ -10,6 +10,7 @@ from signoff import Desk, notifying
 from signoff.errors import InvalidInput
 from signoff.settings import Settings
 from tests.browser.driving import plan, signoff_serve, until
+from tests.sides import both_databases
 
 
 def test_a_notification_reaches_a_webhook_that_was_down_also_across_a_restart(tmp_path, hook):
@@ -63,6 +64,7 @@ def test_a_target_that_hangs_holds_up_no_other_and_no_decision(desk, start, hook
         stuck.may_answer.set()
 
 
+@both_databases
 def test_of_two_notifiers_on_one_database_one_sends(start, notifier, hook):
     start()
     one, other = notifier(), notifier()

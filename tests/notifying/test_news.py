@@ -1,21 +1,22 @@
 """What is told, and when."""
 
 import json
-import sqlite3
-from contextlib import closing
 
 import pytest
 
 from signoff.storage import notices
 from signoff.storage.sightings import Sightings
+from tests.sides import both_databases
+
+pytestmark = both_databases
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
 ONE_WAITS = "1 item is waiting for review"
 
 
-def stored(tmp_path, table="signoff_notices"):
-    with closing(sqlite3.connect(tmp_path / "signoff.db")) as connection:
-        return connection.execute(f"SELECT * FROM {table}").fetchall()
+def stored(desk, table="signoff_notices"):
+    with desk._database.read() as connection:
+        return connection.exec_driver_sql(f"SELECT * FROM {table}").all()
 
 
 def index_anew(desk):
@@ -146,7 +147,7 @@ def test_a_long_import_is_a_few_messages_and_calm_ends_the_grouping(start, notif
 
 
 def test_content_is_sent_only_if_asked_for_and_never_stored(
-    tmp_path, world, start, notifier, hook, receiver
+    desk, world, start, notifier, hook, receiver
 ):
     start("payment", amount=987654321, owner="Kimberly")
     world.break_("draft")
@@ -155,13 +156,13 @@ def test_content_is_sent_only_if_asked_for_and_never_stored(
     notifier()(0)
     notifier(trusted.url, notify_content=True)(0)
     assert hook.titles == trusted.titles == [f"1 thread has failed, {ONE_WAITS}"]
-    tables = str(stored(tmp_path) + stored(tmp_path, "signoff_targets"))
+    tables = str(stored(desk) + stored(desk, "signoff_targets"))
     for content in ("Pay?", "Kimberly", "Leopold", "draft is down"):
         assert content in trusted.received[0]["message"]
         assert content not in json.dumps(hook.received) + tables
 
 
-def test_notices_go_when_their_cause_has(tmp_path, desk, start, notifier, hook, monkeypatch):
+def test_notices_go_when_their_cause_has(desk, start, notifier, hook, monkeypatch):
     monkeypatch.setattr(notices, "BATCH", 2)
     waits, *others = (start() for _ in range(6))
     after = notifier()
@@ -170,7 +171,7 @@ def test_notices_go_when_their_cause_has(tmp_path, desk, start, notifier, hook, 
         desk.decide(thread.items[0].id, "reply", "yes", by="lee")
         desk.wait(thread.id)
     after(2 * HOUR)
-    assert [row[1] for row in stored(tmp_path)] == [waits.id]
+    assert [row[1] for row in stored(desk)] == [waits.id]
     start()  # Its notice must not take the number of one that is gone.
     after(3 * HOUR)
     assert hook.titles == ["6 items are waiting for review", ONE_WAITS]

@@ -1,6 +1,5 @@
 """One Postgres database: LangGraph's tables, Procrastinate's and Signoff's, side by side."""
 
-import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any
@@ -11,6 +10,7 @@ from sqlalchemy import Connection, inspect
 
 from signoff.errors import StorageError
 from signoff.storage import migrations
+from signoff.storage.database import awaited
 from signoff.storage.postgres.address import Address
 from signoff.storage.postgres.saver import Saver, Store
 from signoff.storage.postgres.sessions import Sessions, driver, key
@@ -60,13 +60,9 @@ class Postgres:
     def _set_up(self) -> None:
         # Tried, not waited for: LangGraph builds its indexes concurrently, which waits for every
         # open statement, and so would wait for the waiters.
-        deadline = time.monotonic() + SETUP_SECONDS
-        while time.monotonic() < deadline:
-            with self.locks.attempt("setup", "") as is_ours:
-                if is_ours:
-                    return self._create_tables()
-            time.sleep(0.05)
-        raise StorageError("Another process is still setting up the database: try again later.")
+        late = StorageError("Another process is still setting up the database: try again later.")
+        with awaited(self.locks, "setup", "", SETUP_SECONDS, late):
+            self._create_tables()
 
     def _create_tables(self) -> None:
         with self.read() as connection:
