@@ -10,6 +10,7 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Annotated, Any, NotRequired, Required, get_args, get_origin, get_type_hints
 
+from langchain_core.messages import AnyMessage
 from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError, create_model
 
 from signoff.errors import InvalidInput, NotFound, describe
@@ -223,7 +224,8 @@ def _state_field(name: str, channel: Any) -> StateField:
     )
     while get_origin(kind) in (Annotated, Required, NotRequired):
         kind = get_args(kind)[0]
-    words = kind.__name__ if isinstance(kind, type) else re.sub(r"\w+\.", "", str(kind))
+    spelt = str(kind).replace(str(AnyMessage), "AnyMessage")  # In full, it fills a screen.
+    words = kind.__name__ if isinstance(kind, type) else re.sub(r"\w+\.", "", spelt)
     named = reducer and getattr(reducer, "__name__", type(reducer).__name__).strip("_")
     return StateField(name=name, type=one_line(words, 80), reducer=named)
 

@@ -1,10 +1,13 @@
 """Groups decisions into reviews: a proposal, any revisions of it, and the word that settled it."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import Any, Literal, Protocol, TypeVar
 
 from signoff.items import Decision, Item, Verdict
+from signoff.values import one_line
 
 Result = Literal["approved unchanged", "edited", "cancelled", "answered"]
 
@@ -49,6 +52,28 @@ def differences(old: Any, new: Any) -> list[str]:
     if not (isinstance(old, dict) and isinstance(new, dict)):
         return []
     return [name for name, value in new.items() if old.get(name) != value]
+
+
+def as_approved(decision: Decision) -> Item:
+    """Its item, renamed for the changes that it was approved with: no later question does that."""
+    item = decision.item
+    if item.format != "signoff" or decision.action != "approve" or not item.subject:
+        return item
+    if decision.state not in ("stored", "done", "failed"):
+        return item
+    quotes_source = item.subject == one_line(item.source or "")
+    changes = () if quotes_source else differences(item.data, decision.value)
+    renames = {
+        old: new
+        for old, new in ((item.data.get(name), decision.value[name]) for name in changes)
+        # Only where the subject is plainly made of this field, and of no other.
+        if isinstance(old, str) and isinstance(new, str) and old.strip() and new.strip()
+        if [*item.data.values()].count(old) == item.subject.count(old) == 1
+    }
+    if not renames:
+        return item
+    whole = rf"(?<!\w)(?:{'|'.join(map(re.escape, renames))})(?!\w)"
+    return replace(item, subject=one_line(re.sub(whole, lambda old: renames[old[0]], item.subject)))
 
 
 def in_hindsight(decision: Decision, asked_next: Sequence[Item]) -> dict[str, Any]:

@@ -31,6 +31,7 @@ from signoff.runs.position import position_of
 from signoff.storage.reports import Reports
 from signoff.storage.reservations import Reservations
 from signoff.storage.sightings import Sightings
+from signoff.storage.vitals import Vitals
 
 if TYPE_CHECKING:
     from signoff.insights import Insights
@@ -157,6 +158,20 @@ class UserView:
     @needs("viewer")
     def position(self, thread_id: str) -> Position:
         return position_of(self._desk._stored(thread_id), self._desk._engine)
+
+    # Workers
+
+    @property
+    @needs("viewer")
+    def has_workers(self) -> bool:
+        """In this process."""
+        return self._desk._workers.count_alive() > 0
+
+    @needs("viewer")
+    def is_stalled(self) -> bool:
+        """Whether jobs are due, and no process has a worker for them."""
+        health = Vitals(self._desk._database).health()
+        return health.jobs > 0 and not health.workers
 
     # Other programs' threads
 

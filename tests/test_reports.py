@@ -3,10 +3,12 @@
 import csv
 import io
 import json
+from dataclasses import replace
 
 import pytest
 
 from signoff import Desk
+from signoff.reviews import as_approved
 
 FORMULA = '=HYPERLINK("x")'
 # Each thread's answers, in order.
@@ -55,6 +57,41 @@ def test_insights_count_each_review_once_however_many_rounds_it_took(user):
     assert corrections == {"platform": 0.4, "duration_weeks": 0.2, "rating": 0.2}
     assert insights.waits["decisions"].tolist() == [8]
     assert insights.backlog["waiting"].tolist()[-1] == 1
+
+
+def test_a_decision_that_has_yet_to_run_has_waited_too(tmp_path):
+    with Desk.open(tmp_path / "signoff.db") as desk:
+        thread = desk.wait(desk.submit("upsert_trail", "Learning Rust on Udemy").id)
+        desk.decide(thread.items[0].id, "approve", by="lee", delay=600)
+        insights = desk.as_user("lee").insights()
+    assert insights.backlog["waiting"].iloc[[0, -1]].tolist() == [1, 0]
+    assert insights.results.empty
+
+
+def test_a_thread_is_named_and_found_by_what_was_approved(user):
+    subjects = {thread.id: thread.subject for thread in user.threads()}
+    assert subjects["at once"] == f"Rust on {FORMULA}"
+    assert subjects["unchanged"] == subjects["fell"] == "Rust on Udemy"
+    assert [thread.id for thread in user.threads(search="hyperlink")] == ["at once"]
+
+
+@pytest.mark.parametrize(
+    ("subject", "data", "changes", "renamed"),
+    [
+        ("Go on edX", {"a": "Go", "b": "edX"}, {"a": "edX", "b": r"\1"}, r"edX on \1"),
+        ("Django", {"a": "go"}, {"a": "C"}, "Django"),
+        ("Go on Go", {"a": "Go"}, {"a": "C"}, "Go on Go"),
+        ("Go", {"a": "Go", "b": "Go"}, {"b": "C"}, "Go"),
+        ("Go", {"a": "Go"}, {"a": None}, "Go"),
+        ("I said Go", {"a": "Go"}, {"a": "C"}, "I said Go"),
+    ],
+)
+def test_a_subject_changes_only_where_it_plainly_shows_the_field(
+    user, subject, data, changes, renamed
+):
+    (decision,) = [d for d in user.recent_decisions(20) if d.thread_id == "at once"]
+    item = replace(decision.item, subject=subject, data=data, source="I said Go")
+    assert as_approved(replace(decision, item=item, value=changes)).subject == renamed
 
 
 def test_insights_of_nothing_are_empty(user):

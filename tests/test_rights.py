@@ -23,7 +23,7 @@ OF_VIEWERS = {
     *("insights", "wait", "thread", "threads", "count_threads", "history", "checkpoints"),
     *("position", "is_on_server", "trouble", "indexing", "count_unassigned", "unassigned"),
     *("state_fields", "schemas", "last_check", "load_errors", "workflows", "workflow", "diagram"),
-    *("record_kinds", "records", "owners", "holdings", "today"),
+    *("record_kinds", "records", "owners", "holdings", "today", "has_workers", "is_stalled"),
 }
 OF_ADMINS = {"export", "assign", "save_check"}
 

@@ -11,11 +11,15 @@ from langgraph.checkpoint.base import Checkpoint
 from langgraph.checkpoint.serde.base import SerializerProtocol
 from langgraph.types import StateSnapshot
 
+from signoff import formats
 from signoff.catalog import Graph
+from signoff.conversation import first_words
 from signoff.runs.asking import Asker
 from signoff.runs.failures import ANSWERED, ASKED
 from signoff.runs.reading import BRANCH, Reading, due_nodes
 from signoff.storage.rows import Head, Origin, Shape
+from signoff.storage.saver import load_loosely
+from signoff.values import bounded, gist, to_json
 
 _PULL = "~__pregel_pull, "
 # Besides a branch, what can make a node due: input, a `Send`, or an edge from several nodes.
@@ -72,13 +76,25 @@ def shape_of(checkpoint: Checkpoint, head: Head) -> Shape:
             for name in names | set(due_nodes(checkpoint))
             if name and not name.startswith("__")
         ),
-        fields=sorted(
-            n for n in checkpoint["channel_versions"] if n.isidentifier() and n[:2] != "__"
-        ),
+        fields=sorted(filter(_is_field, checkpoint["channel_versions"])),
         waits_at=sorted(set(due_nodes(checkpoint)) or set(asking)),
     )
+
+
+def words_of(checkpoint: Checkpoint, head: Head) -> str:
+    """What a person can tell a thread's graph by: its question, and its first words or state."""
+    values = checkpoint["channel_values"]
+    state = {name: value for name, value in values.items() if _is_field(name)}
+    asked = [load_loosely(value) for _, channel, value in head.writes if channel == ASKED]
+    payloads = [bounded(to_json(pause.value))[0] for pauses in asked for pause in pauses]
+    titles = [formats.read(payload, None).title or gist(payload) for payload in payloads[:1]]
+    return " · ".join(filter(None, [*titles, first_words(values) or gist(to_json(state))]))
 
 
 def fits(shape: Shape, graph: Graph) -> bool:
     """Whether the graph could have written the thread. That is never proof that it did."""
     return set(shape.nodes) <= graph.nodes.keys() and set(shape.fields) <= graph.channels.keys()
+
+
+def _is_field(channel: str) -> bool:
+    return channel.isidentifier() and not channel.startswith("__")

@@ -123,9 +123,9 @@ def _origin(thread_id: str, metadata: dict[str, Any]) -> Origin:
 def _unassigned(origin: Origin, head: Head) -> Sighting:
     try:
         checkpoint = head.load(load_loosely)
-        shape, words = glance.shape_of(checkpoint, head), first_words(checkpoint["channel_values"])
+        shape, words = glance.shape_of(checkpoint, head), glance.words_of(checkpoint, head)
     except Exception as error:  # Encrypted or pickled, perhaps. It must not hide the others.
         log.warning("Thread %s cannot be read", origin.id, exc_info=error)
         return Sighting(origin, Outlook(mark=head.mark, status="done", items=[]))
     outlook = Outlook(mark=head.mark, status="waiting" if shape.waits_at else "done", items=[])
-    return Sighting(origin, outlook, words or "", shape)
+    return Sighting(origin, outlook, words, shape)

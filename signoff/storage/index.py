@@ -70,6 +70,13 @@ def restore_item(connection: Connection, item: Item) -> None:
         set_thread(connection, item.thread_id, status="running" if facts.has_jobs else "waiting")
 
 
+def rename(connection: Connection, shown: Item, approved: Item) -> None:
+    if approved.headline != shown.headline:
+        search = threads.c.search + _searchable([" ", approved.headline])
+        renaming = _SET_THREAD.values(subject=approved.headline, search=search)
+        connection.execute(renaming, {"thread": shown.thread_id})
+
+
 def write(connection: Connection, thread_id: str, outlook: Outlook) -> None:
     """Indexes a thread. What the desk knows comes first: an end, a failure, work to do."""
     facts = connection.execute(_FACTS, {"thread": thread_id}).one()

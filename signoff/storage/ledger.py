@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from signoff.errors import Conflict
 from signoff.items import Decision, EventKind
-from signoff.reviews import in_hindsight
+from signoff.reviews import as_approved, in_hindsight
 from signoff.storage import index, marks, work
 from signoff.storage.database import Database
 from signoff.storage.queries import stored_thread
@@ -184,6 +184,8 @@ class Ledger:
                 index.set_thread(connection, thread_id, ended=True)
             if job.decision and (learned := in_hindsight(job.decision, outlook.items)):
                 work.settle(connection, decision_id, **learned)
+            if job.decision and outcome and outcome.kind == "finished":
+                index.rename(connection, job.decision.item, as_approved(job.decision))
             index.write(connection, thread_id, outlook)
 
 

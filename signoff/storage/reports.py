@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, func, select, type_coerce
 from sqlalchemy.types import NullType
 
-from signoff.items import Decision, Item, Verdict
+from signoff.items import Decision, DecisionState, Item, Verdict
 from signoff.storage.database import Database
 from signoff.storage.rows import from_card, to_decision
 from signoff.storage.tables import decisions, items, threads
@@ -58,7 +58,7 @@ class Reports:
         with self._read() as connection:
             yield from map(to_decision, connection.execute(select(decisions).order_by(*_IN_ORDER)))
 
-    # For insights, which hold only decisions that ran. Rows come in batches, to spare memory.
+    # For insights, which judge only decisions that ran. Rows come in batches, to spare memory.
 
     def endings(self, graph: str | None, since: datetime | None) -> list[Any]:
         """How many `times` each graph had a verdict that ends a review, with what was corrected."""
@@ -80,7 +80,8 @@ class Reports:
     def decided_times(self, graph: str | None, since: datetime | None) -> Iterator[Sequence[Any]]:
         """Batches of each decision's graph, and the raw times of its question and of itself."""
         times = map(_raw, decisions.c["asked_at", "at"])
-        return self._batches(select(decisions.c.graph, *times).where(*_ran(graph, since)))
+        taken = _ran(graph, since, "stored")  # Its item has waited, and waits no more.
+        return self._batches(select(decisions.c.graph, *times).where(*taken))
 
     def waiting_times(self, graph: str | None) -> Iterator[Sequence[Any]]:
         """Batches of the raw time at which each item began to wait."""
@@ -92,9 +93,11 @@ class Reports:
             yield from connection.execute(query).partitions(_BATCH)
 
 
-def _ran(graph: str | None, since: datetime | None) -> list[ColumnElement[bool]]:
+def _ran(
+    graph: str | None, since: datetime | None, *also: DecisionState
+) -> list[ColumnElement[bool]]:
     return [
-        decisions.c.state.in_(["done", "failed"]),
+        decisions.c.state.in_(["done", "failed", *also]),
         ~decisions.c.erased,
         *([] if graph is None else [decisions.c.graph == graph]),
         *([] if since is None else [decisions.c.at >= since]),

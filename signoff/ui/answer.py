@@ -99,7 +99,7 @@ class Answering:
             user, state = shell.user(), st.session_state.to_dict()
             # Undo brings the draft back. One past its size limit must not stop a Cancel.
             with suppress(InvalidInput):
-                self.typing.save(user, state)
+                self.typing.save(user, visit, state)
             typed = self._typed(state)
             action, value, note = compose_for(item, action, typed, given)
             if item.format == "choice" and typed.changes and action != "cancel":
@@ -122,7 +122,8 @@ class Answering:
         if not self.visit.is_at(self.item.id):
             return
         try:
-            self.typing.save(shell.user(), st.session_state.to_dict(), discard=discard)
+            state = st.session_state.to_dict()
+            self.typing.save(shell.user(), self.visit, state, discard=discard)
         except SignoffError as error:
             self.visit.outcome = Outcome("warn", "Your draft was not saved.", str(error))
 
@@ -132,7 +133,7 @@ class Answering:
             return
         try:
             user = shell.user()
-            self.typing.save(user, st.session_state.to_dict())
+            self.typing.save(user, self.visit, st.session_state.to_dict())
             user.skip(self.item.id)
             following = user.next_item()
             alone = following is None or following.id == self.item.id

@@ -44,7 +44,7 @@ def follow(user: UserDesk, plan: Plan) -> None:
         if standing
         else f"Nothing was {past_tense(plan.action, None).lower()}",
         text.badge(f"{failed} failed", "bad") if failed else None,
-        f"{undone} undone" if undone else "They are carried out even if you leave.",
+        f"{undone} undone" if undone else "This goes on if you leave.",
     )
     text.script(f"/* {plan.id} */ document.querySelector('.stMain').scrollTo(0, 0)")
     now = datetime.now(UTC)

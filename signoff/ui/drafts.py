@@ -11,9 +11,11 @@ from typing import Any
 
 import streamlit as st
 
+from signoff.errors import StorageError
 from signoff.items import Item
 from signoff.ui import buttons, visit
 from signoff.ui.fields import Field
+from signoff.ui.visit import Visit
 from signoff.user_desk import UserDesk
 
 BOXES = {"words": "Reply", "reason": "Reason to cancel", "number": "Answer", "json": "Answer"}
@@ -41,6 +43,10 @@ class Typing:
 
     @classmethod
     def load(cls, user: UserDesk, item: Item, fields: Sequence[Field]) -> "Typing":
+        here = visit.current()
+        if here.unsaved:
+            user.save_draft(*here.unsaved)
+            here.unsaved = None
         draft = user.draft(item)
         if draft is None:
             return cls(item, fields)
@@ -80,7 +86,9 @@ class Typing:
             for position, each in enumerate(self.fields)
         ]
 
-    def save(self, user: UserDesk, state: Mapping[str, Any], *, discard: bool = False) -> None:
+    def save(
+        self, user: UserDesk, here: Visit, state: Mapping[str, Any], *, discard: bool = False
+    ) -> None:
         """Store what the widgets hold. `discard` lets go of what was typed earlier."""
         boxes, said = {}, {}
         for position, (each, held) in enumerate(self.held(state)):
@@ -91,8 +99,13 @@ class Typing:
         for box, label in BOXES.items():
             if (held := state.get(key_of(self.item, box))) not in (None, ""):
                 boxes[box] = said[label] = held
-        if boxes != self.boxes or discard:
+        if boxes != self.boxes or discard or here.unsaved:
             earlier = [] if discard else self.earlier
             typed = {"boxes": boxes, "said": said, "earlier": earlier}
-            user.save_draft(self.item, typed if boxes or earlier else {})
+            draft, here.unsaved = (self.item, typed if boxes or earlier else {}), None
+            try:
+                user.save_draft(*draft)
+            except StorageError:
+                here.unsaved = draft
+                raise
             self.boxes, self.earlier = boxes, earlier

@@ -14,6 +14,7 @@ VERDICTS: dict[str, text.Tone] = {"PASS": "good", "FAIL": "bad", "HOLD": "warn"}
 
 
 def draw(user: UserDesk, workflow: Workflow) -> None:
+    text.show(text.tag("div", workflow.title, css="so-card-title"))
     text.muted(workflow.description or "")
     steps, details = st.columns([2, 3], gap="large")
     with steps:

@@ -57,8 +57,12 @@ def settle(user: UserDesk, thread_id: str) -> Thread:
         try:
             thread = user.wait(thread_id, GLANCE_SECONDS)
         except TimeoutError:
+            is_stalled = not user.has_workers and user.is_stalled()
+            doing = (
+                "It is stored until a worker starts." if is_stalled else ":shimmer[Working on it…]"
+            )
             with slot.container(horizontal=True, vertical_alignment="center"):
-                st.markdown(":shimmer[Working on it…] You need not wait.", width="content")
+                st.markdown(f"{doing} You need not wait.", width="content")
                 links.onward(links.REVIEW, "Review the next item")
         else:
             slot.empty()

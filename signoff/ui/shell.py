@@ -15,6 +15,7 @@ from signoff.rights import covers
 from signoff.sandboxes import Full, Place
 from signoff.ui import access, buttons, demo, gate, links, person, text, together, visit
 from signoff.ui.identity import Identity, Stranger
+from signoff.ui.visit import Held
 from signoff.user_desk import UserDesk
 
 P = ParamSpec("P")
@@ -74,12 +75,14 @@ def page(title: str) -> Iterator[UserDesk]:
     here.timezone = person.named_in({}).timezone
     if place:
         _demo(place, first_screen=title == "Inbox")
-    with _errors_as_sentences(whole_page=True):
+    with _errors_as_sentences(is_live=False):
         desk = user()
         if here.reserver and (title != "Review" or here.reserver.person != desk.person):
             together.let_go(here)
         if desk.is_on_server:
             live(_server_trouble)(desk)
+        if not desk.has_workers:
+            live(_stall)(desk)
         yield desk
     missed, here.missed, here.drawn = here.missed, None, True
     if missed:
@@ -115,7 +118,7 @@ def apart(draw: Callable[P, None], every: float | None = None) -> Callable[P, No
     def redraw(*args: P.args, **kwargs: P.kwargs) -> None:
         if not visit.current().admitted():
             st.rerun()  # The whole page, which asks anew who is there.
-        with _errors_as_sentences():
+        with _errors_as_sentences(is_live=every is not None):
             if not demo.has_expired():
                 draw(*args, **kwargs)
 
@@ -149,9 +152,15 @@ def _server_trouble(desk: UserDesk) -> None:
         )
 
 
+def _stall(desk: UserDesk) -> None:
+    if desk.is_stalled():
+        kept = "Decisions and new threads are stored, and run as soon as one starts."
+        text.notice("warn", "No worker is running.", kept)
+
+
 def _demo(place: Place, *, first_screen: bool) -> None:
     guest = user()
-    top = _errors_as_sentences()(demo.show_top)
+    top = _errors_as_sentences(is_live=True)(demo.show_top)
     st.fragment(top, run_every=REFRESH_SECONDS)(place, guest, first_screen=first_screen)
     if not first_screen:
         with st.sidebar:
@@ -161,10 +170,22 @@ def _demo(place: Place, *, first_screen: bool) -> None:
 
 
 @contextmanager
-def _errors_as_sentences(*, whole_page: bool = False) -> Iterator[None]:
+def _errors_as_sentences(*, is_live: bool) -> Iterator[None]:
     try:
         yield
     except SignoffError as error:
+        if is_live or not isinstance(error, StorageError):  # A live part tries again by itself.
+            text.notice("bad", str(error))
+        else:
+            _outage(error)
+
+
+def _outage(error: StorageError) -> None:
+    here = visit.current()
+    here.filled = None  # Streamlit forgets the widgets of a form that is not drawn.
+    if here.held:
+        text.notice("bad", "Your last click did not go through.", str(error))
+        here.held = Held(here.held.about, "The database was away.", typed=here.held.typed)
+    else:
         text.notice("bad", str(error))
-        if whole_page and isinstance(error, StorageError):  # A live part tries again by itself.
-            st.button("Try again", key="after-outage", icon=":material/refresh:")
+    st.button("Try again", icon=":material/refresh:", key="after-outage")

@@ -9,6 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from signoff.errors import SignoffError
 from signoff.items import Decision, Item
+from signoff.reviews import as_approved
 from signoff.ui import buttons, links, shell, shown, text, together, visit
 from signoff.ui.visit import Outcome, Visit
 from signoff.user_desk import UserDesk
@@ -67,7 +68,7 @@ def _chip(decision: Decision) -> None:
         "failed": (":red[Failed]", "error"),
         "undone": ("Undone", "undo"),
     }.get(decision.state, (":orange[Not used]", "warning"))
-    label = f"**{state}** · {text.label(text.clip(_name(decision.item), 26))}"
+    label = f"**{state}** · {text.label(text.clip(_name(as_approved(decision)), 26))}"
     links.link(links.RECEIPT, label, {"decision": decision.id}, icon=f":material/{icon}:")
 
 
@@ -100,7 +101,7 @@ def _alert(outcome: Outcome) -> DeltaGenerator:
 
 
 def _outcome(decision: Decision, *, back: bool) -> Outcome:
-    did, name = decision.did, _sentence(decision.item)
+    did, name = decision.did, _sentence(as_approved(decision))
     if decision.state == "failed":
         return Outcome("bad", f"{did}, but it failed: {name}", decision.outcome)
     if decision.state in ("stale", "refused"):

@@ -12,6 +12,7 @@ from signoff.ui.visit import Outcome, Visit
 
 def draw(group: Unassigned, titles: dict[str, str], *, may_assign: bool) -> None:
     steps = " and ".join(f"“{node}”" for node in group.waits_at)
+    them = "it" if group.count == 1 else "them"
     with st.container(border=True, gap="xsmall", width=720):
         text.show(f"{wording.count(group.count, 'thread')} at {steps}", css="so-card-title")
         graph = None
@@ -19,13 +20,13 @@ def draw(group: Unassigned, titles: dict[str, str], *, may_assign: bool) -> None
             text.notice(
                 "warn",
                 "No graph fits.",
-                "Add the graph that wrote them to langgraph.json. If one of its nodes or state "
+                f"Add the graph that wrote {them} to langgraph.json. If one of its nodes or state "
                 "fields was renamed, give it the old name back.",
             )
         elif may_assign:
             # Nothing is chosen beforehand, even if only one fits: it is a suggestion.
             graph = st.selectbox(
-                "Which graph wrote them?",
+                f"Which graph wrote {them}?",
                 group.suggestions,
                 index=None,
                 format_func=titles.__getitem__,
@@ -38,7 +39,8 @@ def draw(group: Unassigned, titles: dict[str, str], *, may_assign: bool) -> None
         for thread in group.threads:
             with st.container(horizontal=True, vertical_alignment="center"):
                 waited = f"Waiting {wording.age(thread.updated_at)}"
-                text.show(text.facts(thread.subject, f"Thread {thread.id}", waited))
+                facts = text.facts(f"Thread {thread.id}", waited)
+                text.show(text.tag("div", thread.subject), facts)
                 if may_assign and group.suggestions and group.count > 1:
                     _button("Only this one", group, graph, thread.id, type="tertiary")
         if (more := group.count - len(group.threads)) > 0:

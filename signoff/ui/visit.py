@@ -11,7 +11,7 @@ from uuid import uuid4
 
 import streamlit as st
 
-from signoff.items import Decision
+from signoff.items import Decision, Item
 from signoff.ui.text import Tone
 from signoff.user_desk import UserDesk
 
@@ -58,6 +58,8 @@ class Visit:
     """The item that Review showed last."""
     filled: str | None = None
     """The item whose form the browser has been given, and may have changed since."""
+    unsaved: tuple[Item, dict[str, Any]] | None = None
+    """A draft that the database was away for."""
     move: Move | None = None
     left: tuple[str | None, float] = (None, 0.0)
     """The item that Review last moved on from, and when."""

@@ -110,6 +110,7 @@ def test_a_thread_with_no_graph_waits_until_a_person_names_one(desk, outside, wo
         ["chain"],
         ["parallel"],
     )
+    assert {thread.subject for thread in alike.threads} == {"first · Amount: 40"}
     assert desk.waiting() == user.threads() == []
     with pytest.raises(Conflict, match="until it is assigned"):
         desk.end("a", by="lee")
