@@ -16,7 +16,7 @@ from signoff.storage.database import Database, open_database
 from signoff.storage.vitals import Vitals
 from tests.browser.driving import until
 
-WARM_UP, DECISIONS = 40, 400
+WARM_UP, DECISIONS = 100, 400
 JOBS_AT_A_TIME = 4  # The command's default.
 
 # Not functions: a factory is called, and its graph compiled, for every run.
@@ -24,16 +24,17 @@ quick_chain, slow_chain = chain(), chain(nap=0.2)
 
 
 def throughput(folder: Path, new: NewDatabase) -> Iterator[Result]:
-    (one, _), (four, _) = (_rate(folder, new(), "slow_chain", count) for count in (1, 4))
-    work = "decisions a second, 200 ms node: 4 processes / 1"
-    yield Ratio(work, four / one, "at least", 3, f"{four:.1f} / {one:.1f}")
+    for jobs in (1, JOBS_AT_A_TIME):
+        one, four = (_rate(folder, new(), "slow_chain", count, jobs)[0] for count in (1, 4))
+        work = f"decisions a second, 200 ms node, --workers {jobs}: 4 processes / 1"
+        yield Ratio(work, four / one, "at least", 3, f"{four:.1f} / {one:.1f}")
     for count in (1, 2):
-        rate, connections = _rate(folder, new(), "quick_chain", count)
+        rate, connections = _rate(folder, new(), "quick_chain", count, JOBS_AT_A_TIME)
         yield Figure(f"decisions a second, no work, {count} of them", rate)
         yield Figure("  most connections for each process", connections / count)
 
 
-def _rate(folder: Path, db: str, graph: str, processes: int) -> tuple[float, int]:
+def _rate(folder: Path, db: str, graph: str, processes: int, jobs: int) -> tuple[float, int]:
     """Decisions a second, from the first being stored to the last being done, and connections."""
     fill(db, WARM_UP)
     multiply(db, 1 + DECISIONS // WARM_UP)
@@ -44,9 +45,9 @@ def _rate(folder: Path, db: str, graph: str, processes: int) -> tuple[float, int
         desk.refresh()
         settle(db)
         for _ in range(processes):
-            stack.enter_context(_worker(f"{db}?application_name=worker", graphs))
+            stack.enter_context(_worker(f"{db}?application_name=worker", graphs, jobs))
         health = Vitals(database).health
-        until(lambda: health().workers == processes * JOBS_AT_A_TIME)
+        until(lambda: health().workers == processes * jobs)
         for count in (WARM_UP, DECISIONS):
             items, connections = desk.waiting(limit=count), 0
             assert len(items) == count
@@ -68,8 +69,9 @@ def _connections(database: Database) -> int:
 
 
 @contextmanager
-def _worker(db: str, graphs: Path) -> Iterator[None]:
+def _worker(db: str, graphs: Path, jobs: int) -> Iterator[None]:
     command = [sys.executable, "-m", "signoff", "worker", "--db", db, "--graphs", str(graphs)]
+    command += ["--workers", str(jobs)]
     with (
         graphs.with_name("workers.log").open("a") as log,
         subprocess.Popen(command, stdout=log, stderr=log) as process,

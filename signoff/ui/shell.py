@@ -1,7 +1,7 @@
 """What every page starts with: the access check, the sidebar, and the only way to the desk."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import wraps
 from pathlib import Path
@@ -153,9 +153,10 @@ def _server_trouble(desk: UserDesk) -> None:
 
 
 def _stall(desk: UserDesk) -> None:
-    if desk.is_stalled():
-        kept = "Decisions and new threads are stored, and run as soon as one starts."
-        text.notice("warn", "No worker is running.", kept)
+    with suppress(StorageError):  # The page itself says that.
+        if desk.is_stalled():
+            kept = "Decisions and new threads are stored, and run as soon as one starts."
+            text.notice("warn", "No worker is running.", kept)
 
 
 def _demo(place: Place, *, first_screen: bool) -> None:

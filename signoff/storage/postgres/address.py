@@ -34,12 +34,14 @@ class Address:
             ) from None
         self.password = given.pop("password", None)
         self.public = make_conninfo("", **(_DEFAULTS | given))
-        self._name = f"{given.get('dbname', '')!r} at {given.get('host', 'localhost')}"
+        where = ":".join(filter(None, [given.get("host", "localhost"), given.get("port")]))
+        self._name = f"{given.get('dbname', '')!r} at {where}"
 
     @property
     def conninfo(self) -> str:
         return make_conninfo(self.public, password=self.password)
 
     def error(self, how: str, cause: object) -> StorageError:
-        said = one_line(str(cause).strip().partition("\n")[0], 300)
+        # libpq leads up to the cause with the address, which is named already.
+        said = one_line(str(cause).strip().partition("\n")[0].rpartition(" failed: ")[2], 300)
         return StorageError(f"The Postgres database {self._name} {how} ({said}).")
