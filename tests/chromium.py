@@ -7,7 +7,9 @@ import sys
 
 from playwright.sync_api import sync_playwright
 
-NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+# The first has no browser around its pages, and takes a third less of the processor.
+NAMES = ["chromium-headless-shell"]
+NAMES += ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"]
 ADVICE = (
     "These tests need Chromium. Install your system's chromium package, run "
     "`.venv/bin/playwright install chromium`, or set SIGNOFF_TEST_CHROMIUM to the path of one."
