@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import ParamSpec
 
 import streamlit as st
+from streamlit.delta_generator_singletons import context_dg_stack, get_default_dg_stack_value
 
 from signoff.errors import SignoffError, StorageError
 from signoff.items import Role
@@ -41,6 +42,9 @@ NEEDS: dict[str, Role] = {links.REVIEW: "reviewer", links.NEW: "reviewer"}
 @contextmanager
 def page(title: str) -> Iterator[UserDesk]:
     """Open a page. Its body runs only for a visitor who may come in."""
+    # If a page is asked for while a fragment runs, Streamlit starts it inside that fragment's
+    # container. The browser no longer has that container, and goes blank.
+    context_dg_stack.set(get_default_dg_stack_value())
     st.set_page_config(
         page_title=f"{title} · Signoff",
         page_icon=HERE / "icon.svg",

@@ -7,7 +7,7 @@ from signoff import StorageError
 from signoff.care import Care
 from signoff.settings import Settings
 from signoff.site import SITE
-from signoff.ui import access
+from signoff.ui import access, shell
 from signoff.user_desk import UserDesk
 
 
@@ -53,3 +53,19 @@ def test_a_page_that_met_an_outage_can_be_tried_again(desk, monkeypatch):
         app.run()
     assert not app.main.selectbox
     assert app.button(key="after-outage").click().run().main.selectbox
+
+
+def test_a_page_is_not_drawn_into_the_container_that_a_fragment_left_open(desk):
+    def script():
+        import streamlit as st
+
+        from signoff.ui import shell
+
+        st.sidebar.container().__enter__()
+        with shell.page("Receipt"):
+            st.text("The body")
+
+    app = AppTest.from_function(script, default_timeout=60)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(shell, "NAVIGATION", [])  # This script has no pages beside it.
+        assert [each.value for each in app.run().main.text] == ["The body"]
