@@ -227,7 +227,9 @@ def test_pages_fit_a_phone(page: Page, desk: Desk) -> None:
     def fits(*controls: Locator) -> None:
         settled(page)
         for control in controls:
-            control.scroll_into_view_if_needed()
+            expect(control).to_have_count(1)
+            # Playwright's own scrolling fails if a refresh replaces the element meanwhile.
+            control.evaluate("control => control.scrollIntoView({block: 'center'})")
             expect(control).to_be_in_viewport(ratio=0.99)
         assert page.locator(".stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
 
