@@ -239,6 +239,7 @@ def test_pages_fit_a_phone(page: Page, desk: Desk) -> None:
     page.goto("/")
     page.get_by_text("Select this page").click()
     fits(button(page, "Approve…"), button(page, "Clear"))
+    read(page)
     button(page, "Cancel…").click()
     fits(page.get_by_role("article"), button(page, "Cancel 1 item"))
     read(page)
