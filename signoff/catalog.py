@@ -13,6 +13,7 @@ from typing import Annotated, Any, NotRequired, Required, get_args, get_origin, 
 from langchain_core.messages import AnyMessage
 from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError, create_model
 
+from signoff.config import Config
 from signoff.errors import InvalidInput, NotFound, describe
 from signoff.items import Diagram, StateField, Workflow
 from signoff.loading import Project
@@ -166,6 +167,9 @@ class Catalog:
     def __init__(self, source: GraphSource) -> None:
         self.store_index: dict[str, Any] | None = None
         """How the store embeds records for search, if the project says so."""
+        self.config = Config()
+        """The signoff.toml that is in force. Another may replace it at any time."""
+        self.project: Project | None = None
         if isinstance(source, Mapping):
             entries = [_given(name, graph) for name, graph in source.items()]
         elif is_server(source):
@@ -193,7 +197,7 @@ class Catalog:
 
     def _listed(self, path: Path) -> list[Entry]:
         manifest = read_manifest(path / "langgraph.json" if path.is_dir() else path)
-        project = Project(
+        self.project = project = Project(
             path if path.is_dir() else path.parent, manifest.dependencies, manifest.env
         )
         if index := manifest.store and manifest.store.index:

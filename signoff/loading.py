@@ -22,7 +22,7 @@ class Project:
     def __init__(
         self, root: Path, dependencies: list[str], env: str | Mapping[str, Any] | None
     ) -> None:
-        self._root, self._env = root, env
+        self.root, self._env = root, env
         # The bundled graphs stay off the path, where their `graphs` could hide a user's.
         self._folders = [] if root == SITE else _import_folders(root, dependencies)
         self._prepared = False
@@ -35,13 +35,13 @@ class Project:
         with _importing:
             self._prepare()
             is_file = place.endswith(".py")
-            module = self._file(self._root / place) if is_file else importlib.import_module(place)
+            module = self._file(self.root / place) if is_file else importlib.import_module(place)
         return getattr(module, attribute)
 
     def _prepare(self) -> None:
         if not self._prepared:
             self._prepared = True
-            os.environ.update(_variables(self._root, self._env))
+            os.environ.update(_variables(self.root, self._env))
         for folder in reversed(self._folders):
             sys.path[:] = [str(folder), *(entry for entry in sys.path if entry != str(folder))]
         self._make_room()
@@ -68,10 +68,10 @@ class Project:
                 parts = _module_path(file, folder)
                 if parts and all(map(str.isidentifier, parts)) and _is_free(parts[0], folder):
                     return importlib.import_module(".".join(parts))
-        is_below = file.is_relative_to(self._root) and "." not in "".join(
-            _module_path(file, self._root)
+        is_below = file.is_relative_to(self.root) and "." not in "".join(
+            _module_path(file, self.root)
         )
-        home = self._root if is_below else file.parent
+        home = self.root if is_below else file.parent
         package = "_signoff_" + hashlib.sha256(os.fsencode(home)).hexdigest()[:12]
         spec = ModuleSpec(package, loader=None, is_package=True)
         spec.submodule_search_locations = [str(home)]

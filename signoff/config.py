@@ -1,0 +1,93 @@
+"""signoff.toml, which says how graphs are reviewed with no change to their code."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
+
+from signoff.errors import InvalidInput
+from signoff.spelling import hint, nearest
+
+FILE_NAME = "signoff.toml"
+
+ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
+
+
+class GraphConfig(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+
+    context: dict[str, JsonValue] | None = None
+    """For other programs' threads, whose own is lost. An empty one confirms the defaults."""
+    resume_with: str | None = Field(None, pattern=r"^.+:\w+$")
+    """A function of (thread_id, metadata, values) that gives `context` and `configurable`."""
+    volatile: list[str] = []
+    """The payload's fields that may differ when a node asks again."""
+    step_limit: int = Field(1000, ge=1)
+    """For one job, where the graph has no limit of its own."""
+    callers_may_set: list[str] | None = None
+    """Over MCP: state fields, "owner" and "context.NAME"."""
+
+
+_DEFAULTS = GraphConfig()
+
+
+class Config(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+
+    graphs: dict[str, GraphConfig] = {}
+
+    def of(self, graph: str) -> GraphConfig:
+        return self.graphs.get(graph, _DEFAULTS)
+
+    def as_json(self) -> dict[str, Any]:
+        return self.model_dump(exclude_defaults=True)
+
+
+def find_file(project: Path | None) -> Path | None:
+    """In the working folder, or else in the folder of langgraph.json."""
+    files = (folder / FILE_NAME for folder in (Path.cwd(), project) if folder)
+    return next((file for file in files if file.is_file()), None)
+
+
+def read(source: str | os.PathLike[str] | Mapping[str, Any]) -> Config:
+    if isinstance(source, Mapping):
+        return _validated(source, "The config")
+    if not isinstance(source, str | os.PathLike):
+        raise InvalidInput("`config` must be the path of a signoff.toml, or a mapping like one.")
+    path = Path(source).expanduser()
+    try:
+        return _validated(tomllib.loads(path.read_text(encoding="utf-8-sig")), str(path))
+    except OSError as error:
+        raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InvalidInput(f"Cannot read {path}: save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InvalidInput(f"{path} is not valid TOML: {error}.") from None
+
+
+def _validated(content: Mapping[str, Any], name: str) -> Config:
+    try:
+        return Config.model_validate(_plain(content))
+    except ValidationError as error:
+        fault = error.errors()[0]
+    place = [str(part) for part in fault["loc"]]
+    if fault["type"] == "extra_forbidden":
+        known = (GraphConfig if len(place) > 1 else Config).model_fields
+        meant = nearest(place[-1], known)
+        raise InvalidInput(f"{name} has an unknown key, {'.'.join(place)}{hint(meant)}")
+    why = fault["msg"][0].lower() + fault["msg"][1:]
+    if fault["type"] == "string_pattern_mismatch":
+        why = 'it should read "module:function" or "file.py:function"'
+    raise InvalidInput(f"{name} is not valid at {'.'.join(place[:4])}: {why}.")
+
+
+def _plain(value: Any) -> Any:
+    """TOML has dates, and a caller may give any mapping or a tuple. The config is kept as JSON."""
+    if isinstance(value, Mapping):
+        return {key: _plain(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(entry) for entry in value]
+    return value.isoformat() if hasattr(value, "isoformat") else value
