@@ -8,18 +8,28 @@ from contextlib import suppress
 from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Annotated, Any, NotRequired, Required, get_args, get_origin, get_type_hints
+from typing import (
+    Annotated,
+    Any,
+    ClassVar,
+    NotRequired,
+    Required,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 from langchain_core.messages import AnyMessage
 from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError, create_model
 
-from signoff.config import Config
+from signoff.config import Config, GraphConfig
 from signoff.errors import InvalidInput, NotFound, describe
 from signoff.items import Diagram, StateField, Workflow
 from signoff.loading import Project
 from signoff.makers import Graph, Maker
 from signoff.manifest import Listing, read_manifest
 from signoff.site import SITE
+from signoff.spelling import hint, nearest
 from signoff.values import humanize, one_line
 
 __all__ = ["Catalog", "Entry", "Graph", "GraphSource", "is_server"]
@@ -42,6 +52,7 @@ class Entry:
     examples: list[str] = field(default_factory=list)
     document: str | None = None
     offered: bool = True
+    has_code: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         self._loading = threading.Lock()
@@ -110,6 +121,41 @@ class Entry:
             fault = error.errors()[0]
             where = ".".join(map(str, fault["loc"])) or "context"
             raise InvalidInput(f"The context is not valid ({where}: {fault['msg']}).") from None
+
+    def check_config(self, config: GraphConfig) -> None:
+        """Refuses what signoff.toml says of this graph, if the graph has no such fields."""
+        if (not config.callers_may_set and config.context is None) or self.error:
+            return
+        in_context = [f"context.{name}" for name in self.context_fields]
+        known = ["owner", *in_context, *(self.input_fields or ())]
+        for name in config.callers_may_set or ():
+            is_unchecked = self.input_fields is None and not name.startswith("context.")
+            if name not in known and not is_unchecked:
+                raise InvalidInput(
+                    f"callers_may_set names {name!r}, which the graph {self.name!r} does not take"
+                    + hint(nearest(name, known))
+                )
+        if config.context is None:
+            return
+        for name in config.context if self.context_fields else ():
+            if name not in self.context_fields:
+                raise InvalidInput(
+                    f"The context of {self.name!r} has no field named {name!r}"
+                    + hint(nearest(name, self.context_fields))
+                )
+        try:
+            self.check_context(config.context)
+        except InvalidInput as error:
+            said = str(error).removeprefix("The context")
+            raise InvalidInput(f"The context that is set for {self.name!r}{said}") from None
+
+    @cached_property
+    def input_fields(self) -> list[str] | None:
+        """The fields that its input may have, or None if they are not declared."""
+        builder = getattr(self.graph, "builder", None) if self.has_code else None
+        if builder:
+            return list(builder.schemas[builder.input_schema])
+        return list((self.schemas[0] or {}).get("properties", ())) or None
 
     @cached_property
     def schemas(self) -> tuple[dict[str, Any] | None, dict[str, Any] | None]:

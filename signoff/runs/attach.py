@@ -33,7 +33,7 @@ if not hasattr(PregelLoop, "_put_checkpoint_fut"):
 def attach(graph: Graph, database: Database, allowed_types: Collection[tuple[str, ...]]) -> Graph:
     # `graph.copy()` would drop the allowlist, and compiling again the name and the breakpoints.
     attached = copy.copy(graph)
-    allowed = {*allowed_types}.union(*map(_declared_types, _with_subgraphs(graph)))
+    allowed = {*allowed_types}.union(*map(_declared_types, with_subgraphs(graph)))
     attached.checkpointer = database.saver.with_allowlist(allowed)
     attached.store = database.store
     return attached
@@ -48,7 +48,7 @@ def outline(graph: Graph) -> list[Any]:
             each.interrupt_after_nodes,
             sorted(_declared_types(each)),
         ]
-        for each in _with_subgraphs(graph)
+        for each in with_subgraphs(graph)
     ]
 
 
@@ -58,10 +58,10 @@ def needs_event_loop(graph: Graph) -> bool:
     The others run without a loop, where LangGraph lets a failing node's siblings finish and keeps
     their work. On a loop it abandons them in mid-run.
     """
-    return any(_async_only(part) for each in _with_subgraphs(graph) for part in _parts(each))
+    return any(_async_only(part) for each in with_subgraphs(graph) for part in _parts(each))
 
 
-def _with_subgraphs(graph: Graph) -> list[Graph]:
+def with_subgraphs(graph: Graph) -> list[Graph]:
     return [graph, *(g for _, g in graph.get_subgraphs(recurse=True) if isinstance(g, Pregel))]
 
 

@@ -13,6 +13,8 @@ RENEW_SECONDS = 60
 
 
 class ServerEntry(Entry):
+    has_code = False
+
     def __init__(self, assistant: dict[str, Any], link: Link) -> None:
         name = assistant["graph_id"]
         super().__init__(name, humanize(name), _no_code, assistant.get("description"))

@@ -5,9 +5,12 @@ from collections.abc import AsyncIterator, Iterable, Mapping
 from contextvars import ContextVar
 from typing import Any
 
-from langgraph.checkpoint.base import BaseCheckpointSaver
+import ormsgpack
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 from langgraph.checkpoint.serde.event_hooks import SerdeEvent, register_serde_event_listener
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+from langgraph.checkpoint.serde.types import INTERRUPT, RESUME
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.store.base import BaseStore, Item, Op, PutOp, Result
 from langgraph.store.sqlite import SqliteStore
@@ -18,6 +21,20 @@ from signoff.errors import SignoffError
 
 class BlockedType(SignoffError):
     """A checkpoint holds a type that may not be constructed."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            f"The state holds a {name}, which the graph's state schema does not name: "
+            f"declare the type there, or allow it with SIGNOFF_ALLOW_TYPES={name}."
+        )
+
+
+class LooselyLoaded(list[Any]):
+    """A task's questions or answers, with plain data in place of an object of a blocked type."""
+
+    def __init__(self, parts: Iterable[Any] = (), blocked: str = "") -> None:
+        super().__init__(parts)
+        self.blocked = blocked
 
 
 _blocked: ContextVar[list[str] | None] = ContextVar("blocked types", default=None)
@@ -45,18 +62,32 @@ class StrictSerializer(JsonPlusSerializer):
         super().__init__(allowed_msgpack_modules=None)
 
     def loads_typed(self, data: tuple[str, bytes]) -> Any:
+        value, blocked = self._load(data)
+        if not blocked:
+            return value
+        parts = value if isinstance(value, list | tuple) else [value]
+        # A question is only shown, and an answer's arguments are rebuilt at each replay.
+        is_question = all(isinstance(part, Interrupt) for part in parts)
+        if is_question or (isinstance(value, list) and self._blocks_only_arguments(data)):
+            return LooselyLoaded(parts, blocked[0])
+        raise BlockedType(blocked[0])
+
+    def _load(self, data: tuple[str, bytes]) -> tuple[Any, list[str]]:
         blocked: list[str] = []
         token = _blocked.set(blocked)
         try:
-            value = super().loads_typed(data)
+            return super().loads_typed(data), blocked
         finally:
             _blocked.reset(token)
-        if blocked and not _is_question(value):
-            raise BlockedType(
-                f"The state holds a {blocked[0]}, which the graph's state schema does not name: "
-                f"declare the type there, or allow it with SIGNOFF_ALLOW_TYPES={blocked[0]}."
-            )
-        return value
+
+    def _blocks_only_arguments(self, data: tuple[str, bytes]) -> bool:
+        """Whether a list loads whole once its answers to tool calls are left out."""
+        option = ormsgpack.OPT_NON_STR_KEYS
+        parts = ormsgpack.unpackb(data[1], ext_hook=ormsgpack.Ext, option=option)
+        if not isinstance(parts, list):
+            return False
+        others = [part for part in parts if not _carries_arguments(part)]
+        return not self._load((data[0], ormsgpack.packb(others, option=option)))[1]
 
 
 def pack(input: Any) -> bytes:
@@ -69,16 +100,35 @@ def load_loosely(serialized: tuple[str, bytes]) -> Any:
     return _LOOSE.loads_typed(serialized)
 
 
-def _is_question(value: Any) -> bool:
-    """A question is only shown, never stored again, so a dict serves as well as its object."""
-    parts = value if isinstance(value, list | tuple) else [value]
-    return all(isinstance(part, Interrupt) for part in parts)
+def _carries_arguments(answer: Any) -> bool:
+    """Whether it has the shape of Agent Inbox's answer, or of the middleware's edit."""
+    if isinstance(answer, list):
+        return all(isinstance(each, dict) and each.keys() == {"type", "args"} for each in answer)
+    if not isinstance(answer, dict):
+        return False
+    decisions = answer["decisions"] if answer.keys() == {"decisions"} else [answer]
+    return isinstance(decisions, list) and any(
+        isinstance(each, dict) and "edited_action" in each for each in decisions
+    )
+
+
+def _check_state(saved: CheckpointTuple) -> None:
+    """The serializer sees no channel, so it takes a state's list of answers for a task's."""
+    writes = (v for _, name, v in saved.pending_writes or () if name not in (INTERRUPT, RESUME))
+    for value in (*saved.checkpoint["channel_values"].values(), *writes):
+        if isinstance(value, LooselyLoaded):
+            raise BlockedType(value.blocked)
 
 
 # Each worker has an event loop of its own, so a blocking call holds up no other job.
 
 
 class BlockingSaver(BaseCheckpointSaver[str]):
+    def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
+        if saved := super().get_tuple(config):
+            _check_state(saved)
+        return saved
+
     async def aget_tuple(self, *args: Any, **kwargs: Any) -> Any:
         return self.get_tuple(*args, **kwargs)
 
