@@ -28,6 +28,7 @@ from signoff.items import Diagram, StateField, Workflow
 from signoff.loading import Project
 from signoff.makers import Graph, Maker
 from signoff.manifest import Listing, read_manifest
+from signoff.persistence import Declared, ProjectPersistence, persistence_of
 from signoff.site import SITE
 from signoff.spelling import hint, nearest
 from signoff.values import humanize, one_line
@@ -52,6 +53,7 @@ class Entry:
     examples: list[str] = field(default_factory=list)
     document: str | None = None
     offered: bool = True
+    declared: Callable[[], Declared] = Declared
     has_code: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
@@ -64,7 +66,7 @@ class Entry:
         with self._loading:
             if self._loaded is None:
                 try:
-                    self._loaded = Maker(self.find())
+                    self._loaded = Maker(self.find(), self.declared())
                 except (Exception, SystemExit) as error:
                     cause = one_line(describe(error), 300)
                     self._loaded = f"The graph {self.name!r} could not be loaded ({cause})."
@@ -74,6 +76,12 @@ class Entry:
     def known_error(self) -> str | None:
         """The same, but None if nothing has tried to load it yet."""
         return self._loaded if isinstance(self._loaded, str) else None
+
+    @property
+    def refusal(self) -> str | None:
+        """Why a graph that loads must not be run, if so. Its threads are listed as failed."""
+        why = self.has_code and not self.error and persistence_of(self.graph).refusal
+        return f"The graph {self.name!r} cannot be run, because {why}." if why else None
 
     @property
     def maker(self) -> Maker:
@@ -202,8 +210,8 @@ class Entry:
             takes_text=not self.error and self.takes_text,
             default_owner=None if self.error else self.default_owner,
             document=self.document,
-            error=self.error,
-            offered=self.offered and not self.error,
+            error=self.error or self.refusal,
+            offered=self.offered and not (self.error or self.refusal),
         )
 
 
@@ -250,13 +258,12 @@ class Catalog:
             embedder = cache(partial(_embedder, project, index.embed))
             self.store_index = index.model_dump(exclude_none=True)
             self.store_index["embed"] = lambda texts: embedder().embed_documents(texts)
-        entries = []
+        entries, declared = [], ProjectPersistence(manifest, project).declared
         for name, value in manifest.graphs.items():
             listing = Listing(path=value) if isinstance(value, str) else value
             find, title = partial(project.find, listing.path), listing.title or humanize(name)
-            entries.append(
-                Entry(name, title, find, listing.description, listing.examples, listing.document)
-            )
+            about = listing.description, listing.examples, listing.document
+            entries.append(Entry(name, title, find, *about, declared=declared))
         return entries
 
 

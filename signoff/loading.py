@@ -38,6 +38,10 @@ class Project:
             module = self._file(self.root / place) if is_file else importlib.import_module(place)
         return getattr(module, attribute)
 
+    def variable(self, name: str) -> str | None:
+        """As the project's code will see it."""
+        return _variables(self.root, self._env).get(name, os.environ.get(name))
+
     def _prepare(self) -> None:
         if not self._prepared:
             self._prepared = True

@@ -1,9 +1,7 @@
 """From what a project exports to a graph: a builder, a graph, a factory or a context manager."""
 
-import asyncio
 import inspect
 from collections.abc import AsyncIterator, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import (
     AbstractAsyncContextManager,
     AbstractContextManager,
@@ -19,9 +17,12 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.graph import StateGraph
 from langgraph.pregel import Pregel
 
-Graph = Pregel[Any, Any, Any, Any]
+from signoff.introspection import Graph
+from signoff.opening import MANAGERS, on_lasting_loop, opened
+from signoff.persistence import Declared, examined, persistence_of
+from signoff.storage.saver import is_temporary
 
-_MANAGERS = (AbstractContextManager, AbstractAsyncContextManager)
+__all__ = ["Graph", "Maker", "server_runtime"]
 
 
 def server_runtime(store: Any, context: Any, *, is_run: bool) -> Any:
@@ -35,9 +36,9 @@ def server_runtime(store: Any, context: Any, *, is_run: bool) -> Any:
 class Maker:
     """A factory is called anew for each run, with that run's config, as LangGraph's server does."""
 
-    def __init__(self, exported: Any) -> None:
-        self._exported = exported
-        self.is_factory = callable(exported) and not isinstance(exported, (Pregel, *_MANAGERS))
+    def __init__(self, exported: Any, declared: Declared | None = None) -> None:
+        self._exported, self._declared = exported, declared or Declared()
+        self.is_factory = callable(exported) and not isinstance(exported, (Pregel, *MANAGERS))
         for_reading = server_runtime(None, None, is_run=False)
         made = self._call({"configurable": {}}, for_reading) if self.is_factory else exported
         self.is_async = inspect.isawaitable(made) or isinstance(made, AbstractAsyncContextManager)
@@ -46,19 +47,23 @@ class Maker:
 
     @contextmanager
     def graph(self, config: RunnableConfig, runtime: Any) -> Iterator[Graph]:
+        if not self.is_factory:
+            yield self.shape
+            return
         with ExitStack() as stack:
-            yield _entered(self._call(config, runtime), stack) if self.is_factory else self.shape
+            yield _runnable(self._entered(self._call(config, runtime), stack))
 
     @asynccontextmanager
     async def agraph(self, config: RunnableConfig, runtime: Any) -> AsyncIterator[Graph]:
+        if not self.is_factory:
+            yield self.shape
+            return
         async with AsyncExitStack() as stack:
-            yield (
-                await _aentered(self._call(config, runtime), stack)
-                if self.is_factory
-                else self.shape
-            )
+            yield _runnable(self._compiled(await opened(self._call(config, runtime), stack)))
 
     def _call(self, config: RunnableConfig, runtime: Any) -> Any:
+        if self._declared.store is not None and not is_temporary(runtime.store):
+            runtime.store = self._declared.store
         given = []
         for parameter in inspect.signature(self._exported).parameters.values():
             hint = f"{parameter.name} {parameter.annotation}".lower()
@@ -76,33 +81,27 @@ class Maker:
         if not self.is_async:
             self._held: Any = ExitStack()
             with ExitStack() as stack:
-                return _entered(made, stack if self.is_factory else self._held)
+                return self._entered(made, stack if self.is_factory else self._held)
 
         async def enter() -> Graph:
             self._held = AsyncExitStack()
             async with AsyncExitStack() as stack:
-                return await _aentered(made, stack if self.is_factory else self._held)
+                return self._compiled(await opened(made, stack if self.is_factory else self._held))
 
-        loop = asyncio.new_event_loop()
-        with ThreadPoolExecutor(1) as pool:  # The caller may be running a loop of its own.
-            try:
-                return pool.submit(loop.run_until_complete, enter()).result()
-            finally:
-                loop.close()
+        return on_lasting_loop(enter())
 
+    def _entered(self, made: Any, stack: ExitStack) -> Graph:
+        is_manager = isinstance(made, AbstractContextManager)
+        return self._compiled(stack.enter_context(made) if is_manager else made)
 
-def _entered(made: Any, stack: ExitStack | AsyncExitStack) -> Graph:
-    if isinstance(made, AbstractContextManager):
-        made = stack.enter_context(made)
-    graph = made.compile() if isinstance(made, StateGraph) else made
-    if not isinstance(graph, Pregel):
-        raise TypeError(f"it is a {type(graph).__name__}, not a LangGraph graph")
-    return graph
+    def _compiled(self, made: Any) -> Graph:
+        graph = made.compile() if isinstance(made, StateGraph) else made
+        if not isinstance(graph, Pregel):
+            raise TypeError(f"it is a {type(graph).__name__}, not a LangGraph graph")
+        return examined(graph, self._declared)
 
 
-async def _aentered(made: Any, stack: AsyncExitStack) -> Graph:
-    if inspect.isawaitable(made):
-        made = await made
-    if isinstance(made, AbstractAsyncContextManager):
-        made = await stack.enter_async_context(made)
-    return _entered(made, stack)
+def _runnable(made: Graph) -> Graph:
+    """For some config, a factory may choose another serializer or store than for its shape."""
+    persistence_of(made).check()
+    return made

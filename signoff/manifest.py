@@ -1,9 +1,10 @@
 """The parts of a langgraph.json that Signoff reads."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from signoff.errors import InvalidInput
 
@@ -24,8 +25,44 @@ class _Index(BaseModel):
     fields: list[str] | None = None
 
 
-class _Store(BaseModel):
+class _Section(BaseModel):
+    """It says how data is kept, so a key that Signoff does not know cannot be passed over."""
+
+    model_config = ConfigDict(extra="allow")
+
+    def ignored(self) -> Iterator[str]:
+        yield from (key for key, value in (self.model_extra or {}).items() if value is not None)
+
+
+class _Persisted(_Section):
+    path: str | None = None
+    ttl: dict[str, Any] | None = None
+
+    def ignored(self) -> Iterator[str]:
+        if self.ttl and self.ttl.get("default_ttl") is not None:
+            yield "ttl"
+        yield from super().ignored()
+
+
+class _Store(_Persisted):
     index: _Index | None = None
+
+
+class _Serde(_Section):
+    allowed_msgpack_modules: list[list[str]] | bool | None = None
+    allowed_json_modules: list[list[str]] | bool | None = None
+    pickle_fallback: bool = False
+
+
+class _Checkpointer(_Persisted):
+    backend: str = "default"
+    serde: _Serde | None = None
+
+    def ignored(self) -> Iterator[str]:
+        if self.backend not in ("default", "custom"):
+            yield "backend"
+        yield from super().ignored()
+        yield from (f"serde.{key}" for key in (self.serde.ignored() if self.serde else ()))
 
 
 class Manifest(BaseModel):
@@ -33,6 +70,13 @@ class Manifest(BaseModel):
     dependencies: list[str] = []
     env: str | dict[str, Any] | None = None
     store: _Store | None = None
+    checkpointer: _Checkpointer | None = None
+    encryption: Any = None
+
+    def unsupported(self) -> list[str]:
+        """The keys about keeping data that Signoff cannot follow."""
+        sections = {"checkpointer": self.checkpointer, "store": self.store}
+        return [f"{name}.{key}" for name, s in sections.items() if s for key in s.ignored()]
 
 
 def read_manifest(path: Path) -> Manifest:

@@ -38,7 +38,9 @@ class Sandbox:
         self.path = Path(tempfile.mkdtemp(dir=parent)) / "signoff.db"
         self.path.write_bytes(template)
         self.id = self.path.parent.name
-        self.desk = Desk(_Database(self.path), catalog, 1, watch=False, around_runs=self._confined)
+        database = _Database(self.path)
+        database.store.is_temporary = True
+        self.desk = Desk(database, catalog, 1, watch=False, around_runs=self._confined)
 
     def as_user(self, person: Person) -> UserDesk:
         return _Guest(self, person, self._settings)

@@ -25,6 +25,8 @@ def prepare(
     context: Mapping[str, Any] | None = None,
     configurable: Mapping[str, Any] | None = None,
 ) -> Submission:
+    if refusal := entry.refusal:
+        raise InvalidInput(refusal)
     packed, words = _input(entry, input)
     return Submission(_origin(entry, thread_id, owner, context, configurable, today), packed, words)
 

@@ -6,6 +6,7 @@ import sys
 from textwrap import dedent
 
 import pytest
+from langgraph.store.sqlite import SqliteStore
 
 from signoff import Desk, InvalidInput
 
@@ -166,3 +167,85 @@ def test_the_store_searches_by_the_projects_index(project):
             desk.store.put(("notes",), text, {"text": text})
         nearest = [desk.store.search(("notes",), query=query)[0].key for query in "ab"]
         assert nearest == ["aaa", "bbb"]
+
+
+KEEPING = (
+    BUILDER
+    + """
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from langgraph.checkpoint.serde.encrypted import EncryptedSerializer
+from langgraph.config import get_store
+from langgraph.store.memory import InMemoryStore
+from langgraph.store.sqlite import AsyncSqliteStore
+
+@dataclass
+class Money:
+    cents: int
+
+def save(state):
+    get_store().put(("notes",), "n", {"said": interrupt("Well?")})
+    return {"said": "saved"}
+
+money = build(node=lambda state: {"said": interrupt("Well?") and Money(5)})
+third = build(node=lambda state: {"said": interrupt("Well?") and Fraction(1, 3)})
+saving = build(node=save)
+index = {"dims": 1, "embed": lambda texts: [[1.0] for _ in texts]}
+indexed, embed = saving.compile(store=InMemoryStore(index=index)), index["embed"]
+
+def store():
+    return AsyncSqliteStore.from_conn_string(str(Path(__file__).with_name("own.db")))
+
+@asynccontextmanager
+async def saver():
+    yield InMemorySaver(serde=EncryptedSerializer(cipher=None))
+"""
+)
+
+
+@pytest.mark.parametrize(
+    ("graph", "serde", "value"),
+    [
+        ("money", {"allowed_msgpack_modules": [["app", "Money"]]}, "Money(cents=5)"),
+        ("money", {"allowed_msgpack_modules": True}, "Money(cents=5)"),
+        ("third", {"pickle_fallback": True}, "Fraction(1, 3)"),
+    ],
+)
+def test_the_projects_serializer_settings_are_followed(project, graph, serde, value):
+    listed = {"graphs": {"g": f"app:{graph}"}, "checkpointer": {"serde": serde, "ttl": {}}}
+    with project({"app.py": KEEPING}, **listed) as desk:
+        assert repr(said(desk)) == value
+
+
+@pytest.mark.parametrize("path", ["./app.py:store", "app.store"])
+def test_the_projects_own_store_is_the_one_written(project, tmp_path, path):
+    with project({"app.py": KEEPING}, graphs={"g": "app:saving"}, store={"path": path}) as desk:
+        assert (said(desk), desk.store.get(("notes",), "n")) == ("saved", None)
+    with SqliteStore.from_conn_string(str(tmp_path / "own.db")) as store:
+        assert store.get(("notes",), "n").value == {"said": "yes"}
+
+
+def test_the_projects_index_stands_in_for_one_in_memory(project):
+    store = {"index": {"embed": "./app.py:embed", "dims": 1}}
+    with project({"app.py": KEEPING}, graphs={"g": "app:indexed"}, store=store) as desk:
+        assert said(desk) == "saved"
+        assert desk.store.search(("notes",), query="yes")[0].score == 1
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"encryption": {"path": "./app.py:keys"}}, "cannot encrypt"),
+        ({"env": {"LANGGRAPH_AES_KEY": "k" * 16}}, "cannot encrypt"),
+        ({"checkpointer": {"path": "./app.py:saver"}}, "are encrypted"),
+        ({"checkpointer": {"ttl": {"default_ttl": 60}}}, "checkpointer.ttl"),
+        ({"checkpointer": {"backend": "mongo"}}, "checkpointer.backend"),
+        ({"checkpointer": {"serde": {"compress": True}}}, "checkpointer.serde.compress"),
+        ({"store": {"ttl": {"default_ttl": 60}}}, "store.ttl"),
+    ],
+)
+def test_a_setting_that_cannot_be_followed_refuses_the_graph(project, settings, cause):
+    desk = project({"app.py": KEEPING}, graphs={"g": "app:saving"}, **settings)
+    with desk, pytest.raises(InvalidInput, match=cause):
+        desk.submit("g", {})

@@ -117,11 +117,12 @@ class _Walker:
             self.desk.decide(item.id, answer[0], answer[1], by=THREAD, note=answer[2])
 
     def stored(self) -> list[CheckpointTuple]:
-        loose = JsonPlusSerializer(allowed_msgpack_modules=None)
+        loose = JsonPlusSerializer(allowed_msgpack_modules=None, pickle_fallback=True)
         return [*Saver(self._database.saver.conn, serde=loose).list(None)][::-1]
 
     def _connect(self) -> None:
         self._database = Sqlite(self._path, self._catalog.store_index)
+        self._database.store.is_temporary = True
         self.desk = Desk(
             self._database,
             self._catalog,

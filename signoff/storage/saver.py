@@ -3,7 +3,8 @@
 import sqlite3
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextvars import ContextVar
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import ormsgpack
 from langchain_core.runnables import RunnableConfig
@@ -51,6 +52,39 @@ register_serde_event_listener(_note_blocked)
 _LOOSE = JsonPlusSerializer(allowed_msgpack_modules=None)
 
 
+Names = frozenset[tuple[str, ...]] | Literal[True]
+
+
+@dataclass(frozen=True)
+class Allowed:
+    """The types that may be constructed from a checkpoint, by its format. True stands for all."""
+
+    msgpack: Names = frozenset()
+    json: Names = frozenset()
+    pickle: bool = False
+
+    @classmethod
+    def of(cls, msgpack: Any, json: Any = None, *, pickle: bool = False) -> "Allowed":
+        """From the values that LangGraph's serializer takes."""
+        return cls(_names(msgpack), _names(json), pickle)
+
+    def __or__(self, other: "Allowed") -> "Allowed":
+        msgpack, json = _union(self.msgpack, other.msgpack), _union(self.json, other.json)
+        return Allowed(msgpack, json, self.pickle or other.pickle)
+
+    def outline(self) -> list[Any]:
+        """The same in every process, which the order of a set is not."""
+        return [*(each is True or sorted(each) for each in (self.msgpack, self.json)), self.pickle]
+
+
+def _names(given: Any) -> Names:
+    return True if given is True else frozenset(map(tuple, given or ()))
+
+
+def _union(one: Names, other: Names) -> Names:
+    return True if one is True or other is True else one | other
+
+
 class StrictSerializer(JsonPlusSerializer):
     """Constructs allowed types only, and raises for the others.
 
@@ -58,8 +92,13 @@ class StrictSerializer(JsonPlusSerializer):
     would store that dict for good.
     """
 
-    def __init__(self) -> None:
-        super().__init__(allowed_msgpack_modules=None)
+    def __init__(self, allowed: Allowed | None = None) -> None:
+        allowed = allowed or Allowed()
+        super().__init__(
+            allowed_msgpack_modules=allowed.msgpack is True or [*allowed.msgpack],
+            allowed_json_modules=allowed.json,
+            pickle_fallback=allowed.pickle,
+        )
 
     def loads_typed(self, data: tuple[str, bytes]) -> Any:
         value, blocked = self._load(data)
@@ -153,6 +192,9 @@ _BARE = "__signoff_value__"
 class LenientStore(BaseStore):
     """Also keeps a value that is no mapping. LangGraph once did, and projects rely on it."""
 
+    is_temporary = False
+    """Whether it serves a trial, in which nothing may reach a graph's own store."""
+
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         results = super().batch(  # type: ignore[safe-super]  # a real store follows
             op._replace(value={_BARE: op.value})
@@ -168,6 +210,10 @@ class LenientStore(BaseStore):
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
         return self.batch(ops)
+
+
+def is_temporary(store: BaseStore | None) -> bool:
+    return isinstance(store, LenientStore) and store.is_temporary
 
 
 class Saver(BlockingSaver, SqliteSaver):
