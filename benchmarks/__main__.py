@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import clicks, command, demo, desk, importing, server, size, workers
+from benchmarks import backlog, clicks, command, demo, desk, importing, server, size, workers
 from benchmarks.databases import NewDatabase, postgres, sqlite
 from benchmarks.measure import Result
 
@@ -30,6 +30,8 @@ BENCHMARKS: dict[str, Benchmark] = {
     "size": on(sqlite, size.growth),
     "size-postgres": on(postgres, size.growth),
     "workers": on(postgres, workers.throughput),
+    "backlog": on(sqlite, backlog.decide),
+    "backlog-postgres": on(postgres, backlog.decide),
     "list": command.listing,
     "inbox": desk.inbox,
     "strangers": desk.strangers,

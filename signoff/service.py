@@ -2,12 +2,15 @@
 
 import gc
 import logging
+import signal
+from collections.abc import Callable
 from contextlib import ExitStack
 
 from signoff import logs, notifying
 from signoff.desk import Desk
 from signoff.settings import Settings
 
+SIGNALS = (signal.SIGTERM, signal.SIGINT)
 _USUAL_THRESHOLD = 700
 
 log = logging.getLogger("signoff")
@@ -23,3 +26,15 @@ def start(settings: Settings, *, workers: int = 4) -> Desk:
     gc.set_threshold(_USUAL_THRESHOLD)  # The command raised it for the start.
     log.info("Started", extra={"facts": {"workers": workers}})
     return desk
+
+
+def on_first_signal(wind_down: Callable[[int], object]) -> None:
+    """A second signal, of either kind, ends the process at once."""
+
+    def handle(number: int, _: object) -> None:
+        for each in SIGNALS:
+            signal.signal(each, signal.SIG_DFL)
+        wind_down(number)
+
+    for number in SIGNALS:
+        signal.signal(number, handle)

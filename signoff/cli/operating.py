@@ -1,7 +1,6 @@
 """The commands that look after a database: workers, health, backups and erasure."""
 
 import getpass
-import signal
 import sys
 import threading
 from collections import Counter
@@ -40,13 +39,7 @@ def worker(
     from signoff import service
 
     stopping = threading.Event()
-
-    def stop(number: int, _: object) -> None:
-        stopping.set()
-        signal.signal(number, signal.SIG_DFL)  # A second one does not wait.
-
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, stop)
+    service.on_first_signal(lambda _: stopping.set())
     with service.start(chosen(db, graphs, assume_graph), workers=workers):
         # A signal may land in another thread, and its handler runs only when this one wakes.
         while not stopping.wait(0.2):

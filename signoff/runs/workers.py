@@ -1,4 +1,4 @@
-"""On SQLite: background threads that take stored jobs, from this process or any other."""
+"""Background threads that take stored jobs, from this process or any other."""
 
 import logging
 import threading
@@ -8,7 +8,7 @@ from signoff.catalog import Catalog
 from signoff.runs.crew import Crew
 from signoff.runs.seam import Home
 from signoff.storage.database import Database
-from signoff.storage.queries import Queries
+from signoff.storage.due import DueJobs
 from signoff.storage.sqlite import Sqlite
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def hire(count: int, catalog: Catalog, engine: Home, database: Database) -> Crew
 class Workers(Crew):
     def __init__(self, count: int, catalog: Catalog, engine: Home, database: Database) -> None:
         super().__init__(engine, database)
-        self._catalog, self._queries = catalog, Queries(database)
+        self._catalog, self._due = catalog, DueJobs(database)
         self._closing = False
         self._new_job = threading.Condition()
         self._wakes = 0
@@ -67,7 +67,7 @@ class Workers(Crew):
             thread.join()
 
     def _work(self, starts: bool) -> None:
-        seen = -1  # Jobs may be stored already.
+        seen, was_failing = -1, False  # Jobs may be stored already.
         while True:
             with self._new_job:
                 if seen == self._wakes and not self._closing:
@@ -76,17 +76,19 @@ class Workers(Crew):
             try:
                 while not self._closing and self._run_next(starts):
                     pass
+                was_failing = False
             except Exception:  # The database is busy or full. The job stays stored.
-                log.exception("A worker could not reach the database, and will try again")
+                if not was_failing:  # Once for an outage, and not five times a second.
+                    log.exception("A worker could not reach the database, and will try again")
+                was_failing = True
             if self._closing:
                 return self._engine.release_loop()
 
     def _run_next(self, starts: bool) -> bool:
         """Runs the first job whose locks are free. Says whether another may be ready after it."""
         busy_owners: set[str | None] = set()
-        wakes = self._wakes
-        due = self._queries.due_jobs([entry.name for entry in self._catalog], starts=starts)
-        for position, (thread_id, owner) in enumerate(due):
-            if owner not in busy_owners and self.attempt(thread_id, owner, busy_owners):
-                return position > 0 or self._wakes != wakes or any(due)
+        wakes, graphs = self._wakes, [entry.name for entry in self._catalog]
+        for due in self._due.find(graphs, busy_owners, starts=starts):
+            if self.attempt(due.thread_id, due.owner, busy_owners):
+                return not due.is_only or self._wakes != wakes
         return False

@@ -1,8 +1,9 @@
 """What a desk needs of a database: LangGraph's checkpoints and store, and its own tables."""
 
+import hashlib
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, Protocol
 
@@ -15,12 +16,25 @@ from signoff.errors import StorageError
 Location = str | os.PathLike[str]
 
 
+class PassingStorageError(StorageError):
+    """The disk is full or the database is locked, so the same write may succeed later."""
+
+
 class Locks(Protocol):
     def attempt(self, kind: str, name: str | None) -> AbstractContextManager[bool]:
         """Says whether the lock was free, and holds it if so. No name needs no lock.
 
         The system releases it when its holder dies, so there is no lease to expire.
         """
+
+    def taken(self, kind: str, names: Collection[str]) -> set[str]:
+        """Those of the names whose lock someone holds just now."""
+
+
+def lock_number(*names: str) -> int:
+    """Of 62 bits, so that different names do not share a lock."""
+    digest = hashlib.blake2b("\0".join(names).encode(errors="surrogatepass"), digest_size=8)
+    return int.from_bytes(digest.digest()) >> 2
 
 
 @contextmanager
@@ -47,6 +61,9 @@ class Database(Protocol):
 
     @property
     def store(self) -> BaseStore: ...
+
+    def check(self) -> None:
+        """Raises if what is written now would be lost, as in a file that has been deleted."""
 
     def read(self) -> AbstractContextManager[Connection]: ...
 

@@ -1,32 +1,131 @@
 """Locks between the threads and processes that share a SQLite file."""
 
-import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+import os
+import struct
+import sys
+import threading
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from signoff.errors import StorageError
+from signoff.storage.database import Locks, lock_number
 
-# Names are hashed into a fixed set of files. A collision only delays a job.
-_FILES = 1024
+if sys.platform == "linux":
+    import fcntl
+
+# C's `struct flock`: type, whence, start, length and pid.
+_FLOCK = struct.Struct("hhqqi4x")
+
+_descriptors: set[int] = set()
+_files_held: set[Path] = set()
+_one_at_a_time = threading.Lock()
+
+
+def locks_for(database: Path) -> Locks:
+    return FolderLocks(database) if sys.platform == "linux" else FileLocks(database)
+
+
+class FolderLocks:
+    """A lock is one byte of the database's folder, so there is no file to remove or to pile up.
+
+    It is not on the database's own file, since closing a descriptor of that would drop SQLite's
+    locks. A folder takes only shared locks, so one counts if nobody else is found to share it.
+    """
+
+    def __init__(self, database: Path) -> None:
+        self._folder, self._database = database.parent, database.name
+
+    @contextmanager
+    def attempt(self, kind: str, name: str | None) -> Iterator[bool]:
+        if name is None:
+            yield True
+            return
+        byte = lock_number(self._database, kind, name)
+        with self._opened() as folder:
+            with _one_at_a_time:  # Two that try at the same instant would both give way.
+                is_ours = not _is_locked(folder, byte) and _lock(folder, byte)
+            yield is_ours
+
+    def taken(self, kind: str, names: Collection[str]) -> set[str]:
+        with self._opened() as folder:
+            return {n for n in names if _is_locked(folder, lock_number(self._database, kind, n))}
+
+    @contextmanager
+    def _opened(self) -> Iterator[int]:
+        try:
+            folder = os.open(self._folder, os.O_RDONLY)
+        except OSError as error:
+            said = f"The database's folder {self._folder} cannot be opened: {error.strerror}."
+            raise StorageError(said) from None
+        _descriptors.add(folder)
+        try:
+            yield folder
+        finally:
+            if folder in _descriptors:
+                _descriptors.remove(folder)
+                os.close(folder)
+
+
+def _lock(folder: int, byte: int) -> bool:
+    fcntl.fcntl(folder, fcntl.F_OFD_SETLK, _FLOCK.pack(fcntl.F_RDLCK, 0, byte, 1, 0))
+    if is_shared := _is_locked(folder, byte):
+        fcntl.fcntl(folder, fcntl.F_OFD_SETLK, _FLOCK.pack(fcntl.F_UNLCK, 0, byte, 1, 0))
+    return not is_shared
+
+
+def _is_locked(folder: int, byte: int) -> bool:
+    """Through any other descriptor."""
+    found = fcntl.fcntl(folder, fcntl.F_OFD_GETLK, _FLOCK.pack(fcntl.F_WRLCK, 0, byte, 1, 0))
+    return bool(_FLOCK.unpack(found)[0] != fcntl.F_UNLCK)
+
+
+def _forget_in_child() -> None:
+    """A process that a node forks would otherwise keep the locks after its parent had died."""
+    global _one_at_a_time
+    _one_at_a_time = threading.Lock()
+    while _descriptors:
+        os.close(_descriptors.pop())
+
+
+if sys.platform == "linux":
+    os.register_at_fork(after_in_child=_forget_in_child)
 
 
 class FileLocks:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    """For systems other than Linux: a file for each lock, for as long as it is held."""
+
+    def __init__(self, database: Path) -> None:
+        self._folder = database.with_name(f"{database.name}-locks")
 
     @contextmanager
     def attempt(self, kind: str, name: str | None) -> Iterator[bool]:
         with ExitStack() as stack:
-            try:
-                if name is not None:
-                    file = self._folder / f"{kind}-{zlib.crc32(name.encode()) % _FILES}"
-                    stack.enter_context(FileLock(file, blocking=False, fallback_to_soft=False))
-                held = True
-            except Timeout:
-                held = False
-            yield held
+            with _one_at_a_time:
+                is_ours = name is None or self._take(kind, name, stack)
+            yield is_ours
 
-    def setup(self, timeout: float) -> FileLock:
-        """The lock to wait for before creating tables: SQLite's own setup is not safe in a race."""
-        return FileLock(self._folder / "setup", timeout=timeout, fallback_to_soft=False)
+    def taken(self, kind: str, names: Collection[str]) -> set[str]:
+        with _one_at_a_time, ExitStack() as stack:
+            return {name for name in names if not self._take(kind, name, stack)}
+
+    def _take(self, kind: str, name: str, stack: ExitStack) -> bool:
+        from filelock import FileLock, Timeout
+
+        file = self._folder / f"{kind}-{lock_number(name):x}"
+        if file in _files_held:  # This holds even if the file has been removed.
+            return False
+        try:
+            stack.enter_context(FileLock(file, blocking=False, fallback_to_soft=False))
+        except Timeout:
+            return False
+        _files_held.add(file)
+        stack.callback(_files_held.remove, file)
+        stack.callback(_remove, file)
+        return True
+
+
+def _remove(file: Path) -> None:
+    """While it is still locked: whoever locks it next sees that it is gone, and makes another."""
+    with suppress(OSError):  # Windows refuses, and filelock removes it there.
+        file.unlink()

@@ -3,8 +3,9 @@
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,11 +14,14 @@ from sqlalchemy.exc import DBAPIError
 
 from signoff.errors import StorageError
 from signoff.storage import migrations
-from signoff.storage.database import Location
-from signoff.storage.locks import FileLocks
+from signoff.storage.database import Location, PassingStorageError, awaited
+from signoff.storage.locks import locks_for
 from signoff.storage.saver import CONNECTION, Saver, Store, StrictSerializer
+from signoff.storage.sqlite_files import SqliteFiles
 
 BUSY_SECONDS = 30.0
+# Every write checks that the files are still there. Reading does so only this often.
+CHECK_SECONDS = 0.1
 
 _CAUSES = {
     sqlite3.SQLITE_BUSY: "is locked by another program: try again when that has finished",
@@ -28,6 +32,9 @@ _CAUSES = {
     sqlite3.SQLITE_FULL: "cannot grow, because the disk is full",
     sqlite3.SQLITE_IOERR: "cannot be read or written, because of a disk error",
 }
+_PASSING = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+
+_Using = Callable[[sqlite3.Connection, bool], AbstractContextManager[sqlite3.Cursor]]
 
 
 def path_of(location: Location) -> Path:
@@ -38,10 +45,30 @@ def path_of(location: Location) -> Path:
     return Path(name).expanduser().resolve()
 
 
+class _Saver(Saver):
+    using: _Using
+
+    @contextmanager
+    def cursor(self, transaction: bool = True) -> Iterator[sqlite3.Cursor]:
+        with self.lock, self.using(self.conn, transaction) as cursor:
+            yield cursor
+
+
+class _Store(Store):
+    using: _Using
+
+    @contextmanager
+    def _cursor(self, *, transaction: bool = True) -> Iterator[sqlite3.Cursor]:
+        with self.lock, self.using(self.conn, transaction) as cursor:
+            if transaction:
+                cursor.execute("BEGIN")
+            yield cursor
+
+
 class Sqlite:
     def __init__(self, location: Location, store_index: Any = None) -> None:
         self.path = path_of(location)
-        self.locks = FileLocks(self.path.with_name(self.path.name + "-locks"))
+        self.locks = locks_for(self.path)
         self._engine = create_engine(
             "sqlite://",
             creator=self._connect,
@@ -52,26 +79,40 @@ class Sqlite:
         )
         # This process's writers queue here: SQLite's own wait is a sleep that can starve one.
         self._writer = threading.Lock()
-        self._closed = False
+        self._closed, self._checked_at = False, 0.0
+        self._files: SqliteFiles | None = None
         with ExitStack() as stack, self._explained():
+            stack.callback(lambda: self._files.close() if self._files else None)
             stack.callback(self._engine.dispose)
             self._check_writable()
             with self.read() as connection:
                 current = migrations.is_current(connection)
             saver_connection = stack.enter_context(closing(self._connect("DEFERRED")))
-            self.saver = Saver(saver_connection, serde=StrictSerializer())
+            self.saver = _Saver(saver_connection, serde=StrictSerializer())
             self.saver.lock = self._writer
-            self.store = Store(stack.enter_context(closing(self._connect())), index=store_index)
+            self.store = _Store(stack.enter_context(closing(self._connect())), index=store_index)
             self.store.conn.execute("PRAGMA foreign_keys = ON")  # A record takes its vectors along.
+            self.saver.using = self.store.using = self._using
             self._set_up(current)
+            self._files = SqliteFiles(self.path)
             self._resources = stack.pop_all()
 
     def close(self) -> None:
         self._closed = True
         self._resources.close()
 
+    def check(self) -> None:
+        if self._closed:
+            raise StorageError("This desk is closed.")
+        if self._files:
+            self._checked_at = 0.0
+            self._files.check()
+            self._checked_at = time.monotonic()
+
     @contextmanager
     def read(self) -> Iterator[Connection]:
+        if time.monotonic() > self._checked_at + CHECK_SECONDS:
+            self.check()
         with self._explained(), self._engine.connect() as connection:
             yield connection
 
@@ -83,6 +124,7 @@ class Sqlite:
             with self.read() as connection:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
                 yield connection
+                self.check()
                 connection.commit()
         finally:
             self._writer.release()
@@ -93,9 +135,23 @@ class Sqlite:
             if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
                 raise self._error(sqlite3.SQLITE_BUSY)
 
-    def _connect(self, isolation_level: Literal["DEFERRED"] | None = None) -> sqlite3.Connection:
+    @contextmanager
+    def _using(self, connection: sqlite3.Connection, commits: bool) -> Iterator[sqlite3.Cursor]:
+        """LangGraph's own cursors commit after an error too, and so keep half a write."""
         if self._closed:
-            raise StorageError("This desk is closed.")
+            self.check()
+        with self._explained(), closing(connection.cursor()) as cursor:
+            try:
+                yield cursor
+                if commits:
+                    self.check()
+                    connection.commit()
+            finally:
+                if connection.in_transaction:
+                    connection.rollback()
+
+    def _connect(self, isolation_level: Literal["DEFERRED"] | None = None) -> sqlite3.Connection:
+        self.check()  # Or a deleted file would be created anew.
         return sqlite3.connect(
             self.path,
             timeout=BUSY_SECONDS,
@@ -111,7 +167,9 @@ class Sqlite:
             raise self._error(sqlite3.SQLITE_READONLY)
 
     def _set_up(self, current: bool) -> None:
-        with self.locks.setup(BUSY_SECONDS * 2):
+        """Under a lock, since SQLite's own setup is not safe in a race."""
+        late = self._error(sqlite3.SQLITE_BUSY)
+        with awaited(self.locks, "setup", "", BUSY_SECONDS * 2, late):
             self.saver.setup()
             self.store.setup()
             if not current:
@@ -130,4 +188,5 @@ class Sqlite:
             raise self._error(code) from error
 
     def _error(self, code: int) -> StorageError:
-        return StorageError(f"The database {self.path} {_CAUSES[code]}.")
+        kind = PassingStorageError if code in _PASSING else StorageError
+        return kind(f"The database {self.path} {_CAUSES[code]}.")

@@ -24,7 +24,7 @@ class Health:
 
 class Vitals:
     def __init__(self, database: Database) -> None:
-        self._read, self._write = database.read, database.write
+        self._read, self._write, self._check = database.read, database.write, database.check
 
     def beat(self, process: str, workers: int) -> None:
         now = datetime.now(UTC)
@@ -36,6 +36,7 @@ class Vitals:
                 connection.execute(insert(pulses), row)
 
     def health(self) -> Health:
+        self._check()
         now = datetime.now(UTC)
         alive = select(func.sum(pulses.c.workers)).where(pulses.c.at >= now - _SILENCE)
         due = select(func.count(), func.min(jobs.c.since)).where(~jobs.c.held, jobs.c.since <= now)

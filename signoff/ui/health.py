@@ -14,7 +14,7 @@ def route(desk: Desk) -> Route:
         try:
             health = Care(desk).health()
         except StorageError:
-            return JSONResponse({"ok": False, "error": "The database cannot be read."}, 503)
+            return JSONResponse({"ok": False, "error": "The database cannot be used."}, 503)
         return JSONResponse(vars(health), 200 if health.ok else 503)
 
     return Route("/health", answer)

@@ -1,6 +1,7 @@
 """`signoff serve`: the pages, with workers that run before the first visitor comes."""
 
 import asyncio
+import signal
 import sys
 import tomllib
 from collections.abc import AsyncIterator, Iterator, Mapping
@@ -11,6 +12,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from signoff import service
 from signoff.login import Login
 from signoff.settings import Settings, read_secrets
 from signoff.site import SITE
@@ -28,6 +30,9 @@ def serve(settings: Settings, *, host: str, port: int, samples: bool, workers: i
 
     @asynccontextmanager
     async def lifespan(_: st.App) -> AsyncIterator[None]:
+        # Uvicorn's handler, which by itself would ignore every signal while a job holds it up.
+        shut_down: Any = signal.getsignal(signal.SIGTERM)
+        service.on_first_signal(lambda number: shut_down(number, None))
         name = f"[{host}]" if ":" in host else host
         print(f"Signoff is at http://{name}:{st.get_option('server.port')}", flush=True)
         if login:
@@ -39,6 +44,8 @@ def serve(settings: Settings, *, host: str, port: int, samples: bool, workers: i
         finally:
             await asyncio.to_thread(desk.close)
 
+    # Uvicorn raises the signal again once it has shut down.
+    service.on_first_signal(lambda _: sys.exit())
     script = SITE / "app.py"
     bundled = tomllib.loads((SITE / ".streamlit" / "config.toml").read_text(encoding="utf-8"))
     # Streamlit puts the launcher's folder on sys.path. Under `python -m signoff` that is the

@@ -14,7 +14,7 @@ import pytest
 
 from signoff import Desk
 from signoff.errors import StorageError
-from signoff.runs import queue
+from signoff.runs import queue, workers
 from signoff.site import SITE
 from tests import flows
 from tests.browser.driving import until
@@ -97,7 +97,7 @@ def test_a_frozen_worker_is_not_overtaken(hire, at_the_gate, clerk, world):
     os.kill(first.pid, signal.SIGSTOP)
     world.let_pass(first.pid, hire().pid)
     with pytest.raises(TimeoutError):
-        clerk.wait(thread_id, 3 * queue.RESCUE_SECONDS)
+        clerk.wait(thread_id, 5 * workers.POLL_SECONDS)
     os.kill(first.pid, signal.SIGCONT)
     assert_answered_once(clerk, thread_id, first)
 
@@ -170,6 +170,7 @@ def test_a_decision_is_not_stored_without_its_job(db, open_desk, start):
 
 def test_workers_wake_on_a_notification(db, open_desk, clerk, monkeypatch):
     monkeypatch.setattr(queue, "POLL_SECONDS", 600)
+    monkeypatch.setattr(workers, "POLL_SECONDS", 600)
     open_desk({"twice": flows.twice()}, workers=1)
     until(lambda: rows(db, "pg_stat_activity WHERE query LIKE 'LISTEN%signoff:start%'")[0])
     # Procrastinate misses one that comes while it is looking, and leaves that to its next poll.

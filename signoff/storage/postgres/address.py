@@ -41,7 +41,9 @@ class Address:
     def conninfo(self) -> str:
         return make_conninfo(self.public, password=self.password)
 
-    def error(self, how: str, cause: object) -> StorageError:
+    def error(
+        self, how: str, cause: object, kind: type[StorageError] = StorageError
+    ) -> StorageError:
         # libpq leads up to the cause with the address, which is named already.
         said = one_line(str(cause).strip().partition("\n")[0].rpartition(" failed: ")[2], 300)
-        return StorageError(f"The Postgres database {self._name} {how} ({said}).")
+        return kind(f"The Postgres database {self._name} {how} ({said}).")

@@ -31,6 +31,9 @@ class Postgres:
     def close(self) -> None:
         self._sessions.close()
 
+    def check(self) -> None:
+        self._sessions.check()
+
     def read(self) -> AbstractContextManager[Connection]:
         return self._sessions.connection()
 
@@ -43,7 +46,7 @@ class Postgres:
         with self.read() as connection:
             raw = driver(connection)
             try:
-                raw.execute(f"BEGIN; SELECT {locks}".encode(), prepare=False)
+                self._sessions.ask(connection, locks, begin=True)
                 yield connection
                 raw.commit()
             finally:

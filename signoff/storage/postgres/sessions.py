@@ -5,8 +5,7 @@ its lock has lost its means of writing too, however late it learns of it.
 """
 
 import threading
-import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -17,6 +16,8 @@ from sqlalchemy import Connection, create_engine
 from sqlalchemy.exc import DBAPIError
 
 from signoff.errors import StorageError
+from signoff.storage.database import PassingStorageError, lock_number
+from signoff.storage.postgres import poolers
 from signoff.storage.postgres.address import Address
 
 _SETTINGS = """
@@ -34,7 +35,26 @@ _OUTAGES = (
     psycopg.errors.IdleInTransactionSessionTimeout,
     psycopg.errors.InsufficientPrivilege,
     psycopg.errors.ReadOnlySqlTransaction,
+    psycopg.errors.UndefinedTable,  # The database was dropped, and made anew.
 )
+_PASSING = (
+    psycopg.errors.DeadlockDetected,
+    psycopg.errors.DiskFull,
+    psycopg.errors.LockNotAvailable,
+    psycopg.errors.OutOfMemory,
+    psycopg.errors.QueryCanceled,
+    psycopg.errors.ReadOnlySqlTransaction,  # What hosted databases do when their disk is full.
+)
+_TAKEN = """
+    SELECT classid::bigint << 32 | objid::bigint FROM pg_locks
+    WHERE locktype = 'advisory' AND objsubid = 1
+    AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+"""
+
+
+class _Session(psycopg.Connection[Any]):
+    backend: int
+    """The id of the server's process that it began with, which alone has its locks."""
 
 
 @dataclass
@@ -48,18 +68,18 @@ class _Held:
 _held: ContextVar[_Held | None] = ContextVar("the connection with the locks", default=None)
 
 
-def key(kind: str, name: str = "") -> str:
-    """An advisory lock's two numbers. A collision only delays a job."""
-    return ", ".join(str(zlib.crc32(each.encode()) >> 1) for each in (f"signoff {kind}", name))
+def key(kind: str, name: str = "") -> int:
+    return lock_number("signoff", kind, name)
 
 
-def driver(connection: Connection) -> psycopg.Connection[Any]:
-    return cast(psycopg.Connection[Any], connection.connection.driver_connection)
+def driver(connection: Connection) -> _Session:
+    return cast(_Session, connection.connection.driver_connection)
 
 
 class Sessions:
     def __init__(self, address: Address) -> None:
-        self._address, self._closed = address, False
+        self._address, self._closed, self._is_pooled = address, False, False
+        self._is_probed = False
         self._engine = create_engine(
             "postgresql+psycopg://",
             creator=self._connect,
@@ -76,8 +96,13 @@ class Sessions:
         self._closed = True
         self._engine.dispose()
 
+    def check(self) -> None:
+        if self._is_pooled:
+            raise self._address.error(poolers.REFUSAL, poolers.REMEDY)
+
     @contextmanager
     def connection(self) -> Iterator[Connection]:
+        self.check()
         held = self._held()
         with self._explained():
             if held is None:
@@ -100,17 +125,47 @@ class Sessions:
                 with self._explained():
                     held = _Held(self, stack.enter_context(self._borrowed()))
                 stack.callback(_held.reset, _held.set(held))
-            if taken := self._ask(f"SELECT pg_try_advisory_lock({key(kind, name)})"):
-                stack.callback(self._ask, f"SELECT pg_advisory_unlock({key(kind, name)})")
+            if taken := self._lock(key(kind, name)):
+                stack.callback(self._unlock, key(kind, name))
             yield taken
+
+    def taken(self, kind: str, names: Collection[str]) -> set[str]:
+        with self.connection() as connection:
+            keys = {number for (number,) in driver(connection).execute(_TAKEN)}
+        return {name for name in names if key(kind, name) in keys}
+
+    def ask(self, connection: Connection, columns: str, *, begin: bool = False) -> Any:
+        """Selects, and makes sure that the answer is from the connection's own backend."""
+        raw = driver(connection)
+        query = f"{'BEGIN; ' if begin else ''}SELECT pg_backend_pid(), {columns}"
+        cursor = raw.execute(query.encode(), prepare=False)
+        if begin:
+            cursor.nextset()
+        backend, answer, *_ = cursor.fetchall()[0]
+        self._is_pooled |= backend != raw.backend
+        self.check()
+        return answer
+
+    def _lock(self, number: int) -> bool:
+        with self.connection() as connection:
+            raw, attempt = driver(connection), f"pg_try_advisory_lock({number})"
+            if raw.backend != raw.info.backend_pid:
+                # Behind a pooler, another client may have had this backend, and taken the lock
+                # on it. Postgres would grant it again.
+                is_free = f"{number} NOT IN ({_TAKEN} AND pid = pg_backend_pid())"
+                attempt = f"CASE WHEN {is_free} THEN {attempt} END"
+            taken = self.ask(connection, attempt)
+        self._is_pooled |= taken is None
+        self.check()
+        return bool(taken)
+
+    def _unlock(self, number: int) -> None:
+        with self.connection() as connection:
+            self.ask(connection, f"pg_advisory_unlock({number})")
 
     def _held(self) -> _Held | None:
         held = _held.get()
         return held if held and held.sessions is self else None
-
-    def _ask(self, query: str) -> bool:
-        with self.connection() as connection:
-            return bool(driver(connection).execute(query.encode(), prepare=False).fetchall()[0][0])
 
     @contextmanager
     def _borrowed(self) -> Iterator[Connection]:
@@ -124,8 +179,17 @@ class Sessions:
     def _connect(self) -> psycopg.Connection[Any]:
         if self._closed:
             raise StorageError("This desk is closed.")
-        connection = psycopg.connect(self._address.conninfo, autocommit=True)
-        connection.execute(_SETTINGS)
+        with ExitStack() as stack:
+            connection = _Session.connect(self._address.conninfo, autocommit=True)
+            stack.callback(connection.close)
+            connection.backend = poolers.backend_of(connection)
+            # A pooler makes up the id that it tells a client, so a direct connection is known.
+            if connection.backend != connection.info.backend_pid and not self._is_probed:
+                self._is_pooled |= poolers.shares_backends(connection, self._address.conninfo)
+                self._is_probed = True
+            self.check()
+            connection.execute(_SETTINGS)
+            stack.pop_all()
         return connection
 
     @contextmanager
@@ -134,9 +198,12 @@ class Sessions:
             yield
         except (DBAPIError, psycopg.Error) as error:
             cause = error.orig if isinstance(error, DBAPIError) else error
+            self._is_pooled |= isinstance(cause, poolers.SYMPTOMS)
+            self.check()
             if not isinstance(cause, _OUTAGES):
                 raise
-            raise self._address.error("cannot be used just now", cause) from None
+            kind = PassingStorageError if isinstance(cause, _PASSING) else StorageError
+            raise self._address.error("cannot be used just now", cause, kind) from None
 
 
 def _is_lost(connection: Connection) -> bool:

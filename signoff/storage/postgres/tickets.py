@@ -1,11 +1,10 @@
-"""Procrastinate's jobs, which are tickets for Signoff's own.
+"""Procrastinate's jobs, which are tickets that tell a worker to look for Signoff's own.
 
-A trigger issues one in the transaction that adds or releases a job, so no job is without. A spare
-ticket does no harm: what runs, and whether anything does, is decided under the thread's lock.
+A trigger issues one in the transaction that adds or releases a job. A spare ticket does no harm,
+and a lost one only a short delay: what runs is decided by `signoff_jobs`, under the thread's lock.
 """
 
 import hashlib
-from typing import NamedTuple
 
 from sqlalchemy import text
 
@@ -13,22 +12,13 @@ from signoff.storage.database import Database
 
 TASK = "signoff.carry_out"
 
-_TAKEN = text(f"""
-    SELECT ticket.id, job.id, job.thread_id
-    FROM procrastinate_jobs AS ticket
-    LEFT JOIN signoff_jobs AS job ON job.id = (ticket.args ->> 'job')::bigint
-    WHERE ticket.task_name = '{TASK}' AND ticket.status <> 'todo'
+_DROP_LOST = text(f"""
+    DELETE FROM procrastinate_jobs
+    WHERE task_name = '{TASK}' AND status <> 'todo' AND NOT EXISTS (
+        SELECT FROM procrastinate_workers AS worker
+        WHERE worker.id = worker_id AND last_heartbeat > now() - interval '1 minute'
+    )
 """)
-_REISSUE = text("""
-    WITH lost AS (DELETE FROM procrastinate_jobs WHERE id = :id AND status <> 'todo' RETURNING id)
-    UPDATE signoff_jobs SET held = held WHERE id = :job AND EXISTS (SELECT FROM lost)
-""")
-
-
-class Ticket(NamedTuple):
-    id: int
-    job: int | None
-    thread_id: str | None
 
 
 def queue(graph: str, *, starts: bool) -> str:
@@ -37,18 +27,11 @@ def queue(graph: str, *, starts: bool) -> str:
     return f"signoff:{'start' if starts else 'act'}:{hashed}"
 
 
-class Tickets:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+def is_for_starts(queue: str) -> bool:
+    return queue.startswith("signoff:start:")
 
-    def taken(self) -> set[Ticket]:
-        with self._database.read() as connection:
-            return {Ticket(*row) for row in connection.execute(_TAKEN)}
 
-    def reissue_if_lost(self, ticket: Ticket) -> None:
-        """A worker that is alive, even a frozen one, holds the lock of its ticket's thread."""
-        with self._database.locks.attempt("thread", ticket.thread_id) as is_free:
-            pass
-        if is_free:
-            with self._database.write(ticket.thread_id or "") as connection:
-                connection.execute(_REISSUE, {"id": ticket.id, "job": ticket.job})
+def drop_lost(database: Database) -> None:
+    """Those that a worker had in hand when it died."""
+    with database.read() as connection:
+        connection.execute(_DROP_LOST)

@@ -1,0 +1,79 @@
+"""Finds the jobs that can run now, however many others wait for a lock."""
+
+from collections.abc import Collection, Iterator
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any, NamedTuple
+
+from sqlalchemy import Select, bindparam, select
+
+from signoff.storage.database import Database
+from signoff.storage.rows import RANKS
+from signoff.storage.tables import jobs, threads
+
+_PAGE = 32
+
+
+class Due(NamedTuple):
+    thread_id: str
+    owner: str | None
+    """Whose lock it needs. A start needs none."""
+    is_only: bool
+    """Whether no other job is due."""
+
+
+class DueJobs:
+    def __init__(self, database: Database) -> None:
+        self._read, self._locks = database.read, database.locks
+
+    def find(
+        self, graphs: Collection[str], busy_owners: set[str | None], *, starts: bool
+    ) -> Iterator[Due]:
+        """Each thread that has one, in order. The caller adds the owners that it finds locked."""
+        rank, now = RANKS["start" if starts else "decide"], datetime.now(UTC)
+        seen: set[str] = set()
+        while True:
+            # The database passes over the rest, which is far quicker than fetching them.
+            owners = [owner for owner in busy_owners if owner is not None]
+            wanted = {"graphs": [*graphs], "rank": rank, "now": now}
+            wanted |= {"threads": [*seen], "owners": owners}
+            with self._read() as connection:
+                rows = connection.execute(_query(bool(seen), bool(owners)), wanted).all()
+            is_only = len(rows) == 1 and not seen
+            begun = {row.thread_id for row in rows if row.attempts}
+            running = self._locks.taken("thread", begun) if begun else set()
+            seen |= running
+            busy_owners |= {_owner(row) for row in rows if row.thread_id in running} - {None}
+            for row in rows:
+                if row.thread_id not in seen and _owner(row) not in busy_owners:
+                    seen.add(row.thread_id)
+                    yield Due(row.thread_id, _owner(row), is_only)
+            if len(rows) < _PAGE:
+                return
+
+
+def _owner(row: Any) -> str | None:
+    return None if row.kind == "start" else row.owner
+
+
+@cache
+def _query(skips_threads: bool, skips_owners: bool) -> Select[Any]:
+    query: Select[Any] = (
+        select(*jobs.c["thread_id", "kind", "attempts"], threads.c.owner)
+        .join_from(jobs, threads, jobs.c.thread_id == threads.c.id)
+        .where(
+            jobs.c.held == False,  # noqa: E712 - an equality can use the index
+            jobs.c.rank <= bindparam("rank"),
+            jobs.c.due_at <= bindparam("now"),
+            # Concatenated, so that SQLite walks the few jobs and not a graph's many threads.
+            (threads.c.graph + "").in_(bindparam("graphs", expanding=True)),
+        )
+        .order_by(jobs.c.rank, jobs.c.due_at)
+        .limit(_PAGE)
+    )
+    if skips_threads:
+        query = query.where(jobs.c.thread_id.not_in(bindparam("threads", expanding=True)))
+    if skips_owners:
+        is_free = threads.c.owner.not_in(bindparam("owners", expanding=True))
+        query = query.where(is_free | threads.c.owner.is_(None) | (jobs.c.kind == "start"))
+    return query
