@@ -33,7 +33,7 @@ from signoff.site import SITE
 from signoff.spelling import hint, nearest
 from signoff.values import humanize, one_line
 
-__all__ = ["Catalog", "Entry", "Graph", "GraphSource", "is_server"]
+__all__ = ["Catalog", "Entry", "Graph", "GraphSource", "fields_of", "is_server"]
 
 GraphSource = str | os.PathLike[str] | Mapping[str, Any] | None
 
@@ -42,6 +42,14 @@ _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 def is_server(source: GraphSource) -> bool:
     return isinstance(source, str) and source.startswith(("http://", "https://"))
+
+
+def fields_of(schema: dict[str, Any] | None) -> dict[str, Any]:
+    """The JSON Schema of each of an object's fields."""
+    schema = schema or {}
+    if "$ref" in schema:
+        schema = schema.get("$defs", {}).get(schema["$ref"].rpartition("/")[2], {})
+    return dict(schema.get("properties", {}))
 
 
 @dataclass
@@ -143,6 +151,12 @@ class Entry:
                     f"callers_may_set names {name!r}, which the graph {self.name!r} does not take"
                     + hint(nearest(name, known))
                 )
+        listed = config.callers_may_set or ()
+        if "context" in listed and any(name.startswith("context.") for name in listed):
+            raise InvalidInput(
+                f"callers_may_set of {self.name!r} cannot name both the state field 'context' "
+                "and fields of the context, since one argument would stand for both."
+            )
         if config.context is None:
             return
         for name in config.context if self.context_fields else ():
@@ -152,18 +166,30 @@ class Entry:
                     + hint(nearest(name, self.context_fields))
                 )
         try:
-            self.check_context(config.context)
+            self._check_set_context(config.context)
         except InvalidInput as error:
             said = str(error).removeprefix("The context")
             raise InvalidInput(f"The context that is set for {self.name!r}{said}") from None
 
+    def _check_set_context(self, context: dict[str, Any]) -> None:
+        self.check_context(context)
+
     @cached_property
     def input_fields(self) -> list[str] | None:
         """The fields that its input may have, or None if they are not declared."""
-        builder = getattr(self.graph, "builder", None) if self.has_code else None
+        builder = getattr(self.graph, "builder", None)
         if builder:
             return list(builder.schemas[builder.input_schema])
-        return list((self.schemas[0] or {}).get("properties", ())) or None
+        return list(fields_of(self.schemas[0])) or None
+
+    @cached_property
+    def input_is_state(self) -> bool:
+        """Whether its input has every field of its state, under whichever name."""
+        builder = getattr(self.graph, "builder", None)
+        if builder is None:  # An @entrypoint has a parameter, and no state.
+            return False
+        state = builder.schemas[builder.state_schema].keys() - builder.managed.keys()
+        return bool(state <= builder.schemas[builder.input_schema].keys())
 
     @cached_property
     def schemas(self) -> tuple[dict[str, Any] | None, dict[str, Any] | None]:

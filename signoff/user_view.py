@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from signoff import assigning, records
+from signoff.callers import Settable, settable
 from signoff.desk import Desk
 from signoff.errors import Conflict, Forbidden, InvalidInput
 from signoff.items import (
@@ -208,6 +209,11 @@ class UserView:
     def schemas(self, graph: str) -> tuple[dict[str, Any] | None, dict[str, Any] | None]:
         """The JSON Schemas of the graph's input and context, where it has them."""
         return self._catalog[graph].schemas
+
+    @needs("viewer")
+    def settable(self, graph: str) -> Settable:
+        """What an assistant may give when it starts the graph."""
+        return settable(self._catalog[graph], self._catalog.config.of(graph))
 
     @needs("viewer")
     def last_check(self, graph: str) -> Any:

@@ -42,6 +42,44 @@ typed = line(ask=lambda _: {"log": [interrupt("Go?"), interrupt("Sum?", response
     return {"SIGNOFF_GRAPHS": "langgraph.json"}
 
 
+NOISY = """
+import atexit, ctypes, os, subprocess, sys
+from langgraph.types import interrupt
+from tests.check.graphs import line
+
+def noise():
+    print("from print")
+    sys.__stdout__.write("from the first stdout")
+    subprocess.run(["echo", "from a subprocess"])
+    ctypes.CDLL(None).puts(b"from C")
+
+noise()
+atexit.register(noise)
+graph = line(ask=lambda state: noise() or {"log": [interrupt("Go?")]})
+"""
+
+
+def test_what_a_graph_prints_stays_out_of_json(signoff, tmp_path):
+    (tmp_path / "noisy.py").write_text(NOISY)
+    (tmp_path / "langgraph.json").write_text('{"graphs": {"g": "noisy.py:graph"}}')
+    (tmp_path / "rows.jsonl").write_text('{"log": []}')
+
+    def printed(*arguments):
+        value = json.loads(signoff(*arguments, "--json", "--graphs", "langgraph.json"))
+        assert all(f"from {x}" in signoff.err for x in ("print", "the first", "a subp", "C"))
+        return value
+
+    (item,) = printed("submit", "g", "--input", "{}")["items"]
+    assert printed("decide", item["id"], "reply", "yes")["status"] == "done"
+    assert printed("import", "g", "rows.jsonl")["started"] == 1
+    exported = signoff("export", "history", "--json", "--output", "/dev/stdout")
+    assert json.loads(exported)["action"] == "reply"
+
+
+def test_help_is_printed_to_stdout(signoff):
+    assert "--json" in signoff("submit", "--help")
+
+
 def test_the_main_job(signoff):
     thread = json.loads(signoff("submit", "upsert_trail", TEXT, "--owner", "kim", "--json"))
     item = thread["items"][0]["id"]

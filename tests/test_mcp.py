@@ -27,7 +27,7 @@ from pathlib import Path
 from langgraph.func import entrypoint
 from langgraph.graph import START, StateGraph
 from langgraph.types import interrupt
-from pydantic import BaseModel
+from pydantic import BaseModel, create_model
 
 print("noise on import", end="", flush=True)
 
@@ -47,8 +47,14 @@ class Pet(BaseModel):
     owner: str
     greeting: str = ""
 
-def graph(state, node):
-    return StateGraph(state).add_node("only", node).add_edge(START, "only")
+class Refund(BaseModel):
+    amount: int
+    approved: bool = False
+
+def graph(given, node):
+    state = create_model("State", __base__=given, approved=(bool, False))
+    builder = StateGraph(state, input_schema=given, output_schema=given)
+    return builder.add_node("only", node, input_schema=state).add_edge(START, "only")
 
 def ask(state):
     print("noise from print", end="", flush=True)
@@ -68,6 +74,8 @@ def fail(state):
 pay, slow, failing = graph(Invoice, ask), graph(Gate, hold), graph(Invoice, fail)
 greet = graph(Pet, lambda state: {"greeting": "Hello " + state.owner})
 huge = graph(Invoice, lambda state: interrupt({"text": "x" * state.amount}))
+
+whole = StateGraph(Refund).add_node("only", ask).add_edge(START, "only")
 
 @entrypoint()
 def scalar(text: str):
@@ -122,6 +130,7 @@ def connected(folder, server, **options):
 def project(folder):
     (folder / "own.py").write_text(OWN_GRAPHS)
     names = {name: name for name in ("pay", "slow", "failing", "huge", "scalar", "missing")}
+    names |= {"whole": "whole"}
     names |= {"say hello": "greet", "say_hello": "pay", "thread_status": "greet", "привет": "greet"}
     listed = {name: f"own.py:{graph}" for name, graph in names.items()}
     (folder / "langgraph.json").write_text(json.dumps({"graphs": listed}))
@@ -290,7 +299,12 @@ def test_a_graph_that_ends_gives_its_state_and_keeps_its_own_owner_field(own):
 
 
 @pytest.mark.parametrize(
-    ("graph", "said"), [("missing", "could not be loaded"), ("scalar", "takes neither messages")]
+    ("graph", "said"),
+    [
+        ("missing", "could not be loaded"),
+        ("scalar", "takes neither messages"),
+        ("whole", "takes its whole state"),
+    ],
 )
 def test_a_graph_that_cannot_be_started_is_left_out_with_its_reason(own, graph, said):
     assert graph not in own.tools()

@@ -1,5 +1,7 @@
 """What a tool takes, as a JSON Schema, and the check of a call against it."""
 
+import json
+import re
 from typing import Any
 
 from jsonschema import Draft202012Validator
@@ -25,26 +27,45 @@ def name(description: str) -> Schema:
 
 
 def of_input(schema: Schema | None) -> Schema | None:
-    """A graph's input schema as a tool's, or None if its input has no named fields."""
+    """The fields and definitions of a graph's input or context, or None if it is no mapping."""
     root = dict(schema or {})
     definitions = {key: _closed(each) for key, each in root.get("$defs", {}).items()}
     if "$ref" in root:  # A recursive model. Clients look for the fields at the top.
         root |= definitions.get(root.pop("$ref").rpartition("/")[2], {})
     if root.setdefault("type", "object") != "object":
         return None
-    root = _closed(root) | ({"$defs": definitions} if definitions else {})
     fields = {key: _without_null_default(each) for key, each in root.get("properties", {}).items()}
-    root.pop("default", None)
-    return root | {"properties": fields}
+    return {"properties": fields, "required": root.get("required", []), "$defs": definitions}
+
+
+def picked(whole: Schema, names: list[str]) -> Schema:
+    """Takes only these of the fields that `of_input` gave. One that it lacks may be any value."""
+    fields = {name: whole["properties"].get(name, {}) for name in names}
+    required = {name: fields[name] for name in names if name in whole["required"]}
+    return taking(required, {}) | {"properties": fields}
+
+
+def with_definitions(schema: Schema, known: dict[str, Schema]) -> Schema:
+    """Adds those that it refers to. The others would describe what is not offered."""
+    used: dict[str, Schema] = {}
+    referring = [schema]
+    for each in referring:
+        for name in re.findall(r'"#/\$defs/([^"]+)"', json.dumps(each, ensure_ascii=False)):
+            if name in known and name not in used:
+                used[name] = known[name]
+                referring.append(known[name])
+    return schema | ({"$defs": used} if used else {})
 
 
 def check(arguments: dict[str, Any], schema: Schema) -> None:
     """The SDK checks nothing, and a graph drops a misspelt field without a word."""
     known = schema["properties"]
     unknown = [key for key in arguments if key not in known]
-    if unknown and schema.get("additionalProperties") is False:
+    if unknown:
         named = one_line(" or ".join(map(repr, unknown)), 200)
-        raise InvalidInput(f"There is no argument named {named} (known: {', '.join(known)}).")
+        raise InvalidInput(
+            f"There is no argument named {named} (known: {', '.join(known) or 'none'})."
+        )
     if missing := [key for key in schema.get("required", ()) if key not in arguments]:
         raise InvalidInput(f"The argument {missing[0]!r} is missing.")
     # An empty registry, so that a `$ref` to another host is never fetched.

@@ -61,8 +61,7 @@ class Calls:
             raise NotFound(faults.get(name) or self._desk.trouble() or unknown)
         starter = starters[name]
         arguments.check(check_json(given, "The input"), starter.tool.input_schema)
-        input, owner = starter.submission(given)
-        return self._desk.submit(starter.workflow.name, input, owner=owner).id
+        return self._desk.submit(starter.workflow.name, **starter.submission(given)).id
 
     async def _read(self, name: str, given: dict[str, Any]) -> results.Result:
         arguments.check(given, tools.READERS[name].input_schema)

@@ -11,14 +11,15 @@ from mcp.server import Server
 from mcp.server.stdio import stdio_server
 from mcp.types import CallToolRequestParams, CallToolResult, ListToolsResult
 
-from signoff import service
+from signoff import printing, service
 from signoff.assistant.calls import Calls
 from signoff.assistant.tools import INSTRUCTIONS
 from signoff.settings import Settings
 
 
 def serve(settings: Settings, *, by: str, timeout: float) -> None:
-    incoming, outgoing = _take_stdio()
+    incoming, replies = _take_stdin(), os.dup((printing.output or sys.stdout).fileno())
+    outgoing = os.fdopen(replies, "w", encoding="utf-8", newline="\n")
     # The transport's read cannot be interrupted, and a job that is cut short is taken up again.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     with service.start(settings) as desk:
@@ -49,16 +50,13 @@ async def _run(calls: Calls, incoming: TextIO, outgoing: TextIO) -> None:
         pass  # The client died, which is one way to leave.
 
 
-def _take_stdio() -> tuple[TextIO, TextIO]:
-    """Keeps the client's pipes from graphs: what they print goes to stderr, and they read nothing.
+def _take_stdin() -> TextIO:
+    """Keeps the client's requests from graphs, which then read nothing.
 
     The SDK would do so only while it serves, but workers run graphs before and after that.
     """
     incoming = os.fdopen(os.dup(0), encoding="utf-8", errors="replace")
-    outgoing = os.fdopen(os.dup(1), "w", encoding="utf-8", newline="\n")
     nothing = os.open(os.devnull, os.O_RDONLY)
     os.dup2(nothing, 0)
     os.close(nothing)
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr
-    return incoming, outgoing
+    return incoming

@@ -10,7 +10,10 @@ from mcp.types import Tool, ToolAnnotations
 
 from signoff.assistant import arguments
 from signoff.assistant.results import Result, Story, ThreadReport, Todos
+from signoff.callers import Settable
+from signoff.errors import InvalidInput
 from signoff.items import Workflow
+from signoff.limits import check_text
 from signoff.user_desk import UserDesk
 
 STATUS, STORY, TODOS = "thread_status", "owner_story", "owner_todos"
@@ -25,6 +28,7 @@ _PROPOSES = (
     "and review link. It cannot approve, edit, cancel or retry: only a person can, at that link. "
     f"To follow the thread call {STATUS}, because calling this again starts another."
 )
+_WITHHELD = "It takes no input until the operator lists the fields under callers_may_set."
 _WHOSE = "Whose records it is about, not who reviews it."
 _LONGEST_NAME = 128
 _THREAD_REPORT = ThreadReport.model_json_schema()
@@ -79,15 +83,23 @@ class Starter:
 
     tool: Tool
     workflow: Workflow
-    owner_is_input: bool
+    settable: Settable
 
-    def submission(self, given: dict[str, Any]) -> tuple[str | dict[str, Any], str | None]:
-        """The graph's input and the thread's owner, from arguments that have been checked."""
+    def submission(self, given: dict[str, Any]) -> dict[str, Any]:
+        """What to submit, from arguments that have been checked."""
+        input = {}
+        for field in self.settable.fields:
+            if (name := _argument(field, self.settable)) not in given:
+                continue
+            input[field] = given[name]
+            if field in self.settable.conversations:
+                input[field] = [{"role": "user", "content": check_text(given[name], "The text")}]
         owner = given.get("owner")
-        owner = owner if isinstance(owner, str) and owner else None
-        if self.workflow.takes_text:
-            return given["message"], owner
-        return {k: v for k, v in given.items() if k != "owner" or self.owner_is_input}, owner
+        return {
+            "input": input,
+            "owner": owner if isinstance(owner, str) and owner else None,
+            "context": given.get("context") if self.settable.context else None,
+        }
 
 
 def starters(desk: UserDesk, *, bundled: bool) -> tuple[dict[str, Starter], dict[str, str]]:
@@ -99,40 +111,68 @@ def starters(desk: UserDesk, *, bundled: bool) -> tuple[dict[str, Starter], dict
         name = names[workflow.name]
         if workflow.error:
             faults[name] = workflow.error
-        elif not workflow.offered:
-            continue
-        elif (takes := _input_of(workflow, desk)) is None:
-            faults[name] = f"The graph {workflow.name!r} takes neither messages nor a mapping."
-        else:
-            found[name] = _starter(name, workflow, takes, bundled)
+        elif workflow.offered:
+            settable = desk.settable(workflow.name)
+            try:
+                takes = _takes(workflow, settable, *desk.schemas(workflow.name))
+                tool = _tool(name, workflow, takes, bundled, settable.is_withheld)
+                found[name] = Starter(tool, workflow, settable)
+            except InvalidInput as error:
+                faults[name] = str(error)
     return found, faults
 
 
-def _input_of(workflow: Workflow, desk: UserDesk) -> arguments.Schema | None:
-    if not workflow.takes_text:
-        return arguments.of_input(desk.schemas(workflow.name)[0])
+def _takes(
+    workflow: Workflow,
+    settable: Settable,
+    input_schema: arguments.Schema | None,
+    context_schema: arguments.Schema | None,
+) -> arguments.Schema:
+    input, context = arguments.of_input(input_schema), arguments.of_input(context_schema)
+    if input is None:
+        raise InvalidInput(f"The graph {workflow.name!r} takes neither messages nor a mapping.")
+    if settable.is_withheld and input["required"]:
+        raise InvalidInput(
+            f"The graph {workflow.name!r} takes its whole state, which no assistant may set: "
+            "give it an input_schema, or list its fields under callers_may_set in signoff.toml."
+        )
     message: arguments.Schema = {"type": "string", "description": "The request, in plain words."}
     message |= {"examples": workflow.examples[:2]} if workflow.examples else {}
-    return arguments.taking({"message": message}, {})
+    texts = {_argument(field, settable): message for field in settable.conversations}
+    others = [field for field in settable.fields if field not in settable.conversations]
+    takes, definitions = arguments.picked(input, others), input["$defs"]
+    fields = takes["properties"] = texts | takes["properties"]
+    takes["required"] = [*texts, *takes["required"]]
+    if settable.owner:
+        default = f" Default: {workflow.default_owner}." if workflow.default_owner else ""
+        fields.setdefault("owner", arguments.name(_WHOSE + default))
+    if settable.context and context:
+        fields["context"] = arguments.picked(context, settable.context)
+        definitions = context["$defs"] | definitions
+    return arguments.with_definitions(takes, definitions)
 
 
-def _starter(name: str, workflow: Workflow, takes: arguments.Schema, bundled: bool) -> Starter:
-    fields = takes["properties"]
-    default = f" Default: {workflow.default_owner}." if workflow.default_owner else ""
-    owner = fields.get("owner", arguments.name(_WHOSE + default))
+def _argument(field: str, settable: Settable) -> str:
+    """A conversation begins with one message, so that is the argument's name."""
+    return "message" if field == "messages" and "message" not in settable.fields else field
+
+
+def _tool(
+    name: str, workflow: Workflow, takes: arguments.Schema, bundled: bool, is_withheld: bool
+) -> Tool:
     about = [f"{workflow.title.rstrip('.')}.", workflow.description, _PROPOSES]
-    tool = Tool(
+    about += [_WITHHELD] if is_withheld else []
+    return Tool(
         name=name,
         title=workflow.title,
         description=" ".join(filter(None, about)),
-        input_schema=takes | {"properties": fields | {"owner": owner}},
+        input_schema=takes,
         output_schema=_THREAD_REPORT,
         # Only the bundled graphs are known to change nothing before they ask.
         annotations=ToolAnnotations(
             read_only_hint=False, destructive_hint=not bundled, idempotent_hint=False
         ),
     )
-    return Starter(tool, workflow, owner_is_input="owner" in fields)
 
 
 def _tool_names(graphs: Iterable[str]) -> dict[str, str]:

@@ -7,7 +7,7 @@ import sys
 import typer
 
 from signoff import printing, settings
-from signoff.cli import assistants, checking, files, operating, reviewing
+from signoff.cli import assistants, checking, files, operating, reviewing, stdout
 from signoff.errors import SignoffError
 
 app = typer.Typer(
@@ -42,6 +42,7 @@ def main() -> None:
         # An assistant's client chooses the folder, whose secrets could name any code as the graphs.
         if sys.argv[1:2] != ["mcp"]:
             settings.export_secrets()
+        stdout.reserve_in(app, but=reviewing.serve)
         app()
     except SignoffError as error:
         printing.say(str(error), err=True)

@@ -12,6 +12,9 @@ from signoff import printing
 from signoff.cli.options import AsJson, AssumeGraph, By, Db, Graphs, chosen, open_desk
 from signoff.errors import InvalidInput
 
+# By now these lead to stderr, where graphs print.
+_STDOUT = ("/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
+
 
 def import_files(
     graph: Annotated[str, typer.Argument(help="The graph's name.")],
@@ -69,6 +72,9 @@ def export(
             kind, format or ("jsonl" if as_lines else "csv")
         )
     try:
-        (output.write_bytes if output else sys.stdout.buffer.write)(content)
+        if output is None or str(output) in _STDOUT:
+            printing.write(content)
+        else:
+            output.write_bytes(content)
     except OSError as error:
         raise InvalidInput(f"Cannot write {output or 'the export'}: {error.strerror}.") from None

@@ -1,9 +1,15 @@
 """A server's graphs, as it last described them."""
 
 import time
+from contextlib import suppress
 from typing import Any
 
-from signoff.catalog import Catalog, Entry
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+
+from signoff.catalog import Catalog, Entry, fields_of
 from signoff.errors import InvalidInput, NotFound, Unavailable
 from signoff.items import Diagram, StateField
 from signoff.server.link import Broken, Link
@@ -27,16 +33,22 @@ class ServerEntry(Entry):
         except (InvalidInput, Broken):
             pass  # Some graphs cannot be described, and can be reviewed all the same.
         input, state = described.get("input_schema"), described.get("state_schema")
-        context = described.get("context_schema")
+        context, output = described.get("context_schema"), described.get("output_schema")
         self.schemas = input, context
-        self.takes_text = not (input or state) or "messages" in _members(input or state)
-        self.context_fields = {key: each.get("default") for key, each in _members(context).items()}
+        self.takes_text = not (input or state) or "messages" in fields_of(input or state)
+        self.context_fields = {key: each.get("default") for key, each in fields_of(context).items()}
         self.state_fields = [
             StateField(name=key, type=str(each.get("type", "any")), reducer="known to the server")
-            for key, each in _members(state).items()
+            for key, each in fields_of(state).items()
         ]
         edges = [(e["source"], e["target"], e.get("conditional", False)) for e in drawn["edges"]]
         self.diagram = Diagram(nodes=[node["id"] for node in drawn["nodes"]], edges=edges)
+        is_entrypoint = "__end__" in fields_of(state)
+        self.input_fields = list(fields_of(input if is_entrypoint else input or state)) or None
+        # Its state schema also has nodes' private fields. The output's is the state, unless set.
+        shown = fields_of(output).keys() & fields_of(state).keys()
+        is_narrower = bool(input) and fields_of(input).keys() < shown
+        self.input_is_state = not (is_narrower or is_entrypoint)
 
     @property
     def error(self) -> str | None:
@@ -44,6 +56,14 @@ class ServerEntry(Entry):
 
     def check_context(self, context: dict[str, Any]) -> None:
         """The server does."""
+
+    def _check_set_context(self, context: dict[str, Any]) -> None:
+        """The server would find the fault only after a decision."""
+        validator = Draft202012Validator(self.schemas[1] or {}, registry=Registry())
+        with suppress(Unresolvable):
+            if fault := best_match(validator.iter_errors(context)):
+                where = ".".join(map(str, fault.absolute_path)) or "context"
+                raise InvalidInput(f"The context is not valid ({where}: {fault.message}).")
 
 
 class ServerCatalog(Catalog):
@@ -76,10 +96,6 @@ class ServerCatalog(Catalog):
             for name, assistant in assistants
         }
         self._renewed = time.monotonic()
-
-
-def _members(schema: dict[str, Any] | None) -> dict[str, Any]:
-    return dict((schema or {}).get("properties", {}))
 
 
 def _no_code() -> None:
