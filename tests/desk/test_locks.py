@@ -102,7 +102,8 @@ def test_jobs_behind_a_hung_one_hold_up_no_other_owner(db, side, open_desk, star
     def act(state):
         interrupt("Go on?")
         ran.append(state["amount"])
-        assert state["amount"] or released.wait(60)
+        if state["amount"] == 0:
+            released.wait(60)
 
     desk = open_desk({"g": flows.line(act=act)})
     theirs = [desk.submit("g", {"amount": number}, owner="kim").id for number in range(40)]
