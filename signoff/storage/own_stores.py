@@ -92,6 +92,11 @@ class _Adapter(BaseStore):
         self._store: Any = store
         self.supports_ttl, self.ttl_config = store.supports_ttl, store.ttl_config
 
+    @property  # type: ignore[misc]
+    def __class__(self) -> Any:
+        """A tool's injected store is checked against its annotation, which may be the real kind."""
+        return type(self._store)
+
     def __getattr__(self, name: str) -> Any:
         return getattr(object.__getattribute__(self, "_store"), name)
 

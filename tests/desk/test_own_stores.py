@@ -3,11 +3,15 @@
 import asyncio
 import sqlite3
 from contextlib import asynccontextmanager, closing, contextmanager
+from typing import Annotated
 
 import pytest
 from anyio.from_thread import start_blocking_portal
+from langchain.agents import create_agent
+from langchain_core.tools import tool
 from langgraph.config import get_store
 from langgraph.func import entrypoint
+from langgraph.prebuilt import InjectedStore
 from langgraph.store.memory import InMemoryStore
 from langgraph.store.postgres import AsyncPostgresStore, PostgresStore
 from langgraph.store.sqlite import AsyncSqliteStore, SqliteStore
@@ -17,6 +21,7 @@ from signoff import Desk, InvalidInput
 from signoff.catalog import Catalog
 from signoff.check import check
 from signoff.storage import own_stores
+from tests.agents import Scripted
 from tests.flows import line
 
 KIM = ("bank",), "kim"
@@ -80,6 +85,17 @@ def called(inner):
 )
 def test_a_lasting_store_is_the_one_written(db, bank, build):
     assert_deposited(db, build(bank), bank)
+
+
+def test_a_tool_may_ask_for_its_kind_of_store(db, bank):
+    @tool
+    def balance(store: Annotated[SqliteStore, InjectedStore()]) -> int:
+        """Look it up."""
+        return store.get(*KIM).value["balance"]
+
+    agent = create_agent(Scripted(turns=[[("balance", {})]]), [balance], store=bank)
+    with Desk.open(db, {"g": agent}) as desk:
+        assert desk.wait(desk.submit("g", "Look").id).values["messages"][2].content == "1000"
 
 
 def test_a_factory_may_open_its_store_for_each_run(db, bank, file):
