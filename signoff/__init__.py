@@ -11,12 +11,13 @@ from signoff.errors import (
     StorageError,
     Unavailable,
 )
-from signoff.items import Decision, Event, Item, Thread
+from signoff.items import OMIT, Decision, Event, Item, Thread
 
 if TYPE_CHECKING:
     from signoff.desk import Desk
 
 __all__ = [
+    "OMIT",
     "Conflict",
     "Decision",
     "Desk",

@@ -21,11 +21,11 @@ class GraphConfig(BaseModel):
 
     context: dict[str, JsonValue] | None = None
     """For other programs' threads, whose own is lost. An empty one confirms the defaults."""
-    resume_with: str | None = Field(None, pattern=r"^.+:\w+$")
+    resume_with: str | None = Field(default=None, pattern=r"^.+:\w+$")
     """A function of (thread_id, metadata, values) that gives `context` and `configurable`."""
     volatile: list[str] = []
     """The payload's fields that may differ when a node asks again."""
-    step_limit: int = Field(1000, ge=1)
+    step_limit: int = Field(default=1000, ge=1)
     """For one job, where the graph has no limit of its own."""
     callers_may_set: list[str] | None = None
     """Over MCP: state fields, "owner" and "context.NAME"."""

@@ -1,5 +1,6 @@
 """The messages in a graph's state, as words."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from signoff.values import gist, to_json
@@ -15,6 +16,36 @@ def first_words(values: Any) -> str | None:
     return next((turn["text"] for turn in said if turn["role"] == "user"), None)
 
 
+def request(values: Any) -> str | None:
+    """What the person wrote last, which is what this turn is about."""
+    said = map(_turn, reversed(_messages(values)))
+    return next((turn["text"] for turn in said if turn["role"] == "user"), None)
+
+
+def last_calls(messages: Any) -> list[dict[str, Any]]:
+    """The tool calls that end a conversation and have no result yet."""
+    answered = set()
+    for message in reversed(messages) if isinstance(messages, list) else ():
+        if id := _member(message, "tool_call_id"):
+            answered.add(id)
+        else:
+            calls = _member(message, "tool_calls")
+            found = (c for c in calls if isinstance(c, dict)) if isinstance(calls, list) else ()
+            return [call for call in found if call.get("id") and call["id"] not in answered]
+    return []
+
+
+def tool_errors(values: Iterable[Any]) -> dict[str, str]:
+    """By a call's id, what its tool said if it failed. Each value may be a message or several."""
+    messages = (each for v in values for each in (v if isinstance(v, list) else [v]))
+    return {
+        id: _text(_member(message, "content"))
+        for message in messages
+        if isinstance(id := _member(message, "tool_call_id"), str)
+        and _member(message, "status") == "error"
+    }
+
+
 def conversation(values: Any) -> list[dict[str, str]]:
     """The last messages, each with its `role` and `text`, without the system's instructions."""
     turns = map(_turn, _messages(values)[-MAX_MESSAGES:])
@@ -23,6 +54,10 @@ def conversation(values: Any) -> list[dict[str, str]]:
         for turn in turns
         if turn["text"] and turn["role"] != "system"
     ]
+
+
+def _member(message: Any, name: str) -> Any:
+    return message.get(name) if isinstance(message, dict) else getattr(message, name, None)
 
 
 def _messages(values: Any) -> list[Any]:

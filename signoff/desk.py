@@ -1,8 +1,9 @@
 """The one front door. Pages, the command and other programs call nothing else."""
 
+import logging
 import os
 from collections.abc import Callable, Collection, Mapping
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any, Self
 from uuid import uuid4
@@ -11,13 +12,18 @@ from langgraph.store.base import BaseStore
 
 from signoff import formats, server
 from signoff.catalog import Catalog, GraphSource, is_server
-from signoff.errors import Conflict, InvalidInput, NotFound
+from signoff.config import ConfigSource
+from signoff.configuring import ConfigInForce, OwnConfig
+from signoff.errors import Conflict, InvalidAnswer, InvalidInput, NotFound, Unavailable
 from signoff.items import Action, Decision, Event, Item, Person, Thread, VerifiedName
-from signoff.limits import MAX_DELAY, check_name, check_page
+from signoff.limits import MAX_DELAY, check_json, check_name, check_page
 from signoff.reviews import differences
 from signoff.rights import Terms
+from signoff.runs import self_test
 from signoff.runs.engine import Engine
+from signoff.runs.position import position_of
 from signoff.runs.pulse import Pulse
+from signoff.runs.reading import Reading
 from signoff.runs.seam import Home, Watch
 from signoff.runs.watcher import Watcher
 from signoff.runs.workers import hire
@@ -25,11 +31,14 @@ from signoff.storage.database import Database, open_database
 from signoff.storage.ledger import Ledger
 from signoff.storage.queries import Queries
 from signoff.storage.rows import StoredThread
+from signoff.storage.sightings import Sightings
 from signoff.submission import prepare
 from signoff.values import one_line
 
 if TYPE_CHECKING:
     from signoff.user_desk import UserDesk
+
+log = logging.getLogger("signoff")
 
 
 class Desk:
@@ -48,13 +57,17 @@ class Desk:
         around_runs: Callable[[], AbstractContextManager[Any]] = nullcontext,
         assume_graph: str | None = None,
         allow_types: Collection[str] = (),
+        config: OwnConfig | None = None,
     ) -> None:
+        self._config = ConfigInForce(catalog, database, config)
         self._catalog, self._database = catalog, database
         self._queries, self._ledger = Queries(database), Ledger(database)
         self._engine: Home
         self._watcher: Watch
         if not catalog.is_on_server:
-            self._engine = engine = Engine(catalog, database, around_runs, allow_types)
+            self._engine = engine = Engine(
+                catalog, database, self._config, around_runs, allow_types
+            )
             self._watcher = Watcher(catalog, engine, database, assume_graph)
         else:
             self._engine, self._watcher = server.connect(catalog, database)
@@ -77,6 +90,8 @@ class Desk:
         assume_graph: str | None = None,
         allow_types: Collection[str] = (),
         server_key: str | None = None,
+        config: ConfigSource = None,
+        replace_config: bool | None = None,
     ) -> Self:
         """Opens a SQLite file or a Postgres URL, and creates or migrates its tables as needed.
 
@@ -86,6 +101,10 @@ class Desk:
 
         `assume_graph` is taken for the graph of other programs' threads that name none and fit it.
         `allow_types` are the "module.Name" of types that checkpoints may hold undeclared.
+
+        `config` is the path of a signoff.toml, or a mapping like one, and replaces the one that is
+        in force for the database. A file that is only found in the working folder or beside
+        langgraph.json is used if there is none yet. `replace_config` overrules either.
         """
         if not isinstance(workers, int) or workers < 0:
             raise InvalidInput("The number of workers must be a whole number, 0 or more.")
@@ -96,8 +115,13 @@ class Desk:
             raise InvalidInput(error)
         if isinstance(allow_types, str) or not all("." in str(name) for name in allow_types):
             raise InvalidInput('The allowed types must be a list of names such as "module.Name".')
+        replaces = config is not None if replace_config is None else replace_config
+        own = OwnConfig(catalog, config, replaces=replaces)
+        if workers and not catalog.is_on_server and (fault := self_test.fault()):
+            log.error(fault)
         database = open_database(db, catalog.store_index)
-        return cls(database, catalog, workers, assume_graph=assume_graph, allow_types=allow_types)
+        options: dict[str, Any] = {"assume_graph": assume_graph, "allow_types": allow_types}
+        return cls(database, catalog, workers, config=own, **options)
 
     def close(self) -> None:
         """Lets running jobs finish. Queued ones stay stored."""
@@ -181,11 +205,13 @@ class Desk:
         by: str,
         note: str | None = None,
         delay: float = 0,
+        allow: Collection[str] = (),
     ) -> Decision:
         """Stores a decision, which is then carried out once, whatever happens to this process.
 
         Raises `Conflict` if the item is decided or no longer asked, and `InvalidAnswer` if the
         answer does not fit it. For `delay` seconds nothing runs, and `undo` can take it back.
+        `allow` names fields of `Item.changed` that may differ once more when the node asks again.
         """
         _signed(by)
         if not isinstance(delay, int | float) or not 0 <= delay <= MAX_DELAY:
@@ -207,6 +233,7 @@ class Desk:
             due_at=now + timedelta(seconds=delay),
             verdict=formats.verdict(item, action, value),
             corrected=[] if action == "reply" else differences(item.data, value),
+            allowed=_allowed(item, allow),
             state="stored",
             outcome=None,
             item=item,
@@ -242,7 +269,12 @@ class Desk:
 
     def retry(self, thread_id: str, *, by: str) -> None:
         """Runs a failed thread again from where it stopped, with the answer that it was given."""
-        self._ledger.retry(self._stored(thread_id).origin.id, _signed(by))
+        stored = self._stored(thread_id)
+        if stored.summary.status in ("failed", "running") and (
+            bar := self._now(stored).bar_to_retry
+        ):
+            raise Conflict(bar)
+        self._ledger.retry(thread_id, _signed(by))
         self._workers.wake()
 
     def reopen(self, thread_id: str, *, by: str) -> None:
@@ -250,16 +282,32 @@ class Desk:
         _signed(by)
         stored = self._stored(thread_id)
         if stored.summary.status == "failed":
-            failures = self._engine.read(stored.origin).failures
-            if not any(failure.asked for failure in failures):
+            now = self._engine.read(stored.origin)
+            if now.held:
+                raise Conflict(now.held)
+            if not any(failure.asked for failure in now.failures):
                 raise Conflict("This thread did not fail at its question, so retry it or end it.")
         self._ledger.reopen(thread_id, by)
         self._workers.wake()
 
     def end(self, thread_id: str, *, by: str) -> None:
         """Closes a failed or waiting thread without running anything."""
-        self._ledger.end(self._stored(thread_id).origin.id, _signed(by))
+        if (now := self._now(self._stored(thread_id))).is_too_old:
+            raise Conflict(now.held)
+        self._ledger.end(thread_id, _signed(by))
         self._workers.wake()
+
+    def supply_context(self, thread_id: str, context: Mapping[str, Any], *, by: str) -> None:
+        """Says what context another program's thread had. It holds until that program runs it."""
+        stored = self._stored(thread_id)
+        if not position_of(stored, self._engine).takes_context:
+            raise Conflict("This thread lacks no context, or has work under way.")
+        if not isinstance(context, Mapping):
+            raise InvalidInput(f"The context must be a mapping, not {type(context).__name__}.")
+        context = check_json(context, "The context")
+        self._catalog[stored.origin.graph].check_context(dict(context))
+        Sightings(self._database).supply_context(stored.origin, dict(context), _signed(by))
+        self._watcher.observe(thread_id)
 
     def history(self, thread_id: str) -> list[Event]:
         """Who did what, when, and what came of it, oldest first."""
@@ -280,6 +328,13 @@ class Desk:
 
     def _stored(self, thread_id: str) -> StoredThread:
         return self._current(thread_id)[0]
+
+    def _now(self, stored: StoredThread) -> Reading:
+        """Nothing is known of a busy thread, or while its server is away. Its job looks again."""
+        with suppress(Unavailable):
+            if not (stored.busy or self._engine.trouble):
+                return self._engine.read(stored.origin)
+        return Reading(mark=stored.mark)
 
     def _with_values(self, stored: StoredThread, items: list[Item]) -> Thread:
         values = self._engine.values(stored.origin, stored.mark)
@@ -307,6 +362,19 @@ class Desk:
             said = earlier.summary
             return Conflict(f"This item was already {said[0].lower()}{said[1:]}.")
         return Conflict(f"The item {one_line(item_id, 40)!r} is unknown or no longer asked.")
+
+
+def _allowed(item: Item, names: Collection[str]) -> list[str]:
+    known = {each["name"] for each in item.changed if each["can_allow"]}
+    if isinstance(names, str) or not isinstance(names, Collection):
+        raise InvalidAnswer("`allow` must be a list of field names.")
+    for name in names:
+        if not isinstance(name, str) or name not in known:
+            raise InvalidAnswer(
+                f"Only a field that has differed can be allowed to, not {one_line(str(name))!r} "
+                f"(here: {one_line(', '.join(sorted(known)), 300) or 'none'})."
+            )
+    return sorted(set(names))
 
 
 def _signed(by: str) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
 Action = Literal["approve", "edit", "cancel", "reply"]
 ACTIONS: tuple[Action, ...] = ("approve", "edit", "cancel", "reply")
@@ -13,8 +13,9 @@ Verdict = Literal["approved", "cancelled", "answered", "revised"]
 Role = Literal["viewer", "reviewer", "admin"]
 EventKind = Literal[
     "submitted", "decided", "undone", "retried", "reopened", "ended", "assigned",  # acts
+    "supplied",  # an admin's act
     "pruned", "forgotten",  # an operator's acts
-    "asked", "finished", "failed", "stale", "refused",  # what came of it
+    "asked", "finished", "failed", "stale", "refused", "tool_error",  # what came of it
 ]  # fmt: skip
 ACTS: tuple[EventKind, ...] = (
     "submitted",
@@ -25,7 +26,24 @@ ACTS: tuple[EventKind, ...] = (
     "ended",
     "assigned",
 )
-ACTS += ("pruned", "forgotten")
+ACTS += ("supplied", "pruned", "forgotten")
+Hold = Literal["context", "format", "size"]
+"""What an item is held for: a lost context, an old checkpoint format, or a cut payload."""
+
+OMIT = {"$omit": True}
+"""As the new value of a tool's argument: leave it out, so that the tool uses its default."""
+
+
+class Difference(TypedDict):
+    """One way in which a question is not the one that was answered."""
+
+    name: str
+    """The field, as `volatile` and `allow` name it."""
+    path: str
+    """The same, from the top of the payload."""
+    was: Any
+    now: Any
+    can_allow: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,8 +84,15 @@ class Question:
     """For tool calls: each one's `name`, `args`, `description`, `schema` and allowed `actions`."""
     answer_schema: dict[str, Any] | None = None
     """The JSON Schema that a reply must fit, if the graph gave one."""
+    kinds: dict[str, str] = field(default_factory=dict)
+    """For a dotted path in `data` whose text stands for another type: such as "decimal"."""
+    held: str | None = None
+    """Why it cannot be decided, or only cancelled, and the remedy."""
+    held_for: Hold | None = None
     wire: dict[str, Any] = field(default_factory=dict, repr=False)
     """What its format needs to word an answer. Private to that format."""
+    payload: Any = field(default=None, repr=False)
+    """What the node asked with, as JSON values, where the other fields do not tell."""
 
     @property
     def headline(self) -> str:
@@ -85,8 +110,16 @@ class Item(Question):
     owner: str | None
     since: datetime
     node: str
+    question_id: str = ""
+    """The same for each revision of a thread's question, and not for its parallel siblings."""
+    context: dict[str, Any] | None = None
+    """What another program's thread will be resumed with, as it was supplied."""
+    changed: list[Difference] = field(default_factory=list)
+    """If it is asked again because its node asked something else: how it differs."""
     repeats: bool = False
     """Its node has had an answer before, and will run again what it did with that one."""
+    call_ids: list[str | None] = field(default_factory=list, repr=False)
+    """Of its tool calls, where they are known."""
     interrupt_id: str = field(repr=False)
     checkpoint_id: str = field(repr=False)
     """The thread's root checkpoint when it asked."""
@@ -118,10 +151,22 @@ class Decision:
     """What the reviewer saw."""
     erased: bool = False
     """Whether `signoff forget` has taken its item's content, its value and its note."""
+    allowed: list[str] = field(default_factory=list)
+    """The fields that the reviewer allowed to differ when the node asks again."""
+    tool_error: str | None = None
+    """What a tool said, if it refused or failed a call that this let through."""
 
     @property
     def node(self) -> str:
         return self.item.node
+
+    @property
+    def question(self) -> str:
+        return self.item.question_id or f"/{self.item.node}"
+
+    def for_graph(self) -> dict[str, Any]:
+        """What a resumed graph is told of it, as `signoff_decision`."""
+        return {"id": self.id, "by": [self.by], "verified": self.verified, "rule": None}
 
     @property
     def approved_data(self) -> Any:
@@ -132,8 +177,8 @@ class Decision:
         if changed and len(self.item.calls) > 1:
             pairs = zip(self.item.data["calls"], self.value["calls"], strict=True)
             running = (pair for pair in pairs if pair[1]["action"] in ("approve", "edit"))
-            return {"calls": [c | {"args": c["args"] | (a.get("value") or {})} for c, a in running]}
-        return self.item.data | self.value if changed else self.item.data
+            return {"calls": [c | {"args": applied(c["args"], a.get("value"))} for c, a in running]}
+        return applied(self.item.data, self.value) if changed else self.item.data
 
     @property
     def summary(self) -> str:
@@ -154,6 +199,11 @@ class Decision:
         if self.action == "edit" and (self.item.calls or self.item.format == "breakpoint"):
             return past_tense("approve", self.value)
         return past_tense(self.action, self.value)
+
+
+def applied(data: dict[str, Any], changes: dict[str, Any] | None) -> dict[str, Any]:
+    changes = changes or {}
+    return {name: value for name, value in (data | changes).items() if changes.get(name) != OMIT}
 
 
 def past_tense(action: Action, value: Any) -> str:
@@ -276,6 +326,12 @@ class Position:
     reopen_runs: list[str] | None
     """The nodes that Ask again would run, or None if it is not possible."""
     can_end: bool
+    never_begun: list[str] = field(default_factory=list)
+    """Those of `retry_runs` that may never have run, and may stand behind a breakpoint."""
+    held: str | None = None
+    """Why nothing of it can run, and the remedy."""
+    takes_context: bool = False
+    """Whether an admin can supply its context."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -59,7 +59,7 @@ def check_json(value: Any, what: str, fault: Fault = InvalidInput) -> Any:
             return {copy(key, depth): copy(entry, depth + 1) for key, entry in part.items()}
         if isinstance(part, int | float):
             # Checkpoints hold 64-bit integers, and JSON has no NaN or infinity.
-            if not (abs(part) < 2**63 if isinstance(part, int) else math.isfinite(part)):
+            if not (-(2**63) <= part < 2**64 if isinstance(part, int) else math.isfinite(part)):
                 raise fault(f"{what} holds a number that is too large or not finite.")
             room -= len(repr(part))
         elif not isinstance(part, str | None):

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 # Outside text must not move the cursor or recolour the terminal.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_PRIVATE = ("wire", "interrupt_id", "checkpoint_id")
+_PRIVATE = ("wire", "payload", "call_ids", "interrupt_id", "checkpoint_id")
 _REPEATS = "Its node has had an answer before, and will do again what it did with that one."
 
 output: TextIO | None = None

@@ -16,7 +16,7 @@ class Judged(Protocol):
     @property
     def thread_id(self) -> str: ...
     @property
-    def node(self) -> str: ...
+    def question(self) -> str: ...
     @property
     def verdict(self) -> Verdict: ...
     @property
@@ -31,9 +31,9 @@ def reviews(decisions: Iterable[J]) -> Iterator[list[J]]:
     for _, of_thread in groupby(decisions, key=lambda decision: decision.thread_id):
         open_at: dict[str, list[J]] = {}
         for decision in of_thread:
-            open_at.setdefault(decision.node, []).append(decision)
+            open_at.setdefault(decision.question, []).append(decision)
             if decision.verdict != "revised":
-                yield open_at.pop(decision.node)
+                yield open_at.pop(decision.question)
 
 
 def result(review: Sequence[Judged]) -> Result:
@@ -79,7 +79,7 @@ def as_approved(decision: Decision) -> Item:
 def in_hindsight(decision: Decision, asked_next: Sequence[Item]) -> dict[str, Any]:
     """What only the next question tells: which fields words changed, or that an approval fell."""
     item = decision.item
-    again = next((each for each in asked_next if each.node == item.node), None)
+    again = next((each for each in asked_next if each.question_id == decision.question), None)
     if again is None or item.format != "signoff":
         return {}
     if decision.verdict == "approved" and (again.notice or again.errors):

@@ -16,10 +16,12 @@ _USUAL_THRESHOLD = 700
 log = logging.getLogger("signoff")
 
 
-def start(settings: Settings, *, workers: int = 4) -> Desk:
+def start(settings: Settings, *, workers: int = 4, replace_config: bool = False) -> Desk:
     logs.configure(settings.log_level)
     with ExitStack() as stack:
-        desk = stack.enter_context(settings.open_desk(workers=workers))
+        desk = stack.enter_context(
+            settings.open_desk(workers=workers, replace_config=replace_config)
+        )
         notifying.start(desk, settings)
         stack.pop_all()
     gc.freeze()

@@ -28,6 +28,7 @@ class Settings(BaseSettings):
 
     db: str | None = None
     graphs: str | None = None
+    config: str | None = None
     auth: Literal["none"] | None = None
     assume_graph: str | None = None
     allow_types: str = ""
@@ -62,7 +63,7 @@ class Settings(BaseSettings):
             raise ValueError("an e-mail address names a person only once it is verified")
         return claim
 
-    def open_desk(self, *, workers: int = 4) -> "Desk":
+    def open_desk(self, *, workers: int = 4, replace_config: bool = False) -> "Desk":
         from signoff.desk import Desk
 
         return Desk.open(
@@ -72,6 +73,8 @@ class Settings(BaseSettings):
             assume_graph=self.assume_graph,
             allow_types=self.allow_types.replace(",", " ").split(),
             server_key=self.server_key.get_secret_value() if self.server_key else None,
+            config=self.config,
+            replace_config=replace_config,
         )
 
     def refusal(self, address: str | None) -> str | None:

@@ -9,7 +9,7 @@ from signoff.catalog import Entry
 from signoff.conversation import first_words
 from signoff.errors import InvalidInput
 from signoff.limits import MAX_BYTES, check_json, check_name, check_text
-from signoff.runs.engine import RESERVED
+from signoff.runs.origins import RESERVED
 from signoff.storage.rows import Origin, Submission
 from signoff.storage.saver import pack
 from signoff.values import to_json, words_in

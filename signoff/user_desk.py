@@ -4,7 +4,7 @@ beyond their role.
 It serves Signoff's own pages and command, and may change with them. `Desk` is the public API.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from signoff import assigning, exporting, formats
@@ -48,7 +48,13 @@ class UserDesk(UserView):
 
     @needs("reviewer")
     def decide(
-        self, item_id: str, action: Action, value: Any = ..., *, note: str | None = None
+        self,
+        item_id: str,
+        action: Action,
+        value: Any = ...,
+        *,
+        note: str | None = None,
+        allow: Collection[str] = (),
     ) -> Decision:
         """An answer that lets the graph act waits a moment, in which it can be undone."""
         item = self._desk._item(item_id)
@@ -58,7 +64,9 @@ class UserDesk(UserView):
         verdict = formats.verdict(item, action, value)
         only_moves_on = verdict == "revised" or (item.interim and verdict == "approved")
         delay = 0 if only_moves_on else self.terms.undo_seconds
-        return self._desk.decide(item_id, action, value, by=self._name, note=note, delay=delay)
+        return self._desk.decide(
+            item_id, action, value, by=self._name, note=note, delay=delay, allow=allow
+        )
 
     @needs("reviewer")
     def is_barred_from(self, item: Item) -> bool:
@@ -185,6 +193,10 @@ class UserDesk(UserView):
         self._desk._watcher.observe(*assigned[: assigning.SHOWN])
         self._desk._watcher.sweep_soon()
         return len(assigned)
+
+    @needs("admin")
+    def supply_context(self, thread_id: str, context: Mapping[str, Any]) -> None:
+        self._desk.supply_context(thread_id, context, by=self._name)
 
     @needs("admin")
     def save_check(self, graph: str, report: Any) -> None:

@@ -100,7 +100,8 @@ class UserView:
     def receipt(self, decision_id: str) -> Receipt:
         decision = self.decision(decision_id)
         origin = self._desk._stored(decision.thread_id).origin
-        ran = self._queries.ran(decision.id) or self._desk._engine.nodes_run(origin, decision.id)
+        run = self._queries.run_of(decision.id)
+        ran = self._queries.ran(decision.id) or self._desk._engine.nodes_run(origin, run)
         # A node that asked again or raised has completed no step, but it did run.
         reached = [decision.node] if decision.state in ("done", "failed") else []
         return Receipt(
@@ -224,6 +225,11 @@ class UserView:
     def load_errors(self) -> list[str]:
         """Of the graphs that were needed so far. It loads none."""
         return [entry.known_error for entry in self._catalog if entry.known_error]
+
+    @needs("viewer")
+    def config_notice(self) -> str | None:
+        """Says so, if this process was started beside a signoff.toml that is not in force."""
+        return self._desk._config.notice
 
     @needs("viewer")
     def workflows(self) -> list[Workflow]:

@@ -4,43 +4,100 @@ import dataclasses
 import hashlib
 import math
 from collections import deque
-from collections.abc import Iterator, Mapping
-from datetime import date, time
+from collections.abc import Callable, Iterator, Mapping
+from datetime import date, datetime, time
 from decimal import Decimal
 from enum import Enum
 from itertools import islice, takewhile
-from typing import Any
+from typing import Any, Literal
+from uuid import UUID
 
 from pydantic import BaseModel
 
 MAX_CHARACTERS = 1_000_000
 MAX_DEPTH = 60
 
+Kind = Literal["decimal", "number", "date", "datetime", "time", "uuid", "bytes", "text", "object"]
 
-def to_json(value: Any) -> Any:
-    """Never fails, and gives the same result in every process, so that it can be hashed."""
+
+class Display(str):
+    """Text that stands for a value which JSON cannot hold. It is never sent back as that value."""
+
+    kind: Kind
+    type_name: str
+
+
+def to_json(value: Any, decimal: Callable[[Decimal], Any] | None = None) -> Any:
+    """Never fails, and gives the same result in every process, so that it can be hashed.
+
+    A `Decimal` becomes its exact text, unless `decimal` converts it.
+    """
     match value:
         case Enum():
-            return to_json(value.value)
+            return to_json(value.value, decimal)
         case None | bool() | int() | str():
             return value
-        case float() | Decimal():
-            return float(value) if math.isfinite(value) else str(value)
+        case float():
+            return float(value) if math.isfinite(value) else _display(value, "number", str(value))
         case Mapping():
-            return {str(key): to_json(entry) for key, entry in value.items()}
+            return {str(key): to_json(entry, decimal) for key, entry in value.items()}
         case list() | tuple() | deque():
-            return [to_json(entry) for entry in value]
+            return [to_json(entry, decimal) for entry in value]
         case set() | frozenset():
-            return sorted(map(to_json, value), key=repr)
+            return sorted((to_json(entry, decimal) for entry in value), key=repr)
+        case Decimal():
+            return decimal(value) if decimal else _display(value, "decimal", str(value))
         case bytes() | bytearray():
-            return f"{len(value):,} bytes (SHA-256 {hashlib.sha256(value).hexdigest()[:16]})"
+            digest = hashlib.sha256(value).hexdigest()[:16]
+            return _display(value, "bytes", f"{len(value):,} bytes (SHA-256 {digest})")
+        case datetime():
+            return _display(value, "datetime", value.isoformat())
         case date() | time():
-            return value.isoformat()
+            return _display(value, "date" if isinstance(value, date) else "time", value.isoformat())
         case BaseModel():
-            return to_json(dict(value))
+            return to_json(dict(value), decimal)
         case _ if dataclasses.is_dataclass(value):
-            return {f.name: to_json(getattr(value, f.name)) for f in dataclasses.fields(value)}
-    return str(value)
+            members = dataclasses.fields(value)
+            return {each.name: to_json(getattr(value, each.name), decimal) for each in members}
+        case UUID():
+            return _display(value, "uuid", str(value))
+    return _display(value, "text" if _has_words(value) else "object", str(value))
+
+
+def _display(value: Any, kind: Kind, text: str) -> Display:
+    shown = Display(text)
+    shown.kind, shown.type_name = kind, type(value).__name__
+    return shown
+
+
+def _has_words(value: Any) -> bool:
+    """Such as a path has, and unlike a connection, whose text holds its address in memory."""
+    return any("__str__" in vars(kind) for kind in type(value).__mro__[:-1])
+
+
+def kinds_in(shown: Any, path: str = "") -> dict[str, str]:
+    """Of each `Display` in what `to_json` gave, by its dotted path without positions in lists."""
+    if isinstance(shown, Display):
+        return {path: shown.kind}
+    found: dict[str, str] = {}
+    if isinstance(shown, dict):
+        for key, entry in shown.items():
+            found |= kinds_in(entry, f"{path}.{key}" if path else key)
+    elif isinstance(shown, list):
+        for entry in shown:
+            found |= kinds_in(entry, path)
+    return found
+
+
+def is_same(one: Any, other: Any) -> bool:
+    """Of JSON values. To Python, True equals 1."""
+    if one != other:
+        return False
+    if isinstance(one, dict):
+        return all(is_same(entry, other[key]) for key, entry in one.items())
+    if isinstance(one, list):
+        return all(map(is_same, one, other))
+    return isinstance(one, bool) == isinstance(other, bool)
 
 
 def bounded(value: Any) -> tuple[Any, bool]:

@@ -11,8 +11,8 @@ from signoff.catalog import Catalog
 from signoff.check import checkpoints, pauses, recovery, routes, state
 from signoff.check.answers import Answers
 from signoff.check.report import Line, Report
-from signoff.check.secrets import Secrets
 from signoff.check.walk import walk
+from signoff.secrets import Secrets
 from signoff.values import one_line
 
 LINES = {

@@ -5,10 +5,10 @@ from typing import Any
 
 from signoff.check.report import Finding, fault
 from signoff.check.runs import Run, snapshot
-from signoff.check.secrets import Secrets
 from signoff.check.walk import Walk
 from signoff.errors import describe
-from signoff.runs.failures import ANSWERED, ASKED, ERROR
+from signoff.runs.langgraph_private import ANSWERED, ASKED, ERROR
+from signoff.secrets import Secrets
 from signoff.values import counted
 
 _PLAIN = "Store plain values, or name the type in the state's schema."

@@ -136,9 +136,9 @@ class _Walker:
     def _work(self) -> Thread:
         """Jobs run here and not on a worker, so that one event loop outlasts the connections."""
         ledger = Ledger(self._database)
-        while job := ledger.begin(THREAD, has_owner_lock=True):
-            self._origin: Origin = job.thread.origin
-            ledger.finish(job, *carry_out(job, self._engine))
+        while jobs := ledger.begin(THREAD, has_owner_lock=True):
+            self._origin: Origin = jobs[0].thread.origin
+            ledger.finish(jobs, *carry_out(jobs, self._engine))
         thread = self.desk.thread(THREAD)
         if thread.error == KeyboardInterrupt.__name__:  # A job takes it for the node's error.
             raise KeyboardInterrupt
@@ -165,7 +165,7 @@ class _Walker:
         """Runs the asking nodes once more, with no answer, and nothing after them."""
         self._trace.only_again = True
         with suppress(Exception, SystemExit):  # The trace has it.
-            self._engine.run(self._origin, None)
+            self._engine.run_unguarded(self._origin)
 
     def _paused(self) -> list[Run]:
         runs = (run for run in self._trace.runs if run.leg == self._trace.leg)

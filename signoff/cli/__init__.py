@@ -7,7 +7,7 @@ import sys
 import typer
 
 from signoff import printing, settings
-from signoff.cli import assistants, checking, files, operating, reviewing, stdout
+from signoff.cli import assistants, checking, configuring, files, operating, reviewing, stdout
 from signoff.errors import SignoffError
 
 app = typer.Typer(
@@ -34,6 +34,7 @@ for command in (
     operating.forget,
 ):
     app.command(rich_help_panel="For operators")(command)
+app.add_typer(configuring.app, name="config", rich_help_panel="For operators")
 
 
 def main() -> None:

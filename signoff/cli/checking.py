@@ -12,6 +12,7 @@ from signoff import printing
 from signoff.cli.options import (
     AsJson,
     AssumeGraph,
+    ConfigFile,
     Db,
     Graphs,
     chosen,
@@ -55,6 +56,7 @@ def check(
     db: Db = None,
     graphs: Graphs = None,
     assume_graph: AssumeGraph = None,
+    config: ConfigFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Run a graph on a temporary database, and say whether it is safe to put before a reviewer."""
@@ -62,7 +64,7 @@ def check(
     from signoff.catalog import Catalog
     from signoff.check.answers import read_answers
 
-    named, given = chosen(db, graphs, assume_graph), parse(input, "--input")
+    named, given = chosen(db, graphs, assume_graph, config), parse(input, "--input")
     values = None if context is None else parse(context, "--context")
     listed = read_answers(answers) if answers else []
     catalog = Catalog(named.graphs)

@@ -1,5 +1,6 @@
 """What the commands share: their common flags, and the desk that those name."""
 
+import getpass
 import json
 import logging
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from signoff import settings
+from signoff import printing, settings
 from signoff.errors import InvalidInput, NotFound
 from signoff.settings import Settings
 
@@ -37,14 +38,24 @@ AssumeGraph = Annotated[
         metavar="NAME",
     ),
 ]
+ConfigFile = Annotated[
+    str | None,
+    typer.Option(
+        help="A signoff.toml. Default: SIGNOFF_CONFIG, or the one here or beside langgraph.json.",
+        metavar="PATH",
+    ),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 By = Annotated[str | None, typer.Option(help="Your name. Default: the system user.")]
 Timeout = Annotated[float, typer.Option(help="Seconds to wait for the graph.", min=0)]
 
 
-def chosen(db: str | None, graphs: str | None, assume_graph: str | None) -> Settings:
+def chosen(
+    db: str | None, graphs: str | None, assume_graph: str | None, config: str | None = None
+) -> Settings:
     found = settings.load()
     flags = {"db": db or found.db or DEFAULT_DB, "graphs": graphs, "assume_graph": assume_graph}
+    flags["config"] = config
     return found.model_copy(update={name: value for name, value in flags.items() if value})
 
 
@@ -58,12 +69,17 @@ def expect_database(named: Settings) -> str:
     return str(named.db)
 
 
-def open_desk(named: Settings, *, workers: int, create: bool = False) -> "Desk":
+def open_desk(
+    named: Settings, *, workers: int, create: bool = False, replace_config: bool = False
+) -> "Desk":
     if not create:
         expect_database(named)
     # A node's error is printed with its thread, so its traceback is left to the server's log.
     logging.getLogger("signoff").addHandler(logging.NullHandler())
-    return named.open_desk(workers=workers)
+    desk = named.open_desk(workers=workers, replace_config=replace_config)
+    if notice := desk.as_user(getpass.getuser()).config_notice():
+        printing.say(notice, err=True)
+    return desk
 
 
 def parse(text: str, what: str) -> Any:

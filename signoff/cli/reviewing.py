@@ -10,6 +10,7 @@ from signoff.cli.options import (
     AsJson,
     AssumeGraph,
     By,
+    ConfigFile,
     Db,
     Graphs,
     Timeout,
@@ -27,6 +28,7 @@ def serve(
     db: Db = None,
     graphs: Graphs = None,
     assume_graph: AssumeGraph = None,
+    config: ConfigFile = None,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535)] = 8501,
     samples: Annotated[bool, typer.Option("--samples", help="Add sample threads.")] = False,
@@ -39,7 +41,13 @@ def serve(
 
     if samples and not workers:
         raise InvalidInput("The samples need a worker: leave out --samples or --workers 0.")
-    serve(chosen(db, graphs, assume_graph), host=host, port=port, samples=samples, workers=workers)
+    serve(
+        chosen(db, graphs, assume_graph, config),
+        host=host,
+        port=port,
+        samples=samples,
+        workers=workers,
+    )
 
 
 def submit(
@@ -56,6 +64,7 @@ def submit(
     db: Db = None,
     graphs: Graphs = None,
     assume_graph: AssumeGraph = None,
+    config: ConfigFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Start a thread, and run it until it asks or ends."""
@@ -63,7 +72,7 @@ def submit(
         raise InvalidInput("Give either the text or --input.")
     given: Any = text if input is None else parse(input, "--input")
     values = None if context is None else parse(context, "--context")
-    with open_desk(chosen(db, graphs, assume_graph), workers=1, create=True) as desk:
+    with open_desk(chosen(db, graphs, assume_graph, config), workers=1, create=True) as desk:
         name = by or getpass.getuser()
         thread = desk.submit(
             graph, given, owner=owner, by=name, context=values, thread_id=thread_id
@@ -79,10 +88,11 @@ def list_waiting(
     db: Db = None,
     graphs: Graphs = None,
     assume_graph: AssumeGraph = None,
+    config: ConfigFile = None,
     as_json: AsJson = False,
 ) -> None:
     """List the items that wait, oldest first."""
-    with open_desk(chosen(db, graphs, assume_graph), workers=0) as desk:
+    with open_desk(chosen(db, graphs, assume_graph, config), workers=0) as desk:
         desk.refresh()
         items = desk.waiting(graph=graph, search=search, limit=limit, offset=offset)
         user = desk.as_user(getpass.getuser())
@@ -96,10 +106,11 @@ def show(
     db: Db = None,
     graphs: Graphs = None,
     assume_graph: AssumeGraph = None,
+    config: ConfigFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Show an item, or a thread with its history."""
-    with open_desk(chosen(db, graphs, assume_graph), workers=0) as desk:
+    with open_desk(chosen(db, graphs, assume_graph, config), workers=0) as desk:
         user = desk.as_user(getpass.getuser())
         if item := user.item(id):
             return printing.item(item, as_json)
@@ -121,11 +132,16 @@ def decide(
         str | None, typer.Option(help="Changed fields, or a reply of any type.", metavar="JSON")
     ] = None,
     note: Annotated[str | None, typer.Option(help="The reason, for the history.")] = None,
+    allow: Annotated[
+        list[str] | None,
+        typer.Option(help="A field that has differed, and may again.", metavar="FIELD"),
+    ] = None,
     by: By = None,
     timeout: Timeout = 60,
     db: Db = None,
     graphs: Graphs = None,
     assume_graph: AssumeGraph = None,
+    config: ConfigFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Decide an item, and run its thread until it asks again or ends."""
@@ -136,11 +152,13 @@ def decide(
         answer = parse(value, "--value")
     elif text is not None:
         answer = text if action == "reply" else parse(text, "The changes")
-    with open_desk(chosen(db, graphs, assume_graph), workers=1) as desk:
+    with open_desk(chosen(db, graphs, assume_graph, config), workers=1) as desk:
         user = desk.as_user(by or getpass.getuser())
         if (item := user.item(item_id)) and item.graph not in [w.name for w in user.workflows()]:
             raise NotFound(f"This item's graph is {item.graph!r}: name its file with --graphs.")
-        decision = desk.decide(item_id, action, answer, by=user.person.name, note=note)
+        decision = desk.decide(
+            item_id, action, answer, by=user.person.name, note=note, allow=allow or ()
+        )
         _report(desk, decision.thread_id, timeout, as_json, decision.id)
 
 
@@ -156,6 +174,9 @@ def _report(
         thread = desk.thread(thread_id)
     history = desk.history(thread_id)
     printing.thread(thread, history, as_json)
-    lost = any(e.decision_id == decision_id and e.kind in ("stale", "refused") for e in history)
+    lost = any(
+        e.decision_id == decision_id and e.kind in ("stale", "refused", "tool_error")
+        for e in history
+    )
     if lost or thread.status in ("failed", "running"):
         raise typer.Exit(1)

@@ -5,15 +5,17 @@ shape, and its `answer` raises `InvalidAnswer` for a decision that the graph cou
 """
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from signoff.errors import InvalidAnswer
 from signoff.formats import breakpoint, choice, inbox, middleware, own, plain, typed
-from signoff.items import Action, Question, Verdict
+from signoff.items import Action, Hold, Question, Verdict
 from signoff.limits import check_json, check_text
 from signoff.values import one_line
 
-__all__ = ["answer", "as_clipped", "breakpoint", "read", "verdict"]
+__all__ = ["answer", "breakpoint", "held", "read", "verdict", "with_real_values"]
+
+Q = TypeVar("Q", bound=Question)
 
 # In order of detection. The last one takes anything.
 _READERS = (own.read, middleware.read, inbox.read, typed.read, choice.read, plain.read)
@@ -27,24 +29,35 @@ def read(payload: Any, response_schema: dict[str, Any] | None = None) -> Questio
     return next(question for read in _READERS if (question := read(payload, response_schema)))
 
 
-def as_clipped(question: Question) -> Question:
-    """For a payload that was cut to size: no answer may hand part of it back as the whole."""
-    barred = {"edit", "approve"} if question.format == inbox.NAME else {"edit"}
+def held(question: Q, cause: Hold, sentence: str) -> Q:
+    """A held question takes no decision. One that is only too large can still be cancelled."""
 
-    def allowed(actions: list[Action]) -> list[Action]:
-        return [action for action in actions if action not in barred]
+    def left(actions: list[Action]) -> list[Action]:
+        return [action for action in actions if action == "cancel" and cause == "size"]
 
     return replace(
         question,
-        actions=allowed(question.actions),
-        calls=[call | {"actions": allowed(call["actions"])} for call in question.calls],
-        notice="This is too large to show whole, so it is cut short and cannot be changed.",
+        actions=left(question.actions),
+        calls=[call | {"actions": left(call["actions"])} for call in question.calls],
+        held=sentence,
+        held_for=cause,
     )
+
+
+def with_real_values(question: Question, answer: Any, payload: Any) -> Any:
+    """The answer with the graph's own objects from `payload`, in place of their JSON copies."""
+    if question.format == inbox.NAME:
+        return inbox.with_real_values(answer, payload)
+    if question.format == middleware.NAME:
+        return middleware.with_real_values(answer, payload)
+    return answer
 
 
 def answer(question: Question, action: Action, value: Any, note: str | None) -> Any:
     """The resume value for a decision. `value` is `...` if none was given."""
     if action not in question.actions:
+        if question.held:
+            raise InvalidAnswer(question.held)
         allowed = ", ".join(question.actions) or "no answer"
         raise InvalidAnswer(f"This item takes {allowed}, not {one_line(str(action), 40)!r}.")
     if note is not None:

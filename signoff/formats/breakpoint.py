@@ -6,7 +6,7 @@ from typing import Any
 from signoff.errors import InvalidAnswer
 from signoff.formats.fields import check_changes
 from signoff.items import Action, Question
-from signoff.values import bounded, gist, humanize, one_line
+from signoff.values import bounded, gist, humanize, kinds_in, one_line
 
 NAME = "breakpoint"
 TOOL_CALLS = "tool_calls"
@@ -35,6 +35,7 @@ def question(
         actions=["approve", "edit", "cancel"] if can_edit else ["approve", "cancel"],
         description=said or None,
         data=data,
+        kinds=kinds_in(data),
         wire=wire,
     )
     return asked, cut or cut_too
@@ -46,7 +47,7 @@ def answer(question: Question, action: Action, value: Any, note: str | None) -> 
         return {}
     if "edit" not in question.actions:
         raise InvalidAnswer("This item cannot be changed: approve it as it is, or cancel it.")
-    changes = check_changes(question.data, None, value)
+    changes = check_changes(question.data, None, value, question.kinds)
     if question.wire.get("has_calls") and TOOL_CALLS in changes:
         names = [call["name"] for call in question.data[TOOL_CALLS]]
         if names != [_name(call) for call in changes[TOOL_CALLS] or []]:

@@ -1,13 +1,15 @@
 """What the formats for tool calls share: one item for a request, and one answer for each call."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from signoff.errors import InvalidAnswer
 from signoff.formats.fields import check_changes
-from signoff.items import ACTIONS, Action, Question
+from signoff.items import ACTIONS, Action, Question, applied
 from signoff.limits import check_text
-from signoff.values import gist, humanize, one_line
+from signoff.merging import merge
+from signoff.values import gist, humanize, kinds_in, one_line
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,10 @@ class Answer:
     action: Action
     changes: dict[str, Any]
     words: str | None
+
+    @property
+    def args(self) -> dict[str, Any]:
+        return applied(self.call["args"], self.changes)
 
 
 def call(
@@ -34,6 +40,7 @@ def call(
         "actions": actions,
         "description": description,
         "schema": schema,
+        "kinds": kinds_in(args),
     }
 
 
@@ -48,6 +55,7 @@ def question(format: str, calls: list[dict[str, Any]]) -> Question:
             actions=only["actions"],
             data=only["args"],
             schema=only["schema"],
+            kinds=only["kinds"],
             calls=calls,
         )
     for_all = [a for a in ("approve", "cancel") if all(a in each["actions"] for each in calls)]
@@ -84,6 +92,16 @@ def answers(question: Question, action: Action, value: Any, note: str | None) ->
     return found
 
 
+def with_real_args(action: Any, request: Any) -> Any:
+    """`action` has `args` as JSON values, and `request` has them as the graph made them."""
+    return action | {"args": merge(member(request, "args") or {}, action["args"], "arguments")}
+
+
+def member(request: Any, name: str) -> Any:
+    """A graph may ask with mappings or with objects."""
+    return request.get(name) if isinstance(request, Mapping) else getattr(request, name, None)
+
+
 def _answer(call: dict[str, Any], action: Any, value: Any, note: Any) -> Answer:
     if action == "approve" and value not in (None, {}):
         action = "edit"
@@ -91,7 +109,9 @@ def _answer(call: dict[str, Any], action: Any, value: Any, note: Any) -> Answer:
         allowed = ", ".join(call["actions"]) or "nothing"
         raise InvalidAnswer(f"This call takes {allowed}, not {one_line(str(action), 40)!r}.")
     if action == "edit":
-        return Answer(call, action, check_changes(call["args"], call["schema"], value), None)
+        kinds = call.get("kinds", {})
+        changes = check_changes(call["args"], call["schema"], value, kinds, can_omit=True)
+        return Answer(call, action, changes, None)
     if action == "reply":
         return Answer(call, action, {}, check_text(value, "The reply", fault=InvalidAnswer))
     if value not in (None, {}):

@@ -3,10 +3,18 @@
 Ranges are left to a graph that can ask again. One that acts at once needs `check_whole`.
 """
 
+from collections.abc import Collection, Mapping
+from datetime import date, datetime, time
+from decimal import Decimal
+from types import MappingProxyType
 from typing import Any
+from uuid import UUID
+
+from pydantic import TypeAdapter, ValidationError
 
 from signoff.errors import InvalidAnswer
-from signoff.values import humanize, one_line
+from signoff.items import OMIT
+from signoff.values import humanize, one_line, words_in
 
 _WORDS = {
     "string": "text",
@@ -17,16 +25,32 @@ _WORDS = {
     "object": "a mapping",
 }
 _TYPES = {bool: "boolean", int: "number", float: "number", str: "string", list: "array"}
+_KINDS: dict[str, tuple[type, str]] = {
+    "decimal": (Decimal, "a number"),
+    "number": (float, "a number"),
+    "date": (date, "a date, such as 2027-01-31"),
+    "datetime": (datetime, "a date and time, such as 2027-01-31T09:30:00"),
+    "time": (time, "a time, such as 09:30:00"),
+    "uuid": (UUID, "a UUID"),
+}
 
 
-def check_changes(proposal: Any, schema: dict[str, Any] | None, changes: Any) -> dict[str, Any]:
+def check_changes(
+    proposal: Any,
+    schema: dict[str, Any] | None,
+    changes: Any,
+    kinds: Mapping[str, str] = MappingProxyType({}),
+    *,
+    can_omit: bool = False,
+) -> dict[str, Any]:
+    """`kinds` are those of `Question.kinds`. Only a tool's arguments can be left out."""
     if not isinstance(changes, dict):
         raise InvalidAnswer("Changes must be a mapping of field names to their new values.")
     if not changes:
         raise InvalidAnswer("An edit must change at least one field.")
     data = proposal if isinstance(proposal, dict) else {}
     root = schema or {}
-    fields = {name: _schema_of(value) for name, value in data.items()}
+    fields = {name: {} if name in kinds else _schema_of(value) for name, value in data.items()}
     fields |= {name: s for name, s in root.get("properties", {}).items() if isinstance(s, dict)}
     faults = {}
     for name, value in changes.items():
@@ -37,23 +61,51 @@ def check_changes(proposal: Any, schema: dict[str, Any] | None, changes: Any) ->
         label = f"{fields[name].get('title') or humanize(name)} ({name})"
         if fields[name].get("readOnly") and value != data.get(name):
             faults[name] = f"{label} cannot be changed."
+        elif value == OMIT:
+            if not can_omit or name in root.get("required", ()):
+                faults[name] = f"{label} cannot be left out."
         elif value is not None and (wanted := _misfit(value, fields[name], root)):
             faults[name] = f"{label} must be {wanted}."
+        elif kinds and (fault := _wrong_kind(value, name, kinds, set(words_in(data.get(name))))):
+            faults[name] = fault
     if faults:
         raise InvalidAnswer(next(iter(faults.values())), faults)
     return changes
 
 
-def check_whole(value: Any, schema: dict[str, Any]) -> None:
+def check_whole(value: Any, schema: dict[str, Any], only: Collection[str] | None = None) -> None:
+    """With `only`, faults inside the other fields do not count."""
     faults: dict[str, str] = {}
     for error in _errors(value, schema, schema):
         name = str(error.absolute_path[0]) if error.absolute_path else ""
+        if name and only is not None and name not in only:
+            continue
         about = humanize(name) if name else "The answer"
         wanted = None if len(error.absolute_path) > 1 else _wanted(error, placed=False)
         said = f"must be {wanted}" if wanted else f"does not fit ({one_line(error.message, 200)})"
         faults.setdefault(name, f"{about} {said}.")
     if faults:
         raise InvalidAnswer(next(iter(faults.values())), {k: v for k, v in faults.items() if k})
+
+
+def _wrong_kind(value: Any, path: str, kinds: Mapping[str, str], shown: set[str]) -> str | None:
+    """The fault, if a new part of `value` cannot be turned into the type that stands there."""
+    if isinstance(value, dict):
+        parts = (_wrong_kind(entry, f"{path}.{key}", kinds, shown) for key, entry in value.items())
+        return next(filter(None, parts), None)
+    if isinstance(value, list):
+        return next(filter(None, (_wrong_kind(each, path, kinds, shown) for each in value)), None)
+    if value is None or (kind := kinds.get(path)) is None or value in shown:
+        return None
+    label = f"{humanize(path.rpartition('.')[2])} ({one_line(path)})"
+    if kind == "bytes":
+        return f"{label} holds bytes, which cannot be changed here."
+    if kind in _KINDS:
+        try:
+            TypeAdapter(_KINDS[kind][0]).validate_strings(str(value), strict=True)
+        except ValidationError:
+            return f"{label} must be {_KINDS[kind][1]}."
+    return None
 
 
 def _schema_of(value: Any) -> dict[str, Any]:

@@ -50,6 +50,16 @@ def answer(question: Question, action: Action, value: Any, note: str | None) -> 
     return [_response(each) for each in calls.answers(question, action, value, note)]
 
 
+def with_real_values(answer: Any, payload: Any) -> Any:
+    requests = payload if isinstance(payload, list | tuple) else [payload]
+    return [
+        each | {"args": calls.with_real_args(each["args"], calls.member(request, "action_request"))}
+        if each["type"] in ("accept", "edit")
+        else each
+        for each, request in zip(answer, requests, strict=True)
+    ]
+
+
 def _call(request: _Request) -> dict[str, Any]:
     allowed = {action for action, flag in _FLAGS.items() if request.config.get(flag)}
     asked = request.action_request
@@ -59,5 +69,5 @@ def _call(request: _Request) -> dict[str, Any]:
 def _response(answer: calls.Answer) -> dict[str, Any]:
     args: Any = answer.words if answer.action == "reply" else None
     if answer.action in ("approve", "edit"):
-        args = {"action": answer.call["name"], "args": answer.call["args"] | answer.changes}
+        args = {"action": answer.call["name"], "args": answer.args}
     return {"type": _TYPES[answer.action], "args": args}

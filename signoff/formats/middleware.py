@@ -56,6 +56,15 @@ def answer(question: Question, action: Action, value: Any, note: str | None) -> 
     return decisions[0] if question.wire.get("per_call") else {"decisions": decisions}
 
 
+def with_real_values(answer: Any, payload: Any) -> Any:
+    if "decisions" in answer:
+        pairs = zip(answer["decisions"], calls.member(payload, "action_requests"), strict=True)
+        return {"decisions": [with_real_values(*pair) for pair in pairs]}
+    if answer["type"] != "edit":
+        return answer
+    return answer | {"edited_action": calls.with_real_args(answer["edited_action"], payload)}
+
+
 def _batch(request: _Batch) -> Question:
     configs = {config.action_name: config for config in request.review_configs}
     found = []
@@ -90,12 +99,9 @@ def _decision(answer: calls.Answer) -> dict[str, Any]:
     if answer.action != "edit":
         kind = "respond" if answer.action == "reply" else "reject"
         return {"type": kind} | ({"message": answer.words} if answer.words else {})
-    schema = answer.call["schema"] or {}
-    # A cleared argument is left out, so that the tool uses its default.
-    cleared = {name for name, new in answer.changes.items() if new is None}
-    cleared -= set(schema.get("required", ()))
-    args = {k: v for k, v in (answer.call["args"] | answer.changes).items() if k not in cleared}
-    check_whole(args, schema)
+    args = answer.args
+    # What was left alone is only a copy for showing, which may not fit as its original does.
+    check_whole(args, answer.call["schema"] or {}, only=answer.changes)
     # The name is never taken from the reviewer: another tool might have no gate of its own.
     return {"type": "edit", "edited_action": {"name": answer.call["name"], "args": args}}
 

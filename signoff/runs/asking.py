@@ -2,18 +2,27 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from decimal import Decimal
 from typing import Any
 
 from langgraph.types import Interrupt, StateSnapshot
 
 from signoff import formats
-from signoff.conversation import conversation, first_words
+from signoff.conversation import conversation, last_calls, request
+from signoff.formats import comparing
 from signoff.items import Item, Question
 from signoff.runs.breakpoints import Stop
 from signoff.storage.rows import Origin
 from signoff.values import bounded, gist, one_line, to_json
+
+TOO_LARGE = (
+    "This is too large to show whole, so it cannot be approved or answered: "
+    "cancel it or end its thread, and have the graph ask about less at a time."
+)
 
 _sorted_json = json.JSONEncoder(sort_keys=True).encode
 
@@ -26,61 +35,120 @@ class Asker:
     root: StateSnapshot
 
     def interrupt(
-        self, snapshot: StateSnapshot, node: str, pause: Interrupt, repeats: bool
+        self,
+        snapshot: StateSnapshot,
+        node: str,
+        pause: Interrupt,
+        repeats: bool,
+        question_id: str,
+        inner_values: Any = None,
     ) -> Item:
-        payload = to_json(pause.value)
+        """`inner_values` are those of the subgraph that asks, if the snapshot does not show it."""
+        hashed, payload = _as_hashed(pause.value)
         shown, cut = bounded(payload)
         schema = pause.response_schema if isinstance(pause.response_schema, dict) else None
         question = formats.read(shown, schema)
-        return self._item(question, cut, snapshot, node, pause.id, payload, repeats)
+        if comparing.needs_payload(question):
+            question = replace(question, payload=shown)
+        place = {"node": node, "question_id": question_id, "interrupt_id": pause.id}
+        return self._item(question, cut, snapshot, hashed, inner_values, repeats=repeats, **place)
 
     def breakpoint(self, stops: list[Stop]) -> Item:
         """One item for all of them, since going on passes every one."""
-        snapshot = stops[0].snapshot
         nodes = list(dict.fromkeys(node for stop in stops for node in stop.snapshot.next))
-        states = [to_json(stop.snapshot.values) for stop in stops]
-        state = states[0] if len(stops) == 1 else {"states": states}
-        can_edit = len(stops) == 1 and stops[0].can_edit
-        sent = [(send.node, to_json(send.arg)) for stop in stops for send in stop.sends]
-        question, cut = formats.breakpoint.question(state, nodes, can_edit, sent)
-        place = " ".join(["breakpoint", *(checkpoint_id(stop.snapshot) for stop in stops)])
-        return self._item(question, cut, snapshot, nodes[0], place, nodes, repeats=False)
+        interrupt_id = " ".join(["breakpoint", *(checkpoint_id(stop.snapshot) for stop in stops)])
+        place = {"node": nodes[0], "question_id": f"/{nodes[0]}", "interrupt_id": interrupt_id}
+        question, cut = _before(nodes, stops)
+        return self._item(question, cut, stops[0].snapshot, nodes, **place)
+
+    def raised(self, stop: Stop, node: str, pause: Interrupt, question_id: str) -> Item:
+        """A `NodeInterrupt` is decided as a breakpoint is: by going on, perhaps with a change."""
+        question, cut = _before([node], [stop])
+        hashed, why = _as_hashed(pause.value)
+        said, cut_too = bounded(
+            why if isinstance(why, str) else json.dumps(why, ensure_ascii=False)
+        )
+        description = "\n\n".join(filter(None, [said, question.description]))
+        question = replace(question, description=description)
+        place = {"node": node, "question_id": question_id, "interrupt_id": pause.id}
+        return self._item(question, cut or cut_too, stop.snapshot, hashed, **place)
 
     def _item(
         self,
         question: Question,
         cut: bool,
         snapshot: StateSnapshot,
-        node: str,
-        interrupt_id: str,
-        payload: Any,
-        repeats: bool,
+        hashed: Any,
+        inner_values: Any = None,
+        **place: Any,
     ) -> Item:
-        identity = [self.origin.id, checkpoint_id(snapshot), interrupt_id, payload]
-        question = formats.as_clipped(question) if cut else question
-        source = question.source or first_words(self.root.values)
+        identity = [self.origin.id, checkpoint_id(snapshot), place["interrupt_id"], hashed]
+        question = formats.held(question, "size", TOO_LARGE) if cut else question
+        source = question.source or request(self.root.values)
         filled_in: dict[str, Any] = {
             "title": question.title or self.title,
             "subject": question.subject or (one_line(source) if source else gist(question.data)),
             "source": source,
         }
-        if not question.source:  # A paused subgraph has the newer messages.
-            filled_in["conversation"] = conversation(snapshot.values) or conversation(
-                self.root.values
-            )
+        levels = (inner_values, snapshot.values, self.root.values)  # The innermost is the newest.
+        if not question.source:
+            filled_in["conversation"] = next(filter(None, map(conversation, levels)), [])
+        if question.calls or question.wire.get("has_calls"):
+            filled_in["call_ids"] = _call_ids(question, levels)
         return Item(
             **vars(question) | filled_in,
-            id=hashlib.sha256(_sorted_json(identity).encode()).hexdigest()[:24],
+            **place,
+            id=item_id(identity),
             thread_id=self.origin.id,
             graph=self.origin.graph,
             owner=self.origin.owner,
             since=datetime.fromisoformat(snapshot.created_at or "").astimezone(UTC),
-            node=node,
-            repeats=repeats,
-            interrupt_id=interrupt_id,
             checkpoint_id=checkpoint_id(self.root),
         )
 
 
+def item_id(identity: list[Any]) -> str:
+    return hashlib.sha256(_sorted_json(identity).encode()).hexdigest()[:24]
+
+
 def checkpoint_id(snapshot: StateSnapshot) -> str:
     return str(snapshot.config["configurable"]["checkpoint_id"])
+
+
+def place(node: str, path: Sequence[Any] | None = None) -> str:
+    """A task's part of a question's id. Tasks that were sent to one node differ by their number."""
+    return f"/{node}#{path[1]}" if path and path[0] == "__pregel_push" else f"/{node}"
+
+
+def _before(nodes: list[str], stops: list[Stop]) -> tuple[Question, bool]:
+    states = [to_json(stop.snapshot.values) for stop in stops]
+    state = states[0] if len(stops) == 1 else {"states": states}
+    sent = [(send.node, to_json(send.arg)) for stop in stops for send in stop.sends]
+    return formats.breakpoint.question(state, nodes, len(stops) == 1 and stops[0].can_edit, sent)
+
+
+def _as_hashed(value: Any) -> tuple[Any, Any]:
+    """A payload for its item's id, and for showing. Stored ids took decimals for floats."""
+    found: list[Decimal] = []
+
+    def as_float(number: Decimal) -> Any:
+        found.append(number)
+        return float(number) if number.is_finite() and math.isfinite(number) else str(number)
+
+    hashed = to_json(value, as_float)
+    return hashed, to_json(value) if found else hashed
+
+
+def _call_ids(question: Question, levels: Sequence[Any]) -> list[str | None]:
+    """Few requests name their calls' ids, but the message that made the calls does."""
+    states = (values for values in levels if isinstance(values, dict))
+    made = next(filter(None, (last_calls(values.get("messages")) for values in states)), [])
+    if not question.calls:
+        return [call["id"] for call in made]
+    if isinstance(question.payload, dict) and (id := question.payload.get("tool_call_id")):
+        return [str(id)]
+    ids: list[str | None] = []
+    for call in question.calls:
+        alike = (c for c in made if c.get("name") == call["name"] and c["id"] not in ids)
+        ids.append(next((c["id"] for c in alike if to_json(c.get("args")) == call["args"]), None))
+    return ids

@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.channels import LastValue
+from langgraph.checkpoint.base import BaseCheckpointSaver, Checkpoint
 from langgraph.types import Command, Overwrite, Send, StateSnapshot, StateUpdate
 from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError
 
 from signoff.catalog import Graph
 from signoff.errors import InvalidAnswer
 from signoff.formats.breakpoint import TOOL_CALLS
-from signoff.values import to_json
+from signoff.formats.calls import member, with_real_args
+from signoff.merging import merge
+from signoff.runs.langgraph_private import ASKED
 
 SENDS = "__pregel_tasks"
 
@@ -27,6 +30,8 @@ class Stop:
     level: Any = None
     """The graph or subgraph, where its code is at hand."""
     sends: Sequence[Send] = ()
+    before: Sequence[str] = ()
+    """The nodes of the step before, in whose name a change is written."""
 
     @property
     def edited_by(self) -> str | None:
@@ -46,15 +51,26 @@ def stop_at(graph: Graph, level: Graph, snapshot: StateSnapshot) -> Stop | None:
     if begun or not (guarded or level.interrupt_after_nodes):
         return None
     before = _step_before(graph, snapshot)
-    if not (guarded or any(_among(node, level.interrupt_after_nodes) for node in before)):
-        return None
-    saved = graph.checkpointer.get_tuple(snapshot.config)  # type: ignore[union-attr]
-    sends = saved.checkpoint["channel_values"].get(SENDS, ()) if saved else ()
+    # A run that saved only its last checkpoint is over, so something has stopped it here.
+    is_after = before is None or any(_among(n, level.interrupt_after_nodes) for n in before)
+    return _stop(graph, level, snapshot, guarded, before or []) if guarded or is_after else None
+
+
+def stop_raised_by(graph: Graph, level: Graph, snapshot: StateSnapshot, node: str) -> Stop:
+    """For a node that raised `NodeInterrupt`. A change would begin its siblings anew."""
+    before = _step_before(graph, snapshot) if len(snapshot.tasks) == 1 else None
+    return _stop(graph, level, snapshot, {node}, before or [])
+
+
+def _stop(
+    graph: Graph, level: Graph, snapshot: StateSnapshot, guarded: set[str], before: list[str]
+) -> Stop:
+    sends = _checkpoint(graph, snapshot)["channel_values"].get(SENDS, ())
     builder = getattr(level, "builder", None)
     can_edit = bool(builder and before) and _gone_to(builder, before, snapshot) is not None
     # A `Send` carries its own input, which a change reaches only if a router sends anew.
     can_edit = can_edit and (not sends or any(_routers(builder, before)))
-    return Stop(snapshot, guarded, can_edit, level, sends)
+    return Stop(snapshot, guarded, can_edit, level, sends, before)
 
 
 def edit(graph: Graph, stop: Stop, changes: dict[str, Any], config: RunnableConfig) -> None:
@@ -75,7 +91,7 @@ def edit(graph: Graph, stop: Stop, changes: dict[str, Any], config: RunnableConf
             fault = error.errors()[0]
             raise InvalidAnswer(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}.") from None
 
-    first, *others = before = _step_before(graph, stop.snapshot)
+    first, *others = before = list(stop.before)
     goto = _gone_to(builder, before, stop.snapshot)
     written: Any = Command(update=update, goto=goto) if goto else update
     updates = [StateUpdate(written, first)]
@@ -102,32 +118,69 @@ def _routers(builder: Any, nodes: list[str]) -> list[Any]:
     return [router for node in nodes for router in builder.branches.get(node, {}).values()]
 
 
-def _step_before(graph: Graph, snapshot: StateSnapshot) -> list[str]:
-    """The nodes that ran last, whatever has been written by hand since."""
-    while snapshot.parent_config:
-        by_hand = (snapshot.metadata or {}).get("source") == "update"
+def _step_before(graph: Graph, snapshot: StateSnapshot) -> list[str] | None:
+    """The nodes that ran last, whatever has been written by hand since. None if it is not known."""
+    while (metadata := snapshot.metadata or {}).get("source") == "update":
+        if not snapshot.parent_config:
+            return []
         snapshot = graph.get_state(snapshot.parent_config)
-        if not by_hand:
-            return list(dict.fromkeys(task.name for task in snapshot.tasks))
-    return []
+    parent = graph.get_state(snapshot.parent_config) if snapshot.parent_config else None
+    if metadata.get("source") != "loop" or (
+        parent and (parent.metadata or {}).get("step") == metadata.get("step", 0) - 1
+    ):
+        return list(dict.fromkeys(task.name for task in parent.tasks)) if parent else []
+    # With durability="exit", the steps since the parent left no checkpoints.
+    return _last_triggered(_checkpoint(graph, snapshot))
+
+
+def _last_triggered(checkpoint: Checkpoint) -> list[str] | None:
+    """Each step gives the channels that it changes the next version, and a node notes its own."""
+    versions = {name: _number(each) for name, each in checkpoint["channel_versions"].items()}
+    last = max(versions.values(), default=0)
+    if versions.get(SENDS) == last and not checkpoint["channel_values"].get(SENDS):
+        return None  # A node that is sent to notes nothing.
+    return [
+        node
+        for node, seen in checkpoint["versions_seen"].items()
+        if node != ASKED and max(map(_number, seen.values()), default=-1) == last - 1
+    ] or None
+
+
+def _number(version: str | int | float) -> int:
+    return int(str(version).partition(".")[0])
+
+
+def _checkpoint(graph: Graph, snapshot: StateSnapshot) -> Checkpoint:
+    saved = cast(BaseCheckpointSaver[Any], graph.checkpointer).get_tuple(snapshot.config)
+    assert saved is not None
+    return saved.checkpoint
 
 
 def _write(level: Graph, name: str, new: Any, old: Any) -> Any:
-    """The new value in the old one's type, and in its place: a reducer would add it to the old."""
+    """The changed value, in the old one's place: a reducer would add it to the old."""
     channel: Any = level.channels[name]
-    if name != "messages" and new is not None and repr(to_json(old)) != repr(old):
-        declared = channel.ValueType if isinstance(old, list | dict) else type(old)
-        try:
-            new = TypeAdapter(declared).validate_python(new)
-        except (ValidationError, PydanticUserError):
-            raise InvalidAnswer(f"The new {name} does not fit its type.") from None
+    if name != "messages":
+        new = merge(old, new, name) if old else _as_declared(channel, old, new, name)
     return new if isinstance(channel, LastValue) else Overwrite(new)
+
+
+def _as_declared(channel: Any, old: Any, new: Any, name: str) -> Any:
+    """An empty value has no types to keep, so the state's schema gives them."""
+    if new is None or not isinstance(old, list | dict | set | tuple | None):
+        return merge(old, new, name)
+    try:
+        return TypeAdapter(channel.ValueType).validate_python(new)
+    except PydanticUserError:  # It declares types that cannot be checked.
+        return merge(old, new, name)
+    except ValidationError:
+        raise InvalidAnswer(f"The new {name} does not fit its type.") from None
 
 
 def _with_calls(messages: list[Any], calls: list[dict[str, Any]]) -> list[Any]:
     *earlier, last = messages
-    edited = [old | {"args": new["args"]} for old, new in zip(last.tool_calls, calls, strict=True)]
-    return [*earlier, last.model_copy(update={TOOL_CALLS: edited})]
+    pairs = zip(member(last, TOOL_CALLS), calls, strict=True)
+    edited = {TOOL_CALLS: [old | {"args": with_real_args(new, old)["args"]} for old, new in pairs]}
+    return [*earlier, last | edited if isinstance(last, dict) else last.model_copy(update=edited)]
 
 
 def _among(node: str, nodes: Any) -> bool:

@@ -10,6 +10,7 @@ from signoff.runs.job import carry_out
 from signoff.runs.seam import Home
 from signoff.storage.database import Database
 from signoff.storage.ledger import Ledger
+from signoff.storage.rows import Job
 
 POSTPONE_SECONDS = 1.0
 # Only for what other processes do: within one, a finished job is signalled.
@@ -71,19 +72,24 @@ class Crew:
         return True
 
     def _run(self, thread_id: str, has_owner_lock: bool) -> bool:
-        job = self._ledger.begin(thread_id, has_owner_lock=has_owner_lock)
-        if job is None:
+        jobs = self._ledger.begin(thread_id, has_owner_lock=has_owner_lock)
+        if not jobs:
             return False
-        facts = {"job": job.kind, "thread": thread_id, "graph": job.thread.origin.graph}
-        facts |= {"decision": job.decision.id} if job.decision else {}
         try:
-            outcome, outlook = carry_out(job, self._engine)
+            outcomes, outlook = carry_out(jobs, self._engine)
         except Unavailable as error:
-            self._ledger.postpone(job, POSTPONE_SECONDS)
-            if job.attempt == 1:
-                log.warning("A job must wait", extra={"facts": facts | {"why": str(error)}})
-        else:
-            self._ledger.finish(job, outcome, outlook)
-            facts["outcome"] = outcome.kind if outcome else "ended"
-            log.info("A job was carried out", extra={"facts": facts})
+            self._ledger.postpone(jobs, POSTPONE_SECONDS)
+            if jobs[0].attempt == 1:
+                log.warning("A job must wait", extra={"facts": _facts(jobs[0], why=str(error))})
+            return True
+        self._ledger.finish(jobs, outcomes, outlook)
+        for job in jobs:
+            if job.id in outcomes:
+                kind = outcome.kind if (outcome := outcomes[job.id]) else "ended"
+                log.info("A job was carried out", extra={"facts": _facts(job, outcome=kind)})
         return True
+
+
+def _facts(job: Job, **more: str) -> dict[str, str]:
+    facts = {"job": job.kind, "thread": job.thread.origin.id, "graph": job.thread.origin.graph}
+    return facts | ({"decision": job.decision.id} if job.decision else {}) | more

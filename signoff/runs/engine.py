@@ -1,41 +1,52 @@
 """The seam's near side: threads in the desk's own database, whose graphs run in this process."""
 
 import asyncio
+import copy
 import hashlib
 import threading
 from collections import deque
-from collections.abc import Callable, Collection
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import copy_context
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache, partial
 from typing import Any, cast
 
+from langchain_core.messages import ToolMessage
 from langchain_core.runnables import RunnableConfig
+from langgraph.channels import LastValue
 from langgraph.checkpoint.base import BaseCheckpointSaver, copy_checkpoint
 from langgraph.checkpoint.base.id import UUID, uuid6
 from langgraph.constants import END
+from langgraph.errors import GraphRecursionError
+from langgraph.runtime import Runtime
 from langgraph.types import Command
 
 from signoff.catalog import Catalog, Graph
-from signoff.errors import InvalidInput, StorageError, Unavailable, describe
-from signoff.items import Checkpoint, Decision
+from signoff.configuring import ConfigInForce
+from signoff.conversation import last_calls
+from signoff.errors import Conflict, InvalidInput, SignoffError, StorageError, Unavailable, describe
+from signoff.items import Checkpoint, Decision, Item
 from signoff.makers import server_runtime
-from signoff.runs import breakpoints, glance, reading
+from signoff.runs import breakpoints, contexts, glance, reading, self_test
 from signoff.runs.attach import attach, needs_event_loop, outline
-from signoff.runs.failures import ERROR, Failure
+from signoff.runs.contexts import RunSettings
+from signoff.runs.failures import Failure
+from signoff.runs.guard import Guard
+from signoff.runs.langgraph_private import ERROR, NULL_TASK, RUNTIME
+from signoff.runs.origins import OURS, Origins
 from signoff.runs.reading import Reading
+from signoff.runs.seam import Delivery
 from signoff.storage import marks
 from signoff.storage.database import Database
 from signoff.storage.queries import Queries
-from signoff.storage.rows import Head, Job, Origin
+from signoff.storage.rows import UNASSIGNED, Head, Job, Origin
 from signoff.values import to_json
 
-# Written into a checkpoint's metadata by LangGraph or by the desk, not by a thread's own program.
-RESERVED = {
-    *("thread_id", "checkpoint_id", "checkpoint_ns", "checkpoint_map"),
-    *("source", "step", "parents", "run_id", "graph_id", "decision_id"),
-}
+ENDED = "This call was not carried out, because a person ended the thread."
+# What `create_agent` and LangGraph itself fill in is nobody's own limit.
+_NO_LIMITS = (None, 9_999, 10_007)
 
 # Not an engine's own: a thread that opens one after another keeps its event loop.
 _this_thread = threading.local()
@@ -46,55 +57,92 @@ class Engine:
         self,
         catalog: Catalog,
         database: Database,
+        config: ConfigInForce,
         around_runs: Callable[[], AbstractContextManager[Any]],
         allow_types: Collection[str],
     ) -> None:
-        self.store, self.trouble = database.store, None
+        self.store, self.trouble, self.config = database.store, None, config
         self._around_runs = around_runs
         self._allowed = sorted(
             (module, name) for module, _, name in (t.rpartition(".") for t in allow_types)
         )
         self._attach = partial(attach, database=database, allowed_types=self._allowed)
         self._catalog, self._database = catalog, database
-        self._queries = Queries(database)
+        self._queries, self._origins = Queries(database), Origins(database)
         self._graph = cache(lambda name: self._attach(catalog[name].graph))
         self._is_plain = cache(lambda name: glance.is_plain(catalog[name].graph))
         self._is_async = cache(
             lambda name: catalog[name].maker.is_async or needs_event_loop(catalog[name].graph)
         )
+        self._context_schema = cache(lambda name: contexts.schema_of(catalog[name].graph))
         self._latest: dict[tuple[str, str], Any] = {}
+
+    def has_code_for(self, graph: str) -> bool:
+        return self._catalog.can_load(graph) and self.config.can_resume(graph)
 
     def read(self, origin: Origin, mark: str | None = None, *, just_ran: bool = False) -> Reading:
         # The mark first: if the thread changes meanwhile, the index is then seen to be behind.
         mark = mark or self._queries.mark(origin.id)
+        known, origin = origin, self._origins.current(origin, mark)
+        is_others = origin.context_from != "submit" and origin.graph != UNASSIGNED
+        if (is_others or origin.graph != known.graph) and not self.has_code_for(origin.graph):
+            return Reading(mark=mark, origin=origin, is_unread=True)
         try:
             title = self._catalog[origin.graph].title
-            return reading.read(self._graph(origin.graph), origin, title, mark, just_ran)
+            now = reading.read(self._graph(origin.graph), origin, title, mark, just_ran)
+            return self._with_settings(now, origin)
         except StorageError:  # That is no fault of the thread.
             raise
         except Exception as error:
-            return Reading(mark=mark, damage=describe(error))
+            return Reading(mark=mark, origin=origin, damage=describe(error))
 
-    def take_up(self, job: Job) -> tuple[Job, Reading]:
+    def take_up(self, jobs: Sequence[Job]) -> tuple[Sequence[Job], Reading]:
+        job = jobs[0]
         _check_clock(job)
         origin = job.thread.origin
+        self.config.refresh()
+        if not self.config.can_resume(origin.graph):
+            raise Unavailable(f"This process lacks the `resume_with` of {origin.graph!r}.")
         # A first attempt only needs to know that its question is still asked.
-        head = self._queries.head(origin.id) if job.decision and not job.again else None
-        return job, (head and self.glance(origin, head)) or self.read(origin, job.thread.mark)
+        head = self._queries.head(origin.id) if job.is_answer and not job.again else None
+        if head and marks.head(head.mark) == origin.as_of and (now := self.glance(origin, head)):
+            return jobs, now
+        return jobs, self.read(origin, job.thread.mark)
 
     def glance(self, origin: Origin, head: Head) -> Reading | None:
-        """A quicker reading, if the thread is a plain one."""
+        """A quicker reading, if the thread is a plain one. `origin` must be as of `head`."""
         try:
-            if self._is_plain(origin.graph):
+            if self.has_code_for(origin.graph) and self._is_plain(origin.graph):
                 graph, title = self._graph(origin.graph), self._catalog[origin.graph].title
-                return glance.read(graph, self._saver(origin).serde, origin, title, head)
+                now = glance.read(graph, self._saver(origin).serde, origin, title, head)
+                return now and self._with_settings(now, origin)
         except Exception:  # A full reading will name the cause.
             pass
         return None
 
+    def _with_settings(self, now: Reading, origin: Origin) -> Reading:
+        name, schema = origin.graph, self._context_schema(origin.graph)
+        if origin.context_from == "submit":
+            now.origin, now.settings = origin, contexts.submitted(origin, schema)
+            return now
+        # Its context is gone, but a graph with owners keeps that much in its state.
+        owner = now.field("owner")
+        if isinstance(owner, str) and "owner" in self._catalog[name].context_fields:
+            origin = replace(origin, owner=owner)
+        now.origin = origin
+        if not (now.finished or now.is_too_old):
+            config, resume_with = self._catalog.config.of(name), self.config.resume_with(name)
+            now.settings = contexts.settings_for(
+                origin, schema, config, resume_with, now.metadata, now.values
+            )
+            now.change_items(partial(contexts.shown_on, origin=origin, settings=now.settings))
+        return now
+
     def outline(self, graph: str) -> str:
         """Changes with whatever changes the reading of the graph's checkpoints."""
-        described = repr([outline(self._catalog[graph].graph), self._allowed])
+        entry, config = self._catalog[graph], self._catalog.config.of(graph)
+        supplied = [config.context, config.resume_with, contexts.defaults(entry.graph)]
+        described = repr([outline(entry.graph), self._allowed, supplied])
         return hashlib.sha256(described.encode()).hexdigest()
 
     def read_outcome(self, origin: Origin, *, ran: bool) -> Reading:
@@ -111,17 +159,33 @@ class Engine:
 
     def start(self, job: Job) -> None:
         origin = job.thread.origin
-        self.run(origin, self._saver(origin).serde.loads_typed(("msgpack", job.input or b"")))
+        input = self._saver(origin).serde.loads_typed(("msgpack", job.input or b""))
+        settings = contexts.submitted(origin, self._context_schema(origin.graph))
+        self._run(origin, settings, input, None, self._guard(origin, [], [], {}, Delivery()))
 
-    def resume(self, job: Job, interrupt_id: str) -> None:
-        self.run(job.thread.origin, Command(resume={interrupt_id: job.resume}), job.decision)
+    def resume(self, lead: Job, jobs: Sequence[Job], now: Reading, delivery: Delivery) -> None:
+        origin = now.origin or lead.thread.origin
+        answers = {job.decision.item.interrupt_id: job.resume for job in jobs if job.decision}
+        guard = self._guard(origin, now.pauses, jobs, answers, delivery)
+        self._run(origin, now.settings, Command(resume=answers), lead.decision, guard)
 
-    def go_on(self, job: Job) -> None:
-        self.run(job.thread.origin, None, job.decision)
+    def go_on(self, jobs: Sequence[Job], now: Reading, delivery: Delivery) -> None:
+        origin = now.origin or jobs[0].thread.origin
+        guard = self._guard(origin, now.pauses, jobs, {}, delivery)
+        self._run(origin, now.settings, None, jobs[0].decision, guard)
 
-    def edit(self, job: Job, stop: breakpoints.Stop) -> None:
-        origin = job.thread.origin
-        breakpoints.edit(self._graph(origin.graph), stop, job.resume, _config(origin, job.decision))
+    def run_unguarded(self, origin: Origin) -> None:
+        """For `signoff check` alone, which has the waiting nodes ask once more."""
+        settings = contexts.submitted(origin, self._context_schema(origin.graph))
+        self._run(origin, settings, None, None, None)
+
+    def edit(self, job: Job, now: Reading, stop: breakpoints.Stop) -> None:
+        origin = now.origin or job.thread.origin
+        graph, config = self._graph(origin.graph), _config(origin, job.decision, now.settings)
+        # Routers choose again, and an update has no other way to give them their context.
+        context = contexts.as_declared(now.settings.context, self._context_schema(origin.graph))
+        config["configurable"][RUNTIME] = Runtime(context=context, store=graph.store)
+        breakpoints.edit(graph, stop, job.resume, config)
 
     def repeat_step(self, origin: Origin, failure: Failure) -> None:
         # Replaying it with `invoke` would do as well, but starts a subgraph from its beginning.
@@ -143,15 +207,23 @@ class Engine:
 
     def close(self, job: Job) -> None:
         _check_clock(job)
-        origin = job.thread.origin
+        now = self.read(job.thread.origin)
+        if now.is_too_old:
+            raise Conflict(now.held)
+        origin = now.origin or job.thread.origin
         graph, config = self._graph(origin.graph), _config(origin, job.decision)
-        for failure in self.read(origin).failures:
+        for failure in now.failures:
             if failure.half_written:  # Closing would apply its output, and raise again.
                 self.repeat_step(origin, failure)
         # A parallel task that had finished leaves a successor, which takes a second round.
         for _ in range(2):
-            if graph.get_state(config).tasks:
+            if (state := graph.get_state(config)).tasks:
                 graph.update_state(config, None, as_node=END)
+                state = graph.get_state(config)
+        # As input to no node, since a node's update would set off its routers.
+        if results := _results_for_open_calls(graph, state.values):
+            self._saver(origin).put_writes(state.config, results, NULL_TASK)
+            graph.update_state(config, None, as_node=END)
 
     def erase(self, thread_id: str) -> None:
         self._database.saver.delete_thread(thread_id)
@@ -196,10 +268,45 @@ class Engine:
     def _saver(self, origin: Origin) -> BaseCheckpointSaver[Any]:
         return cast(BaseCheckpointSaver[Any], self._graph(origin.graph).checkpointer)
 
-    def run(self, origin: Origin, input: Any, decision: Decision | None = None) -> None:
-        maker, config = self._catalog[origin.graph].maker, _config(origin, decision)
+    def _guard(
+        self,
+        origin: Origin,
+        pending: Sequence[Item],
+        jobs: Sequence[Job],
+        answers: Mapping[str, Any],
+        delivery: Delivery,
+    ) -> Guard:
+        if fault := self_test.fault():
+            raise SignoffError(fault)
+        return Guard(
+            delivery,
+            pending=pending,
+            decisions=[job.decision for job in jobs if job.decision],
+            answers=answers,
+            earlier=partial(self._queries.answered, origin.id),
+            volatile=self._catalog.config.of(origin.graph).volatile,
+        )
+
+    def _run(
+        self,
+        origin: Origin,
+        settings: RunSettings,
+        input: Any,
+        decision: Decision | None,
+        guard: Guard | None,
+    ) -> None:
+        maker, config = self._catalog[origin.graph].maker, _config(origin, decision, settings)
+        config["configurable"] |= guard.configurable() if guard else {}
         # Any other durability lets effects run ahead of the checkpoints that record them.
-        options: dict[str, Any] = {"context": _context(origin, maker.shape), "durability": "sync"}
+        options: dict[str, Any] = {"context": settings.context, "durability": "sync"}
+
+        def for_this_run(made: Graph) -> Graph:
+            graph = copy.copy(attached(made))
+            if guard:
+                graph.checkpointer = guard.watching(cast(Any, graph.checkpointer))
+            if (graph.config or {}).get("recursion_limit") in _NO_LIMITS:
+                config["recursion_limit"] = self._catalog.config.of(origin.graph).step_limit
+            return graph
 
         def attached(made: Graph) -> Graph:
             if made is maker.shape:
@@ -214,9 +321,9 @@ class Engine:
 
         async def on_a_loop() -> None:
             async with maker.agraph(config, runtime) as made:
-                await attached(made).ainvoke(input, config, **options)
+                await for_this_run(made).ainvoke(input, config, **options)
 
-        with self._around_runs():
+        with self._around_runs(), _naming_the_limit(config):
             if self._is_async(origin.graph):
                 # One loop for a worker's life: a graph's async clients are bound to theirs.
                 runner = vars(_this_thread).setdefault("runner", asyncio.Runner())
@@ -224,7 +331,7 @@ class Engine:
             else:
                 with maker.graph(config, runtime) as made:
                     # Not `invoke`, which would gather the state after every step.
-                    deque(attached(made).stream(input, config, stream_mode=[], **options), 0)
+                    deque(for_this_run(made).stream(input, config, stream_mode=[], **options), 0)
 
 
 def _check_clock(job: Job) -> None:
@@ -235,16 +342,39 @@ def _check_clock(job: Job) -> None:
             raise Unavailable("This machine's clock is behind the thread's newest checkpoint.")
 
 
-def _context(origin: Origin, graph: Graph) -> Any:
-    """Another program's context is lost, so its thread gets the defaults, if there are any."""
-    if origin.context or graph.context_schema is None:
-        return origin.context or None
+@contextmanager
+def _naming_the_limit(config: RunnableConfig) -> Iterator[None]:
     try:
-        return graph.context_schema()
-    except (TypeError, ValueError):
-        return None
+        yield
+    except GraphRecursionError as error:
+        if "recursion_limit" not in config or str(config["recursion_limit"]) not in str(error):
+            raise
+        raise SignoffError(
+            f"It took {config['recursion_limit']:,} steps without asking or ending, so it was "
+            "stopped: if that is no loop, retry it, or raise `step_limit` in signoff.toml."
+        ) from error
 
 
-def _config(origin: Origin, decision: Decision | None) -> RunnableConfig:
-    metadata = {"graph_id": origin.graph} | ({"decision_id": decision.id} if decision else {})
-    return {"configurable": {**origin.configurable, "thread_id": origin.id}, "metadata": metadata}
+def _results_for_open_calls(graph: Graph, values: Any) -> list[tuple[str, Any]]:
+    """A model refuses a conversation in which a tool call has no result."""
+    writes = []
+    for name, messages in values.items() if isinstance(values, dict) else ():
+        if calls := last_calls(messages):
+            results: list[Any] = [
+                {"role": "tool", "content": ENDED, "tool_call_id": call["id"]}
+                if isinstance(messages[-1], dict)
+                else ToolMessage(ENDED, name=call["name"], tool_call_id=call["id"], status="error")
+                for call in calls
+            ]
+            is_replaced = isinstance(graph.channels.get(name), LastValue)
+            writes.append((name, messages + results if is_replaced else results))
+    return writes
+
+
+def _config(
+    origin: Origin, decision: Decision | None, settings: RunSettings | None = None
+) -> RunnableConfig:
+    metadata = {"graph_id": origin.graph, OURS: True}
+    metadata |= {"decision_id": decision.id} if decision else {}
+    configurable = origin.configurable | (settings.configurable if settings else {})
+    return {"configurable": configurable | {"thread_id": origin.id}, "metadata": metadata}

@@ -4,20 +4,25 @@ A snapshot is not enough: it hides subgraphs that a function calls, `@task` call
 task had been given its answer.
 """
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
-from langgraph.types import StateSnapshot
+from langgraph.types import Interrupt, StateSnapshot
 
+from signoff.runs.langgraph_private import ANSWERED, ASKED, ERROR, HANDLED
 from signoff.values import one_line
 
-# The channels in which LangGraph keeps what happened to a task. Any other holds its output.
-ASKED, ANSWERED, ERROR = "__interrupt__", "__resume__", "__error__"
-HANDLED = "__error_source_node__"
+NO_LONGER_ASKS = (
+    "A step ended without asking its question again, so its result was dropped and nothing "
+    "after it ran: “{}” must ask as it did before, and then Ask again goes on from there."
+)
+
 _NOT_OUTPUT = {ASKED, ANSWERED, ERROR, HANDLED}
+_INTERRUPT_ID = re.compile("[0-9a-f]{32}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,12 +40,26 @@ class Failure:
     half_written: bool
     """It returned, but its router or a reducer raised. LangGraph would take it for finished."""
 
+    @property
+    def no_longer_asks(self) -> bool:
+        return self.error.startswith(NO_LONGER_ASKS.partition("{")[0])
+
+
+def takes_answers(pause: Interrupt) -> bool:
+    """A node that raises `NodeInterrupt` takes none: it waits for its state to change."""
+    return bool(_INTERRUPT_ID.fullmatch(pause.id))
+
 
 def writes_by_task(saved: CheckpointTuple | None) -> dict[str, dict[str, Any]]:
     written: dict[str, dict[str, Any]] = {}
     for task_id, channel, value in (saved and saved.pending_writes) or []:
         written.setdefault(task_id, {})[channel] = value
     return written
+
+
+def pauses_in(writes: dict[str, Any]) -> Sequence[Interrupt]:
+    asked = writes.get(ASKED, ())
+    return asked if isinstance(asked, list | tuple) else [asked]
 
 
 def has_output(writes: dict[str, Any]) -> bool:

@@ -4,6 +4,7 @@ That is enough for a plain thread, and several times quicker than `get_state`. I
 is for a thread whose graph is not known.
 """
 
+from itertools import islice
 from typing import Any
 
 from langgraph.channels import BinaryOperatorAggregate, LastValue
@@ -14,9 +15,10 @@ from langgraph.types import StateSnapshot
 from signoff import formats
 from signoff.catalog import Graph
 from signoff.conversation import first_words
-from signoff.runs.asking import Asker
-from signoff.runs.failures import ANSWERED, ASKED
-from signoff.runs.reading import BRANCH, Reading, due_nodes
+from signoff.runs.asking import Asker, place
+from signoff.runs.failures import takes_answers
+from signoff.runs.langgraph_private import ANSWERED, ASKED
+from signoff.runs.reading import BRANCH, CHECKPOINT_FORMAT, Reading, due_nodes
 from signoff.storage.rows import Head, Origin, Shape
 from signoff.storage.saver import load_loosely
 from signoff.values import bounded, gist, to_json
@@ -47,6 +49,7 @@ def read(
     }
     if (
         head.has_newer_subgraph
+        or checkpoint["v"] < CHECKPOINT_FORMAT
         or any(channel not in (ASKED, ANSWERED) for _, channel, _ in head.writes)
         or any(value for name, value in values.items() if name.startswith(_OTHER_TRIGGERS))
         or "__start__" in values
@@ -58,12 +61,20 @@ def read(
     root = StateSnapshot(values, (), config, None, checkpoint["ts"], None, (), ())
     asker = Asker(origin, title, root)
     answered = {path.removeprefix(_PULL) for path, channel, _ in head.writes if channel == ANSWERED}
+    asked = [(node, pause) for node, value in asking.items() for pause in serde.loads_typed(value)]
+    if not all(takes_answers(pause) for _, pause in asked):
+        return None
     pauses = [
-        asker.interrupt(root, node, pause, repeats=node in answered)
-        for node, value in asking.items()
-        for pause in serde.loads_typed(value)
+        asker.interrupt(root, node, pause, node in answered, place(node)) for node, pause in asked
     ]
-    return Reading(mark=head.mark, values=values, finished=not due, pauses=pauses)
+    return Reading(
+        mark=head.mark,
+        checkpoint_id=checkpoint["id"],
+        metadata=head.stamp.metadata,
+        values=values,
+        finished=not due,
+        pauses=pauses,
+    )
 
 
 def shape_of(checkpoint: Checkpoint, head: Head) -> Shape:
@@ -77,7 +88,7 @@ def shape_of(checkpoint: Checkpoint, head: Head) -> Shape:
             if name and not name.startswith("__")
         ),
         fields=sorted(filter(_is_field, checkpoint["channel_versions"])),
-        waits_at=sorted(set(due_nodes(checkpoint)) or set(asking)),
+        waits_at=sorted(set(due_nodes(checkpoint)) or {name or "a question" for name in asking}),
     )
 
 
@@ -85,9 +96,10 @@ def words_of(checkpoint: Checkpoint, head: Head) -> str:
     """What a person can tell a thread's graph by: its question, and its first words or state."""
     values = checkpoint["channel_values"]
     state = {name: value for name, value in values.items() if _is_field(name)}
-    asked = [load_loosely(value) for _, channel, value in head.writes if channel == ASKED]
-    payloads = [bounded(to_json(pause.value))[0] for pauses in asked for pause in pauses]
-    titles = [formats.read(payload, None).title or gist(payload) for payload in payloads[:1]]
+    asked = (load_loosely(value) for _, channel, value in head.writes if channel == ASKED)
+    first = islice((pause for pauses in asked for pause in pauses), 1)
+    payloads = (bounded(to_json(pause.value))[0] for pause in first)
+    titles = [formats.read(payload, None).title or gist(payload) for payload in payloads]
     return " · ".join(filter(None, [*titles, first_words(values) or gist(to_json(state))]))
 
 

@@ -1,161 +1,185 @@
-"""Carries out one job, under its thread's lock: read, compare, resume, and read again."""
+"""Carries out a job, under its thread's lock: read, compare, resume, and read again.
 
-import logging
+Answers that are due together are several jobs, and go in one run. Each has an outcome of its own.
+"""
 
-from langgraph.errors import is_invalid_resume
+from collections.abc import Sequence
 
-from signoff.errors import InvalidAnswer, Unavailable, describe
+from signoff.errors import SignoffError, Unavailable
 from signoff.formats import breakpoint
-from signoff.items import Decision
+from signoff.items import Decision, Item
+from signoff.runs import outcomes
+from signoff.runs.outcomes import OTHER_CONTEXT, REPEATED, STALE
 from signoff.runs.reading import Reading
-from signoff.runs.seam import Home
+from signoff.runs.seam import Delivery, Home
 from signoff.storage.rows import Job, Outcome, Outlook
 
 MAX_ATTEMPTS = 3
-STALE = Outcome("stale", "The question changed before this decision could run, so nothing ran.")
-REPEATED = Outcome("stale", "Its node ran, but the step failed afterwards, so it was started anew.")
-IGNORED = Outcome("refused", "The graph did not take this answer, and still asks.")
-HIDDEN_STOP = (
-    "It stopped at a breakpoint inside {} that cannot be shown. "
-    "Retry passes it, and runs whatever it guards unseen."
-)
-
-log = logging.getLogger("signoff")
 
 
-def carry_out(job: Job, engine: Home) -> tuple[Outcome | None, Outlook]:
-    """What came of the job, and where its thread stands now. A node's error is an outcome too."""
-    origin = job.thread.origin
+def carry_out(jobs: Sequence[Job], engine: Home) -> tuple[dict[int, Outcome | None], Outlook]:
+    """What came of each job that was reached, by its id, and where their thread stands now."""
+    attempt, error = _Attempt(jobs, engine), None
     try:
-        outcome = _run(job, engine)
+        attempt.run()
     except Unavailable:
         raise
-    except BaseException as error:  # A node may call sys.exit(); that must not end the worker.
-        outcome = _outcome_of(error, job)
+    except BaseException as raised:  # A node may call sys.exit(); that must not end the worker.
+        error = raised
+    found = attempt.settled
     # If the error was a lost connection, this raises too, and the job is left as after a crash.
-    after = engine.read_outcome(origin, ran=outcome is None)
-    if outcome is None and job.kind != "end":
-        outcome = _shown_by(after, job.decision)
-    return outcome, after.outlook()
+    after = engine.read_outcome(attempt.origin, ran=error is None and not found)
+    rest = [job for job in jobs if job.id not in found]
+    return found | outcomes.of_run(rest, attempt.delivery, error, after), after.outlook()
 
 
-def _run(job: Job, engine: Home) -> Outcome | None:
-    """Returns None if the graph ran as asked."""
-    origin = job.thread.origin
-    if job.attempt > MAX_ATTEMPTS:
-        return Outcome("failed", f"Its process died {MAX_ATTEMPTS} times while running it.")
-    if job.kind == "end":
-        engine.close(job)
-        return None
+class _Attempt:
+    def __init__(self, jobs: Sequence[Job], engine: Home) -> None:
+        self._jobs, self._engine, self.origin = jobs, engine, jobs[0].thread.origin
+        self.delivery = Delivery()
+        self.settled: dict[int, Outcome | None] = {}
+        """The outcomes that need no look at the thread afterwards."""
 
-    job, now = engine.take_up(job)
-    if now.damage:
-        return Outcome("failed", now.damage)
-    if job.decision and job.decision.item.format == breakpoint.NAME:
-        return _pass(job, job.decision, now, engine)
-    if job.decision:
-        return _deliver(job, job.decision, now, engine)
-    if job.kind == "start" and now.checkpoint_id is None:
-        engine.start(job)
-        return None
-    if job.kind == "reopen":
+    def run(self) -> None:
+        engine, job = self._engine, self._jobs[0]
+        if job.attempt > MAX_ATTEMPTS:
+            raise SignoffError(f"Its process died {MAX_ATTEMPTS} times while running it.")
+        if job.kind == "end":
+            engine.close(job)
+            self.settled[job.id] = None
+            return
+
+        self._jobs, now = engine.take_up(self._jobs)
+        self.origin, job = now.origin or self.origin, self._jobs[0]
+        if now.damage:
+            raise SignoffError(now.damage)
+        if job.is_answer:
+            self._deliver(now)
+        elif job.decision:
+            if outcome := self._pass(job, job.decision, now):
+                self.settled[job.id] = outcome
+        elif job.kind == "start" and now.checkpoint_id is None:
+            engine.start(job)
+        elif job.kind == "reopen":
+            self._ask_again(now)
+        else:
+            self._go_on(now)
+
+    def _ask_again(self, now: Reading) -> None:
+        _check_settings(now)
+        # A node that no longer asked has kept no answer. In a copy of its step it need not ask.
+        if any(failure.no_longer_asks for failure in now.raised):
+            self._engine.forget_errors(self.origin, now)
+            self._engine.go_on(self._jobs, now, self.delivery)
+            return
         for failure in now.failures:
             if failure.asked:
-                engine.repeat_step(origin, failure)
-        now = engine.read(origin)
-    _go_on(job, now, engine)
-    return None
+                self._engine.repeat_step(self.origin, failure)
+        self._go_on(self._engine.read(self.origin))
 
+    def _deliver(self, now: Reading) -> None:
+        """An answer that the graph has kept is never sent again: the next question would get it."""
+        engine, lead = self._engine, self._jobs[0]
+        decisions = [(job, job.decision) for job in self._jobs if job.decision]
+        lead_id = decisions[0][1].id
+        has_run = went_on = repeated = False
+        if lead.again:
+            has_run = engine.has_run(self.origin, lead_id)
+            steps = {decision.item.checkpoint_id for _, decision in decisions}
+            if now.checkpoint_id in steps or now.decision_id == lead_id:
+                went_on, repeated = True, self._go_on(now)
+                now = engine.read(self.origin)
+        elif not lead.thread.indexed and now.trouble:
+            raise SignoffError(now.trouble)  # Another program's answer has stuck.
 
-def _deliver(job: Job, decision: Decision, now: Reading, engine: Home) -> Outcome | None:
-    """An answer that the graph has kept is never sent again: it would answer the next question."""
-    origin, item = job.thread.origin, decision.item
-    ran = repeated = False
-    if job.again:
-        ran = engine.has_run(origin, decision.id)
-        if now.checkpoint_id == item.checkpoint_id or now.decision_id == decision.id:
-            repeated = _go_on(job, now, engine)
-            now = engine.read(origin)
-            ran = ran or not (repeated or now.asks(item.interrupt_id))
-    elif not job.thread.indexed and now.trouble:
-        return Outcome("failed", now.trouble)  # Another program's answer has stuck.
+        pending, to_send = {item.id: item for item in now.items}, []
+        for job, decision in decisions:
+            id = decision.item.interrupt_id
+            if id in self.delivery.changed:
+                continue
+            if decision.item_id in pending:
+                if outcome := _not_as_shown(decision, pending[decision.item_id]):
+                    self.settled[job.id] = outcome
+                else:
+                    to_send.append(job)
+            elif not (has_run or (went_on and not repeated and not now.asks(id))):
+                self.settled[job.id] = REPEATED if repeated else STALE
+        if to_send:
+            _check_settings(now)
+            engine.forget_errors(self.origin, now)
+            engine.resume(lead, to_send, now, self.delivery)
 
-    if any(pending.id == item.id for pending in now.items):
-        engine.forget_errors(origin, now)
-        engine.resume(job, item.interrupt_id)
-        return None
-    if ran:
-        return None
-    return REPEATED if repeated else STALE
+    def _pass(self, job: Job, decision: Decision, now: Reading) -> Outcome | None:
+        """Carries out a decision at a static breakpoint, where any resume value would mean yes."""
+        engine, item = self._engine, decision.item
+        asked = next((each for each in now.items if each.id == item.id), None)
+        wrote_head = job.again and now.decision_id == decision.id
+        if decision.action == "cancel":
+            if not (asked or wrote_head):
+                return STALE
+            engine.close(job)
+            return Outcome("ended", "Cancelled, so nothing more ran.")
+        if asked and (outcome := _not_as_shown(decision, asked)):
+            return outcome
 
+        pending = asked is not None
+        begun = wrote_head or (job.again and now.checkpoint_id == item.checkpoint_id)
+        if pending or begun:
+            _check_settings(now, [decision])
+        if pending and job.resume:
+            engine.edit(job, now, now.raised_stops.get(item.interrupt_id) or now.stops[0])
+            now, pending, begun = engine.read(self.origin), False, True
+        if now.stops and all(stop.edited_by == decision.id for stop in now.stops):
+            # The edit may have led a router to a guarded node that the reviewer has not seen.
+            pending = all(stop.guarded <= set(item.wire["nodes"]) for stop in now.stops)
+            # Or to inputs that they have not seen, unless those are the calls that they edited.
+            only_calls = item.wire["has_calls"] and job.resume.keys() == {breakpoint.TOOL_CALLS}
+            pending = pending and (only_calls or not any(stop.sends for stop in now.stops))
+        if pending:
+            engine.go_on(self._jobs, now, self.delivery)
+        elif begun:
+            self._go_on(now)
+        return None if pending or begun else STALE
 
-def _pass(job: Job, decision: Decision, now: Reading, engine: Home) -> Outcome | None:
-    """Carries out a decision at a static breakpoint, where any resume value would mean yes."""
-    origin, item = job.thread.origin, decision.item
-    pending = now.breakpoint is not None and now.breakpoint.id == item.id
-    wrote_head = job.again and now.decision_id == decision.id
-    if decision.action == "cancel":
-        if not (pending or wrote_head):
-            return STALE
-        engine.close(job)
-        return Outcome("ended", "Cancelled, so nothing more ran.")
-
-    begun = wrote_head or (job.again and now.checkpoint_id == item.checkpoint_id)
-    if pending and job.resume:
-        engine.edit(job, now.stops[0])
-        now, pending, begun = engine.read(origin), False, True
-    if now.stops and all(stop.edited_by == decision.id for stop in now.stops):
-        # The edit may have led a router to a guarded node that the reviewer has not seen.
-        pending = all(stop.guarded <= set(item.wire["nodes"]) for stop in now.stops)
-        # Or to inputs that they have not seen, unless those are the very calls that they edited.
-        only_calls = item.wire["has_calls"] and job.resume.keys() == {breakpoint.TOOL_CALLS}
-        pending = pending and (only_calls or not any(stop.sends for stop in now.stops))
-    if pending:
-        engine.go_on(job)
-    elif begun:
-        _go_on(job, now, engine)
-    return None if pending or begun else STALE
-
-
-def _go_on(job: Job, now: Reading, engine: Home) -> bool:
-    """Runs whatever a crash or an error left undone. Says whether a step had to be repeated."""
-    origin, decision = job.thread.origin, job.decision
-    broken = [failure for failure in now.failures if failure.half_written]
-    for failure in broken:
-        engine.repeat_step(origin, failure)
-    if now.breakpoint:  # Going on would pass it unseen.
+    def _go_on(self, now: Reading) -> bool:
+        """Runs whatever a crash or an error left undone. Says whether a step had to be repeated."""
+        job, decisions = self._jobs[0], [job.decision for job in self._jobs if job.decision]
+        if now.bar_to_retry:
+            raise SignoffError(now.bar_to_retry)
+        broken = [failure for failure in now.failures if failure.half_written]
+        for failure in broken:
+            self._engine.repeat_step(self.origin, failure)
+        if now.breakpoint or now.is_unread:  # Going on would pass it unseen.
+            return bool(broken)
+        # A question that looks open may have been answered: only running its node again can tell.
+        retried = job.failed_before or job.kind == "continue"
+        is_open = any(now.asks(decision.item.interrupt_id) for decision in decisions)
+        if retried or now.raised or is_open or not (now.finished or now.items):
+            _check_settings(now, decisions)
+            self._engine.forget_errors(self.origin, now)
+            self._engine.go_on(self._jobs, now, self.delivery)
         return bool(broken)
-    # A question that looks open may have been answered: only running its node again can tell.
-    retried = job.failed_before or job.kind == "continue"
-    in_doubt = retried or now.raised or (decision and now.asks(decision.item.interrupt_id))
-    if in_doubt or not (now.finished or now.items):
-        engine.forget_errors(origin, now)
-        engine.go_on(job)
-    return bool(broken)
 
 
-def _shown_by(after: Reading, decision: Decision | None) -> Outcome:
-    """No success is reported that the checkpoint does not show."""
-    if after.damage:
-        return Outcome("failed", after.damage)
-    if decision and any(item.id == decision.item_id for item in [*after.items, *after.pauses]):
-        return Outcome("failed", after.trouble) if after.trouble else IGNORED
-    if after.items:
-        item = after.items[0]
-        return Outcome("asked", item.notice or f"Waiting for review: {item.title}")
-    if after.is_busy:
-        return Outcome("asked", "Another run has taken the thread on.")
-    if not after.finished:
-        return Outcome("failed", HIDDEN_STOP.format(", ".join(after.unpaused or after.current)))
-    answer = after.field("answer")
-    if isinstance(answer, str) and answer.strip() and after.field("phase"):
-        return Outcome("finished", answer.strip()[:10_000])
-    return Outcome("finished", "Cancelled." if after.status == "cancelled" else "Finished.")
+def _not_as_shown(decision: Decision, asked: Item) -> Outcome | None:
+    """An item's id covers its question, but not the context or what Signoff now offers for it."""
+    if asked.held_for in ("context", "format"):
+        return None  # The job fails with that cause, and can be retried once it is mended.
+    if decision.action not in asked.actions:
+        return Outcome("stale", asked.held) if asked.held else STALE
+    return None if _has_context(decision.item, asked.context) else OTHER_CONTEXT
 
 
-def _outcome_of(error: BaseException, job: Job) -> Outcome:
-    cause = describe(error)
-    if job.decision and (is_invalid_resume(error) or isinstance(error, InvalidAnswer)):
-        return Outcome("refused", f"The graph refused this answer, and still asks. {cause}")
-    log.warning("Thread %s failed", job.thread.origin.id, exc_info=error)
-    return Outcome("failed", cause)
+def _has_context(shown: Item, context: dict[str, object] | None) -> bool:
+    # A card of format 0001 has no question id, and said nothing of its context.
+    return shown.context == context or not shown.question_id
+
+
+def _check_settings(now: Reading, decisions: Sequence[Decision] = ()) -> None:
+    if now.held:
+        raise SignoffError(now.held)
+    if not (now.finished or all(_has_context(d.item, now.settings.shown) for d in decisions)):
+        raise SignoffError(
+            "Its context is no longer the one that the reviewer saw, so nothing more ran: "
+            "put that one back and retry, or end the thread."
+        )

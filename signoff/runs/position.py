@@ -18,11 +18,21 @@ def position_of(thread: StoredThread, home: Home) -> Position:
     repeated = [node for failure in now.failures if failure.half_written for node in failure.step]
     unfinished = [*now.unpaused, *(pause.node for pause in now.pauses)]
     asked_anew = [node for failure in now.failures if failure.asked for node in failure.step]
+    can_retry = idle and status != "waiting" and not now.bar_to_retry
+    raised = {node for failure in now.raised for node in failure.step}
+    is_supplied = thread.origin.context_from == "admin"
     return Position(
         current=[] if status == "cancelled" else now.current,
-        retry_runs=_once(repeated + unfinished) if idle and status != "waiting" else None,
-        reopen_runs=_once(asked_anew) if status == "failed" and asked_anew else None,
-        can_end=idle,
+        retry_runs=_once(repeated + unfinished) if can_retry else None,
+        reopen_runs=_once(asked_anew)
+        if status == "failed" and asked_anew and not now.held
+        else None,
+        can_end=idle and not now.is_too_old,
+        never_begun=_once([node for node in now.unpaused if node not in raised])
+        if can_retry
+        else [],
+        held=now.held if idle else None,
+        takes_context=idle and not now.is_too_old and (is_supplied or bool(now.settings.lacking)),
     )
 
 

@@ -1,30 +1,44 @@
 """Where a thread stands, worked out from LangGraph's snapshot of it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any, cast
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.base import BaseCheckpointSaver, Checkpoint
+from langgraph.checkpoint.base import BaseCheckpointSaver, Checkpoint, CheckpointTuple
 from langgraph.pregel import Pregel
 from langgraph.types import Interrupt, PregelTask, StateSnapshot
 
+from signoff import formats
 from signoff.catalog import Graph
 from signoff.items import Item, Status
 from signoff.runs import failures
-from signoff.runs.asking import Asker, checkpoint_id
-from signoff.runs.breakpoints import SENDS, Stop, stop_at
-from signoff.runs.failures import ANSWERED, ASKED, HANDLED, Failure
+from signoff.runs.asking import Asker, checkpoint_id, place
+from signoff.runs.breakpoints import SENDS, Stop, stop_at, stop_raised_by
+from signoff.runs.contexts import RunSettings
+from signoff.runs.failures import Failure, takes_answers
+from signoff.runs.langgraph_private import ANSWERED, HANDLED, interrupt_id
 from signoff.storage.rows import Origin, Outlook
+from signoff.storage.saver import BlockedType
 
 BRANCH = "branch:to:"
+CHECKPOINT_FORMAT = 4
+TOO_OLD = (
+    "LangGraph 0.4 or older wrote this thread, and could no longer read it once Signoff had "
+    "touched it: answer it in its own program, and upgrade that program's LangGraph."
+)
 
 
 @dataclass(kw_only=True)
 class Reading:
     mark: str
     checkpoint_id: str | None = None
-    decision_id: str | None = None
-    """The decision whose run wrote the root checkpoint."""
+    metadata: dict[str, Any] = field(default_factory=dict)
+    """That of the root checkpoint."""
+    origin: Origin | None = None
+    """As these checkpoints have it, where that may differ from what is stored."""
+    settings: RunSettings = field(default_factory=RunSettings)
     values: Any = field(default_factory=dict)
     finished: bool = False
     current: list[str] = field(default_factory=list)
@@ -36,9 +50,28 @@ class Reading:
     """Whether a run is known to be under way, which only a server can tell."""
     stops: list[Stop] = field(default_factory=list)
     breakpoint: Item | None = None
+    raised_stops: dict[str, Stop] = field(default_factory=dict)
+    """By interrupt id, where a node has raised `NodeInterrupt`."""
+    is_too_old: bool = False
+    is_unread: bool = False
+    """Whether it now belongs to a graph that this process does not have."""
     raised: list[Failure] = field(default_factory=list)
     damage: str | None = None
     """Why running this thread would destroy part of it."""
+
+    @property
+    def decision_id(self) -> str | None:
+        """The decision whose run wrote the root checkpoint."""
+        return self.metadata.get("decision_id")
+
+    @property
+    def held(self) -> str | None:
+        """Why nothing of it may run, and the remedy."""
+        return TOO_OLD if self.is_too_old else self.settings.lacking
+
+    @property
+    def bar_to_retry(self) -> str | None:
+        return self.held or next((f.error for f in self.raised if f.no_longer_asks), None)
 
     @property
     def failures(self) -> list[Failure]:
@@ -64,7 +97,11 @@ class Reading:
     @property
     def trouble(self) -> str | None:
         """The failure to assume for a run that the desk did not see."""
-        lasting = (f for f in self.failures if f.answered or f.half_written or not f.asked)
+        lasting = (
+            f
+            for f in self.failures
+            if f.answered or f.half_written or f.no_longer_asks or not f.asked
+        )
         return self.damage or next((failure.error for failure in lasting), None)
 
     def asks(self, interrupt_id: str) -> bool:
@@ -73,8 +110,19 @@ class Reading:
     def field(self, name: str) -> Any:
         return self.values.get(name) if isinstance(self.values, dict) else None
 
+    def change_items(self, change: Callable[[Item], Item]) -> None:
+        self.pauses = [*map(change, self.pauses)]
+        self.breakpoint = change(self.breakpoint) if self.breakpoint else None
+
     def outlook(self, error: str | None = None) -> Outlook:
-        return Outlook(mark=self.mark, status=self.status, items=self.items, error=error)
+        return Outlook(
+            mark=self.mark,
+            status=self.status,
+            items=self.items,
+            error=error,
+            origin=self.origin,
+            is_final=not (self.is_unread or self.settings.may_pass),
+        )
 
 
 def read(graph: Graph, origin: Origin, title: str, mark: str, just_ran: bool) -> Reading:
@@ -85,45 +133,157 @@ def read(graph: Graph, origin: Origin, title: str, mark: str, just_ran: bool) ->
     reading = Reading(
         mark=mark,
         checkpoint_id=checkpoint_id(root),
-        decision_id=cast(dict[str, Any], root.metadata).get("decision_id"),
+        metadata=dict(root.metadata),
         values=root.values,
         finished=not root.tasks,
         current=[task.name for task in root.tasks if task.result is None or task.error or unfit],
     )
-    asker = Asker(origin, title, root)
-    levels: list[StateSnapshot] = []
+    reader = _Reader(graph, saver, reading, Asker(origin, title, root), just_ran)
+    if not just_ran and reader.saved(root).checkpoint["v"] < CHECKPOINT_FORMAT:
+        reader.visit_old(root)
+        return reading
+    reader.visit(graph, root, "")
+    if unfit or any(task.error for level in reader.levels for task in level.tasks):
+        reading.raised = failures.find(saver, reader.levels, unfit)
+    reading.breakpoint = reader.asker.breakpoint(reading.stops) if reading.stops else None
+    return reading
 
-    def visit(level: Graph, snapshot: StateSnapshot) -> None:
-        levels.append(snapshot)
-        if not just_ran:
-            reading.damage = reading.damage or _lost_nodes(saver, level, snapshot)
-        if stop := stop_at(graph, level, snapshot):
+
+@dataclass
+class _Reader:
+    """Fills in a reading from the snapshots of a graph and its subgraphs."""
+
+    graph: Graph
+    saver: BaseCheckpointSaver[Any]
+    reading: Reading
+    asker: Asker
+    just_ran: bool
+    levels: list[StateSnapshot] = field(default_factory=list)
+    _loaded: dict[str, tuple[CheckpointTuple, dict[str, dict[str, Any]]]] = field(
+        default_factory=dict
+    )
+
+    def visit(self, level: Graph, snapshot: StateSnapshot, above: str) -> None:
+        reading = self.reading
+        self.levels.append(snapshot)
+        if not self.just_ran:
+            reading.damage = reading.damage or self._lost_nodes(level, snapshot)
+        if stop := stop_at(self.graph, level, snapshot):
             reading.stops.append(stop)
         for task in snapshot.tasks:
             pauses, node = task.interrupts, level.nodes[task.name]
+            path = above + place(task.name, task.path)
             if isinstance(task.state, StateSnapshot) and task.state.metadata is not None:
                 # A function may call other subgraphs than the one that LangGraph found in it.
                 if task.state.tasks or isinstance(node.bound, Pregel):
-                    visit(cast(Graph, node.subgraphs[0]), task.state)
+                    self.visit(cast(Graph, node.subgraphs[0]), task.state, path)
                     pauses = ()  # Only a copy of the subgraph's, and perhaps an old one.
                 if task.state.tasks:
                     continue
-            if task.error and HANDLED in _writes(saver, snapshot).get(task.id, ()):
-                pauses = _open_questions(saver, snapshot)  # Those of its error handler.
-            reading.pauses += [
-                asker.interrupt(
-                    snapshot, task.name, pause, _was_answered(saver, snapshot, task, pause)
-                )
-                for pause in pauses
-            ]
+            if task.error and HANDLED in self.writes(snapshot).get(task.id, ()):
+                pauses = self._open_questions(snapshot)  # Those of its error handler.
+            reading.pauses += [self._item(level, snapshot, task, each, path) for each in pauses]
             if not pauses and task.name in snapshot.next and task.result is None:
                 reading.unpaused.append(task.name)
 
-    visit(graph, root)
-    if unfit or any(task.error for level in levels for task in level.tasks):
-        reading.raised = failures.find(saver, levels, unfit)
-    reading.breakpoint = asker.breakpoint(reading.stops) if reading.stops else None
-    return reading
+    def visit_old(self, root: StateSnapshot) -> None:
+        """LangGraph now gives such a thread's tasks other ids, and so misses their questions."""
+        reading, names = self.reading, {task.id: task.name for task in root.tasks}
+        for task_id, writes in self.writes(root).items():
+            node = names.get(task_id) or next(iter(root.next), "")
+            for pause in () if failures.has_output(writes) else failures.pauses_in(writes):
+                path = f"{place(node)}#{task_id}"
+                reading.pauses.append(self.asker.interrupt(root, node, pause, False, path))
+        if not reading.pauses and (stop := stop_at(self.graph, self.graph, root)):
+            reading.breakpoint = self.asker.breakpoint([stop])
+        reading.finished = reading.finished and not reading.pauses
+        reading.is_too_old = not reading.finished
+        reading.change_items(lambda item: formats.held(item, "format", TOO_OLD))
+
+    def saved(self, snapshot: StateSnapshot) -> CheckpointTuple:
+        return self._load(snapshot)[0]
+
+    def writes(self, snapshot: StateSnapshot) -> dict[str, dict[str, Any]]:
+        return self._load(snapshot)[1]
+
+    def _load(self, snapshot: StateSnapshot) -> tuple[CheckpointTuple, dict[str, dict[str, Any]]]:
+        if (id := checkpoint_id(snapshot)) not in self._loaded:
+            if (saved := self.saver.get_tuple(snapshot.config)) is None:
+                raise LookupError("the thread was deleted while it was being read")
+            self._loaded[id] = saved, failures.writes_by_task(saved)
+        return self._loaded[id]
+
+    def _item(
+        self, level: Graph, snapshot: StateSnapshot, task: PregelTask, pause: Interrupt, path: str
+    ) -> Item:
+        if not takes_answers(pause):
+            stop = stop_raised_by(self.graph, level, snapshot, task.name)
+            self.reading.raised_stops[pause.id] = stop
+            return self.asker.raised(stop, task.name, pause, path)
+        parent = snapshot.config["configurable"].get("checkpoint_ns")
+        namespace = "|".join(filter(None, [parent, f"{task.name}:{task.id}"]))
+        if pause.id == interrupt_id(namespace, 0):
+            return self.asker.interrupt(snapshot, task.name, pause, False, path)
+        writes = self.writes(snapshot)
+        answers = writes.get(task.id, {}).get(ANSWERED)
+        below, values = "", None
+        if pause.id != interrupt_id(namespace, len(answers or ())):
+            below, values = self._inside(namespace, pause)
+            # A `@task` has no checkpoints, but its id lasts as long as its caller's step.
+            below = below or "".join(f"/{id}" for id in _askers(writes, pause) if id != task.id)
+        repeats = answers is not None
+        return self.asker.interrupt(snapshot, task.name, pause, repeats, path + below, values)
+
+    def _inside(self, namespace: str, pause: Interrupt) -> tuple[str, Any]:
+        """The path to a question in a subgraph that LangGraph cannot see, and the state there."""
+        for call in count():  # A task's later calls of subgraphs are numbered.
+            inner = f"{namespace}|{call}" if call else namespace
+            place = {"thread_id": self.asker.origin.id, "checkpoint_ns": inner}
+            try:
+                saved = self.saver.get_tuple({"configurable": place})
+            except BlockedType:  # Its question can be shown without it.
+                break
+            if saved is None:
+                break
+            for task_id in _askers(failures.writes_by_task(saved), pause):
+                due, state = due_nodes(saved.checkpoint), saved.checkpoint["channel_values"]
+                deeper = (self._inside(f"{inner}|{node}:{task_id}", pause) for node in set(due))
+                below, values = next((found for found in deeper if found[0]), ("", None))
+                has_messages = isinstance(values, dict) and values.get("messages")
+                name = due[0] if len(due) == 1 else task_id
+                return f"/{call}/{name}{below}", values if has_messages else state
+        return "", None
+
+    def _lost_nodes(self, level: Graph, snapshot: StateSnapshot) -> str | None:
+        """LangGraph passes over a node that it does not know, and takes the thread for finished."""
+        due = due_nodes(self.saved(snapshot).checkpoint)
+        lost = [node for node in due if node not in level.nodes]
+        if lost or (not snapshot.tasks and self._open_questions(snapshot)):
+            where = f"the node {lost[0]!r}" if lost else "a node"
+            return (
+                f"This thread waits at {where}, which its graph no longer has: "
+                "give the node its old name back and retry, or end the thread."
+            )
+        return None
+
+    def _open_questions(self, snapshot: StateSnapshot) -> tuple[Interrupt, ...]:
+        """The questions of tasks that the snapshot does not list."""
+        listed = {task.id for task in snapshot.tasks}
+        return tuple(
+            pause
+            for task_id, writes in self.writes(snapshot).items()
+            if task_id not in listed and not failures.has_output(writes)
+            for pause in failures.pauses_in(writes)
+        )
+
+
+def _askers(writes: dict[str, dict[str, Any]], pause: Interrupt) -> list[str]:
+    """The tasks that have stored this question."""
+    return [
+        task_id
+        for task_id, written in writes.items()
+        if any(each.id == pause.id for each in failures.pauses_in(written))
+    ]
 
 
 def _snapshot(
@@ -144,46 +304,3 @@ def due_nodes(checkpoint: Checkpoint) -> list[str]:
     values = checkpoint["channel_values"]
     pulled = [name.removeprefix(BRANCH) for name in values if name.startswith(BRANCH)]
     return pulled + [send.node for send in values.get(SENDS, ())]
-
-
-def _lost_nodes(
-    saver: BaseCheckpointSaver[Any], level: Graph, snapshot: StateSnapshot
-) -> str | None:
-    """LangGraph passes over a node that it does not know, and takes the thread for finished."""
-    saved = saver.get_tuple(snapshot.config)
-    lost = (
-        [node for node in due_nodes(saved.checkpoint) if node not in level.nodes] if saved else []
-    )
-    if lost or (not snapshot.tasks and _open_questions(saver, snapshot)):
-        where = f"the node {lost[0]!r}" if lost else "a node"
-        return (
-            f"This thread waits at {where}, which its graph no longer has: "
-            "give the node its old name back and retry, or end the thread."
-        )
-    return None
-
-
-def _was_answered(
-    saver: BaseCheckpointSaver[Any], snapshot: StateSnapshot, task: PregelTask, pause: Interrupt
-) -> bool:
-    parent = snapshot.config["configurable"].get("checkpoint_ns")
-    namespace = "|".join(filter(None, [parent, f"{task.name}:{task.id}"]))
-    is_first = pause.id == Interrupt.from_ns(None, namespace).id
-    return not is_first and ANSWERED in _writes(saver, snapshot).get(task.id, ())
-
-
-def _open_questions(
-    saver: BaseCheckpointSaver[Any], snapshot: StateSnapshot
-) -> tuple[Interrupt, ...]:
-    """The questions of tasks that the snapshot does not list."""
-    listed = {task.id for task in snapshot.tasks}
-    return tuple(
-        pause
-        for task_id, writes in _writes(saver, snapshot).items()
-        if task_id not in listed and not failures.has_output(writes)
-        for pause in writes.get(ASKED, ())
-    )
-
-
-def _writes(saver: BaseCheckpointSaver[Any], snapshot: StateSnapshot) -> dict[str, dict[str, Any]]:
-    return failures.writes_by_task(saver.get_tuple(snapshot.config))

@@ -3,6 +3,8 @@
 import logging
 import threading
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from langgraph.store.base import BaseStore
@@ -14,6 +16,20 @@ from signoff.runs.reading import Reading
 from signoff.storage.rows import Job, Origin
 
 log = logging.getLogger("signoff")
+
+
+@dataclass
+class Delivery:
+    """What came of a job's answers while its graph ran, by interrupt id. An engine fills it in."""
+
+    given: set[str] = field(default_factory=set)
+    """Those that their nodes received."""
+    changed: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """If the node asked something else: that question's `interrupt_id`, and its `differences`."""
+    errors: dict[str, Exception] = field(default_factory=dict)
+    """What the task that asked raised."""
+    tool_errors: dict[str, str] = field(default_factory=dict)
+    """By a call's id instead, what its tool said if it refused or failed."""
 
 
 class Home(Protocol):
@@ -29,8 +45,8 @@ class Home(Protocol):
     def read(self, origin: Origin) -> Reading:
         """A thread that cannot be understood is reported as damaged, with the cause."""
 
-    def take_up(self, job: Job) -> tuple[Job, Reading]:
-        """Reads a thread before a job. The job comes back as a first attempt if none had begun."""
+    def take_up(self, jobs: Sequence[Job]) -> tuple[Sequence[Job], Reading]:
+        """Reads a thread before its jobs. They come back as first attempts if none had begun."""
 
     def read_outcome(self, origin: Origin, *, ran: bool) -> Reading: ...
 
@@ -38,13 +54,16 @@ class Home(Protocol):
 
     def start(self, job: Job) -> None: ...
 
-    def resume(self, job: Job, interrupt_id: str) -> None:
-        """Sends the job's answer, by id: a bare value answers whatever is pending, seen or not."""
+    def resume(self, lead: Job, jobs: Sequence[Job], now: Reading, delivery: Delivery) -> None:
+        """Sends the answers of `jobs` in one run, which bears the name of `lead`.
 
-    def go_on(self, job: Job) -> None:
+        They go by id: a bare value answers whatever is pending, seen or not.
+        """
+
+    def go_on(self, jobs: Sequence[Job], now: Reading, delivery: Delivery) -> None:
         """Runs what is left to run, and sends no answer."""
 
-    def edit(self, job: Job, stop: Stop) -> None: ...
+    def edit(self, job: Job, now: Reading, stop: Stop) -> None: ...
 
     def repeat_step(self, origin: Origin, failure: Failure) -> None:
         """Copies a step's checkpoint without its writes, and so without an answer that stuck."""

@@ -1,14 +1,16 @@
 """Brings the index up to date with what other programs wrote to the checkpoints."""
 
-import logging
 import time
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 from signoff.catalog import Catalog
-from signoff.conversation import first_words
+from signoff.conversation import request
+from signoff.errors import describe
+from signoff.items import Status
 from signoff.runs import glance
-from signoff.runs.engine import RESERVED, Engine
+from signoff.runs.engine import Engine
+from signoff.runs.origins import Origins
 from signoff.runs.seam import Watch
 from signoff.storage import marks
 from signoff.storage.database import Database
@@ -16,12 +18,11 @@ from signoff.storage.queries import Queries
 from signoff.storage.rows import UNASSIGNED, Head, Origin, Outlook, Sighting
 from signoff.storage.saver import load_loosely
 from signoff.storage.sightings import Sightings
+from signoff.values import one_line
 
 SWEEP_SECONDS = 60.0
 # Threads in one transaction: a decision waits for the one that is under way.
 BATCH = 500
-
-log = logging.getLogger("signoff")
 
 
 class Watcher(Watch):
@@ -35,6 +36,8 @@ class Watcher(Watch):
         self._catalog, self._engine, self._assumed = catalog, engine, assume_graph
         self._queries, self._sightings = Queries(database), Sightings(database)
         self._of_other_graphs: dict[str, str] = {}
+        self._origins = Origins(database)
+        self._config_version = 0
         self._cursor: marks.Cursor | None = None
         self._next_sweep = 0.0
 
@@ -53,7 +56,10 @@ class Watcher(Watch):
 
     def _look(self, *, everywhere: bool) -> None:
         with self._sweeping:
-            if self._cursor is None:
+            self._engine.config.refresh()
+            if self._cursor is None or self._config_version != self._engine.config.version:
+                self._config_version, everywhere = self._engine.config.version, True
+                self._of_other_graphs.clear()
                 self._notice_new_code()
             began = time.monotonic()
             found, cursor = self._queries.changed(None if everywhere else self._cursor)
@@ -64,68 +70,55 @@ class Watcher(Watch):
             self._cursor = cursor
 
     def observe(self, *thread_ids: str) -> None:
+        self._engine.config.refresh()
         known = self._sightings.origins(thread_ids)
         heads = self._sightings.heads(thread_ids)
         seen = (self._sight(id, known.get(id), heads.get(id)) for id in thread_ids)
         self._sightings.record([sighting for sighting in seen if sighting])
 
-    def _sight(self, thread_id: str, origin: Origin | None, head: Head | None) -> Sighting | None:
+    def _sight(self, thread_id: str, known: Origin | None, head: Head | None) -> Sighting | None:
         if head is None:  # Its own program deleted it.
             gone = Outlook(mark=marks.NO_CHECKPOINTS, status="cancelled", items=[])
-            return Sighting(origin, gone) if origin else None
-        if origin is None or origin.graph == UNASSIGNED:
-            origin = _origin(thread_id, head.metadata)
+            return Sighting(known, gone) if known else None
+        unknown = Origin(id=thread_id, graph=UNASSIGNED, context_from=None)
+        origin = self._origins.current(known or unknown, head.mark, head.stamp)
         if origin.graph == UNASSIGNED:
             unassigned = _unassigned(origin, head)
             assumed = self._assumed and self._catalog[self._assumed]
-            if not (assumed and unassigned.shape and glance.fits(unassigned.shape, assumed.graph)):
+            shape = unassigned.shape
+            # One that cannot be read fits nothing, but is better listed as failed under a graph.
+            if not assumed or (shape and not glance.fits(shape, assumed.graph)):
                 return unassigned
             origin = replace(origin, graph=assumed.name)
-        if not self._catalog.can_load(origin.graph):  # Left to a process that has it.
+        if not self._engine.has_code_for(origin.graph):  # Left to a process that has it.
             self._of_other_graphs[thread_id] = head.mark
-            return None
+            if known is None or known.as_of == origin.as_of:
+                return None
         now = self._engine.glance(origin, head) or self._engine.read(origin, head.mark)
-        owner = now.field("owner")
-        # Its context is gone, but a graph with owners keeps that much in its state.
-        if (
-            origin.owner is None
-            and isinstance(owner, str)
-            and "owner" in self._catalog[origin.graph].context_fields
-        ):
-            origin = replace(origin, owner=owner)
-            now.pauses = [replace(item, owner=owner) for item in now.pauses]
-        return Sighting(origin, now.outlook(now.trouble), first_words(now.values) or "")
+        return Sighting(now.origin or origin, now.outlook(now.trouble), request(now.values) or "")
 
     def _notice_new_code(self) -> None:
-        """A renamed node or a newly allowed type changes what the same checkpoints mean."""
-        in_use = filter(self._catalog.can_load, self._sightings.graphs_in_use())
+        """A renamed node, a newly allowed type or a context changes what checkpoints mean."""
+        in_use = filter(self._engine.has_code_for, self._sightings.graphs_in_use())
         self._sightings.note_outlines({name: self._engine.outline(name) for name in in_use})
         if self._assumed:
             self._sightings.forget_marks(UNASSIGNED)
 
 
-def _origin(thread_id: str, metadata: dict[str, Any]) -> Origin:
-    """Another program's thread has a graph only if it names one. A graph is never guessed."""
-    graph = metadata.get("graph_id")
-    # LangGraph copies the scalars of `configurable` into the metadata, and keeps no more.
-    configurable = {
-        key: value
-        for key, value in metadata.items()
-        if key not in RESERVED and isinstance(value, str | int | float)
-    }
-    return Origin(
-        id=thread_id,
-        graph=graph if isinstance(graph, str) else UNASSIGNED,
-        configurable=configurable,
-    )
-
-
 def _unassigned(origin: Origin, head: Head) -> Sighting:
     try:
         checkpoint = head.load(load_loosely)
-        shape, words = glance.shape_of(checkpoint, head), glance.words_of(checkpoint, head)
-    except Exception as error:  # Encrypted or pickled, perhaps. It must not hide the others.
-        log.warning("Thread %s cannot be read", origin.id, exc_info=error)
-        return Sighting(origin, Outlook(mark=head.mark, status="done", items=[]))
-    outlook = Outlook(mark=head.mark, status="waiting" if shape.waits_at else "done", items=[])
+        shape = glance.shape_of(checkpoint, head)
+    except Exception as error:  # It must not hide the others, nor pass for finished.
+        types = [head.checkpoint, *head.blobs.values(), *(value for _, _, value in head.writes)]
+        is_encrypted = any(isinstance(each, tuple) and "+" in each[0] for each in types)
+        cause = "they are encrypted" if is_encrypted else one_line(describe(error), 200)
+        said = f"This thread names no graph, and its checkpoints cannot be read ({cause})."
+        failed = Outlook(mark=head.mark, status="failed", items=[], error=said, origin=origin)
+        return Sighting(origin, failed)
+    words = ""
+    with suppress(Exception):  # It is listed all the same.
+        words = glance.words_of(checkpoint, head)
+    status: Status = "waiting" if shape.waits_at else "done"
+    outlook = Outlook(mark=head.mark, status=status, items=[], origin=origin)
     return Sighting(origin, outlook, words, shape)

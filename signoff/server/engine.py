@@ -1,5 +1,6 @@
 """The seam's far side: threads on a LangGraph server."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -12,6 +13,7 @@ from signoff.items import Checkpoint
 from signoff.runs.breakpoints import Stop
 from signoff.runs.failures import Failure
 from signoff.runs.reading import Reading
+from signoff.runs.seam import Delivery
 from signoff.server import reading
 from signoff.server.catalog import ServerCatalog
 from signoff.server.link import Broken
@@ -66,8 +68,9 @@ class ServerEngine:
     def read(self, origin: Origin) -> Reading:
         return self.read_fetched(origin, self.fetch(origin.id))
 
-    def take_up(self, job: Job) -> tuple[Job, Reading]:
+    def take_up(self, jobs: Sequence[Job]) -> tuple[Sequence[Job], Reading]:
         """After a crash or a lost response, finds the job's run instead of sending it again."""
+        job = jobs[0]
         origin = job.thread.origin
         # The runs first: one that arrives after this look then shows as a busy or changed thread.
         sent = job.attempt > 1 and any(
@@ -80,7 +83,8 @@ class ServerEngine:
             raise RunFailed(error)
         now = self.read_fetched(origin, thread)
         stored = replace(job.thread, indexed=job.thread.indexed and now.mark == job.thread.mark)
-        return replace(job, thread=stored, attempt=job.attempt if sent else 1), now
+        attempt = job.attempt if sent else 1
+        return [replace(each, thread=stored, attempt=attempt) for each in jobs], now
 
     def read_outcome(self, origin: Origin, *, ran: bool) -> Reading:
         return self.read(origin)
@@ -99,13 +103,14 @@ class ServerEngine:
             )
         self._run(job, input=load_loosely(("msgpack", job.input or b"")))
 
-    def resume(self, job: Job, interrupt_id: str) -> None:
-        self._run(job, command={"resume": {interrupt_id: job.resume}}, strict_resume=True)
+    def resume(self, lead: Job, jobs: Sequence[Job], now: Reading, delivery: Delivery) -> None:
+        answers = {job.decision.item.interrupt_id: job.resume for job in jobs if job.decision}
+        self._run(lead, command={"resume": answers}, strict_resume=True)
 
-    def go_on(self, job: Job) -> None:
-        self._run(job)
+    def go_on(self, jobs: Sequence[Job], now: Reading, delivery: Delivery) -> None:
+        self._run(jobs[0])
 
-    def edit(self, job: Job, stop: Stop) -> None:
+    def edit(self, job: Job, now: Reading, stop: Stop) -> None:
         raise InvalidAnswer(reading.NO_EDITS)
 
     def repeat_step(self, origin: Origin, failure: Failure) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from langgraph.types import Interrupt, StateSnapshot
 
-from signoff.runs.asking import Asker, checkpoint_id
+from signoff.runs.asking import Asker, checkpoint_id, place
 from signoff.runs.breakpoints import Stop
 from signoff.runs.failures import Failure
 from signoff.runs.reading import Reading
@@ -31,14 +31,16 @@ def read(origin: Origin, title: str, thread: Json, state: Json, error: str | Non
     root = _snapshot(state)
     asker = Asker(origin, title, root)
     reading.checkpoint_id, reading.finished = checkpoint_id(root), not state["tasks"]
-    reading.decision_id, reading.current = state["metadata"].get("decision_id"), state["next"]
+    reading.metadata, reading.current = state["metadata"], state["next"]
 
     for level in levels:
         snapshot = _snapshot(level)
         tasks = [task for task in level["tasks"] if not _inner(task)]
         for task in tasks:
             reading.pauses += [
-                asker.interrupt(snapshot, task["name"], pause, _repeats(level, task, pause))
+                asker.interrupt(
+                    snapshot, task["name"], pause, _repeats(level, task, pause), _path(level, task)
+                )
                 for pause in map(_interrupt, task["interrupts"])
             ]
             if error and task["error"] and error.partition(":")[0] in task["error"]:
@@ -82,6 +84,10 @@ def _snapshot(level: Json) -> StateSnapshot:
 
 def _interrupt(pause: Json) -> Interrupt:
     return Interrupt(pause["value"], pause["id"], response_schema=pause.get("response_schema"))
+
+
+def _path(level: Json, task: Json) -> str:
+    return f"{level['checkpoint'].get('checkpoint_ns', '')}{place(task['name'], task['path'])}"
 
 
 def _repeats(level: Json, task: Json, pause: Interrupt) -> bool:

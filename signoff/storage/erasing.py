@@ -22,6 +22,7 @@ _OUTCOMES = {
     "failed": "It failed.",
     "stale": "This decision was not used.",
     "refused": "The graph refused this answer.",
+    "tool_error": "A tool did not carry out its call.",
 }
 
 
@@ -99,7 +100,8 @@ def _erase_decisions(connection: Connection, thread_id: str, owner: str) -> None
         kept = ("id", "thread_id", "graph", "since", "node", "interrupt_id", "checkpoint_id")
         places = {name: getattr(shown, name) for name in kept}
         item = Item(format="plain", title=ERASED, actions=[], owner=None, **places)
-        blank: dict[str, Any] = dict.fromkeys(["value", "note", "outcome", "resume"])
+        blank: dict[str, Any] = dict.fromkeys(["value", "note", "outcome", "resume", "changed"])
+        blank |= {"allowed": [], "tool_error": row.tool_error and ERASED}
         blank |= {"corrected": [], "card": to_card(item), "erased": True}
         work.settle(connection, row.id, by=_renamed(row.by, owner), **blank)
 

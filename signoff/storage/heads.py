@@ -6,11 +6,11 @@ from collections.abc import Collection
 from sqlalchemy import Connection, text
 
 from signoff.storage import marks
-from signoff.storage.rows import Head
+from signoff.storage.rows import Head, Stamp
 
 _SQLITE = text(f"""
     SELECT c.thread_id, {marks.sql("sqlite", "c.thread_id")}, c.checkpoint_id, c.metadata,
-           c.type, c.checkpoint, w.task_path, w.channel, w.type, w.value
+           c.parent_checkpoint_id, c.type, c.checkpoint, w.task_path, w.channel, w.type, w.value
     FROM json_each(:ids) AS wanted
     CROSS JOIN checkpoints AS c ON c.thread_id = wanted.value AND c.checkpoint_ns = ''
         AND c.checkpoint_id = (
@@ -23,7 +23,7 @@ _SQLITE = text(f"""
 # A checkpoint is JSON there, and values that are not plain are kept apart from it, as blobs.
 _POSTGRES = text(f"""
     SELECT c.thread_id, {marks.sql("postgresql", "c.thread_id")}, c.checkpoint_id, c.metadata,
-           c.checkpoint,
+           c.parent_checkpoint_id, c.checkpoint,
            ARRAY(
                SELECT ARRAY[convert_to(b.channel, 'UTF8'), convert_to(b.type, 'UTF8'), b.blob]
                FROM jsonb_each_text(c.checkpoint -> 'channel_versions') AS v
@@ -51,10 +51,11 @@ def of_threads(connection: Connection, thread_ids: Collection[str]) -> dict[str,
 def _from_sqlite(connection: Connection, ids: list[str]) -> dict[str, Head]:
     found: dict[str, Head] = {}
     rows = connection.execute(_SQLITE, {"ids": json.dumps(ids)}).all()
-    for id, mark, checkpoint_id, metadata, type_, blob, path, channel, *value in rows:
+    for id, mark, checkpoint_id, metadata, parent, type_, blob, path, channel, *value in rows:
         if id not in found:
             newer = marks.head(mark) != checkpoint_id
-            found[id] = Head(mark, json.loads(metadata or "{}"), (type_, blob), {}, [], newer)
+            stamp = Stamp(checkpoint_id, "", parent, json.loads(metadata or "{}"))
+            found[id] = Head(mark, stamp, (type_, blob), {}, [], newer)
         if channel is not None:
             found[id].writes.append((path, channel, (value[0], value[1])))
     return found
@@ -64,13 +65,13 @@ def _from_postgres(connection: Connection, ids: list[str]) -> dict[str, Head]:
     return {
         id: Head(
             mark,
-            metadata,
-            checkpoint,
+            Stamp(checkpoint_id, "", parent, metadata),
+            state,
             {channel.decode(): (type_.decode(), blob) for channel, type_, blob in blobs},
             [(path.decode(), to.decode(), (type_.decode(), v)) for path, to, type_, v in writes],
             marks.head(mark) != checkpoint_id,
         )
-        for id, mark, checkpoint_id, metadata, checkpoint, blobs, writes in connection.execute(
+        for id, mark, checkpoint_id, metadata, parent, state, blobs, writes in connection.execute(
             _POSTGRES, {"ids": ids}
         )
     }

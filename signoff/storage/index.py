@@ -1,6 +1,7 @@
 """Keeps the index of threads and items in step with the checkpoints and with the facts."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -12,13 +13,20 @@ from signoff.storage.rows import Origin, Outlook, Sighting, to_card
 from signoff.storage.tables import decisions, events, items, jobs, threads
 from signoff.values import one_line, words_in
 
+CHANGED = "This is asked again, because it had changed by the time that the answer was to run."
+
+_FROM_CHECKPOINTS = ("graph", "owner", "context", "configurable", "context_from", "as_of")
 _SET_THREAD = update(threads).where(threads.c.id == bindparam("thread"))
 _FACTS = select(
-    *threads.c["error", "ended", "head", "search"],
+    *threads.c["error", "ended", "head", "search", "as_of"],
     select(jobs.c.id).where(jobs.c.thread_id == threads.c.id).exists().label("has_jobs"),
 ).where(threads.c.id == bindparam("thread"))
 _DROP_ITEMS = delete(items).where(items.c.thread_id == bindparam("thread"))
-_CLAIMS = select(decisions.c.claim).where(decisions.c.thread_id == bindparam("thread"))
+_DECIDED = (
+    select(*decisions.c["id", "claim", "state", "changed"])
+    .where(decisions.c.thread_id == bindparam("thread"))
+    .order_by(decisions.c.at)
+)
 _ADD_THREAD = insert(threads)
 _ADD_ITEM = insert(items)
 _ADD_EVENT = insert(events)
@@ -34,7 +42,7 @@ def add_sighted(connection: Connection, sightings: Sequence[Sighting]) -> None:
     for origin, outlook, words, shape in sightings:
         first = next(iter(outlook.items), None)
         row = _thread_row(origin, words, first.since if first else now)
-        row |= {"status": outlook.status, "mark": outlook.mark, "head": marks.head(outlook.mark)}
+        row |= {"status": outlook.status, **_place(outlook)}
         if first:
             row |= {
                 "subject": first.headline,
@@ -87,17 +95,39 @@ def write(connection: Connection, thread_id: str, outlook: Outlook) -> None:
         status = "failed"
     elif facts.has_jobs:
         status = "running"
-    columns = {"status": status, "mark": outlook.mark, "head": marks.head(outlook.mark)}
+    columns = {"status": status, **_place(outlook)}
+    if outlook.origin and outlook.origin.as_of != facts.as_of:
+        columns |= {name: getattr(outlook.origin, name) for name in _FROM_CHECKPOINTS}
 
     drop_items(connection, thread_id)
     if outlook.items and status in ("waiting", "running"):
-        claimed = set(connection.scalars(_CLAIMS, {"thread": thread_id}))
-        if undecided := [item for item in outlook.items if item.id not in claimed]:
+        if undecided := _undecided(connection, thread_id, outlook.items):
             connection.execute(_ADD_ITEM, [_item_row(item) for item in undecided])
         columns["subject"] = subject = outlook.items[0].headline
         if subject.casefold() not in facts.search:
             columns["search"] = _searchable([facts.search, subject])
     set_thread(connection, thread_id, **columns)
+
+
+def _place(outlook: Outlook) -> dict[str, Any]:
+    return {"mark": outlook.mark if outlook.is_final else None, "head": marks.head(outlook.mark)}
+
+
+def _undecided(connection: Connection, thread_id: str, asked: Sequence[Item]) -> list[Item]:
+    decided = connection.execute(_DECIDED, {"thread": thread_id}).all()
+    claims = {row.claim: row for row in decided}
+    changes = {r.changed["interrupt_id"]: r.changed["differences"] for r in decided if r.changed}
+    found = []
+    for item in asked:
+        if claim := claims.get(item.id):
+            if claim.state != "done":
+                continue
+            # Its answer was taken back with an earlier one of its node, whose question changed.
+            connection.execute(update(decisions).filter_by(id=claim.id).values(claim=None))
+        if changed := changes.get(item.interrupt_id):
+            item = replace(item, changed=changed, notice=item.notice or CHANGED)
+        found.append(item)
+    return found
 
 
 def _thread_row(origin: Origin, words: str, at: datetime) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Every change to Signoff's tables. Each method is one transaction."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 from uuid import uuid4
@@ -18,6 +19,7 @@ from signoff.storage.rows import (
     Job,
     Outcome,
     Outlook,
+    StoredThread,
     Submission,
     to_card,
     to_decision,
@@ -27,6 +29,9 @@ from signoff.storage.tables import decisions, items, jobs
 _TAKE_ITEM = delete(items).where(items.c.id == bindparam("item"))
 _ADD_DECISION = insert(decisions)
 _DECISION = select(decisions).where(decisions.c.id == bindparam("decision"))
+_DECISIONS_DUE = select(decisions).where(
+    decisions.c.thread_id == bindparam("thread"), decisions.c.state == "stored"
+)
 
 
 class Ledger:
@@ -56,7 +61,7 @@ class Ledger:
                 return False
             row = {name: value for name, value in vars(decision).items() if name != "item"}
             row |= {"claim": decision.item_id, "resume": resume, "card": to_card(item)}
-            row |= {"graph": item.graph, "node": item.node, "asked_at": item.since}
+            row |= {"graph": item.graph, "question": decision.question, "asked_at": item.since}
             connection.execute(_ADD_DECISION, row)
             job = {"decision_id": decision.id, "due_at": decision.due_at}
             work.add(connection, thread_id, "decide", decision.by, **job)
@@ -109,6 +114,9 @@ class Ledger:
     def reopen(self, thread_id: str, by: str) -> None:
         with self._write(thread_id) as connection:
             _expect(connection, thread_id, "asked again", "failed")
+            for job in work.of_thread(connection, thread_id):
+                if job.failed_before:  # Its very question may come back.
+                    work.settle(connection, job.decision_id, claim=None)
             work.drop_failed(connection, thread_id)
             work.add(connection, thread_id, "reopen", by)
             work.release(connection, thread_id)
@@ -132,61 +140,103 @@ class Ledger:
 
     # What workers do, under the thread's lock
 
-    def begin(self, thread_id: str, *, has_owner_lock: bool) -> Job | None:
-        """Counts an attempt at the thread's next job, before anything of it runs."""
+    def begin(self, thread_id: str, *, has_owner_lock: bool) -> list[Job]:
+        """Counts an attempt at the thread's next job, before anything of it runs.
+
+        Answers that are due together are begun together, and stay together after a crash.
+        """
         with self._write(thread_id) as connection:
             now = datetime.now(UTC)
             waiting = work.of_thread(connection, thread_id)
             if waiting and waiting[0].attempts:  # Nothing may overtake a job that has begun.
-                del waiting[1:]
+                waiting = [job for job in waiting if job.attempts]
             due = [job for job in waiting if not job.held and job.due_at <= now]
             thread = stored_thread(connection, thread_id)
             if not due or thread is None:
-                return None
-            job = due[0]
-            if job.kind != "start" and thread.origin.owner is not None and not has_owner_lock:
-                return None
-            connection.execute(work.SET_JOB, {"job": job.id, "attempts": job.attempts + 1})
-            decision = connection.execute(_DECISION, {"decision": job.decision_id}).first()
-        return Job(
-            id=job.id,
-            token=job.token,
-            kind=job.kind,
-            by=job.by,
-            thread=thread,
-            attempt=job.attempts + 1,
-            failed_before=job.failed_before,
-            input=job.input,
-            decision=to_decision(decision) if decision else None,
-            resume=decision.resume if decision else None,
-        )
+                return []
+            if due[0].kind != "start" and thread.origin.owner is not None and not has_owner_lock:
+                return []
+            stored = connection.execute(_DECISIONS_DUE, {"thread": thread_id})
+            decided = {row.id: row for row in stored}
+            begun = _together([_to_job(job, thread, decided.get(job.decision_id)) for job in due])
+            counts = [{"job": job.id, "attempts": job.attempt} for job in begun]
+            connection.execute(work.SET_JOB, counts)
+        return begun
 
-    def postpone(self, job: Job, seconds: float) -> None:
-        """The job stays begun, since it may have reached the server, but no death is counted."""
+    def postpone(self, begun: Sequence[Job], seconds: float) -> None:
+        """They stay begun, since they may have reached the server, but no death is counted."""
         later = {"attempts": 1, "due_at": datetime.now(UTC) + timedelta(seconds=seconds)}
-        with self._write(job.thread.origin.id) as connection:
-            connection.execute(work.SET_JOB, {"job": job.id, **later})
+        with self._write(begun[0].thread.origin.id) as connection:
+            connection.execute(work.SET_JOB, [{"job": job.id, **later} for job in begun])
 
-    def finish(self, job: Job, outcome: Outcome | None, outlook: Outlook) -> None:
-        thread_id = job.thread.origin.id
-        decision_id = job.decision.id if job.decision else None
+    def finish(
+        self, begun: Sequence[Job], outcomes: Mapping[int, Outcome | None], outlook: Outlook
+    ) -> None:
+        """`outcomes` go by the job's id. A job without one was never reached, and stays stored."""
+        thread_id, first = begun[0].thread.origin.id, begun[0].decision
         with self._write(thread_id) as connection:
-            if outcome and outcome.kind == "failed" and job.kind != "end":
-                # Kept, with its answer or input, for Retry.
-                kept = {"job": job.id, "attempts": 0, "rank": 0, "failed_before": True}
-                connection.execute(work.SET_JOB, kept)
-                work.hold(connection, thread_id, outcome.text)
-            else:
-                connection.execute(work.DROP_JOB, {"job": job.id})
-            if outcome:
-                work.conclude(connection, thread_id, outcome, job.by, decision_id)
-            if outcome and outcome.kind == "ended":
-                index.set_thread(connection, thread_id, ended=True)
-            if job.decision and (learned := in_hindsight(job.decision, outlook.items)):
-                work.settle(connection, decision_id, **learned)
-            if job.decision and outcome and outcome.kind == "finished":
-                index.rename(connection, job.decision.item, as_approved(job.decision))
+            for job in begun:
+                if job.id not in outcomes:
+                    connection.execute(work.SET_JOB, {"job": job.id, "attempts": 0})
+                    continue
+                sent_with = first.id if first and job is not begun[0] else None
+                _conclude(connection, job, outcomes[job.id], outlook, sent_with)
+            if failed := [o.text for o in outcomes.values() if _has_failed(begun[0], o) and o]:
+                work.hold(connection, thread_id, failed[0])
             index.write(connection, thread_id, outlook)
+
+
+def _to_job(row: Any, thread: StoredThread, decision: Any) -> Job:
+    return Job(
+        id=row.id,
+        token=row.token,
+        kind=row.kind,
+        by=row.by,
+        thread=thread,
+        attempt=row.attempts + 1,
+        failed_before=row.failed_before,
+        input=row.input,
+        decision=to_decision(decision) if decision else None,
+        resume=decision.resume if decision else None,
+    )
+
+
+def _together(due: list[Job]) -> list[Job]:
+    """The first job, with the other answers if it is one. In the same order at every attempt."""
+    if not due[0].is_answer:
+        return due[:1]
+    alike = (job for job in due if job.is_answer and job.failed_before == due[0].failed_before)
+    return sorted(alike, key=lambda job: job.id)
+
+
+def _has_failed(job: Job, outcome: Outcome | None) -> bool:
+    return outcome is not None and outcome.kind == "failed" and job.kind != "end"
+
+
+def _conclude(
+    connection: Connection,
+    job: Job,
+    outcome: Outcome | None,
+    outlook: Outlook,
+    sent_with: str | None,
+) -> None:
+    thread_id, decision = job.thread.origin.id, job.decision
+    if _has_failed(job, outcome):  # Kept, with its answer or input, for Retry.
+        kept = {"job": job.id, "attempts": 0, "rank": 0, "failed_before": True}
+        connection.execute(work.SET_JOB, kept)
+    else:
+        connection.execute(work.DROP_JOB, {"job": job.id})
+    if outcome is None:
+        return
+    facts = outcome.facts | {"sent_with": sent_with}
+    if decision and outcome.state == "done":
+        facts |= in_hindsight(decision, outlook.items)
+    decision_id = decision.id if decision else None
+    work.conclude(connection, thread_id, replace(outcome, facts=facts), job.by, decision_id)
+    if outcome.kind == "ended":
+        index.set_thread(connection, thread_id, ended=True)
+    if decision and outcome.kind == "finished":
+        index.rename(connection, decision.item, as_approved(decision))
 
 
 def _expect(connection: Connection, thread_id: str, verb: str, *statuses: str) -> None:

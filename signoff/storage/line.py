@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import bindparam, delete, func, insert, select
+from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select
 
 from signoff.items import Draft, Item, Person
 from signoff.storage.database import Database
@@ -57,20 +57,26 @@ class Line:
 
     def draft(self, item: Item) -> Draft | None:
         """What this person typed for the item, or for the question that it replaced."""
-        query = select(*drafts.c["item_id", "typed"]).filter_by(**self._key(item))
+        query = select(*drafts.c["item_id", "typed"]).where(*self._drafts_for(item))
         with self._database.read() as connection:
-            row = connection.execute(query).first()
+            row = connection.execute(query.order_by(drafts.c.item_id != item.id)).first()
         return Draft(item_id=row.item_id, typed=row.typed) if row else None
 
     def save_draft(self, item: Item, typed: dict[str, Any]) -> None:
         """Nothing typed removes the draft."""
         with self._database.write() as connection:
-            connection.execute(delete(drafts).filter_by(**self._key(item)))
+            connection.execute(delete(drafts).where(*self._drafts_for(item)))
             # A page that is still open must not bring back what `forget` has erased.
             if typed and not connection.scalar(_IS_ENDED, {"thread": item.thread_id}):
-                row = self._key(item) | {"item_id": item.id, "typed": typed}
-                connection.execute(insert(drafts), row)
+                row = {"person": self._person, "thread_id": item.thread_id, "item_id": item.id}
+                connection.execute(
+                    insert(drafts), row | {"question": item.question_id, "typed": typed}
+                )
 
-    def _key(self, item: Item) -> dict[str, Any]:
-        # Not the item's id: a changed question has another, and its draft must be found again.
-        return {"person": self._person, "thread_id": item.thread_id, "node": item.node}
+    def _drafts_for(self, item: Item) -> list[ColumnElement[bool]]:
+        # Not by the item's id alone: a changed question has another, and its draft must be found.
+        same = (drafts.c.item_id == item.id) | (drafts.c.question == item.question_id)
+        # Format 0001 knew a question only by its node, which a waiting sibling may share.
+        of_another = select(items.c.id).where(items.c.id == drafts.c.item_id).exists()
+        same |= (drafts.c.question == item.node) & ~of_another
+        return [drafts.c.person == self._person, drafts.c.thread_id == item.thread_id, same]

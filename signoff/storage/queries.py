@@ -21,10 +21,10 @@ from signoff.storage.rows import (
     RANKS,
     UNASSIGNED,
     Head,
-    Origin,
     StoredThread,
     from_card,
     to_decision,
+    to_origin,
     to_summary,
 )
 from signoff.storage.tables import decisions, events, items, jobs, threads
@@ -76,15 +76,8 @@ def stored_thread(connection: Connection, thread_id: str) -> StoredThread | None
 
 
 def _to_stored(row: Any) -> StoredThread:
-    origin = Origin(
-        id=row.id,
-        graph=row.graph,
-        owner=row.owner,
-        context=row.context,
-        configurable=row.configurable,
-    )
     return StoredThread(
-        origin=origin,
+        origin=to_origin(row),
         summary=to_summary(row),
         busy=row.busy,
         mark=row.mark_now,
@@ -147,6 +140,17 @@ class Queries:
         (row,) = self._all(select(decisions.c.ran).filter_by(id=decision_id))
         nodes: list[str] | None = row.ran
         return nodes
+
+    def run_of(self, decision_id: str) -> str:
+        """The decision whose id the checkpoints of this one's run carry."""
+        (row,) = self._all(select(decisions.c.sent_with).filter_by(id=decision_id))
+        return str(row.sent_with or decision_id)
+
+    def answered(self, thread_id: str) -> list[Decision]:
+        """The decisions whose answers the thread may have been given, oldest first."""
+        query = select(decisions).where(decisions.c.thread_id == thread_id, ~decisions.c.erased)
+        query = query.where(decisions.c.state.in_(["done", "failed"])).order_by(decisions.c.at)
+        return [to_decision(row) for row in self._all(query)]
 
     def count_unstarted(self, thread_ids: Collection[str]) -> int:
         unstarted = (jobs.c.kind + "" == "start") & ~jobs.c.held

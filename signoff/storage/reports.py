@@ -22,7 +22,7 @@ _BATCH = 500
 class Judgement(NamedTuple):
     thread_id: str
     graph: str
-    node: str
+    question: str
     verdict: Verdict
     corrected: list[str]
 
@@ -70,12 +70,12 @@ class Reports:
     def of_revised_threads(self, graph: str | None, since: datetime | None) -> Iterator[Judgement]:
         """The verdicts of each thread in which a proposal was revised, thread by thread."""
         revised = select(decisions.c.thread_id).where(_REVISED).correlate(None)
-        plain = decisions.c["thread_id", "graph", "node", "verdict"]
+        plain = decisions.c["thread_id", "graph", "question", "verdict"]
         query, parse = select(*plain, _raw(decisions.c.corrected)), cache(json.loads)
         query = query.where(*_ran(graph, since), decisions.c.thread_id.in_(revised))
         for batch in self._batches(query.order_by(*_IN_ORDER)):
-            for thread_id, name, node, verdict, corrected in batch:
-                yield Judgement(thread_id, name, node, verdict, parse(corrected))
+            for thread_id, name, question, verdict, corrected in batch:
+                yield Judgement(thread_id, name, question, verdict, parse(corrected))
 
     def decided_times(self, graph: str | None, since: datetime | None) -> Iterator[Sequence[Any]]:
         """Batches of each decision's graph, and the raw times of its question and of itself."""

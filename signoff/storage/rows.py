@@ -24,6 +24,24 @@ class Origin:
     owner: str | None = None
     context: dict[str, Any] = field(default_factory=dict)
     configurable: dict[str, Any] = field(default_factory=dict)
+    context_from: Literal["submit", "admin"] | None = "submit"
+    """None once another program has run the thread, since its context is then lost."""
+    contexts_given: int = 0
+    """How often an admin has supplied one."""
+    as_of: str | None = None
+    """The newest checkpoint for which all this is known to hold."""
+
+
+ORIGIN_COLUMNS = tuple(each.name for each in fields(Origin))
+
+
+class Stamp(NamedTuple):
+    """A checkpoint without its state."""
+
+    id: str
+    namespace: str
+    parent: str | None
+    metadata: dict[str, Any]
 
 
 class Submission(NamedTuple):
@@ -53,13 +71,17 @@ class Outlook:
     status: Status
     items: list[Item]
     error: str | None = None
+    origin: Origin | None = None
+    """As these checkpoints have it."""
+    is_final: bool = True
+    """If not, the thread is read again although its checkpoints stay as they are."""
 
 
 class Head(NamedTuple):
     """A thread's newest root checkpoint, still serialized."""
 
     mark: str
-    metadata: dict[str, Any]
+    stamp: Stamp
     checkpoint: tuple[str, bytes] | dict[str, Any]
     blobs: dict[str, tuple[str, bytes]]
     """The values that belong to a checkpoint which came as JSON."""
@@ -110,11 +132,18 @@ class Job:
     def again(self) -> bool:
         return self.attempt > 1 or self.failed_before
 
+    @property
+    def is_answer(self) -> bool:
+        """Whether it answers an `interrupt()`, as several jobs can in one run."""
+        return self.decision is not None and self.decision.item.format != "breakpoint"
+
 
 @dataclass(frozen=True)
 class Outcome:
     kind: EventKind
     text: str
+    facts: dict[str, Any] = field(default_factory=dict)
+    """More columns for the job's decision."""
 
     @property
     def state(self) -> DecisionState:
@@ -133,6 +162,10 @@ def from_card(card: Mapping[str, Any]) -> Item:
 def to_decision(row: Any) -> Decision:
     columns = {f.name: getattr(row, f.name) for f in fields(Decision) if f.name != "item"}
     return Decision(**columns, item=from_card(row.card))
+
+
+def to_origin(row: Any) -> Origin:
+    return Origin(**{name: getattr(row, name) for name in ORIGIN_COLUMNS})
 
 
 def to_summary(row: Any) -> ThreadSummary:

@@ -6,13 +6,26 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
+from signoff.errors import Conflict
 from signoff.items import ThreadSummary
 from signoff.storage import heads, index, marks, work
 from signoff.storage.database import Database
-from signoff.storage.rows import UNASSIGNED, Head, Origin, Outcome, Shape, Sighting, to_summary
+from signoff.storage.queries import stored_thread
+from signoff.storage.rows import (
+    ORIGIN_COLUMNS,
+    UNASSIGNED,
+    Head,
+    Origin,
+    Outcome,
+    Shape,
+    Sighting,
+    to_origin,
+    to_summary,
+)
 from signoff.storage.tables import graphs, jobs, threads
+from signoff.values import one_line
 
-_ORIGINS = select(*threads.c["id", "graph", "owner", "context", "configurable"]).where(
+_ORIGINS = select(*threads.c[ORIGIN_COLUMNS]).where(
     threads.c.id.in_(bindparam("ids", expanding=True))
 )
 _UNASSIGNED = (threads.c.graph == UNASSIGNED) & (threads.c.status == "waiting")
@@ -41,6 +54,21 @@ class Sightings:
             for sighting in sightings:
                 if sighting.origin.id in known or sighting.outlook.error:
                     _observe(connection, sighting)
+
+    def supply_context(self, origin: Origin, context: dict[str, Any], by: str) -> None:
+        """For the run that `origin` tells of, and no later one of the thread's own program."""
+        with self._write(origin.id) as connection:
+            thread = stored_thread(connection, origin.id)
+            if thread is None or thread.origin != origin or not thread.indexed:
+                raise Conflict("This thread has changed meanwhile, so look at it again.")
+            if any(job.attempts for job in work.of_thread(connection, origin.id)):
+                raise Conflict("This thread has work under way, so its context cannot change now.")
+            given = {"context": context, "context_from": "admin", "mark": None}
+            index.set_thread(
+                connection, origin.id, contexts_given=origin.contexts_given + 1, **given
+            )
+            said = f"Context supplied by {by}"
+            index.add_event(connection, origin.id, kind="supplied", text=said, by=by)
 
     # Threads with no graph
 
@@ -122,10 +150,15 @@ def _observe(connection: Connection, sighting: Sighting) -> None:
         index.add_thread(connection, origin, words)
     elif row.mark == outlook.mark:
         return  # A worker got there first, and knows more than the checkpoints tell.
-    elif row.graph == UNASSIGNED:
-        index.set_thread(connection, thread_id, graph=origin.graph, owner=origin.owner, shape=shape)
-    elif row.graph != origin.graph:
+    elif row.contexts_given != origin.contexts_given:
+        return  # A context was supplied meanwhile.
+    elif row.graph not in (UNASSIGNED, origin.graph) and row.as_of == origin.as_of:
         return  # It was assigned meanwhile.
+    elif UNASSIGNED in (row.graph, origin.graph):
+        named = {"subject": one_line(words)} if origin.graph == UNASSIGNED and words else {}
+        index.set_thread(
+            connection, thread_id, graph=origin.graph, owner=origin.owner, shape=shape, **named
+        )
 
     failed, ended = (row.error is not None, row.ended) if row else (False, False)
     moved_on = row is not None and row.head != marks.head(outlook.mark)
@@ -146,4 +179,4 @@ def _observe(connection: Connection, sighting: Sighting) -> None:
 
 def _origins(connection: Connection, thread_ids: Collection[str]) -> dict[str, Origin]:
     rows = connection.execute(_ORIGINS, {"ids": list(thread_ids)})
-    return {row.id: Origin(**row._mapping) for row in rows}
+    return {row.id: to_origin(row) for row in rows}

@@ -70,6 +70,9 @@ threads = Table(
     Column("owner", Text),
     Column("context", Json, nullable=False),
     Column("configurable", Json, nullable=False),
+    Column("context_from", Text),
+    Column("contexts_given", Integer, nullable=False, server_default="0"),
+    Column("as_of", Text),
     Column("error", Text),
     Column("ended", Boolean, nullable=False),
     Column("created_at", Moment, nullable=False),
@@ -124,11 +127,17 @@ decisions = Table(
     Column("verified", Boolean, nullable=False, default=False),
     Column("at", Moment, nullable=False),
     Column("graph", Text, nullable=False),
-    Column("node", Text, nullable=False),
+    Column("question", Text, nullable=False),
     Column("asked_at", Moment, nullable=False),
     Column("due_at", Moment, nullable=False),
     Column("verdict", Text, nullable=False),
     Column("corrected", Json, nullable=False),
+    Column("allowed", Json, nullable=False, server_default="[]"),
+    # If its node asked something else: that question's `interrupt_id`, and its `differences`.
+    Column("changed", Json),
+    # Of answers that were sent together, the one whose id the checkpoints carry.
+    Column("sent_with", Text),
+    Column("tool_error", Text),
     Column("state", Text, nullable=False),
     Column("outcome", Text),
     Column("resume", Json, nullable=False),
@@ -201,7 +210,7 @@ drafts = Table(
     metadata,
     Column("person", Text, primary_key=True),
     Column("thread_id", Text, primary_key=True),
-    Column("node", Text, primary_key=True),
+    Column("question", Text, primary_key=True),
     Column("item_id", Text, nullable=False),
     Column("typed", Json, nullable=False),
 )
@@ -241,6 +250,15 @@ graphs = Table(
     Column("name", Text, primary_key=True),
     Column("outline", Text),
     Column("last_check", Json),
+)
+
+configs = Table(
+    "signoff_configs",
+    metadata,
+    Column("version", Integer, primary_key=True),
+    Column("content", Json, nullable=False),
+    Column("by", Text, nullable=False),
+    Column("at", Moment, nullable=False),
 )
 
 mirror = Table(

@@ -78,7 +78,8 @@ def conclude(
     decision_id: str | None,
 ) -> None:
     frees = {"claim": None} if outcome.state in ("stale", "refused", "undone") else {}
-    settle(connection, decision_id, state=outcome.state, outcome=outcome.text, **frees)
+    facts = outcome.facts | frees
+    settle(connection, decision_id, state=outcome.state, outcome=outcome.text, **facts)
     index.add_event(
         connection, thread_id, kind=outcome.kind, text=outcome.text, by=by, decision_id=decision_id
     )

@@ -40,7 +40,7 @@ def open_desk(
     global _served
     with _opening:
         if _served is None:
-            desk = service.start(settings, workers=workers)
+            desk = service.start(settings, workers=workers, replace_config=True)
             atexit.register(desk.close)
             if samples:
                 add_samples(desk)

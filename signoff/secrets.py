@@ -1,4 +1,4 @@
-"""Finds values that look like secrets, and keeps them out of a report."""
+"""Finds values that look like secrets, and keeps them out of reports and cards."""
 
 import os
 import re

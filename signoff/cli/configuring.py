@@ -1,0 +1,24 @@
+"""`signoff config`, for the signoff.toml that is in force for a database."""
+
+from typing import Annotated
+
+import typer
+
+from signoff import printing
+from signoff.cli.options import Db, Graphs, chosen, open_desk
+
+app = typer.Typer(help="Replace the signoff.toml that is in force.", no_args_is_help=True)
+
+
+@app.command()
+def load(
+    file: Annotated[str, typer.Argument(help="The file.")] = "signoff.toml",
+    db: Db = None,
+    graphs: Graphs = None,
+) -> None:
+    """Put a signoff.toml in force, for every process on this database."""
+    with open_desk(
+        chosen(db, graphs, None, file), workers=0, create=True, replace_config=True
+    ) as desk:
+        desk.refresh()
+    printing.say(f"{file} is in force.")

@@ -1,0 +1,82 @@
+"""Keeps a process on the signoff.toml that is in force, so that all of them resume alike."""
+
+import getpass
+import logging
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from signoff import config
+from signoff.catalog import Catalog
+from signoff.config import Config, ConfigSource
+from signoff.errors import InvalidInput, NotFound, Unavailable, describe
+from signoff.loading import Project
+from signoff.storage.configs import Configs
+from signoff.storage.database import Database
+from signoff.values import one_line
+
+log = logging.getLogger("signoff")
+
+
+class OwnConfig:
+    """The file that this process was given or found, checked against its graphs."""
+
+    def __init__(self, catalog: Catalog, source: ConfigSource, *, replaces: bool) -> None:
+        root = catalog.project.root if catalog.project else None
+        source = config.find_file(root) if source is None else source
+        self.content = None if source is None else config.read(source)
+        self.replaces = replaces
+        self.functions: dict[str, Callable[..., Any]] = {}
+        """By their names in `resume_with`. Code is never taken from the database."""
+        for name, graph in self.content.graphs.items() if self.content else ():
+            try:
+                catalog[name].check_config(graph)
+            except NotFound as error:
+                raise InvalidInput(f"The config is not valid: t{str(error)[1:]}") from None
+            except Unavailable:  # A desk opens without its server.
+                pass
+            if target := graph.resume_with:
+                self.functions[target] = _function(catalog, target)
+
+
+class ConfigInForce:
+    def __init__(self, catalog: Catalog, database: Database, own: OwnConfig | None) -> None:
+        self._catalog, self._configs = catalog, Configs(database)
+        self._functions = own.functions if own else {}
+        self._loading, self.version = threading.Lock(), 0
+        self.notice: str | None = None
+        """Says so, if this process has a file of its own that is not in force."""
+        if own and own.content is not None:
+            self._configs.store(own.content.as_json(), getpass.getuser(), replace=own.replaces)
+        self.refresh()
+        if own and own.content not in (None, catalog.config):
+            self.notice = (
+                f"This signoff.toml differs from the one in force (version {self.version}), "
+                "which is used: `signoff config load` replaces that."
+            )
+            log.warning(self.notice)
+
+    def refresh(self) -> None:
+        if stored := self._configs.newer_than(self.version):
+            with self._loading:
+                if stored.version > self.version:
+                    self._catalog.config = Config.model_validate(stored.content)
+                    self.version = stored.version
+
+    def resume_with(self, graph: str) -> Callable[..., Any] | None:
+        return self._functions.get(self._catalog.config.of(graph).resume_with or "")
+
+    def can_resume(self, graph: str) -> bool:
+        return not self._catalog.config.of(graph).resume_with or bool(self.resume_with(graph))
+
+
+def _function(catalog: Catalog, target: str) -> Callable[..., Any]:
+    try:
+        found = (catalog.project or Project(Path.cwd(), [], None)).find(target)
+        if not callable(found):
+            raise TypeError("it is no function")
+    except (Exception, SystemExit) as error:
+        cause = one_line(describe(error), 300)
+        raise InvalidInput(f"resume_with = {target!r} could not be loaded ({cause}).") from None
+    return found  # type: ignore[no-any-return]

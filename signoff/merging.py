@@ -1,0 +1,123 @@
+"""Applies a reviewer's changes, which are JSON values, to the graph's own value.
+
+Whatever they left alone is the graph's own object, and whatever they changed keeps its type.
+"""
+
+import copy
+import dataclasses
+from collections import deque
+from collections.abc import Mapping, Sequence
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+from pydantic import BaseModel, PydanticUserError, TypeAdapter
+
+from signoff.errors import InvalidAnswer
+from signoff.values import is_same, one_line, to_json
+
+
+def merge(real: Any, new: Any, name: str) -> Any:
+    """`new` is what `real` should look like as JSON. `name` is for the error, if it cannot."""
+    if is_same(to_json(real), new):
+        return real
+    if new is None or real is None:
+        return new
+    try:
+        return _changed(real, new, name)
+    except InvalidAnswer:
+        raise
+    except (ValueError, TypeError, InvalidOperation, PydanticUserError):
+        said = f"The new {one_line(name, 60)} does not fit its type, {type(real).__name__}."
+        raise InvalidAnswer(said) from None
+
+
+def _changed(real: Any, new: Any, name: str) -> Any:
+    if isinstance(real, Mapping):
+        return _mapping(real, new) if isinstance(new, dict) else new
+    if isinstance(real, list | tuple | deque | set | frozenset):
+        return _collection(real, new, name) if isinstance(new, list) else new
+    if isinstance(real, BaseModel) or dataclasses.is_dataclass(real):
+        return _object(real, new)
+    if isinstance(real, bytes | bytearray):
+        raise InvalidAnswer(f"{one_line(name, 60)} holds bytes, which cannot be changed here.")
+    if isinstance(real, Decimal):
+        # A float cannot say more than that it is this very number.
+        return real if isinstance(new, float) and float(real) == new else _decimal(new)
+    if type(real) is float and type(new) is int:
+        return float(new)
+    if type(real) in (str, int, float, bool):
+        return new
+    return TypeAdapter(type(real)).validate_python(new)
+
+
+def _decimal(new: Any) -> Decimal:
+    if not (number := Decimal(str(new))).is_finite():
+        raise ValueError
+    return number
+
+
+def _mapping(real: Mapping[Any, Any], new: dict[str, Any]) -> Any:
+    keys = {str(key): key for key in real}
+    kinds = {type(key) for key in real}
+
+    def key_for(text: str) -> Any:
+        if text in keys or len(kinds) != 1 or kinds == {str}:
+            return keys.get(text, text)
+        return TypeAdapter(next(iter(kinds))).validate_python(text)
+
+    merged = {key_for(text): merge(real.get(keys.get(text, text)), new[text], text) for text in new}
+    if type(real) is dict or not isinstance(real, dict):
+        return merged
+    same_kind = copy.copy(real)  # Such as a defaultdict, which keeps its factory.
+    same_kind.clear()
+    same_kind.update(merged)
+    return same_kind
+
+
+def _collection(real: Any, new: list[Any], name: str) -> Any:
+    old = list(real)
+    merged = [merge(source, entry, name) for source, entry in _paired(old, new)]
+    if isinstance(real, deque):
+        return deque(merged, real.maxlen)
+    return real._make(merged) if hasattr(real, "_make") else type(real)(merged)
+
+
+def _paired(old: Sequence[Any], new: Sequence[Any]) -> list[tuple[Any, Any]]:
+    """Each new entry with the old one that it was made from, wherever it has moved to."""
+    shown = [to_json(entry) for entry in old]
+    sources = {n: n for n, pair in enumerate(zip(shown, new, strict=False)) if is_same(*pair)}
+    unused: dict[str, deque[int]] = {}
+    for n in range(len(old)):
+        if n not in sources:
+            unused.setdefault(repr(shown[n]), deque()).append(n)
+    for n, entry in enumerate(new):
+        if n not in sources and unused.get(repr(entry)):
+            sources[n] = unused[repr(entry)].popleft()
+    left = sorted(n for some in unused.values() for n in some)
+    for n, entry in enumerate(new):
+        if n not in sources and old:  # An added entry takes its types from the one most like it.
+            ranked = ((_in_common(shown[k], entry), k == n, k) for k in left or range(len(old)))
+            sources[n] = max(ranked)[2]
+            left = [k for k in left if k != sources[n]]
+    return [(old[sources[n]] if old else None, entry) for n, entry in enumerate(new)]
+
+
+def _in_common(one: Any, other: Any) -> int:
+    if isinstance(one, dict) and isinstance(other, dict):
+        return sum(is_same(value, other[key]) for key, value in one.items() if key in other)
+    return int(is_same(one, other))
+
+
+def _object(real: Any, new: Any) -> Any:
+    shown = to_json(real)
+    if not isinstance(new, dict) or new.keys() != shown.keys():
+        return TypeAdapter(type(real)).validate_python(new)
+    changes = {
+        name: merge(getattr(real, name), value, name)
+        for name, value in new.items()
+        if not is_same(shown[name], value)
+    }
+    if not isinstance(real, BaseModel):
+        return dataclasses.replace(real, **changes)
+    checked = type(real).model_validate(dict(real) | changes, by_name=True, by_alias=False)
+    return real.model_copy(update={name: getattr(checked, name) for name in changes})

@@ -1,0 +1,151 @@
+"""What a thread resumes with. LangGraph keeps no context, and no default takes its place."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, fields, is_dataclass, replace
+from typing import Any
+
+from pydantic import BaseModel, PydanticUserError, TypeAdapter
+
+from signoff import formats
+from signoff.catalog import Graph
+from signoff.config import GraphConfig
+from signoff.errors import InvalidInput, describe
+from signoff.items import Item
+from signoff.kit.hooks import Context as KitContext
+from signoff.runs.asking import item_id
+from signoff.runs.attach import with_subgraphs
+from signoff.runs.origins import RESERVED
+from signoff.secrets import Secrets
+from signoff.storage.rows import Origin
+from signoff.values import Display, bounded, one_line, to_json
+
+ResumeWith = Callable[[str, dict[str, Any], Any], Any]
+
+LOST = (
+    "Another program ran this thread with a context that LangGraph does not keep: an admin can "
+    "supply it here, or the operator with `context` or `resume_with` in signoff.toml."
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunSettings:
+    context: Any = None
+    configurable: dict[str, Any] = field(default_factory=dict)
+    shown: dict[str, Any] | None = None
+    """What was supplied in place of the thread's own, for its cards."""
+    lacking: str | None = None
+    """Why the thread cannot be resumed, and the remedy."""
+    may_pass: bool = False
+    """Whether asking again later might mend that."""
+
+
+def schema_of(graph: Graph) -> Any:
+    """A context also reaches subgraphs that declare one. The kit's keep it in their state."""
+    inner = (each.context_schema for each in with_subgraphs(graph)[1:])
+    return graph.context_schema or next((s for s in inner if s and s is not KitContext), None)
+
+
+def defaults(graph: Graph) -> dict[str, Any] | None:
+    """What a card would show of a context that is left to them."""
+    with suppress(TypeError, ValueError):
+        return _shown(_members(schema())) if (schema := schema_of(graph)) else None
+    return {}
+
+
+def settings_for(
+    origin: Origin,
+    schema: Any,
+    config: GraphConfig,
+    resume_with: ResumeWith | None,
+    metadata: Mapping[str, Any],
+    values: Any,
+) -> RunSettings:
+    """For a thread that another program ran last. `schema` is that of its graph's context."""
+    context: Any = origin.context if origin.context_from == "admin" else None
+    more: dict[str, Any] = {}
+    if resume_with:
+        try:
+            given = _checked(resume_with(origin.id, origin.configurable | dict(metadata), values))
+        except Exception as error:
+            cause = one_line(Secrets().hide(describe(error)), 300).rstrip(".")
+            said = f"Its settings are not known, because `resume_with` failed ({cause})"
+            return RunSettings(lacking=f"{said}: the operator must mend that.", may_pass=True)
+        more = dict(given.get("configurable") or {})
+        context = given.get("context") if context is None else context
+    context = config.context if context is None else context
+    is_supplied = context is not None
+    if not is_supplied and schema is KitContext and isinstance(values, dict) and "owner" in values:
+        context = {name: values[name] for name in ("owner", "today") if name in values}
+    if context is None and schema is not None:
+        return RunSettings(lacking=LOST)
+    try:
+        context = as_declared(context, schema)
+    except (TypeError, ValueError) as error:
+        cause = one_line(describe(error), 300).rstrip(".")
+        return RunSettings(lacking=f"Its context does not fit the graph ({cause}): supply another.")
+    shown = _shown((_members(context) if is_supplied else {}) | more)
+    return RunSettings(
+        context=context, configurable=origin.configurable | more, shown=shown or None
+    )
+
+
+def submitted(origin: Origin, schema: Any) -> RunSettings:
+    """The defaults are right here, since its first run had them too."""
+    context: Any = origin.context or None
+    with suppress(TypeError, ValueError):
+        context = context or (schema and schema())
+    return RunSettings(context=context, configurable=origin.configurable)
+
+
+def shown_on(item: Item, origin: Origin, settings: RunSettings) -> Item:
+    """The item with the settings that it would run with, or held for lack of them."""
+    if settings.lacking:
+        item = formats.held(item, "context", settings.lacking)
+    elif settings.shown:
+        item = replace(item, context=settings.shown)
+    if origin.contexts_given > 1:  # A card with the earlier one may still be open.
+        item = replace(item, id=item_id([item.id, origin.contexts_given]))
+    return item if item.owner == origin.owner else replace(item, owner=origin.owner)
+
+
+def as_declared(context: Any, schema: Any) -> Any:
+    """JSON has no decimals or dates, and LangGraph would hand a dataclass its values unchecked."""
+    if not isinstance(context, Mapping) or schema is None or issubclass(schema, dict):
+        return context
+    with suppress(PydanticUserError):  # It declares types that cannot be checked.
+        return TypeAdapter(schema).validate_python(dict(context))
+    return schema(**context)
+
+
+def _checked(given: Any) -> Mapping[str, Any]:
+    if not isinstance(given, Mapping | None) or set(given or ()) - {"context", "configurable"}:
+        raise InvalidInput('it must return a mapping with "context", "configurable" or both')
+    if taken := RESERVED.intersection((given or {}).get("configurable") or ()):
+        raise InvalidInput(f"it must not set {min(taken)!r}, which Signoff manages")
+    return given or {}
+
+
+def _members(context: Any) -> dict[str, Any]:
+    if is_dataclass(context):
+        return {each.name: getattr(context, each.name) for each in fields(context)}
+    return dict(context) if isinstance(context, Mapping | BaseModel) else {"context": context}
+
+
+def _shown(settings: dict[str, Any]) -> dict[str, Any]:
+    """Cards are stored, so secrets are left out. A client or the like goes by its type."""
+    if not settings:
+        return {}
+    secrets = Secrets()
+    secrets.learn(settings)
+
+    def shown(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: shown(entry) for key, entry in value.items()}
+        if isinstance(value, list):
+            return [shown(entry) for entry in value]
+        if isinstance(value, Display) and value.kind == "object":
+            return f"({value.type_name})"
+        return secrets.hide(value) if isinstance(value, str) else value
+
+    return dict(bounded(shown(to_json(settings)))[0])

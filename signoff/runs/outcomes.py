@@ -1,0 +1,119 @@
+"""What came of the jobs of one run. No success is reported that the checkpoint does not show."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+from langgraph.errors import is_invalid_resume
+
+from signoff.conversation import tool_errors
+from signoff.errors import InvalidAnswer, describe
+from signoff.items import Decision
+from signoff.runs.guard import NoLongerAsks
+from signoff.runs.reading import Reading
+from signoff.runs.seam import Delivery
+from signoff.storage.rows import Job, Outcome
+from signoff.values import one_line
+
+STALE = Outcome("stale", "The question changed before this decision could run, so nothing ran.")
+OTHER_CONTEXT = Outcome(
+    "stale", "The context changed before this decision could run, so nothing ran."
+)
+REPEATED = Outcome("stale", "Its node ran, but the step failed afterwards, so it was started anew.")
+IGNORED = Outcome("refused", "The graph did not take this answer, and still asks.")
+BESIDE_A_FAILURE = Outcome("asked", "Its answer was taken, but a step beside it failed.")
+HIDDEN_STOP = (
+    "It stopped at a breakpoint inside {} that cannot be shown. "
+    "Retry passes it, and runs whatever it guards unseen."
+)
+
+log = logging.getLogger("signoff")
+
+
+def of_run(
+    jobs: Sequence[Job], delivery: Delivery, error: BaseException | None, after: Reading
+) -> dict[int, Outcome | None]:
+    """By the job's id. One whose answer another's error kept from being sent has none."""
+    ids = {job.id: job.decision.item.interrupt_id if job.decision else "" for job in jobs}
+    found: dict[int, Outcome | None] = {}
+    for job in jobs:
+        if error and (own := delivery.errors.get(ids[job.id])):
+            found[job.id] = _of_error(own, job)
+    has_failed = any(outcome and outcome.kind == "failed" for outcome in found.values())
+    if error and not has_failed and not (found and _is_refusal(error)):
+        # It is no one answer's fault: a later step's, say.
+        return {job.id: _of_error(error, job) for job in jobs} | found
+
+    still_asked = {item.id for item in [*after.items, *after.pauses]}
+    for job in (job for job in jobs if job.id not in found):
+        if changed := delivery.changed.get(ids[job.id]):
+            found[job.id] = _of_change(changed)
+        elif not (error and has_failed):
+            found[job.id] = _with_tools(_shown_by(after, job, still_asked), job, delivery, after)
+        elif not after.asks(ids[job.id]):
+            found[job.id] = _with_tools(BESIDE_A_FAILURE, job, delivery, after)
+        elif ids[job.id] in delivery.given:
+            found[job.id] = _of_error(error, job)
+    return found
+
+
+def _shown_by(after: Reading, job: Job, still_asked: set[str]) -> Outcome:
+    if after.damage:
+        return Outcome("failed", after.damage)
+    if job.decision and job.decision.item_id in still_asked:
+        return Outcome("failed", after.trouble) if after.trouble else IGNORED
+    if after.items:
+        item = after.items[0]
+        return Outcome("asked", item.notice or f"Waiting for review: {item.title}")
+    if after.is_busy or after.is_unread:
+        return Outcome("asked", "Another run has taken the thread on.")
+    if not after.finished:
+        return Outcome("failed", HIDDEN_STOP.format(", ".join(after.unpaused or after.current)))
+    answer = after.field("answer")
+    if isinstance(answer, str) and answer.strip() and after.field("phase"):
+        return Outcome("finished", answer.strip()[:10_000])
+    return Outcome("finished", "Cancelled." if after.status == "cancelled" else "Finished.")
+
+
+def _with_tools(outcome: Outcome, job: Job, delivery: Delivery, after: Reading) -> Outcome:
+    """An agent goes on after a tool has refused its call, so its thread looks like a success."""
+    if not (job.decision and job.decision.item.call_ids and outcome.state == "done"):
+        return outcome
+    errors = tool_errors([after.field("messages")]) | delivery.tool_errors
+    for name, id in _calls_let_through(job.decision):
+        if id in errors:
+            # The middleware puts its note of an edit before the tool's own words.
+            said = one_line(errors[id].rpartition("Tool response:")[2], 500)
+            text = f"The tool “{one_line(name)}” refused the call or failed: {said}"
+            return Outcome("tool_error", text, {"tool_error": said})
+    return outcome
+
+
+def _calls_let_through(decision: Decision) -> list[tuple[str, str | None]]:
+    item = decision.item
+    calls = item.calls or item.data.get("tool_calls", [])
+    actions = [decision.action] * len(calls)
+    if len(item.calls) > 1 and decision.value:
+        actions = [each["action"] for each in decision.value["calls"]]
+    found = zip(calls, item.call_ids, actions, strict=False)
+    return [(call["name"], id) for call, id, action in found if action in ("approve", "edit")]
+
+
+def _of_change(changed: dict[str, Any]) -> Outcome:
+    names = one_line(", ".join(dict.fromkeys(each["name"] for each in changed["differences"])), 200)
+    text = (
+        f"The question had changed when its step ran again ({names}), so this answer was not used."
+    )
+    return Outcome("stale", text, {"changed": changed})
+
+
+def _is_refusal(error: BaseException) -> bool:
+    return is_invalid_resume(error) or isinstance(error, InvalidAnswer)
+
+
+def _of_error(error: BaseException, job: Job) -> Outcome:
+    cause = str(error) if isinstance(error, NoLongerAsks) else describe(error)
+    if job.decision and _is_refusal(error):
+        return Outcome("refused", f"The graph refused this answer, and still asks. {cause}")
+    log.warning("Thread %s failed", job.thread.origin.id, exc_info=error)
+    return Outcome("failed", cause)

@@ -1,0 +1,50 @@
+"""Where a thread's settings come from, each question's identity, and the stored signoff.toml."""
+
+from alembic.operations import Operations
+from sqlalchemy import Column, DateTime, Integer, Text
+
+revision = "0002"
+down_revision = "0001"
+
+_SOURCE = {
+    "sqlite": "json_extract(CAST(metadata AS TEXT), '$.source')",
+    "postgresql": "metadata ->> 'source'",
+}
+
+
+def upgrade(op: Operations) -> None:
+    op.add_column("signoff_threads", Column("context_from", Text))
+    op.add_column(
+        "signoff_threads", Column("contexts_given", Integer, nullable=False, server_default="0")
+    )
+    op.add_column("signoff_threads", Column("as_of", Text))
+    # A submitted thread has its own settings, unless another program has begun a later turn.
+    op.execute(f"""
+        UPDATE signoff_threads SET context_from = 'submit', as_of = coalesce(
+            (SELECT max(checkpoint_id) FROM checkpoints WHERE thread_id = signoff_threads.id), head
+        )
+        WHERE EXISTS (
+            SELECT 1 FROM signoff_events WHERE thread_id = signoff_threads.id AND kind = 'submitted'
+        ) AND status NOT IN ('done', 'cancelled') AND 2 > (
+            SELECT count(*) FROM checkpoints WHERE thread_id = signoff_threads.id
+                AND checkpoint_ns = '' AND {_SOURCE[op.get_bind().dialect.name]} = 'input'
+        )
+    """)
+    # Their items are made anew, under the same ids.
+    op.execute("UPDATE signoff_threads SET mark = NULL WHERE status NOT IN ('done', 'cancelled')")
+
+    op.add_column("signoff_decisions", Column("allowed", Text, nullable=False, server_default="[]"))
+    for name in ("changed", "sent_with", "tool_error"):
+        op.add_column("signoff_decisions", Column(name, Text))
+    op.alter_column("signoff_decisions", "node", new_column_name="question")
+    op.execute("UPDATE signoff_decisions SET question = '/' || question")
+    # A draft keeps its node's name, by which it is found until it is saved again.
+    op.alter_column("signoff_drafts", "node", new_column_name="question")
+
+    op.create_table(
+        "signoff_configs",
+        Column("version", Integer, primary_key=True),
+        Column("content", Text, nullable=False),
+        Column("by", Text, nullable=False),
+        Column("at", DateTime, nullable=False),
+    )
