@@ -214,6 +214,7 @@ class UserView:
     @needs("viewer")
     def settable(self, graph: str) -> Settable:
         """What an assistant may give when it starts the graph."""
+        self._desk._config.refresh()  # A field that the operator has withdrawn is so at once.
         return settable(self._catalog[graph], self._catalog.config.of(graph))
 
     @needs("viewer")

@@ -5,7 +5,8 @@ import pytest
 
 from signoff import Desk, InvalidInput
 from signoff.assistant.calls import Calls
-from signoff.config import Config, GraphConfig
+from signoff.config import GraphConfig
+from signoff.storage.configs import Configs
 from tests import callers
 from tests.dev_server import dev_server
 
@@ -28,12 +29,17 @@ def _desk(request, tmp_path_factory):
 
 @pytest.fixture
 def desk(_desk):
-    _desk._catalog.config = Config()
+    put_in_force(_desk, {})
     return _desk
 
 
+def put_in_force(desk, config):
+    """As another process would."""
+    Configs(desk._database).store(config, "ops", replace=True)
+
+
 def allow(desk, graph, *names):
-    desk._catalog.config = Config(graphs={graph: GraphConfig(callers_may_set=[*names])})
+    put_in_force(desk, {"graphs": {graph: {"callers_may_set": [*names]}}})
 
 
 def calls_of(desk):

@@ -130,11 +130,13 @@ def connected(folder, server, **options):
 def project(folder):
     (folder / "own.py").write_text(OWN_GRAPHS)
     names = {name: name for name in ("pay", "slow", "failing", "huge", "scalar", "missing")}
-    names |= {"whole": "whole"}
+    names |= {"whole": "whole", "listed": "whole"}
     names |= {"say hello": "greet", "say_hello": "pay", "thread_status": "greet", "привет": "greet"}
     listed = {name: f"own.py:{graph}" for name, graph in names.items()}
     (folder / "langgraph.json").write_text(json.dumps({"graphs": listed}))
-    return ["-m", "signoff", "mcp", "--directory", str(folder), "--graphs", "langgraph.json"]
+    (folder / "review.toml").write_text('graphs.listed.callers_may_set = ["amount"]')
+    files = ["--graphs", "langgraph.json", "--config", "review.toml"]
+    return ["-m", "signoff", "mcp", "--directory", str(folder), *files]
 
 
 def inbox_of(folder):
@@ -273,6 +275,11 @@ def test_a_graph_without_messages_takes_its_input_schema(own):
     assert "'amount' is missing" in own.refusal("pay")
     assert "named 'amuont'" in own.refusal("pay", amuont=40)
     assert "'ibna'" in own.refusal("pay", amount=40, payee={"name": "Acme", "ibna": "DE1"})
+
+
+def test_the_operator_lists_what_may_be_set_of_a_whole_state(own):
+    assert own.call("listed", amount=40)["status"] == "waiting"
+    assert "named 'approved'" in own.refusal("listed", amount=40, approved=True)
 
 
 def test_what_graphs_print_goes_to_stderr(own):

@@ -9,7 +9,16 @@ from typing import Annotated
 import typer
 
 from signoff import settings
-from signoff.cli.options import AssumeGraph, By, Db, Graphs, Timeout, chosen, has_database
+from signoff.cli.options import (
+    AssumeGraph,
+    By,
+    ConfigFile,
+    Db,
+    Graphs,
+    Timeout,
+    chosen,
+    has_database,
+)
 from signoff.errors import InvalidInput, NotFound
 
 
@@ -23,13 +32,14 @@ def mcp(
     db: Db = None,
     graphs: Graphs = None,
     assume_graph: AssumeGraph = None,
+    config: ConfigFile = None,
 ) -> None:
     """Serve the graphs to an assistant as MCP tools, over stdio. No tool decides."""
     if find_spec("mcp") is None:
         raise InvalidInput("This command needs the MCP SDK: pip install 'signoff[mcp]'.")
     if directory is not None:
         _enter(directory)
-    named = chosen(db, graphs, assume_graph)
+    named = chosen(db, graphs, assume_graph, config)
     # A client picks the working directory, and no inbox would show a new database there.
     if not (directory or Path(str(named.db)).expanduser().is_absolute() or has_database(named)):
         raise NotFound(

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 import typer
 
 from signoff import printing
-from signoff.cli.options import AsJson, AssumeGraph, By, Db, Graphs, chosen, open_desk
+from signoff.cli.options import AsJson, AssumeGraph, By, ConfigFile, Db, Graphs, chosen, open_desk
 from signoff.errors import InvalidInput
 
 # By now these lead to stderr, where graphs print.
@@ -29,6 +29,7 @@ def import_files(
     db: Db = None,
     graphs: Graphs = None,
     assume_graph: AssumeGraph = None,
+    config: ConfigFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Start a thread for each row of a table, or for each document. Repeating it adds nothing."""
@@ -36,7 +37,7 @@ def import_files(
     from signoff.importing import Options, read_batch
 
     options = Options(column=column, owner=owner, owner_column=owner_column, encoding=encoding)
-    with open_desk(chosen(db, graphs, assume_graph), workers=4, create=True) as desk:
+    with open_desk(chosen(db, graphs, assume_graph, config), workers=4, create=True) as desk:
         user = desk.as_user(by or getpass.getuser())
         # Every file first, so that one that cannot be read stops the import before it begins.
         batches = [read_batch(user.workflow(graph), f.name, read_bytes(f), options) for f in files]
@@ -63,11 +64,12 @@ def export(
     db: Db = None,
     graphs: Graphs = None,
     assume_graph: AssumeGraph = None,
+    config: ConfigFile = None,
     as_json: Annotated[bool, typer.Option("--json", help="The same as --format jsonl.")] = False,
 ) -> None:
     """Write the saved records, every decision, or each proposal beside what it became."""
     as_lines = as_json or (output is not None and output.suffix in (".jsonl", ".ndjson"))
-    with open_desk(chosen(db, graphs, assume_graph), workers=0) as desk:
+    with open_desk(chosen(db, graphs, assume_graph, config), workers=0) as desk:
         content = desk.as_user(getpass.getuser()).export(
             kind, format or ("jsonl" if as_lines else "csv")
         )
