@@ -2,6 +2,7 @@
 
 import logging
 import os
+import time
 from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from datetime import UTC, datetime, timedelta
@@ -15,7 +16,7 @@ from signoff.catalog import Catalog, GraphSource, is_server
 from signoff.config import ConfigSource
 from signoff.configuring import ConfigInForce, OwnConfig
 from signoff.errors import Conflict, InvalidAnswer, InvalidInput, NotFound, Unavailable
-from signoff.items import Action, Decision, Event, Item, Person, Thread, VerifiedName
+from signoff.items import Action, Decision, Event, Item, Person, Position, Thread, VerifiedName
 from signoff.limits import MAX_DELAY, check_json, check_name, check_page
 from signoff.reviews import differences
 from signoff.rights import Terms
@@ -32,11 +33,15 @@ from signoff.storage.ledger import Ledger
 from signoff.storage.queries import Queries
 from signoff.storage.rows import StoredThread
 from signoff.storage.sightings import Sightings
+from signoff.storage.stopping import Stopping
 from signoff.submission import prepare
 from signoff.values import one_line
 
 if TYPE_CHECKING:
     from signoff.user_desk import UserDesk
+
+# How long `stop` waits for a worker to give up its locks. A frozen one does so when it wakes.
+STOP_SECONDS = 5.0
 
 log = logging.getLogger("signoff")
 
@@ -62,6 +67,7 @@ class Desk:
         self._config = ConfigInForce(catalog, database, config)
         self._catalog, self._database = catalog, database
         self._queries, self._ledger = Queries(database), Ledger(database)
+        self._stopping = Stopping(database)
         self._engine: Home
         self._watcher: Watch
         if not catalog.is_on_server:
@@ -78,7 +84,7 @@ class Desk:
         for part in (database, self._watcher, self._workers):
             self._parts.callback(part.close)
         if watch and workers:
-            self._parts.callback(Pulse(database, self._workers.count_alive).close)
+            self._parts.callback(Pulse(database, self._workers).close)
 
     @classmethod
     def open(
@@ -282,6 +288,7 @@ class Desk:
         _signed(by)
         stored = self._stored(thread_id)
         if stored.summary.status == "failed":
+            self._stopping.activity(thread_id).expect_stopped()
             now = self._engine.read(stored.origin)
             if now.held:
                 raise Conflict(now.held)
@@ -290,8 +297,25 @@ class Desk:
         self._ledger.reopen(thread_id, by)
         self._workers.wake()
 
+    def stop(self, thread_id: str, *, by: str) -> None:
+        """Abandons the thread's running job, in whichever process, or raises `Conflict`.
+
+        The thread is failed, and nothing more of that run is stored or started. A node that has
+        begun may still run to its end, and until it has, `retry` and `reopen` are refused.
+        """
+        _signed(by)
+        origin = self._stored(thread_id).origin
+        if self._catalog.is_on_server:  # If it is away, this raises before anything has changed.
+            self._engine.read(origin)
+        token = self._stopping.stop(thread_id, by)
+        self._workers.notice_stops()
+        self._engine.cancel(origin, token)
+        deadline = time.monotonic() + STOP_SECONDS
+        while self._database.locks.taken("thread", [thread_id]) and time.monotonic() < deadline:
+            time.sleep(0.01)
+
     def end(self, thread_id: str, *, by: str) -> None:
-        """Closes a failed or waiting thread without running anything."""
+        """Closes a thread without running anything. Decisions that have not begun become stale."""
         if (now := self._now(self._stored(thread_id))).is_too_old:
             raise Conflict(now.held)
         self._ledger.end(thread_id, _signed(by))
@@ -300,7 +324,7 @@ class Desk:
     def supply_context(self, thread_id: str, context: Mapping[str, Any], *, by: str) -> None:
         """Says what context another program's thread had. It holds until that program runs it."""
         stored = self._stored(thread_id)
-        if not position_of(stored, self._engine).takes_context:
+        if not self._position(stored).takes_context:
             raise Conflict("This thread lacks no context, or has work under way.")
         if not isinstance(context, Mapping):
             raise InvalidInput(f"The context must be a mapping, not {type(context).__name__}.")
@@ -328,6 +352,9 @@ class Desk:
 
     def _stored(self, thread_id: str) -> StoredThread:
         return self._current(thread_id)[0]
+
+    def _position(self, stored: StoredThread) -> Position:
+        return position_of(stored, self._engine, self._stopping.activity(stored.origin.id))
 
     def _now(self, stored: StoredThread) -> Reading:
         """Nothing is known of a busy thread, or while its server is away. Its job looks again."""

@@ -13,9 +13,11 @@ Verdict = Literal["approved", "cancelled", "answered", "revised"]
 Role = Literal["viewer", "reviewer", "admin"]
 EventKind = Literal[
     "submitted", "decided", "undone", "retried", "reopened", "ended", "assigned",  # acts
+    "stopped",  # the act that abandons a running job
     "supplied",  # an admin's act
     "pruned", "forgotten",  # an operator's acts
     "asked", "finished", "failed", "stale", "refused", "tool_error",  # what came of it
+    "repeated",  # a node may have run twice
 ]  # fmt: skip
 ACTS: tuple[EventKind, ...] = (
     "submitted",
@@ -26,7 +28,7 @@ ACTS: tuple[EventKind, ...] = (
     "ended",
     "assigned",
 )
-ACTS += ("supplied", "pruned", "forgotten")
+ACTS += ("stopped", "supplied", "pruned", "forgotten")
 Hold = Literal["context", "format", "size"]
 """What an item is held for: a lost context, an old checkpoint format, or a cut payload."""
 
@@ -326,6 +328,10 @@ class Position:
     reopen_runs: list[str] | None
     """The nodes that Ask again would run, or None if it is not possible."""
     can_end: bool
+    can_stop: bool = False
+    """Whether a job of it has begun, and is not over."""
+    is_stopping: bool = False
+    """Whether a stopped job's node still runs, which rules out Retry and Ask again."""
     never_begun: list[str] = field(default_factory=list)
     """Those of `retry_runs` that may never have run, and may stand behind a breakpoint."""
     held: str | None = None

@@ -116,6 +116,10 @@ class UserDesk(UserView):
         self._desk.reopen(thread_id, by=self._name)
 
     @needs("reviewer")
+    def stop(self, thread_id: str) -> None:
+        self._desk.stop(thread_id, by=self._name)
+
+    @needs("reviewer")
     def end(self, thread_id: str) -> None:
         self._desk.end(thread_id, by=self._name)
 

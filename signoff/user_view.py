@@ -28,7 +28,6 @@ from signoff.items import (
 from signoff.limits import check_name, check_page
 from signoff.records import Holdings, Namespace
 from signoff.rights import Terms, covers, needs, with_article
-from signoff.runs.position import position_of
 from signoff.storage.reports import Reports
 from signoff.storage.reservations import Reservations
 from signoff.storage.sightings import Sightings
@@ -159,7 +158,7 @@ class UserView:
 
     @needs("viewer")
     def position(self, thread_id: str) -> Position:
-        return position_of(self._desk._stored(thread_id), self._desk._engine)
+        return self._desk._position(self._desk._stored(thread_id))
 
     # Workers
 

@@ -9,7 +9,7 @@ from langchain_core.tools import tool
 from langgraph.types import interrupt
 
 from signoff.catalog import Catalog
-from tests import flows
+from tests import flows, hazards
 from tests.flows import World, line
 
 PAY = ("pay", {"to": "Acme", "amount": 40, "urgent": True})
@@ -81,4 +81,5 @@ def graphs():
 
 def served():
     """The graphs of the test server."""
-    return flows.graphs() | graphs() | {"upsert_trail": Catalog(None)["upsert_trail"].graph}
+    bundled = {"upsert_trail": Catalog(None)["upsert_trail"].graph}
+    return flows.graphs() | graphs() | hazards.served() | bundled

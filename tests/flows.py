@@ -13,7 +13,7 @@ from langgraph.config import get_config
 from langgraph.func import entrypoint, task
 from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
-from langgraph.types import interrupt
+from langgraph.types import Send, interrupt
 
 CHOICES = ["approve", "edit", "cancel"]
 
@@ -86,6 +86,14 @@ def parallel():
     graph = line(left=asking("left"), send=doing("send"))
     graph.add_node("right", asking("right")).add_edge(START, "right")
     return graph.add_edge("right", "send")
+
+
+def fanned():
+    """Three questions at once: two tasks of one node, and one in a subgraph."""
+    graph = line(inner=line(one=asking("inner")).compile(), send=doing("send"))
+    graph.add_node("each", lambda name: {"answers": ask(name)}).add_edge("each", "send")
+    sends = [Send("each", name) for name in ("left", "right")]
+    return graph.add_conditional_edges(START, lambda state: sends, ["each"])
 
 
 def nested():

@@ -33,7 +33,7 @@ def pgbouncer() -> str | None:
     return shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as free:
         return int(free.getsockname()[1])
 
@@ -50,7 +50,7 @@ class Cluster:
     def __init__(self, *, durable: bool = False, within: Path | None = None) -> None:
         """Without `durable` it survives its own crash, but not the machine's."""
         self.folder = Path(tempfile.mkdtemp(prefix="signoff-pg-", dir=within))
-        self._port = _free_port()
+        self._port = free_port()
         self._options = f"-p {self._port} -h 127.0.0.1 -k '' {'' if durable else '-F'}"
         self._user = "nobody" if os.geteuid() == 0 else None  # It refuses to run as root.
         self._numbers = itertools.count()
@@ -89,7 +89,7 @@ class Cluster:
     @contextmanager
     def pooler(self, url: str, **settings: object) -> Iterator[str]:
         """Gives the URL of the same database through PgBouncer. Its console is /pgbouncer."""
-        program, port = pgbouncer(), _free_port()
+        program, port = pgbouncer(), free_port()
         assert program, POOLER_ADVICE
         (self.folder / "users").write_text(f'"signoff" "{PASSWORD}"')
         settings |= {"listen_addr": "127.0.0.1", "listen_port": port, "unix_socket_dir": ""}

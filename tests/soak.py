@@ -86,7 +86,7 @@ def soak(processes, cluster, url, folder, decisions, harms, seed=0):
     ):
         stored = _review(desk, ids, folder, havoc)
     with Desk.open(url, flows.graphs(), workers=0) as desk:
-        carried_out = set()
+        carried_out, repeated = set(), set()
         for id in ids:
             thread, history = desk.thread(id), desk.history(id)
             assert thread.status == "done", history
@@ -94,9 +94,12 @@ def soak(processes, cluster, url, folder, decisions, harms, seed=0):
             decided = [event.decision_id for event in history if event.kind == "decided"]
             assert len(decided) == len(QUESTIONS), history
             carried_out.update(decided)
+            repeated.update(id for event in history if event.kind == "repeated")
         assert stored <= carried_out
     answers = [effect for effect in flows.World(folder).effects() if len(effect) == 2]
     assert all(answer.startswith(question) for question, answer in answers)
+    last = Counter(answer.rpartition(" ")[2] for asked, answer in answers if asked == QUESTIONS[-1])
+    assert {id for id, runs in last.items() if runs > 1} <= repeated
     return havoc.done
 
 
@@ -116,7 +119,7 @@ def _review(desk, ids, folder, havoc):
                 deadline = time.monotonic() + STALL_SECONDS
                 havoc.begin.set()
             for failed in user.threads(status="failed"):
-                assert "died 3 times" in failed.error, failed.error
+                assert " 3 times" in failed.error, failed.error
                 desk.retry(failed.id, by="soak")
                 havoc.done["retry after three deaths"] += 1
             live = (user.threads(status=s, limit=200) for s in ("running", "waiting", "failed"))

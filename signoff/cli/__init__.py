@@ -29,6 +29,7 @@ app.command()(assistants.mcp)
 for command in (
     operating.worker,
     operating.health,
+    operating.stop,
     operating.backup,
     operating.prune,
     operating.forget,

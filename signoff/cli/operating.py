@@ -54,7 +54,7 @@ def health(
     graphs: Graphs = None,
     as_json: AsJson = False,
 ) -> None:
-    """Say whether workers are alive and how old the oldest job is. Exit with 1 if none is alive."""
+    """Say whether workers are alive and how old the oldest job is. Exit with 1 if none can work."""
     from signoff.care import Care
 
     with open_desk(chosen(db, graphs, None), workers=0) as desk:
@@ -64,11 +64,24 @@ def health(
         printing.dump(vars(found))
     else:
         oldest = "" if age is None else f", the oldest for {age:,.0f} s"
-        printing.say(
-            f"{counted(found.workers, 'worker')} alive. {counted(found.jobs, 'job')} due{oldest}."
-        )
+        stuck = f", {found.stuck:,} of them stuck" if found.stuck else ""
+        workers, jobs = counted(found.workers, "worker"), counted(found.jobs, "job")
+        printing.say(f"{workers} alive{stuck}. {jobs} due{oldest}.")
     if not found.ok or (max_age is not None and (age or 0) > max_age):
         raise typer.Exit(1)
+
+
+def stop(
+    thread_id: Annotated[str, typer.Argument(metavar="THREAD", help="The thread's id.")],
+    by: By = None,
+    db: Db = None,
+    graphs: Graphs = None,
+) -> None:
+    """Abandon a thread's running job, so that its worker is free. The thread fails."""
+    name = check_name(by or getpass.getuser(), "The name in --by")
+    with open_desk(chosen(db, graphs, None), workers=0) as desk:
+        desk.stop(thread_id, by=name)
+    printing.say("Stopped. A step that had begun may still run to its end, and have its effect.")
 
 
 def backup(

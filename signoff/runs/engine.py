@@ -38,7 +38,7 @@ from signoff.runs.langgraph_private import ERROR, NULL_TASK, RUNTIME
 from signoff.runs.origins import OURS, Origins
 from signoff.runs.reading import Reading
 from signoff.runs.seam import Delivery
-from signoff.storage import marks
+from signoff.storage import fence, marks
 from signoff.storage.database import Database
 from signoff.storage.queries import Queries
 from signoff.storage.rows import UNASSIGNED, Head, Job, Origin
@@ -225,6 +225,9 @@ class Engine:
             self._saver(origin).put_writes(state.config, results, NULL_TASK)
             graph.update_state(config, None, as_node=END)
 
+    def cancel(self, origin: Origin, token: str) -> None:
+        """A run in this process ends at its next step or write."""
+
     def erase(self, thread_id: str) -> None:
         self._database.saver.delete_thread(thread_id)
 
@@ -302,6 +305,10 @@ class Engine:
 
         def for_this_run(made: Graph) -> Graph:
             graph = copy.copy(attached(made))
+            graph.checkpointer, graph.store = (
+                fence.bound(graph.checkpointer),
+                fence.bound(graph.store),
+            )
             if guard:
                 graph.checkpointer = guard.watching(cast(Any, graph.checkpointer))
             if (graph.config or {}).get("recursion_limit") in _NO_LIMITS:

@@ -22,6 +22,7 @@ from signoff.conversation import tool_errors
 from signoff.formats import comparing
 from signoff.formats.comparing import Span
 from signoff.items import Decision, Item
+from signoff.runs import attempt
 from signoff.runs.failures import (
     NO_LONGER_ASKS,
     has_output,
@@ -132,6 +133,7 @@ class Guard:
             # Its caller must store the questions again. The graph itself has them already.
             is_called = task.path[-1] is True or "|" in _namespace(task)
             raise GraphInterrupt(waiting.pauses if is_called else ())
+        attempt.before(task)
         decided = [*(waiting.ids & self._decisions.keys())] if waiting else []
         told = [self._decisions[id].for_graph() for id in decided]
         before = _running.set(waiting)

@@ -9,41 +9,45 @@ from signoff.errors import SignoffError, Unavailable
 from signoff.formats import breakpoint
 from signoff.items import Decision, Item
 from signoff.runs import outcomes
+from signoff.runs.attempt import Stopped, keep_trying
 from signoff.runs.outcomes import OTHER_CONTEXT, REPEATED, STALE
 from signoff.runs.reading import Reading
 from signoff.runs.seam import Delivery, Home
 from signoff.storage.rows import Job, Outcome, Outlook
 
 MAX_ATTEMPTS = 3
+CUT_SHORT = f"It was cut short {MAX_ATTEMPTS} times."
+DIED = f"Its process died {MAX_ATTEMPTS} times while running it, or lost its database."
 
 
 def carry_out(jobs: Sequence[Job], engine: Home) -> tuple[dict[int, Outcome | None], Outlook]:
     """What came of each job that was reached, by its id, and where their thread stands now."""
-    attempt, error = _Attempt(jobs, engine), None
+    run, error = _Run(jobs, engine), None
     try:
-        attempt.run()
-    except Unavailable:
+        run.go()
+    except (Unavailable, Stopped):
         raise
     except BaseException as raised:  # A node may call sys.exit(); that must not end the worker.
         error = raised
-    found = attempt.settled
+    found = run.settled
     # If the error was a lost connection, this raises too, and the job is left as after a crash.
-    after = engine.read_outcome(attempt.origin, ran=error is None and not found)
+    ran = error is None and not found
+    after = keep_trying(lambda: engine.read_outcome(run.origin, ran=ran))
     rest = [job for job in jobs if job.id not in found]
-    return found | outcomes.of_run(rest, attempt.delivery, error, after), after.outlook()
+    return found | outcomes.of_run(rest, run.delivery, error, after), after.outlook()
 
 
-class _Attempt:
+class _Run:
     def __init__(self, jobs: Sequence[Job], engine: Home) -> None:
         self._jobs, self._engine, self.origin = jobs, engine, jobs[0].thread.origin
         self.delivery = Delivery()
         self.settled: dict[int, Outcome | None] = {}
         """The outcomes that need no look at the thread afterwards."""
 
-    def run(self) -> None:
+    def go(self) -> None:
         engine, job = self._engine, self._jobs[0]
-        if job.attempt > MAX_ATTEMPTS:
-            raise SignoffError(f"Its process died {MAX_ATTEMPTS} times while running it.")
+        if job.unfinished >= MAX_ATTEMPTS:
+            raise SignoffError(f"{CUT_SHORT} {job.cause}" if job.cause else DIED)
         if job.kind == "end":
             engine.close(job)
             self.settled[job.id] = None

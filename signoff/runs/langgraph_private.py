@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import wraps
+from types import SimpleNamespace
 from typing import Any, Protocol
 
 from langgraph.types import PregelExecutableTask, interrupt
@@ -60,6 +61,25 @@ def interrupt_id(namespace: str, index: int) -> str:
     from langgraph.types import _interrupt_id
 
     return _interrupt_id(namespace, index)
+
+
+def is_top_level(task: PregelExecutableTask) -> bool:
+    """Whether it is a node of the graph itself, and neither a subgraph's nor a `@task`."""
+    return task.path[-1] is not True and "|" not in task.config["configurable"]["checkpoint_ns"]
+
+
+def before_each_try(task: PregelExecutableTask, check: Callable[[], None]) -> None:
+    """A retry policy starts a task again without a word."""
+
+    def checked(invoke: Callable[..., Any]) -> Callable[..., Any]:
+        def invoking(*args: Any, **kwargs: Any) -> Any:
+            check()
+            return invoke(*args, **kwargs)
+
+        return invoking
+
+    ways = {name: checked(getattr(task.proc, name)) for name in ("invoke", "ainvoke", "astream")}
+    object.__setattr__(task, "proc", SimpleNamespace(**ways))
 
 
 def install() -> None:

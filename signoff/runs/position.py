@@ -7,14 +7,16 @@ from signoff.items import Position
 from signoff.runs.reading import Reading
 from signoff.runs.seam import Home
 from signoff.storage.rows import StoredThread
+from signoff.storage.stopping import Activity
 
 
-def position_of(thread: StoredThread, home: Home) -> Position:
+def position_of(thread: StoredThread, home: Home, activity: Activity) -> Position:
     status, now = thread.summary.status, Reading(mark=thread.mark)
     if not home.trouble:
         with suppress(Unavailable):
             now = home.read(thread.origin)
-    idle = not thread.busy and status not in ("done", "cancelled")
+    is_open = status not in ("done", "cancelled")
+    idle = is_open and not (thread.busy or activity.is_stopping)
     repeated = [node for failure in now.failures if failure.half_written for node in failure.step]
     unfinished = [*now.unpaused, *(pause.node for pause in now.pauses)]
     asked_anew = [node for failure in now.failures if failure.asked for node in failure.step]
@@ -25,9 +27,11 @@ def position_of(thread: StoredThread, home: Home) -> Position:
         current=[] if status == "cancelled" else now.current,
         retry_runs=_once(repeated + unfinished) if can_retry else None,
         reopen_runs=_once(asked_anew)
-        if status == "failed" and asked_anew and not now.held
+        if idle and status == "failed" and asked_anew and not now.held
         else None,
-        can_end=idle and not now.is_too_old,
+        can_end=is_open and not (activity.has_begun or now.is_too_old),
+        can_stop=activity.has_begun,
+        is_stopping=activity.is_stopping,
         never_begun=_once([node for node in now.unpaused if node not in raised])
         if can_retry
         else [],

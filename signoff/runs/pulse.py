@@ -2,9 +2,9 @@
 
 import logging
 import threading
-from collections.abc import Callable
 from uuid import uuid4
 
+from signoff.runs.crew import Crew
 from signoff.storage.database import Database
 from signoff.storage.vitals import PULSE_SECONDS, Vitals
 
@@ -12,8 +12,8 @@ log = logging.getLogger("signoff")
 
 
 class Pulse:
-    def __init__(self, database: Database, count_workers: Callable[[], int]) -> None:
-        self._vitals, self._count, self._process = Vitals(database), count_workers, uuid4().hex
+    def __init__(self, database: Database, crew: Crew) -> None:
+        self._vitals, self._crew, self._process = Vitals(database), crew, uuid4().hex
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._beat, name="signoff-pulse", daemon=True)
         self._thread.start()
@@ -23,13 +23,13 @@ class Pulse:
         self._thread.join()
 
     def _beat(self) -> None:
-        self._say(self._count())
-        while not self._closing.wait(PULSE_SECONDS):
-            self._say(self._count())
-        self._say(0)
+        while not self._closing.is_set():
+            self._say(self._crew.count_alive(), self._crew.count_stuck())
+            self._closing.wait(PULSE_SECONDS)
+        self._say(0, 0)
 
-    def _say(self, workers: int) -> None:
+    def _say(self, workers: int, stuck: int) -> None:
         try:
-            self._vitals.beat(self._process, workers)
+            self._vitals.beat(self._process, workers, stuck)
         except Exception:
             log.exception("The workers' pulse could not be stored")

@@ -73,6 +73,9 @@ class Home(Protocol):
     def close(self, job: Job) -> None:
         """Drops the thread's tasks without running them. `goto=END` would run them first."""
 
+    def cancel(self, origin: Origin, token: str) -> None:
+        """Ends the run of a job that was stopped, where it does not notice that by itself."""
+
     def erase(self, thread_id: str) -> None:
         """Deletes the thread's checkpoints."""
 

@@ -2,13 +2,19 @@
 
 import logging
 import threading
+import time
+from contextlib import suppress
 from typing import TYPE_CHECKING, cast
 
 from signoff.catalog import Catalog
+from signoff.errors import SignoffError
+from signoff.runs.abandoning import abandon
+from signoff.runs.attempt import Attempt
 from signoff.runs.crew import Crew
 from signoff.runs.seam import Home
 from signoff.storage.database import Database
 from signoff.storage.due import DueJobs
+from signoff.storage.rows import Job
 from signoff.storage.sqlite import Sqlite
 
 if TYPE_CHECKING:
@@ -16,6 +22,8 @@ if TYPE_CHECKING:
 
 # Only for what other processes do: within one, a new job is signalled.
 POLL_SECONDS = 0.2
+# How long a desk that is closing still tries to store a result.
+CLOSING_SECONDS = 10.0
 
 log = logging.getLogger("signoff")
 
@@ -35,60 +43,100 @@ class Workers(Crew):
     def __init__(self, count: int, catalog: Catalog, engine: Home, database: Database) -> None:
         super().__init__(engine, database)
         self._catalog, self._due = catalog, DueJobs(database)
-        self._closing = False
-        self._new_job = threading.Condition()
+        self._closing_since: float | None = None
+        self._new_job, self._look = threading.Condition(), threading.Event()
         self._wakes = 0
+        self._takes_starts: dict[threading.Thread, bool] = {}
         # Of several workers, one starts no threads, so a decision never waits for an import.
-        takes_starts = [count == 1 or n > 0 for n in range(count)]
-        # Daemons, because a job that an exit cuts short is safe: the next start finishes it.
-        self._threads = [
-            threading.Thread(
-                target=self._work, args=(starts,), name=f"signoff-worker-{n}", daemon=True
-            )
-            for n, starts in enumerate(takes_starts)
-        ]
-        for thread in self._threads:
-            thread.start()
+        for n in range(count):
+            self._add_worker(starts=count == 1 or n > 0)
+        self._supervisor = threading.Thread(
+            target=self._supervise, name="signoff-supervisor", daemon=True
+        )
+        self._supervisor.start()
 
     def wake(self, *, everyone: bool = False) -> None:
         """One worker is enough for any job but a start, which not all of them take."""
         with self._new_job:
             self._wakes += 1
-            self._new_job.notify(len(self._threads) if everyone else 1)
+            self._new_job.notify(len(self._takes_starts) if everyone else 1)
+
+    def notice_stops(self) -> None:
+        self._look.set()
 
     def count_alive(self) -> int:
-        return sum(thread.is_alive() for thread in self._threads)
+        return sum(thread.is_alive() for thread in [*self._takes_starts])
 
     def close(self) -> None:
         with self._new_job:
-            self._closing = True
+            self._closing_since = time.monotonic()
             self._new_job.notify_all()
-        for thread in self._threads:
-            thread.join()
+        self._supervisor.join()
+
+    def _admit(self, attempt: Attempt, job: Job) -> bool:
+        if self._catalog.is_on_server:  # No node of it can kill this process.
+            return self._running.admit(attempt, is_recovery=False)
+        return super()._admit(attempt, job)
+
+    def _gives_up(self) -> bool:
+        since = self._closing_since
+        return since is not None and time.monotonic() > since + CLOSING_SECONDS
+
+    def _add_worker(self, *, starts: bool) -> None:
+        # A daemon, because a job that an exit cuts short is safe: the next start finishes it.
+        thread = threading.Thread(
+            target=self._work, args=(starts,), name="signoff-worker", daemon=True
+        )
+        self._takes_starts[thread] = starts
+        thread.start()
+
+    def _is_needed(self) -> bool:
+        return self._closing_since is None and threading.current_thread() in self._takes_starts
 
     def _work(self, starts: bool) -> None:
         seen, was_failing = -1, False  # Jobs may be stored already.
-        while True:
-            with self._new_job:
-                if seen == self._wakes and not self._closing:
-                    self._new_job.wait(POLL_SECONDS)
-                seen = self._wakes
-            try:
-                while not self._closing and self._run_next(starts):
-                    pass
-                was_failing = False
-            except Exception:  # The database is busy or full. The job stays stored.
-                if not was_failing:  # Once for an outage, and not five times a second.
-                    log.exception("A worker could not reach the database, and will try again")
-                was_failing = True
-            if self._closing:
-                return self._engine.release_loop()
+        try:
+            while self._is_needed():
+                with self._new_job:
+                    if seen == self._wakes and self._is_needed():
+                        self._new_job.wait(POLL_SECONDS)
+                    seen = self._wakes
+                try:
+                    while self._is_needed() and self._run_next(starts):
+                        pass
+                    was_failing = False
+                except Exception:  # The database is busy or full. The job stays stored.
+                    if not was_failing:  # Once for an outage, and not five times a second.
+                        log.exception("A worker could not reach the database, and will try again")
+                    was_failing = True
+            self._engine.release_loop()
+        finally:
+            self._takes_starts.pop(threading.current_thread(), None)
+            self._look.set()
 
     def _run_next(self, starts: bool) -> bool:
         """Runs the first job whose locks are free. Says whether another may be ready after it."""
         busy_owners: set[str | None] = set()
         wakes, graphs = self._wakes, [entry.name for entry in self._catalog]
-        for due in self._due.find(graphs, busy_owners, starts=starts):
+        is_paused = self._running.takes_only_recoveries()
+        for due in self._due.find(graphs, busy_owners, starts=starts, only_recoveries=is_paused):
             if self.attempt(due.thread_id, due.owner, busy_owners):
                 return not due.is_only or self._wakes != wakes
+            if self._running.takes_only_recoveries() and not is_paused:
+                break
         return False
+
+    def _supervise(self) -> None:
+        """Replaces each worker whose job was stopped, until the last worker has left."""
+        while self._takes_starts:
+            self._look.wait(POLL_SECONDS)
+            self._look.clear()
+            for attempt in self._running.all():
+                with suppress(SignoffError):  # The workers report it.
+                    if attempt.is_stopped() and self._running.remove(attempt):
+                        self._replace(attempt)
+
+    def _replace(self, attempt: Attempt) -> None:
+        abandon(attempt, self._locks, self._engine, then=self.wake)
+        if (starts := self._takes_starts.pop(attempt.worker, None)) is not None:
+            self._add_worker(starts=starts)

@@ -10,6 +10,7 @@ from uuid import NAMESPACE_URL, UUID, uuid5
 
 from signoff.errors import InvalidAnswer, NotFound, SignoffError, Unavailable
 from signoff.items import Checkpoint
+from signoff.runs.attempt import before_remote_run
 from signoff.runs.breakpoints import Stop
 from signoff.runs.failures import Failure
 from signoff.runs.reading import Reading
@@ -61,6 +62,8 @@ class ServerEngine:
             except Broken:
                 cause = self._error(thread) or "The server cannot read this thread's state."
                 now = Reading(mark=f"/{reading.version_of(thread)}", damage=cause)
+        if now.stops and self._was_cancelled(origin):
+            now.stops, now.breakpoint = [], None
         version = reading.version_of(thread) if thread else None
         self._mirror.keep(origin.id, version, now.mark, now.values)
         return now
@@ -108,6 +111,7 @@ class ServerEngine:
         self._run(lead, command={"resume": answers}, strict_resume=True)
 
     def go_on(self, jobs: Sequence[Job], now: Reading, delivery: Delivery) -> None:
+        before_remote_run(now.current)
         self._run(jobs[0])
 
     def edit(self, job: Job, now: Reading, stop: Stop) -> None:
@@ -128,6 +132,13 @@ class ServerEngine:
             if (now := self.read(origin)).checkpoint_id and not now.finished:
                 with suppress(Broken), self._link.ask() as client:  # Then it is ended here only.
                     client.threads.update_state(_id(origin.id), None, as_node="__end__")
+
+    def cancel(self, origin: Origin, token: str) -> None:
+        for run in self._runs(origin):
+            is_live = run["status"] in ("pending", "running")
+            if is_live and run["metadata"].get("signoff_job") == token:
+                with suppress(NotFound), self._link.ask() as client:  # It has just ended.
+                    client.runs.cancel(_id(origin.id), run["run_id"])
 
     def erase(self, thread_id: str) -> None:
         with suppress(NotFound), self._link.ask() as client:
@@ -180,6 +191,7 @@ class ServerEngine:
             what["context"] = context
         metadata = {"signoff_job": job.token}
         metadata |= {"decision_id": job.decision.id} if job.decision else {}
+        before_remote_run()
         with self._link.ask(patiently=True) as client:
             result = client.runs.wait(
                 _id(origin.id),
@@ -193,6 +205,16 @@ class ServerEngine:
             )
         if isinstance(result, dict) and "__error__" in result:
             raise RunFailed(self._error({"status": "error", "error": result["__error__"]}))
+
+    def _was_cancelled(self, origin: Origin) -> bool:
+        """A stopped run looks like one at a breakpoint. If its graph has any, it may be."""
+        with self._link.ask() as client:
+            for last in client.runs.list(_id(origin.id), limit=1):
+                is_stopped = last["status"] == "interrupted" and "signoff_job" in last["metadata"]
+                if is_stopped and not any(last["kwargs"].get(stop) for stop in _BREAKPOINTS):
+                    nodes = client.assistants.get_graph(last["assistant_id"], xray=True)["nodes"]
+                    return not any("__interrupt" in (node.get("metadata") or {}) for node in nodes)
+        return False
 
     def _runs(self, origin: Origin) -> list[Json]:
         with suppress(NotFound), self._link.ask() as client:

@@ -24,7 +24,8 @@ class Locks(Protocol):
     def attempt(self, kind: str, name: str | None) -> AbstractContextManager[bool]:
         """Says whether the lock was free, and holds it if so. No name needs no lock.
 
-        The system releases it when its holder dies, so there is no lease to expire.
+        The system releases it when its holder dies, so there is no lease to expire. Another
+        thread may release it on behalf of one that hangs.
         """
 
     def taken(self, kind: str, names: Collection[str]) -> set[str]:

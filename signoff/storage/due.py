@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Select, bindparam, select
 
 from signoff.storage.database import Database
-from signoff.storage.rows import RANKS
+from signoff.storage.rows import OWNERLESS, RANKS
 from signoff.storage.tables import jobs, threads
 
 _PAGE = 32
@@ -17,7 +17,7 @@ _PAGE = 32
 class Due(NamedTuple):
     thread_id: str
     owner: str | None
-    """Whose lock it needs. A start needs none."""
+    """Whose lock it needs. A start or an end needs none."""
     is_only: bool
     """Whether no other job is due."""
 
@@ -27,7 +27,12 @@ class DueJobs:
         self._read, self._locks = database.read, database.locks
 
     def find(
-        self, graphs: Collection[str], busy_owners: set[str | None], *, starts: bool
+        self,
+        graphs: Collection[str],
+        busy_owners: set[str | None],
+        *,
+        starts: bool,
+        only_recoveries: bool,
     ) -> Iterator[Due]:
         """Each thread that has one, in order. The caller adds the owners that it finds locked."""
         rank, now = RANKS["start" if starts else "decide"], datetime.now(UTC)
@@ -37,9 +42,10 @@ class DueJobs:
             owners = [owner for owner in busy_owners if owner is not None]
             wanted = {"graphs": [*graphs], "rank": rank, "now": now}
             wanted |= {"threads": [*seen], "owners": owners}
+            query = _query(bool(seen), bool(owners), only_recoveries)
             with self._read() as connection:
-                rows = connection.execute(_query(bool(seen), bool(owners)), wanted).all()
-            is_only = len(rows) == 1 and not seen
+                rows = connection.execute(query, wanted).all()
+            is_only = len(rows) == 1 and not (seen or only_recoveries)
             begun = {row.thread_id for row in rows if row.attempts}
             running = self._locks.taken("thread", begun) if begun else set()
             seen |= running
@@ -53,11 +59,11 @@ class DueJobs:
 
 
 def _owner(row: Any) -> str | None:
-    return None if row.kind == "start" else row.owner
+    return None if row.kind in OWNERLESS else row.owner
 
 
 @cache
-def _query(skips_threads: bool, skips_owners: bool) -> Select[Any]:
+def _query(skips_threads: bool, skips_owners: bool, only_recoveries: bool) -> Select[Any]:
     query: Select[Any] = (
         select(*jobs.c["thread_id", "kind", "attempts"], threads.c.owner)
         .join_from(jobs, threads, jobs.c.thread_id == threads.c.id)
@@ -71,9 +77,11 @@ def _query(skips_threads: bool, skips_owners: bool) -> Select[Any]:
         .order_by(jobs.c.rank, jobs.c.due_at)
         .limit(_PAGE)
     )
+    if only_recoveries:
+        query = query.where(jobs.c.unfinished > 0)
     if skips_threads:
         query = query.where(jobs.c.thread_id.not_in(bindparam("threads", expanding=True)))
     if skips_owners:
         is_free = threads.c.owner.not_in(bindparam("owners", expanding=True))
-        query = query.where(is_free | threads.c.owner.is_(None) | (jobs.c.kind == "start"))
+        query = query.where(is_free | threads.c.owner.is_(None) | jobs.c.kind.in_(OWNERLESS))
     return query

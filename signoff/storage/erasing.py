@@ -23,6 +23,7 @@ _OUTCOMES = {
     "stale": "This decision was not used.",
     "refused": "The graph refused this answer.",
     "tool_error": "A tool did not carry out its call.",
+    "repeated": "A step may have run twice.",
 }
 
 

@@ -1,6 +1,6 @@
 """Every change to Signoff's tables. Each method is one transaction."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -11,10 +11,11 @@ from sqlalchemy import Connection, bindparam, delete, insert, select
 from signoff.errors import Conflict
 from signoff.items import Decision, EventKind
 from signoff.reviews import as_approved, in_hindsight
-from signoff.storage import index, marks, work
+from signoff.storage import index, marks, stopping, work
 from signoff.storage.database import Database
 from signoff.storage.queries import stored_thread
 from signoff.storage.rows import (
+    OWNERLESS,
     UNASSIGNED,
     Job,
     Outcome,
@@ -25,6 +26,7 @@ from signoff.storage.rows import (
     to_decision,
 )
 from signoff.storage.tables import decisions, items, jobs
+from signoff.values import one_line
 
 _TAKE_ITEM = delete(items).where(items.c.id == bindparam("item"))
 _ADD_DECISION = insert(decisions)
@@ -36,7 +38,7 @@ _DECISIONS_DUE = select(decisions).where(
 
 class Ledger:
     def __init__(self, database: Database) -> None:
-        self._write = database.write
+        self._write, self._locks = database.write, database.locks
 
     # What people ask for
 
@@ -102,6 +104,7 @@ class Ledger:
     def retry(self, thread_id: str, by: str) -> None:
         with self._write(thread_id) as connection:
             _expect(connection, thread_id, "retried", "failed", "running")
+            stopping.activity(connection, self._locks, thread_id).expect_stopped()
             failed = [job for job in work.of_thread(connection, thread_id) if job.failed_before]
             for job in failed:
                 connection.execute(work.SET_JOB, {"job": job.id, "by": by, "token": uuid4().hex})
@@ -114,6 +117,7 @@ class Ledger:
     def reopen(self, thread_id: str, by: str) -> None:
         with self._write(thread_id) as connection:
             _expect(connection, thread_id, "asked again", "failed")
+            stopping.activity(connection, self._locks, thread_id).expect_stopped()
             for job in work.of_thread(connection, thread_id):
                 if job.failed_before:  # Its very question may come back.
                     work.settle(connection, job.decision_id, claim=None)
@@ -124,7 +128,11 @@ class Ledger:
 
     def end(self, thread_id: str, by: str) -> None:
         with self._write(thread_id) as connection:
-            _expect(connection, thread_id, "ended", "failed", "waiting", "running")
+            if stopping.activity(connection, self._locks, thread_id).has_begun:
+                raise Conflict(
+                    "This thread cannot be ended while a job is under way: stop it first."
+                )
+            _expect(connection, thread_id, "ended", "failed", "waiting", "running", or_queued=True)
             work.drop_all(connection, thread_id, "The thread was ended before this decision ran.")
             work.add(connection, thread_id, "end", by)
             index.drop_items(connection, thread_id)
@@ -140,7 +148,9 @@ class Ledger:
 
     # What workers do, under the thread's lock
 
-    def begin(self, thread_id: str, *, has_owner_lock: bool) -> list[Job]:
+    def begin(
+        self, thread_id: str, *, has_owner_lock: bool, admit: Callable[[Job], bool] = bool
+    ) -> list[Job]:
         """Counts an attempt at the thread's next job, before anything of it runs.
 
         Answers that are due together are begun together, and stay together after a crash.
@@ -154,36 +164,71 @@ class Ledger:
             thread = stored_thread(connection, thread_id)
             if not due or thread is None:
                 return []
-            if due[0].kind != "start" and thread.origin.owner is not None and not has_owner_lock:
+            needs_owner = due[0].kind not in OWNERLESS and thread.origin.owner is not None
+            if needs_owner and not has_owner_lock:
                 return []
             stored = connection.execute(_DECISIONS_DUE, {"thread": thread_id})
             decided = {row.id: row for row in stored}
             begun = _together([_to_job(job, thread, decided.get(job.decision_id)) for job in due])
-            counts = [{"job": job.id, "attempts": job.attempt} for job in begun]
-            connection.execute(work.SET_JOB, counts)
+            if not admit(begun[0]):
+                return []
+            counts = [
+                {"job": job.id, "attempts": job.attempt, "unfinished": job.unfinished + 1}
+                for job in begun
+            ]
+            connection.execute(work.SET_JOB, [each | {"cause": None} for each in counts])
         return begun
 
     def postpone(self, begun: Sequence[Job], seconds: float) -> None:
         """They stay begun, since they may have reached the server, but no death is counted."""
         later = {"attempts": 1, "due_at": datetime.now(UTC) + timedelta(seconds=seconds)}
         with self._write(begun[0].thread.origin.id) as connection:
-            connection.execute(work.SET_JOB, [{"job": job.id, **later} for job in begun])
+            connection.execute(work.SET_OURS, [_as_before(job) | later for job in begun])
+
+    def note_repeat(self, begun: Sequence[Job], node: str) -> None:
+        """Before a node runs that an earlier attempt may have run already."""
+        thread_id = begun[0].thread.origin.id
+        text = (
+            f"The step “{one_line(node)}” may have run twice: an earlier attempt was cut short "
+            "before its result was stored."
+        )
+        with self._write(thread_id) as connection:
+            for job in begun:
+                about = {"by": None, "decision_id": job.decision.id if job.decision else None}
+                index.add_event(connection, thread_id, kind="repeated", text=text, **about)
+
+    def note_cause(self, begun: Sequence[Job], cause: str) -> None:
+        """Why an attempt left no outcome although its process lives. This needs no lock."""
+        unless_begun_again = work.SET_OURS.where(jobs.c.attempts == begun[0].attempt)
+        with self._write(begun[0].thread.origin.id) as connection:
+            causes = [work.ours(job) | {"cause": cause} for job in begun]
+            connection.execute(unless_begun_again, causes)
 
     def finish(
-        self, begun: Sequence[Job], outcomes: Mapping[int, Outcome | None], outlook: Outlook
-    ) -> None:
-        """`outcomes` go by the job's id. A job without one was never reached, and stays stored."""
+        self,
+        begun: Sequence[Job],
+        outcomes: Mapping[int, Outcome | None],
+        outlook: Outlook,
+        *,
+        may_repeat: bool = False,
+    ) -> bool:
+        """`outcomes` go by the job's id. A job without one was never reached, and stays stored.
+
+        `may_repeat` says that a retry may run a node whose result was lost.
+        Stores nothing, and returns False, if the jobs were stopped.
+        """
         thread_id, first = begun[0].thread.origin.id, begun[0].decision
         with self._write(thread_id) as connection:
             for job in begun:
-                if job.id not in outcomes:
-                    connection.execute(work.SET_JOB, {"job": job.id, "attempts": 0})
-                    continue
-                sent_with = first.id if first and job is not begun[0] else None
-                _conclude(connection, job, outcomes[job.id], outlook, sent_with)
+                if not _put_away(connection, job, outcomes, may_repeat):
+                    return False  # They are stopped together, so this is the first.
+                if outcome := outcomes.get(job.id):
+                    sent_with = first.id if first and job is not begun[0] else None
+                    _conclude(connection, job, outcome, outlook, sent_with)
             if failed := [o.text for o in outcomes.values() if _has_failed(begun[0], o) and o]:
                 work.hold(connection, thread_id, failed[0])
             index.write(connection, thread_id, outlook)
+        return True
 
 
 def _to_job(row: Any, thread: StoredThread, decision: Any) -> Job:
@@ -194,11 +239,17 @@ def _to_job(row: Any, thread: StoredThread, decision: Any) -> Job:
         by=row.by,
         thread=thread,
         attempt=row.attempts + 1,
+        unfinished=row.unfinished,
+        cause=row.cause,
         failed_before=row.failed_before,
         input=row.input,
         decision=to_decision(decision) if decision else None,
         resume=decision.resume if decision else None,
     )
+
+
+def _as_before(job: Job) -> dict[str, Any]:
+    return work.ours(job) | {"unfinished": job.unfinished, "cause": job.cause}
 
 
 def _together(due: list[Job]) -> list[Job]:
@@ -213,21 +264,23 @@ def _has_failed(job: Job, outcome: Outcome | None) -> bool:
     return outcome is not None and outcome.kind == "failed" and job.kind != "end"
 
 
+def _put_away(
+    connection: Connection, job: Job, outcomes: Mapping[int, Outcome | None], may_repeat: bool
+) -> bool:
+    if job.id not in outcomes:
+        done = connection.execute(work.SET_OURS, _as_before(job) | {"attempts": 0})
+    elif (outcome := outcomes[job.id]) and _has_failed(job, outcome):
+        cause = outcome.text if may_repeat else None
+        done = connection.execute(work.SET_OURS, work.ours(job) | work.KEPT | {"cause": cause})
+    else:
+        done = connection.execute(work.DROP_OURS, work.ours(job))
+    return bool(done.rowcount)
+
+
 def _conclude(
-    connection: Connection,
-    job: Job,
-    outcome: Outcome | None,
-    outlook: Outlook,
-    sent_with: str | None,
+    connection: Connection, job: Job, outcome: Outcome, outlook: Outlook, sent_with: str | None
 ) -> None:
     thread_id, decision = job.thread.origin.id, job.decision
-    if _has_failed(job, outcome):  # Kept, with its answer or input, for Retry.
-        kept = {"job": job.id, "attempts": 0, "rank": 0, "failed_before": True}
-        connection.execute(work.SET_JOB, kept)
-    else:
-        connection.execute(work.DROP_JOB, {"job": job.id})
-    if outcome is None:
-        return
     facts = outcome.facts | {"sent_with": sent_with}
     if decision and outcome.state == "done":
         facts |= in_hindsight(decision, outlook.items)
@@ -239,12 +292,14 @@ def _conclude(
         index.rename(connection, decision.item, as_approved(decision))
 
 
-def _expect(connection: Connection, thread_id: str, verb: str, *statuses: str) -> None:
+def _expect(
+    connection: Connection, thread_id: str, verb: str, *statuses: str, or_queued: bool = False
+) -> None:
     thread = stored_thread(connection, thread_id)
     assert thread is not None
     if thread.origin.graph == UNASSIGNED:
         raise Conflict(f"This thread cannot be {verb} until it is assigned to its graph.")
-    if thread.busy:
+    if thread.busy and not or_queued:
         raise Conflict(f"This thread cannot be {verb} now, because it has work under way.")
     if thread.summary.status not in statuses:
         raise Conflict(f"This thread cannot be {verb}, because it is {thread.summary.status}.")

@@ -116,7 +116,9 @@ class FileLocks:
         if file in _files_held:  # This holds even if the file has been removed.
             return False
         try:
-            stack.enter_context(FileLock(file, blocking=False, fallback_to_soft=False))
+            stack.enter_context(
+                FileLock(file, blocking=False, thread_local=False, fallback_to_soft=False)
+            )
         except Timeout:
             return False
         _files_held.add(file)

@@ -1,7 +1,6 @@
 """Everything that is read from Signoff's tables. Nothing here writes."""
 
-from collections.abc import Collection, Iterator
-from datetime import UTC, datetime
+from collections.abc import Collection
 from typing import Any
 
 from sqlalchemy import (
@@ -18,7 +17,6 @@ from signoff.items import Decision, Event, Item, Status, ThreadSummary
 from signoff.storage import heads, marks
 from signoff.storage.database import Database
 from signoff.storage.rows import (
-    RANKS,
     UNASSIGNED,
     Head,
     StoredThread,
@@ -48,25 +46,6 @@ _THREAD_WITH_ITEMS = (
     _THREAD.add_columns(items.c.card)
     .outerjoin_from(threads, items, items.c.thread_id == threads.c.id)
     .order_by(items.c.since, items.c.id)
-)
-_DUE = (
-    select(jobs.c.thread_id, jobs.c.kind, threads.c.owner)
-    .join_from(jobs, threads, jobs.c.thread_id == threads.c.id)
-    .where(
-        jobs.c.held == False,  # noqa: E712 - an equality can use the index
-        jobs.c.rank <= bindparam("rank"),
-        jobs.c.due_at <= bindparam("now"),
-        # Concatenated, so that SQLite walks the few jobs and not a graph's many threads.
-        (threads.c.graph + "").in_(bindparam("graphs", expanding=True)),
-    )
-    .order_by(jobs.c.rank, jobs.c.due_at)
-    .limit(bindparam("limit"))
-    .offset(bindparam("offset"))
-)
-_JOB = (
-    select(jobs.c.thread_id, jobs.c.kind, threads.c.owner)
-    .join_from(jobs, threads, jobs.c.thread_id == threads.c.id)
-    .where(jobs.c.id == bindparam("id"), ~jobs.c.held)
 )
 
 
@@ -172,28 +151,6 @@ class Queries:
         )
         return [Event(**row._mapping) for row in self._all(query)]
 
-    def due_jobs(
-        self, graphs: Collection[str], *, starts: bool
-    ) -> Iterator[tuple[str, str | None]]:
-        """The thread of each job that may run now, in order, and the owner it must lock."""
-        offset, limit, now = 0, 16, datetime.now(UTC)
-        wanted = {
-            "graphs": list(graphs),
-            "rank": RANKS["start" if starts else "decide"],
-            "now": now,
-        }
-        while True:
-            rows = self._all(_DUE, **wanted, limit=limit, offset=offset)
-            for row in rows:
-                yield _place(row)
-            if len(rows) < limit:
-                return
-            offset, limit = offset + limit, limit * 4
-
-    def place_of_job(self, job_id: int) -> tuple[str, str | None] | None:
-        """As `due_jobs` gives it, unless the job is over or held."""
-        return next(map(_place, self._all(_JOB, id=job_id)), None)
-
     def mark(self, thread_id: str) -> str:
         with self._read() as connection:
             return marks.mark(connection, thread_id)
@@ -213,10 +170,6 @@ class Queries:
     def _all(self, query: Any, **parameters: Any) -> list[Any]:
         with self._read() as connection:
             return list(connection.execute(query, parameters))
-
-
-def _place(job: Any) -> tuple[str, str | None]:
-    return job.thread_id, None if job.kind == "start" else job.owner
 
 
 def _matching(table: Table, search: str | None, **equal: str | None) -> list[ColumnElement[bool]]:

@@ -13,6 +13,8 @@ UNASSIGNED = ""
 JobKind = Literal["start", "decide", "continue", "reopen", "end"]
 # Recovery goes before decisions, and decisions before starts.
 RANKS: dict[JobKind, int] = {"continue": 0, "reopen": 0, "end": 0, "decide": 1, "start": 2}
+OWNERLESS: tuple[JobKind, ...] = ("start", "end")
+"""These need not wait for their owner's lock."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,7 +124,11 @@ class Job:
     by: str | None
     thread: StoredThread
     attempt: int
-    """1 the first time, and one more for each process that died with it."""
+    """1 the first time, and more once it was postponed or cut short."""
+    unfinished: int
+    """Its earlier attempts that left no outcome, as when their process died."""
+    cause: str | None
+    """Why the last attempt's result was not stored, where that is known."""
     failed_before: bool
     input: bytes | None
     decision: Decision | None
@@ -131,6 +137,11 @@ class Job:
     @property
     def again(self) -> bool:
         return self.attempt > 1 or self.failed_before
+
+    @property
+    def was_cut_short(self) -> bool:
+        """Whether a node may have run for it without its result being stored."""
+        return bool(self.unfinished or self.cause)
 
     @property
     def is_answer(self) -> bool:

@@ -22,6 +22,7 @@ from signoff.storage.rows import (
     to_origin,
     to_summary,
 )
+from signoff.storage.stopping import STOPPED
 from signoff.storage.tables import graphs, jobs, threads
 from signoff.values import one_line
 
@@ -161,7 +162,9 @@ def _observe(connection: Connection, sighting: Sighting) -> None:
         )
 
     failed, ended = (row.error is not None, row.ended) if row else (False, False)
-    moved_on = row is not None and row.head != marks.head(outlook.mark)
+    # A stopped run has moved it on too, and only a person sees to that.
+    is_stopped = any(job.cause == STOPPED for job in own_jobs)
+    moved_on = row is not None and row.head != marks.head(outlook.mark) and not is_stopped
     # A failure with no job of its own was only read from the checkpoints, and goes with its cause.
     mended = failed and not outlook.error and not any(job.failed_before for job in own_jobs)
     if mended or ((failed or ended) and moved_on):

@@ -15,6 +15,7 @@ from sqlalchemy.exc import DBAPIError
 from signoff.errors import StorageError
 from signoff.storage import migrations
 from signoff.storage.database import Location, PassingStorageError, awaited
+from signoff.storage.fence import FencedSaver, FencedStore
 from signoff.storage.locks import locks_for
 from signoff.storage.saver import CONNECTION, Saver, Store, StrictSerializer
 from signoff.storage.sqlite_files import SqliteFiles
@@ -45,7 +46,7 @@ def path_of(location: Location) -> Path:
     return Path(name).expanduser().resolve()
 
 
-class _Saver(Saver):
+class _Saver(FencedSaver, Saver):
     using: _Using
 
     @contextmanager
@@ -54,7 +55,7 @@ class _Saver(Saver):
             yield cursor
 
 
-class _Store(Store):
+class _Store(FencedStore, Store):
     using: _Using
 
     @contextmanager

@@ -166,6 +166,9 @@ jobs = Table(
     # When it first came due. `due_at` moves on each time that it is put off.
     Column("since", Moment, nullable=False),
     Column("attempts", Integer, nullable=False),
+    # Attempts that began and left no outcome, and why the last did, where that is known.
+    Column("unfinished", Integer, nullable=False, server_default="0"),
+    Column("cause", Text),
     Column("failed_before", Boolean, nullable=False),
     Column("held", Boolean, nullable=False),
     Column("input", LargeBinary),
@@ -241,6 +244,7 @@ pulses = Table(
     metadata,
     Column("process", Text, primary_key=True),
     Column("workers", Integer, nullable=False),
+    Column("stuck", Integer, nullable=False, server_default="0"),
     Column("at", Moment, nullable=False),
 )
 

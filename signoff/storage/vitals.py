@@ -17,6 +17,8 @@ class Health:
     ok: bool
     workers: int
     """Those alive, in every process on this database."""
+    stuck: int
+    """Those of them whose job has long stored nothing."""
     jobs: int
     """Those that are due or running. Delayed ones and a failed thread's do not count."""
     oldest_job_seconds: float | None
@@ -26,22 +28,25 @@ class Vitals:
     def __init__(self, database: Database) -> None:
         self._read, self._write, self._check = database.read, database.write, database.check
 
-    def beat(self, process: str, workers: int) -> None:
+    def beat(self, process: str, workers: int, stuck: int) -> None:
         now = datetime.now(UTC)
         with self._write("") as connection:  # Of no thread, so it holds up no decision.
             outdated = (pulses.c.process == process) | (pulses.c.at < now - _SILENCE)
             connection.execute(delete(pulses).where(outdated))
             if workers:
-                row = {"process": process, "workers": workers, "at": now}
+                row = {"process": process, "workers": workers, "stuck": stuck, "at": now}
                 connection.execute(insert(pulses), row)
 
     def health(self) -> Health:
         self._check()
         now = datetime.now(UTC)
-        alive = select(func.sum(pulses.c.workers)).where(pulses.c.at >= now - _SILENCE)
+        sums = (func.coalesce(func.sum(column), 0) for column in pulses.c["workers", "stuck"])
+        alive = select(*sums).where(pulses.c.at >= now - _SILENCE)
         due = select(func.count(), func.min(jobs.c.since)).where(~jobs.c.held, jobs.c.since <= now)
         with self._read() as connection:
-            workers = connection.scalar(alive) or 0
+            workers, stuck = connection.execute(alive).one()
             count, oldest = connection.execute(due).one()
         age = round((now - oldest).total_seconds(), 1) if oldest else None
-        return Health(ok=workers > 0, workers=workers, jobs=count, oldest_job_seconds=age)
+        return Health(
+            ok=workers > stuck, workers=workers, stuck=stuck, jobs=count, oldest_job_seconds=age
+        )

@@ -7,13 +7,18 @@ from uuid import uuid4
 from sqlalchemy import Connection, bindparam, case, delete, insert, literal, select, update
 
 from signoff.storage import index
-from signoff.storage.rows import RANKS, JobKind, Outcome
+from signoff.storage.rows import RANKS, Job, JobKind, Outcome
 from signoff.storage.tables import Moment, decisions, jobs
 
 _SET_DECISION = update(decisions).where(decisions.c.id == bindparam("decision"))
 _ADD_JOB = insert(jobs)
 SET_JOB = update(jobs).where(jobs.c.id == bindparam("job"))
 DROP_JOB = delete(jobs).where(jobs.c.id == bindparam("job"))
+# What a worker does to a job, it does only if nobody has stopped it since it began.
+IS_OURS = (jobs.c.id == bindparam("job")) & (jobs.c.token == bindparam("as")) & ~jobs.c.held
+SET_OURS, DROP_OURS = update(jobs).where(IS_OURS), delete(jobs).where(IS_OURS)
+# A job that failed is kept, with its answer or input, for Retry.
+KEPT = {"attempts": 0, "unfinished": 0, "rank": 0, "failed_before": True}
 # A job that has begun goes first: the thread may stand in the middle of it.
 _JOBS_OF = (
     select(jobs)
@@ -24,6 +29,10 @@ _JOBS_OF = (
 
 def of_thread(connection: Connection, thread_id: str) -> list[Any]:
     return list(connection.execute(_JOBS_OF, {"thread": thread_id}))
+
+
+def ours(job: Job) -> dict[str, Any]:
+    return {"job": job.id, "as": job.token}
 
 
 def add(
@@ -51,10 +60,12 @@ def drop_failed(connection: Connection, thread_id: str) -> None:
 
 
 def drop_all(connection: Connection, thread_id: str, why: str) -> None:
-    drop_failed(connection, thread_id)
     for job in of_thread(connection, thread_id):
         connection.execute(DROP_JOB, {"job": job.id})
-        if job.decision_id:
+        if job.failed_before and not job.held:
+            said = "It failed, and its thread was ended before it was tried again."
+            settle(connection, job.decision_id, state="failed", outcome=said)
+        elif job.decision_id and not job.failed_before:
             conclude(connection, thread_id, Outcome("stale", why), job.by, job.decision_id)
 
 

@@ -13,6 +13,7 @@ TONES: dict[EventKind, text.Tone] = {
     "finished": "good",
     "failed": "bad",
     "stale": "warn",
+    "repeated": "warn",
     "refused": "warn",
 }
 

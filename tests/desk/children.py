@@ -50,11 +50,17 @@ def work_on_server(db, url, thread_id):
         desk.wait(thread_id)
 
 
-def work_for_ever(db):
+def work_until_done(db, graphs, thread_ids):
+    with Desk.open(db, graphs()) as desk:
+        for thread_id in thread_ids:
+            desk.wait(thread_id)
+
+
+def work_for_ever(db, graphs=flows.graphs):
     logging.disable()  # It is meant to be harmed, and would report each harm at length.
     stopping = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stopping.set())
-    with suppress(StorageError), Desk.open(db, flows.graphs()):
+    with suppress(StorageError), Desk.open(db, graphs()):
         while not stopping.wait(0.05):
             pass
 

@@ -202,6 +202,7 @@ def test_health_counts_the_workers_of_other_desks_and_the_jobs_that_are_due(open
     assert vars(Care(clerk).health()) == {
         "ok": True,
         "workers": 3,
+        "stuck": 0,
         "jobs": 0,
         "oldest_job_seconds": None,
     }

@@ -1,11 +1,17 @@
 """SIGKILL a real worker after each write of the saver in turn, at each job of a thread's life."""
 
+import itertools
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import pytest
 
 from signoff import Desk
+from signoff.storage.database import awaited
+from signoff.storage.fence import FencedSaver
 from tests import agents, flows
+from tests.browser.driving import until
 from tests.desk.killing import is_killed, kill_at_each_write
 from tests.sides import both_databases
 
@@ -44,6 +50,15 @@ def answer(desk, thread_id, question):
     return desk.decide(item.id, "reply", f"for {question}", by="lee")
 
 
+def kinds_besides_repeats(desk, thread_id, world):
+    """The history, which must name a repeat if any effect happened twice."""
+    kinds = [event.kind for event in desk.history(thread_id)]
+    # A node that asks twice runs the code between its questions again by design.
+    effects = Counter(effect for effect in world.effects() if effect[0] != "first")
+    assert "repeated" in kinds or set(effects.values()) <= {1}, effects
+    return [kind for kind in kinds if kind != "repeated"]
+
+
 @pytest.mark.parametrize(
     ("graph", "job"),
     [(graph, job) for graph, asked in QUESTIONS.items() for job in range(len(asked) + 1)],
@@ -67,10 +82,88 @@ def test_a_killed_job_completes_and_each_answer_reaches_its_own_question(sweep, 
         thread = desk.wait(kill.thread_id)
         assert (thread.status, sorted(map(tuple, thread.values["answers"]))) == ("done", expected)
         assert {effect for effect in kill.world.effects() if len(effect) == 2} == set(expected)
-        kinds = [event.kind for event in desk.history(thread.id)]
+        kinds = kinds_besides_repeats(desk, kill.thread_id, kill.world)
         assert kinds == ["submitted", *["asked", "decided"] * len(questions), "finished"]
         # Twice only if the kill fell between the effect and its checkpoint.
         assert 1 <= len(kill.world.effects("send")) <= 1 + kill.happened
+    # The last kill came after the job's last write, and the thread after it had none.
+    for kill in kills[-2 if graph == "chain" else -1 :]:
+        assert "repeated" not in [event.kind for event in desk.history(kill.thread_id)]
+
+
+TOGETHER = {flows.parallel: ["left", "right"], flows.fanned: ["inner", "left", "right"]}
+
+
+def answer_all(desk, thread):
+    return [answer(desk, thread.id, item.data["question"]) for item in thread.items]
+
+
+def assert_each_answer_ran(desk, thread_id, world, questions):
+    thread, expected = desk.wait(thread_id), [(each, f"for {each}") for each in questions]
+    assert (thread.status, sorted(map(tuple, thread.values["answers"]))) == ("done", expected)
+    assert {effect for effect in world.effects() if len(effect) == 2} == set(expected)
+    decided = [event.decision_id for event in desk.history(thread_id) if event.kind == "decided"]
+    assert [desk.as_user("lee").decision(id).state for id in decided] == ["done"] * len(questions)
+    assert "stale" not in kinds_besides_repeats(desk, thread_id, world)
+
+
+@pytest.mark.parametrize("make", TOGETHER)
+def test_answers_that_were_sent_together_each_survive_a_kill(sweep, make):
+    desk, kills = sweep(make, {}, lambda kill: answer_all(kill.clerk, kill.run()))
+    for kill in kills:
+        assert_each_answer_ran(desk, kill.thread_id, kill.world, TOGETHER[make])
+
+
+def test_a_killed_job_can_be_stopped_and_retried(processes, db, tmp_path, open_desk):
+    graphs, kills = kill_at_each_write(
+        processes, db, tmp_path, flows.parallel, {}, lambda kill: answer_all(kill.clerk, kill.run())
+    )
+    clerk = open_desk(graphs, workers=0)
+    for kill in kills[:-1]:
+        clerk.stop(kill.thread_id, by="kim")
+        assert clerk.thread(kill.thread_id).status == "failed"
+        clerk.retry(kill.thread_id, by="kim")
+    desk = open_desk(graphs, workers=1)
+    for kill in kills:
+        assert_each_answer_ran(desk, kill.thread_id, kill.world, ["left", "right"])
+
+
+@pytest.mark.parametrize("make", [flows.chain, flows.asynchronous, flows.fanned])
+def test_a_stop_after_any_write_stores_no_more_and_loses_no_answer(
+    open_desk, tmp_path, monkeypatch, make
+):
+    desk, write, stops = open_desk({"g": make()}, workers=1), FencedSaver._write, {}
+
+    def stop(thread_id):
+        desk.stop(thread_id, by="kim")
+        return desk._queries.mark(thread_id)
+
+    def write_and_stop(*args, **kwargs):
+        result = write(*args, **kwargs)
+        if next(writes_left) == 0:
+            with ThreadPoolExecutor(1) as elsewhere:
+                stops[thread.id] = elsewhere.submit(stop, thread.id).result()
+        return result
+
+    monkeypatch.setattr(FencedSaver, "_write", write_and_stop)
+    for writes in itertools.count():
+        world, writes_left = flows.World(tmp_path / str(writes)), itertools.repeat(None)
+        world.folder.mkdir()
+        thread = desk.wait(desk.submit("g", {}, configurable={"world": str(world.folder)}).id)
+        writes_left = itertools.count(writes, -1)
+        with awaited(desk._database.locks, "thread", thread.id, 30, TimeoutError()):  # Together.
+            answer_all(desk, thread)
+        if desk.wait(thread.id).status == "done":
+            break
+        until(
+            lambda id=thread.id: (
+                id in stops and desk.as_user("kim").position(id).retry_runs is not None
+            )
+        )
+        assert desk._queries.mark(thread.id) == stops[thread.id]
+        desk.retry(thread.id, by="kim")
+        assert_each_answer_ran(desk, thread.id, world, TOGETHER.get(make, ["first"]))
+    assert len(stops) == writes > 2
 
 
 @pytest.mark.parametrize("graph", AGENTS)

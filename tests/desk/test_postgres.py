@@ -72,11 +72,12 @@ def rows(db, *tables):
         return [connection.execute(f"SELECT * FROM {table}").fetchall() for table in tables]
 
 
-def assert_answered_once(desk, thread_id, worker):
+def assert_answered_once(desk, thread_id, worker, *repeats):
     thread = desk.wait(thread_id)
     assert thread.values["answers"] == [["first", "yes"], worker.pid]
     assert [item.title for item in thread.items] == ["second"]
-    assert [e.kind for e in desk.history(thread_id)] == ["submitted", "asked", "decided", "asked"]
+    kinds = [event.kind for event in desk.history(thread_id)]
+    assert kinds == ["submitted", "asked", "decided", *repeats, "asked"]
     assert [record.key for record in desk.store.search(("passed",))] == [str(worker.pid)]
 
 
@@ -88,7 +89,7 @@ def test_a_killed_workers_job_is_finished_by_another(hire, at_the_gate, clerk, w
     with pytest.raises(TimeoutError):
         clerk.wait(thread_id, 1)
     first.kill()
-    assert_answered_once(clerk, thread_id, second)
+    assert_answered_once(clerk, thread_id, second, "repeated")
 
 
 def test_a_frozen_worker_is_not_overtaken(hire, at_the_gate, clerk, world):
@@ -120,7 +121,7 @@ def test_a_frozen_worker_that_lost_its_lock_writes_nothing_when_it_wakes(
 
     assert (first.exitcode, world.effects("left")[-1]) == (0, ("left", first.pid))
     assert rows(db, "checkpoints", "checkpoint_writes", "signoff_events") == before
-    assert_answered_once(clerk, thread_id, second)
+    assert_answered_once(clerk, thread_id, second, "repeated")
 
 
 def test_a_worker_whose_connections_are_cut_finishes_by_itself(db, hire, at_the_gate, clerk, world):
@@ -128,7 +129,7 @@ def test_a_worker_whose_connections_are_cut_finishes_by_itself(db, hire, at_the_
     thread_id = at_the_gate()
     cut_connections(db)
     world.let_pass(worker.pid)
-    assert_answered_once(clerk, thread_id, worker)
+    assert_answered_once(clerk, thread_id, worker, "repeated")
 
 
 def test_no_decision_is_lost_when_the_database_crashes_under_load(processes, cluster, db, tmp_path):

@@ -87,12 +87,12 @@ def test_approve_against_cancel_is_never_mixed(open_desk, start, world):
 def test_approve_against_end_has_one_winner(desk, start, world):
     for amount in range(1, 11):
         thread = start(desk, "payment", {"amount": amount})
-        (winner,) = winners(
-            race(
-                lambda thread=thread: desk.decide(thread.items[0].id, "approve", by="lee"),
-                lambda thread=thread: desk.end(thread.id, by="kim"),
-            )
+        race(
+            lambda thread=thread: desk.decide(thread.items[0].id, "approve", by="lee"),
+            lambda thread=thread: desk.end(thread.id, by="kim"),
         )
+        # An end also wins against a decision that is stored and has not begun.
+        winner = "ended" not in [event.kind for event in desk.history(thread.id)]
         result = (desk.wait(thread.id).status, world.effects().count(("pay", amount)))
         assert result == (("done", 1) if winner else ("cancelled", 0))
 

@@ -8,6 +8,7 @@ from langgraph.checkpoint.postgres import PostgresSaver
 from langgraph.store.postgres import PostgresStore
 from psycopg.rows import dict_row
 
+from signoff.storage.fence import FencedSaver, FencedStore
 from signoff.storage.postgres.sessions import Sessions, driver
 from signoff.storage.saver import BlockingSaver, LenientStore, StrictSerializer
 
@@ -27,13 +28,13 @@ class _OnSessions:
                 yield cursor
 
 
-class Saver(_OnSessions, BlockingSaver, PostgresSaver):
+class Saver(_OnSessions, FencedSaver, BlockingSaver, PostgresSaver):
     def __init__(self, sessions: Sessions) -> None:
         super().__init__(cast(Any, None), serde=StrictSerializer())
         self._sessions = sessions
 
 
-class Store(_OnSessions, LenientStore, PostgresStore):
+class Store(_OnSessions, FencedStore, LenientStore, PostgresStore):
     def __init__(self, sessions: Sessions, index: Any) -> None:
         super().__init__(cast(Any, None), index=index)
         self._sessions = sessions

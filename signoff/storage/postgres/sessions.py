@@ -6,8 +6,8 @@ its lock has lost its means of writing too, however late it learns of it.
 
 import threading
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, contextmanager
-from contextvars import ContextVar
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar, Token
 from dataclasses import dataclass, field
 from typing import Any, cast
 
@@ -62,9 +62,10 @@ class _Held:
     sessions: "Sessions"
     connection: Connection
     in_use: threading.RLock = field(default_factory=threading.RLock)
+    is_over: bool = False
 
 
-# LangGraph hands the context on to the threads in which it runs nodes and saves checkpoints.
+# LangGraph hands the context on to most of its threads, and a job's fence to the rest.
 _held: ContextVar[_Held | None] = ContextVar("the connection with the locks", default=None)
 
 
@@ -111,7 +112,7 @@ class Sessions:
                 return
             with held.in_use:
                 # SQLAlchemy would connect anew, without the locks.
-                if _is_lost(held.connection):
+                if held.is_over or _is_lost(held.connection):
                     raise self._address.error("was cut off", "its locks are gone")
                 yield held.connection
 
@@ -121,12 +122,12 @@ class Sessions:
             yield True
             return
         with ExitStack() as stack:
-            if self._held() is None:
+            if (held := self._held()) is None:
                 with self._explained():
                     held = _Held(self, stack.enter_context(self._borrowed()))
-                stack.callback(_held.reset, _held.set(held))
+                stack.callback(_give_back, held, _held.set(held))
             if taken := self._lock(key(kind, name)):
-                stack.callback(self._unlock, key(kind, name))
+                stack.callback(self._unlock, held, key(kind, name))
             yield taken
 
     def taken(self, kind: str, names: Collection[str]) -> set[str]:
@@ -159,9 +160,13 @@ class Sessions:
         self.check()
         return bool(taken)
 
-    def _unlock(self, number: int) -> None:
-        with self.connection() as connection:
-            self.ask(connection, f"pg_advisory_unlock({number})")
+    def _unlock(self, held: _Held, number: int) -> None:
+        with held.in_use:
+            try:
+                if not _is_lost(held.connection):
+                    self.ask(held.connection, f"pg_advisory_unlock({number})")
+            except (psycopg.Error, StorageError):  # Closing it frees the lock as well.
+                held.connection.invalidate()
 
     def _held(self) -> _Held | None:
         held = _held.get()
@@ -204,6 +209,13 @@ class Sessions:
                 raise
             kind = PassingStorageError if isinstance(cause, _PASSING) else StorageError
             raise self._address.error("cannot be used just now", cause, kind) from None
+
+
+def _give_back(held: _Held, token: Token[_Held | None]) -> None:
+    with held.in_use:
+        held.is_over = True
+    with suppress(ValueError):  # Another thread's context. That one is cut off for good.
+        _held.reset(token)
 
 
 def _is_lost(connection: Connection) -> bool:

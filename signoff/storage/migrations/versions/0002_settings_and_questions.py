@@ -41,6 +41,12 @@ def upgrade(op: Operations) -> None:
     # A draft keeps its node's name, by which it is found until it is saved again.
     op.alter_column("signoff_drafts", "node", new_column_name="question")
 
+    for table, name in [("signoff_jobs", "unfinished"), ("signoff_pulses", "stuck")]:
+        op.add_column(table, Column(name, Integer, nullable=False, server_default="0"))
+    op.add_column("signoff_jobs", Column("cause", Text))
+    # A job that was only postponed has a later `due_at`.
+    op.execute("UPDATE signoff_jobs SET unfinished = attempts WHERE due_at <= since")
+
     op.create_table(
         "signoff_configs",
         Column("version", Integer, primary_key=True),

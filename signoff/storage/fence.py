@@ -1,0 +1,64 @@
+"""Passes what a job writes through LangGraph to that job's `Fence`, which may hold or refuse it."""
+
+import copy
+from collections.abc import Callable, Iterable
+from contextvars import ContextVar
+from functools import partial
+from typing import Any, Protocol, TypeVar
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import BaseCheckpointSaver, Checkpoint, CheckpointMetadata
+from langgraph.store.base import BaseStore, Op, PutOp, Result
+
+T = TypeVar("T")
+
+
+class Fence(Protocol):
+    def write(self, write: Callable[[], T], *, ends_step: bool = False) -> T:
+        """`ends_step` says that it stores the checkpoint after a step of the top-level graph."""
+
+
+current: ContextVar[Fence | None] = ContextVar("the running job's fence", default=None)
+
+
+class _Fenced:
+    fence: Fence | None = None
+
+    def _write(self, write: Callable[[], T], *, ends_step: bool = False) -> T:
+        fence = self.fence or current.get()
+        return fence.write(write, ends_step=ends_step) if fence else write()
+
+
+class FencedSaver(_Fenced, BaseCheckpointSaver[str]):
+    def put(
+        self,
+        config: RunnableConfig,
+        checkpoint: Checkpoint,
+        metadata: CheckpointMetadata,
+        new_versions: Any,
+    ) -> RunnableConfig:
+        put = partial(super().put, config, checkpoint, metadata, new_versions)
+        is_top = not config["configurable"].get("checkpoint_ns")
+        return self._write(put, ends_step=is_top and metadata.get("source") != "fork")
+
+    def put_writes(self, *args: Any, **kwargs: Any) -> None:
+        self._write(partial(super().put_writes, *args, **kwargs))
+
+
+class FencedStore(_Fenced, BaseStore):
+    def batch(self, ops: Iterable[Op]) -> list[Result]:
+        ops = list(ops)
+        batch = partial(super().batch, ops)  # type: ignore[safe-super]  # a real store follows
+        return self._write(batch) if any(isinstance(op, PutOp) for op in ops) else batch()
+
+
+def bound(part: T) -> T:
+    """A saver or store for the current run, which finds its fence from any thread.
+
+    LangGraph saves a parallel task's result outside of the context, and a node may start threads.
+    """
+    if isinstance(part, _Fenced) and (fence := current.get()):
+        part = copy.copy(part)
+        # Without a store's sweeper, which collecting the copy would stop.
+        vars(part).update(fence=fence, _ttl_sweeper_thread=None)
+    return part

@@ -1,0 +1,75 @@
+"""Stopping a job that has begun. Its worker, in whichever process, finds it no longer its own."""
+
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, select
+
+from signoff.errors import Conflict
+from signoff.storage import index, work
+from signoff.storage.database import Database, Locks
+from signoff.storage.rows import Job, Outcome
+from signoff.storage.tables import jobs
+
+STOPPED = (
+    "It was stopped, so nothing more of that run is stored. A step that had begun may still run "
+    "to its end, and have its effect."
+)
+LOCK = "stopped"
+"""The kind of lock that a process holds for as long as a stopped run's code goes on in it."""
+
+_IS_OURS = select(jobs.c.id).where(work.IS_OURS)
+
+
+class Activity(NamedTuple):
+    has_begun: bool
+    """Whether a job has, and is not over."""
+    is_stopping: bool
+    """Whether a job was stopped, and its code still runs."""
+
+    def expect_stopped(self) -> None:
+        if self.is_stopping:
+            raise Conflict(
+                "The step that was stopped is still running: try again when it has ended, "
+                "or restart the process that runs it."
+            )
+
+
+class Stopping:
+    def __init__(self, database: Database) -> None:
+        self._read, self._write, self._locks = database.read, database.write, database.locks
+
+    def stop(self, thread_id: str, by: str) -> str:
+        """Fails the thread, and keeps its jobs for Retry. Gives the token of their run."""
+        with self._write(thread_id) as connection:
+            begun = [job for job in work.of_thread(connection, thread_id) if _can_stop(job)]
+            if not begun:
+                raise Conflict("This thread cannot be stopped, because nothing of it is running.")
+            index.add_event(connection, thread_id, kind="stopped", text=f"Stopped by {by}", by=by)
+            for job in begun:
+                connection.execute(work.SET_JOB, {"job": job.id, **work.KEPT, "cause": STOPPED})
+                failed = Outcome("failed", STOPPED)
+                work.conclude(connection, thread_id, failed, job.by, job.decision_id)
+            work.hold(connection, thread_id, STOPPED)
+            index.drop_items(connection, thread_id)
+            index.set_thread(connection, thread_id, status="failed")
+        return str(min(begun, key=lambda job: job.id).token)
+
+    def is_stopped(self, job: Job) -> bool:
+        with self._read() as connection:
+            return connection.scalar(_IS_OURS, work.ours(job)) is None
+
+    def activity(self, thread_id: str) -> Activity:
+        with self._read() as connection:
+            return activity(connection, self._locks, thread_id)
+
+
+def activity(connection: Connection, locks: Locks, thread_id: str) -> Activity:
+    found = work.of_thread(connection, thread_id)
+    is_stopped = any(job.held and job.cause == STOPPED for job in found)
+    # In this order: a process takes the second before it gives up the first.
+    is_stopping = is_stopped and any(locks.taken(kind, [thread_id]) for kind in ("thread", LOCK))
+    return Activity(any(map(_can_stop, found)), is_stopping)
+
+
+def _can_stop(job: Any) -> bool:
+    return bool(job.attempts) and not job.held and job.kind != "end"
