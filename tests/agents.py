@@ -59,6 +59,17 @@ def unguarded(*turns, **options):
     return create_agent(Scripted(turns=list(turns)), [pay, mail], **options)
 
 
+def delegating(helper):
+    """An agent whose tool runs another, which LangGraph cannot see from outside."""
+
+    @tool
+    def delegate() -> str:
+        """Hand the bill to the helper."""
+        return helper.invoke({"messages": ["Pay Acme"]})["messages"][-1].content
+
+    return create_agent(Scripted(turns=[[("delegate", {})]]), [delegate])
+
+
 def inbox_style():
     """Asks twice in one node, as graphs written for Agent Inbox do."""
     config = dict.fromkeys(["allow_accept", "allow_edit", "allow_respond", "allow_ignore"], True)

@@ -23,6 +23,7 @@ _ANSWERERS = {
     format.NAME: format.answer
     for format in (own, middleware, inbox, typed, choice, plain, breakpoint)
 }
+_RESTORERS = {format.NAME: format.with_real_values for format in (own, middleware, inbox)}
 
 
 def read(payload: Any, response_schema: dict[str, Any] | None = None) -> Question:
@@ -46,11 +47,8 @@ def held(question: Q, cause: Hold, sentence: str) -> Q:
 
 def with_real_values(question: Question, answer: Any, payload: Any) -> Any:
     """The answer with the graph's own objects from `payload`, in place of their JSON copies."""
-    if question.format == inbox.NAME:
-        return inbox.with_real_values(answer, payload)
-    if question.format == middleware.NAME:
-        return middleware.with_real_values(answer, payload)
-    return answer
+    restore = _RESTORERS.get(question.format)
+    return restore(answer, payload) if restore else answer
 
 
 def answer(question: Question, action: Action, value: Any, note: str | None) -> Any:

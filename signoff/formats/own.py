@@ -69,6 +69,12 @@ def read(payload: Any, response_schema: dict[str, Any] | None) -> Question | Non
     )
 
 
+def with_real_values(answer: Any, payload: Any) -> Any:
+    """The question is known to match, though its hash may not: a volatile field is part of it."""
+    has_digest = isinstance(answer, dict) and isinstance(payload, dict) and answer.get("digest")
+    return answer | {"digest": payload.get("digest")} if has_digest else answer
+
+
 def answer(question: Question, action: Action, value: Any, note: str | None) -> Any:
     if action == "reply":
         check_text(value, "The reply", fault=InvalidAnswer)

@@ -1,7 +1,7 @@
 """Pauses for hand-built graphs: `ask()` shows one card, and `review()` asks until it is settled."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from langgraph.types import interrupt
@@ -11,7 +11,7 @@ from signoff.kit.card import OUT_OF_DATE, Answer, approval_notice, card, edit_no
 from signoff.kit.clerk import Clerk
 from signoff.kit.edits import Editor
 from signoff.kit.form import Form, form_of, schema_of
-from signoff.kit.hooks import Data, Reading
+from signoff.kit.hooks import Data, Reading, current_decision
 from signoff.kit.values import to_json
 
 
@@ -65,6 +65,8 @@ class Verdict:
     data: dict[str, Any]
     """The proposal with the reviewer's changes, as JSON values. Act on this, not the original."""
     note: str | None = None
+    signoff_decision: dict[str, Any] | None = field(default=None, compare=False)
+    """The decision that settled it: its `id`, `by`, `verified` and `rule`."""
 
     def __bool__(self) -> bool:
         # Without this, `if review(...):` would act on a cancellation.
@@ -110,7 +112,7 @@ def review(
                 "Compute it in an earlier node than the one that calls review()."
             )
         if answer["intent"] == "cancel":
-            return Verdict(False, proposal, answer["note"])
+            return Verdict(False, proposal, answer["note"], current_decision())
         if answer["intent"] == "unclear":
             continue
         edit = Reading(answer["changes"])
@@ -123,7 +125,7 @@ def review(
         if answer["intent"] == "approve" and not (
             notice := approval_notice(sent, proposal, errors)
         ):
-            return Verdict(True, proposal, answer["note"])
+            return Verdict(True, proposal, answer["note"], current_decision())
 
 
 def _form(

@@ -30,7 +30,11 @@ def to_json(value: Any) -> Any:
         return sorted((to_json(entry) for entry in value), key=str)
     if isinstance(value, Decimal):
         is_whole = value.is_finite() and abs(value) < _LARGEST and value == int(value)
-        return int(value) if is_whole else float(value)
+        if is_whole:
+            return int(value)
+        # One with more digits than a float holds stays exact, as text.
+        is_rounded = value.is_finite() and Decimal(repr(float(value))) != value
+        return str(value) if is_rounded else float(value)
     return to_jsonable_python(value)
 
 

@@ -19,7 +19,7 @@ from langgraph.types import Interrupt, PregelExecutableTask
 
 from signoff import formats
 from signoff.conversation import tool_errors
-from signoff.formats import comparing
+from signoff.formats import comparing, own
 from signoff.formats.comparing import Span
 from signoff.items import Decision, Item
 from signoff.runs import attempt
@@ -210,7 +210,7 @@ class Guard:
             del call.answers[call.index :]
             call.store_answers()
             return
-        if item and (is_new or isinstance(call.answers, LooselyLoaded)):
+        if item and (is_new or item.format == own.NAME or isinstance(call.answers, LooselyLoaded)):
             answer = self._answers[id] if is_new else to_json(call.answers[call.index])
             call.answers[call.index] = formats.with_real_values(item, answer, call.value)
         if decision:  # What a node repeats of an earlier answer has that answer's key again.

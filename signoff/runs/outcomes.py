@@ -47,7 +47,8 @@ def of_run(
     still_asked = {item.id for item in [*after.items, *after.pauses]}
     for job in (job for job in jobs if job.id not in found):
         if changed := delivery.changed.get(ids[job.id]):
-            found[job.id] = _of_change(changed)
+            was_used = job.again or ids[job.id] in delivery.given
+            found[job.id] = _of_change(changed, was_used=was_used)
         elif not (error and has_failed):
             found[job.id] = _with_tools(_shown_by(after, job, still_asked), job, delivery, after)
         elif not after.asks(ids[job.id]):
@@ -99,11 +100,12 @@ def _calls_let_through(decision: Decision) -> list[tuple[str, str | None]]:
     return [(call["name"], id) for call, id, action in found if action in ("approve", "edit")]
 
 
-def _of_change(changed: dict[str, Any]) -> Outcome:
+def _of_change(changed: dict[str, Any], *, was_used: bool) -> Outcome:
     names = one_line(", ".join(dict.fromkeys(each["name"] for each in changed["differences"])), 200)
     text = (
-        f"The question had changed when its step ran again ({names}), so this answer was not used."
+        f"The question had changed when its step ran again ({names}), so this answer was not used"
     )
+    text += " this time. An earlier try of the step may have used it." if was_used else "."
     return Outcome("stale", text, {"changed": changed})
 
 

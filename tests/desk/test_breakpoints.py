@@ -56,8 +56,9 @@ def test_an_edit_replaces_a_list_that_has_a_reducer_and_keeps_types(open_desk, s
     graph = StateGraph(Dated).add_node(draft).add_edge(START, "draft")
     graph.add_node("send", lambda state: {"phase": "sent"})
     desk = open_desk({"g": graph.compile(interrupt_before=["send"])})
-    thread = settle(desk, start(desk, "g"), "edit", {"day": "soon"})
-    assert (thread.status, desk.history(thread.id)[-1].kind) == ("waiting", "refused")
+    thread = start(desk, "g")
+    with pytest.raises(InvalidAnswer, match="must be a date"):
+        settle(desk, thread, "edit", {"day": "soon"})
 
     values = settle(desk, thread, "edit", {"answers": ["b"], "day": "2026-03-12"}).values
 

@@ -4,8 +4,10 @@ from typing import Annotated
 import pytest
 from langgraph.types import Command, interrupt
 from pydantic import AfterValidator, BaseModel
+from sqlalchemy import update
 
 from signoff import Conflict
+from signoff.storage.tables import jobs
 from tests import flows
 from tests.sides import everywhere
 
@@ -112,11 +114,15 @@ def test_a_router_that_raises_never_passes_for_a_finished_thread(desk, start, wo
 def test_a_failed_threads_other_decisions_wait_for_the_retry(open_desk, start, world):
     with open_desk() as desk:
         thread = start(desk, "parallel")
+    left, right = sorted(thread.items, key=lambda item: item.node)
     clerk = open_desk(workers=0)
-    for item in sorted(thread.items, key=lambda item: item.node):
-        clerk.decide(item.id, "reply", "yes", by="lee")
+    clerk.decide(left.id, "reply", "yes", by="lee")
+    later = clerk.decide(right.id, "reply", "yes", by="lee", delay=3600)
     world.break_("left")
     desk = open_desk()
+    desk.wait(thread.id)
+    with desk._database.write() as connection:
+        connection.execute(update(jobs).filter_by(decision_id=later.id).values(due_at=later.at))
     assert (desk.wait(thread.id).status, world.effects("right")) == ("failed", [])
 
     world.mend("left")

@@ -7,9 +7,9 @@ from langchain.agents.middleware import wrap_model_call, wrap_tool_call
 from langgraph.types import interrupt
 from pydantic import BaseModel
 
-from signoff import InvalidAnswer
+from signoff import OMIT, InvalidAnswer
 from tests import flows
-from tests.agents import MAIL, PAY, agent, unguarded
+from tests.agents import MAIL, PAY, agent, delegating, unguarded
 
 both_modes = pytest.mark.parametrize("mode", ["batched", "per_call"])
 
@@ -38,7 +38,7 @@ def told(thread):
         (("approve",), ("Acme", 40, True)),
         (("edit", {"amount": 45}), ("Acme", 45, True)),
         (("approve", {"to": "Initech"}), ("Initech", 40, True)),
-        (("edit", {"urgent": None}), ("Acme", 40, False)),
+        (("edit", {"urgent": OMIT}), ("Acme", 40, False)),
     ],
 )
 def test_the_tool_gets_what_was_approved(asked, world, mode, answer, received):
@@ -192,23 +192,105 @@ def deep(levels):
 @pytest.mark.parametrize(
     "payload",
     [
-        lambda: "x" * 20_000_000,
-        lambda: list(range(500_000)),
-        lambda: deep(200),
-        lambda: {"file": b"\xff\0" * 1000, "set": {1, "a"}, "nan": float("nan"), 7: (1, 2)},
-        lambda: {"options": ["approve"], "data": {"\0": "\0"}, "question": 7},
-        lambda: {"action_requests": [{"name": "pay", "args": {}}], "review_configs": []},
+        {"file": b"\xff\0" * 1000, "set": {1, "a"}, "nan": float("nan"), 7: (1, 2)},
+        {"options": ["approve"], "data": {"\0": "\0"}, "question": 7},
+        {"action_requests": [{"name": "pay", "args": {}}], "review_configs": []},
     ],
 )
-def test_any_payload_is_shown_in_bounded_form_and_can_be_answered(asked, payload):
-    desk, _ = asked(echo(payload()))
+def test_an_unusual_payload_is_shown_and_can_be_answered(asked, payload):
+    desk, thread = asked(echo(payload))
+    assert settle(desk, thread.items[0], "reply", "ok").status == "done"
+
+
+@pytest.mark.parametrize(
+    "payload", [lambda: "x" * 20_000_000, lambda: list(range(500_000)), lambda: deep(200)]
+)
+def test_a_payload_that_was_cut_is_held_and_its_thread_can_be_ended(asked, payload):
+    desk, thread = asked(echo(payload()))
     (item,) = desk.waiting()
-    assert len(repr(item)) < 3_000_000
-    assert settle(desk, item, "reply", "ok").status == "done"
+    assert (len(repr(item)) < 3_000_000, item.actions, thread.status) == (True, [], "waiting")
+    with pytest.raises(InvalidAnswer, match="too large"):
+        settle(desk, item, "reply", "ok")
+    desk.end(thread.id, by="lee")
+    assert desk.wait(thread.id).status == "cancelled"
 
 
-def test_arguments_that_were_cut_short_are_never_sent_back(asked):
-    huge = {"action": "send", "args": {"text": "x" * 2_000_000}}
-    _, thread = asked(echo(REQUEST | {"action_request": huge}))
-    assert thread.items[0].actions == ["cancel", "reply"]
-    assert "cut short" in thread.items[0].notice
+@pytest.mark.parametrize("mode", ["batched", "per_call", "breakpoint"])
+def test_a_call_that_was_cut_can_only_be_cancelled(asked, world, mode):
+    call = ("mail", {"to": ["kim"], "text": "x" * 2_000_000})
+    is_asked = mode != "breakpoint"
+    graph = agent([call], mode=mode) if is_asked else unguarded([call], interrupt_before=["tools"])
+    desk, thread = asked(graph)
+    (item,) = thread.items
+    assert (item.actions, item.held_for) == (["cancel"], "size")
+    with pytest.raises(InvalidAnswer, match="too large"):
+        settle(desk, item, "approve")
+    assert settle(desk, item, "cancel").status == ("done" if is_asked else "cancelled")
+    assert world.effects() == []
+
+
+def test_an_emptied_argument_is_sent_and_never_replaced_by_the_default(asked, world):
+    desk, thread = asked(agent([PAY], mode="per_call"))
+    with pytest.raises(InvalidAnswer, match="Urgent must be true or false"):
+        settle(desk, thread.items[0], "edit", {"urgent": None})
+    with pytest.raises(InvalidAnswer, match="cannot be left out"):
+        settle(desk, thread.items[0], "edit", {"to": OMIT})
+    settle(desk, thread.items[0], "edit", {"to": ""})
+    assert world.effects() == [("pay", "", 40, True)]
+
+
+@pytest.mark.parametrize("where", ["agent", "subagent", "breakpoint"])
+def test_a_call_that_the_tool_refused_is_reported_as_such(asked, world, where):
+    changes = {"amount": None}
+    graph = agent([PAY]) if where == "agent" else delegating(agent([PAY]))
+    if where == "breakpoint":
+        graph = unguarded([PAY], interrupt_before=["tools"])
+        changes = {"tool_calls": [{"name": "pay", "args": PAY[1] | changes}]}
+    desk, thread = asked(graph)
+    decided = desk.decide(thread.items[0].id, "edit", changes, by="lee")
+
+    assert (desk.wait(thread.id).status, world.effects()) == ("done", [])
+    decision = desk.as_user("lee").decision(decided.id)
+    assert decision.outcome.startswith("The tool “pay” refused the call")
+    assert "amount" in decision.tool_error
+    assert desk.history(thread.id)[-1].kind == "tool_error"
+
+
+@both_modes
+def test_a_cancelled_call_beside_an_approved_one_is_no_tools_error(asked, mode):
+    desk, thread = asked(agent([PAY, MAIL], mode=mode))
+    if mode == "batched":
+        settle(
+            desk, thread.items[0], "edit", {"calls": [{"action": "cancel"}, {"action": "approve"}]}
+        )
+    else:
+        for item, action in zip(thread.items, ["cancel", "approve"], strict=True):
+            settle(desk, item, action)
+    assert desk.history(thread.id)[-1].kind == "finished"
+
+
+def test_a_subagents_card_has_its_own_messages(asked):
+    _, thread = asked(delegating(agent([PAY])))
+    (item,) = thread.items
+    assert [turn["text"][:9] for turn in item.conversation] == ["Pay Acme", "Calls pay"]
+    assert item.source == "Settle the bill"
+
+
+@pytest.mark.parametrize("how", ["batched", "per_call", "subagent", "breakpoint"])
+def test_ending_a_thread_gives_each_open_call_a_result(asked, world, how):
+    graph = {
+        "subagent": lambda: delegating(agent([PAY])),
+        "breakpoint": lambda: unguarded([PAY, MAIL], interrupt_before=["tools"]),
+    }.get(how, lambda: agent([PAY, MAIL], mode=how))()
+    desk, thread = asked(graph)
+    if how == "per_call":
+        settle(desk, next(item for item in thread.items if item.title == "Mail"), "approve")
+    if how == "breakpoint":
+        settle(desk, thread.items[0], "cancel")
+    else:
+        desk.end(thread.id, by="lee")
+
+    _, calling, *results = desk.wait(thread.id).values["messages"]
+    assert sorted(each.tool_call_id for each in results) == [c["id"] for c in calling.tool_calls]
+    assert (desk.thread(thread.id).status, world.effects("pay")) == ("cancelled", [])
+    assert desk._engine.read(desk._stored(thread.id).origin).finished
