@@ -76,7 +76,7 @@ class Desk:
             )
             self._watcher = Watcher(catalog, engine, database, assume_graph)
         else:
-            self._engine, self._watcher = server.connect(catalog, database)
+            self._engine, self._watcher = server.connect(catalog, database, self._config)
         if watch:
             self._watcher.start()
         self._workers = hire(workers, catalog, self._engine, database)

@@ -32,7 +32,9 @@ def dev_server(folder: Path, maker: str, names: list[str]):
         "    globals()[name] = graph.compile() if hasattr(graph, 'compile') else graph\n"
     )
     graphs = {name: f"./served.py:{name}" for name in names}
-    (folder / "langgraph.json").write_text(json.dumps({"dependencies": ["."], "graphs": graphs}))
+    http = {"configurable_headers": {"includes": ["x-customer"]}}
+    manifest = {"dependencies": ["."], "graphs": graphs, "http": http}
+    (folder / "langgraph.json").write_text(json.dumps(manifest))
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     flags = ["--no-browser", "--no-reload", "--allow-blocking", "--host", "127.0.0.1"]
@@ -93,7 +95,7 @@ class _Forward(BaseHTTPRequestHandler):
             proxy.after_run = None
             return act()
         self.send_response(answer.status_code)
-        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Type", answer.headers.get("Content-Type", "application/json"))
         self.end_headers()
         return self.wfile.write(answer.content)
 

@@ -6,6 +6,7 @@ Its parts are imported when first needed, since most desks have no server.
 from contextlib import suppress
 
 from signoff.catalog import Catalog
+from signoff.configuring import ConfigInForce
 from signoff.errors import Unavailable
 from signoff.runs.seam import Home, Watch
 from signoff.storage.database import Database
@@ -21,11 +22,11 @@ def catalog_of(url: str, key: str | None) -> Catalog:
     return graphs
 
 
-def connect(graphs: Catalog, database: Database) -> tuple[Home, Watch]:
+def connect(graphs: Catalog, database: Database, config: ConfigInForce) -> tuple[Home, Watch]:
     from signoff.server.catalog import ServerCatalog
     from signoff.server.engine import ServerEngine
     from signoff.server.watcher import ServerWatcher
 
     assert isinstance(graphs, ServerCatalog)
-    engine = ServerEngine(graphs, database)
+    engine = ServerEngine(graphs, database, config)
     return engine, ServerWatcher(graphs, engine, database)

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Any
 from uuid import NAMESPACE_URL, UUID, uuid5
 
+from signoff.configuring import ConfigInForce
 from signoff.errors import InvalidAnswer, NotFound, SignoffError, Unavailable
 from signoff.items import Checkpoint
 from signoff.runs.attempt import before_remote_run
@@ -36,9 +37,9 @@ class RunFailed(SignoffError):
 
 
 class ServerEngine:
-    def __init__(self, catalog: ServerCatalog, database: Database) -> None:
+    def __init__(self, catalog: ServerCatalog, database: Database, config: ConfigInForce) -> None:
         self._link, self._mirror = catalog.link, Mirror(database)
-        self.store = ServerStore(self._link)
+        self.store, self.config = ServerStore(self._link), config
 
     @property
     def trouble(self) -> str | None:
@@ -73,6 +74,7 @@ class ServerEngine:
 
     def take_up(self, jobs: Sequence[Job]) -> tuple[Sequence[Job], Reading]:
         """After a crash or a lost response, finds the job's run instead of sending it again."""
+        self.config.refresh()
         job = jobs[0]
         origin = job.thread.origin
         # The runs first: one that arrives after this look then shows as a busy or changed thread.

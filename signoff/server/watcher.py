@@ -55,6 +55,7 @@ class ServerWatcher(Watch):
             self._observe_all(changed, BATCH)
 
     def observe(self, *thread_ids: str) -> None:
+        self._engine.config.refresh()
         known, seen = self._sightings.origins(thread_ids), []
         with suppress(Unavailable):
             # While the server is away, a page shows what was last known and does not wait for it.
