@@ -31,7 +31,8 @@ def abandon(attempt: Attempt, locks: Locks, engine: Home, *, then: Callable[[], 
                     then()
                 # Asking shows when a cut connection has lost the lock.
                 while is_ours and locks.taken(stopping.LOCK, ids):
-                    with suppress(SignoffError):  # Its run may have begun after it was stopped.
+                    # Its run may have begun after the stop. A closed desk has no client left.
+                    with suppress(SignoffError, RuntimeError):
                         engine.cancel(job.thread.origin, job.token)
                     if attempt.over.wait(LOOK_SECONDS):
                         break

@@ -45,7 +45,7 @@ class Attempt:
         self.locks = ExitStack()
         self._ledger, self._stopping, self._gives_up = ledger, stopping, gives_up
         self._writing, self._naming = threading.RLock(), threading.Lock()
-        self._may_repeat = self._has_lost_a_write = False
+        self._may_repeat = self._has_lost_a_write = self._is_concluding = False
         self._named: set[str] = set()
         self._context = Context()
 
@@ -61,7 +61,7 @@ class Attempt:
     def is_stopped(self) -> bool:
         now = time.monotonic()
         if self.jobs and now > self._trusted_at + TRUST_SECONDS and not self.over.is_set():
-            if self._stopping.is_stopped(self.jobs[0]):
+            if self._stopping.is_stopped(self.jobs[0]) and not self._is_concluding:
                 self.stopped.set()
             self._trusted_at = now
         return self.stopped.is_set()
@@ -92,6 +92,13 @@ class Attempt:
             self._may_repeat = False
         return result
 
+    def conclude(self, finish: Callable[[], bool]) -> None:
+        """That takes the jobs away, as a stop would. `finish` says whether none came first."""
+        self._is_concluding = True
+        if not self.keep_trying(finish):
+            self.stopped.set()
+            raise Stopped
+
     def keep_trying(self, work: Callable[[], T]) -> T:
         """Waits out a full disk or a lock: to give up would be to run a node again."""
         is_logged = False
@@ -109,7 +116,7 @@ class Attempt:
                 raise Stopped
 
     def before(self, task: PregelExecutableTask) -> None:
-        self.check()
+        self.keep_trying(self.check)
         if task.retry_policy:
             before_each_try(task, self.check)
         if self._may_repeat and task.name != START and is_top_level(task):

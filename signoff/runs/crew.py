@@ -128,9 +128,8 @@ class Crew:
             if jobs[0].attempt == 1:
                 log.warning("A job must wait", extra={"facts": _facts(jobs[0], why=str(error))})
             return
-        finish = partial(ledger.finish, jobs, outcomes, outlook, may_repeat=attempt.leaves_doubt)
-        if not attempt.keep_trying(finish):
-            raise Stopped
+        doubt = attempt.leaves_doubt
+        attempt.conclude(lambda: ledger.finish(jobs, outcomes, outlook, may_repeat=doubt))
         for job in jobs:
             if job.id in outcomes:
                 kind = outcome.kind if (outcome := outcomes[job.id]) else "ended"

@@ -91,7 +91,8 @@ class Workers(Crew):
         thread.start()
 
     def _is_needed(self) -> bool:
-        return self._closing_since is None and threading.current_thread() in self._takes_starts
+        with self._new_job:
+            return self._closing_since is None and threading.current_thread() in self._takes_starts
 
     def _work(self, starts: bool) -> None:
         seen, was_failing = -1, False  # Jobs may be stored already.
@@ -133,10 +134,11 @@ class Workers(Crew):
             self._look.clear()
             for attempt in self._running.all():
                 with suppress(SignoffError):  # The workers report it.
-                    if attempt.is_stopped() and self._running.remove(attempt):
+                    if attempt.is_stopped():
                         self._replace(attempt)
 
     def _replace(self, attempt: Attempt) -> None:
-        abandon(attempt, self._locks, self._engine, then=self.wake)
-        if (starts := self._takes_starts.pop(attempt.worker, None)) is not None:
-            self._add_worker(starts=starts)
+        with self._new_job:  # Or its worker, if it has just got free, could take another job.
+            if self._running.remove(attempt):
+                abandon(attempt, self._locks, self._engine, then=self.wake)
+                self._add_worker(starts=self._takes_starts.pop(attempt.worker))

@@ -64,6 +64,8 @@ class FolderLocks:
         finally:
             if folder in _descriptors:
                 _descriptors.remove(folder)
+                # Closing is not enough while a process that was just forked has a copy.
+                fcntl.fcntl(folder, fcntl.F_OFD_SETLK, _FLOCK.pack(fcntl.F_UNLCK, 0, 0, 0, 0))
                 os.close(folder)
 
 

@@ -24,6 +24,8 @@ LINGER_SECONDS = 1.0
 def serve(settings: Settings, *, host: str, port: int, samples: bool, workers: int) -> None:
     """Serve until interrupted. An unusable login or database raises before anything listens."""
     login = Login.read(read_secrets(), settings)
+    # Until Uvicorn takes signals over, and afterwards, when it raises the one that it got again.
+    service.on_first_signal(lambda _: sys.exit())
     desk = access.open_desk(
         settings, has_login=login is not None, samples=samples, workers=workers
     ).desk
@@ -44,23 +46,23 @@ def serve(settings: Settings, *, host: str, port: int, samples: bool, workers: i
         finally:
             await asyncio.to_thread(desk.close)
 
-    # Uvicorn raises the signal again once it has shut down.
-    service.on_first_signal(lambda _: sys.exit())
     script = SITE / "app.py"
     bundled = tomllib.loads((SITE / ".streamlit" / "config.toml").read_text(encoding="utf-8"))
     # Streamlit puts the launcher's folder on sys.path. Under `python -m signoff` that is the
     # package itself, whose modules would then hide a graph's own `settings` or `errors`.
     sys.argv = [str(script)]
     routes = [health.route(desk)] if login or not settings.refusal(host) else []
-    st.App(script, lifespan=lifespan, routes=routes, middleware=[Middleware(_linger)]).run(
-        config={
-            **dict(_dotted(bundled)),
-            "server.address": host,
-            "server.port": port,
-            "server.headless": True,
-            "logger.hideWelcomeMessage": True,  # it would ask a third party for our address
-        }
-    )
+    app = st.App(script, lifespan=lifespan, routes=routes, middleware=[Middleware(_linger)])
+    with desk:
+        app.run(
+            config={
+                **dict(_dotted(bundled)),
+                "server.address": host,
+                "server.port": port,
+                "server.headless": True,
+                "logger.hideWelcomeMessage": True,  # it would ask a third party for our address
+            }
+        )
 
 
 def _linger(app: ASGIApp) -> ASGIApp:

@@ -13,6 +13,7 @@ import psycopg
 import pytest
 
 from signoff import Desk
+from signoff.care import Care
 from signoff.errors import StorageError
 from signoff.runs import queue, workers
 from signoff.site import SITE
@@ -167,6 +168,15 @@ def test_a_decision_is_not_stored_without_its_job(db, open_desk, start):
     with pytest.raises(Exception, match="procrastinate_jobs"):
         clerk.decide(item.id, "approve", by="lee")
     assert (clerk.waiting(), rows(db, "signoff_decisions", "signoff_jobs")) == ([item], [[], []])
+
+
+def test_a_database_that_was_emptied_takes_no_decision_and_fails_health(db, desk, start):
+    (item,) = start(desk, "payment").items
+    with psycopg.connect(db, autocommit=True) as connection:
+        connection.execute("ALTER SCHEMA public RENAME TO gone; CREATE SCHEMA public")
+    for act in (lambda: desk.decide(item.id, "approve", by="lee"), Care(desk).health):
+        with pytest.raises(StorageError, match="does not exist"):
+            act()
 
 
 def test_workers_wake_on_a_notification(db, open_desk, clerk, monkeypatch):

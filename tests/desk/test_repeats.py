@@ -158,15 +158,20 @@ def test_a_recovered_job_that_hangs_holds_up_no_new_one(
     clerk = open_desk(graphs, workers=0)
     worker = processes.Process(target=children.work_for_ever, args=(db, hazards.graphs))
     worker.start()
-    clerk.decide(start(clerk, "hanging").items[0].id, "reply", "yes", by="lee")
-    until(lambda: world.effects("entered"))
+    for _ in range(2):
+        clerk.decide(start(clerk, "hanging").items[0].id, "reply", "yes", by="lee")
+    until(lambda: len(world.effects("entered")) == 2)
     worker.kill()
     worker.join()
 
     monkeypatch.setattr(running, "ALONE_SECONDS", 0.1)
     desk = open_desk(graphs)
     try:
-        until(lambda: len(world.effects("entered")) == 2)
+        until(lambda: len(world.effects("entered")) == 3)
         assert start(desk, "payment").status == "waiting"
+        # Another recovery must wait for it, which no monitor should take for health.
+        assert len(world.effects("entered")) == 3
+        monkeypatch.setattr(running, "STUCK_SECONDS", 0)
+        until(lambda: desk._workers.count_stuck() == 4)
     finally:
         hazards.release(world)

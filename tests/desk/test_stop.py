@@ -9,8 +9,9 @@ import pytest
 
 from signoff import Conflict, Desk
 from signoff.care import Care
-from signoff.runs import pulse, running
+from signoff.runs import attempt, pulse, running
 from signoff.site import SITE
+from signoff.storage.ledger import Ledger
 from tests import flows, hazards
 from tests.browser.driving import until
 from tests.desk import children
@@ -196,6 +197,20 @@ def test_on_a_server_a_retry_passes_nothing_that_may_be_a_breakpoint(open_desk, 
     desk.retry(thread_id, by="lee")
     assert [item.format for item in desk.wait(thread_id).items] == ["breakpoint"]
     assert len(world.effects("entered")) == 1
+
+
+def test_a_job_that_has_just_ended_is_not_taken_for_a_stopped_one(desk, start, monkeypatch):
+    monkeypatch.setattr(attempt, "TRUST_SECONDS", 0)
+    finish, seen = Ledger.finish, []
+
+    def finish_and_look(*args, **kwargs):
+        is_stored = finish(*args, **kwargs)
+        seen.extend(each.is_stopped() for each in desk._workers._running.all())
+        return is_stored
+
+    monkeypatch.setattr(Ledger, "finish", finish_and_look)
+    start(desk, "chain")
+    assert until(lambda: seen) == [False]
 
 
 def test_health_fails_while_every_worker_is_stuck(open_desk, graphs, hang, world, monkeypatch):
