@@ -166,6 +166,9 @@ def report(checked: "Report", as_json: bool) -> None:
         for text in filter(None, [line.detail, line.fix and f"Fix: {line.fix}"]):
             for row in textwrap.wrap(text, max(width - len(indent), 40), break_on_hyphens=False):
                 say(indent + row)
+    if checked.toml:  # Neither wrapped nor indented, so that it can be pasted.
+        say("\nFor signoff.toml. If it has this table already, set these keys there:\n")
+        say(checked.toml)
     counts = Counter(line.verdict for line in checked.lines)
     return say(f"\n{checked.graph}: " + ", ".join(f"{n} {name}" for name, n in counts.items()))
 

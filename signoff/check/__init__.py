@@ -8,10 +8,11 @@ from datetime import UTC, datetime
 from typing import Any
 
 from signoff.catalog import Catalog
-from signoff.check import checkpoints, pauses, recovery, routes, state
+from signoff.check import checkpoints, holds, pauses, recovery, routes, state, toml
 from signoff.check.answers import Answers
 from signoff.check.report import Line, Report
 from signoff.check.walk import walk
+from signoff.config import Config
 from signoff.secrets import Secrets
 from signoff.values import one_line
 
@@ -24,6 +25,7 @@ LINES = {
     "A pause survives a restart": pauses.restart,
     "Recovery keeps the state and repeats no finished node": recovery.judge,
     "State round-trips strictly and holds no secret": checkpoints.contents,
+    "Its items can be decided, and are not held": holds.judge,
 }
 
 
@@ -33,14 +35,17 @@ def check(
     input: Any,
     *,
     context: Mapping[str, Any] | None = None,
+    config: Config | None = None,
     answers: Sequence[Any] = (),
     approve_all: bool = False,
     max_pauses: int = 20,
     allow_types: Collection[str] = (),
 ) -> Report:
-    """Really runs the graph's nodes, on a temporary database."""
+    """Really runs the graph's nodes, on a temporary database. `config` may supply `context`."""
+    declared = (config or Config()).of(graph)
+    context = declared.context if context is None else context
     given = Answers(answers, approve_all, max_pauses)
-    walked = walk(catalog, graph, input, context, given, allow_types)
+    walked = walk(catalog, graph, input, context, declared, given, allow_types)
     secrets = Secrets()
     runs = [[run.input, run.output, [q.value for q in run.questions]] for run in walked.runs]
     secrets.learn([input, context, answers, runs])
@@ -48,9 +53,12 @@ def check(
     def told(text: str) -> str:
         return one_line(secrets.hide(text), 700)
 
-    lines = []
+    lines: list[Line] = []
+    mends: list[str] = []
     for number, (title, judge) in enumerate(LINES.items(), start=1):
         found = judge(walked)
         node, fix = found.node and told(found.node), found.fix and told(found.fix)
         lines.append(Line(number, title, found.verdict, node, told(found.detail), fix))
-    return Report(graph, datetime.now(UTC), lines, given.misfit and told(given.misfit))
+        mends += found.toml
+    table = secrets.hide(toml.table(graph, mends)) if mends else None
+    return Report(graph, datetime.now(UTC), lines, given.misfit and told(given.misfit), table)

@@ -48,10 +48,18 @@ class Answers:
     def __init__(self, listed: Sequence[Any], approve_all: bool, limit: int) -> None:
         self._listed, self._approve_all, self._limit = listed, approve_all, limit
         self.given = 0
+        self._sent: dict[str, Answer] = {}
+        self._taken_back: dict[str, Answer] = {}
         self.misfit: str | None = None
 
     def next(self, item: Item) -> Answer | Finding:
         """The answer to this item, or why there is none."""
+        if answer := self._taken_back.pop(item.interrupt_id, None):
+            try:
+                formats.answer(item, *answer)
+            except InvalidAnswer:
+                return Finding("HOLD", "The run was stopped at the fault of line 4.", item.node)
+            return answer
         is_listed, number = self.given < len(self._listed), self.given + 1
         if not (is_listed or self._approve_all):
             fix = f"Add answer {number} to the file, or add --approve-all."
@@ -66,12 +74,18 @@ class Answers:
         try:
             formats.answer(item, *answer)
         except InvalidAnswer as error:
+            if item.held:
+                return Finding("HOLD", "The run was stopped at the fault of line 9.", item.node)
             what = f"Answer {number}" if is_listed else "An approval"
             said = f"{what} does not fit the question of {item.node}: {error}"
             self.misfit = said if is_listed else None
             return Finding("HOLD", said, item.node, "Give an answer that fits, with --answers.")
-        self.given = number
+        self.given, self._sent[item.interrupt_id] = number, answer
         return answer
+
+    def take_back(self) -> None:
+        """A question has changed. Those that are asked anew get the answers that they had."""
+        self._taken_back = dict(self._sent)
 
 
 def _meant(entry: Any, item: Item) -> Answer:

@@ -1,33 +1,36 @@
 """Lines 4 to 6: a node that paused, beside the same node when it ran again."""
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import replace
 
+from signoff.check import toml
+from signoff.check.changes import Change, volatile_for
 from signoff.check.failing import UNTRACKED
-from signoff.check.report import Finding, fault
+from signoff.check.report import Finding, failed, fault
 from signoff.check.runs import Call, Run
 from signoff.check.walk import Walk
-from signoff.values import counted
+from signoff.values import counted, one_line
 
 _NO_QUESTION = "No node asked with this input, so none ran again."
 _UNSEEN = "Effects of other kinds, such as an HTTP request or a written file, cannot be seen."
+_COMPUTE = "compute the value in one node, and ask in the next."
+_VOLATILE = (
+    "Declare {} volatile in signoff.toml only if it does not matter to the decision: the answer "
+    "then counts for a value that nobody saw, in every question of the graph. Otherwise "
+)
 
 
 def same_question(walk: Walk) -> Finding:
-    faults, compared = [], 0
-    fix = "Compute the proposal in an earlier node, and only read it from the state here."
-    for before, run in _resumed(walk):
-        shown, again = ([q.value for q in each.questions] for each in (before, run))
-        if len(run.calls) > 1 and all(value in again for value in shown):
-            again = shown  # Tools that run side by side ask in any order.
-        changed = [_where(old, new) for old, new in zip(shown, again, strict=False) if old != new]
-        if changed:
-            place = f" (at {changed[0]})" if changed[0] else ""
-            said = f"{run.name} asked something else when it ran again{place}."
-            faults.append(fault(run.name, said, fix))
-        elif len(again) < len(shown) and run.end != "failed":
-            faults.append(fault(run.name, f"{run.name} did not ask when it ran again.", fix))
-        compared += bool(shown) and len(again) >= len(shown)
+    """The desk's own comparison has judged, so this is what a reviewer would meet."""
+    faults = [fault(change.node, _told(change), _COMPUTE.capitalize()) for change in walk.changes]
+    for node in walk.unasked:
+        said = f"{node} did not ask when it ran again, so its thread would fail."
+        faults.append(fault(node, said, "Decide in one node whether to ask, and ask in the next."))
+    if allowed := volatile_for(walk.changes, ()):
+        declared = volatile_for(walk.changes, walk.config.volatile)
+        fix = _VOLATILE.format(_named(allowed)) + _COMPUTE
+        return replace(failed(faults), fix=fix, toml=[f"volatile = {toml.value(declared)}"])
+    compared = sum(bool(before.questions and run.questions) for before, run in _resumed(walk))
     resumed = {before for before, _ in _resumed(walk)}
     left = [
         run for run in walk.runs if run.end == "paused" and run.questions and run not in resumed
@@ -35,7 +38,8 @@ def same_question(walk: Walk) -> Finding:
     if left and not (faults or walk.stop):
         said = f"{left[0].name} asked, and the run ended before it ran again."
         return Finding("HOLD", said, left[0].name, "Answer so that the run goes on.")
-    held = f"Nodes asked the same on {counted(compared, 'rerun')}."
+    held = f"Nodes asked the same on {counted(compared, 'rerun')}"
+    held += ", apart from what is volatile." if walk.config.volatile else "."
     return walk.verdict(faults, held if compared else "" if walk.stop else _NO_QUESTION)
 
 
@@ -97,11 +101,13 @@ def _repeats(walk: Walk, before: Run, run: Run) -> Iterator[tuple[Call, Run]]:
                     break
 
 
-def _where(old: Any, new: Any) -> str:
-    """The path to the first difference. The values are not shown: they may be secret."""
-    if isinstance(old, list) and isinstance(new, list):
-        old, new = dict(enumerate(old)), dict(enumerate(new))
-    if not (isinstance(old, dict) and isinstance(new, dict)):
-        return ""
-    key = next(key for key in old | new if old.get(key, ...) != new.get(key, ...))
-    return f"{key}.{_where(old.get(key), new.get(key))}".rstrip(".")
+def _told(change: Change) -> str:
+    said = f"{change.node} asked something else when it ran again (at {_named(change.fields)})"
+    if change.can_allow:
+        return f"{said}, so a reviewer would be asked twice."
+    return f"{said}, which `volatile` cannot allow."
+
+
+def _named(fields: list[str]) -> str:
+    more = f" and {len(fields) - 5} more" if len(fields) > 5 else ""
+    return ", ".join(one_line(name, 50) for name in fields[:5]) + more

@@ -1,10 +1,11 @@
 """What a check finds."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-Verdict = Literal["PASS", "FAIL", "HOLD"]
+Verdict = Literal["PASS", "FAIL", "HOLD", "NOTE"]
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,8 @@ class Finding:
     detail: str
     node: str | None = None
     fix: str | None = None
+    toml: Sequence[str] = ()
+    """The lines that mend it, for the graph's table in signoff.toml."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,8 @@ class Report:
     lines: list[Line]
     misfit: str | None
     """Why one of the given answers could not be used: the caller's fault, not the graph's."""
+    toml: str | None
+    """What mends its lines, in one table, since TOML refuses the same table twice."""
 
     def passes(self, *, strict: bool) -> bool:
         barred = ("FAIL", "HOLD") if strict else ("FAIL",)
@@ -40,7 +45,8 @@ class Report:
 
     def as_json(self) -> dict[str, Any]:
         lines = [asdict(line) for line in self.lines]
-        return {"graph": self.graph, "at": self.at.isoformat(), "lines": lines}
+        mends = {"toml": self.toml} if self.toml else {}
+        return {"graph": self.graph, "at": self.at.isoformat(), "lines": lines} | mends
 
 
 def failed(faults: list[Finding]) -> Finding:

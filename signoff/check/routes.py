@@ -1,5 +1,6 @@
 """Line 3: where routers lead, and whether the wiring has a way out."""
 
+from bisect import bisect
 from collections.abc import Iterator
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
@@ -10,6 +11,7 @@ from langgraph.types import Send
 from signoff.check.report import Finding, fault
 from signoff.check.runs import Run, levels
 from signoff.check.walk import Walk
+from signoff.runs.engine import _NO_LIMITS
 
 _MAP_IT = "Add it to the edge's destinations, or return one that is there."
 
@@ -29,7 +31,26 @@ def destinations(walk: Walk) -> Finding:
         last = walk.runs[-1].name
         said = f"The run reached its recursion limit at {last}."
         faults.append(fault(last, said, "Let the loop end, or raise recursion_limit."))
+    elif node := _out_of_steps(walk):
+        said = f"The run reached its step_limit of {walk.config.step_limit:,} at {node}."
+        faults.append(fault(node, said, "Let the loop end, or raise step_limit in signoff.toml."))
     return walk.verdict(faults, "The wiring has a way to the end, and each route taken exists.")
+
+
+def _out_of_steps(walk: Walk) -> str | None:
+    """Counted here as LangGraph does, since its own count begins anew at each forced failure."""
+    if (walk.graph.config or {}).get("recursion_limit") not in _NO_LIMITS:
+        return None
+    first: dict[str, dict[int, int]] = {}
+    for run in walk.runs:
+        if run.level is None or (run.level.config or {}).get("recursion_limit") not in _NO_LIMITS:
+            continue
+        by_job = first.setdefault(run.namespace, {})
+        # A new run spends step -1 on its input.
+        start = by_job.setdefault(bisect(walk.jobs, run.leg), run.step if by_job else -1)
+        if run.end == "finished" and run.step > start + walk.config.step_limit:
+            return run.name
+    return None
 
 
 def _taken(run: Run, walk: Walk) -> Iterator[Finding]:

@@ -37,8 +37,11 @@ class Stopped(RuntimeError):
 class Trace(BaseCallbackHandler):
     raise_error = True
 
-    def __init__(self, graph: Graph, before_node: Callable[[Run], None]) -> None:
-        self._graph, self._before_node = graph, before_node
+    def __init__(
+        self, graph: Graph, before_node: Callable[[Run], None], *, has_limit: bool
+    ) -> None:
+        """`has_limit` says that the operator has chosen how many steps a run may take."""
+        self._graph, self._before_node, self._has_limit = graph, before_node, has_limit
         self.runs: list[Run] = []
         self.leg = 0
         self.halt: Finding | None = None
@@ -170,7 +173,7 @@ class Trace(BaseCallbackHandler):
 
     def _admit(self, run: Run) -> None:
         self._steps.add((run.namespace, run.step))
-        if len(self._steps) > MAX_STEPS:
+        if len(self._steps) > MAX_STEPS and not self._has_limit:
             said = f"The run was stopped after {MAX_STEPS} steps with no question and no end."
             self.halt = self.halt or Finding("HOLD", said, run.name, "Look for an endless loop.")
         if self.halt or (self.only_again and not run.earlier):

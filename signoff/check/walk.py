@@ -4,6 +4,7 @@ import logging
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, cast
@@ -14,17 +15,23 @@ from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 
 from signoff.catalog import Catalog, Graph
 from signoff.check.answers import Answers
+from signoff.check.changes import Change, change_of, volatile_for
 from signoff.check.failing import Failing
 from signoff.check.report import Finding, failed, fault
 from signoff.check.runs import Run
 from signoff.check.trace import Trace
+from signoff.config import Config, GraphConfig
 from signoff.desk import Desk
-from signoff.formats import breakpoint
-from signoff.items import Item, Thread
+from signoff.formats import breakpoint, comparing
+from signoff.formats.comparing import Span
+from signoff.items import Decision, Item, Thread
 from signoff.runs.attach import attach
 from signoff.runs.engine import Engine
 from signoff.runs.job import carry_out
+from signoff.runs.langgraph_private import interrupt_id
+from signoff.storage.configs import Configs
 from signoff.storage.ledger import Ledger
+from signoff.storage.queries import Queries
 from signoff.storage.rows import Origin
 from signoff.storage.saver import Saver
 from signoff.storage.sqlite import Sqlite
@@ -39,11 +46,22 @@ class Walk:
     """All that the lines judge."""
 
     graph: Graph
+    config: GraphConfig
+    context: dict[str, Any]
     serde: SerializerProtocol
     runs: list[Run]
     failing: Failing
     checkpoints: list[CheckpointTuple] = field(default_factory=list)
     """Oldest first, read with no regard to types."""
+    jobs: list[int] = field(default_factory=lambda: [1])
+    """The first leg of the start and of each answer. The others follow forced failures."""
+    states: list[Any] = field(default_factory=list)
+    """At each pause."""
+    changes: list[Change] = field(default_factory=list)
+    unasked: list[str] = field(default_factory=list)
+    """The nodes that ended without the question that they, or what they called, had asked."""
+    too_large: list[str] = field(default_factory=list)
+    """The nodes whose items were held for their size."""
     restarts: int = 0
     """The pauses that a new connection found as they were left."""
     lost_pause: Finding | None = None
@@ -66,27 +84,37 @@ def walk(
     graph: str,
     input: Any,
     context: Mapping[str, Any] | None,
+    config: GraphConfig,
     answers: Answers,
     allow_types: Collection[str],
 ) -> Walk:
     with TemporaryDirectory(prefix="signoff-check-") as folder, _quiet(), ExitStack() as stack:
-        walker = _Walker(catalog, graph, Path(folder, "check.db"), allow_types)
+        walker = _Walker(catalog, graph, config, Path(folder, "check.db"), allow_types)
         stack.callback(walker.close)
         walker.desk.submit(graph, input, context=context, thread_id=THREAD)
+        walker.walk.context = dict(context or {})
         walker.walk.stop = walker.follow(answers)
         walker.walk.checkpoints = walker.stored()
         return walker.walk
 
 
 class _Walker:
-    def __init__(self, catalog: Catalog, graph: str, path: Path, types: Collection[str]) -> None:
-        self._catalog, self._path, self._types = catalog, path, types
+    def __init__(
+        self, catalog: Catalog, graph: str, config: GraphConfig, path: Path, types: Collection[str]
+    ) -> None:
+        self._catalog, self._name, self._path, self._types = catalog, graph, path, types
         shape, failing = catalog[graph].graph, Failing()
-        self._trace: Trace = Trace(shape, lambda run: failing.before_node(self._trace, run))
+        self._trace: Trace = Trace(
+            shape,
+            lambda run: failing.before_node(self._trace, run),
+            has_limit="step_limit" in config.model_fields_set,
+        )
+        self._changed_ids: set[str] = set()
         self._connect()
         allowed = [tuple(name.rsplit(".", 1)) for name in types]
         saver = cast(Saver, attach(shape, self._database, allowed).checkpointer)
-        self.walk = Walk(shape, saver.serde, self._trace.runs, failing)
+        self.walk = Walk(shape, config, {}, saver.serde, self._trace.runs, failing)
+        self._put_config_in_force()
 
     def close(self) -> None:
         self._engine.release_loop()
@@ -94,6 +122,7 @@ class _Walker:
 
     def follow(self, answers: Answers) -> Finding | None:
         """Goes on until the end, or says why it stopped."""
+        decision: Decision | None = None
         while True:
             leg, thread = self._trace.leg + 1, self._work()
             if self._trace.halt:
@@ -105,6 +134,10 @@ class _Walker:
                 return None
             if thread.status != "waiting":
                 return self._broken(thread)
+            self.walk.states.append(thread.values)
+            self.walk.too_large += [self._asker(i) for i in thread.items if i.held_for == "size"]
+            if decision and (stop := self._allow_change(decision, thread.items, answers)):
+                return stop
             if lost := self._restart(thread.items):
                 self.walk.lost_pause = lost
                 return Finding("HOLD", "The run was stopped at the fault of line 6.", lost.node)
@@ -112,9 +145,10 @@ class _Walker:
             if isinstance(answer, Finding):
                 # Not after an answer: the node might do what was approved before it asks.
                 if not answers.given and item.format != breakpoint.NAME:
-                    self._ask_again()
+                    self._ask_again(thread.items)
                 return answer
-            self.desk.decide(item.id, answer[0], answer[1], by=THREAD, note=answer[2])
+            self.walk.jobs.append(self._trace.leg + 1)
+            decision = self.desk.decide(item.id, answer[0], answer[1], by=THREAD, note=answer[2])
 
     def stored(self) -> list[CheckpointTuple]:
         loose = JsonPlusSerializer(allowed_msgpack_modules=None, pickle_fallback=True)
@@ -132,6 +166,16 @@ class _Walker:
             allow_types=self._types,
         )
         self._engine = cast(Engine, self.desk._engine)
+
+    @property
+    def _volatile(self) -> list[str]:
+        return volatile_for(self.walk.changes, self.walk.config.volatile)
+
+    def _put_config_in_force(self) -> None:
+        """Only what bears on a thread that the desk starts itself."""
+        own = GraphConfig(volatile=self._volatile, step_limit=self.walk.config.step_limit)
+        content = Config(graphs={self._name: own}).as_json()
+        Configs(self._database).store(content, THREAD, replace=True)
 
     def _work(self) -> Thread:
         """Jobs run here and not on a worker, so that one event loop outlasts the connections."""
@@ -161,11 +205,48 @@ class _Walker:
         self.walk.restarts += 1
         return None
 
-    def _ask_again(self) -> None:
+    def _allow_change(self, sent: Decision, items: list[Item], answers: Answers) -> Finding | None:
+        """If the desk withheld an answer, goes on as the report will suggest, once a question."""
+        decision = Queries(self._database).decision(sent.id)
+        if not (decision and decision.state == "stale"):
+            return None
+        for item in items:
+            if change := change_of(self._asker(item), item.changed, self._volatile):
+                self.walk.changes.append(change)
+                if not change.can_allow or item.interrupt_id in self._changed_ids:
+                    said = "The run was stopped at the fault of line 4."
+                    return Finding("HOLD", said, change.node)
+                self._changed_ids.add(item.interrupt_id)
+                self._put_config_in_force()
+                answers.take_back()
+        return None
+
+    def _ask_again(self, items: list[Item]) -> None:
         """Runs the asking nodes once more, with no answer, and nothing after them."""
-        self._trace.only_again = True
+        self._trace.only_again, began, asking = True, datetime.now(UTC), self._paused()
         with suppress(Exception, SystemExit):  # The trace has it.
             self._engine.run_unguarded(self._origin)
+        now = Span(began, datetime.now(UTC))
+        again = {each.interrupt_id: each for each in self._engine.read(self._origin).pauses}
+        for item in items:
+            if other := again.get(item.interrupt_id):
+                payload, then = comparing.asked(other), Span(item.since, began)
+                found = comparing.differences(item, payload, then, now)
+                if change := change_of(self._asker(item), found, self.walk.config.volatile):
+                    self.walk.changes.append(change)
+        reruns = {run.earlier: run for run in self._trace.runs if run.earlier and run.began}
+        for run in asking:
+            last = next((reruns[each] for each in (run, *run.ancestors) if each in reruns), None)
+            if last and last.end in ("finished", "stopped") and not last.questions:
+                self.walk.unasked.append(last.name)
+
+    def _asker(self, item: Item) -> str:
+        """An item names its node without those that hold it."""
+        for run in reversed(self._trace.runs):
+            ids = (interrupt_id(run.task, index) for index in range(len(run.questions)))
+            if item.interrupt_id in ids:
+                return run.name
+        return item.node
 
     def _paused(self) -> list[Run]:
         runs = (run for run in self._trace.runs if run.leg == self._trace.leg)
@@ -173,6 +254,11 @@ class _Walker:
 
     def _broken(self, thread: Thread) -> Finding:
         self.walk.error = error = thread.error or "It neither asks nor ends."
+        if any(failure.no_longer_asks for failure in self._engine.read(self._origin).failures):
+            reruns = [r for r in self._trace.runs if r.leg == self._trace.leg and r.earlier]
+            ended = [r.name for r in reruns if r.end == "finished"] or [r.name for r in reruns]
+            self.walk.unasked += ended[-1:]
+            return Finding("HOLD", "The run was stopped at the fault of line 4.", *ended[-1:])
         raised = [r for r in self._trace.runs if r.leg == self._trace.leg and r.end == "failed"]
         if not raised and (paused := self._paused()):
             said = f"The pause at {paused[0].name} cannot be stored and read back: {error}"

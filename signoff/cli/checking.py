@@ -4,7 +4,7 @@ import getpass
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -17,10 +17,14 @@ from signoff.cli.options import (
     Graphs,
     chosen,
     has_database,
-    open_desk,
     parse,
 )
 from signoff.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from signoff.catalog import Catalog
+    from signoff.check.report import Report
+    from signoff.config import Config
 
 _RUNS = (
     "This really runs the nodes of {graph!r}, with their tool and model calls, on a temporary "
@@ -32,8 +36,9 @@ _UNANSWERED = (
 )
 _ANSWERED = (
     "It answers up to {most} of its questions, so THE GUARDED ACTIONS WILL REALLY HAPPEN, as often "
-    "as under a reviewer. A node runs once each time the graph reaches it, and one that waits for "
-    "an answer runs again from its start for every answer that is given meanwhile."
+    "as under a reviewer. A node runs once each time the graph reaches it, and one that asks runs "
+    "again from its start for each answer to it. If its question has changed by then, it runs once "
+    "more and gets the same answer to the changed question."
 )
 
 
@@ -42,7 +47,10 @@ def check(
     input: Annotated[
         str, typer.Option(help="The input. A JSON string is one user message.", metavar="JSON")
     ],
-    context: Annotated[str | None, typer.Option(help="Runtime context.", metavar="JSON")] = None,
+    context: Annotated[
+        str | None,
+        typer.Option(help="Runtime context. Default: the one in signoff.toml.", metavar="JSON"),
+    ] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Run without asking first.")] = False,
     answers: Annotated[
         Path | None,
@@ -63,12 +71,14 @@ def check(
     from signoff import check as checks
     from signoff.catalog import Catalog
     from signoff.check.answers import read_answers
+    from signoff.configuring import OwnConfig
 
     named, given = chosen(db, graphs, assume_graph, config), parse(input, "--input")
     values = None if context is None else parse(context, "--context")
     listed = read_answers(answers) if answers else []
     catalog = Catalog(named.graphs)
     catalog[graph]  # A misspelt name is refused before anyone is asked.
+    own = OwnConfig(catalog, named.config, replaces=False).content
     _get_consent(graph, max_pauses if approve_all else min(len(listed), max_pauses), yes)
     with redirect_stdout(sys.stderr):  # What nodes print is no part of the report.
         report = checks.check(
@@ -76,6 +86,7 @@ def check(
             graph,
             given,
             context=values,
+            config=own,
             answers=listed,
             approve_all=approve_all,
             max_pauses=max_pauses,
@@ -83,12 +94,28 @@ def check(
         )
     printing.report(report, as_json)
     if has_database(named):
-        with open_desk(named.model_copy(update={"assume_graph": None}), workers=0) as desk:
-            desk.as_user(getpass.getuser()).save_check(graph, report.as_json())
+        _save(report, str(named.db), catalog, own)
     if report.misfit:
         raise InvalidInput(report.misfit)
     if not report.passes(strict=strict):
         raise typer.Exit(1)
+
+
+def _save(report: "Report", db: str, catalog: "Catalog", own: "Config | None") -> None:
+    """Not with `Desk.open`, which would put a file that is only being tried in force."""
+    from signoff.config import Config
+    from signoff.desk import Desk
+    from signoff.storage.database import open_database
+
+    catalog.config = used = own or Config()
+    with Desk(open_database(db, catalog.store_index), catalog, 0, watch=False) as desk:
+        desk.as_user(getpass.getuser()).save_check(report.graph, report.as_json())
+    if catalog.config.of(report.graph).model_dump() != used.of(report.graph).model_dump():
+        printing.say(
+            "The signoff.toml that is in force for the database says something else of this "
+            "graph, and the check did not use it: `signoff config load` replaces it.",
+            err=True,
+        )
 
 
 def _get_consent(graph: str, most_answers: int, yes: bool) -> None:

@@ -10,7 +10,7 @@ from signoff.items import Workflow
 from signoff.ui import diagram, text, visit, wording
 from signoff.user_desk import UserDesk
 
-VERDICTS: dict[str, text.Tone] = {"PASS": "good", "FAIL": "bad", "HOLD": "warn"}
+VERDICTS: dict[str, text.Tone] = {"PASS": "good", "FAIL": "bad", "HOLD": "warn", "NOTE": "info"}
 
 
 def draw(user: UserDesk, workflow: Workflow) -> None:
@@ -42,6 +42,9 @@ def _check(workflow: Workflow, report: dict[str, Any] | None) -> None:
         return
     text.muted(wording.moment(datetime.fromisoformat(report["at"]), visit.current().timezone))
     text.show(text.tag("ul", *map(_line, report["lines"]), css="so-list"))
+    if lines := report.get("toml"):
+        text.muted("For signoff.toml. If it has this table already, set these keys there:")
+        st.code(lines, language="toml")
 
 
 def _line(line: dict[str, Any]) -> text.Html:

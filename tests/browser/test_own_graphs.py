@@ -386,7 +386,7 @@ def test_graphs_page_shows_steps_state_load_errors_and_the_last_check(project, p
     check = [sys.executable, "-m", "signoff", "check", "billing", "--yes", "--input", "{}"]
     subprocess.run([*check, "--graphs", "langgraph.json", "--db", "signoff.db"], cwd=project)
     page.goto("/graphs?graph=billing")
-    expect(page.locator(".so-list .so-badge")).to_have_count(8)
+    expect(page.locator(".so-list .so-badge")).to_have_count(9)
 
 
 def test_new_builds_its_form_from_the_input_and_context(program, page):

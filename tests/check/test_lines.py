@@ -23,7 +23,7 @@ def failures(report):
 def test_a_bundled_graph_passes_every_line(entry):
     text = entry.examples[1 if entry.name == "agent" else 0]
     report = checks.check(Catalog(None), entry.name, text, approve_all=True)
-    assert (len(report.lines), unpassed(report)) == (8, [])
+    assert (len(report.lines), unpassed(report)) == (9, [])
 
 
 @pytest.mark.parametrize("make", graphs.SOUND)
