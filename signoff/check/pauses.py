@@ -22,7 +22,7 @@ _VOLATILE = (
 
 def same_question(walk: Walk) -> Finding:
     """The desk's own comparison has judged, so this is what a reviewer would meet."""
-    faults = [fault(change.node, _told(change), _COMPUTE.capitalize()) for change in walk.changes]
+    faults = [*map(_fault, walk.changes)]
     for node in walk.unasked:
         said = f"{node} did not ask when it ran again, so its thread would fail."
         faults.append(fault(node, said, "Decide in one node whether to ask, and ask in the next."))
@@ -101,11 +101,21 @@ def _repeats(walk: Walk, before: Run, run: Run) -> Iterator[tuple[Call, Run]]:
                     break
 
 
-def _told(change: Change) -> str:
-    said = f"{change.node} asked something else when it ran again (at {_named(change.fields)})"
-    if change.can_allow:
-        return f"{said}, so a reviewer would be asked twice."
-    return f"{said}, which `volatile` cannot allow."
+def _fault(change: Change) -> Finding:
+    said = f"{change.node} asked something else when it ran again"
+    at, fix = f"(at {_named(change.fields)})", _COMPUTE.capitalize()
+    match change.kind:
+        case "fields":
+            said += f" {at}, so a reviewer would be asked twice."
+        case "fixed":
+            said += f" {at}, which no setting can allow."
+        case "whole":
+            said += ", so a reviewer would be asked twice."
+            fix += " If it does not matter to the decision, give it a field of its own."
+        case "tools":
+            said += f" {at}, and its tools run side by side, so they ask in any order."
+            fix = f"Give each tool call a task of its own, with Send, and {_COMPUTE}"
+    return fault(change.node, said, fix)
 
 
 def _named(fields: list[str]) -> str:

@@ -24,17 +24,17 @@ from signoff.config import Config, GraphConfig
 from signoff.desk import Desk
 from signoff.formats import breakpoint, comparing
 from signoff.formats.comparing import Span
-from signoff.items import Decision, Item, Thread
+from signoff.items import Difference, Item, Thread
 from signoff.runs.attach import attach
 from signoff.runs.engine import Engine
 from signoff.runs.job import carry_out
 from signoff.runs.langgraph_private import interrupt_id
 from signoff.storage.configs import Configs
 from signoff.storage.ledger import Ledger
-from signoff.storage.queries import Queries
 from signoff.storage.rows import Origin
 from signoff.storage.saver import Saver
 from signoff.storage.sqlite import Sqlite
+from signoff.values import bounded
 
 THREAD = "check"
 # They would log the forced failures, and errors whose text may hold a secret.
@@ -109,7 +109,8 @@ class _Walker:
             lambda run: failing.before_node(self._trace, run),
             has_limit="step_limit" in config.model_fields_set,
         )
-        self._changed_ids: set[str] = set()
+        self._withheld: list[dict[str, Any]] = []
+        """For each answer that the desk withheld: an `interrupt_id`, and its `differences`."""
         self._connect()
         allowed = [tuple(name.rsplit(".", 1)) for name in types]
         saver = cast(Saver, attach(shape, self._database, allowed).checkpointer)
@@ -122,9 +123,11 @@ class _Walker:
 
     def follow(self, answers: Answers) -> Finding | None:
         """Goes on until the end, or says why it stopped."""
-        decision: Decision | None = None
         while True:
-            leg, thread = self._trace.leg + 1, self._work()
+            leg, known = self._trace.leg + 1, len(self._withheld)
+            thread = self._work()
+            if len(self._withheld) > known and (stop := self._allow_change(answers)):
+                return stop
             if self._trace.halt:
                 return self._trace.halt
             if self.walk.failing.has_failed(leg) and thread.status == "failed":
@@ -135,9 +138,7 @@ class _Walker:
             if thread.status != "waiting":
                 return self._broken(thread)
             self.walk.states.append(thread.values)
-            self.walk.too_large += [self._asker(i) for i in thread.items if i.held_for == "size"]
-            if decision and (stop := self._allow_change(decision, thread.items, answers)):
-                return stop
+            self.walk.too_large += [self._name_of(i) for i in thread.items if i.held_for == "size"]
             if lost := self._restart(thread.items):
                 self.walk.lost_pause = lost
                 return Finding("HOLD", "The run was stopped at the fault of line 6.", lost.node)
@@ -148,7 +149,7 @@ class _Walker:
                     self._ask_again(thread.items)
                 return answer
             self.walk.jobs.append(self._trace.leg + 1)
-            decision = self.desk.decide(item.id, answer[0], answer[1], by=THREAD, note=answer[2])
+            self.desk.decide(item.id, answer[0], answer[1], by=THREAD, note=answer[2])
 
     def stored(self) -> list[CheckpointTuple]:
         loose = JsonPlusSerializer(allowed_msgpack_modules=None, pickle_fallback=True)
@@ -182,7 +183,10 @@ class _Walker:
         ledger = Ledger(self._database)
         while jobs := ledger.begin(THREAD, has_owner_lock=True):
             self._origin: Origin = jobs[0].thread.origin
-            ledger.finish(jobs, *carry_out(jobs, self._engine))
+            outcomes, outlook = carry_out(jobs, self._engine)
+            ledger.finish(jobs, outcomes, outlook)
+            facts = (outcome.facts for outcome in outcomes.values() if outcome)
+            self._withheld += [each["changed"] for each in facts if "changed" in each]
         thread = self.desk.thread(THREAD)
         if thread.error == KeyboardInterrupt.__name__:  # A job takes it for the node's error.
             raise KeyboardInterrupt
@@ -205,21 +209,22 @@ class _Walker:
         self.walk.restarts += 1
         return None
 
-    def _allow_change(self, sent: Decision, items: list[Item], answers: Answers) -> Finding | None:
-        """If the desk withheld an answer, goes on as the report will suggest, once a question."""
-        decision = Queries(self._database).decision(sent.id)
-        if not (decision and decision.state == "stale"):
-            return None
-        for item in items:
-            if change := change_of(self._asker(item), item.changed, self._volatile):
-                self.walk.changes.append(change)
-                if not change.can_allow or item.interrupt_id in self._changed_ids:
-                    said = "The run was stopped at the fault of line 4."
-                    return Finding("HOLD", said, change.node)
-                self._changed_ids.add(item.interrupt_id)
-                self._put_config_in_force()
-                answers.take_back()
+    def _allow_change(self, answers: Answers) -> Finding | None:
+        """Goes on as the report will suggest, so that one check finds every such field."""
+        *earlier, id = (each["interrupt_id"] for each in self._withheld)
+        change = self._note_change(id, self._withheld[-1]["differences"], self._volatile)
+        if change is None or change.kind != "fields" or id in earlier:
+            node = change.node if change else None
+            return Finding("HOLD", "The run was stopped at the fault of line 4.", node)
+        self._put_config_in_force()
+        answers.take_back()
         return None
+
+    def _note_change(self, id: str, found: list[Difference], volatile: list[str]) -> Change | None:
+        asked = self._asked(id)
+        if change := asked and change_of(*asked, found, volatile):
+            self.walk.changes.append(change)
+        return change
 
     def _ask_again(self, items: list[Item]) -> None:
         """Runs the asking nodes once more, with no answer, and nothing after them."""
@@ -227,26 +232,31 @@ class _Walker:
         with suppress(Exception, SystemExit):  # The trace has it.
             self._engine.run_unguarded(self._origin)
         now = Span(began, datetime.now(UTC))
-        again = {each.interrupt_id: each for each in self._engine.read(self._origin).pauses}
+        stored = {each.interrupt_id: each for each in self._engine.read(self._origin).pauses}
         for item in items:
-            if other := again.get(item.interrupt_id):
-                payload, then = comparing.asked(other), Span(item.since, began)
-                found = comparing.differences(item, payload, then, now)
-                if change := change_of(self._asker(item), found, self.walk.config.volatile):
-                    self.walk.changes.append(change)
+            if asked := self._asked(id := item.interrupt_id):
+                # As a checkpoint gives it back, if it can: of several tools, only one's is kept.
+                payload = comparing.asked(stored[id]) if id in stored else bounded(asked[1])[0]
+                found = comparing.differences(item, payload, Span(item.since, began), now)
+                self._note_change(id, found, self.walk.config.volatile)
         reruns = {run.earlier: run for run in self._trace.runs if run.earlier and run.began}
         for run in asking:
             last = next((reruns[each] for each in (run, *run.ancestors) if each in reruns), None)
             if last and last.end in ("finished", "stopped") and not last.questions:
                 self.walk.unasked.append(last.name)
 
-    def _asker(self, item: Item) -> str:
-        """An item names its node without those that hold it."""
+    def _asked(self, id: str) -> tuple[Run, Any] | None:
+        """The run that last asked under this interrupt id, and its payload."""
         for run in reversed(self._trace.runs):
-            ids = (interrupt_id(run.task, index) for index in range(len(run.questions)))
-            if item.interrupt_id in ids:
-                return run.name
-        return item.node
+            for index, question in enumerate(run.questions):
+                if interrupt_id(run.task, index) == id:
+                    return run, question.value
+        return None
+
+    def _name_of(self, item: Item) -> str:
+        """An item names its node without those that hold it."""
+        asked = self._asked(item.interrupt_id)
+        return asked[0].name if asked else item.node
 
     def _paused(self) -> list[Run]:
         runs = (run for run in self._trace.runs if run.leg == self._trace.leg)

@@ -36,9 +36,9 @@ _UNANSWERED = (
 )
 _ANSWERED = (
     "It answers up to {most} of its questions, so THE GUARDED ACTIONS WILL REALLY HAPPEN, as often "
-    "as under a reviewer. A node runs once each time the graph reaches it, and one that asks runs "
-    "again from its start for each answer to it. If its question has changed by then, it runs once "
-    "more and gets the same answer to the changed question."
+    "as under a reviewer. A node runs once each time the graph reaches it, and one that asks, or "
+    "calls what asks, runs again from its start for each answer to it. If fields of its question "
+    "have changed by then, it runs once more, and the same answer goes to the changed question."
 )
 
 

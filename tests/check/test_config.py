@@ -1,8 +1,10 @@
 """What would have items held or asked twice, and the lines of signoff.toml that mend it."""
 
+import asyncio
 import itertools
 import json
 import sqlite3
+import threading
 import tomllib
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -16,9 +18,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware
+from langchain_core.tools import tool
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.func import entrypoint, task
-from langgraph.graph import START, StateGraph
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.prebuilt import ToolNode
 from langgraph.types import interrupt
 from pydantic import BaseModel
 
@@ -125,13 +129,61 @@ def test_what_the_desk_overlooks_is_no_difference(check, payload, approve_all):
 
 @BOTH_WAYS
 @pytest.mark.parametrize(
-    "payload", [lambda: inbox(f"pay_{uuid4()}", key=str(uuid4())), lambda: {str(uuid4()): 40}]
+    "payload",
+    [
+        lambda: inbox(f"pay_{uuid4()}", key=str(uuid4())),
+        lambda: {str(uuid4()): 40},
+        lambda: f"Pay {uuid4()}?",
+    ],
 )
 def test_nothing_is_suggested_for_what_cannot_be_allowed(check, payload, approve_all):
     report = check(asks(payload), approve_all=approve_all)
     assert (report.lines[3].verdict, report.toml) == ("FAIL", None)
     assert "volatile" not in report.lines[3].fix
     assert effects == ["review", "review"]
+
+
+@BOTH_WAYS
+def test_tools_that_ask_in_another_order_do_not_get_each_others_answers(check, approve_all):
+    turns = [threading.Event() for _ in range(4)]
+    order, both = ["pay", "mail", "mail", "pay"], threading.Barrier(2, timeout=30)
+    runs = {"pay": itertools.count(), "mail": itertools.count()}
+
+    def asking_tool(called):
+        @tool(called)
+        def ask(name: str) -> str:
+            """Asks when it is its turn."""
+            both.wait()
+            turn = order.index(called, 2 * next(runs[called]))
+            assert turn == 0 or turns[turn - 1].wait(30)
+            try:
+                return str(interrupt({"tool": called}) and effects.append(called))
+            finally:
+                turns[turn].set()
+
+        return ask
+
+    def model(state):
+        return {"messages": [graphs.Model(rounds=(("pay", "mail"),)).invoke(state["messages"])]}
+
+    tools = ToolNode([*map(asking_tool, runs)])
+    report = check(lambda: line(MessagesState, model=model, tools=tools), approve_all=approve_all)
+    assert (report.lines[3].verdict, report.toml, effects) == ("FAIL", None, [])
+    assert "in any order" in report.lines[3].detail
+
+
+def test_a_changed_task_beside_another_uses_up_no_answer(check):
+    @task
+    async def review(name):
+        effects.append((name, interrupt(with_an_id())))
+
+    @entrypoint()
+    async def flow(input):
+        await asyncio.gather(review("left"), review("right"))
+
+    report = check(lambda: flow, answers=["one", "two"])
+    assert sorted(effects) == [("left", "one"), ("right", "two")]
+    assert [each.number for each in report.lines if each.verdict != "PASS"] == [4]
 
 
 def test_what_is_declared_is_kept_and_every_question_adds_its_own(check):
