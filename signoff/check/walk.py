@@ -235,8 +235,10 @@ class _Walker:
         stored = {each.interrupt_id: each for each in self._engine.read(self._origin).pauses}
         for item in items:
             if asked := self._asked(id := item.interrupt_id):
-                # As a checkpoint gives it back, if it can: of several tools, only one's is kept.
-                payload = comparing.asked(stored[id]) if id in stored else bounded(asked[1])[0]
+                run, payload = asked[0], bounded(asked[1])[0]
+                # Of tools that ask side by side, the first gets the answer, whichever is stored.
+                if id in stored and len(run.questions) == 1:
+                    payload = comparing.asked(stored[id])  # As a checkpoint gives it back.
                 found = comparing.differences(item, payload, Span(item.since, began), now)
                 self._note_change(id, found, self.walk.config.volatile)
         reruns = {run.earlier: run for run in self._trace.runs if run.earlier and run.began}
