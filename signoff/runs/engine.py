@@ -1,55 +1,38 @@
 """The seam's near side: threads in the desk's own database, whose graphs run in this process."""
 
-import asyncio
-import copy
 import hashlib
-import threading
-from collections import deque
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
-from contextvars import copy_context
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache, partial
 from typing import Any, cast
 
-from langchain_core.messages import ToolMessage
 from langchain_core.runnables import RunnableConfig
-from langgraph.channels import LastValue
 from langgraph.checkpoint.base import BaseCheckpointSaver, copy_checkpoint
 from langgraph.checkpoint.base.id import UUID, uuid6
-from langgraph.constants import END
-from langgraph.errors import GraphRecursionError
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
 from signoff.catalog import Catalog, Graph
 from signoff.configuring import ConfigInForce
-from signoff.conversation import last_calls
-from signoff.errors import Conflict, InvalidInput, SignoffError, StorageError, Unavailable, describe
+from signoff.errors import Conflict, SignoffError, StorageError, Unavailable, describe
 from signoff.items import Checkpoint, Decision, Item
-from signoff.makers import server_runtime
-from signoff.runs import breakpoints, contexts, glance, reading, self_test
+from signoff.runs import breakpoints, contexts, ending, glance, invoking, reading, self_test
 from signoff.runs.attach import attach, needs_event_loop, outline
 from signoff.runs.contexts import RunSettings
 from signoff.runs.failures import Failure
 from signoff.runs.guard import Guard
-from signoff.runs.langgraph_private import ERROR, NULL_TASK, RUNTIME
+from signoff.runs.invoking import Invoker
+from signoff.runs.langgraph_private import ERROR, RUNTIME
 from signoff.runs.origins import OURS, Origins
 from signoff.runs.reading import Reading
 from signoff.runs.seam import Delivery
-from signoff.storage import fence, marks
+from signoff.storage import marks
 from signoff.storage.database import Database
 from signoff.storage.queries import Queries
 from signoff.storage.rows import UNASSIGNED, Head, Job, Origin
 from signoff.values import to_json
-
-ENDED = "This call was not carried out, because a person ended the thread."
-# What `create_agent` and LangGraph itself fill in is nobody's own limit.
-_NO_LIMITS = (None, 9_999, 10_007)
-
-# Not an engine's own: a thread that opens one after another keeps its event loop.
-_this_thread = threading.local()
 
 
 class Engine:
@@ -71,9 +54,7 @@ class Engine:
         self._queries, self._origins = Queries(database), Origins(database)
         self._graph = cache(lambda name: self._attach(catalog[name].graph))
         self._is_plain = cache(lambda name: glance.is_plain(catalog[name].graph))
-        self._is_async = cache(
-            lambda name: catalog[name].maker.is_async or needs_event_loop(catalog[name].graph)
-        )
+        self._invoker = cache(self._make_invoker)
         self._context_schema = cache(lambda name: contexts.schema_of(catalog[name].graph))
         self._latest: dict[tuple[str, str], Any] = {}
 
@@ -181,11 +162,15 @@ class Engine:
 
     def edit(self, job: Job, now: Reading, stop: breakpoints.Stop) -> None:
         origin = now.origin or job.thread.origin
-        graph, config = self._graph(origin.graph), _config(origin, job.decision, now.settings)
-        # Routers choose again, and an update has no other way to give them their context.
+        config = _config(origin, job.decision, now.settings)
         context = contexts.as_declared(now.settings.context, self._context_schema(origin.graph))
-        config["configurable"][RUNTIME] = Runtime(context=context, store=graph.store)
-        breakpoints.edit(graph, stop, job.resume, config)
+
+        def write(graph: Graph) -> None:
+            # Routers choose again, and an update has no other way to give them their context.
+            config["configurable"][RUNTIME] = Runtime(context=context, store=graph.store)
+            breakpoints.edit(graph, stop, job.resume, config)
+
+        self._invoker(origin.graph).with_graph(config, context, write)
 
     def repeat_step(self, origin: Origin, failure: Failure) -> None:
         # Replaying it with `invoke` would do as well, but starts a subgraph from its beginning.
@@ -211,19 +196,10 @@ class Engine:
         if now.is_too_old:
             raise Conflict(now.held)
         origin = now.origin or job.thread.origin
-        graph, config = self._graph(origin.graph), _config(origin, job.decision)
         for failure in now.failures:
             if failure.half_written:  # Closing would apply its output, and raise again.
                 self.repeat_step(origin, failure)
-        # A parallel task that had finished leaves a successor, which takes a second round.
-        for _ in range(2):
-            if (state := graph.get_state(config)).tasks:
-                graph.update_state(config, None, as_node=END)
-                state = graph.get_state(config)
-        # As input to no node, since a node's update would set off its routers.
-        if results := _results_for_open_calls(graph, state.values):
-            self._saver(origin).put_writes(state.config, results, NULL_TASK)
-            graph.update_state(config, None, as_node=END)
+        ending.end(self._graph(origin.graph), _config(origin, job.decision))
 
     def cancel(self, origin: Origin, token: str) -> None:
         """A run in this process ends at its next step or write."""
@@ -264,9 +240,7 @@ class Engine:
         ]
 
     def release_loop(self) -> None:
-        """Closes the calling thread's event loop, if it has one."""
-        if runner := vars(_this_thread).pop("runner", None):
-            runner.close()
+        invoking.release_loop()
 
     def _saver(self, origin: Origin) -> BaseCheckpointSaver[Any]:
         return cast(BaseCheckpointSaver[Any], self._graph(origin.graph).checkpointer)
@@ -298,47 +272,20 @@ class Engine:
         decision: Decision | None,
         guard: Guard | None,
     ) -> None:
-        maker, config = self._catalog[origin.graph].maker, _config(origin, decision, settings)
-        config["configurable"] |= guard.configurable() if guard else {}
-        # Any other durability lets effects run ahead of the checkpoints that record them.
-        options: dict[str, Any] = {"context": settings.context, "durability": "sync"}
+        config = _config(origin, decision, settings)
+        step_limit = self._catalog.config.of(origin.graph).step_limit
+        with self._around_runs():
+            self._invoker(origin.graph).run(input, config, settings.context, guard, step_limit)
 
-        def for_this_run(made: Graph) -> Graph:
-            graph = copy.copy(attached(made))
-            graph.checkpointer, graph.store = (
-                fence.bound(graph.checkpointer),
-                fence.bound(graph.store),
-            )
-            if guard:
-                graph.checkpointer = guard.watching(cast(Any, graph.checkpointer))
-            if (graph.config or {}).get("recursion_limit") in _NO_LIMITS:
-                config["recursion_limit"] = self._catalog.config.of(origin.graph).step_limit
-            return graph
-
-        def attached(made: Graph) -> Graph:
-            if made is maker.shape:
-                return self._graph(origin.graph)
-            if outline(made) != outline(maker.shape):  # Its threads would be misread.
-                raise InvalidInput(
-                    "A factory must make the same nodes and breakpoints for any config."
-                )
-            return self._attach(made)
-
-        runtime = server_runtime(self.store, options["context"], is_run=True)
-
-        async def on_a_loop() -> None:
-            async with maker.agraph(config, runtime) as made:
-                await for_this_run(made).ainvoke(input, config, **options)
-
-        with self._around_runs(), _naming_the_limit(config):
-            if self._is_async(origin.graph):
-                # One loop for a worker's life: a graph's async clients are bound to theirs.
-                runner = vars(_this_thread).setdefault("runner", asyncio.Runner())
-                runner.run(on_a_loop(), context=copy_context())
-            else:
-                with maker.graph(config, runtime) as made:
-                    # Not `invoke`, which would gather the state after every step.
-                    deque(for_this_run(made).stream(input, config, stream_mode=[], **options), 0)
+    def _make_invoker(self, name: str) -> Invoker:
+        maker = self._catalog[name].maker
+        return Invoker(
+            maker=maker,
+            attached=self._graph(name),
+            attach=self._attach,
+            store=self.store,
+            is_async=maker.is_async or needs_event_loop(maker.shape),
+        )
 
 
 def _check_clock(job: Job) -> None:
@@ -347,35 +294,6 @@ def _check_clock(job: Job) -> None:
         head = UUID(marks.head(job.thread.mark))
         if head.version == 6 and head.time > uuid6().time:
             raise Unavailable("This machine's clock is behind the thread's newest checkpoint.")
-
-
-@contextmanager
-def _naming_the_limit(config: RunnableConfig) -> Iterator[None]:
-    try:
-        yield
-    except GraphRecursionError as error:
-        if "recursion_limit" not in config or str(config["recursion_limit"]) not in str(error):
-            raise
-        raise SignoffError(
-            f"It took {config['recursion_limit']:,} steps without asking or ending, so it was "
-            "stopped: if that is no loop, retry it, or raise `step_limit` in signoff.toml."
-        ) from error
-
-
-def _results_for_open_calls(graph: Graph, values: Any) -> list[tuple[str, Any]]:
-    """A model refuses a conversation in which a tool call has no result."""
-    writes = []
-    for name, messages in values.items() if isinstance(values, dict) else ():
-        if calls := last_calls(messages):
-            results: list[Any] = [
-                {"role": "tool", "content": ENDED, "tool_call_id": call["id"]}
-                if isinstance(messages[-1], dict)
-                else ToolMessage(ENDED, name=call["name"], tool_call_id=call["id"], status="error")
-                for call in calls
-            ]
-            is_replaced = isinstance(graph.channels.get(name), LastValue)
-            writes.append((name, messages + results if is_replaced else results))
-    return writes
 
 
 def _config(

@@ -60,7 +60,11 @@ def read(
     config: Any = {"configurable": {"checkpoint_id": checkpoint["id"]}}
     root = StateSnapshot(values, (), config, None, checkpoint["ts"], None, (), ())
     asker = Asker(origin, title, root)
-    answered = {path.removeprefix(_PULL) for path, channel, _ in head.writes if channel == ANSWERED}
+    answered = {
+        path.removeprefix(_PULL)
+        for path, channel, value in head.writes
+        if channel == ANSWERED and serde.loads_typed(value)
+    }
     asked = [(node, pause) for node, value in asking.items() for pause in serde.loads_typed(value)]
     if not all(takes_answers(pause) for _, pause in asked):
         return None

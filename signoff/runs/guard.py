@@ -190,7 +190,11 @@ class Guard:
     def before_interrupt(self, call: Call) -> None:
         """Takes the answer away if it is to another question. The call then asks."""
         waiting = self._waiting.get(call.task_id)
-        if waiting is None or call.index >= len(call.answers):
+        if call.index >= len(call.answers):
+            return
+        if waiting is None:  # It never asked, so no answer of this run is meant for it.
+            if interrupt_id(call.namespace, 0) in self._answers:
+                del call.answers[call.index :]
             return
         id, is_new = interrupt_id(call.namespace, call.index), call.index >= waiting.answers
         # LangGraph also takes a task's first id for its next question, whichever that is.
@@ -206,6 +210,8 @@ class Guard:
             return
         decision = self._decisions.get(id) or self._earlier().get(id)
         item = self._pending.get(id) or (decision.item if decision else None)
+        if item and item.repeats and call.index == 0 and id not in waiting.ids:  # As above.
+            return
         if item and not self._is_unchanged(call, item, decision, waiting):
             del call.answers[call.index :]
             call.store_answers()

@@ -18,7 +18,7 @@ from signoff.runs.asking import Asker, checkpoint_id, place
 from signoff.runs.breakpoints import SENDS, Stop, stop_at, stop_raised_by
 from signoff.runs.contexts import RunSettings
 from signoff.runs.failures import Failure, takes_answers
-from signoff.runs.langgraph_private import ANSWERED, HANDLED, interrupt_id
+from signoff.runs.langgraph_private import ANSWERED, ERROR, HANDLED, interrupt_id
 from signoff.storage.rows import Origin, Outlook
 from signoff.storage.saver import BlockedType
 
@@ -223,7 +223,10 @@ class _Reader:
         parent = snapshot.config["configurable"].get("checkpoint_ns")
         namespace = "|".join(filter(None, [parent, f"{task.name}:{task.id}"]))
         if pause.id == interrupt_id(namespace, 0):
-            return self.asker.interrupt(snapshot, task.name, pause, False, path)
+            # An earlier LangGraph gave that id to a task's later questions too.
+            written = {} if self.just_ran else self.writes(snapshot).get(task.id, {})
+            repeats = bool(written.get(ANSWERED)) and ERROR not in written
+            return self.asker.interrupt(snapshot, task.name, pause, repeats, path)
         writes = self.writes(snapshot)
         answers = writes.get(task.id, {}).get(ANSWERED)
         below, values = "", None
@@ -231,7 +234,7 @@ class _Reader:
             below, values = self._inside(namespace, pause)
             # A `@task` has no checkpoints, but its id lasts as long as its caller's step.
             below = below or "".join(f"/{id}" for id in _askers(writes, pause) if id != task.id)
-        repeats = answers is not None
+        repeats = bool(answers)
         return self.asker.interrupt(snapshot, task.name, pause, repeats, path + below, values)
 
     def _inside(self, namespace: str, pause: Interrupt) -> tuple[str, Any]:

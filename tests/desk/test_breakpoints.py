@@ -1,12 +1,14 @@
 from datetime import date
 
 import pytest
+from langgraph.errors import NodeInterrupt
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import Command, Send
 from pydantic import BaseModel
 
 from signoff import InvalidAnswer
 from tests import agents, flows
+from tests.sides import both_databases
 
 
 def settle(desk, thread, *answer):
@@ -133,3 +135,79 @@ def test_a_guarded_node_that_fails_is_retried_without_asking(desk, start, world)
     world.mend("pay")
     desk.retry(thread.id, by="kim")
     assert (thread.status, desk.wait(thread.id).status) == ("failed", "done")
+
+
+def steps(*names, **stops):
+    nodes = {name: flows.doing(name) for name in names}
+    return flows.line(**nodes).compile(**stops)
+
+
+@both_databases
+@pytest.mark.parametrize("stop", [{"interrupt_before": ["ship"]}, {"interrupt_after": ["charge"]}])
+def test_a_run_that_saved_only_its_end_is_edited_where_it_stands(open_desk, outside, world, stop):
+    graph, config = outside("g", "theirs", steps("plan", "pack", "charge", "ship", **stop))
+    graph.invoke({"amount": 5}, config, durability="exit")
+    desk = open_desk({"g": graph})
+
+    thread = settle(desk, desk.thread("theirs"), "edit", {"amount": 6})
+
+    assert (thread.status, thread.values["amount"]) == ("done", 6)
+    assert world.effects() == [("plan",), ("pack",), ("charge",), ("ship",)]
+
+
+def test_such_a_stop_after_sent_nodes_is_an_item_that_cannot_be_edited(open_desk, outside, world):
+    graph = flows.line(plan=flows.doing("plan"))
+    graph.add_sequence([("pack", flows.doing("pack")), ("ship", flows.doing("ship"))])
+    graph.add_conditional_edges("plan", lambda state: [Send("pack", {})], ["pack"])
+    graph, config = outside("g", "theirs", graph.compile(interrupt_after=["pack"]))
+    graph.invoke({"amount": 5}, config, durability="exit")
+    desk = open_desk({"g": graph})
+    assert desk.thread("theirs").items[0].actions == ["approve", "cancel"]
+    assert settle(desk, desk.thread("theirs"), "approve").status == "done"
+    assert world.effects() == [("plan",), ("pack",), ("ship",)]
+
+
+def test_retry_is_said_to_begin_a_node_that_may_be_guarded(open_desk, outside):
+    graph, config = outside("g", "theirs", steps("plan", "ship"))
+    graph.invoke({}, config, interrupt_before=["ship"])
+    desk = open_desk({"g": graph})
+    position = desk.as_user("lee").position("theirs")
+    assert (desk.thread("theirs").status, position.never_begun) == ("running", ["ship"])
+
+
+@pytest.mark.parametrize("inside", [False, True])
+def test_a_removed_state_key_does_not_trap_a_breakpoint(open_desk, start, world, inside):
+    class Old(flows.State):
+        memo: str
+
+    def build(state):
+        graph = (
+            StateGraph(state).add_node("draft", lambda _: {"memo": "x"}).add_edge(START, "draft")
+        )
+        graph.add_node("pay", flows.doing("pay")).add_edge("draft", "pay")
+        graph = graph.compile(interrupt_before=["pay"])
+        return {"g": flows.line(inner=graph) if inside else graph}
+
+    with open_desk(build(Old)) as desk:
+        thread = start(desk, "g")
+    desk = open_desk(build(flows.State))
+    assert (settle(desk, thread, "approve").status, world.effects()) == ("done", [("pay",)])
+
+
+@pytest.mark.filterwarnings("ignore:NodeInterrupt is deprecated")
+@pytest.mark.parametrize("inside", [False, True])
+def test_a_node_that_raises_node_interrupt_waits_for_a_change(open_desk, start, world, inside):
+    def pay(state):
+        if state["amount"] > 10:
+            raise NodeInterrupt(f"{state['amount']} is too much")
+        world.do("pay", state["amount"])
+
+    graph = flows.line(draft=flows.doing("draft"), pay=pay).compile()
+    desk = open_desk({"g": flows.line(inner=graph) if inside else graph})
+    thread = start(desk, "g")
+    (item,) = thread.items
+    assert (item.description, item.actions) == ("40 is too much", ["approve", "edit", "cancel"])
+    thread = settle(desk, settle(desk, thread, "approve"), "edit", {"amount": 20})
+    assert thread.items[0].description == "20 is too much"
+    assert settle(desk, thread, "edit", {"amount": 5}).status == "done"
+    assert world.effects() == [("draft",), ("pay", 5)]
