@@ -6,7 +6,18 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import backlog, clicks, command, demo, desk, importing, server, size, workers
+from benchmarks import (
+    backlog,
+    clicks,
+    command,
+    demo,
+    desk,
+    importing,
+    server,
+    size,
+    together,
+    workers,
+)
 from benchmarks.databases import NewDatabase, postgres, sqlite
 from benchmarks.measure import Result
 
@@ -32,6 +43,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "workers": on(postgres, workers.throughput),
     "backlog": on(sqlite, backlog.decide),
     "backlog-postgres": on(postgres, backlog.decide),
+    "together": together.answers,
     "list": command.listing,
     "inbox": desk.inbox,
     "strangers": desk.strangers,

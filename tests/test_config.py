@@ -70,7 +70,8 @@ def test_a_found_file_replaces_none_until_it_is_loaded(tmp_path, signoff):
     project = tmp_path / "project"
     project.mkdir()
     (project / "graph.py").write_text(
-        "from uuid import uuid4\nfrom langgraph.types import interrupt\nfrom tests.flows import line\n"
+        "from uuid import uuid4\nfrom langgraph.types import interrupt\n"
+        "from tests.flows import line\n"
         "graph = line(ask=lambda state: {'answers': [interrupt({'id': uuid4().hex})]})\n"
     )
     (project / "langgraph.json").write_text(json.dumps({"graphs": {"g": "graph.py:graph"}}))

@@ -28,7 +28,7 @@ def order():
     return {
         "qty": 1,
         "price": Decimal("12345678901234567.890"),
-        "rate": float("inf"),
+        "rates": [float("inf")],
         "lines": [{"file": b"%PDF", "due": date(2027, 1, 31)}, {"file": b"", "due": None}],
         "seats": {1: "kim"},
         "id": 2**63 + 5,
@@ -97,9 +97,9 @@ def test_only_a_tools_argument_can_be_left_out(asked):
         with pytest.raises(InvalidAnswer, match="cannot be left out"):
             desk.decide(item.id, "edit", {"qty": OMIT}, by="lee")
     else:
-        decision = desk.decide(item.id, "edit", {"qty": OMIT, "rate": None}, by="lee")
+        decision = desk.decide(item.id, "edit", {"qty": OMIT, "rates": None}, by="lee")
         desk.wait(item.thread_id)
-        assert ("qty" in got[0], "qty" in decision.approved_data, got[0]["rate"]) == (
+        assert ("qty" in got[0], "qty" in decision.approved_data, got[0]["rates"]) == (
             False,
             False,
             None,
@@ -198,4 +198,4 @@ ROWS = st.lists(
 def test_rows_that_are_moved_removed_or_changed_stay_their_own(rows, data):
     kept = data.draw(st.permutations(rows))[: data.draw(st.integers(1, len(rows)))]
     wanted = [kept[0] | {"sum": Decimal("77.70")}, *kept[1:]]
-    assert repr(merge(rows, to_json(wanted), "rows")) == repr(wanted)
+    assert merge(rows, to_json(wanted), "rows") == wanted

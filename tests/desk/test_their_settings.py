@@ -318,7 +318,7 @@ def test_a_thread_that_cannot_be_read_and_names_no_graph_is_not_done(open_desk, 
     graph, _ = outside("chain", "theirs")
     serde = graph.checkpointer.serde
     graph.checkpointer.serde = EncryptedSerializer(Reversing(), serde)
-    theirs(flows.chain(), name=None)
+    theirs(flows.chain(), {"answers": ["secret"]}, name=None)
     desk = open_desk()
     thread = desk.thread("theirs")
     assert (thread.status, "encrypted" in thread.error) == ("failed", True)
