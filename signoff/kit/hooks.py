@@ -27,6 +27,13 @@ class Context:
         return {"owner": self.owner, "today": f"{today:%Y-%m-%d}"}
 
 
+def current_decision() -> dict[str, Any] | None:
+    """None under plain LangGraph, and before a thread's first answer."""
+    config = var_child_runnable_config.get() or {}
+    decision: dict[str, Any] | None = config.get("configurable", {}).get("signoff_decision")
+    return decision
+
+
 @dataclass(frozen=True, kw_only=True)
 class Case:
     """What a workflow's functions know about their thread."""
@@ -36,27 +43,14 @@ class Case:
     store: BaseStore | None
     data: Data
     """The proposal so far: every field, None when blank. Do not change it."""
-    signoff_decision: dict[str, Any] | None = field(default=None, compare=False)
+    signoff_decision: dict[str, Any] | None = field(default_factory=current_decision, compare=False)
     """The decision that resumed the thread: its `id`, `by`, `verified` and `rule`."""
 
     @classmethod
     def of(cls, state: Mapping[str, Any], runtime: Runtime[Any], data: Data) -> "Case":
         """The case in a node whose state has kept `Context.fixed()`."""
         today = date.fromisoformat(state["today"])
-        return cls(
-            owner=state["owner"],
-            today=today,
-            store=runtime.store,
-            data=data,
-            signoff_decision=current_decision(),
-        )
-
-
-def current_decision() -> dict[str, Any] | None:
-    """None under plain LangGraph, and before a thread's first answer."""
-    config = var_child_runnable_config.get() or {}
-    decision: dict[str, Any] | None = config.get("configurable", {}).get("signoff_decision")
-    return decision
+        return cls(owner=state["owner"], today=today, store=runtime.store, data=data)
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ class Verdict:
     data: dict[str, Any]
     """The proposal with the reviewer's changes, as JSON values. Act on this, not the original."""
     note: str | None = None
-    signoff_decision: dict[str, Any] | None = field(default=None, compare=False)
+    signoff_decision: dict[str, Any] | None = field(default_factory=current_decision, compare=False)
     """The decision that settled it: its `id`, `by`, `verified` and `rule`."""
 
     def __bool__(self) -> bool:
@@ -112,7 +112,7 @@ def review(
                 "Compute it in an earlier node than the one that calls review()."
             )
         if answer["intent"] == "cancel":
-            return Verdict(False, proposal, answer["note"], current_decision())
+            return Verdict(False, proposal, answer["note"])
         if answer["intent"] == "unclear":
             continue
         edit = Reading(answer["changes"])
@@ -125,7 +125,7 @@ def review(
         if answer["intent"] == "approve" and not (
             notice := approval_notice(sent, proposal, errors)
         ):
-            return Verdict(True, proposal, answer["note"], current_decision())
+            return Verdict(True, proposal, answer["note"])
 
 
 def _form(
