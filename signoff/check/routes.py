@@ -11,7 +11,7 @@ from langgraph.types import Send
 from signoff.check.report import Finding, fault
 from signoff.check.runs import Run, levels
 from signoff.check.walk import Walk
-from signoff.runs.engine import _NO_LIMITS
+from signoff.runs.invoking import NO_LIMITS
 
 _MAP_IT = "Add it to the edge's destinations, or return one that is there."
 
@@ -39,11 +39,11 @@ def destinations(walk: Walk) -> Finding:
 
 def _out_of_steps(walk: Walk) -> str | None:
     """Counted here as LangGraph does, since its own count begins anew at each forced failure."""
-    if (walk.graph.config or {}).get("recursion_limit") not in _NO_LIMITS:
+    if (walk.graph.config or {}).get("recursion_limit") not in NO_LIMITS:
         return None
     first: dict[str, dict[int, int]] = {}
     for run in walk.runs:
-        if run.level is None or (run.level.config or {}).get("recursion_limit") not in _NO_LIMITS:
+        if run.level is None or (run.level.config or {}).get("recursion_limit") not in NO_LIMITS:
             continue
         by_job = first.setdefault(run.namespace, {})
         # A new run spends step -1 on its input.

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, is_dataclass, replace
+from functools import cache
 from typing import Any
 
 from pydantic import BaseModel, PydanticUserError, TypeAdapter
@@ -26,6 +27,8 @@ LOST = (
     "Another program ran this thread with a context that LangGraph does not keep: an admin can "
     "supply it here, or the operator with `context` or `resume_with` in signoff.toml."
 )
+
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,7 +97,7 @@ def submitted(origin: Origin, schema: Any) -> RunSettings:
     """The defaults are right here, since its first run had them too."""
     context: Any = origin.context or None
     with suppress(TypeError, ValueError):
-        context = context or (schema and schema())
+        context = as_declared(origin.context, schema) if context else schema and schema()
     return RunSettings(context=context, configurable=origin.configurable)
 
 
@@ -114,7 +117,7 @@ def as_declared(context: Any, schema: Any) -> Any:
     if not isinstance(context, Mapping) or schema is None or issubclass(schema, dict):
         return context
     with suppress(PydanticUserError):  # It declares types that cannot be checked.
-        return TypeAdapter(schema).validate_python(dict(context))
+        return _adapter(schema).validate_python(dict(context))
     return schema(**context)
 
 

@@ -20,7 +20,7 @@ from signoff.runs.guard import Guard
 from signoff.storage import fence
 
 # What `create_agent` and LangGraph itself fill in is nobody's own limit.
-_NO_LIMITS = (None, 9_999, 10_007)
+NO_LIMITS = (None, 9_999, 10_007)
 
 # Not an engine's own: a thread that opens one after another keeps its event loop.
 _this_thread = threading.local()
@@ -48,7 +48,7 @@ class Invoker:
             graph = self._fitted(made)
             if guard:
                 graph.checkpointer = guard.watching(cast(Any, graph.checkpointer))
-            if (graph.config or {}).get("recursion_limit") in _NO_LIMITS:
+            if (graph.config or {}).get("recursion_limit") in NO_LIMITS:
                 config["recursion_limit"] = step_limit
             return graph
 

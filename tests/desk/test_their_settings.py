@@ -90,6 +90,14 @@ def test_a_lost_context_holds_the_item_until_an_admin_supplies_it(open_desk, the
     assert desk.history("theirs")[0].text == "Context supplied by ada"
 
 
+def test_a_submitted_context_arrives_in_its_declared_types(open_desk):
+    graph = StateGraph(flows.State, context_schema=Target).add_edge(START, "spend")
+    graph.add_node("spend", lambda state: {"answers": [get_runtime().context.budget]})
+    desk = open_desk({"g": graph})
+    thread = desk.wait(desk.submit("g", {}, context={"budget": "0.50"}).id)
+    assert repr(thread.values["answers"]) == "[Decimal('0.50')]"
+
+
 def test_a_held_thread_can_be_ended(open_desk, theirs):
     graph, config = theirs(deploying())
     desk = open_desk({"g": deploying()})
