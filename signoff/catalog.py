@@ -249,6 +249,8 @@ class Catalog:
         """How the store embeds records for search, if the project says so."""
         self.config = Config()
         """The signoff.toml that is in force. Another may replace it at any time."""
+        self.left_to_others: frozenset[str] = frozenset()
+        """The graphs whose `resume_with` this process lacks, and whose jobs it does not take."""
         self.project: Project | None = None
         if isinstance(source, Mapping):
             entries = [_given(name, graph) for name, graph in source.items()]

@@ -61,14 +61,19 @@ class ConfigInForce:
         if stored := self._configs.newer_than(self.version):
             with self._loading:
                 if stored.version > self.version:
-                    self._catalog.config = Config.model_validate(stored.content)
+                    self._catalog.config = in_force = Config.model_validate(stored.content)
+                    self._catalog.left_to_others = frozenset(
+                        name
+                        for name, graph in in_force.graphs.items()
+                        if graph.resume_with and graph.resume_with not in self._functions
+                    )
                     self.version = stored.version
 
     def resume_with(self, graph: str) -> Callable[..., Any] | None:
         return self._functions.get(self._catalog.config.of(graph).resume_with or "")
 
     def can_resume(self, graph: str) -> bool:
-        return not self._catalog.config.of(graph).resume_with or bool(self.resume_with(graph))
+        return graph not in self._catalog.left_to_others
 
 
 def _function(catalog: Catalog, target: str) -> Callable[..., Any]:

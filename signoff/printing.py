@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import typer
 
-from signoff.items import Event, Item, Thread, Unassigned
+from signoff.items import Difference, Event, Item, Thread, Unassigned
 from signoff.values import one_line, to_json
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def items(found: list[Item], as_json: bool) -> None:
     if as_json:
         return dump([_public(each) for each in found])
     rows = [
-        [each.id, _age(each), one_line(each.owner or "-", 20), each.title, each.subject]
+        [each.id, _age(each), one_line(each.owner or "-", 20), _title(each), each.subject]
         for each in found
     ]
     return (
@@ -68,8 +68,11 @@ def item(shown: Item, as_json: bool) -> None:
         ["item", shown.id],
         ["owner", shown.owner],
         ["breakpoint", shown.format == "breakpoint" and f"{shown.node} has not run yet."],
+        ["held", shown.held],
+        ["context", shown.context and _text(shown.context)],
         ["warning", shown.repeats and _REPEATS],
         ["notice", shown.notice],
+        *([f"changed {d['name']}", _difference(d)] for d in shown.changed),
         ["description", shown.description if shown.description != shown.title else None],
         ["source", shown.source and one_line(shown.source, 500)],
         *_proposal(shown),
@@ -79,6 +82,17 @@ def item(shown: Item, as_json: bool) -> None:
         ["actions", ", ".join(shown.actions)],
     ]
     return _table([["", name, text] for name, text in rows if text])
+
+
+def _title(shown: Item) -> str:
+    return f"{shown.title} (held)" if shown.held else shown.title
+
+
+def _difference(found: Difference) -> str:
+    was, now = (
+        one_line(json.dumps(v, ensure_ascii=False), 200) for v in (found["was"], found["now"])
+    )
+    return f"from {was} to {now}" + (" (--allow lets it differ)" if found["can_allow"] else "")
 
 
 def _proposal(shown: Item) -> list[list[Any]]:

@@ -82,7 +82,7 @@ def test_a_found_file_replaces_none_until_it_is_loaded(tmp_path, signoff):
     (project / "signoff.toml").write_text("[graphs.g]\nvolatile = ['id']\n")
     assert "`signoff config load`" in signoff("decide", item["id"], "reply", "ok", *named, status=1)
     (item,) = json.loads(signoff.out)["items"]
-    assert item["changed"][0]["name"] == "id"
+    assert "changed id" in signoff("show", item["id"], *named[:2])
 
     signoff("config", "load", "project/signoff.toml", *named[:2])
     assert json.loads(signoff("decide", item["id"], "reply", "ok", *named))["status"] == "done"

@@ -12,10 +12,10 @@ from signoff import formats
 from signoff.catalog import Graph
 from signoff.config import GraphConfig
 from signoff.errors import InvalidInput, describe
+from signoff.introspection import graphs_in, parts_of
 from signoff.items import Item
 from signoff.kit.hooks import Context as KitContext
 from signoff.runs.asking import item_id
-from signoff.runs.attach import with_subgraphs
 from signoff.runs.origins import RESERVED
 from signoff.secrets import Secrets
 from signoff.storage.rows import Origin
@@ -27,6 +27,7 @@ LOST = (
     "Another program ran this thread with a context that LangGraph does not keep: an admin can "
     "supply it here, or the operator with `context` or `resume_with` in signoff.toml."
 )
+VARIES = "(new each time)"
 
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
@@ -44,8 +45,8 @@ class RunSettings:
 
 
 def schema_of(graph: Graph) -> Any:
-    """A context also reaches subgraphs that declare one. The kit's keep it in their state."""
-    inner = (each.context_schema for each in with_subgraphs(graph)[1:])
+    """A context also reaches subgraphs and subagents. The kit's keep it in their state."""
+    inner = (each.context_schema for each in graphs_in(parts_of(graph)))
     return graph.context_schema or next((s for s in inner if s and s is not KitContext), None)
 
 
@@ -63,8 +64,13 @@ def settings_for(
     resume_with: ResumeWith | None,
     metadata: Mapping[str, Any],
     values: Any,
+    *,
+    is_inner: bool = False,
 ) -> RunSettings:
-    """For a thread that another program ran last. `schema` is that of its graph's context."""
+    """For a thread that another program ran last. `schema` is that of its graph's context.
+
+    `is_inner` says that only a subgraph declares it, which its caller may give a context.
+    """
     context: Any = origin.context if origin.context_from == "admin" else None
     more: dict[str, Any] = {}
     if resume_with:
@@ -82,12 +88,20 @@ def settings_for(
         context = {name: values[name] for name in ("owner", "today") if name in values}
     if context is None and schema is not None:
         return RunSettings(lacking=LOST)
+    if is_inner and context == {}:
+        context, is_supplied = None, False
     try:
-        context = as_declared(context, schema)
+        context, once_more = as_declared(context, schema), as_declared(context, schema)
     except (TypeError, ValueError) as error:
         cause = one_line(describe(error), 300).rstrip(".")
         return RunSettings(lacking=f"Its context does not fit the graph ({cause}): supply another.")
-    shown = _shown((_members(context) if is_supplied else {}) | more)
+    shown, again = (
+        _shown((_members(each) if is_supplied else {}) | more) for each in (context, once_more)
+    )
+    # Such as a default that is a new id, which would make every decision stale.
+    shown |= {
+        name: VARIES for name in shown if name in config.volatile or shown[name] != again[name]
+    }
     return RunSettings(
         context=context, configurable=origin.configurable | more, shown=shown or None
     )

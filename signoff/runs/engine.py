@@ -31,7 +31,7 @@ from signoff.runs.seam import Delivery
 from signoff.storage import marks
 from signoff.storage.database import Database
 from signoff.storage.queries import Queries
-from signoff.storage.rows import UNASSIGNED, Head, Job, Origin
+from signoff.storage.rows import Head, Job, Origin
 from signoff.values import to_json
 
 
@@ -64,9 +64,11 @@ class Engine:
     def read(self, origin: Origin, mark: str | None = None, *, just_ran: bool = False) -> Reading:
         # The mark first: if the thread changes meanwhile, the index is then seen to be behind.
         mark = mark or self._queries.mark(origin.id)
-        known, origin = origin, self._origins.current(origin, mark)
-        is_others = origin.context_from != "submit" and origin.graph != UNASSIGNED
-        if (is_others or origin.graph != known.graph) and not self.has_code_for(origin.graph):
+        origin = self._origins.current(origin, mark)
+        has_left = all(entry.name != origin.graph for entry in self._catalog)
+        if has_left or not (
+            origin.context_from == "submit" or self.config.can_resume(origin.graph)
+        ):
             return Reading(mark=mark, origin=origin, is_unread=True)
         try:
             title = self._catalog[origin.graph].title
@@ -101,10 +103,13 @@ class Engine:
             pass
         return None
 
+    def _submitted(self, origin: Origin) -> RunSettings:
+        return contexts.submitted(origin, self._catalog[origin.graph].graph.context_schema)
+
     def _with_settings(self, now: Reading, origin: Origin) -> Reading:
         name, schema = origin.graph, self._context_schema(origin.graph)
         if origin.context_from == "submit":
-            now.origin, now.settings = origin, contexts.submitted(origin, schema)
+            now.origin, now.settings = origin, self._submitted(origin)
             return now
         # Its context is gone, but a graph with owners keeps that much in its state.
         owner = now.field("owner")
@@ -113,8 +118,9 @@ class Engine:
         now.origin = origin
         if not (now.finished or now.is_too_old):
             config, resume_with = self._catalog.config.of(name), self.config.resume_with(name)
+            is_inner = self._catalog[name].graph.context_schema is None and schema is not None
             now.settings = contexts.settings_for(
-                origin, schema, config, resume_with, now.metadata, now.values
+                origin, schema, config, resume_with, now.metadata, now.values, is_inner=is_inner
             )
             now.change_items(partial(contexts.shown_on, origin=origin, settings=now.settings))
         return now
@@ -141,7 +147,7 @@ class Engine:
     def start(self, job: Job) -> None:
         origin = job.thread.origin
         input = self._saver(origin).serde.loads_typed(("msgpack", job.input or b""))
-        settings = contexts.submitted(origin, self._context_schema(origin.graph))
+        settings = self._submitted(origin)
         self._run(origin, settings, input, None, self._guard(origin, [], [], {}, Delivery()))
 
     def resume(self, lead: Job, jobs: Sequence[Job], now: Reading, delivery: Delivery) -> None:
@@ -157,7 +163,7 @@ class Engine:
 
     def run_unguarded(self, origin: Origin) -> None:
         """For `signoff check` alone, which has the waiting nodes ask once more."""
-        settings = contexts.submitted(origin, self._context_schema(origin.graph))
+        settings = self._submitted(origin)
         self._run(origin, settings, None, None, None)
 
     def edit(self, job: Job, now: Reading, stop: breakpoints.Stop) -> None:

@@ -6,7 +6,7 @@ from signoff.errors import Unavailable
 from signoff.items import Position
 from signoff.runs.reading import Reading
 from signoff.runs.seam import Home
-from signoff.storage.rows import StoredThread
+from signoff.storage.rows import UNASSIGNED, StoredThread
 from signoff.storage.stopping import Activity
 
 
@@ -15,7 +15,7 @@ def position_of(thread: StoredThread, home: Home, activity: Activity) -> Positio
     if not home.trouble:
         with suppress(Unavailable):
             now = home.read(thread.origin)
-    is_open = status not in ("done", "cancelled")
+    is_open = status not in ("done", "cancelled") and thread.origin.graph != UNASSIGNED
     idle = is_open and not (thread.busy or activity.is_stopping)
     repeated = [node for failure in now.failures if failure.half_written for node in failure.step]
     unfinished = [*now.unpaused, *(pause.node for pause in now.pauses)]

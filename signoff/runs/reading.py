@@ -84,7 +84,10 @@ class Reading:
         if self.breakpoint and not self.damage:
             return [self.breakpoint]
         # While part of a step is still to run, another program may be running it.
-        return [] if self.unpaused or self.damage else self.pauses
+        if self.unpaused or self.damage:
+            return []
+        # Nodes that raise the same `NodeInterrupt` are one item, since going on runs them all.
+        return [*{pause.id: pause for pause in self.pauses}.values()]
 
     @property
     def status(self) -> Status:

@@ -92,7 +92,7 @@ class Watcher(Watch):
             origin = replace(origin, graph=assumed.name)
         if not self._engine.has_code_for(origin.graph):  # Left to a process that has it.
             self._of_other_graphs[thread_id] = head.mark
-            if known is None or known.as_of == origin.as_of:
+            if known is None or known.graph == origin.graph:
                 return None
         now = self._engine.glance(origin, head) or self._engine.read(origin, head.mark)
         return Sighting(now.origin or origin, now.outlook(now.trouble), request(now.values) or "")

@@ -118,7 +118,8 @@ class Workers(Crew):
     def _run_next(self, starts: bool) -> bool:
         """Runs the first job whose locks are free. Says whether another may be ready after it."""
         busy_owners: set[str | None] = set()
-        wakes, graphs = self._wakes, [entry.name for entry in self._catalog]
+        wakes = self._wakes
+        graphs = {entry.name for entry in self._catalog} - self._catalog.left_to_others
         is_paused = self._running.takes_only_recoveries()
         for due in self._due.find(graphs, busy_owners, starts=starts, only_recoveries=is_paused):
             if self.attempt(due.thread_id, due.owner, busy_owners):

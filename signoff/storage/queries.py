@@ -42,6 +42,8 @@ _ITEM = (
     .join_from(items, threads, items.c.thread_id == threads.c.id)
     .where(items.c.id == bindparam("id"))
 )
+# One with no graph is on the Unassigned page instead, unless it cannot even be read.
+_IS_LISTED = (threads.c.graph != UNASSIGNED) | (threads.c.status + "" == "failed")
 _THREAD_WITH_ITEMS = (
     _THREAD.add_columns(items.c.card)
     .outerjoin_from(threads, items, items.c.thread_id == threads.c.id)
@@ -177,6 +179,6 @@ def _matching(table: Table, search: str | None, **equal: str | None) -> list[Col
     words = (search or "").casefold().split()
     return [
         *(table.c[name] == value for name, value in equal.items() if value is not None),
-        *([table.c.graph != UNASSIGNED] if table is threads else []),
+        *([_IS_LISTED] if table is threads else []),
         *(table.c.search.contains(word, autoescape=True) for word in words),
     ]

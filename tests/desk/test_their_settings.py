@@ -1,7 +1,8 @@
 """Another program's thread resumes with the graph and the settings of the run that asked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
+from uuid import uuid4
 
 import pytest
 from langgraph.checkpoint.serde.encrypted import EncryptedSerializer
@@ -96,6 +97,35 @@ def test_a_submitted_context_arrives_in_its_declared_types(open_desk):
     desk = open_desk({"g": graph})
     thread = desk.wait(desk.submit("g", {}, context={"budget": "0.50"}).id)
     assert repr(thread.values["answers"]) == "[Decimal('0.50')]"
+
+
+def test_a_context_that_only_a_subagent_declares_is_not_guessed_either(open_desk, theirs):
+    graph = agents.delegating(deploying().compile())
+    theirs(graph, {"messages": ["Go"]}, context=Target("staging"))
+    assert open_desk({"g": graph}).thread("theirs").items[0].held_for == "context"
+
+
+def test_a_default_that_is_new_each_time_makes_no_decision_stale(open_desk, theirs):
+    @dataclass
+    class Traced(Target):
+        trace: str = field(default_factory=lambda: uuid4().hex)
+
+    theirs(deploying(Traced))
+    desk = open_desk({"g": deploying(Traced)}, config=configured(context={}))
+    assert desk.thread("theirs").items[0].context["trace"] == "(new each time)"
+    assert approve(desk).status == "done"
+
+
+def test_a_decision_is_kept_while_its_graph_cannot_be_loaded(open_desk, theirs, tmp_path):
+    theirs(deploying(None))
+    with open_desk({"g": deploying(None)}, workers=0) as clerk:
+        clerk.decide(clerk.thread("theirs").items[0].id, "reply", True, by="lee")
+    (manifest := tmp_path / "langgraph.json").write_text('{"graphs": {"g": "gone.py:graph"}}')
+    with open_desk(manifest) as broken:
+        assert "could not be loaded" in broken.wait("theirs").error
+    desk = open_desk({"g": deploying(None)})
+    desk.retry("theirs", by="lee")
+    assert desk.wait("theirs").status == "done"
 
 
 def test_a_held_thread_can_be_ended(open_desk, theirs):
@@ -211,7 +241,7 @@ def test_a_process_without_that_code_takes_none_of_the_graphs_jobs(open_desk, th
     with Desk.open(db, {"g": deploying()}) as without:
         without.refresh()
         without.decide(without.waiting()[0].id, "reply", True, by="lee")
-        assert not without._workers.attempt("theirs", None, set())
+        assert not without._workers._run_next(starts=True)
     desk = open_desk({"g": deploying()}, config=config)
     assert desk.wait("theirs").values["answers"] == [["kim-1", "from code"]]
     assert [event.kind for event in desk.history("theirs")] == ["decided", "finished"]

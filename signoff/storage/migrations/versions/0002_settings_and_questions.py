@@ -33,6 +33,9 @@ def upgrade(op: Operations) -> None:
     # Their items are made anew, under the same ids.
     op.execute("UPDATE signoff_threads SET mark = NULL WHERE status NOT IN ('done', 'cancelled')")
 
+    # One with no graph that could not be read was taken for finished.
+    op.execute("UPDATE signoff_threads SET mark = NULL WHERE graph = '' AND shape = 'null'")
+
     op.add_column("signoff_decisions", Column("allowed", Text, nullable=False, server_default="[]"))
     for name in ("changed", "sent_with", "tool_error"):
         op.add_column("signoff_decisions", Column(name, Text))
