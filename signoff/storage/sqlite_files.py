@@ -39,14 +39,15 @@ class SqliteFiles:
         self.check()
 
     def check(self) -> None:
-        for name, identity in self._identities.items():
-            if not (found := _stat(name)) or _identity(found) != identity:
-                what = "replaced" if found else "deleted or moved"
-                raise StorageError(
-                    f"The database file {name} was {what} while in use, "
-                    "so nothing is stored or run until Signoff is restarted."
-                )
-        if self._is_overwritten():
+        with _lock:
+            checkpoint = self._checkpoint()
+            main, *_ = [_unmoved(name, identity) for name, identity in self._identities.items()]
+            # SQLite itself changes the main file only in a checkpoint, which it announces first.
+            now = (checkpoint, (main.st_mtime_ns, main.st_size))
+            if checkpoint and now != self._last and checkpoint == self._checkpoint():
+                self._overwritten |= checkpoint == self._last[0]
+                self._last = now
+        if self._overwritten:
             raise StorageError(
                 f"The database file {self._path} was written over while in use: "
                 "stop Signoff, and restore it from a backup."
@@ -59,16 +60,6 @@ class SqliteFiles:
                 if not os.fstat(descriptor).st_nlink:
                     os.close(_descriptors.pop(identity))
 
-    def _is_overwritten(self) -> bool:
-        """SQLite itself changes the main file only in a checkpoint, which it announces first."""
-        with _lock:
-            before, found, after = self._checkpoint(), _stat(self._path), self._checkpoint()
-            if found and before and before == after:
-                content = (found.st_mtime_ns, found.st_size)
-                self._overwritten |= self._last[0] == before and self._last[1] != content
-                self._last = (before, content)
-            return self._overwritten
-
     def _checkpoint(self) -> tuple[bytes, int] | None:
         """How far the last one got, unless one is under way."""
         if self._index not in _descriptors:
@@ -80,7 +71,16 @@ class SqliteFiles:
         return (salt, copied) if copied == to_copy else None
 
 
-def _stat(name: str | Path) -> os.stat_result | None:
+def _unmoved(name: str, identity: Identity) -> os.stat_result:
+    if not (found := _stat(name)) or _identity(found) != identity:
+        raise StorageError(
+            f"The database file {name} was {'replaced' if found else 'deleted or moved'} while in "
+            "use, so nothing is stored or run until Signoff is restarted."
+        )
+    return found
+
+
+def _stat(name: str) -> os.stat_result | None:
     try:
         return os.stat(name)  # noqa: PTH116 - a Path would cost more than the call
     except OSError:
