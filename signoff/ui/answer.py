@@ -17,7 +17,7 @@ from signoff.items import Action, Item
 from signoff.ui import batch, fields, shell, text, wording
 from signoff.ui.asked import Asked
 from signoff.ui.drafts import Typing, key_of
-from signoff.ui.visit import Held, Outcome, Visit
+from signoff.ui.visit import Outcome, Unsent, Visit
 
 
 @dataclass(frozen=True)
@@ -85,15 +85,15 @@ class Answering:
         return self.typing.item
 
     @property
-    def held(self) -> Held | None:
-        return self.visit.held_for(self.item.id)
+    def unsent(self) -> Unsent | None:
+        return self.visit.unsent_for(self.item.id)
 
     def press(self, action: Action, given: Any = ..., confirmed: str | None = None) -> None:
         """Decide the item. `confirmed` is the sentence that the reviewer agreed to send."""
         visit, item = self.visit, self.item
         if not visit.is_at(item.id):
             return
-        visit.held = visit.outcome = None
+        visit.unsent = visit.outcome = None
         typed = Typed({})
         try:
             user, state = shell.user(), st.session_state.to_dict()
@@ -105,14 +105,14 @@ class Answering:
             if item.format == "choice" and typed.changes and action != "cancel":
                 sentence = str(user.preview(item.id, action, value))
                 if sentence != confirmed:
-                    visit.held = Held(item.id, sentence, to_confirm=True)
+                    visit.unsent = Unsent(item.id, sentence, to_confirm=True)
                     return
             decision = user.decide(item.id, action, value, note=note)
         except SignoffError as error:
             faults = error.fields if isinstance(error, InvalidAnswer) else {}
-            unsent = {"changes": typed.changes, "reply": typed.words, "reason": typed.reason}
-            unsent["answer"] = typed.json
-            visit.held = Held(item.id, str(error), faults, {k: v for k, v in unsent.items() if v})
+            said = {"changes": typed.changes, "reply": typed.words, "reason": typed.reason}
+            said["answer"] = typed.json
+            visit.unsent = Unsent(item.id, str(error), faults, {k: v for k, v in said.items() if v})
         else:
             visit.leave(after=None if decision.due_at > decision.at else decision)
 
@@ -138,7 +138,7 @@ class Answering:
             following = user.next_item()
             alone = following is None or following.id == self.item.id
         except SignoffError as error:
-            self.visit.held = Held(self.item.id, str(error))
+            self.visit.unsent = Unsent(self.item.id, str(error))
         else:
             self.visit.leave()
             name = text.clip(wording.names(self.item)[0], 80)
@@ -156,7 +156,7 @@ class Answering:
             elif held.is_integer():
                 held = int(held)
         except InvalidAnswer as error:
-            self.visit.held = Held(self.item.id, str(error))
+            self.visit.unsent = Unsent(self.item.id, str(error))
         else:
             self.press("reply", held)
 
@@ -172,7 +172,7 @@ class Answering:
                 return
             user.end(item.thread_id)
         except SignoffError as error:
-            visit.held = Held(item.id, str(error))
+            visit.unsent = Unsent(item.id, str(error))
         else:
             visit.leave()
             visit.outcome = Outcome("quiet", f"Ended: {item.title}")

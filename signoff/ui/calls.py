@@ -107,13 +107,13 @@ def _several(answering: Answering) -> None:
 
 
 def _member(answering: Answering, found: Evidence, number: int, call: Mapping[str, Any]) -> None:
-    item, held = answering.item, answering.held
+    item, unsent = answering.item, answering.unsent
     text.show(_name(call, f"Call {number}"), shown.call_description(item, call))
     own = {n: f for n, f in enumerate(answering.typing.fields) if f.call == number}
     _unformed(call["args"], own.values())
     faults = {
         name.removeprefix(f"{number}."): fault
-        for name, fault in (held.fields if held else {}).items()
+        for name, fault in (unsent.fields if unsent else {}).items()
         if name.startswith(f"{number}.")
     }
     form.draw(answering.typing, faults, found.doubted, only=own)
@@ -139,9 +139,9 @@ def _name(call: Mapping[str, Any], lead: str) -> text.Html:
 
 
 def _values(answering: Answering, found: Evidence, data: Any, if_empty: str) -> None:
-    typing, held = answering.typing, answering.held
+    typing, unsent = answering.typing, answering.unsent
     if typing.fields:
-        form.draw(typing, held.fields if held else {}, found.doubted)
+        form.draw(typing, unsent.fields if unsent else {}, found.doubted)
     elif data in values.BLANK:
         text.muted(if_empty)
     _unformed(data, typing.fields)

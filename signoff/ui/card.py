@@ -129,7 +129,7 @@ def heading(item: Item, *facts: str | None) -> None:
 
 
 def _proposal(answering: Answering) -> None:
-    item, held, editable = answering.item, answering.held, answering.typing.fields
+    item, unsent, editable = answering.item, answering.unsent, answering.typing.fields
     # In Signoff's own format the options are ways to reply. In a choice they are the decision.
     own = item.format == "signoff"
     listed = editable or (fields_of(item.data, item.schema) if isinstance(item.data, dict) else [])
@@ -140,7 +140,7 @@ def _proposal(answering: Answering) -> None:
             with sheet.container(key="source"):
                 proposal.draw_source(item, found)
         with sheet.container(key="proposal"):
-            proposal.draw(answering.typing, found, held.fields if held else {})
+            proposal.draw(answering.typing, found, unsent.fields if unsent else {})
         if "reply" in item.actions:
             with sheet.container(key="reply"):
                 frame.reply_box(answering)
@@ -149,7 +149,7 @@ def _proposal(answering: Answering) -> None:
                         frame.options(answering, width="stretch", wrap=True)
         with frame.actions(answering):
             if "approve" in item.actions:
-                key = None if held and held.to_confirm else "A"
+                key = None if unsent and unsent.to_confirm else "A"
                 icon = ":material/check:"
                 frame.button(answering, "Approve", "approve", on=key, type="primary", icon=icon)
             if editable:

@@ -38,8 +38,8 @@ def actions(answering: Answering) -> Iterator[None]:
     """The bar of buttons. It adds Skip, and says why the last press did not go through."""
     item_id = answering.item.id
     with st.container(key="actions", gap="xsmall"):
-        with st.container(key="held", gap="xsmall"):
-            _held(answering)
+        with st.container(key="unsent", gap="xsmall"):
+            _unsent(answering)
         with st.container(key="bar", horizontal=True, vertical_alignment="center", gap="xsmall"):
             _saver(answering)
             yield
@@ -134,12 +134,12 @@ def _earlier(answering: Answering) -> None:
         buttons.submit("Discard this text", discard, key=f"discard-{answering.item.id}")
 
 
-def _held(answering: Answering) -> None:
-    held = answering.held
-    if held and held.to_confirm:
-        text.notice("info", "Your changes go to the workflow as this sentence:", held.message)
+def _unsent(answering: Answering) -> None:
+    unsent = answering.unsent
+    if unsent and unsent.to_confirm:
+        text.notice("info", "Your changes go to the workflow as this sentence:", unsent.message)
         action = "approve" if "approve" in answering.item.actions else "edit"
-        button(answering, "Send this sentence", action, ..., held.message, on="A", type="primary")
-    elif held:
-        at_fields = answering.typing.fields and held.fields
-        text.notice("bad", "Not sent.", "See the marked fields." if at_fields else held.message)
+        button(answering, "Send this sentence", action, ..., unsent.message, on="A", type="primary")
+    elif unsent:
+        at_fields = answering.typing.fields and unsent.fields
+        text.notice("bad", "Not sent.", "See the marked fields." if at_fields else unsent.message)

@@ -72,12 +72,12 @@ def settle(user: UserDesk, thread_id: str) -> Thread:
 def show_gone(user: UserDesk, item_id: str) -> None:
     """Say what became of an item that no longer waits."""
     here = visit.current()
-    held = here.held_for(item_id)
+    unsent = here.unsent_for(item_id)
     decision = user.decision_on(item_id)
     if decision:
         card.heading(decision.item)
         when = wording.moment(decision.at, here.timezone)
-        if held:
+        if unsent:
             text.notice("warn", "Your answer was not sent.", f"{decision.summary}, {when}.")
         else:
             text.notice("info", decision.summary + ",", f"{when}.")
@@ -86,10 +86,10 @@ def show_gone(user: UserDesk, item_id: str) -> None:
             text.show(values.readable(said))
     else:
         hint = "The question may have changed, or its thread was ended."
-        text.empty("This item is not waiting", held.message if held else hint)
-    if held and held.typed:
+        text.empty("This item is not waiting", unsent.message if unsent else hint)
+    if unsent and unsent.typed:
         text.section("What you had typed")
-        text.show(values.readable(held.typed))
+        text.show(values.readable(unsent.typed))
     with st.container(horizontal=True):
         links.onward(links.REVIEW, "Review the next item")
         if decision:

@@ -40,7 +40,7 @@
       if (id) one(".stMain").scrollTo(0, 0);
     }
     // A key's press was turned down: go to the field at fault.
-    const refusal = one(".st-key-held .so-bad");
+    const refusal = one(".st-key-unsent .so-bad");
     if (refusal && refusal !== card.refusal && one("[class*=st-key-faulty-]")) {
       card.refusal = refusal;
       if (document.activeElement === document.body) enterForm();

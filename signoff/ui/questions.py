@@ -46,14 +46,14 @@ def plain(answering: Answering) -> None:
 
 
 def typed(answering: Answering) -> None:
-    item, held = answering.item, answering.held
+    item, unsent = answering.item, answering.unsent
     asked = Asked.of(item.answer_schema or {})
     is_written = bool(asked.fields or not asked.ready)
     _context(answering)
     with frame.form(answering):
         with st.container(key="answer"):
             if asked.fields:
-                form.draw(answering.typing, held.fields if held else {}, ())
+                form.draw(answering.typing, unsent.fields if unsent else {}, ())
                 begun = "json" in answering.typing.boxes
                 with st.expander("Answer in JSON instead", expanded=begun, type="compact"):
                     _json_box(answering)

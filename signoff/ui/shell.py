@@ -16,7 +16,7 @@ from signoff.rights import covers
 from signoff.sandboxes import Full, Place
 from signoff.ui import access, buttons, demo, gate, links, person, text, together, visit
 from signoff.ui.identity import Identity, Stranger
-from signoff.ui.visit import Held
+from signoff.ui.visit import Unsent
 from signoff.user_desk import UserDesk
 
 P = ParamSpec("P")
@@ -188,9 +188,9 @@ def _errors_as_sentences(*, is_live: bool) -> Iterator[None]:
 def _outage(error: StorageError) -> None:
     here = visit.current()
     here.filled = None  # Streamlit forgets the widgets of a form that is not drawn.
-    if here.held:
+    if here.unsent:
         text.notice("bad", "Your last click did not go through.", str(error))
-        here.held = Held(here.held.about, "The database was away.", typed=here.held.typed)
+        here.unsent = Unsent(here.unsent.about, "The database was away.", typed=here.unsent.typed)
     else:
         text.notice("bad", str(error))
     st.button("Try again", icon=":material/refresh:", key="after-outage")

@@ -19,7 +19,7 @@ from signoff.ui import (
     visit,
     wording,
 )
-from signoff.ui.visit import Held, Visit
+from signoff.ui.visit import Unsent, Visit
 from signoff.user_desk import UserDesk
 
 Remedy = Literal["retry", "reopen", "end"]
@@ -71,9 +71,9 @@ def _watch(user: UserDesk, shown: Thread) -> None:
 
 def _standing(user: UserDesk, thread: Thread, position: Position) -> None:
     here = visit.current()
-    if held := here.held_for(thread.id):
-        text.notice("warn", held.message)
-        here.held = None
+    if unsent := here.unsent_for(thread.id):
+        text.notice("warn", unsent.message)
+        here.unsent = None
     if thread.error:
         text.notice("bad", "It failed.", thread.error)
     elif thread.status == "running":
@@ -130,7 +130,7 @@ def _apply(here: Visit, remedy: Remedy, thread_id: str) -> None:
         user = shell.user()
         {"retry": user.retry, "reopen": user.reopen, "end": user.end}[remedy](thread_id)
     except SignoffError as error:
-        here.held = Held(thread_id, str(error))
+        here.unsent = Unsent(thread_id, str(error))
 
 
 def _why_empty(user: UserDesk, thread: Thread) -> str | None:

@@ -26,7 +26,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Held:
+class Unsent:
     """A click that did not go through: it has a fault, or is to be confirmed first."""
 
     about: str
@@ -64,7 +64,7 @@ class Visit:
     left: tuple[str | None, float] = (None, 0.0)
     """The item that Review last moved on from, and when."""
     outcome: Outcome | None = None
-    held: Held | None = None
+    unsent: Unsent | None = None
     reserver: UserDesk | None = None
     """Who reserves the item that is shown, if they may answer it."""
     active_at: float = 0.0
@@ -72,19 +72,19 @@ class Visit:
     admitted: Callable[[], bool] = lambda: True
     """Whether the login that the page was drawn for still holds."""
 
-    def held_for(self, about: str) -> Held | None:
-        return self.held if self.held and self.held.about == about else None
+    def unsent_for(self, about: str) -> Unsent | None:
+        return self.unsent if self.unsent and self.unsent.about == about else None
 
     def is_at(self, item_id: str) -> bool:
         """False once the reviewer has moved on, though the item's buttons may still be in sight."""
         return self.shown == item_id and self.move is None
 
     def leave(self, *, to: str | None = None, after: Decision | None = None) -> None:
-        self.move, self.held = Move(to, after), None
+        self.move, self.unsent = Move(to, after), None
 
     def enter(self, page: str) -> None:
         if self.page not in (None, page):
-            self.move = self.filled = self.held = self.outcome = None
+            self.move = self.filled = self.unsent = self.outcome = None
             self.left = (None, 0.0)
         self.page = page
 
