@@ -6,6 +6,8 @@ from signoff.ui import graph, shell, text
 
 with shell.page("Graphs") as user:
     text.heading("Graphs", "What each workflow is made of, and whether it is safe to review.")
+    if user.may("admin") and (notice := user.config_notice()):
+        text.notice("warn", "Not in force.", text.with_code(notice))
     for broken in user.workflows():
         if broken.error:
             text.notice("bad", f"{broken.title}:", broken.error)

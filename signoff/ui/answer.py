@@ -14,8 +14,9 @@ import streamlit as st
 
 from signoff.errors import InvalidAnswer, InvalidInput, SignoffError
 from signoff.items import Action, Item
-from signoff.ui import batch, fields, shell, text, wording
+from signoff.ui import arguments, batch, differences, fields, shell, text, values, wording
 from signoff.ui.asked import Asked
+from signoff.ui.context import ContextForm, expect_unchanged
 from signoff.ui.drafts import Typing, key_of
 from signoff.ui.visit import Outcome, Unsent, Visit
 
@@ -73,6 +74,12 @@ def compose_for(
     return action, fields.read_json(typed.json) if typed.json else asked.answer(typed.changes), None
 
 
+def _in_words(item: Item, typed: Typed) -> Any:
+    if len(item.calls) > 1:
+        return {f"Call {n}": values.spelt_out(changed) for n, changed in typed.changes.items()}
+    return values.spelt_out(typed.changes)
+
+
 @dataclass(frozen=True)
 class Answering:
     """The callbacks of one item's buttons."""
@@ -100,17 +107,19 @@ class Answering:
             # Undo brings the draft back. One past its size limit must not stop a Cancel.
             with suppress(InvalidInput):
                 self.typing.save(user, visit, state)
-            typed = self._typed(state)
+            typed = self._typed(state, action)
             action, value, note = compose_for(item, action, typed, given)
             if item.format == "choice" and typed.changes and action != "cancel":
                 sentence = str(user.preview(item.id, action, value))
                 if sentence != confirmed:
                     visit.unsent = Unsent(item.id, sentence, to_confirm=True)
                     return
-            decision = user.decide(item.id, action, value, note=note)
+            expect_unchanged(user, item)
+            allow = differences.allowed(item, state)
+            decision = user.decide(item.id, action, value, note=note, allow=allow)
         except SignoffError as error:
             faults = error.fields if isinstance(error, InvalidAnswer) else {}
-            said = {"changes": typed.changes, "reply": typed.words, "reason": typed.reason}
+            said = {"changes": _in_words(item, typed), "reply": typed.words, "reason": typed.reason}
             said["answer"] = typed.json
             visit.unsent = Unsent(item.id, str(error), faults, {k: v for k, v in said.items() if v})
         else:
@@ -151,10 +160,7 @@ class Answering:
         try:
             if held in (None, ""):
                 raise InvalidAnswer("Type an answer first.")
-            if box == "json":
-                held = fields.read_json(held)
-            elif held.is_integer():
-                held = int(held)
+            held = fields.read_json(held) if box == "json" else fields.whole_if_it_is(held)
         except InvalidAnswer as error:
             self.visit.unsent = Unsent(self.item.id, str(error))
         else:
@@ -177,10 +183,36 @@ class Answering:
             visit.leave()
             visit.outcome = Outcome("quiet", f"Ended: {item.title}")
 
-    def _typed(self, state: Mapping[str, Any]) -> Typed:
+    def supply(self, context: ContextForm) -> None:
+        """Supply the context that the item is held for, and show it as it can now be decided."""
+        visit, item = self.visit, self.item
+        if not visit.is_at(item.id):
+            return
+        try:
+            user = shell.user()
+            # The thread may have gone on to another turn, or have been given a context meanwhile.
+            if (now := user.item(item.id)) is None or not now.held:
+                visit.outcome = Outcome("warn", "Your context was not used.", "The item changed.")
+                return
+            context.supply(user, st.session_state.to_dict())
+            asked = user.thread(item.thread_id).items
+        except SignoffError as error:
+            faults = error.fields if isinstance(error, InvalidAnswer) else {}
+            visit.unsent = Unsent(item.id, str(error), faults)
+        else:
+            visit.leave(to=next((i.id for i in asked if i.question_id == item.question_id), None))
+            visit.outcome = Outcome("info", "Context supplied.", "Nothing has run yet.")
+
+    def _typed(self, state: Mapping[str, Any], pressed: Action) -> Typed:
         item, held = self.item, self.typing.held(state)
         if len(item.calls) > 1:
-            changes = batch.changes(item, held)
+            changes = batch.changes(item, held, pressed)
+        elif pressed == "cancel":  # It drops the changes, so a fault in one must not stop it.
+            changes = {}
+            with suppress(InvalidAnswer):
+                changes = fields.changes(item.data, held)
+        elif item.calls:
+            changes = arguments.changes(item.calls[0], held)
         elif item.format == "typed":
             changes = fields.changes(Asked.of(item.answer_schema or {}).blank, held)
         else:

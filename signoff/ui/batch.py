@@ -6,7 +6,7 @@ from typing import Any
 
 from signoff.errors import InvalidAnswer
 from signoff.items import Action, Item
-from signoff.ui import fields
+from signoff.ui import arguments
 from signoff.ui.fields import Field
 
 MAX_CALLS = 20
@@ -20,9 +20,9 @@ _AS_RESULT = "Answer in its place"
 def fields_of(item: Item) -> list[Field]:
     if len(item.calls) > MAX_CALLS:
         return []
-    found = []
+    found, last = [], []
     for number, call in enumerate(item.calls, 1):
-        own = fields.fields_of(call["args"], call["schema"]) if "edit" in call["actions"] else []
+        own = arguments.fields_of(call) if "edit" in call["actions"] else []
         words = _CHOICES | ({"reply": _AS_RESULT} if item.format == "middleware" else {})
         choices = list(dict.fromkeys(words[action] for action in call["actions"]))
         own.append(Field((CHOICE,), "Decision", "choice", None, choices))
@@ -32,15 +32,20 @@ def fields_of(item: Item) -> list[Field]:
         if offered := [use for action, use in uses.items() if action in call["actions"]]:
             own.append(Field((WORDS,), ", or ".join(offered).capitalize(), "text", None))
         found += [replace(field, call=number) for field in own]
-    return found
+        last += [replace(field, call=number) for field in arguments.leaving_out(call)]
+    return found + last
 
 
-def changes(item: Item, held: Sequence[tuple[Field, Any]]) -> dict[str, Any]:
+def changes(item: Item, held: Sequence[tuple[Field, Any]], pressed: Action) -> dict[str, Any]:
     """By a call's number: its changed arguments, and its `CHOICE` and `WORDS` if it has them."""
     found = {}
     for number, call in enumerate(item.calls, 1):
+        own = [pair for pair in held if pair[0].call == number]
+        chosen = (field.parse(typed) for field, typed in own if field.name == CHOICE)
+        if pressed == "cancel" or "Cancel" in chosen:  # A fault in what is dropped stops nothing.
+            own = [pair for pair in own if pair[0].name in (CHOICE, WORDS)]
         try:
-            changed = fields.changes(call["args"], [p for p in held if p[0].call == number])
+            changed = arguments.changes(call, own)
         except InvalidAnswer as error:
             raise _about(number, str(error), *error.fields) from None
         if changed:

@@ -14,6 +14,7 @@ from signoff.errors import SignoffError
 from signoff.items import Decision, Item
 from signoff.limits import check_text
 from signoff.ui import shown
+from signoff.ui.context import expect_unchanged
 from signoff.user_desk import UserDesk
 
 BulkAction = Literal["approve", "cancel"]
@@ -37,8 +38,11 @@ class Plan:
     @classmethod
     def of(cls, user: UserDesk, action: BulkAction, chosen: Iterable[Item]) -> Self:
         plan = cls(action)
-        for item in sorted(chosen, key=lambda item: (item.since, item.id)):
-            if obstacle := _obstacle(user, action, item):
+        for ticked in sorted(chosen, key=lambda item: (item.since, item.id)):
+            # As it is now: since it was ticked, it may have been held or given a context.
+            if (item := user.item(ticked.id)) is None:
+                plan.left_out.append((ticked, _why_gone(user, ticked)))
+            elif obstacle := _obstacle(user, action, item):
                 plan.left_out.append((item, obstacle))
             else:
                 plan.items.append(item)
@@ -51,6 +55,7 @@ class Plan:
         items, self.items, self.sent = self.items, [], True
         for item in items:
             try:
+                expect_unchanged(user, item)
                 self.decisions.append(user.decide(item.id, self.action, note=note))
             except SignoffError as error:
                 self.left_out.append((item, str(error)))
@@ -77,13 +82,19 @@ def current() -> State:
     return state
 
 
+def _why_gone(user: UserDesk, item: Item) -> str:
+    decision = user.decision_on(item.id)
+    counts = decision is not None and decision.state in ("stored", "done", "failed")
+    return f"{decision.summary} meanwhile." if decision and counts else "It no longer waits."
+
+
 def _obstacle(user: UserDesk, action: BulkAction, item: Item) -> str | None:
-    if user.item(item.id) is None:
-        decision = user.decision_on(item.id)
-        counts = decision is not None and decision.state != "undone"
-        return f"{decision.summary} meanwhile." if decision and counts else "It no longer waits."
+    if item.held and action not in item.actions:
+        return "It is held. Open it to see why, and who can mend that."
     if action not in item.actions:
         return f"It does not offer {action.capitalize()}. Open it to answer."
+    if action == "approve" and item.changed:
+        return "It changed after it was answered. Open it to see how."
     if action == "approve" and user.is_barred_from(item):
         return "You submitted it, so another reviewer must approve it."
     if action == "approve" and item.errors:

@@ -8,7 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from signoff.items import Item
-from signoff.ui import evidence, fields, form, frame, proposal, shown, text, values, wording
+from signoff.ui import batch, evidence, fields, form, frame, proposal, shown, text, values, wording
 from signoff.ui.answer import Answering
 from signoff.ui.evidence import Evidence
 from signoff.ui.fields import Field
@@ -41,7 +41,8 @@ def breakpoint(answering: Answering) -> None:
 def state_fields(item: Item) -> list[Field]:
     """A breakpoint's form. A tool call's name cannot change, so it leads its arguments' labels."""
     found = []
-    for field in fields.fields_of(item.data, None):
+    for field in fields.fields_of(item.data, None, item.kinds):
+        field = replace(field, keeps_type=True)
         if not (name := _call_of(item, field)):
             found.append(field)
         elif field.path[2] == "args":
@@ -70,6 +71,7 @@ def _one(answering: Answering) -> None:
             if item.data or not described:
                 text.show(_name(call, "Call"))
                 _values(answering, found, item.data, "It has no arguments.")
+                form.leaving_out(answering.typing)
             else:
                 text.show(described, css="so-described")
             if "reply" in item.actions:
@@ -116,7 +118,12 @@ def _member(answering: Answering, found: Evidence, number: int, call: Mapping[st
         for name, fault in (unsent.fields if unsent else {}).items()
         if name.startswith(f"{number}.")
     }
-    form.draw(answering.typing, faults, found.doubted, only=own)
+    last = {n: field.name for n, field in own.items() if field.name in (batch.CHOICE, batch.WORDS)}
+    of_last = {name: faults.pop(name) for name in last.values() if name in faults}
+    if len(own) > len(last) or faults:
+        form.draw(answering.typing, faults, found.doubted, only=own.keys() - last.keys())
+        form.leaving_out(answering.typing, number)
+    form.draw(answering.typing, of_last, (), only=last)
 
 
 def _sheet(item: Item, found: Evidence, described: text.Html | None) -> DeltaGenerator:

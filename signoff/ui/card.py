@@ -9,10 +9,13 @@ import streamlit as st
 
 from signoff.items import Item
 from signoff.ui import (
+    arguments,
     batch,
     calls,
+    differences,
     evidence,
     frame,
+    held,
     links,
     proposal,
     questions,
@@ -29,6 +32,10 @@ from signoff.user_desk import UserDesk
 
 PRODUCERS = {"rules": "Read by rules", "model": "Read by a model"}
 MAX_EARLIER = 5
+STOPPED_ITSELF = (
+    "The step stopped itself for this reason. Approving runs it again from its start, "
+    "and it stops again if the reason still holds."
+)
 
 
 def draw(user: UserDesk, item: Item) -> None:
@@ -41,7 +48,9 @@ def draw(user: UserDesk, item: Item) -> None:
         PRODUCERS.get(item.producer or ""),
         f"{wording.count(user.count_waiting(), 'item')} in the inbox",
     )
-    if may_answer:
+    if item.held:
+        held.draw(user, item)
+    elif may_answer:
         _preface(user, item)
         LAYOUTS[item.format](Answering(here, Typing.load(user, item, _fields(item))))
     else:
@@ -56,12 +65,21 @@ def _preface(user: UserDesk, item: Item) -> None:
             proposal.draw_progress(item.progress)
         if item.notice:
             text.notice("warn", item.notice)
+        if changed := differences.table(item):
+            text.show(changed)
         if item.repeats:
             text.notice("warn", *shown.REPEATS)
         if item.format != "signoff":  # The kit's cards say themselves why they are back.
             _earlier(user, item)
         if not item.calls and (described := shown.description(item)):
             text.show(described)
+        if item.format == "breakpoint" and not item.interrupt_id.startswith("breakpoint"):
+            text.muted(STOPPED_ITSELF)
+        if context := shown.context(item):
+            with st.container(key="context", horizontal=True, vertical_alignment="bottom"):
+                st.html(context.markup, width="content")
+                if user.may("admin") and user.position(item.thread_id).takes_context:
+                    links.onward(links.THREADS, "Correct it", thread=item.thread_id)
 
 
 def _to_read(user: UserDesk, item: Item) -> None:
@@ -70,14 +88,7 @@ def _to_read(user: UserDesk, item: Item) -> None:
         text.notice("info", "You submitted this,", "so another reviewer must answer it.")
     else:
         text.notice("quiet", "You are a viewer,", "so you can read this item but not decide it.")
-    sheet = frame.sheet()
-    if item.source or item.conversation:
-        with sheet.container(key="source"):
-            proposal.draw_source(item, evidence.gather(item, []))
-    with sheet.container(key="proposal"):
-        if isinstance(item.data, dict | list):
-            text.section("Proposal")
-        text.show(shown.proposal(item))
+    proposal.draw_to_read(item)
     if user.may("reviewer"):
         answering = Answering(visit.current(), Typing(item, []))
         with frame.form(answering), frame.actions(answering):
@@ -94,9 +105,12 @@ def _fields(item: Item) -> Sequence[Field]:
         return []
     if len(item.calls) > 1:
         return batch.fields_of(item)
+    if item.calls:
+        own = arguments.fields_of(item.calls[0])
+        return own and own + arguments.leaving_out(item.calls[0])
     if item.format == "breakpoint":
         return calls.state_fields(item)
-    return fields_of(item.data, item.schema)
+    return fields_of(item.data, item.schema, item.kinds)
 
 
 def _earlier(user: UserDesk, item: Item) -> None:

@@ -39,11 +39,15 @@ def follow(user: UserDesk, plan: Plan) -> None:
     decisions = [user.decision(decision.id) for decision in plan.decisions]
     standing = [decision for decision in decisions if decision.state != "undone"]
     undone, failed = len(decisions) - len(standing), sum(d.state == "failed" for d in decisions)
+    unused = sum(decision.state in ("stale", "refused") for decision in decisions)
+    refused = sum(bool(decision.tool_error) for decision in decisions)
     text.heading(
         f"{past_tense(plan.action, None)} {wording.count(len(standing), 'item')}"
         if standing
         else f"Nothing was {past_tense(plan.action, None).lower()}",
         text.badge(f"{failed} failed", "bad") if failed else None,
+        text.badge(f"{refused} refused by a tool", "bad") if refused else None,
+        text.badge(f"{unused} not used", "warn") if unused else None,
         f"{undone} undone" if undone else "This goes on if you leave.",
     )
     text.script(f"/* {plan.id} */ document.querySelector('.stMain').scrollTo(0, 0)")

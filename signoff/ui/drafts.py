@@ -73,10 +73,9 @@ class Typing:
             return
         # A widget can be emptied only if its default is empty, so values go in through the state.
         for position, each in enumerate(self.fields):
-            held = self.boxes.get(str(position), each.initial)
-            if each.kind == "date" and isinstance(held, str):
-                held = date.fromisoformat(held)
-            st.session_state[key_of(self.item, position)] = held
+            held = each.restore(self.boxes.get(str(position), each.initial))
+            if each.kind != "fixed":
+                st.session_state[key_of(self.item, position)] = held
         for box in BOXES.keys() & self.boxes.keys():
             st.session_state[key_of(self.item, box)] = self.boxes[box]
 

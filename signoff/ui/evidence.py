@@ -58,7 +58,7 @@ def gather(item: Item, fields: Sequence[Field]) -> Evidence:
         folded = ["" if turn["role"] == "assistant" else words for turn, words in turns]
     before, now = (each if isinstance(each, dict) else {} for each in (item.before, item.data))
     for position, each in enumerate(fields):
-        if each.value in values.BLANK:
+        if each.value in values.BLANK or each.kind == "fixed":
             continue
         if each.name in item.unsupported:
             found.doubted.add(position)

@@ -6,6 +6,7 @@ widget cannot represent exactly, an untouched one alters nothing.
 
 import copy
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -18,7 +19,9 @@ from signoff.ui import wording
 Kind = Literal[
     "text", "link", "paragraph", "lines", "json",
     "integer", "number", "date", "switch", "one", "many", "choice",
+    "decimal", "digits", "fixed",
 ]  # fmt: skip
+"""A "decimal" is a number that travels as text, and "digits" one too long for a number box."""
 Schema = Mapping[str, Any]
 Path = tuple[str | int, ...]
 
@@ -29,6 +32,8 @@ MAX_DEPTH = 4
 LONG_TEXT = 80
 LARGEST_EXACT = 2**53 - 1
 """A browser rounds whole numbers past this."""
+_NUMERAL = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?", re.ASCII)
+_EXAMPLES = {"datetime": "2027-01-31T09:30:00", "time": "09:30:00"}
 
 
 @dataclass(frozen=True)
@@ -43,11 +48,18 @@ class Field:
     required: bool = False
     call: int = 0
     """Among several tool calls, the number of the one that it belongs to."""
+    keeps_type: bool = False
+    """Whether emptying a text, a list or a mapping gives an empty one, and not null."""
 
     @property
     def name(self) -> str:
         """The top-level field that this is, or is part of."""
         return str(self.path[0])
+
+    @property
+    def dotted(self) -> str:
+        """Its path without positions in lists, as the desk names it."""
+        return ".".join(step for step in self.path if isinstance(step, str))
 
     @property
     def is_lacking(self) -> bool:
@@ -58,7 +70,7 @@ class Field:
         """The value as its widget holds it. A choice is held as an index into `options`."""
         value = self.value
         match self.kind:
-            case "text" | "link" | "paragraph":
+            case "text" | "link" | "paragraph" | "decimal":
                 return value or ""
             case "lines":
                 return "\n".join(value or [])
@@ -72,16 +84,30 @@ class Field:
                 return date.fromisoformat(value) if value else None
             case "one" | "choice":
                 return self.options.index(value)
-            case "json":
+            case "json" | "digits":
                 return json.dumps(value, indent=2, ensure_ascii=False)
-            case "switch":
+            case "switch" | "fixed":
                 return value
+
+    def restore(self, saved: Any) -> Any:
+        """What its widget holds for a draft, which may be from a widget of another kind."""
+        if self.kind == "date" and isinstance(saved, str):
+            return date.fromisoformat(saved) if _is_date(saved) else None
+        if isinstance(self.initial, str) and not isinstance(saved, str):
+            return "" if saved is None else str(saved)
+        return saved
 
     def parse(self, held: Any) -> Any:
         """The JSON value for what the widget holds."""
         match self.kind:
             case "text" | "link" | "paragraph":
-                return held if held.strip() or not self.nullable else None
+                return held if held.strip() or self.keeps_type or not self.nullable else None
+            case "decimal":
+                return _numeral(held) if held.strip() else None
+            case "digits":
+                return self._number(_numeral(held)) if held.strip() else None
+            case "fixed":
+                return self.value
             case "lines":
                 return [line.strip() for line in held.splitlines() if line.strip()]
             case "many":
@@ -89,23 +115,30 @@ class Field:
             case _ if held is None:
                 return None
             case "integer" | "number" if self.kind == "integer" or type(self.value) is int:
-                # 6.5 is sent as it is, perhaps to be refused, rather than cut to 6.
-                return int(held) if float(held).is_integer() else held
+                return whole_if_it_is(held)
             case "date":
                 return held.isoformat()
             case "one" | "choice":
                 return self.options[held]
             case "json":
-                return read_json(held) if held.strip() else None
+                is_kept = self.keeps_type and isinstance(self.value, list | dict)
+                return read_json(held) if held.strip() else type(self.value)() if is_kept else None
             case _:
                 return held
 
+    def _number(self, numeral: str) -> int | float:
+        is_whole = type(self.value) is int and numeral.lstrip("+-").isdecimal()
+        return int(numeral) if is_whole else float(numeral)
 
-def fields_of(data: Mapping[str, Any], schema: Schema | None) -> list[Field]:
+
+def fields_of(
+    data: Mapping[str, Any], schema: Schema | None, kinds: Mapping[str, str] | None = None
+) -> list[Field]:
+    """`kinds` are those of `Question.kinds`."""
     root = schema or {}
     found = list(islice(_members(data, resolve(root, root)[0], root, (), ""), MAX_FIELDS + 1))
     cut = found[-1].name if len(found) > MAX_FIELDS else None
-    return [field for field in found if field.name != cut]
+    return [_of_kind(f, (kinds or {}).get(f.dotted)) for f in found if f.name != cut]
 
 
 def defaults(schema: Schema, root: Schema | None = None, depth: int = 0) -> dict[str, Any]:
@@ -150,6 +183,32 @@ def read_json(words: str) -> Any:
         return json.loads(words)
     except (ValueError, RecursionError):
         raise InvalidAnswer("That is not valid JSON; text needs double quotes.") from None
+
+
+def whole_if_it_is(held: float) -> int | float:
+    """6.5 is sent as it is, perhaps to be refused, rather than cut to 6."""
+    if abs(held) > LARGEST_EXACT:
+        raise InvalidAnswer("This box rounds a number that is so long, so it was not sent.")
+    return int(held) if float(held).is_integer() else held
+
+
+def _numeral(words: str) -> str:
+    if len(words) > 1000 or not _NUMERAL.fullmatch(words.strip()):
+        raise InvalidAnswer("Type a number in digits, with a point if it needs one: 19.90.")
+    return words.strip()
+
+
+def _of_kind(field: Field, kind: str | None) -> Field:
+    """A path stands for every row of a list, so its kind counts only for a value that fits it."""
+    if kind in ("bytes", "object") and field.value and field.kind in ("text", "paragraph", "lines"):
+        return replace(field, kind="fixed")
+    if not isinstance(field.value, str) or field.options:
+        return field
+    if kind == "decimal" and _NUMERAL.fullmatch(field.value):
+        return replace(field, kind="decimal")
+    if kind == "date" and _is_date(field.value):
+        return replace(field, kind="date")
+    return replace(field, hint=field.hint or _EXAMPLES[kind]) if kind in _EXAMPLES else field
 
 
 def _spelt(value: Any) -> str:
@@ -209,7 +268,7 @@ def _kind(
         case "boolean":
             return "switch", []
         case "integer" | "number" if not abs(value or 0) <= LARGEST_EXACT:
-            return "json", []
+            return "digits", []
         case "integer" | "number" as found:
             return ("integer" if "integer" in (declared, declared or found) else "number"), []
         case "string" if declared in (None, "string"):

@@ -11,7 +11,7 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from signoff.ui import buttons, drafts, text, values
+from signoff.ui import buttons, differences, drafts, text, values
 from signoff.ui.answer import Answering
 
 
@@ -22,6 +22,7 @@ def form(answering: Answering) -> Iterator[None]:
         answering.typing.fill()
         with st.container(key="earlier"):
             _earlier(answering)
+        differences.ask(answering.item)
         yield
     _nothing()
     # Not sooner: the browser may see nothing of a run that is cut short.
@@ -141,5 +142,5 @@ def _unsent(answering: Answering) -> None:
         action = "approve" if "approve" in answering.item.actions else "edit"
         button(answering, "Send this sentence", action, ..., unsent.message, on="A", type="primary")
     elif unsent:
-        at_fields = answering.typing.fields and unsent.fields
+        at_fields = (answering.typing.fields or answering.item.held) and unsent.fields
         text.notice("bad", "Not sent.", "See the marked fields." if at_fields else unsent.message)

@@ -10,6 +10,7 @@ from signoff.ui.visit import Move
 from signoff.user_desk import UserDesk
 
 GLANCE_SECONDS = 0.25
+MAX_PASSED = 200
 IN_FLIGHT_SECONDS = 2
 """For how long a message from the browser may still carry the address of the last item."""
 
@@ -41,7 +42,17 @@ def item_to_show(user: UserDesk) -> str | None:
 
 
 def _next(user: UserDesk) -> Item | None:
-    return user.take_next() if user.may("reviewer") else next(iter(user.waiting(limit=1)), None)
+    if not user.may("reviewer"):
+        return next(iter(user.waiting(limit=1)), None)
+    item, passed = user.take_next(), set[str]()
+    if item is None or not item.held:
+        return item
+    # Held items go to the end of the line, so that one comes up only when nothing else does.
+    while item and item.held and item.id not in passed and len(passed) < MAX_PASSED:
+        passed.add(item.id)
+        user.skip(item.id)
+        item = user.next_item()
+    return user.take_next()
 
 
 def _destination(user: UserDesk, move: Move) -> str | None:
@@ -81,7 +92,8 @@ def show_gone(user: UserDesk, item_id: str) -> None:
             text.notice("warn", "Your answer was not sent.", f"{decision.summary}, {when}.")
         else:
             text.notice("info", decision.summary + ",", f"{when}.")
-        said = {"answer": decision.value, "reason": decision.note, "outcome": decision.outcome}
+        value = decision.value if decision.action == "reply" else values.of_changes(decision.value)
+        said = {"answer": value, "reason": decision.note, "outcome": decision.outcome}
         if said := {key: value for key, value in said.items() if value is not None}:
             text.show(values.readable(said))
     else:

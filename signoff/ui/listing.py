@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from signoff.items import Item, ThreadSummary, Workflow
+from signoff.items import Hold, Item, ThreadSummary, Workflow
 from signoff.ui import links, selection, text, wording
 
 PAGE_SIZE = 20
@@ -16,6 +16,11 @@ STATUSES: dict[str, text.Tone] = {
     "failed": "bad",
     "done": "good",
     "cancelled": "quiet",
+}
+HOLDS: dict[Hold, str] = {
+    "context": "Held: needs its context",
+    "format": "Held: from an old LangGraph",
+    "size": "Held: too large to show",
 }
 
 
@@ -89,6 +94,8 @@ def _item_row(item: Item, holder: str | None) -> DeltaGenerator:
         name,
         links.REVIEW,
         {"item": item.id},
+        text.badge(HOLDS[item.held_for], "warn") if item.held_for else None,
+        text.badge("Changed", "warn") if item.changed else None,
         text.badge("Needs details", "warn") if item.errors else None,
         text.badge(f"With {text.clip(holder, 40)}", "info") if holder else None,
         kind,

@@ -1,8 +1,9 @@
 """A proposal beside the record that it would replace, field by field."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from signoff.items import OMIT
 from signoff.ui import diff, fields, values
 from signoff.ui.text import Html, tag
 
@@ -14,20 +15,31 @@ def table(
     labels = fields.labels({**before, **after}, schema)
     changed = [name for name in labels if _filled(before.get(name)) != _filled(after.get(name))]
     same = {labels[n]: after[n] for n in labels if n not in changed and _filled(after.get(n))}
-    head = tag("div", tag("span"), tag("span", "Before"), tag("span", "After"), css="so-merge-head")
-    rows = [_row(labels[name], before.get(name), after.get(name)) for name in changed]
+    rows = [row(labels[name], before.get(name), after.get(name)) for name in changed]
     folded = tag("details", tag("summary", f"{len(same)} unchanged"), values.readable(same))
     return tag(
         "div",
-        tag("div", head, *rows, css="so-merge") if rows else tag("p", "Nothing changes."),
+        grid("Before", "After", rows) if rows else tag("p", "Nothing changes."),
         folded if same else None,
     )
 
 
-def _row(label: str, old: Any, new: Any) -> Html:
+def of_call(call: Mapping[str, Any], changes: Mapping[str, Any]) -> Html:
+    """To a tool, an empty argument, null and one that is left out are three things."""
+    before = values.spelt_out({name: call["args"].get(name, OMIT) for name in changes})
+    after = values.spelt_out(changes)
+    return table(call["args"] | before, call["args"] | after, call["schema"])
+
+
+def grid(old: str, new: str, rows: Sequence[Html]) -> Html:
+    head = tag("div", tag("span"), tag("span", old), tag("span", new), css="so-merge-head")
+    return tag("div", head, *rows, css="so-merge")
+
+
+def row(label: str, old: Any, new: Any) -> Html:
     if isinstance(old, str) and isinstance(new, str) and max(len(old), len(new)) > fields.LONG_TEXT:
         return tag("div", tag("span", label, css="so-muted"), diff.words(old, new))
-    if isinstance(old or [], list) and isinstance(new or [], list):
+    if isinstance(_filled(old), list | None) and isinstance(_filled(new), list | None):
         left = [_entry(entry, "del" if entry not in (new or []) else "span") for entry in old or []]
         right = [
             _entry(entry, "ins" if entry not in (old or []) else "span") for entry in new or []

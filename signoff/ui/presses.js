@@ -158,8 +158,8 @@
 
   const contents = (scope) =>
     JSON.stringify(
-      all(`${scope} :is(input, textarea, [role=spinbutton], .stMultiSelect, .stSelectbox)`).map(
-        (box) => [box.value, box.checked, box.matches("div, span") && box.textContent],
+      all(`${scope} :is(input, textarea, [role=spinbutton], .stMultiSelect, .stSelectbox, [aria-pressed])`).map(
+        (box) => [box.value, box.checked, box.ariaPressed, box.matches("div, span") && box.textContent],
       ),
     );
   const typed = () => contents(":is(.stForm, [data-testid=stPopoverBody])");

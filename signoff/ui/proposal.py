@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from signoff.items import Item
-from signoff.ui import career, evidence, fields, form, merge, text, values
+from signoff.ui import career, evidence, fields, form, merge, shown, text, values
 from signoff.ui.drafts import Typing
 from signoff.ui.evidence import Evidence
 
@@ -22,6 +22,18 @@ def draw_source(item: Item, found: Evidence) -> None:
     else:
         text.section("Source")
         text.show(found.marked(0), css="so-source")
+
+
+def draw_to_read(item: Item) -> None:
+    """The whole sheet, with no form."""
+    sheet = st.container(key="sheet")
+    if item.source or item.conversation:
+        with sheet.container(key="source"):
+            draw_source(item, evidence.gather(item, []))
+    with sheet.container(key="proposal"):
+        if isinstance(item.data, dict | list):
+            text.section("Proposal")
+        text.show(shown.proposal(item))
 
 
 def draw_progress(progress: Mapping[str, Any]) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from signoff.formats.plain import split_prompt
-from signoff.items import Decision, Item
-from signoff.ui import career, fields, merge, values, wording
+from signoff.items import OMIT, Decision, Item
+from signoff.ui import career, differences, fields, merge, values, wording
 from signoff.ui.text import Html, clip, markdown, tag
 from signoff.values import gist
 
@@ -24,13 +24,23 @@ def proposal(item: Item) -> Html:
     return tag(
         "div",
         item.notice and tag("div", item.notice, css="so-doubt"),
+        differences.table(item),
         tag("div", f"⚠ {' '.join(REPEATS)}", css="so-doubt") if item.repeats else None,
         description(item),
         None if item.data is None else _data(item),
         doubted and tag("div", f"⚠ Not found in the source: {doubted}", css="so-doubt"),
         *(tag("div", fault, css="so-fault") for fault in faults),
+        context(item),
         css="so-stack",
     )
+
+
+def context(item: Item) -> Html | None:
+    """What was supplied for the thread to go on with, which is part of what is decided."""
+    if not item.context:
+        return None
+    title = tag("div", "Runs with this context", css="so-section")
+    return tag("div", title, values.readable(item.context), css="so-context")
 
 
 def description(item: Item) -> Html | None:
@@ -87,13 +97,26 @@ def decided(decision: Decision) -> Html:
     """A decision on one line."""
     said = answer(decision.value) if decision.action == "reply" else decision.note
     if not said and decision.value and len(decision.item.calls) < 2:
-        said = gist(decision.value)
+        said = gist(values.of_changes(decision.value))
+    said = said or left_out(decision)
     return tag(
         "div",
         tag("b", f"{decision.summary}: "),
         clip(name(decision.item), 120),
         said and tag("span", f" — {clip(said, 200)}", css="so-muted"),
+        decision.tool_error and tag("span", " — the tool refused or failed", css="so-fault"),
     )
+
+
+def left_out(decision: Decision) -> str | None:
+    """Names the arguments that a decision took out of its tool calls."""
+    item, value = decision.item, decision.value
+    if not (item.calls and value and decision.action != "reply"):
+        return None
+    changes = [value] if len(item.calls) == 1 else [each.get("value") for each in value["calls"]]
+    pairs = (pair for each in changes if isinstance(each, dict) for pair in each.items())
+    names = dict.fromkeys(wording.field_name(name) for name, new in pairs if new == OMIT)
+    return f"{clip(', '.join(names), 120)} left out." if names else None
 
 
 def answer(value: Any) -> str:

@@ -34,11 +34,13 @@ def draw(user: UserDesk) -> None:
 def _recent(user: UserDesk) -> None:
     here = visit.current()
     recent, failed = user.recent_decisions(WATCHED), user.failed_decisions(MAX_ALERTS + 1)
-    asked = user.asked_after(recent)
+    asked = _asked_after(user, recent)
     listed, latest = recent[:LISTED], here.outcome
     if latest is None and listed and listed[0] not in failed:
         again = asked.get(listed[0].id)
-        latest = _outcome(listed[0], back=again is not None and again.id == here.shown)
+        back = again is not None and again.id == here.shown
+        if back or again is None or listed[0].state == "done":  # Or else an alert says it.
+            latest = _outcome(listed[0], back=back)
     with st.container(key="latest"):
         if latest:
             _latest(latest, next(filter(_can_undo, recent), None))
@@ -46,8 +48,20 @@ def _recent(user: UserDesk) -> None:
         for decision in listed:
             _chip(decision)
     with st.container(key="alerts", gap="xsmall"):
+        _refusals(listed if here.outcome else listed[1:])
         _alerts(failed, [(d, asked[d.id]) for d in recent if d.id in asked], here)
         together.keep(user, here)
+
+
+def _asked_after(user: UserDesk, recent: Sequence[Decision]) -> dict[str, Item]:
+    """A decision that was not used leads to its own question, not to a parallel one."""
+    asked = user.asked_after(recent)
+    for decision in (d for d in recent if d.id in asked and d.state != "done"):
+        if asked[decision.id].question_id != decision.question:
+            items = user.thread(decision.thread_id).items
+            own = (item for item in items if item.question_id == decision.question)
+            asked[decision.id] = next(own, asked[decision.id])
+    return asked
 
 
 def _latest(outcome: Outcome, pending: Decision | None) -> None:
@@ -68,8 +82,17 @@ def _chip(decision: Decision) -> None:
         "failed": (":red[Failed]", "error"),
         "undone": ("Undone", "undo"),
     }.get(decision.state, (":orange[Not used]", "warning"))
+    if decision.tool_error:
+        state, icon = ":red[Tool refused]", "error"
     label = f"**{state}** · {text.label(text.clip(_name(as_approved(decision)), 26))}"
     links.link(links.RECEIPT, label, {"decision": decision.id}, icon=f":material/{icon}:")
+
+
+def _refusals(listed: Sequence[Decision]) -> None:
+    """The agent has gone on, so there is nothing to deal with. Each stays while it is listed."""
+    for decision in [d for d in listed if d.tool_error][:MAX_ALERTS]:
+        with _alert(_outcome(decision, back=False)):
+            links.onward(links.RECEIPT, "See the receipt", decision=decision.id)
 
 
 def _alerts(
@@ -85,7 +108,7 @@ def _alerts(
     elsewhere = [(decision, item) for decision, item in asked if item.id != here.shown]
     for decision, item in elsewhere[:MAX_ALERTS]:
         unused = decision.state != "done"
-        lead = "Your answer was not used" if unused else "Asks again"
+        lead = "Not carried out" if unused else "Asks again"
         detail = decision.outcome if unused else item.notice
         # Only the kit brings the same proposal back. Another graph may ask anything next.
         about = decision.item if unused or item.format == "signoff" else item
@@ -104,8 +127,11 @@ def _outcome(decision: Decision, *, back: bool) -> Outcome:
     did, name = decision.did, _sentence(as_approved(decision))
     if decision.state == "failed":
         return Outcome("bad", f"{did}, but it failed: {name}", decision.outcome)
+    if decision.tool_error:
+        return Outcome("bad", f"{did}, but the tool refused or failed: {name}", decision.tool_error)
     if decision.state in ("stale", "refused"):
-        return Outcome("warn", "Your answer was not used.", decision.outcome)
+        below = " The new question is below." if back and decision.state == "stale" else ""
+        return Outcome("warn", f"Not carried out: {name}", f"{decision.outcome}{below}")
     if decision.state == "undone":
         return Outcome("quiet", f"Undone: {name}", "Nothing ran.")
     if back and decision.item.format == "signoff":
@@ -113,11 +139,14 @@ def _outcome(decision: Decision, *, back: bool) -> Outcome:
     if back:
         return Outcome("info", f"{did}.", "The same thread asks again.")
     tone: text.Tone = "quiet" if decision.verdict == "cancelled" else "good"
+    left_out = f"{names} " if (names := shown.left_out(decision)) else ""
     if decision.state == "stored":
-        return Outcome(tone, f"{did}: {name}", "It runs in a moment.")
+        return Outcome(tone, f"{did}: {name}", f"{left_out}It runs in a moment.")
     # The changes may have been to the very fields that the name was made of.
     renamed = decision.verdict == "approved" and decision.action != "reply" and decision.value
-    return Outcome(tone, f"{did}." if renamed else f"{did}: {name}", decision.outcome)
+    return Outcome(
+        tone, f"{did}." if renamed else f"{did}: {name}", left_out + (decision.outcome or "")
+    )
 
 
 def _name(item: Item) -> str:

@@ -74,6 +74,12 @@ def _parser() -> "MarkdownIt":
     return parser
 
 
+def with_code(sentence: str) -> Html:
+    """One of Signoff's own sentences, which put a setting or a command between backticks."""
+    parts = enumerate(re.split("`([^`]+)`", sentence))
+    return tag("span", *(tag("code", part) if n % 2 else part for n, part in parts))
+
+
 def show(*parts: Html | str | None, css: str = "") -> None:
     st.html(tag("div", *parts, css=css).markup)
 
@@ -130,9 +136,9 @@ def muted(words: str) -> None:
     show(words, css="so-muted so-prose")
 
 
-def notice(tone: Tone, lead: str, rest: str | None = None) -> None:
+def notice(tone: Tone, lead: str, rest: Html | str | None = None) -> None:
     role = "alert" if tone in ("bad", "warn") else "status"
-    body = tag("strong", lead), rest and f" {rest}"
+    body = tag("strong", lead), rest and " ", rest
     show(tag("div", *body, css=f"so-notice so-{tone}", role=role))
 
 

@@ -1,30 +1,38 @@
 """One thread: where it stands, what a person can do about it, and how it got there."""
 
+from datetime import datetime
 from functools import partial
 from typing import Literal
 
 import streamlit as st
 
-from signoff.errors import SignoffError
+from signoff.errors import Conflict, InvalidAnswer, SignoffError
 from signoff.items import EventKind, Position, Thread
 from signoff.ui import (
     buttons,
     diagram,
+    held,
     links,
     listing,
     shell,
+    shown,
     text,
     timeline,
     values,
     visit,
     wording,
 )
+from signoff.ui.context import SUPPLY, ContextForm
 from signoff.ui.visit import Unsent, Visit
 from signoff.user_desk import UserDesk
 
-Remedy = Literal["retry", "reopen", "end"]
+Remedy = Literal["retry", "reopen", "stop", "end"]
 
 ENDING = "Closes the thread. Nothing more runs."
+STOPPING = (
+    "Fails the thread, and stores nothing more of this run. A step that has begun cannot be "
+    "interrupted, so its own code may still run to its end."
+)
 REMOVED: dict[EventKind, str] = {
     "pruned": "Its state and checkpoints were removed after it finished. Its receipts stay.",
     "forgotten": "Its content was erased with all else about its owner.",
@@ -58,32 +66,76 @@ def draw(user: UserDesk, thread_id: str) -> None:
     if graph.open:
         with graph:
             diagram.draw(user.diagram(thread.graph), position.current)
-    _watch(user, thread)
+    _watch(user, thread, position)
 
 
 @shell.live
-def _watch(user: UserDesk, shown: Thread) -> None:
+def _watch(user: UserDesk, drawn: Thread, position: Position) -> None:
     """Redraw the page only when the thread has moved, so that what is open stays open."""
-    now = user.thread(shown.id)
-    if (now.status, now.updated_at) != (shown.status, shown.updated_at):
+    now = user.thread(drawn.id)
+    if (now.status, now.updated_at) != (drawn.status, drawn.updated_at):
         st.rerun()
+    # A job begins, and a stopped step ends, with no change to the thread.
+    if now.status == "running" or position.is_stopping:
+        new = user.position(drawn.id)
+        if (new.can_stop, new.is_stopping) != (position.can_stop, position.is_stopping):
+            st.rerun()
 
 
 def _standing(user: UserDesk, thread: Thread, position: Position) -> None:
     here = visit.current()
-    if unsent := here.unsent_for(thread.id):
-        text.notice("warn", unsent.message)
-        here.unsent = None
+    unsent = here.unsent_for(thread.id)
+    with st.container(key="unsent"):  # Always there, so that the context's form keeps its place.
+        if unsent:
+            text.notice("warn", "See the marked fields." if unsent.fields else unsent.message)
+            here.unsent = None
     if thread.error:
         text.notice("bad", "It failed.", thread.error)
     elif thread.status == "running":
         text.notice("info", "It is running.", "This page follows it.")
+    if position.is_stopping:
+        wait = "Retry and Ask again are refused until it has ended, or it could run twice at once."
+        text.notice("warn", "The stopped step's own code is still running.", wait)
+    if why := position.held or next((item.held for item in thread.items if item.held), None):
+        held.notice(user, why, lacks_context=bool(position.held) and position.takes_context)
+    if context := next(filter(None, map(shown.context, thread.items)), None):
+        text.show(context)
+    if position.takes_context and user.may("admin"):
+        _context(user, thread, position, unsent)
     if thread.status == "waiting":
         _questions(here, thread, can_end=position.can_end and user.may("reviewer"))
     elif user.may("reviewer"):
         _remedies(here, thread, position)
     elif position.can_end:
         text.muted("A reviewer can retry or end it. You are a viewer.")
+
+
+def _context(user: UserDesk, thread: Thread, position: Position, unsent: Unsent | None) -> None:
+    form = ContextForm.of(user, thread.graph, thread.id)
+    with st.container(key="supply"):
+        if position.held:
+            box = st.container(border=True)
+        else:
+            box = st.expander("Correct the context", type="compact")
+        with box, st.form("context", border=False, enter_to_submit=False):
+            if position.held:
+                text.section("Context")
+            else:
+                text.notice("info", "This replaces the whole context.")
+            form.draw(unsent.fields if unsent else {})
+            supply = partial(_supply, visit.current(), form, thread.updated_at)
+            buttons.submit(SUPPLY, supply, key=f"supply-{thread.id}", type="primary")
+
+
+def _supply(here: Visit, form: ContextForm, shown_at: datetime) -> None:
+    try:
+        user = shell.user()
+        if user.thread(form.thread_id).updated_at != shown_at:  # Perhaps to another turn.
+            raise Conflict("This thread has changed meanwhile, so your context was not used.")
+        form.supply(user, st.session_state.to_dict())
+    except SignoffError as error:
+        faults = error.fields if isinstance(error, InvalidAnswer) else {}
+        here.unsent = Unsent(form.thread_id, str(error), faults)
 
 
 def _questions(here: Visit, thread: Thread, *, can_end: bool) -> None:
@@ -99,9 +151,15 @@ def _questions(here: Visit, thread: Thread, *, can_end: bool) -> None:
 
 
 def _remedies(here: Visit, thread: Thread, position: Position) -> None:
+    if position.can_stop:
+        with st.popover("Stop", icon=":material/stop_circle:"):
+            text.show(STOPPING, css="so-muted so-hint")
+            stop = partial(_apply, here, "stop", thread.id)
+            buttons.button("Stop this run", stop, key=f"stop-{thread.id}")
     remedies: list[tuple[Remedy, str, str]] = []
     if position.retry_runs is not None:
-        runs = _runs(position.retry_runs)
+        again = [node for node in position.retry_runs if node not in position.never_begun]
+        runs = " ".join(filter(None, [_runs(again), _runs_unseen(position.never_begun)]))
         remedies.append(("retry", "Retry", f"Goes on, with any answer already given. {runs}"))
     if position.reopen_runs is not None:
         runs = _runs(position.reopen_runs)
@@ -114,21 +172,31 @@ def _remedies(here: Visit, thread: Thread, position: Position) -> None:
                 label,
                 partial(_apply, here, remedy, thread.id),
                 key=f"{remedy}-{thread.id}",
-                type="primary" if remedy == "retry" else "secondary",
+                type="primary" if remedy == "retry" and not position.never_begun else "secondary",
                 width=110,
             )
             text.muted(effect)
 
 
 def _runs(nodes: list[str]) -> str:
-    steps = ", ".join(f"“{wording.field_name(node)}”" for node in nodes)
-    return f"Runs {steps} again, and so repeats whatever that had already done." if steps else ""
+    again = "again, and so repeats whatever that had already done."
+    return f"Runs {_steps(nodes)} {again}" if nodes else ""
+
+
+def _runs_unseen(nodes: list[str]) -> str:
+    unseen = "It may stand behind a breakpoint that Signoff cannot see, and Retry passes that."
+    return f"Runs {_steps(nodes)}, which may never have run. {unseen}" if nodes else ""
+
+
+def _steps(nodes: list[str]) -> str:
+    return ", ".join(f"“{wording.field_name(node)}”" for node in nodes)
 
 
 def _apply(here: Visit, remedy: Remedy, thread_id: str) -> None:
     try:
         user = shell.user()
-        {"retry": user.retry, "reopen": user.reopen, "end": user.end}[remedy](thread_id)
+        acts = {"retry": user.retry, "reopen": user.reopen, "stop": user.stop, "end": user.end}
+        acts[remedy](thread_id)
     except SignoffError as error:
         here.unsent = Unsent(thread_id, str(error))
 

@@ -1,10 +1,11 @@
 """Any JSON value, laid out for reading."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import count, islice
 from typing import Any
 
+from signoff.items import OMIT
 from signoff.ui import wording
 from signoff.ui.text import Html, clip, tag
 
@@ -52,6 +53,34 @@ def essentials(value: Any) -> Any:
         key: essentials(entry)
         for key, entry in value.items()
         if entry not in BLANK and key != "id" and not key.endswith("_id")
+    }
+
+
+def spelt_out(changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A reviewer's changes, with words for the values that would all read as a dash."""
+
+    def spelt(value: Any) -> Any:
+        if value == OMIT:
+            return "(left out)"
+        return "(no value)" if value is None else "(empty)" if value in BLANK else value
+
+    return {name: spelt(value) for name, value in changes.items()}
+
+
+def of_changes(changes: Any) -> Any:
+    """As `spelt_out`, for the value of any decision but a reply. It may answer several calls."""
+    if not isinstance(changes, dict):
+        return changes
+    answers = changes.get("calls") if len(changes) == 1 else None
+    if not (answers and isinstance(answers, list) and all(isinstance(a, dict) for a in answers)):
+        return spelt_out(changes)
+    return {
+        "calls": [
+            each | {"value": spelt_out(each["value"])}
+            if isinstance(each.get("value"), dict)
+            else each
+            for each in answers
+        ]
     }
 
 

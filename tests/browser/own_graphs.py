@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from typing import Any, Literal, TypedDict
+from uuid import uuid4
 
+from langgraph.errors import NodeInterrupt
 from langgraph.graph import START, StateGraph
 from langgraph.runtime import Runtime
-from langgraph.types import interrupt
+from langgraph.types import Send, interrupt
 
-from tests import agents, flows
+from tests import agents, flows, hazards
 from tests.agents import MAIL, PAY
 from tests.flows import World
 
@@ -38,6 +40,31 @@ def _confirm(state, runtime: Runtime[Shop]):
     interrupt(f"Order {state['count']!r} {state['size']} {state['item']} in {runtime.context}?")
 
 
+def _quote(state):
+    """Works its question out before it asks, from a price that the test can change."""
+    world = World.current()
+    data = {"price": int((world.folder / "price").read_text()), "ref": uuid4().hex[:6]}
+    action = {"action": "buy", "args": data}
+    config = dict.fromkeys(["allow_accept", "allow_edit", "allow_ignore"], True)
+    (answer,) = interrupt([{"action_request": action, "config": config}])
+    world.do(answer["type"], data["price"])
+
+
+def _transfer(state):
+    if state["amount"] > 100:
+        raise NodeInterrupt(f"{state['amount']} is over the limit of 100.")
+    World.current().do("transfer", state["amount"])
+
+
+def _greet(name):
+    World.current().do(name, interrupt(f"What to tell {name}?"))
+
+
+def _moody(state):
+    if not (World.current().folder / "silent").exists():
+        interrupt("Go on?")
+
+
 def _single(state, node, **options):
     return StateGraph(state, **options).add_node(node).add_edge(START, node.__name__)
 
@@ -51,5 +78,14 @@ several = agents.agent([PAY, MAIL, ("pay", {"to": "Bolt", "amount": 7})])
 stopped = agents.unguarded([PAY], interrupt_before=["tools"])
 twice = agents.inbox_style()
 guarded = flows.guarded()
+quote = _single(Asking, _quote)
+limited = flows.line(transfer=_transfer)
+greetings = StateGraph(Asking).add_node("greet", _greet)
+greetings.add_conditional_edges(START, lambda state: [Send("greet", to) for to in ("Ana", "Bo")])
+moody = flows.line(review=_moody)
+chain = flows.chain()
+hanging = hazards.hanging()
+mistaken = agents.agent([("pay", {"to": "Acme", "amount": "lots"})])
 
 NAMES = ["ask", "order", "batched", "per_call", "locked", "several", "stopped", "twice", "guarded"]
+NAMES += ["quote", "limited", "greetings", "moody", "chain", "hanging", "mistaken"]

@@ -1,23 +1,16 @@
 """Reviewing graphs that know nothing of Signoff, on a database that plain LangGraph wrote."""
 
-import copy
 import json
 import subprocess
 import sys
-from uuid import uuid4
 
 import pytest
-from langgraph.checkpoint.sqlite import SqliteSaver
-from langgraph.graph import StateGraph
 from playwright.sync_api import expect
 
 from signoff import Desk
 from tests.browser import own_graphs
 from tests.browser.driving import button, field, heading, on_screen, read, signoff_serve, until
-from tests.flows import World
-
-ASKED = {"messages": [{"role": "user", "content": "Pay Acme 40, then tell kim."}]}
-ALL = dict.fromkeys(["allow_accept", "allow_edit", "allow_respond", "allow_ignore"], True)
+from tests.browser.program import Program, choose, main, request
 
 # Named as Signoff's own script and bundled workflows are.
 PROJECT = {
@@ -55,48 +48,6 @@ with SqliteSaver.from_conn_string("signoff.db") as saver:
         graph.compile(saver).invoke({"receipt": str(Path(name).resolve())}, config)
 """,
 }
-
-
-class Program:
-    """The other team's program, and a reviewer's tab beside it."""
-
-    def __init__(self, folder, world, page, desk):
-        self.folder, self.world, self.page, self.desk = folder, World(world), page, desk
-
-    def leave(self, name, given=ASKED):
-        """Runs a graph until it waits, and gives its item."""
-        graph, self.thread = getattr(own_graphs, name), uuid4().hex
-        graph = graph.compile() if isinstance(graph, StateGraph) else copy.copy(graph)
-        configurable = {"thread_id": self.thread, "world": str(self.world.folder)}
-        self.graph, self.config = graph, {"configurable": configurable}
-        with SqliteSaver.from_conn_string(str(self.folder / "signoff.db")) as graph.checkpointer:
-            graph.invoke(given, self.config | {"metadata": {"graph_id": name}})
-        self.desk.refresh()
-        return self.desk.thread(self.thread).items[0]
-
-    def review(self, name, given=ASKED):
-        item = self.leave(name, given)
-        self.page.goto(f"/review?item={item.id}")
-        on_screen(self.page, item)
-        expect(self.page.locator(".stForm [data-testid=stSkeleton]")).to_have_count(0)
-        return item
-
-    def ask(self, payload, schema=None):
-        return self.review("ask", {"payload": payload, "schema": schema})
-
-    def follow(self, item):
-        """Opens the thread's next question."""
-        after = until(lambda: [i for i in self.desk.thread(self.thread).items if i.id != item.id])
-        self.page.goto(f"/review?item={after[0].id}")
-        on_screen(self.page, after[0])
-
-    def effects(self, status="done"):
-        until(lambda: self.desk.thread(self.thread).status == status)
-        return self.world.effects()
-
-    def tool_results(self):
-        messages = self.desk.thread(self.thread).values["messages"]
-        return [(m.status, m.content) for m in messages if m.type == "tool"]
 
 
 @pytest.fixture(scope="module")
@@ -137,19 +88,6 @@ def program(project, tmp_path, page):
         for item in desk.waiting():
             if item.graph in own_graphs.NAMES:
                 desk.end(item.thread_id, by="the test")
-
-
-def request(args, description=None, config=ALL):
-    action = {"action": "ship", "args": args}
-    return [{"action_request": action, "config": config, "description": description}]
-
-
-def choose(page, number, choice):
-    page.locator(f".st-key-call-{number}").get_by_text(choice, exact=True).click()
-
-
-def main(page):
-    return page.locator(".stMain")
 
 
 @pytest.mark.parametrize("graph", ["batched", "per_call"])
@@ -250,10 +188,10 @@ def test_nested_arguments_keep_their_types(program, page):
     field(page, "Box › Kg").fill("3")
     field(page, "Box › Count").fill("3")
     field(page, "Lines 1 › Sku").fill("b")
-    field(page, "Sizes").fill("[1, 2.0]")
+    field(page, "Sizes").fill("[1, 3.0]")
     page.keyboard.press("Control+Enter")
     args = {"box": {"kg": 3.0, "count": 3}, "lines": [{"sku": "b", "price": 1.0}]}
-    edited = {"action": "ship", "args": args | {"sizes": [1, 2.0]}}
+    edited = {"action": "ship", "args": args | {"sizes": [1, 3.0]}}
     assert program.effects() == [("answer", repr([{"type": "edit", "args": edited}]))]
 
 

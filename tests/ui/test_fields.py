@@ -8,7 +8,9 @@ from hypothesis import example, given
 from hypothesis import strategies as some
 from pydantic import BaseModel, Field
 
-from signoff import InvalidAnswer
+from signoff import OMIT, InvalidAnswer
+from signoff.formats import calls
+from signoff.ui import arguments
 from signoff.ui.fields import changes, fields_of
 
 JSON = some.recursive(
@@ -93,3 +95,43 @@ def test_bad_json_names_its_field() -> None:
 def test_reference_that_loops_still_gives_a_form() -> None:
     schema = {"properties": {"a": {"$ref": "#/$defs/A"}}, "$defs": {"A": {"$ref": "#/$defs/A"}}}
     assert [field.kind for field in fields_of({"a": "x"}, schema)] == ["text"]
+
+
+def test_kind_counts_only_for_the_rows_that_fit_it():
+    data = {"rows": [{"price": "19.90"}, {"price": "ask"}, {"price": 3}], "scans": ["2 bytes"]}
+    found = fields_of(data, None, {"rows.price": "decimal", "scans": "bytes"})
+    assert [field.kind for field in found] == ["decimal", "text", "integer", "fixed"]
+
+
+@pytest.mark.parametrize("typed", ["1,10", "NaN", "1_000", "ten"])
+def test_decimal_takes_only_a_plain_number(typed):
+    (field,) = fields_of({"price": "19.90"}, None, {"price": "decimal"})
+    with pytest.raises(InvalidAnswer):
+        changes({"price": "19.90"}, [(field, typed)])
+
+
+def test_draft_from_a_number_box_opens_in_a_decimals_box():
+    (field,) = fields_of({"price": "19.90"}, None, {"price": "decimal"})
+    assert field.restore(21.5) == "21.5"
+
+
+class Mail(BaseModel):
+    to: str
+    cc: str = "boss"
+    bcc: str = "audit"
+
+
+MAIL = calls.call("mail", {"to": "kim", "cc": "lee"}, {"edit"}, None, Mail.model_json_schema())
+
+
+def test_only_optional_arguments_can_be_left_out_and_an_absent_one_shows_its_default():
+    assert [field.options for field in arguments.leaving_out(MAIL)] == [["cc"]]
+    assert arguments.fields_of(MAIL)[2].hint == 'Left out, so "audit"'
+
+
+def test_argument_that_is_left_out_may_be_emptied_but_not_changed():
+    cc, (leave_out,) = arguments.fields_of(MAIL)[1], arguments.leaving_out(MAIL)
+    assert arguments.changes(MAIL, [(cc, ""), (leave_out, [0])]) == {"cc": OMIT}
+    with pytest.raises(InvalidAnswer) as refused:
+        arguments.changes(MAIL, [(cc, "ana"), (leave_out, [0])])
+    assert list(refused.value.fields) == ["cc"]
