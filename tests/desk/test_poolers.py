@@ -58,12 +58,11 @@ def test_a_pooler_that_changes_its_mode_later_grants_no_lock_twice(cluster, url)
         closing(open_database(pooled)) as other,
     ):
         to_transaction_mode(pooled)
-        with (
-            pytest.raises(StorageError, match="pooler in transaction mode"),
-            one.locks.attempt("thread", "t"),
-            other.locks.attempt("thread", "t") as is_granted,
-        ):
-            assert not is_granted
+        other.locks.taken("thread", [])  # Its backend goes back, and it gets the last one used.
+        with one.locks.attempt("thread", "t") as is_ours:
+            assert is_ours
+            with pytest.raises(StorageError, match="pooler in transaction mode"):
+                other.locks.attempt("thread", "t").__enter__()
 
 
 def test_once_its_backend_has_changed_a_desk_takes_no_decision(cluster, url, start):
