@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 HALF_WIDTH_CHARACTERS = 32
 HALF_WIDTH_DIGITS = 15
+MAX_PILLS = 20
 
 
 def draw(
@@ -45,16 +46,21 @@ def leaving_out(typing: Typing, call: int = 0) -> None:
         if (field.name, field.call) == (arguments.LEAVE_OUT, call):
             is_used = str(position) in typing.boxes
             with st.expander("Leave an argument out", expanded=is_used, type="compact"):
-                names = [text.label(wording.field_name(name)) for name in field.options]
-                st.pills(
-                    field.label,
-                    range(len(names)),
-                    selection_mode="multi",
-                    format_func=names.__getitem__,
-                    key=key_of(typing.item, position),
-                    label_visibility="collapsed",
-                )
+                choose = widget if len(field.options) > MAX_PILLS else _pills
+                choose(field, key_of(typing.item, position))
                 text.muted("For those that you choose, the tool uses its own default.")
+
+
+def _pills(field: Field, key: str) -> None:
+    names = [text.label(wording.field_name(name)) for name in field.options]
+    st.pills(
+        field.label,
+        range(len(names)),
+        selection_mode="multi",
+        format_func=names.__getitem__,
+        key=key,
+        label_visibility="collapsed",
+    )
 
 
 def place(
