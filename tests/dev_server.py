@@ -64,14 +64,23 @@ def _answers(url: str) -> bool:
     return False
 
 
+def answers_sent(sdk, thread):
+    runs = sdk.runs.list(thread.id, limit=100)
+    return [run for run in runs if "resume" in (run["kwargs"]["command"] or ())]
+
+
 class Proxy(ThreadingHTTPServer):
-    """`fault` is None, an HTTP status, "down" or "slow". `after_run` may drop a run's response."""
+    """`fault` is None, an HTTP status, "down" or "slow".
+
+    `after_run` is called once in place of the response to a run that answers, and `after_check`
+    to one that only has the nodes ask again.
+    """
 
     def __init__(self, target):
         super().__init__(("127.0.0.1", 0), _Forward)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.client = httpx.Client(base_url=target, trust_env=False, timeout=60)
-        self.fault, self.after_run, self.keys = None, None, []
+        self.fault, self.after_run, self.after_check, self.keys = None, None, None, []
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def __exit__(self, *exception):
@@ -91,8 +100,9 @@ class _Forward(BaseHTTPRequestHandler):
         if not fault:
             headers = {"Content-Type": "application/json"}
             answer = proxy.client.request(self.command, self.path, content=body, headers=headers)
-        if self.path.endswith("/runs/wait") and (act := proxy.after_run):
-            proxy.after_run = None
+        hook = "after_check" if b'"signoff_check"' in body else "after_run"
+        if self.path.endswith("/runs/wait") and (act := getattr(proxy, hook)):
+            setattr(proxy, hook, None)
             return act()
         self.send_response(answer.status_code)
         self.send_header("Content-Type", answer.headers.get("Content-Type", "application/json"))

@@ -25,8 +25,9 @@ def catalog_of(url: str, key: str | None) -> Catalog:
 def connect(graphs: Catalog, database: Database, config: ConfigInForce) -> tuple[Home, Watch]:
     from signoff.server.catalog import ServerCatalog
     from signoff.server.engine import ServerEngine
+    from signoff.server.reader import Reader
     from signoff.server.watcher import ServerWatcher
 
     assert isinstance(graphs, ServerCatalog)
-    engine = ServerEngine(graphs, database, config)
-    return engine, ServerWatcher(graphs, engine, database)
+    reader = Reader(graphs, database, config)
+    return ServerEngine(graphs, database, reader), ServerWatcher(graphs, reader, database)

@@ -37,6 +37,10 @@ class ServerEntry(Entry):
         self.schemas = input, context
         self.takes_text = not (input or state) or "messages" in fields_of(input or state)
         self.context_fields = {key: each.get("default") for key, each in fields_of(context).items()}
+        self.context_defaults = {
+            key: each["default"] for key, each in fields_of(context).items() if "default" in each
+        }
+        self.may_have_context = bool(context) or not described
         self.state_fields = [
             StateField(name=key, type=str(each.get("type", "any")), reducer="known to the server")
             for key, each in fields_of(state).items()
@@ -55,10 +59,10 @@ class ServerEntry(Entry):
         return None
 
     def check_context(self, context: dict[str, Any]) -> None:
-        """The server does."""
-
-    def _check_set_context(self, context: dict[str, Any]) -> None:
-        """The server would find the fault only after a decision."""
+        """The server would drop an unknown field, and find other faults only after a decision."""
+        for name in context if self.context_fields else ():
+            if name not in self.context_fields:
+                raise InvalidInput(f"The context of {self.name!r} has no field named {name!r}.")
         validator = Draft202012Validator(self.schemas[1] or {}, registry=Registry())
         with suppress(Unresolvable):
             if fault := best_match(validator.iter_errors(context)):

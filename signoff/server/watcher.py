@@ -1,14 +1,16 @@
 """Keeps the index in step with a server, so that no list has to ask it."""
 
+import hashlib
 from contextlib import suppress
 
-from signoff.conversation import first_words
+from signoff.conversation import request
 from signoff.errors import Unavailable
 from signoff.runs.seam import Watch
 from signoff.server.catalog import ServerCatalog
-from signoff.server.engine import OWN_ID, ServerEngine
 from signoff.server.link import Broken
-from signoff.server.reading import Json, version_of
+from signoff.server.reader import Reader
+from signoff.server.reading import version_of
+from signoff.server.remote import Json, RemoteThread, id_of
 from signoff.storage import marks
 from signoff.storage.database import Database
 from signoff.storage.mirror import Mirror
@@ -22,10 +24,11 @@ class ServerWatcher(Watch):
     seconds_between = 1.5
     sees_every_change = False
 
-    def __init__(self, catalog: ServerCatalog, engine: ServerEngine, database: Database) -> None:
+    def __init__(self, catalog: ServerCatalog, reader: Reader, database: Database) -> None:
         super().__init__()
-        self._catalog, self._link, self._engine = catalog, catalog.link, engine
+        self._catalog, self._link, self._reader = catalog, catalog.link, reader
         self._mirror, self._sightings = Mirror(database), Sightings(database)
+        self._config_version: int | None = None
 
     def close(self) -> None:
         super().close()
@@ -38,11 +41,12 @@ class ServerWatcher(Watch):
     def sweep(self) -> None:
         with self._sweeping:
             self._catalog.renew()
+            self._notice_new_config()
             known = self._mirror.open_versions()
             columns = ["thread_id", "updated_at", "status", "metadata"]
             with self._link.ask() as client:
                 listed = {
-                    thread["metadata"].get(OWN_ID) or thread["thread_id"]: version_of(thread)
+                    id_of(thread): version_of(thread)
                     for status in ("interrupted", "error")
                     for thread in self._link.pages(
                         client.threads.search, status=status, select=columns, sort_by="created_at"
@@ -55,13 +59,13 @@ class ServerWatcher(Watch):
             self._observe_all(changed, BATCH)
 
     def observe(self, *thread_ids: str) -> None:
-        self._engine.config.refresh()
+        self._reader.config.refresh()
         known, seen = self._sightings.origins(thread_ids), []
         with suppress(Unavailable):
             # While the server is away, a page shows what was last known and does not wait for it.
             for thread_id in thread_ids if not self._link.trouble else ():
                 with suppress(Broken):  # One thread must not hide the others.
-                    thread = self._engine.fetch(thread_id)
+                    thread = RemoteThread(self._link, thread_id).fetch()
                     if sighting := self._sight(thread_id, known.get(thread_id), thread):
                         seen.append(sighting)
         self._sightings.record(seen)
@@ -72,14 +76,27 @@ class ServerWatcher(Watch):
         if origin is None:
             if not (thread and (graph := thread["metadata"].get("graph_id"))):
                 return None
-            values = thread.get("values")
-            owner = values.get("owner") if isinstance(values, dict) else None
-            origin = Origin(
-                id=thread_id, graph=graph, owner=owner if isinstance(owner, str) else None
-            )
-        now = self._engine.read_fetched(origin, thread)
+            origin = Origin(id=thread_id, graph=graph, context_from=None)
+        now = self._reader.read_fetched(origin, thread)
         if thread is None:  # It was deleted there.
             return Sighting(
                 origin, Outlook(mark=marks.NO_CHECKPOINTS, status="cancelled", items=[])
             )
-        return Sighting(origin, now.outlook(now.trouble), first_words(now.values) or "")
+        if now.is_unread:  # Left to a process that has its `resume_with`.
+            return None
+        return Sighting(now.origin or origin, now.outlook(now.trouble), request(now.values) or "")
+
+    def _notice_new_config(self) -> None:
+        """A context that the operator supplies changes what waiting threads mean."""
+        self._reader.config.refresh()
+        if self._config_version != (version := self._reader.config.version):
+            configs = {
+                name: self._catalog.config.of(name) for name in self._sightings.graphs_in_use()
+            }
+            self._sightings.note_outlines(
+                {
+                    name: hashlib.sha256(repr([c.context, c.resume_with]).encode()).hexdigest()
+                    for name, c in configs.items()
+                }
+            )
+            self._config_version = version

@@ -4,8 +4,10 @@ from typing import Any
 
 from sqlalchemy import case, delete, insert, select
 
+from signoff.items import Decision, Item
 from signoff.storage.database import Database
-from signoff.storage.tables import mirror, threads
+from signoff.storage.rows import from_card, to_decision
+from signoff.storage.tables import decisions, items, mirror, threads
 
 # A version counts only once the index has caught up with it.
 _INDEXED = select(
@@ -32,6 +34,16 @@ class Mirror:
     def values(self, thread_id: str) -> Any:
         with self._read() as connection:
             return connection.scalar(select(mirror.c.state).filter_by(thread_id=thread_id)) or {}
+
+    def shown(self, thread_id: str) -> list[tuple[Item, Decision | None]]:
+        """The cards whose decisions may yet run, newest first, and then those in the inbox."""
+        is_open = decisions.c.state.in_(["stored", "failed"]) & decisions.c.claim.is_not(None)
+        query = select(decisions).filter_by(thread_id=thread_id).where(is_open, ~decisions.c.erased)
+        with self._read() as connection:
+            # In this order, one that is decided meanwhile is not missed.
+            cards = connection.scalars(select(items.c.card).filter_by(thread_id=thread_id)).all()
+            decided = map(to_decision, connection.execute(query.order_by(decisions.c.at.desc())))
+            return [*((d.item, d) for d in decided), *((from_card(card), None) for card in cards)]
 
     def is_indexed(self, thread_id: str, version: str) -> bool:
         with self._read() as connection:

@@ -9,15 +9,17 @@ from langgraph.pregel.remote import RemoteGraph
 from langgraph_sdk import get_sync_client
 
 from signoff import Desk
-from tests import agents, flows
-from tests.desk import children
-from tests.dev_server import dev_server
+from tests import flows
+from tests.desk import children, server_graphs
+from tests.dev_server import Proxy, dev_server
 
 
 @pytest.fixture(scope="session")
 def _server(tmp_path_factory):
     with dev_server(
-        tmp_path_factory.mktemp("server"), "tests.agents:served", [*agents.served()]
+        tmp_path_factory.mktemp("server"),
+        "tests.desk.server_graphs:served",
+        [*server_graphs.served()],
     ) as url:
         yield url
 
@@ -29,6 +31,18 @@ def served(_server):
     with get_sync_client(url=_server, api_key=None) as client:
         for thread in client.threads.search(limit=1000):
             client.threads.delete(thread["thread_id"])
+
+
+@pytest.fixture
+def sdk(served):
+    with get_sync_client(url=served, api_key=None) as client:
+        yield client
+
+
+@pytest.fixture
+def proxy(served):
+    with Proxy(served) as proxy:
+        yield proxy
 
 
 @pytest.fixture

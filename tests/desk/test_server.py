@@ -6,34 +6,17 @@ import os
 import signal
 
 import pytest
-from langgraph_sdk import get_sync_client
 
 from signoff import Desk, InvalidAnswer, Unavailable
 from signoff.assistant.calls import Calls
 from signoff.server import link
 from tests.desk import children
 from tests.desk.test_strangers import eventually
-from tests.dev_server import Proxy
+from tests.dev_server import answers_sent
 
 pytestmark = pytest.mark.parametrize("side", ["server"])
 
 KEY = "lsv2-a-very-secret-key"
-
-
-@pytest.fixture
-def sdk(served):
-    with get_sync_client(url=served, api_key=None) as client:
-        yield client
-
-
-@pytest.fixture
-def proxy(served):
-    with Proxy(served) as proxy:
-        yield proxy
-
-
-def answers_sent(sdk, thread):
-    return [run for run in sdk.runs.list(thread.id, limit=100) if run["kwargs"]["command"]]
 
 
 def test_a_bundled_workflow_goes_through_every_action_and_saves_on_the_server(desk, sdk):

@@ -1,0 +1,109 @@
+"""Asks a server all that a reading of one of its threads needs."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from signoff.configuring import ConfigInForce
+from signoff.errors import NotFound
+from signoff.items import Item
+from signoff.runs import contexts
+from signoff.server import past, reading, revisions, settings, tasks
+from signoff.server.catalog import ServerCatalog, ServerEntry
+from signoff.server.expecting import EXPECTS
+from signoff.server.link import Broken
+from signoff.server.past import JOB, Past
+from signoff.server.reading import ServerReading
+from signoff.server.remote import OWN_ID, Json, RemoteThread
+from signoff.storage import marks
+from signoff.storage.database import Database
+from signoff.storage.mirror import Mirror
+from signoff.storage.rows import Origin
+from signoff.values import humanize
+
+
+class Reader:
+    def __init__(self, catalog: ServerCatalog, database: Database, config: ConfigInForce) -> None:
+        self._catalog, self._link, self.config = catalog, catalog.link, config
+        self._mirror = Mirror(database)
+
+    def read(self, origin: Origin, before: Sequence[Item] = ()) -> ServerReading:
+        return self.read_fetched(origin, RemoteThread(self._link, origin.id).fetch(), before)
+
+    def read_fetched(
+        self, origin: Origin, thread: Json | None, before: Sequence[Item] = ()
+    ) -> ServerReading:
+        """Also keeps what it read, as what was last known. `before` is what it asked last."""
+        now, remote = ServerReading(mark=marks.NO_CHECKPOINTS), RemoteThread(self._link, origin.id)
+        version = reading.version_of(thread) if thread else None
+        if thread is not None:
+            try:
+                now = self._read(origin, thread, remote, before)
+            except Broken:
+                cause = remote.error_of(thread) or "The server cannot read this thread's state."
+                now = ServerReading(mark=f"/{version}", damage=cause)
+        self._mirror.keep(origin.id, version, now.mark, now.values)
+        return now
+
+    def _read(
+        self, known: Origin, thread: Json, remote: RemoteThread, before: Sequence[Item]
+    ) -> ServerReading:
+        state = remote.state()
+        if not state.get("created_at"):
+            mark, given = f"/{reading.version_of(thread)}", settings.submitted(known)
+            return ServerReading(mark=mark, values=state["values"], settings=given)
+        found = [*tasks.walk(state, remote)]
+        needs_runs = found or state["metadata"].get(EXPECTS)
+        runs = past.read(remote, state) if needs_runs else Past(state["metadata"])
+        origin = settings.current_origin(known, thread, state, runs, reading.head_of(state, found))
+        title, error = humanize(origin.graph), remote.error_of(thread)
+        now = reading.read(origin, title, thread, state, found, runs, error)
+        if now.stops and self._was_stopped(runs.last):
+            now.stops, now.breakpoint = [], None
+        if not now.finished:
+            self._add_settings(now, origin, is_own=OWN_ID in thread["metadata"])
+        if now.pauses:
+            self._recognise(now, origin, before)
+        return now
+
+    def _add_settings(self, now: ServerReading, origin: Origin, *, is_own: bool) -> None:
+        name, entry = origin.graph, self._entry(origin.graph)
+        if now.past.asker and not settings.are_lost(now.past):
+            now.settings = settings.of_run(now.past.asker, entry.context_fields if entry else ())
+        elif is_own and origin.context_from == "submit":
+            now.settings = settings.submitted(origin)
+        elif not self.config.can_resume(name):
+            now.is_unread, now.pauses, now.breakpoint = True, [], None
+        else:
+            config, resume_with = self._catalog.config.of(name), self.config.resume_with(name)
+            now.settings = settings.supplied(
+                origin, entry, config, resume_with, now.past, now.values
+            )
+        now.change_items(partial(contexts.shown_on, origin=origin, settings=now.settings))
+
+    def _recognise(self, now: ServerReading, origin: Origin, before: Sequence[Item]) -> None:
+        # A card of format 0001 lacks its payload, which the reading before the run has.
+        payloads = {item.id: item.payload for item in before}
+        shown = [
+            (replace(card, payload=card.payload or payloads.get(card.id)), decision)
+            for card, decision in self._mirror.shown(origin.id)
+        ]
+        volatile = self._catalog.config.of(origin.graph).volatile
+        now.pauses = revisions.recognised(now.pauses, shown, now.past.asker, volatile)
+
+    def _entry(self, graph: str) -> ServerEntry | None:
+        with suppress(NotFound):  # It is newer than the catalog.
+            entry = self._catalog[graph]
+            return entry if isinstance(entry, ServerEntry) else None
+        return None
+
+    def _was_stopped(self, run: Json) -> bool:
+        """A stopped run looks like one at a breakpoint. If its graph has any, it may be."""
+        if run.get("status") != "interrupted" or JOB not in run["metadata"]:
+            return False
+        if run["kwargs"].get("interrupt_before") or run["kwargs"].get("interrupt_after"):
+            return False
+        with self._link.ask() as client:
+            nodes = client.assistants.get_graph(run["assistant_id"], xray=True)["nodes"]
+        return not any("__interrupt" in (node.get("metadata") or {}) for node in nodes)
