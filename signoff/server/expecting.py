@@ -17,7 +17,7 @@ EXPECTS = "signoff_expects"
 
 NO_LONGER_ASKS_INSIDE = (
     "A step inside “{}” ended without asking its question again, and a server cannot keep the "
-    "rest of a subgraph from running: see what that did, have it ask as before, and Ask again."
+    "rest of it from running: see what that did, have it ask as before, and Ask again."
 )
 
 
@@ -110,7 +110,7 @@ def _expected(task: Task) -> Json:
     top = task
     while top.caller:
         top = top.caller
-    is_inside = top is not task or (task.asks_inside and task.hidden is not None)
+    is_inside = top is not task or task.asks_inside
     return {"path": task.path, "node": top.name, "is_inside": is_inside} | _place(task)
 
 

@@ -141,7 +141,7 @@ def test_if_it_is_in_a_subgraph_the_failure_says_that_the_rest_of_that_ran(
     (item,) = start(desk, graph).items
     deploy(world, a={"asks": False})
     thread, _ = answer(desk, item, "no")
-    assert ("the rest of a subgraph" in thread.error, world.effects("log")) == (True, [])
+    assert ("keep the rest of it" in thread.error, world.effects("log")) == (True, [])
     deploy(world)
     desk.reopen(thread.id, by="lee")
     assert [each.data for each in desk.wait(thread.id).items] == [item.data]
