@@ -39,6 +39,11 @@ def graphs_in(parts: list[Any]) -> list[Graph]:
     return [part for part in parts if issubclass(type(part), Pregel)]
 
 
+def with_subgraphs(graph: Graph) -> list[Graph]:
+    """Those that LangGraph itself finds. `graphs_in` also has any that a node merely refers to."""
+    return [graph, *(g for _, g in graph.get_subgraphs(recurse=True) if isinstance(g, Pregel))]
+
+
 def declared_types(parts: list[Any]) -> set[tuple[str, ...]]:
     """The types that the schemas of states, tasks' results and agents' responses name."""
     schemas: list[Any] = []
@@ -126,7 +131,7 @@ def _named_by(function: FunctionType) -> Iterator[Any]:
         for value in (scope[word] for word in words if word in scope):
             yield value
             is_new = type(value) is ModuleType and all(vars(value) is not s for s in scopes)
-            if is_new and not _is_library(value.__name__):
+            if is_new and _may_follow(value.__name__, function.__globals__.get("__name__")):
                 scopes.append(vars(value))
 
 
@@ -164,12 +169,26 @@ def _is_library(module: object) -> bool:
     return package in _FRAMEWORKS or package in sys.stdlib_module_names
 
 
+def _may_follow(module: str, start: object) -> bool:
+    """Another package's module has that package's state, such as all of a test runner's tests."""
+    is_own = module.partition(".")[0] == str(start).partition(".")[0]
+    return not _is_library(module) and (is_own or not _is_installed(module))
+
+
+def _is_installed(module: str) -> bool:
+    file = getattr(sys.modules.get(module), "__dict__", {}).get("__file__")
+    return isinstance(file, str) and ("site-packages" in file or "dist-packages" in file)
+
+
 def _is_opaque(kind: type) -> bool:
-    """A logger, a thread or a desk leads to the whole program, and to other graphs."""
+    """A logger, a desk or another package's client leads to the whole program, and other graphs."""
     package, _, rest = str(kind.__module__).partition(".")
     if package == "signoff":
         return not rest.startswith("kit")
-    return package in sys.stdlib_module_names and package != "functools"
+    if package in sys.stdlib_module_names:
+        return package != "functools"
+    is_a_part = package in _FRAMEWORKS or issubclass(kind, Runnable) or _is_middleware(kind)
+    return not is_a_part and _is_installed(str(kind.__module__))
 
 
 def _is_async_only(part: Any) -> bool:

@@ -12,7 +12,7 @@ from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.store.base import BaseStore
 
 from signoff.errors import InvalidInput
-from signoff.introspection import Graph, declared_types, graphs_in, parts_of
+from signoff.introspection import Graph, declared_types, parts_of, with_subgraphs
 from signoff.loading import Project
 from signoff.manifest import Manifest
 from signoff.opening import MANAGERS, on_lasting_loop, opened
@@ -148,9 +148,9 @@ def _is_standard(serde: Any) -> bool:
 
 
 def _examine(graph: Graph, declared: Declared) -> Persistence:
-    parts = parts_of(graph)
-    graphs = graphs_in(parts)
-    allowed, refusal = Allowed.of(declared_types(parts)), None
+    # A graph that a node only refers to may have nothing to do with this one's threads.
+    graphs = with_subgraphs(graph)
+    allowed, refusal = Allowed.of(declared_types(parts_of(graph))), None
     for said in (declared, *(_declared_by(each.checkpointer) for each in graphs)):
         allowed, refusal = allowed | said.allowed, refusal or said.refusal
     try:

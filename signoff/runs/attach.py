@@ -4,11 +4,10 @@ import copy
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from langgraph.pregel import Pregel
 from langgraph.pregel._loop import PregelLoop
 
 from signoff.catalog import Graph
-from signoff.introspection import needs_event_loop
+from signoff.introspection import needs_event_loop, with_subgraphs
 from signoff.persistence import persistence_of
 from signoff.storage.database import Database
 from signoff.storage.saver import Allowed, StrictSerializer, is_temporary
@@ -51,7 +50,3 @@ def outline(graph: Graph) -> list[Any]:
         for each in with_subgraphs(graph)
     ]
     return [shapes, wanted.allowed.outline(), wanted.refusal]
-
-
-def with_subgraphs(graph: Graph) -> list[Graph]:
-    return [graph, *(g for _, g in graph.get_subgraphs(recurse=True) if isinstance(g, Pregel))]

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from uuid import uuid4
 
 from signoff.errors import StorageError
 from signoff.storage.database import Locks, lock_number
@@ -23,7 +24,13 @@ _one_at_a_time = threading.Lock()
 
 
 def locks_for(database: Path) -> Locks:
-    return FolderLocks(database) if sys.platform == "linux" else FileLocks(database)
+    if sys.platform == "linux":
+        locks, name = FolderLocks(database), uuid4().hex
+        # A sandbox or a mounted file system may refuse locks on a folder, or ignore them.
+        with suppress(OSError, StorageError), locks.attempt("test", name):
+            if locks.taken("test", [name]):
+                return locks
+    return FileLocks(database)
 
 
 class FolderLocks:
@@ -95,7 +102,7 @@ if sys.platform == "linux":
 
 
 class FileLocks:
-    """For systems other than Linux: a file for each lock, for as long as it is held."""
+    """Where a folder cannot be locked: a file for each lock, for as long as it is held."""
 
     def __init__(self, database: Path) -> None:
         self._folder = database.with_name(f"{database.name}-locks")

@@ -20,9 +20,10 @@ from langgraph.types import interrupt
 from signoff import Desk, InvalidInput
 from signoff.catalog import Catalog
 from signoff.check import check
+from signoff.runs import contexts
 from signoff.storage import own_stores
 from tests.agents import Scripted
-from tests.flows import line
+from tests.flows import contextual, line
 
 KIM = ("bank",), "kim"
 
@@ -212,3 +213,17 @@ def test_a_check_leaves_the_graphs_own_store_alone(bank):
     catalog = Catalog({"g": line(pay=deposit).compile(store=bank)})
     assert check(catalog, "g", {}, approve_all=True).passes(strict=False)
     assert bank.get(*KIM).value == {"balance": 1000}
+
+
+def test_a_graph_that_a_node_only_refers_to_decides_nothing(db, request):
+    (filled := InMemoryStore()).put(("bank",), "kim", {})
+    others = [line(node=lambda state: None).compile(store=filled)]
+    request.node.unrelated = contextual().compile()
+
+    def node(state):
+        assert others and request  # Both lead to graphs, and so does a rewritten assertion.
+
+    graph = line(node=node).compile()
+    with Desk.open(db, {"g": graph}) as desk:
+        assert desk.wait(desk.submit("g", {}).id).status == "done"
+    assert contexts.schema_of(graph) is None
