@@ -45,10 +45,14 @@ def row(label: str, old: Any, new: Any) -> Html:
             _entry(entry, "ins" if entry not in (old or []) else "span") for entry in new or []
         ]
     else:
-        left = [_entry(old, "del")] if _filled(old) is not None else []
-        right = [_entry(new, "ins")] if _filled(new) is not None else []
+        left, right = _whole(old, "del"), _whole(new, "ins")
     cells = (tag("div", *side or [tag("span", "—")], css="so-entries") for side in (left, right))
     return tag("div", tag("span", label, css="so-muted"), *cells)
+
+
+def _whole(value: Any, element: str) -> list[Html]:
+    entries = value if isinstance(value, list) else [] if _filled(value) is None else [value]
+    return [_entry(entry, element) for entry in entries]
 
 
 def _entry(value: Any, element: str) -> Html:

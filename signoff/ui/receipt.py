@@ -53,6 +53,8 @@ def draw(user: UserDesk, decision_id: str) -> None:
 
 
 def badge(decision: Decision) -> Html:
+    if decision.tool_error:
+        return text.badge("Tool refused", "bad")
     return text.badge(*STATES[decision.state])
 
 
@@ -72,6 +74,7 @@ def _who_and_when(decision: Decision) -> Html:
         "decision": decision.summary,
         "name": "Verified by login" if decision.verified else "Unverified: given without a login",
         "reason": decision.note,
+        "allowed_to_differ": ", ".join(map(wording.field_name, decision.allowed)),
         "decided": wording.moment(decision.at, timezone),
         "asked": wording.moment(decision.item.since, timezone),
     }
@@ -104,20 +107,21 @@ def _changed(decision: Decision) -> Html:
     if len(item.calls) > 1:
         pairs = enumerate(zip(item.calls, value["calls"], strict=True), 1)
         return tag("ul", *(_call(number, *pair) for number, pair in pairs), css="so-list")
+    if item.calls:
+        return merge.of_call(item.calls[0], value)
     return merge.table(item.data, item.data | value, item.schema)
 
 
 def _call(number: int, call: dict[str, Any], answer: dict[str, Any]) -> Html:
     action, value = answer["action"], answer.get("value")
     said = value if action == "reply" else answer.get("note")
-    changed = value and action != "reply"
     did = past_tense("approve" if action == "edit" else action, value)
     return tag(
         "li",
         tag("b", shown.call_name(number, call)),
         f" · {did}",
         said and tag("div", said, css="so-prose so-muted"),
-        merge.table(call["args"], call["args"] | value, call["schema"]) if changed else None,
+        merge.of_call(call, value) if value and action != "reply" else None,
     )
 
 

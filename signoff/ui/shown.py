@@ -97,8 +97,8 @@ def decided(decision: Decision) -> Html:
     """A decision on one line."""
     said = answer(decision.value) if decision.action == "reply" else decision.note
     if not said and decision.value and len(decision.item.calls) < 2:
-        said = gist(values.of_changes(decision.value))
-    said = said or left_out(decision)
+        said = gist(values.spelt_out({n: v for n, v in decision.value.items() if v != OMIT}))
+    said = " · ".join(filter(None, [said, left_out(decision)]))
     return tag(
         "div",
         tag("b", f"{decision.summary}: "),

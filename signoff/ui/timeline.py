@@ -11,7 +11,9 @@ from signoff.ui.text import Html, tag
 TONES: dict[EventKind, text.Tone] = {
     "decided": "info",
     "finished": "good",
+    "supplied": "info",
     "failed": "bad",
+    "tool_error": "bad",
     "stale": "warn",
     "repeated": "warn",
     "refused": "warn",
@@ -49,7 +51,7 @@ def _lines(event: Event, *details: Html) -> list[Html]:
 
 
 def _said(event: Event) -> list[Html]:
-    answer = {"answer": event.value} if event.action == "reply" else event.value
+    answer = {"answer": event.value} if event.action == "reply" else values.of_changes(event.value)
     return [
         values.readable(part) for part in (answer, event.note and {"reason": event.note}) if part
     ]

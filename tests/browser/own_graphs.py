@@ -1,5 +1,6 @@
 """Graphs as another team would have them: none knows of Signoff."""
 
+import json
 from dataclasses import dataclass
 from typing import Any, Literal, TypedDict
 from uuid import uuid4
@@ -50,6 +51,11 @@ def _quote(state):
     world.do(answer["type"], data["price"])
 
 
+def _echo(state):
+    """Asks with whatever a file holds when it runs."""
+    interrupt(json.loads((World.current().folder / "payload").read_text()))
+
+
 def _transfer(state):
     if state["amount"] > 100:
         raise NodeInterrupt(f"{state['amount']} is over the limit of 100.")
@@ -79,6 +85,7 @@ stopped = agents.unguarded([PAY], interrupt_before=["tools"])
 twice = agents.inbox_style()
 guarded = flows.guarded()
 quote = _single(Asking, _quote)
+echo = _single(Asking, _echo, context_schema=Shop)
 limited = flows.line(transfer=_transfer)
 greetings = StateGraph(Asking).add_node("greet", _greet)
 greetings.add_conditional_edges(START, lambda state: [Send("greet", to) for to in ("Ana", "Bo")])
@@ -88,4 +95,4 @@ hanging = hazards.hanging()
 mistaken = agents.agent([("pay", {"to": "Acme", "amount": "lots"})])
 
 NAMES = ["ask", "order", "batched", "per_call", "locked", "several", "stopped", "twice", "guarded"]
-NAMES += ["quote", "limited", "greetings", "moody", "chain", "hanging", "mistaken"]
+NAMES += ["quote", "echo", "limited", "greetings", "moody", "chain", "hanging", "mistaken"]
