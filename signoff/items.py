@@ -157,6 +157,8 @@ class Decision:
     """The fields that the reviewer allowed to differ when the node asks again."""
     tool_error: str | None = None
     """What a tool said, if it refused or failed a call that this let through."""
+    called_with: dict[str, dict[str, Any]] | None = field(default=None, repr=False)
+    """By the id of a `@task` that asked, the parts of its input that the question showed."""
 
     @property
     def node(self) -> str:

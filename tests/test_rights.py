@@ -24,8 +24,9 @@ OF_VIEWERS = {
     *("position", "is_on_server", "trouble", "indexing", "count_unassigned", "unassigned"),
     *("state_fields", "schemas", "last_check", "load_errors", "workflows", "workflow", "diagram"),
     *("record_kinds", "records", "owners", "holdings", "today", "has_workers", "is_stalled"),
+    *("config_notice", "settable"),
 }
-OF_ADMINS = {"export", "assign", "save_check"}
+OF_ADMINS = {"export", "assign", "save_check", "supply_context"}
 
 
 @pytest.fixture

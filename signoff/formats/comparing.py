@@ -63,7 +63,17 @@ def differences(question: Question, payload: Any, then: Span, now: Span) -> list
     return [
         _named(question.format, path, old, new)
         for path, old, new in found
-        if not _are_moments(old, new, then, now)
+        if not are_moments(old, new, then, now)
+    ]
+
+
+def schema_differences(question: Question, schema: Any) -> list[Difference]:
+    """A typed answer is filled up with its schema's defaults, so those must be the ones shown."""
+    if is_same(question.answer_schema, schema):
+        return []
+    name = "response_schema"
+    return [
+        Difference(name=name, path=name, was=question.answer_schema, now=schema, can_allow=True)
     ]
 
 
@@ -104,7 +114,7 @@ def _named(format: str, path: Path, old: Any, new: Any) -> Difference:
     )
 
 
-def _are_moments(old: Any, new: Any, then: Span, now: Span) -> bool:
+def are_moments(old: Any, new: Any, then: Span, now: Span) -> bool:
     if isinstance(old, str) and isinstance(new, str):
         # Every other part is a time, so that one inside a sentence is found too.
         olds, news = _TIME.split(old), _TIME.split(new)

@@ -4,8 +4,8 @@ A node runs again from its start to get its answer, and may ask something else t
 """
 
 import copy
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -14,15 +14,17 @@ from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
-from langgraph.errors import GraphBubbleUp, GraphInterrupt, ParentCommand
-from langgraph.types import Interrupt, PregelExecutableTask
+from langgraph.constants import START
+from langgraph.errors import GraphBubbleUp, GraphInterrupt, ParentCommand, is_invalid_resume
+from langgraph.types import Command, Interrupt, PregelExecutableTask
 
-from signoff import formats
 from signoff.conversation import tool_errors
-from signoff.formats import comparing, own
+from signoff.formats import comparing, typed
 from signoff.formats.comparing import Span
-from signoff.items import Decision, Item
-from signoff.runs import attempt
+from signoff.items import Decision, Difference, Item
+from signoff.runs import attempt, inputs
+from signoff.runs.answers import Answers, Slot
+from signoff.runs.async_tasks import Siblings
 from signoff.runs.failures import (
     NO_LONGER_ASKS,
     has_output,
@@ -33,18 +35,23 @@ from signoff.runs.failures import (
 from signoff.runs.langgraph_private import (
     ANSWERED,
     ASKED,
+    CACHE,
     ERROR,
     HOOKS,
     NULL_TASK,
     Call,
+    answers_of,
     interrupt_id,
+    is_call,
+    is_top_level,
+    resume_subgraphs_on_retry,
 )
 from signoff.runs.seam import Delivery
 from signoff.storage.saver import LooselyLoaded
 from signoff.values import bounded, is_same, to_json
 
 
-class NoLongerAsks(GraphBubbleUp):
+class NotAsShown(GraphBubbleUp):
     """Of this kind, so that no retry policy, error handler or `ToolNode` takes it for its own."""
 
 
@@ -54,10 +61,13 @@ class _Waiting:
 
     checkpoint: RunnableConfig
     pauses: Sequence[Interrupt]
-    answers: int
+    stored_answers: int
     has_failed: bool
     went_inside: bool
     """Whether it has reached the subgraph or `@task` that the questions are from."""
+    answers: Answers | None = None
+    fault: NotAsShown | None = None
+    """Kept, since the node's own code may catch it."""
 
     @property
     def ids(self) -> set[str]:
@@ -85,14 +95,21 @@ class Guard:
         self._answers, self._volatile = answers, volatile
         self._earlier = cache(lambda: {each.item.interrupt_id: each for each in earlier()})
         self._waiting: dict[str, _Waiting] = {}
+        self._finished: dict[str, set[str]] = {}
+        """By a task's id, the last questions of those that have asked and finished."""
+        self._asked_at: dict[str, set[str]] = {}
+        """By the namespace of a graph or subgraph, all that its step has asked."""
         self._given_at: dict[str, int] = {}
+        self._siblings = Siblings()
         self._knows_the_way = False
         self._began = datetime.now(UTC)
 
     def configurable(self) -> dict[str, Any]:
         told = [decision.for_graph() for decision in self._decisions.values()]
-        named: dict[str, Any] = {"signoff_decisions": told} if told else {}
-        return {HOOKS: self} | named | ({"signoff_decision": told[0]} if len(told) == 1 else {})
+        given: dict[str, Any] = {HOOKS: self, "signoff_decisions": told} if told else {HOOKS: self}
+        given |= {"signoff_decision": told[0]} if len(told) == 1 else {}
+        # A node's cached result would stand in for its question, with another thread's answer.
+        return given | ({CACHE: None} if self._pending or told else {})
 
     def watching(self, saver: BaseCheckpointSaver[Any]) -> BaseCheckpointSaver[Any]:
         """A copy of the saver for this run, which shows each checkpoint to the guard first."""
@@ -110,12 +127,17 @@ class Guard:
         for pause in (pause for writes in asking.values() for pause in pauses_in(writes)):
             holders[pause.id] = holders.get(pause.id, 0) + 1
         for task_id, writes in asking.items():
-            if not has_output(writes):
+            if has_output(writes):
+                self._finished[task_id] = {pause.id for pause in pauses_in(writes)}
+            else:
                 pauses, answers = pauses_in(writes), len(writes.get(ANSWERED, ()))
                 of_a_call = any(holders[pause.id] > 1 for pause in pauses)
                 waiting = _Waiting(saved.config, pauses, answers, ERROR in writes, of_a_call)
                 self._waiting[task_id] = waiting
-        if not saved.config["configurable"].get("checkpoint_ns"):
+        level = saved.config["configurable"].get("checkpoint_ns", "")
+        if not self._finished.keys().isdisjoint(asking):
+            self._asked_at[level] = set(holders)
+        if not level:
             self._knows_the_way = bool(self._answers) and self._answers.keys() <= holders.keys()
         # LangGraph passes a breakpoint once it has seen every channel, but skips removed ones.
         seen = saved.checkpoint["versions_seen"].setdefault(ASKED, {})
@@ -126,37 +148,35 @@ class Guard:
 
     # Around each task
 
+    def on_loop(self, task: PregelExecutableTask) -> AbstractAsyncContextManager[None]:
+        if is_call(task):  # Its caller waits for it, and gets its error.
+            return nullcontext()
+        waiting = self._waiting.get(task.id)
+        is_answered = bool(waiting and not waiting.ids.isdisjoint(self._decisions))
+        return self._siblings.among(_level(task), is_answered=is_answered)
+
     @contextmanager
     def task(self, task: PregelExecutableTask) -> Iterator[dict[str, Any]]:
         waiting = self._waiting.get(task.id)
         if waiting and self._only_waits(task, waiting):
             # Its caller must store the questions again. The graph itself has them already.
-            is_called = task.path[-1] is True or "|" in _namespace(task)
-            raise GraphInterrupt(waiting.pauses if is_called else ())
+            raise GraphInterrupt(() if is_top_level(task) else waiting.pauses)
         attempt.before(task)
-        decided = [*(waiting.ids & self._decisions.keys())] if waiting else []
-        told = [self._decisions[id].for_graph() for id in decided]
+        if task.retry_policy:
+            resume_subgraphs_on_retry(task)
         before = _running.set(waiting)
         try:
-            yield {"signoff_decision": told[0]} if len(told) == 1 else {}
-        except NoLongerAsks as error:
-            self._fail(task, waiting, error)
-            raise
-        except ParentCommand:
-            self._expect_question(task, waiting)
-            raise
-        except GraphBubbleUp:
-            raise
-        except Exception as error:
-            for id in decided:
-                self.delivery.errors.setdefault(id, error)
-            raise
-        else:
-            self._expect_question(task, waiting)
-            if self._decisions:
-                self.delivery.tool_errors |= tool_errors(value for _, value in task.writes)
+            if waiting:
+                with self._resuming(task, waiting):
+                    yield self._told([*(waiting.ids & self._decisions.keys())], is_own=True)
+            else:
+                if interrupt_id(_namespace(task), 0) in self._answers:  # It has never asked.
+                    answers_of(task).clear()
+                yield self._told(self._answered_before(task), is_own=False)
         finally:
             _running.reset(before)
+        if self._decisions:
+            self.delivery.tool_errors |= tool_errors(value for _, value in task.writes)
 
     def _only_waits(self, task: PregelExecutableTask, waiting: _Waiting) -> bool:
         """Whether it gets no answer. Running it would repeat what it does before it asks."""
@@ -165,84 +185,177 @@ class Guard:
         if not waiting.ids.isdisjoint(self._answers):
             return False
         # After a crash, a subgraph may be further on than its caller's questions say.
-        return self._knows_the_way or interrupt_id(_namespace(task), waiting.answers) in waiting.ids
+        is_own = interrupt_id(_namespace(task), waiting.stored_answers) in waiting.ids
+        return self._knows_the_way or is_own
 
-    def _expect_question(self, task: PregelExecutableTask, waiting: _Waiting | None) -> None:
-        if waiting is None:
-            return
-        own = {interrupt_id(_namespace(task), index) for index in range(waiting.answers + 1)}
-        due = waiting.ids & {*own, *self._answers} if waiting.went_inside else waiting.ids
-        if not due <= self.delivery.given:
-            error = NoLongerAsks(NO_LONGER_ASKS.format(task.name))
-            self._fail(task, waiting, error)
-            raise error
+    def _answered_before(self, task: PregelExecutableTask) -> list[str]:
+        """The questions of a step that is behind the task, if some were answered in other runs."""
+        found = (ids for level, ids in self._asked_at.items() if level.startswith(_level(task)))
+        return [*set[str]().union(*found)]
 
-    def _fail(self, task: PregelExecutableTask, waiting: _Waiting | None, error: Exception) -> None:
-        """LangGraph stores nothing of a task that raises this, so the cause is stored here."""
-        task.writes.clear()
-        if waiting:
+    def _told(self, ids: list[str], *, is_own: bool) -> dict[str, Any]:
+        """Of several decisions none is the one: the last to run may be a no to something else."""
+        found = sorted(filter(None, map(self._decision_on, ids)), key=lambda each: each.at)
+        told = [decision.for_graph() for decision in found]
+        if is_own:
+            return {"signoff_decision": told[0]} if len(told) == 1 else {}
+        return {"signoff_decision": None, "signoff_decisions": told} if len(told) > 1 else {}
+
+    def _decision_on(self, id: str) -> Decision | None:
+        return self._decisions.get(id) or self._earlier().get(id)
+
+    @contextmanager
+    def _resuming(self, task: PregelExecutableTask, waiting: _Waiting) -> Iterator[None]:
+        values = answers_of(task)
+        answers = waiting.answers = Answers(values, [*self._slots(task, waiting)], self._compare)
+        decided = waiting.ids & self._decisions.keys()
+        for id in decided if is_call(task) else ():
+            shown = inputs.shown_in(self._decisions[id].item, inputs.parts_of(task.input))
+            self.delivery.inputs.setdefault(id, {})[task.id] = shown
+        try:
+            try:
+                yield
+            except ParentCommand:
+                self._expect_question(task, waiting)
+                raise
+            except GraphInterrupt as pause:
+                self._paused(task, waiting, answers, pause)
+                raise
+            self._expect_question(task, waiting)
+        except NotAsShown as error:
+            # LangGraph stores nothing of a task that raises this, so the cause is stored here.
+            task.writes.clear()
             self._saver.put_writes(waiting.checkpoint, [(ERROR, str(error))], task.id)
-            for id in waiting.ids & self._decisions.keys():
-                self.delivery.errors.setdefault(id, error)
+            self._blame(decided, error)
+            raise
+        except GraphBubbleUp:
+            raise
+        except Exception as error:
+            if answers.is_reordered and not is_invalid_resume(error):
+                task.writes.append((ANSWERED, values[: max(answers.used) + 1]))
+            self._blame(decided, error)
+            raise
+
+    def _blame(self, ids: Iterable[str], error: Exception) -> None:
+        for id in ids:
+            self.delivery.errors.setdefault(id, error)
+
+    def _expect_question(self, task: PregelExecutableTask, waiting: _Waiting) -> None:
+        own = {interrupt_id(_namespace(task), n) for n in range(waiting.stored_answers + 1)}
+        due = waiting.ids & {*own, *self._answers} if waiting.went_inside else waiting.ids
+        if waiting.fault or not due <= self.delivery.given:
+            raise waiting.fault or NotAsShown(NO_LONGER_ASKS.format(task.name))
+
+    def _paused(
+        self, task: PregelExecutableTask, waiting: _Waiting, answers: Answers, pause: GraphInterrupt
+    ) -> None:
+        """An answer that no call has taken was to a question that has changed, and is dropped."""
+        asked, unused = [*pause.args[0]], answers.first_unused
+        lost = {*waiting.ids & self._answers.keys()} - self.delivery.given - {p.id for p in asked}
+        slot = next(
+            (Slot(id, self._pending.get(id)) for id in lost - {*self.delivery.changed}), None
+        )
+        if unused is not None or answers.is_reordered:
+            task.writes.append((ANSWERED, answers.values[:unused]))
+        if unused is not None:
+            slot, was = answers.slots[unused], interrupt_id(_namespace(task), len(answers.values))
+            now = interrupt_id(_namespace(task), unused)
+            asked = [
+                Interrupt(p.value, now, response_schema=p.response_schema) if p.id == was else p
+                for p in asked
+            ]
+            pause.args = (tuple(asked),)
+        if slot and asked:
+            first = asked[0]
+            found = self._compare(slot, first.value, lambda: first.response_schema)
+            for id in waiting.ids if unused is not None else lost:
+                self.delivery.changed.setdefault(
+                    id, {"interrupt_id": first.id, "differences": found}
+                )
 
     # Inside `interrupt()`
 
-    def before_interrupt(self, call: Call) -> None:
-        """Takes the answer away if it is to another question. The call then asks."""
+    def before_interrupt(self, call: Call) -> int | None:
         waiting = self._waiting.get(call.task_id)
-        if call.index >= len(call.answers):
-            return
-        if waiting is None:  # It never asked, so no answer of this run is meant for it.
-            if interrupt_id(call.namespace, 0) in self._answers:
-                del call.answers[call.index :]
-            return
-        id, is_new = interrupt_id(call.namespace, call.index), call.index >= waiting.answers
-        # LangGraph also takes a task's first id for its next question, whichever that is.
-        first = interrupt_id(call.namespace, 0)
-        if is_new and id not in self._answers:
-            id = first
-        if is_new and self._given_at.setdefault(id, call.index) != call.index:
-            del call.answers[call.index :]
-            return
-        # An earlier LangGraph gave a later question the first one's id, so that one is unknown.
-        is_stuck = waiting.has_failed and id not in self._answers
-        if id in waiting.ids and id not in self._given_at and not is_stuck:
-            return
-        decision = self._decisions.get(id) or self._earlier().get(id)
-        item = self._pending.get(id) or (decision.item if decision else None)
-        if item and item.repeats and call.index == 0 and id not in waiting.ids:  # As above.
-            return
-        if item and not self._is_unchanged(call, item, decision, waiting):
-            del call.answers[call.index :]
-            call.store_answers()
-            return
-        if item and (is_new or item.format == own.NAME or isinstance(call.answers, LooselyLoaded)):
-            answer = self._answers[id] if is_new else to_json(call.answers[call.index])
-            call.answers[call.index] = formats.with_real_values(item, answer, call.value)
-        if decision:  # What a node repeats of an earlier answer has that answer's key again.
-            call.configurable["signoff_decision"] = decision.for_graph()
-        self.delivery.given.add(id)
+        if not (waiting and waiting.answers) or (index := waiting.answers.take(call)) is None:
+            return None
+        slot = waiting.answers.slots[index]
+        if slot.decision:  # What a node repeats of an earlier answer has that answer's key again.
+            call.configurable["signoff_decision"] = slot.decision.for_graph()
+        if slot.id:
+            self.delivery.given.add(slot.id)
+        return index
 
-    def _is_unchanged(
-        self, call: Call, item: Item, decision: Decision | None, waiting: _Waiting
-    ) -> bool:
-        shown = comparing.asked(item)
-        if shown is ... or is_same(shown, to_json(comparing.comparable(item.format, call.value))):
-            return True
-        # As a checkpoint would give it back, since that is what was shown.
-        serde = self._saver.serde
-        (stored,) = serde.loads_typed(serde.dumps_typed([Interrupt(call.value)]))
+    def _slots(self, task: PregelExecutableTask, waiting: _Waiting) -> Iterator[Slot]:
+        values, first = answers_of(task), interrupt_id(_namespace(task), 0)
+        for index in range(len(values)):
+            id, is_new = interrupt_id(_namespace(task), index), index >= waiting.stored_answers
+            # LangGraph also takes a task's first id for its next question, whichever that is.
+            id = first if is_new and id not in self._answers else id
+            if is_new and self._given_at.setdefault(id, index) != index:
+                del values[index:]
+                return
+            decision = self._decision_on(id)
+            item = self._pending.get(id) or (decision.item if decision else None)
+            # An earlier LangGraph gave a later question that id too, and the first is then unknown.
+            if id in waiting.ids:
+                is_stuck = waiting.has_failed and id not in self._answers
+                is_known = is_stuck or self._given_at.get(id) == index
+            else:
+                is_known = not (item and item.repeats and index == 0)
+            yield Slot(id, item, decision, is_new) if is_known else Slot()
+
+    def _compare(self, slot: Slot, payload: Any, schema: Callable[[], Any]) -> list[Difference]:
+        if (item := slot.item) is None or (shown := comparing.asked(item)) is ...:
+            return []
+        found = comparing.schema_differences(item, schema()) if item.format == typed.NAME else []
+        if not is_same(shown, to_json(comparing.comparable(item.format, payload))):
+            # As a checkpoint would give it back, since that is what was shown.
+            serde = self._saver.serde
+            (stored,) = serde.loads_typed(serde.dumps_typed([Interrupt(payload)]))
+            spans = self._spans(item, slot.decision)
+            found += comparing.differences(item, bounded(to_json(stored.value))[0], *spans)
+        allowed = [*self._volatile, *(slot.decision.allowed if slot.decision else ())]
+        return [] if all(comparing.is_allowed(each, allowed) for each in found) else found
+
+    def _spans(self, item: Item, decision: Decision | None) -> tuple[Span, Span]:
         then = Span(item.since, decision.at if decision else self._began)
-        now = Span(self._began, datetime.now(UTC))
-        found = comparing.differences(item, bounded(to_json(stored.value))[0], then, now)
-        allowed = [*self._volatile, *(decision.allowed if decision else ())]
-        if all(comparing.is_allowed(each, allowed) for each in found):
-            return True
-        asked_anew = interrupt_id(call.namespace, call.index)
-        for id in waiting.ids:
-            self.delivery.changed[id] = {"interrupt_id": asked_anew, "differences": found}
-        return False
+        return then, Span(self._began, datetime.now(UTC))
+
+    # Where a task calls what has asked
+
+    def before_subgraph(self, config: RunnableConfig, input: Any) -> None:
+        if not (_running.get() and self._decisions) or isinstance(input, Command | None):
+            return
+        place = {key: config["configurable"][key] for key in ("thread_id", "checkpoint_ns")}
+        starts = [*self._saver.list({"configurable": place}, filter={"source": "input"}, limit=1)]
+        old = inputs.parts_of(starts and starts[0].checkpoint["channel_values"].get(START))
+        if old != (new := inputs.parts_of(input)):
+            steps = {decision.item.checkpoint_id for decision in self._decisions.values()}
+            for decision in (self._earlier() | self._decisions).values():
+                if decision.item.checkpoint_id in steps:
+                    self._check_input(decision, old, new)
+
+    def before_replay(self, task: PregelExecutableTask) -> None:
+        for decision in filter(None, map(self._decision_on, self._finished.get(task.id, ()))):
+            if shown := (decision.called_with or {}).get(task.id):
+                self._check_input(decision, shown, inputs.parts_of(task.input))
+
+    def _check_input(self, decision: Decision, old: dict[str, Any], new: dict[str, Any]) -> None:
+        differing = inputs.differing(
+            old, new, *self._spans(decision.item, decision), self._volatile
+        )
+        if changed := inputs.shown_in(decision.item, differing):
+            error = NotAsShown(inputs.fault(changed, new))
+            if waiting := _running.get():
+                waiting.fault = error
+            raise error
 
 
 def _namespace(task: PregelExecutableTask) -> str:
     return str(task.config["configurable"]["checkpoint_ns"])
+
+
+def _level(task: PregelExecutableTask) -> str:
+    """The namespace of the graph or subgraph that the task is part of."""
+    return _namespace(task).rpartition("|")[0]

@@ -15,6 +15,7 @@ from langgraph.errors import GraphRecursionError
 from signoff.catalog import Graph
 from signoff.errors import InvalidInput, SignoffError
 from signoff.makers import Maker, server_runtime
+from signoff.runs.async_tasks import task_factory
 from signoff.runs.attach import needs_event_loop, outline
 from signoff.runs.guard import Guard
 from signoff.storage import fence
@@ -108,4 +109,5 @@ def release_loop() -> None:
 def _on_own_loop(work: Coroutine[Any, Any, Any]) -> None:
     # One loop for a worker's life: a graph's async clients are bound to theirs.
     runner = vars(_this_thread).setdefault("runner", asyncio.Runner())
+    runner.get_loop().set_task_factory(task_factory)
     runner.run(work, context=copy_context())

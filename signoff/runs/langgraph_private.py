@@ -1,26 +1,31 @@
 """All that the guard needs of LangGraph's insides, which have no hook for it.
 
 `interrupt()` returns its stored answer without a look at its own argument, but first it calls a
-counter. That call, and the functions that run a task, are wrapped here for the whole process. A run
-whose config holds no `Hooks` is not affected.
+counter. That call, and the functions that begin a task or a subgraph, are wrapped here for the
+whole process. A run whose config holds no `Hooks` is not affected.
 """
 
 import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractAsyncContextManager, AbstractContextManager
 from dataclasses import dataclass
 from functools import wraps
 from types import SimpleNamespace
 from typing import Any, Protocol
 
+from langchain_core.runnables import RunnableConfig
 from langgraph.types import PregelExecutableTask, interrupt
+
+from signoff.runs.async_tasks import finishing_gathered
 
 HOOKS = "__signoff_hooks"
 NULL_TASK = "00000000-0000-0000-0000-000000000000"
+CACHE = "__pregel_cache"
 RUNTIME = "__pregel_runtime"
 # The channels in which LangGraph keeps what happened to a task. Any other holds its output.
 ASKED, ANSWERED, ERROR = "__interrupt__", "__resume__", "__error__"
 HANDLED = "__error_source_node__"
+_SCRATCHPAD = "__pregel_scratchpad"
 
 
 @dataclass(frozen=True)
@@ -28,33 +33,49 @@ class Call:
     """A call of `interrupt()` that has not yet looked for its answer."""
 
     value: Any
-    index: int
-    """How many its task has made before."""
+    schema: Callable[[], Any]
+    """Gives the JSON Schema of its answer, or None."""
     configurable: dict[str, Any]
+    try_key: object
+    """The same for all calls in one try of a task."""
 
     @property
     def task_id(self) -> str:
         return str(self.configurable["__pregel_task_id"])
-
-    @property
-    def namespace(self) -> str:
-        return str(self.configurable["checkpoint_ns"])
-
-    @property
-    def answers(self) -> list[Any]:
-        """The task's, in order. The call returns the one at its index, or asks if there is none."""
-        answers: list[Any] = self.configurable["__pregel_scratchpad"].resume
-        return answers
-
-    def store_answers(self) -> None:
-        self.configurable["__pregel_send"]([(ANSWERED, list(self.answers))])
 
 
 class Hooks(Protocol):
     def task(self, task: PregelExecutableTask) -> AbstractContextManager[dict[str, Any]]:
         """Goes around a task and its retries, and gives more `configurable` for it."""
 
-    def before_interrupt(self, call: Call) -> None: ...
+    def on_loop(self, task: PregelExecutableTask) -> AbstractAsyncContextManager[None]:
+        """Goes around that, on an event loop."""
+
+    def before_interrupt(self, call: Call) -> int | None:
+        """The place of its answer among its task's, or None if it must ask."""
+
+    def before_subgraph(self, config: RunnableConfig, input: Any) -> None:
+        """It has checkpoints, and goes on from those without a look at `input`."""
+
+    def before_replay(self, task: PregelExecutableTask) -> None:
+        """A `@task` is called that has finished before, and will give that result."""
+
+
+def answers_of(task: PregelExecutableTask) -> list[Any]:
+    """The list from which its calls of `interrupt()` return."""
+    answers: list[Any] = task.config["configurable"][_SCRATCHPAD].resume
+    return answers
+
+
+def is_call(task: PregelExecutableTask) -> bool:
+    """Whether it is a `@task`, and no node."""
+    return task.path[-1] is True
+
+
+def resume_subgraphs_on_retry(task: PregelExecutableTask) -> None:
+    """LangGraph counts a retry's subgraph as a second one, which would ask and act anew."""
+    counter = task.config["configurable"][_SCRATCHPAD].subgraph_counter
+    before_each_try(task, counter.__init__)
 
 
 def interrupt_id(namespace: str, index: int) -> str:
@@ -65,7 +86,7 @@ def interrupt_id(namespace: str, index: int) -> str:
 
 def is_top_level(task: PregelExecutableTask) -> bool:
     """Whether it is a node of the graph itself, and neither a subgraph's nor a `@task`."""
-    return task.path[-1] is not True and "|" not in task.config["configurable"]["checkpoint_ns"]
+    return not is_call(task) and "|" not in task.config["configurable"]["checkpoint_ns"]
 
 
 def before_each_try(task: PregelExecutableTask, check: Callable[[], None]) -> None:
@@ -83,12 +104,14 @@ def before_each_try(task: PregelExecutableTask, check: Callable[[], None]) -> No
 
 
 def install() -> None:
-    """Raises if a name is gone. Whether they still do the same is for `guard.self_test` to say."""
-    from langgraph.pregel import _algo, _runner
+    """Raises if a name is gone. Whether they still do the same is for `self_test` to say."""
+    from langgraph.pregel import _algo, _loop, _runner
 
     runner: Any = _runner
+    loop: Any = _loop.PregelLoop
     if not hasattr(runner.run_with_retry, "__wrapped__"):
         _algo.LazyAtomicCounter.__call__ = _counting(_algo.LazyAtomicCounter.__call__)  # type: ignore[method-assign, assignment]
+        loop._first, loop.accept_push = _beginning(loop._first), _pushing(loop.accept_push)
         runner.arun_with_retry = _running_async(runner.arun_with_retry)
         runner.run_with_retry = _running(runner.run_with_retry)
 
@@ -96,11 +119,15 @@ def install() -> None:
 def _counting(count: Callable[[Any], int]) -> Callable[[Any], int]:
     def counting(counter: Any) -> int:
         index, caller = count(counter), sys._getframe(1)
-        if caller.f_code is interrupt.__code__:
-            names = caller.f_locals
-            if hooks := names.get("conf", {}).get(HOOKS):
-                hooks.before_interrupt(Call(names["value"], index, names["conf"]))
-        return index
+        if caller.f_code is not interrupt.__code__:
+            return index
+        names = caller.f_locals
+        if not (hooks := names.get("conf", {}).get(HOOKS)):
+            return index
+        adapter, given = names["adapter"], names["response_schema"]
+        schema = adapter.json_schema if adapter else lambda: given
+        place = hooks.before_interrupt(Call(names["value"], schema, names["conf"], counter))
+        return len(names["scratchpad"].resume) if place is None else int(place)
 
     return counting
 
@@ -108,8 +135,10 @@ def _counting(count: Callable[[Any], int]) -> Callable[[Any], int]:
 def _running(run: Any) -> Any:
     @wraps(run)
     def running(task: Any, *args: Any, configurable: Any = None, **options: Any) -> Any:
-        with _around(task) as more:
-            return run(task, *args, configurable=_joined(configurable, more), **options)
+        if not (hooks := _hooks(task.config)):
+            return run(task, *args, configurable=configurable, **options)
+        with hooks.task(task) as more:
+            return run(task, *args, configurable=(configurable or {}) | more, **options)
 
     return running
 
@@ -117,16 +146,37 @@ def _running(run: Any) -> Any:
 def _running_async(run: Any) -> Any:
     @wraps(run)
     async def running(task: Any, *args: Any, configurable: Any = None, **options: Any) -> Any:
-        with _around(task) as more:
-            return await run(task, *args, configurable=_joined(configurable, more), **options)
+        if not (hooks := _hooks(task.config)):
+            return await run(task, *args, configurable=configurable, **options)
+        async with hooks.on_loop(task):
+            with hooks.task(task) as more:
+                async with finishing_gathered():
+                    more = (configurable or {}) | more
+                    return await run(task, *args, configurable=more, **options)
 
     return running
 
 
-def _around(task: PregelExecutableTask) -> AbstractContextManager[dict[str, Any]]:
-    hooks: Hooks | None = task.config.get("configurable", {}).get(HOOKS)
-    return hooks.task(task) if hooks else nullcontext({})
+def _beginning(first: Any) -> Any:
+    def beginning(loop: Any, **options: Any) -> Any:
+        is_resumed = loop.config["configurable"].get("__pregel_resuming")
+        if is_resumed and loop.checkpoint["channel_versions"] and (hooks := _hooks(loop.config)):
+            hooks.before_subgraph(loop.checkpoint_config, loop.input)
+        return first(loop, **options)
+
+    return beginning
 
 
-def _joined(configurable: dict[str, Any] | None, more: dict[str, Any]) -> dict[str, Any] | None:
-    return (configurable or {}) | more if more else configurable
+def _pushing(accept: Any) -> Any:
+    def pushing(loop: Any, *args: Any, **options: Any) -> Any:
+        task = accept(loop, *args, **options)
+        if task and task.writes and (hooks := _hooks(loop.config)):
+            hooks.before_replay(task)
+        return task
+
+    return pushing
+
+
+def _hooks(config: RunnableConfig) -> Hooks | None:
+    hooks: Hooks | None = config.get("configurable", {}).get(HOOKS)
+    return hooks

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from langgraph.errors import is_invalid_resume
@@ -9,7 +10,7 @@ from langgraph.errors import is_invalid_resume
 from signoff.conversation import tool_errors
 from signoff.errors import InvalidAnswer, describe
 from signoff.items import Decision
-from signoff.runs.guard import NoLongerAsks
+from signoff.runs.guard import NotAsShown
 from signoff.runs.reading import Reading
 from signoff.runs.seam import Delivery
 from signoff.storage.rows import Job, Outcome
@@ -55,6 +56,8 @@ def of_run(
             found[job.id] = _with_tools(BESIDE_A_FAILURE, job, delivery, after)
         elif ids[job.id] in delivery.given:
             found[job.id] = _of_error(error, job)
+        if (outcome := found.get(job.id)) and (shown := delivery.inputs.get(ids[job.id])):
+            found[job.id] = replace(outcome, facts=outcome.facts | {"called_with": shown})
     return found
 
 
@@ -102,9 +105,8 @@ def _calls_let_through(decision: Decision) -> list[tuple[str, str | None]]:
 
 def _of_change(changed: dict[str, Any], *, was_used: bool) -> Outcome:
     names = one_line(", ".join(dict.fromkeys(each["name"] for each in changed["differences"])), 200)
-    text = (
-        f"The question had changed when its step ran again ({names}), so this answer was not used"
-    )
+    where = f" ({names})" if names else ""
+    text = f"The question had changed when its step ran again{where}, so this answer was not used"
     text += " this time. An earlier try of the step may have used it." if was_used else "."
     return Outcome("stale", text, {"changed": changed})
 
@@ -114,7 +116,7 @@ def _is_refusal(error: BaseException) -> bool:
 
 
 def _of_error(error: BaseException, job: Job) -> Outcome:
-    cause = str(error) if isinstance(error, NoLongerAsks) else describe(error)
+    cause = str(error) if isinstance(error, NotAsShown) else describe(error)
     if job.decision and _is_refusal(error):
         return Outcome("refused", f"The graph refused this answer, and still asks. {cause}")
     log.warning("Thread %s failed", job.thread.origin.id, exc_info=error)

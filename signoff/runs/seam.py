@@ -28,6 +28,8 @@ class Delivery:
     """If the node asked something else: that question's `interrupt_id`, and its `differences`."""
     errors: dict[str, Exception] = field(default_factory=dict)
     """What the task that asked raised."""
+    inputs: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """By the id of a `@task` that asked, the parts of its input that the question showed."""
     tool_errors: dict[str, str] = field(default_factory=dict)
     """By a call's id instead, what its tool said if it refused or failed."""
 

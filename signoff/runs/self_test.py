@@ -15,7 +15,7 @@ from langsmith import tracing_context
 from signoff.errors import describe
 from signoff.items import Item
 from signoff.runs import langgraph_private
-from signoff.runs.guard import Guard, NoLongerAsks
+from signoff.runs.guard import Guard, NotAsShown
 from signoff.runs.seam import Delivery
 
 
@@ -60,7 +60,7 @@ def _works() -> bool:
         (pause,) = ask.invoke({}, {"configurable": {"thread_id": "test"}})["__interrupt__"]
         if not answer(pause.id, "shown").delivery.changed or answers:
             return False
-        with suppress(NoLongerAsks):
+        with suppress(NotAsShown):
             answer(pause.id, "changed")
             return False
     return True

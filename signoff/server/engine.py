@@ -12,7 +12,7 @@ from signoff.items import Checkpoint, Decision
 from signoff.runs.attempt import before_remote_run
 from signoff.runs.breakpoints import Stop
 from signoff.runs.failures import Failure
-from signoff.runs.guard import NoLongerAsks
+from signoff.runs.guard import NotAsShown
 from signoff.runs.reading import Reading
 from signoff.runs.seam import Delivery
 from signoff.server import closing, copies, expecting, revisions, settings
@@ -251,7 +251,7 @@ class ServerEngine:
             return None
         after = self._reader.read(origin, now.pauses)
         if expecting.take_back(self._remote(origin), after.tasks, after.past, after.raised):
-            raise NoLongerAsks(after.raised[0].error)
+            raise NotAsShown(after.raised[0].error)
         return after
 
     def _send(self, origin: Origin, request: Json) -> None:

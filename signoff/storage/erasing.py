@@ -102,7 +102,7 @@ def _erase_decisions(connection: Connection, thread_id: str, owner: str) -> None
         places = {name: getattr(shown, name) for name in kept}
         item = Item(format="plain", title=ERASED, actions=[], owner=None, **places)
         blank: dict[str, Any] = dict.fromkeys(["value", "note", "outcome", "resume", "changed"])
-        blank |= {"allowed": [], "tool_error": row.tool_error and ERASED}
+        blank |= {"allowed": [], "called_with": None, "tool_error": row.tool_error and ERASED}
         blank |= {"corrected": [], "card": to_card(item), "erased": True}
         work.settle(connection, row.id, by=_renamed(row.by, owner), **blank)
 

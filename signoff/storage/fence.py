@@ -41,8 +41,9 @@ class FencedSaver(_Fenced, BaseCheckpointSaver[str]):
         is_top = not config["configurable"].get("checkpoint_ns")
         return self._write(put, ends_step=is_top and metadata.get("source") != "fork")
 
-    def put_writes(self, *args: Any, **kwargs: Any) -> None:
-        self._write(partial(super().put_writes, *args, **kwargs))
+    # LangGraph passes `task_path`, which orders parallel writes, only if it finds that name.
+    def put_writes(self, config: Any, writes: Any, task_id: str, task_path: str = "") -> None:
+        self._write(partial(super().put_writes, config, writes, task_id, task_path))
 
 
 class FencedStore(_Fenced, BaseStore):

@@ -179,8 +179,10 @@ class BlockingSaver(BaseCheckpointSaver[str]):
     async def aput(self, *args: Any, **kwargs: Any) -> Any:
         return self.put(*args, **kwargs)
 
-    async def aput_writes(self, *args: Any, **kwargs: Any) -> None:
-        self.put_writes(*args, **kwargs)
+    async def aput_writes(
+        self, config: Any, writes: Any, task_id: str, task_path: str = ""
+    ) -> None:
+        self.put_writes(config, writes, task_id, task_path)
 
     async def aget_delta_channel_history(self, **kwargs: Any) -> Any:
         return self.get_delta_channel_history(**kwargs)

@@ -60,7 +60,8 @@ class Sightings:
         """For the run that `origin` tells of, and no later one of the thread's own program."""
         with self._write(origin.id) as connection:
             thread = stored_thread(connection, origin.id)
-            if thread is None or thread.origin != origin or not thread.indexed:
+            has_moved = thread is None or marks.head(thread.mark) != origin.as_of
+            if has_moved or (thread and thread.origin != origin):
                 raise Conflict("This thread has changed meanwhile, so look at it again.")
             if any(job.attempts for job in work.of_thread(connection, origin.id)):
                 raise Conflict("This thread has work under way, so its context cannot change now.")

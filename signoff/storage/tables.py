@@ -138,6 +138,7 @@ decisions = Table(
     # Of answers that were sent together, the one whose id the checkpoints carry.
     Column("sent_with", Text),
     Column("tool_error", Text),
+    Column("called_with", Json),
     Column("state", Text, nullable=False),
     Column("outcome", Text),
     Column("resume", Json, nullable=False),

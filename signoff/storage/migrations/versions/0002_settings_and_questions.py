@@ -37,7 +37,7 @@ def upgrade(op: Operations) -> None:
     op.execute("UPDATE signoff_threads SET mark = NULL WHERE graph = '' AND shape = 'null'")
 
     op.add_column("signoff_decisions", Column("allowed", Text, nullable=False, server_default="[]"))
-    for name in ("changed", "sent_with", "tool_error"):
+    for name in ("changed", "sent_with", "tool_error", "called_with"):
         op.add_column("signoff_decisions", Column(name, Text))
     op.alter_column("signoff_decisions", "node", new_column_name="question")
     op.execute("UPDATE signoff_decisions SET question = '/' || question")
