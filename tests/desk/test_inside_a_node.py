@@ -93,7 +93,7 @@ def test_tools_that_ask_in_any_order_in_one_node_each_get_their_own_answer(open_
     orders, got = itertools.cycle([("a", "b", "c"), ("c", "a", "b"), ("b", "c", "a")]), set()
 
     def tools(state):
-        turns = {name: threading.Event() for name in (order := next(orders))}
+        order, turns = next(orders), {name: threading.Event() for name in "abc"}
         turns[order[0]].set()
 
         def tool(name):
