@@ -90,14 +90,14 @@ def kinds_in(shown: Any, path: str = "") -> dict[str, str]:
 
 
 def is_same(one: Any, other: Any) -> bool:
-    """Of JSON values. To Python, True equals 1."""
+    """Of JSON values. To Python, True, 1 and 1.0 are equal."""
     if one != other:
         return False
     if isinstance(one, dict):
         return all(is_same(entry, other[key]) for key, entry in one.items())
     if isinstance(one, list):
         return all(map(is_same, one, other))
-    return isinstance(one, bool) == isinstance(other, bool)
+    return all(isinstance(one, kind) == isinstance(other, kind) for kind in (bool, float))
 
 
 def bounded(value: Any) -> tuple[Any, bool]:

@@ -113,7 +113,9 @@ def _fault(change: Change) -> Finding:
             said += ", so a reviewer would be asked twice."
             fix += " If it does not matter to the decision, give it a field of its own."
         case "tools":
-            said += f" {at}, and its tools run side by side, so they ask in any order."
+            said += (
+                f" {at}, and its tools run side by side, so `volatile` could swap their answers."
+            )
             fix = f"Give each tool call a task of its own, with Send, and {_COMPUTE}"
     return fault(change.node, said, fix)
 

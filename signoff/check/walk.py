@@ -236,10 +236,15 @@ class _Walker:
         for item in items:
             if asked := self._asked(id := item.interrupt_id):
                 run, payload = asked[0], bounded(asked[1])[0]
-                # Of tools that ask side by side, the first gets the answer, whichever is stored.
                 if id in stored and len(run.questions) == 1:
                     payload = comparing.asked(stored[id])  # As a checkpoint gives it back.
-                found = comparing.differences(item, payload, Span(item.since, began), now)
+                # Of tools that ask side by side, any may ask it.
+                others = [
+                    bounded(each.value)[0] for each in run.questions if len(run.questions) > 1
+                ]
+                then = Span(item.since, began)
+                compared = (comparing.differences(item, p, then, now) for p in [payload, *others])
+                found = min(compared, key=len)
                 self._note_change(id, found, self.walk.config.volatile)
         reruns = {run.earlier: run for run in self._trace.runs if run.earlier and run.began}
         for run in asking:

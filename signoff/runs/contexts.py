@@ -115,14 +115,19 @@ def submitted(origin: Origin, schema: Any) -> RunSettings:
     return RunSettings(context=context, configurable=origin.configurable)
 
 
-def shown_on(item: Item, origin: Origin, settings: RunSettings) -> Item:
-    """The item with the settings that it would run with, or held for lack of them."""
+def shown_on(item: Item, origin: Origin, settings: RunSettings, replaced: int) -> Item:
+    """The item with the settings that it would run with, or held for lack of them.
+
+    `replaced` is how often signoff.toml has given its graph another context.
+    """
     if settings.lacking:
         item = formats.held(item, "context", settings.lacking)
     elif settings.shown:
         item = replace(item, context=settings.shown)
-    if origin.contexts_given > 1:  # A card with the earlier one may still be open.
-        item = replace(item, id=item_id([item.id, origin.contexts_given]))
+    # A card with an earlier context may still be open. The first one leaves the id as it is.
+    earlier = origin.contexts_given - 1 if origin.context_from == "admin" else replaced
+    if earlier and settings.shown:
+        item = replace(item, id=item_id([item.id, origin.context_from, earlier]))
     return item if item.owner == origin.owner else replace(item, owner=origin.owner)
 
 

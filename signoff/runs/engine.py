@@ -122,7 +122,8 @@ class Engine:
             now.settings = contexts.settings_for(
                 origin, schema, config, resume_with, now.metadata, now.values, is_inner=is_inner
             )
-            now.change_items(partial(contexts.shown_on, origin=origin, settings=now.settings))
+            replaced = self.config.contexts_replaced[name]
+            now.change_items(lambda item: contexts.shown_on(item, origin, now.settings, replaced))
         return now
 
     def outline(self, graph: str) -> str:

@@ -36,10 +36,11 @@ def shown_in(item: Item, parts: dict[str, Any]) -> dict[str, Any]:
 def differing(
     old: dict[str, Any], new: dict[str, Any], then: Span, now: Span, volatile: Collection[str]
 ) -> dict[str, Any]:
+    """A checkpoint may have given a part another place, such as a text that became a message."""
     return {
         path: value
         for path, value in old.items()
-        if not is_same(value, new.get(path))
+        if (not is_same(value, new[path]) if path in new else value not in new.values())
         and set(path.split(".")).isdisjoint(volatile)
         and not comparing.are_moments(value, new.get(path), then, now)
     }
@@ -55,7 +56,9 @@ def fault(changed: dict[str, Any], new: dict[str, Any]) -> str:
 
 
 def _leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:
-    if isinstance(value, dict | list):
+    if isinstance(value, dict) and "content" in value and value.keys() & {"type", "role"}:
+        yield from _leaves(value["content"], path)  # The rest of a message may be filled in.
+    elif isinstance(value, dict | list):
         for key, entry in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _leaves(entry, f"{path}.{key}")
     elif not isinstance(value, bool | None) and 0 < len(str(value)) <= _LONGEST:

@@ -23,6 +23,7 @@ def position_of(thread: StoredThread, home: Home, activity: Activity) -> Positio
     can_retry = idle and status != "waiting" and not now.bar_to_retry
     raised = {node for failure in now.raised for node in failure.step}
     is_supplied = thread.origin.context_from == "admin"
+    lacks_context = bool(now.settings.lacking) and not now.settings.may_pass
     return Position(
         current=[] if status == "cancelled" else now.current,
         retry_runs=_once(repeated + unfinished) if can_retry else None,
@@ -36,7 +37,7 @@ def position_of(thread: StoredThread, home: Home, activity: Activity) -> Positio
         if can_retry
         else [],
         held=now.held if idle else None,
-        takes_context=idle and not now.is_too_old and (is_supplied or bool(now.settings.lacking)),
+        takes_context=idle and not now.is_too_old and (is_supplied or lacks_context),
     )
 
 

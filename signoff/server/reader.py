@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 from signoff.configuring import ConfigInForce
 from signoff.errors import NotFound
@@ -80,7 +79,8 @@ class Reader:
             now.settings = settings.supplied(
                 origin, entry, config, resume_with, now.past, now.values
             )
-        now.change_items(partial(contexts.shown_on, origin=origin, settings=now.settings))
+        replaced = self.config.contexts_replaced[origin.graph]
+        now.change_items(lambda item: contexts.shown_on(item, origin, now.settings, replaced))
 
     def _recognise(self, now: ServerReading, origin: Origin, before: Sequence[Item]) -> None:
         # A card of format 0001 lacks its payload, which the reading before the run has.

@@ -188,10 +188,10 @@ def test_nested_arguments_keep_their_types(program, page):
     field(page, "Box › Kg").fill("3")
     field(page, "Box › Count").fill("3")
     field(page, "Lines 1 › Sku").fill("b")
-    field(page, "Sizes").fill("[1, 3.0]")
+    field(page, "Sizes").fill("[1, 2.0]")
     page.keyboard.press("Control+Enter")
     args = {"box": {"kg": 3.0, "count": 3}, "lines": [{"sku": "b", "price": 1.0}]}
-    edited = {"action": "ship", "args": args | {"sizes": [1, 3.0]}}
+    edited = {"action": "ship", "args": args | {"sizes": [1, 2.0]}}
     assert program.effects() == [("answer", repr([{"type": "edit", "args": edited}]))]
 
 

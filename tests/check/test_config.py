@@ -144,9 +144,9 @@ def test_nothing_is_suggested_for_what_cannot_be_allowed(check, payload, approve
 
 
 @BOTH_WAYS
-def test_tools_that_ask_in_another_order_do_not_get_each_others_answers(check, approve_all):
-    turns = [threading.Event() for _ in range(4)]
-    order, both = ["pay", "mail", "mail", "pay"], threading.Barrier(2, timeout=30)
+def test_tools_that_ask_in_another_order_ask_the_same(check, approve_all):
+    turns = [threading.Event() for _ in range(6)]
+    order, both = ["pay", "mail", "mail", "pay", "pay", "mail"], threading.Barrier(2, timeout=30)
     runs = {"pay": itertools.count(), "mail": itertools.count()}
 
     def asking_tool(called):
@@ -168,8 +168,8 @@ def test_tools_that_ask_in_another_order_do_not_get_each_others_answers(check, a
 
     tools = ToolNode([*map(asking_tool, runs)])
     report = check(lambda: line(MessagesState, model=model, tools=tools), approve_all=approve_all)
-    assert (report.lines[3].verdict, report.toml, effects) == ("FAIL", None, [])
-    assert "in any order" in report.lines[3].detail
+    assert (report.lines[3].verdict, report.toml) == ("PASS" if approve_all else "HOLD", None)
+    assert set(effects) == ({"pay", "mail"} if approve_all else set())
 
 
 def test_a_changed_task_beside_another_uses_up_no_answer(check):

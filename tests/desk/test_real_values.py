@@ -150,6 +150,7 @@ class Pair(NamedTuple):
         (Decimal("19.90"), 20, Decimal(20)),
         (1.5, 2, 2.0),
         (1, True, True),
+        (2, 2.0, 2.0),
         (Colour.RED, "blue", Colour.BLUE),
         (UUID(int=1), str(UUID(int=2)), UUID(int=2)),
         (

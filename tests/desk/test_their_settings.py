@@ -155,6 +155,18 @@ def test_a_corrected_context_voids_what_was_shown_with_the_earlier(open_desk, th
     assert desk.waiting()[0].context["env"] == "production"
 
 
+def test_a_new_context_in_the_config_voids_what_was_shown_with_the_earlier(open_desk, theirs):
+    theirs(deploying())
+    desk = open_desk({"g": deploying()}, config=configured(context={"env": "staging"}))
+    (shown,) = desk.thread("theirs").items
+    with open_desk({"g": deploying()}, config=configured(context={}), workers=0) as other:
+        other.refresh()
+    with pytest.raises(Conflict):
+        desk.decide(shown.id, "reply", True, by="lee")
+    desk.refresh()
+    assert "differs from the one in force" in desk.as_user("ada").config_notice()
+
+
 def test_a_supplied_context_does_not_outlast_its_turn(open_desk, theirs):
     desk = open_desk({"g": deploying()})
     theirs(deploying())
