@@ -18,7 +18,7 @@ from signoff.configuring import ConfigInForce, OwnConfig
 from signoff.errors import Conflict, InvalidAnswer, InvalidInput, NotFound, Unavailable
 from signoff.items import Action, Decision, Event, Item, Person, Position, Thread, VerifiedName
 from signoff.limits import MAX_DELAY, check_json, check_name, check_page
-from signoff.reviews import differences
+from signoff.reviews import corrections
 from signoff.rights import Terms
 from signoff.runs import self_test
 from signoff.runs.engine import Engine
@@ -238,7 +238,7 @@ class Desk:
             at=now,
             due_at=now + timedelta(seconds=delay),
             verdict=formats.verdict(item, action, value),
-            corrected=[] if action == "reply" else differences(item.data, value),
+            corrected=corrections(item, action, value),
             allowed=_allowed(item, allow),
             state="stored",
             outcome=None,

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any, Literal, Protocol, TypeVar
 
-from signoff.items import Decision, Item, Verdict
+from signoff.items import Action, Decision, Item, Verdict
 from signoff.values import one_line
 
 Result = Literal["approved unchanged", "edited", "cancelled", "answered"]
@@ -45,6 +45,15 @@ def result(review: Sequence[Judged]) -> Result:
 
 def corrected(review: Sequence[Judged]) -> list[str]:
     return list(dict.fromkeys(name for decision in review for name in decision.corrected))
+
+
+def corrections(item: Item, action: Action, value: Any) -> list[str]:
+    """The fields that an answer changes. Of several calls, those of their arguments."""
+    if len(item.calls) < 2 or not value:
+        return [] if action == "reply" else differences(item.data, value)
+    pairs = zip(item.calls, value["calls"], strict=True)
+    changed = (differences(call["args"], answer.get("value")) for call, answer in pairs)
+    return list(dict.fromkeys(name for names in changed for name in names))
 
 
 def differences(old: Any, new: Any) -> list[str]:

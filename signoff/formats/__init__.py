@@ -81,6 +81,6 @@ def verdict(question: Question, action: Action, value: Any) -> Verdict:
         if intent not in ("approve", "cancel"):
             return "revised"
     elif len(question.calls) > 1 and isinstance(value, dict) and value:
-        runs = any(each["action"] in ("approve", "edit") for each in value["calls"])
-        intent = "approve" if runs else "cancel"
+        given = {each["action"] for each in value["calls"]}
+        intent = next(each for each in ("approve", "edit", "reply", "cancel") if each in given)
     return "cancelled" if intent == "cancel" else "answered" if intent == "reply" else "approved"

@@ -25,7 +25,7 @@ ResumeWith = Callable[[str, dict[str, Any], Any], Any]
 
 LOST = (
     "Another program ran this thread with a context that LangGraph does not keep: an admin can "
-    "supply it here, or the operator with `context` or `resume_with` in signoff.toml."
+    "supply it on its page, or the operator with `context` or `resume_with` in signoff.toml."
 )
 VARIES = "(new each time)"
 

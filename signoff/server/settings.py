@@ -16,7 +16,7 @@ from signoff.values import to_json
 
 _LOST = (
     "The server no longer has the run that asked this, nor so its context: an admin can supply "
-    "it here, or the operator with `context` or `resume_with` in signoff.toml."
+    "it on its page, or the operator with `context` or `resume_with` in signoff.toml."
 )
 # What the server or Signoff gives each run anew.
 _PER_RUN = {*RESERVED, "assistant_id", "cron_id", "created_by", "run_attempt", "ls_integration"}

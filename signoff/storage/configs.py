@@ -3,16 +3,22 @@
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, insert, select
+from sqlalchemy import bindparam, insert, select, update
 
 from signoff.storage.database import Database
-from signoff.storage.tables import configs
+from signoff.storage.tables import configs, threads
 
 _NEWER = (
     select(*configs.c["version", "content"])
     .where(configs.c.version > bindparam("known"))
     .order_by(configs.c.version.desc())
     .limit(1)
+)
+# Their items may be held for a context, or show one.
+_READ_ANEW = (
+    update(threads)
+    .where(threads.c.status.in_(["waiting", "failed"]), threads.c.context_from.is_(None))
+    .values(mark=None)
 )
 
 
@@ -41,3 +47,4 @@ class Configs:
             if last is None or (replace and last.content != content):
                 row = {"version": last.version + 1 if last else 1, "content": content, "by": by}
                 connection.execute(insert(configs), row | {"at": datetime.now(UTC)})
+                connection.execute(_READ_ANEW)

@@ -128,6 +128,16 @@ def test_a_decision_is_kept_while_its_graph_cannot_be_loaded(open_desk, theirs, 
     assert desk.wait("theirs").status == "done"
 
 
+def test_a_held_item_can_be_decided_as_soon_as_a_config_has_its_context(open_desk, theirs):
+    theirs(deploying())
+    with open_desk({"g": deploying()}) as desk:
+        (held,) = desk.thread("theirs").items
+    desk = open_desk({"g": deploying()}, config=configured(context={"env": "staging"}))
+    desk._watcher.close()
+    assert desk.thread("theirs").items[0].id == held.id
+    assert approve(desk).values["answers"] == [["staging", None]]
+
+
 def test_a_held_thread_can_be_ended(open_desk, theirs):
     graph, config = theirs(deploying())
     desk = open_desk({"g": deploying()})

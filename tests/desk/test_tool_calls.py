@@ -269,6 +269,24 @@ def test_a_cancelled_call_beside_an_approved_one_is_no_tools_error(asked, mode):
     assert desk.history(thread.id)[-1].kind == "finished"
 
 
+@pytest.mark.parametrize(
+    ("answers", "verdict", "corrected"),
+    [
+        ([{"action": "reply", "value": "Done"}] * 2, "answered", []),
+        ([{"action": "approve"}] * 2, "approved", []),
+        (
+            [{"action": "edit", "value": {"amount": 1}}, {"action": "cancel"}],
+            "approved",
+            ["amount"],
+        ),
+    ],
+)
+def test_answers_to_several_calls_count_as_what_they_are(asked, answers, verdict, corrected):
+    desk, thread = asked(agent([PAY, MAIL]))
+    decision = desk.decide(thread.items[0].id, "edit", {"calls": answers}, by="lee")
+    assert (decision.verdict, decision.corrected) == (verdict, corrected)
+
+
 def test_a_subagents_card_has_its_own_messages(asked):
     _, thread = asked(delegating(agent([PAY])))
     (item,) = thread.items
