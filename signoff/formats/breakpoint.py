@@ -13,7 +13,7 @@ TOOL_CALLS = "tool_calls"
 
 
 def question(
-    state: Any, nodes: list[str], can_edit: bool, sent: list[tuple[str, Any]]
+    state: Any, nodes: list[str], can_edit: bool, sent: list[tuple[str, Any]], made_later: list[str]
 ) -> tuple[Question, bool]:
     """Also says whether it was cut. Of the messages, only the last one's tool calls are data."""
     data, wire = state, {"nodes": nodes, "has_calls": False}
@@ -27,7 +27,8 @@ def question(
     data, cut = bounded(data)
     # A node that was sent an input of its own never reads the state.
     inputs = [f"“{node}” gets {json.dumps(arg, ensure_ascii=False)}" for node, arg in sent]
-    said, cut_too = bounded("" if wire["has_calls"] else "\n\n".join(inputs))
+    unset = [f"“{humanize(name)}” gets its value only when this runs." for name in made_later]
+    said, cut_too = bounded("\n\n".join(unset if wire["has_calls"] else inputs + unset))
     asked = Question(
         format=NAME,
         title=one_line("Run " + " and ".join(f"“{humanize(node)}”" for node in nodes)),

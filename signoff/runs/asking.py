@@ -121,10 +121,12 @@ def place(node: str, path: Sequence[Any] | None = None) -> str:
 
 
 def _before(nodes: list[str], stops: list[Stop]) -> tuple[Question, bool]:
-    states = [to_json(stop.snapshot.values) for stop in stops]
+    states = [to_json(stop.values) for stop in stops]
     state = states[0] if len(stops) == 1 else {"states": states}
-    sent = [(send.node, to_json(send.arg)) for stop in stops for send in stop.sends]
-    return formats.breakpoint.question(state, nodes, len(stops) == 1 and stops[0].can_edit, sent)
+    sent = [(s.node, to_json(s.arg)) for stop in stops for s in stop.sends or stop.kept_sends]
+    can_edit = len(stops) == 1 and stops[0].can_edit
+    made_later = [name for stop in stops for name in stop.made_later]
+    return formats.breakpoint.question(state, nodes, can_edit, sent, made_later)
 
 
 def _as_hashed(value: Any) -> tuple[Any, Any]:

@@ -1,23 +1,32 @@
-"""Static breakpoints: telling that a thread stands at one, and changing its state there."""
+"""Static breakpoints: telling that a thread stands at one, and what led there."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, cast
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.channels import LastValue
 from langgraph.checkpoint.base import BaseCheckpointSaver, Checkpoint
-from langgraph.types import Command, Overwrite, Send, StateSnapshot, StateUpdate
-from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError
+from langgraph.types import Send, StateSnapshot
 
 from signoff.catalog import Graph
-from signoff.errors import InvalidAnswer
-from signoff.formats.breakpoint import TOOL_CALLS
-from signoff.formats.calls import member, with_real_args
-from signoff.merging import merge
+from signoff.runs.checkpoints import SENDS
+from signoff.runs.defaults import unset_fields
+from signoff.runs.editing import edit
 from signoff.runs.langgraph_private import ASKED
 
-SENDS = "__pregel_tasks"
+__all__ = ["SENDS", "Stop", "edit", "stop_at", "stop_raised_by"]
+
+
+@dataclass(frozen=True)
+class Step:
+    """The step before a stop, whose routers choose again after an edit."""
+
+    nodes: Sequence[str] = ()
+    """One for each of its tasks."""
+    began_at: RunnableConfig | None = None
+    """The checkpoint that has its writes, unless the run saved only its last one."""
+    values: Any = None
+    """The state that it left, if that has been changed by hand since."""
 
 
 @dataclass(frozen=True)
@@ -30,8 +39,17 @@ class Stop:
     level: Any = None
     """The graph or subgraph, where its code is at hand."""
     sends: Sequence[Send] = ()
-    before: Sequence[str] = ()
-    """The nodes of the step before, in whose name a change is written."""
+    kept_sends: Sequence[Send] = ()
+    """In place of `sends`, if an edit has left them as they were, so that they have been seen."""
+    before: Step = Step()
+    defaults: dict[str, Any] = field(default_factory=dict)
+    made_later: Sequence[str] = ()
+    """The fields whose default is made only when a node runs."""
+
+    @property
+    def values(self) -> Any:
+        """The state as the next nodes will get it."""
+        return self.snapshot.values | self.defaults if self.defaults else self.snapshot.values
 
     @property
     def edited_by(self) -> str | None:
@@ -52,85 +70,65 @@ def stop_at(graph: Graph, level: Graph, snapshot: StateSnapshot) -> Stop | None:
         return None
     before = _step_before(graph, snapshot)
     # A run that saved only its last checkpoint is over, so something has stopped it here.
-    is_after = before is None or any(_among(n, level.interrupt_after_nodes) for n in before)
-    return _stop(graph, level, snapshot, guarded, before or []) if guarded or is_after else None
+    is_after = before is None or any(_among(n, level.interrupt_after_nodes) for n in before.nodes)
+    return _stop(graph, level, snapshot, guarded, before or Step()) if guarded or is_after else None
 
 
 def stop_raised_by(graph: Graph, level: Graph, snapshot: StateSnapshot, node: str) -> Stop:
     """For a node that raised `NodeInterrupt`. A change would begin its siblings anew."""
     before = _step_before(graph, snapshot) if len(snapshot.tasks) == 1 else None
-    return _stop(graph, level, snapshot, {node}, before or [])
+    return _stop(graph, level, snapshot, {node}, before or Step())
 
 
 def _stop(
-    graph: Graph, level: Graph, snapshot: StateSnapshot, guarded: set[str], before: list[str]
+    graph: Graph, level: Graph, snapshot: StateSnapshot, guarded: set[str], before: Step
 ) -> Stop:
-    sends = _checkpoint(graph, snapshot)["channel_values"].get(SENDS, ())
-    builder = getattr(level, "builder", None)
-    can_edit = bool(builder and before) and _gone_to(builder, before, snapshot) is not None
+    checkpoint = _checkpoint(graph, snapshot.config)
+    sends, kept = checkpoint["channel_values"].get(SENDS, ()), ()
+    builder: Any = getattr(level, "builder", None)
+    if builder is None or "__root__" in level.channels:  # Its state has no fields.
+        return Stop(snapshot, guarded, False, level, sends)
     # A `Send` carries its own input, which a change reaches only if a router sends anew.
-    can_edit = can_edit and (not sends or any(_routers(builder, before)))
-    return Stop(snapshot, guarded, can_edit, level, sends, before)
+    has_router = any(builder.branches.get(node) for node in before.nodes)
+    can_edit = bool(before.nodes) and (has_router or not sends)
+    if sends and snapshot.parent_config and (snapshot.metadata or {}).get("source") == "update":
+        earlier = _checkpoint(graph, snapshot.parent_config)["channel_versions"]
+        if earlier.get(SENDS) == checkpoint["channel_versions"][SENDS]:
+            sends, kept = (), sends
+    schemas = {builder.nodes[n].input_schema: None for n in snapshot.next if n in builder.nodes}
+    defaults, made_later = unset_fields(schemas, snapshot.values | builder.managed)
+    return Stop(snapshot, guarded, can_edit, level, sends, kept, before, defaults, made_later)
 
 
-def edit(graph: Graph, stop: Stop, changes: dict[str, Any], config: RunnableConfig) -> None:
-    """Writes the changes as if the step before had, so that its routers choose again."""
-    values, builder = dict(stop.snapshot.values), stop.level.builder
-    if TOOL_CALLS in changes and TOOL_CALLS not in values:
-        changes = dict(changes)
-        changes["messages"] = _with_calls(values["messages"], changes.pop(TOOL_CALLS))
-    update = {name: _write(stop.level, name, new, values[name]) for name, new in changes.items()}
-
-    if issubclass(builder.state_schema, BaseModel):  # It would refuse to be read ever again.
-        plain = {
-            name: new.value if isinstance(new, Overwrite) else new for name, new in update.items()
-        }
-        try:
-            builder.state_schema.model_validate(values | plain)
-        except ValidationError as error:
-            fault = error.errors()[0]
-            raise InvalidAnswer(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}.") from None
-
-    first, *others = before = list(stop.before)
-    goto = _gone_to(builder, before, stop.snapshot)
-    written: Any = Command(update=update, goto=goto) if goto else update
-    updates = [StateUpdate(written, first)]
-    config["configurable"]["checkpoint_ns"] = stop.snapshot.config["configurable"]["checkpoint_ns"]
-    graph.bulk_update_state(config, [updates + [StateUpdate(None, node) for node in others]])
-
-
-def _gone_to(builder: Any, before: list[str], snapshot: StateSnapshot) -> list[str] | None:
-    """The next nodes that only a `Command(goto=...)` led to, and that an edit must name again.
-
-    None if that cannot be told, because a router does not list where it may lead.
-    """
-    routers = _routers(builder, before)
-    led_to = {end for start, end in builder.edges if start in before}
-    led_to |= {end for _, end in builder.waiting_edges}
-    led_to |= {end for router in routers for end in (router.ends or {}).values()}
-    rest = [node for node in snapshot.next if node not in led_to]
-    if rest and any(router.ends is None for router in routers):
-        return [] if len(before) == 1 else None
-    return rest
-
-
-def _routers(builder: Any, nodes: list[str]) -> list[Any]:
-    return [router for node in nodes for router in builder.branches.get(node, {}).values()]
-
-
-def _step_before(graph: Graph, snapshot: StateSnapshot) -> list[str] | None:
-    """The nodes that ran last, whatever has been written by hand since. None if it is not known."""
-    while (metadata := snapshot.metadata or {}).get("source") == "update":
-        if not snapshot.parent_config:
-            return []
-        snapshot = graph.get_state(snapshot.parent_config)
-    parent = graph.get_state(snapshot.parent_config) if snapshot.parent_config else None
-    if metadata.get("source") != "loop" or (
-        parent and (parent.metadata or {}).get("step") == metadata.get("step", 0) - 1
+def _step_before(graph: Graph, snapshot: StateSnapshot) -> Step | None:
+    """The step that ran last, whatever has been written by hand since. None if it is not known."""
+    values = None
+    while True:
+        parent = graph.get_state(snapshot.parent_config) if snapshot.parent_config else None
+        if not (parent and _is_by_hand(snapshot, parent)):
+            break
+        snapshot, values = parent, parent.values
+    if (snapshot.metadata or {}).get("source") != "loop" or (
+        parent and _step(parent) == _step(snapshot) - 1
     ):
-        return list(dict.fromkeys(task.name for task in parent.tasks)) if parent else []
+        return (
+            Step([task.name for task in parent.tasks], parent.config, values) if parent else Step()
+        )
     # With durability="exit", the steps since the parent left no checkpoints.
-    return _last_triggered(_checkpoint(graph, snapshot))
+    nodes = _last_triggered(_checkpoint(graph, snapshot.config))
+    return Step(nodes) if nodes else None
+
+
+def _is_by_hand(snapshot: StateSnapshot, parent: StateSnapshot) -> bool:
+    """Whether it is an edit of its parent, or the copy of one that repeats a failed step."""
+    source = (snapshot.metadata or {}).get("source")
+    if source == "fork" and _step(parent) == _step(snapshot) - 2:
+        return all(task.result is None for task in parent.tasks)
+    return source == "update"
+
+
+def _step(snapshot: StateSnapshot) -> int:
+    return (snapshot.metadata or {}).get("step", 0)
 
 
 def _last_triggered(checkpoint: Checkpoint) -> list[str] | None:
@@ -150,37 +148,10 @@ def _number(version: str | int | float) -> int:
     return int(str(version).partition(".")[0])
 
 
-def _checkpoint(graph: Graph, snapshot: StateSnapshot) -> Checkpoint:
-    saved = cast(BaseCheckpointSaver[Any], graph.checkpointer).get_tuple(snapshot.config)
+def _checkpoint(graph: Graph, config: RunnableConfig) -> Checkpoint:
+    saved = cast(BaseCheckpointSaver[Any], graph.checkpointer).get_tuple(config)
     assert saved is not None
     return saved.checkpoint
-
-
-def _write(level: Graph, name: str, new: Any, old: Any) -> Any:
-    """The changed value, in the old one's place: a reducer would add it to the old."""
-    channel: Any = level.channels[name]
-    if name != "messages":
-        new = merge(old, new, name) if old else _as_declared(channel, old, new, name)
-    return new if isinstance(channel, LastValue) else Overwrite(new)
-
-
-def _as_declared(channel: Any, old: Any, new: Any, name: str) -> Any:
-    """An empty value has no types to keep, so the state's schema gives them."""
-    if new is None or not isinstance(old, list | dict | set | tuple | None):
-        return merge(old, new, name)
-    try:
-        return TypeAdapter(channel.ValueType).validate_python(new)
-    except PydanticUserError:  # It declares types that cannot be checked.
-        return merge(old, new, name)
-    except ValidationError:
-        raise InvalidAnswer(f"The new {name} does not fit its type.") from None
-
-
-def _with_calls(messages: list[Any], calls: list[dict[str, Any]]) -> list[Any]:
-    *earlier, last = messages
-    pairs = zip(member(last, TOOL_CALLS), calls, strict=True)
-    edited = {TOOL_CALLS: [old | {"args": with_real_args(new, old)["args"]} for old, new in pairs]}
-    return [*earlier, last | edited if isinstance(last, dict) else last.model_copy(update=edited)]
 
 
 def _among(node: str, nodes: Any) -> bool:

@@ -6,7 +6,7 @@ from itertools import count
 from typing import Any, cast
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.base import BaseCheckpointSaver, Checkpoint, CheckpointTuple
+from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 from langgraph.pregel import Pregel
 from langgraph.types import Interrupt, PregelTask, StateSnapshot
 
@@ -15,14 +15,16 @@ from signoff.catalog import Graph
 from signoff.items import Item, Status
 from signoff.runs import failures
 from signoff.runs.asking import Asker, checkpoint_id, place
-from signoff.runs.breakpoints import SENDS, Stop, stop_at, stop_raised_by
+from signoff.runs.breakpoints import Stop, stop_at, stop_raised_by
+from signoff.runs.checkpoints import BRANCH, due_nodes
 from signoff.runs.contexts import RunSettings
 from signoff.runs.failures import Failure, takes_answers
 from signoff.runs.langgraph_private import ANSWERED, ERROR, HANDLED, interrupt_id
 from signoff.storage.rows import Origin, Outlook
 from signoff.storage.saver import BlockedType
 
-BRANCH = "branch:to:"
+__all__ = ["BRANCH", "CHECKPOINT_FORMAT", "TOO_OLD", "Reading", "due_nodes", "read"]
+
 CHECKPOINT_FORMAT = 4
 TOO_OLD = (
     "LangGraph 0.4 or older wrote this thread, and could no longer read it once Signoff had "
@@ -304,9 +306,3 @@ def _snapshot(
             raise
         # Named by its id, a checkpoint is read without its tasks' output.
         return graph.get_state(saved.config, subgraphs=True), f"{type(error).__name__}: {error}"
-
-
-def due_nodes(checkpoint: Checkpoint) -> list[str]:
-    values = checkpoint["channel_values"]
-    pulled = [name.removeprefix(BRANCH) for name in values if name.startswith(BRANCH)]
-    return pulled + [send.node for send in values.get(SENDS, ())]

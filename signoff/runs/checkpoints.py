@@ -1,0 +1,49 @@
+"""Reads what a checkpoint has due, and writes a changed copy of one without taking a step."""
+
+from collections.abc import Collection, Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import (
+    BaseCheckpointSaver,
+    Checkpoint,
+    CheckpointTuple,
+    copy_checkpoint,
+)
+from langgraph.checkpoint.base.id import uuid6
+
+BRANCH, JOIN, SENDS = "branch:to:", "join:", "__pregel_tasks"
+_KEPT_METADATA = ("parents", "counters_since_delta_snapshot")
+
+
+def due_nodes(checkpoint: Checkpoint) -> list[str]:
+    values = checkpoint["channel_values"]
+    pulled = [name.removeprefix(BRANCH) for name in values if name.startswith(BRANCH)]
+    return pulled + [send.node for send in values.get(SENDS, ())]
+
+
+def amend(
+    saver: BaseCheckpointSaver[Any],
+    saved: CheckpointTuple,
+    config: RunnableConfig,
+    changed: Mapping[str, Any],
+    removed: Collection[str] = (),
+) -> None:
+    """Unlike `update_state`, which is a step, and so empties every channel that lasts for one."""
+    step, copy = saved.metadata.get("step", 0) + 1, copy_checkpoint(saved.checkpoint)
+    copy["id"], copy["ts"] = str(uuid6(clock_seq=step)), datetime.now(UTC).isoformat()
+    values = copy["channel_values"] | dict(changed)
+    copy["channel_values"] = {name: values[name] for name in values if name not in removed}
+    version = saver.get_next_version(max(copy["channel_versions"].values()), None)
+    versions = dict.fromkeys([*changed, *removed], version)
+    copy["channel_versions"] |= versions
+    copy["updated_channels"] = None
+    metadata: Any = {name: kept for name, kept in saved.metadata.items() if name in _KEPT_METADATA}
+    place = config["configurable"] | saved.config["configurable"]
+    saver.put(
+        {**config, "configurable": place},
+        copy,
+        metadata | {"source": "update", "step": step},
+        versions,
+    )
