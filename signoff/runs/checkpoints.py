@@ -14,6 +14,7 @@ from langgraph.checkpoint.base import (
 from langgraph.checkpoint.base.id import uuid6
 
 BRANCH, JOIN, SENDS = "branch:to:", "join:", "__pregel_tasks"
+CHECKPOINTER = "__pregel_checkpointer"
 _KEPT_METADATA = ("parents", "counters_since_delta_snapshot")
 
 
@@ -21,6 +22,11 @@ def due_nodes(checkpoint: Checkpoint) -> list[str]:
     values = checkpoint["channel_values"]
     pulled = [name.removeprefix(BRANCH) for name in values if name.startswith(BRANCH)]
     return pulled + [send.node for send in values.get(SENDS, ())]
+
+
+def is_of(graph: Any, checkpoint: Checkpoint) -> bool:
+    """A function may call other subgraphs than the one that LangGraph found in it."""
+    return checkpoint["channel_versions"].keys() <= getattr(graph, "channels", {}).keys()
 
 
 def amend(

@@ -13,7 +13,7 @@ from langgraph.constants import END
 from signoff.catalog import Graph
 from signoff.conversation import last_calls
 from signoff.formats.calls import member
-from signoff.runs.checkpoints import BRANCH, JOIN, SENDS, amend, due_nodes
+from signoff.runs.checkpoints import BRANCH, CHECKPOINTER, JOIN, SENDS, amend, due_nodes, is_of
 from signoff.runs.langgraph_private import NULL_TASK
 from signoff.storage.saver import BlockedType
 
@@ -28,7 +28,7 @@ def end(graph: Graph, config: RunnableConfig) -> None:
             # As a graph of its own, since LangGraph finds no second call by its namespace.
             subgraph = copy.copy(subgraph)
             subgraph.checkpointer = saver
-            place = {"checkpoint_ns": _namespace(saved), "__pregel_checkpointer": saver}
+            place = {"checkpoint_ns": _namespace(saved), CHECKPOINTER: saver}
             _end_level(subgraph, {**config, "configurable": config["configurable"] | place})
         else:
             _end_unknown(saver, saved, config)
@@ -50,8 +50,7 @@ def _lasting_subgraphs(
 def _subgraph_of(graph: Graph, saved: CheckpointTuple) -> Graph | None:
     path = "|".join(part for part in _namespace(saved).split("|") if not part.isdigit())
     for _, found in graph.get_subgraphs(namespace=path, recurse=True):
-        # A function may call other subgraphs than the one that LangGraph found in it.
-        if saved.checkpoint["channel_versions"].keys() <= getattr(found, "channels", {}).keys():
+        if is_of(found, saved.checkpoint):
             return cast(Graph, found)
     return None
 

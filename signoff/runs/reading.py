@@ -1,7 +1,8 @@
 """Where a thread stands, worked out from LangGraph's snapshot of it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any, cast
 
@@ -12,11 +13,12 @@ from langgraph.types import Interrupt, PregelTask, StateSnapshot
 
 from signoff import formats
 from signoff.catalog import Graph
+from signoff.introspection import with_subgraphs
 from signoff.items import Item, Status
 from signoff.runs import failures
 from signoff.runs.asking import Asker, checkpoint_id, place
 from signoff.runs.breakpoints import Stop, stop_at, stop_raised_by
-from signoff.runs.checkpoints import BRANCH, due_nodes
+from signoff.runs.checkpoints import BRANCH, CHECKPOINTER, due_nodes, is_of
 from signoff.runs.contexts import RunSettings
 from signoff.runs.failures import Failure, takes_answers
 from signoff.runs.langgraph_private import ANSWERED, ERROR, HANDLED, interrupt_id
@@ -179,6 +181,9 @@ class _Reader:
             pauses, node = task.interrupts, level.nodes[task.name]
             path = above + place(task.name, task.path)
             if isinstance(task.state, StateSnapshot) and task.state.metadata is not None:
+                if stopped := self._stopped_later_call(node, task, task.state):
+                    self.visit(cast(Graph, node.subgraphs[0]), stopped, path)
+                    continue
                 # A function may call other subgraphs than the one that LangGraph found in it.
                 if task.state.tasks or isinstance(node.bound, Pregel):
                     self.visit(cast(Graph, node.subgraphs[0]), task.state, path)
@@ -190,6 +195,34 @@ class _Reader:
             reading.pauses += [self._item(level, snapshot, task, each, path) for each in pauses]
             if not pauses and task.name in snapshot.next and task.result is None:
                 reading.unpaused.append(task.name)
+
+    def _stopped_later_call(
+        self, node: Any, task: PregelTask, first: StateSnapshot
+    ) -> StateSnapshot | None:
+        """A snapshot has only a task's first call of its subgraph. The others are numbered."""
+        subgraph, last = node.subgraphs[0], None
+        if first.tasks or task.result is not None or isinstance(node.bound, Pregel):
+            return None
+        levels = with_subgraphs(subgraph)
+        if not any(each.interrupt_before_nodes or each.interrupt_after_nodes for each in levels):
+            return None
+        for call in count(1):
+            namespace = f"{first.config['configurable']['checkpoint_ns']}|{call}"
+            place = {"thread_id": self.asker.origin.id, "checkpoint_ns": namespace}
+            saved = None
+            with suppress(BlockedType):
+                saved = self.saver.get_tuple({"configurable": place})
+            # With `checkpointer=True`, an older one is from an earlier turn.
+            if saved is None or saved.checkpoint["id"] < checkpoint_id(first):
+                break
+            last = place if is_of(subgraph, saved.checkpoint) else None
+        if last is None:
+            return None
+        config = {"configurable": last | {CHECKPOINTER: self.saver}}
+        snapshot: StateSnapshot = subgraph.get_state(config, subgraphs=True)
+        trial = replace(self, reading=Reading(mark=""), levels=[])
+        trial.visit(subgraph, snapshot, "")
+        return snapshot if trial.reading.stops else None
 
     def visit_old(self, root: StateSnapshot) -> None:
         """LangGraph now gives such a thread's tasks other ids, and so misses their questions."""

@@ -211,3 +211,38 @@ def test_a_node_that_raises_node_interrupt_waits_for_a_change(open_desk, start, 
     assert thread.items[0].description == "20 is too much"
     assert settle(desk, thread, "edit", {"amount": 5}).status == "done"
     assert world.effects() == [("draft",), ("pay", 5)]
+
+
+@pytest.mark.parametrize("checkpointer", [None, True])
+def test_each_call_of_a_subgraph_in_one_node_is_asked(open_desk, start, world, checkpointer):
+    inner = flows.line(pay=lambda state: world.do("pay", state["amount"]))
+    inner = inner.compile(checkpointer, interrupt_before=["pay"])
+
+    def call(state):
+        for amount in (1, 2, 3):
+            inner.invoke({"amount": amount})
+
+    desk = open_desk({"g": flows.line(call=call)})
+    thread = settle(desk, start(desk, "g"), "approve")
+    assert (thread.items[0].data["amount"], world.effects()) == (2, [("pay", 1)])
+    thread = settle(desk, thread, "edit", {"amount": 20})
+    assert thread.items[0].data["amount"] == 3
+    assert settle(desk, thread, "cancel").status == "cancelled"
+    assert world.effects() == [("pay", 1), ("pay", 20)]
+
+
+def test_a_subgraphs_breakpoint_is_asked_after_its_earlier_calls_question(open_desk, start, world):
+    inner = flows.line(pay=flows.doing("pay"), review=flows.asking("Right?"))
+    inner = inner.compile(interrupt_before=["pay"])
+
+    def call(state):
+        inner.invoke({"amount": 1})
+        inner.invoke({"amount": 2})
+
+    desk = open_desk({"g": flows.line(call=call)})
+    thread, titles = start(desk, "g"), []
+    for answer in [("approve",), ("reply", "yes")] * 2:
+        titles += [item.title for item in thread.items]
+        thread = settle(desk, thread, *answer)
+    assert (titles, thread.status) == (["Run “Pay”", "Right?"] * 2, "done")
+    assert world.effects().count(("pay",)) == 2
