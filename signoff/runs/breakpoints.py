@@ -11,10 +11,7 @@ from langgraph.types import Send, StateSnapshot
 from signoff.catalog import Graph
 from signoff.runs.checkpoints import SENDS
 from signoff.runs.defaults import unset_fields
-from signoff.runs.editing import edit
 from signoff.runs.langgraph_private import ASKED
-
-__all__ = ["SENDS", "Stop", "edit", "stop_at", "stop_raised_by"]
 
 
 @dataclass(frozen=True)

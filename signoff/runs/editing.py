@@ -8,7 +8,7 @@ import asyncio
 from collections import Counter
 from dataclasses import dataclass, field
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import merge_configs
@@ -29,11 +29,9 @@ from signoff.errors import InvalidAnswer, StorageError, describe
 from signoff.formats.breakpoint import TOOL_CALLS
 from signoff.formats.calls import member, with_real_args
 from signoff.merging import merge
+from signoff.runs.breakpoints import Stop
 from signoff.runs.checkpoints import BRANCH, SENDS, amend
 from signoff.values import is_same, to_json
-
-if TYPE_CHECKING:
-    from signoff.runs.breakpoints import Stop
 
 UNCLEAR = "This change would alter which nodes run next, in a way that cannot be worked out here."
 CALLS_SENT = "These tool calls have been handed on already, so a change would not reach them."
@@ -48,7 +46,7 @@ class _Choice:
     sends: list[Send] = field(default_factory=list)
 
 
-def edit(graph: Graph, stop: "Stop", changes: dict[str, Any], config: RunnableConfig) -> None:
+def edit(graph: Graph, stop: Stop, changes: dict[str, Any], config: RunnableConfig) -> None:
     saver = cast(BaseCheckpointSaver[Any], graph.checkpointer)
     config = merge_configs(graph.config, config)
     saved = saver.get_tuple(stop.snapshot.config)
@@ -74,7 +72,7 @@ def edit(graph: Graph, stop: "Stop", changes: dict[str, Any], config: RunnableCo
 # The values
 
 
-def _real_values(stop: "Stop", changes: dict[str, Any]) -> dict[str, Any]:
+def _real_values(stop: Stop, changes: dict[str, Any]) -> dict[str, Any]:
     level, shown, changes = stop.level, stop.values, dict(changes)
     update = {}
     if TOOL_CALLS in changes and TOOL_CALLS not in shown:
@@ -131,7 +129,7 @@ def _as_stored(channel: BaseChannel[Any, Any, Any], value: Any, name: str) -> An
 # What runs next
 
 
-def _choice(stop: "Stop", values: dict[str, Any], config: RunnableConfig) -> _Choice:
+def _choice(stop: Stop, values: dict[str, Any], config: RunnableConfig) -> _Choice:
     choice = _Choice()
     for node, times in Counter(stop.before.nodes).items():
         for channel, value in _writes(stop.level, node, values, config) * times:
@@ -189,7 +187,7 @@ def _without(sends: list[Send], routed: list[Send]) -> list[Send]:
 
 def _led_to_only_by_routers(
     saver: BaseCheckpointSaver[Any],
-    stop: "Stop",
+    stop: Stop,
     was: _Choice,
     now: _Choice,
     config: RunnableConfig,

@@ -18,7 +18,16 @@ from signoff.catalog import Catalog, Graph
 from signoff.configuring import ConfigInForce
 from signoff.errors import Conflict, SignoffError, StorageError, Unavailable, describe
 from signoff.items import Checkpoint, Decision, Item
-from signoff.runs import breakpoints, contexts, ending, glance, invoking, reading, self_test
+from signoff.runs import (
+    breakpoints,
+    contexts,
+    editing,
+    ending,
+    glance,
+    invoking,
+    reading,
+    self_test,
+)
 from signoff.runs.attach import attach, needs_event_loop, outline
 from signoff.runs.contexts import RunSettings
 from signoff.runs.failures import Failure
@@ -175,7 +184,7 @@ class Engine:
         def write(graph: Graph) -> None:
             # Routers choose again, and an update has no other way to give them their context.
             config["configurable"][RUNTIME] = Runtime(context=context, store=graph.store)
-            breakpoints.edit(graph, stop, job.resume, config)
+            editing.edit(graph, stop, job.resume, config)
 
         self._invoker(origin.graph).with_graph(config, context, write)
 

@@ -16,9 +16,10 @@ from signoff import formats
 from signoff.catalog import Graph
 from signoff.conversation import first_words
 from signoff.runs.asking import Asker, place
+from signoff.runs.checkpoints import BRANCH, due_nodes
 from signoff.runs.failures import takes_answers
 from signoff.runs.langgraph_private import ANSWERED, ASKED
-from signoff.runs.reading import BRANCH, CHECKPOINT_FORMAT, Reading, due_nodes
+from signoff.runs.reading import CHECKPOINT_FORMAT, Reading
 from signoff.storage.rows import Head, Origin, Shape
 from signoff.storage.saver import load_loosely
 from signoff.values import bounded, gist, to_json

@@ -18,14 +18,12 @@ from signoff.items import Item, Status
 from signoff.runs import failures
 from signoff.runs.asking import Asker, checkpoint_id, place
 from signoff.runs.breakpoints import Stop, stop_at, stop_raised_by
-from signoff.runs.checkpoints import BRANCH, CHECKPOINTER, due_nodes, is_of
+from signoff.runs.checkpoints import CHECKPOINTER, due_nodes, is_of
 from signoff.runs.contexts import RunSettings
 from signoff.runs.failures import Failure, takes_answers
 from signoff.runs.langgraph_private import ANSWERED, ERROR, HANDLED, interrupt_id
 from signoff.storage.rows import Origin, Outlook
 from signoff.storage.saver import BlockedType
-
-__all__ = ["BRANCH", "CHECKPOINT_FORMAT", "TOO_OLD", "Reading", "due_nodes", "read"]
 
 CHECKPOINT_FORMAT = 4
 TOO_OLD = (
