@@ -3,7 +3,6 @@
 import getpass
 import logging
 import threading
-from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -47,8 +46,6 @@ class ConfigInForce:
         self._functions = own.functions if own else {}
         self._loading, self.version = threading.Lock(), 0
         self._own = own.content if own else None
-        self.contexts_replaced: Counter[str] = Counter()
-        """For each graph, how often its `context` or `resume_with` has given way to another."""
         if own and own.content is not None:
             self._configs.store(own.content.as_json(), getpass.getuser(), replace=own.replaces)
         self.refresh()
@@ -57,7 +54,12 @@ class ConfigInForce:
 
     @property
     def notice(self) -> str | None:
-        """Says so, if this process has a file of its own that is not in force."""
+        """Says so, if this process lacks the file that is in force, or has another."""
+        if left := sorted(self._catalog.left_to_others & {each.name for each in self._catalog}):
+            return (
+                f"This process lacks the `resume_with` of {', '.join(left)}, so it lists no new "
+                "threads of that and runs none of its decisions: start it with that signoff.toml."
+            )
         if self._own in (None, self._catalog.config):
             return None
         return (
@@ -69,7 +71,6 @@ class ConfigInForce:
         if stored := self._configs.newer_than(self.version):
             with self._loading:
                 if stored.version > self.version:
-                    self.contexts_replaced = _replacements(self._configs.up_to(stored.version))
                     self._catalog.config = in_force = Config.model_validate(stored.content)
                     self._catalog.left_to_others = frozenset(
                         name
@@ -83,17 +84,6 @@ class ConfigInForce:
 
     def can_resume(self, graph: str) -> bool:
         return graph not in self._catalog.left_to_others
-
-
-def _replacements(history: list[dict[str, Any]]) -> Counter[str]:
-    counts: Counter[str] = Counter()
-    last: dict[str, list[Any]] = {}
-    for content in history:
-        for name, graph in content.get("graphs", {}).items():
-            if (given := [graph.get("context"), graph.get("resume_with")]) != [None, None]:
-                counts[name] += last.get(name, given) != given
-                last[name] = given
-    return counts
 
 
 def _function(catalog: Catalog, target: str) -> Callable[..., Any]:

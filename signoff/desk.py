@@ -305,9 +305,8 @@ class Desk:
         """
         _signed(by)
         origin = self._stored(thread_id).origin
-        if self._catalog.is_on_server:  # If it is away, this raises before anything has changed.
-            self._engine.read(origin)
-        token = self._stopping.stop(thread_id, by)
+        now = self._engine.read(origin)  # If a server is away, this raises before any change.
+        token = self._stopping.stop(thread_id, by, now.completed)
         self._workers.notice_stops()
         self._engine.cancel(origin, token)
         deadline = time.monotonic() + STOP_SECONDS

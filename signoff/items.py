@@ -340,6 +340,8 @@ class Position:
     """Why nothing of it can run, and the remedy."""
     takes_context: bool = False
     """Whether an admin can supply its context."""
+    context: dict[str, Any] | None = None
+    """The one that an admin has supplied."""
 
 
 @dataclass(frozen=True, kw_only=True)

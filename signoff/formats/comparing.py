@@ -77,6 +77,14 @@ def schema_differences(question: Question, schema: Any) -> list[Difference]:
     ]
 
 
+def that_count(
+    found: list[Difference], volatile: Collection[str], allowed: Collection[str]
+) -> list[Difference]:
+    """What a reviewer allowed is kept among others, since they must allow it again."""
+    found = [each for each in found if not is_allowed(each, volatile)]
+    return [] if all(is_allowed(each, allowed) for each in found) else found
+
+
 def is_allowed(difference: Difference, names: Collection[str]) -> bool:
     """A name covers the field and all inside it."""
     return difference["can_allow"] and any(

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
 from contextvars import Context, copy_context
 from typing import TypeVar
@@ -47,6 +47,8 @@ class Attempt:
         self._writing, self._naming = threading.RLock(), threading.Lock()
         self._may_repeat = self._has_lost_a_write = self._is_concluding = False
         self._named: set[str] = set()
+        self.completed: Collection[str] = ()
+        """The interrupt ids of answers whose tasks an earlier attempt finished."""
         self._context = Context()
 
     def take(self, jobs: Sequence[Job]) -> None:
@@ -125,7 +127,8 @@ class Attempt:
     def name_repeat(self, node: str) -> None:
         with self._naming:
             if node not in self._named:
-                self.write(lambda: self._ledger.note_repeat(self.jobs, node))
+                open_ = [job for job in self.jobs if job.interrupt_id not in self.completed]
+                self.write(lambda: self._ledger.note_repeat(open_ or self.jobs, node))
                 self._named.add(node)
 
 
@@ -143,6 +146,11 @@ def before_remote_run(unfinished: Sequence[str] = ()) -> None:
 def before(task: PregelExecutableTask) -> None:
     if isinstance(attempt := fence.current.get(), Attempt):
         attempt.before(task)
+
+
+def note_completed(ids: Collection[str]) -> None:
+    if isinstance(attempt := fence.current.get(), Attempt):
+        attempt.completed = ids
 
 
 def keep_trying(work: Callable[[], T]) -> T:

@@ -38,6 +38,8 @@ class RunSettings:
     configurable: dict[str, Any] = field(default_factory=dict)
     shown: dict[str, Any] | None = None
     """What was supplied in place of the thread's own, for its cards."""
+    digest: str | None = None
+    """Changes with that, also with a secret in it."""
     lacking: str | None = None
     """Why the thread cannot be resumed, and the remedy."""
     may_pass: bool = False
@@ -95,15 +97,17 @@ def settings_for(
     except (TypeError, ValueError) as error:
         cause = one_line(describe(error), 300).rstrip(".")
         return RunSettings(lacking=f"Its context does not fit the graph ({cause}): supply another.")
-    shown, again = (
-        _shown((_members(each) if is_supplied else {}) | more) for each in (context, once_more)
+    given, again = (
+        _comparable(to_json((_members(each) if is_supplied else {}) | more))
+        for each in (context, once_more)
     )
     # Such as a default that is a new id, which would make every decision stale.
-    shown |= {
-        name: VARIES for name in shown if name in config.volatile or shown[name] != again[name]
-    }
+    varying = {n: VARIES for n in given if n in config.volatile or given[n] != again[n]}
     return RunSettings(
-        context=context, configurable=origin.configurable | more, shown=shown or None
+        context=context,
+        configurable=origin.configurable | more,
+        shown=_shown((_members(context) if is_supplied else {}) | more) | varying or None,
+        digest=item_id([given | varying]) if given else None,
     )
 
 
@@ -115,19 +119,19 @@ def submitted(origin: Origin, schema: Any) -> RunSettings:
     return RunSettings(context=context, configurable=origin.configurable)
 
 
-def shown_on(item: Item, origin: Origin, settings: RunSettings, replaced: int) -> Item:
-    """The item with the settings that it would run with, or held for lack of them.
+def with_first_shown(origin: Origin, settings: RunSettings) -> Origin:
+    return replace(origin, first_shown=origin.first_shown or settings.digest)
 
-    `replaced` is how often signoff.toml has given its graph another context.
-    """
+
+def shown_on(item: Item, origin: Origin, settings: RunSettings) -> Item:
+    """The item with the settings that it would run with, or held for lack of them."""
     if settings.lacking:
         item = formats.held(item, "context", settings.lacking)
     elif settings.shown:
         item = replace(item, context=settings.shown)
-    # A card with an earlier context may still be open. The first one leaves the id as it is.
-    earlier = origin.contexts_given - 1 if origin.context_from == "admin" else replaced
-    if earlier and settings.shown:
-        item = replace(item, id=item_id([item.id, origin.context_from, earlier]))
+    # A card with other settings may still be open. The first ones leave the id as it is.
+    if origin.first_shown not in (None, settings.digest) and not settings.lacking:
+        item = replace(item, id=item_id([item.id, settings.digest]))
     return item if item.owner == origin.owner else replace(item, owner=origin.owner)
 
 
@@ -154,20 +158,21 @@ def _members(context: Any) -> dict[str, Any]:
     return dict(context) if isinstance(context, Mapping | BaseModel) else {"context": context}
 
 
+def _comparable(value: Any, text: Callable[[str], str] = str) -> Any:
+    """A client or the like goes by its type, since its text is another each time."""
+    if isinstance(value, dict):
+        return {key: _comparable(entry, text) for key, entry in value.items()}
+    if isinstance(value, list):
+        return [_comparable(entry, text) for entry in value]
+    if isinstance(value, Display) and value.kind == "object":
+        return f"({value.type_name})"
+    return text(value) if isinstance(value, str) else value
+
+
 def _shown(settings: dict[str, Any]) -> dict[str, Any]:
-    """Cards are stored, so secrets are left out. A client or the like goes by its type."""
+    """Cards are stored, so secrets are left out."""
     if not settings:
         return {}
     secrets = Secrets()
     secrets.learn(settings)
-
-    def shown(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: shown(entry) for key, entry in value.items()}
-        if isinstance(value, list):
-            return [shown(entry) for entry in value]
-        if isinstance(value, Display) and value.kind == "object":
-            return f"({value.type_name})"
-        return secrets.hide(value) if isinstance(value, str) else value
-
-    return dict(bounded(shown(to_json(settings)))[0])
+    return dict(bounded(_comparable(to_json(settings), secrets.hide))[0])

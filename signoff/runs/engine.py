@@ -131,8 +131,8 @@ class Engine:
             now.settings = contexts.settings_for(
                 origin, schema, config, resume_with, now.metadata, now.values, is_inner=is_inner
             )
-            replaced = self.config.contexts_replaced[name]
-            now.change_items(lambda item: contexts.shown_on(item, origin, now.settings, replaced))
+            now.origin = origin = contexts.with_first_shown(origin, now.settings)
+            now.change_items(partial(contexts.shown_on, origin=origin, settings=now.settings))
         return now
 
     def outline(self, graph: str) -> str:

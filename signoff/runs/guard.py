@@ -315,8 +315,8 @@ class Guard:
             (stored,) = serde.loads_typed(serde.dumps_typed([Interrupt(payload)]))
             spans = self._spans(item, slot.decision)
             found += comparing.differences(item, bounded(to_json(stored.value))[0], *spans)
-        allowed = [*self._volatile, *(slot.decision.allowed if slot.decision else ())]
-        return [] if all(comparing.is_allowed(each, allowed) for each in found) else found
+        allowed = slot.decision.allowed if slot.decision else ()
+        return comparing.that_count(found, self._volatile, allowed)
 
     def _spans(self, item: Item, decision: Decision | None) -> tuple[Span, Span]:
         then = Span(item.since, decision.at if decision else self._began)

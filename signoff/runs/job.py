@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from signoff.errors import SignoffError, Unavailable
 from signoff.formats import breakpoint
 from signoff.items import Decision, Item
-from signoff.runs import outcomes
+from signoff.runs import attempt, outcomes
 from signoff.runs.attempt import Stopped, keep_trying
 from signoff.runs.outcomes import OTHER_CONTEXT, REPEATED, STALE
 from signoff.runs.reading import Reading
@@ -88,6 +88,7 @@ class _Run:
         lead_id = decisions[0][1].id
         has_run = went_on = repeated = False
         if lead.again:
+            attempt.note_completed(now.completed)
             has_run = engine.has_run(self.origin, lead_id)
             steps = {decision.item.checkpoint_id for _, decision in decisions}
             if now.checkpoint_id in steps or now.decision_id == lead_id:
@@ -107,7 +108,10 @@ class _Run:
                 else:
                     to_send.append(job)
             elif not (has_run or (went_on and not repeated and not now.asks(id))):
-                self.settled[job.id] = REPEATED if repeated else STALE
+                # An item with a context also has another id once that has changed.
+                asked = (each for each in now.items if each.interrupt_id == id and each.context)
+                is_same = any(each.data == decision.item.data for each in asked)
+                self.settled[job.id] = REPEATED if repeated else OTHER_CONTEXT if is_same else STALE
         if to_send:
             _check_settings(now)
             engine.forget_errors(self.origin, now)

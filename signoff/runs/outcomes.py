@@ -13,7 +13,7 @@ from signoff.items import Decision
 from signoff.runs.guard import NotAsShown
 from signoff.runs.reading import Reading
 from signoff.runs.seam import Delivery
-from signoff.storage.rows import Job, Outcome
+from signoff.storage.rows import BESIDE_A_FAILURE, Job, Outcome
 from signoff.values import one_line
 
 STALE = Outcome("stale", "The question changed before this decision could run, so nothing ran.")
@@ -22,7 +22,6 @@ OTHER_CONTEXT = Outcome(
 )
 REPEATED = Outcome("stale", "Its node ran, but the step failed afterwards, so it was started anew.")
 IGNORED = Outcome("refused", "The graph did not take this answer, and still asks.")
-BESIDE_A_FAILURE = Outcome("asked", "Its answer was taken, but a step beside it failed.")
 HIDDEN_STOP = (
     "It stopped at a breakpoint inside {} that cannot be shown. "
     "Retry passes it, and runs whatever it guards unseen."
@@ -35,7 +34,7 @@ def of_run(
     jobs: Sequence[Job], delivery: Delivery, error: BaseException | None, after: Reading
 ) -> dict[int, Outcome | None]:
     """By the job's id. One whose answer another's error kept from being sent has none."""
-    ids = {job.id: job.decision.item.interrupt_id if job.decision else "" for job in jobs}
+    ids = {job.id: job.interrupt_id for job in jobs}
     found: dict[int, Outcome | None] = {}
     for job in jobs:
         if error and (own := delivery.errors.get(ids[job.id])):
@@ -43,7 +42,9 @@ def of_run(
     has_failed = any(outcome and outcome.kind == "failed" for outcome in found.values())
     if error and not has_failed and not (found and _is_refusal(error)):
         # It is no one answer's fault: a later step's, say.
-        return {job.id: _of_error(error, job) for job in jobs} | found
+        spared = [job for job in jobs if ids[job.id] in after.completed]
+        found |= {job.id: BESIDE_A_FAILURE for job in spared if len(spared) < len(jobs)}
+        return {job.id: _of_error(error, job) for job in jobs if job.id not in found} | found
 
     still_asked = {item.id for item in [*after.items, *after.pauses]}
     for job in (job for job in jobs if job.id not in found):

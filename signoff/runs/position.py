@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from signoff.errors import Unavailable
 from signoff.items import Position
+from signoff.runs.outcomes import HIDDEN_STOP
 from signoff.runs.reading import Reading
 from signoff.runs.seam import Home
 from signoff.storage.rows import UNASSIGNED, StoredThread
@@ -24,6 +25,9 @@ def position_of(thread: StoredThread, home: Home, activity: Activity) -> Positio
     raised = {node for failure in now.raised for node in failure.step}
     is_supplied = thread.origin.context_from == "admin"
     lacks_context = bool(now.settings.lacking) and not now.settings.may_pass
+    # Any other failure came from a run of Signoff's, which had begun its nodes.
+    is_hidden_stop = (thread.summary.error or "").startswith(HIDDEN_STOP.partition("{")[0])
+    may_be_guarded = can_retry and (status == "running" or is_hidden_stop)
     return Position(
         current=[] if status == "cancelled" else now.current,
         retry_runs=_once(repeated + unfinished) if can_retry else None,
@@ -33,11 +37,10 @@ def position_of(thread: StoredThread, home: Home, activity: Activity) -> Positio
         can_end=is_open and not (activity.has_begun or now.is_too_old),
         can_stop=activity.has_begun,
         is_stopping=activity.is_stopping,
-        never_begun=_once([node for node in now.unpaused if node not in raised])
-        if can_retry
-        else [],
+        never_begun=_once([n for n in now.unpaused if n not in raised and may_be_guarded]),
         held=now.held if idle else None,
         takes_context=idle and not now.is_too_old and (is_supplied or lacks_context),
+        context=thread.origin.context if is_supplied else None,
     )
 
 

@@ -54,6 +54,8 @@ class Reading:
     breakpoint: Item | None = None
     raised_stops: dict[str, Stop] = field(default_factory=dict)
     """By interrupt id, where a node has raised `NodeInterrupt`."""
+    completed: set[str] = field(default_factory=set)
+    """The interrupt ids of tasks that have finished in a step that has not."""
     is_too_old: bool = False
     is_unread: bool = False
     """Whether it now belongs to a graph that this process does not have."""
@@ -148,6 +150,13 @@ def read(graph: Graph, origin: Origin, title: str, mark: str, just_ran: bool) ->
         reader.visit_old(root)
         return reading
     reader.visit(graph, root, "")
+    if not (just_ran or unfit or reading.finished):
+        reading.completed = {
+            pause.id
+            for task in root.tasks
+            if task.result is not None and not task.error
+            for pause in failures.pauses_in(reader.writes(root).get(task.id, {}))
+        }
     if unfit or any(task.error for level in reader.levels for task in level.tasks):
         reading.raised = failures.find(saver, reader.levels, unfit)
     reading.breakpoint = reader.asker.breakpoint(reading.stops) if reading.stops else None

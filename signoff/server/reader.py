@@ -79,8 +79,8 @@ class Reader:
             now.settings = settings.supplied(
                 origin, entry, config, resume_with, now.past, now.values
             )
-        replaced = self.config.contexts_replaced[origin.graph]
-        now.change_items(lambda item: contexts.shown_on(item, origin, now.settings, replaced))
+        now.origin = origin = contexts.with_first_shown(origin, now.settings)
+        now.change_items(lambda item: contexts.shown_on(item, origin, now.settings))
 
     def _recognise(self, now: ServerReading, origin: Origin, before: Sequence[Item]) -> None:
         # A card of format 0001 lacks its payload, which the reading before the run has.

@@ -36,8 +36,7 @@ def differences(
         ran = Span(*(datetime.fromisoformat(run[key]) for key in ("created_at", "updated_at")))
     then = Span(card.since, decision.at if decision else ran.start)
     found = comparing.differences(card, comparing.asked(item), then, ran)
-    allowed = [*volatile, *(decision.allowed if decision else ())]
-    return [] if all(comparing.is_allowed(each, allowed) for each in found) else found
+    return comparing.that_count(found, volatile, decision.allowed if decision else ())
 
 
 def can_compare(card: Item) -> bool:

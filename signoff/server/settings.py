@@ -133,6 +133,7 @@ def supplied(
         context=context,
         configurable=to_json(found.configurable),
         shown=shown or None,
+        digest=found.digest,
         lacking=lacking,
         may_pass=found.may_pass,
         is_supplied=True,

@@ -36,11 +36,6 @@ class Configs:
             row = connection.execute(_NEWER, {"known": version}).first()
         return StoredConfig(*row) if row else None
 
-    def up_to(self, version: int) -> list[dict[str, Any]]:
-        query = select(configs.c.content).where(configs.c.version <= version)
-        with self._read() as connection:
-            return list(connection.scalars(query.order_by(configs.c.version)))
-
     def store(self, content: dict[str, Any], by: str, *, replace: bool) -> None:
         with self._write() as connection:
             last = connection.execute(_NEWER, {"known": 0}).first()

@@ -9,16 +9,16 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from signoff.items import Item, VerifiedName
 from signoff.storage import marks
-from signoff.storage.rows import Origin, Outlook, Sighting, to_card
+from signoff.storage.rows import ORIGIN_COLUMNS, Origin, Outlook, Sighting, to_card
 from signoff.storage.tables import decisions, events, items, jobs, threads
 from signoff.values import one_line, words_in
 
 CHANGED = "This is asked again, because it had changed by the time that the answer was to run."
 
-_FROM_CHECKPOINTS = ("graph", "owner", "context", "configurable", "context_from", "as_of")
+_FROM_CHECKPOINTS = [name for name in ORIGIN_COLUMNS if name not in ("id", "contexts_given")]
 _SET_THREAD = update(threads).where(threads.c.id == bindparam("thread"))
 _FACTS = select(
-    *threads.c["error", "ended", "head", "search", "as_of"],
+    *threads.c["error", "ended", "head", "search", "as_of", "first_shown"],
     select(jobs.c.id).where(jobs.c.thread_id == threads.c.id).exists().label("has_jobs"),
 ).where(threads.c.id == bindparam("thread"))
 _DROP_ITEMS = delete(items).where(items.c.thread_id == bindparam("thread"))
@@ -98,6 +98,8 @@ def write(connection: Connection, thread_id: str, outlook: Outlook) -> None:
     columns = {"status": status, **_place(outlook)}
     if outlook.origin and outlook.origin.as_of != facts.as_of:
         columns |= {name: getattr(outlook.origin, name) for name in _FROM_CHECKPOINTS}
+    elif outlook.origin and outlook.origin.first_shown and not facts.first_shown:
+        columns["first_shown"] = outlook.origin.first_shown
 
     drop_items(connection, thread_id)
     if outlook.items and status in ("waiting", "running"):

@@ -30,6 +30,8 @@ class Origin:
     """None once another program has run the thread, since its context is then lost."""
     contexts_given: int = 0
     """How often an admin has supplied one."""
+    first_shown: str | None = None
+    """The digest of the first settings that were supplied in place of the lost ones."""
     as_of: str | None = None
     """The newest checkpoint for which all this is known to hold."""
 
@@ -144,6 +146,10 @@ class Job:
         return bool(self.unfinished or self.cause)
 
     @property
+    def interrupt_id(self) -> str:
+        return self.decision.item.interrupt_id if self.decision else ""
+
+    @property
     def is_answer(self) -> bool:
         """Whether it answers an `interrupt()`, as several jobs can in one run."""
         return self.decision is not None and self.decision.item.format != "breakpoint"
@@ -160,6 +166,9 @@ class Outcome:
     def state(self) -> DecisionState:
         """What it makes of the job's decision."""
         return self.kind if self.kind in ("failed", "stale", "refused", "undone") else "done"
+
+
+BESIDE_A_FAILURE = Outcome("asked", "Its answer was taken, but a step beside it did not finish.")
 
 
 def to_card(item: Item) -> dict[str, Any]:

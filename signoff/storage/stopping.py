@@ -1,5 +1,6 @@
 """Stopping a job that has begun. Its worker, in whichever process, finds it no longer its own."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, select
@@ -7,8 +8,8 @@ from sqlalchemy import Connection, select
 from signoff.errors import Conflict
 from signoff.storage import index, work
 from signoff.storage.database import Database, Locks
-from signoff.storage.rows import Job, Outcome
-from signoff.storage.tables import jobs
+from signoff.storage.rows import BESIDE_A_FAILURE, Job, Outcome
+from signoff.storage.tables import decisions, jobs
 
 STOPPED = (
     "It was stopped, so nothing more of that run is stored. A step that had begun may still run "
@@ -38,14 +39,24 @@ class Stopping:
     def __init__(self, database: Database) -> None:
         self._read, self._write, self._locks = database.read, database.write, database.locks
 
-    def stop(self, thread_id: str, by: str) -> str:
-        """Fails the thread, and keeps its jobs for Retry. Gives the token of their run."""
+    def stop(self, thread_id: str, by: str, completed: Collection[str]) -> str:
+        """Fails the thread, and keeps its jobs for Retry. Gives the token of their run.
+
+        `completed` are the interrupt ids of answers whose own tasks have finished.
+        """
         with self._write(thread_id) as connection:
             begun = [job for job in work.of_thread(connection, thread_id) if _can_stop(job)]
             if not begun:
                 raise Conflict("This thread cannot be stopped, because nothing of it is running.")
             index.add_event(connection, thread_id, kind="stopped", text=f"Stopped by {by}", by=by)
+            done = [
+                job for job in begun if completed and _interrupt_id(connection, job) in completed
+            ]
             for job in begun:
+                if job in done and len(done) < len(begun):
+                    connection.execute(work.DROP_JOB, {"job": job.id})
+                    work.conclude(connection, thread_id, BESIDE_A_FAILURE, job.by, job.decision_id)
+                    continue
                 connection.execute(work.SET_JOB, {"job": job.id, **work.KEPT, "cause": STOPPED})
                 failed = Outcome("failed", STOPPED)
                 work.conclude(connection, thread_id, failed, job.by, job.decision_id)
@@ -69,6 +80,11 @@ def activity(connection: Connection, locks: Locks, thread_id: str) -> Activity:
     # In this order: a process takes the second before it gives up the first.
     is_stopping = is_stopped and any(locks.taken(kind, [thread_id]) for kind in ("thread", LOCK))
     return Activity(any(map(_can_stop, found)), is_stopping)
+
+
+def _interrupt_id(connection: Connection, job: Any) -> str | None:
+    card = connection.scalar(select(decisions.c.card).where(decisions.c.id == job.decision_id))
+    return str(card["interrupt_id"]) if card else None
 
 
 def _can_stop(job: Any) -> bool:

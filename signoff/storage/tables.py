@@ -72,6 +72,7 @@ threads = Table(
     Column("configurable", Json, nullable=False),
     Column("context_from", Text),
     Column("contexts_given", Integer, nullable=False, server_default="0"),
+    Column("first_shown", Text),
     Column("as_of", Text),
     Column("error", Text),
     Column("ended", Boolean, nullable=False),

@@ -1,8 +1,10 @@
 """The context of another program's thread: an admin's form for it, and a check that it holds."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
+from zlib import crc32
 
 import streamlit as st
 
@@ -18,7 +20,7 @@ STORED = "This decides nothing. It is stored with the thread, so it must hold no
 
 
 def expect_unchanged(user: UserDesk, shown: Item) -> None:
-    """Another signoff.toml gives an item another context, but not another id."""
+    """On a server, a question that was asked again keeps its id, whatever its context."""
     if (now := user.item(shown.id)) and now.context != shown.context:
         raise Conflict("Its context has changed since it was shown, so look at it again.")
 
@@ -28,28 +30,42 @@ class ContextForm:
     thread_id: str
     schema: Schema
     inputs: Inputs
+    current: dict[str, Any] | None
+    """What was supplied before. A correction starts from that, and never from the defaults."""
 
     @classmethod
-    def of(cls, user: UserDesk, graph: str, thread_id: str) -> Self:
+    def of(
+        cls, user: UserDesk, graph: str, thread_id: str, current: dict[str, Any] | None = None
+    ) -> Self:
         schema = user.schemas(graph)[1] or {}
-        return cls(thread_id, schema, Inputs.of(f"context-of-{thread_id}", schema, without=()))
+        key = f"context-of-{thread_id}-{crc32(json.dumps(current).encode())}"
+        return cls(thread_id, schema, Inputs.of(key, schema, (), current), current)
 
     def draw(self, faults: Mapping[str, str]) -> None:
         """Call it inside a form."""
         lead = "Give what the thread's own program ran it with."
         if self.inputs.fields:
             has_defaults = any(field.value is not None for field in self.inputs.fields)
-            defaults = " The form starts with the graph's defaults." if has_defaults else ""
+            defaults = (
+                " The form starts with the graph's defaults."
+                if has_defaults and not self.current
+                else ""
+            )
             text.muted(lead + defaults)
             self.inputs.draw(faults)
         else:
             text.muted(lead)
-            st.text_area("Context, as a JSON object", key=self._json_key, placeholder="{}")
+            st.text_area(
+                "Context, as a JSON object",
+                json.dumps(self.current, indent=2) if self.current else "",
+                key=self._json_key,
+                placeholder="{}",
+            )
         text.muted(STORED)
 
     def supply(self, user: UserDesk, state: Mapping[str, Any]) -> None:
         if self.inputs.fields:
-            context = self.inputs.as_shown(state, self.schema)
+            context = (self.current or {}) | self.inputs.as_shown(state, self.schema)
         elif not isinstance(context := fields.read_json(state.get(self._json_key, "")), dict):
             raise InvalidAnswer('The context must be a JSON object, such as {"region": "eu"}.')
         try:

@@ -19,8 +19,14 @@ class Inputs:
     fields: Sequence[Field]
 
     @classmethod
-    def of(cls, key: str, schema: Schema | None, without: Collection[str]) -> "Inputs":
-        blank = fields.defaults(schema or {})
+    def of(
+        cls,
+        key: str,
+        schema: Schema | None,
+        without: Collection[str],
+        start: Mapping[str, Any] | None = None,
+    ) -> "Inputs":
+        blank = fields.defaults(schema or {}) | dict(start or {})
         found = [field for field in fields.fields_of(blank, schema) if field.name not in without]
         return cls(key, blank, found)
 

@@ -111,7 +111,7 @@ def _standing(user: UserDesk, thread: Thread, position: Position) -> None:
 
 
 def _context(user: UserDesk, thread: Thread, position: Position, unsent: Unsent | None) -> None:
-    form = ContextForm.of(user, thread.graph, thread.id)
+    form = ContextForm.of(user, thread.graph, thread.id, position.context)
     with st.container(key="supply"):
         if position.held:
             box = st.container(border=True)
@@ -120,8 +120,6 @@ def _context(user: UserDesk, thread: Thread, position: Position, unsent: Unsent 
         with box, st.form("context", border=False, enter_to_submit=False):
             if position.held:
                 text.section("Context")
-            else:
-                text.notice("info", "This replaces the whole context.")
             form.draw(unsent.fields if unsent else {})
             supply = partial(_supply, visit.current(), form, thread.updated_at)
             buttons.submit(SUPPLY, supply, key=f"supply-{thread.id}", type="primary")

@@ -90,16 +90,16 @@ def test_supplied_context_is_checked_shown_and_can_be_corrected(program, page):
     field(page, "Discount").fill("")
     button(page, "Supply this context").click()
     expect(faulty(page)).to_contain_text("Fill in Discount")
-    field(page, "Discount").fill("0.5")
+    field(page, "Discount").fill("0.25")
     page.keyboard.press("Control+Enter")
-    expect(page.locator(".so-context dd")).to_have_text(["eu", "0.5"])
+    expect(page.locator(".so-context dd")).to_have_text(["eu", "0.25"])
     expect(button(page, "Send answer")).to_be_visible()
 
     page.get_by_role("link", name="Correct it").click()
     page.get_by_text("Correct the context").click()
     field(page, "Region").fill("us")
     button(page, "Supply this context").click()
-    expect(page.locator(".so-context dd")).to_have_text(["us", "0.5"])
+    expect(page.locator(".so-context dd")).to_have_text(["us", "0.25"])
     (corrected,) = program.desk.thread(item.thread_id).items
     assert corrected.id != item.id
 

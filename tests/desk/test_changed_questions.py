@@ -107,7 +107,7 @@ def test_a_volatile_field_may_differ_and_no_other(run, format):
     desk, shown = run(shop, volatile=["id"])
     customer["id"] = 2
     (again,) = settle(desk, shown, *answer)[0].items
-    assert (shop.did, [each["name"] for each in again.changed]) == ([], ["id", "customer.id"])
+    assert (shop.did, [each["name"] for each in again.changed]) == ([], ["customer.id"])
     assert settle(desk, again, *answer)[0].status == "done"
 
 

@@ -248,6 +248,31 @@ def test_code_gives_the_settings_and_no_secret_of_them_is_shown(open_desk, their
     assert approve(desk).values["answers"] == [["kim-7", "from code"]]
 
 
+CURRENT = {}
+
+
+def current_settings(thread_id, metadata, values):
+    return {"context": CURRENT}
+
+
+@pytest.mark.parametrize("change", [{"env": "eu"}, {"api_key": "another-secret"}])
+def test_what_code_gives_cannot_change_under_an_items_id(open_desk, theirs, change):
+    CURRENT.update(env="staging", api_key="the-first-secret")
+    theirs(deploying())
+    desk = open_desk(
+        {"g": deploying()}, config=configured(resume_with=f"{__name__}:current_settings")
+    )
+    (shown,) = desk.thread("theirs").items
+    CURRENT.update(change)
+
+    assert approve(desk).values["answers"] == []
+
+    assert "The context changed" in desk.history("theirs")[-1].text
+    with pytest.raises(Conflict):
+        desk.decide(shown.id, "reply", True, by="kim")
+    assert approve(desk).values["answers"] == [[CURRENT["env"], None]]
+
+
 def test_code_that_raises_holds_the_item(open_desk, theirs):
     theirs(deploying(), {"phase": "broken"})
     config = configured(resume_with=f"{__name__}:settings_for", context={})
@@ -262,6 +287,7 @@ def test_a_process_without_that_code_takes_none_of_the_graphs_jobs(open_desk, th
         clerk.refresh()
     with Desk.open(db, {"g": deploying()}) as without:
         without.refresh()
+        assert "lacks the `resume_with` of g" in without.as_user("ada").config_notice()
         without.decide(without.waiting()[0].id, "reply", True, by="lee")
         assert not without._workers._run_next(starts=True)
     desk = open_desk({"g": deploying()}, config=config)

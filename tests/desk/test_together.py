@@ -14,6 +14,7 @@ from pydantic import BaseModel, field_validator
 from signoff.kit import review
 from signoff.reviews import result, reviews
 from tests import flows
+from tests.desk.test_strangers import eventually
 from tests.sides import both_databases
 
 
@@ -132,6 +133,36 @@ def test_a_sibling_that_gets_no_answer_does_not_run_and_keeps_its_item(open_desk
     for item in thread.items:
         desk.wait(desk.decide(item.id, "reply", True, by="lee").thread_id)
     assert (desk.thread(thread.id).status, runs) == ("done", dict.fromkeys(range(3), 2))
+
+
+def test_a_stop_fails_only_the_answers_whose_tasks_had_not_finished(open_desk, start):
+    released, done = threading.Event(), []
+
+    def ask(state):
+        interrupt({"n": (n := state["amount"])})
+        if n == 1:
+            released.wait(60)
+        done.append(n)
+        return {"answers": [n]}
+
+    with open_desk(graphs := fan_out(ask, 2)) as desk:
+        thread = start(desk, "g")
+    with open_desk(graphs, workers=0) as clerk:
+        items = sorted(thread.items, key=lambda item: item.data["n"])
+        ids = [clerk.decide(item.id, "reply", True, by="lee").id for item in items]
+    desk = open_desk(graphs)
+    user = desk.as_user("kim")
+    eventually(lambda: desk.thread(thread.id).values["answers"] == [0])
+
+    desk.stop(thread.id, by="kim")
+
+    assert [user.decision(id).state for id in ids] == ["done", "failed"]
+    released.set()
+    eventually(lambda: user.position(thread.id).retry_runs)
+    assert user.position(thread.id).never_begun == []
+    desk.retry(thread.id, by="kim")
+    assert (desk.wait(thread.id).status, done) == ("done", [0, 1, 1])
+    assert [e.decision_id for e in desk.history(thread.id) if e.kind == "repeated"] == ids[1:]
 
 
 def reviewing(state):

@@ -17,6 +17,7 @@ def upgrade(op: Operations) -> None:
     op.add_column(
         "signoff_threads", Column("contexts_given", Integer, nullable=False, server_default="0")
     )
+    op.add_column("signoff_threads", Column("first_shown", Text))
     op.add_column("signoff_threads", Column("as_of", Text))
     # A submitted thread has its own settings, unless another program has begun a later turn.
     op.execute(f"""
