@@ -90,6 +90,8 @@ def settings_for(
         context = {name: values[name] for name in ("owner", "today") if name in values}
     if context is None and schema is not None:
         return RunSettings(lacking=LOST)
+    if context is None and not more:
+        return RunSettings(configurable=origin.configurable)
     if is_inner and context == {}:
         context, is_supplied = None, False
     try:
@@ -120,7 +122,8 @@ def submitted(origin: Origin, schema: Any) -> RunSettings:
 
 
 def with_first_shown(origin: Origin, settings: RunSettings) -> Origin:
-    return replace(origin, first_shown=origin.first_shown or settings.digest)
+    is_first = settings.digest and not origin.first_shown
+    return replace(origin, first_shown=settings.digest) if is_first else origin
 
 
 def shown_on(item: Item, origin: Origin, settings: RunSettings) -> Item:

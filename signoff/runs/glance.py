@@ -16,7 +16,7 @@ from signoff import formats
 from signoff.catalog import Graph
 from signoff.conversation import first_words
 from signoff.runs.asking import Asker, place
-from signoff.runs.checkpoints import BRANCH, due_nodes
+from signoff.runs.checkpoints import BRANCH, SENDS, due_nodes
 from signoff.runs.failures import takes_answers
 from signoff.runs.langgraph_private import ANSWERED, ASKED
 from signoff.runs.reading import CHECKPOINT_FORMAT, Reading
@@ -25,8 +25,9 @@ from signoff.storage.saver import load_loosely
 from signoff.values import bounded, gist, to_json
 
 _PULL = "~__pregel_pull, "
-# Besides a branch, what can make a node due: input, a `Send`, or an edge from several nodes.
-_OTHER_TRIGGERS = ("__start__", "__pregel_tasks", "join:")
+_PUSH = "~__pregel_push, {:010d}, 0000000000"
+# Besides a branch or a `Send`, what can make a node due: input, or an edge from several nodes.
+_OTHER_TRIGGERS = ("__start__", "join:")
 
 
 def is_plain(graph: Graph) -> bool:
@@ -44,33 +45,34 @@ def read(
 ) -> Reading | None:
     """The same as a full reading, or None unless the thread has finished or only asks."""
     checkpoint = head.load(serde.loads_typed)
-    values, due = checkpoint["channel_values"], set(due_nodes(checkpoint))
-    asking = {
-        path.removeprefix(_PULL): value for path, channel, value in head.writes if channel == ASKED
-    }
+    stored = checkpoint["channel_values"]
+    due = _due_tasks(stored)
+    asking = {path: value for path, channel, value in head.writes if channel == ASKED}
     if (
         head.has_newer_subgraph
         or checkpoint["v"] < CHECKPOINT_FORMAT
         or any(channel not in (ASKED, ANSWERED) for _, channel, _ in head.writes)
-        or any(value for name, value in values.items() if name.startswith(_OTHER_TRIGGERS))
-        or "__start__" in values
-        or due != asking.keys()
-        or not due <= graph.nodes.keys()
+        or any(value for name, value in stored.items() if name.startswith(_OTHER_TRIGGERS))
+        or "__start__" in stored
+        or due.keys() != asking.keys()
+        or any(node not in graph.nodes for node, _ in due.values())
     ):
         return None
+    values = {name: value for name, value in stored.items() if _is_field(name)}
     config: Any = {"configurable": {"checkpoint_id": checkpoint["id"]}}
     root = StateSnapshot(values, (), config, None, checkpoint["ts"], None, (), ())
     asker = Asker(origin, title, root)
     answered = {
-        path.removeprefix(_PULL)
+        path
         for path, channel, value in head.writes
         if channel == ANSWERED and serde.loads_typed(value)
     }
-    asked = [(node, pause) for node, value in asking.items() for pause in serde.loads_typed(value)]
+    asked = [(path, pause) for path in due for pause in serde.loads_typed(asking[path])]
     if not all(takes_answers(pause) for _, pause in asked):
         return None
     pauses = [
-        asker.interrupt(root, node, pause, node in answered, place(node)) for node, pause in asked
+        asker.interrupt(root, due[path][0], pause, path in answered, due[path][1])
+        for path, pause in asked
     ]
     return Reading(
         mark=head.mark,
@@ -80,6 +82,15 @@ def read(
         finished=not due,
         pauses=pauses,
     )
+
+
+def _due_tasks(stored: dict[str, Any]) -> dict[str, tuple[str, str]]:
+    """By the path that its writes are stored under, each one's node and question id."""
+    pulled = (name.removeprefix(BRANCH) for name in stored if name.startswith(BRANCH))
+    return {_PULL + node: (node, place(node)) for node in pulled} | {
+        _PUSH.format(number): (send.node, place(send.node, ("__pregel_push", number)))
+        for number, send in enumerate(stored.get(SENDS, ()))
+    }
 
 
 def shape_of(checkpoint: Checkpoint, head: Head) -> Shape:

@@ -59,15 +59,20 @@ def test_looking_changes_none_of_its_rows(db, outside, open_desk):
     assert langgraph_rows(db) == before
 
 
-@pytest.mark.parametrize("name", ["chain", "twice", "parallel", "nested", "payment", "agent"])
+@pytest.mark.parametrize(
+    "name", ["chain", "twice", "parallel", "nested", "payment", "agent", "sent"]
+)
 def test_the_quick_reading_gives_the_items_of_the_full_one(outside, open_desk, name):
     graphs = flows.graphs() | {"agent": agents.agent([agents.PAY])}
+    graphs["sent"] = agents.agent([agents.PAY, agents.MAIL], mode="per_call")
     graph, config = outside(name, "theirs", graphs[name])
     graph.invoke({"amount": 40, "messages": ["Pay"]}, config)
     if name == "twice":
         graph.invoke(Command(resume="one"), config)
     desk = open_desk(graphs)
     desk.refresh()
+    quick = desk._engine.glance(desk._stored("theirs").origin, desk._queries.head("theirs"))
+    assert (quick is None) == (name == "nested")
     full = desk._engine.read(desk._stored("theirs").origin).items
     assert sorted(desk.waiting(), key=lambda i: i.id) == sorted(full, key=lambda i: i.id) != []
 
