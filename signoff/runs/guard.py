@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import Any
 
+from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 from langgraph.constants import START
@@ -47,6 +48,7 @@ from signoff.runs.langgraph_private import (
     resume_subgraphs_on_retry,
 )
 from signoff.runs.seam import Delivery
+from signoff.runs.tool_gate import ToolGate
 from signoff.storage.saver import LooselyLoaded
 from signoff.values import bounded, is_same, to_json
 
@@ -65,6 +67,8 @@ class _Waiting:
     has_failed: bool
     went_inside: bool
     """Whether it has reached the subgraph or `@task` that the questions are from."""
+    first_id: str | None = None
+    """That of its own first question, once it runs."""
     answers: Answers | None = None
     fault: NotAsShown | None = None
     """Kept, since the node's own code may catch it."""
@@ -110,6 +114,20 @@ class Guard:
         given |= {"signoff_decision": told[0]} if len(told) == 1 else {}
         # A node's cached result would stand in for its question, with another thread's answer.
         return given | ({CACHE: None} if self._pending or told else {})
+
+    def callbacks(self) -> list[BaseCallbackHandler]:
+        gated = [item for item in self._pending.values() if item.wire.get("per_call")]
+
+        def check(call_id: str) -> None:
+            # Only in the task that asked: a model may give a subagent's caller the same call id.
+            waiting = _running.get()
+            is_asker = waiting is not None and waiting.first_id in waiting.ids
+            unanswered = waiting.ids - self.delivery.given if waiting and is_asker else set()
+            for item in gated if unanswered else ():
+                if item.interrupt_id in unanswered and call_id in item.call_ids:
+                    raise NotAsShown(NO_LONGER_ASKS.format(item.node))
+
+        return [ToolGate(check)] if gated else []
 
     def watching(self, saver: BaseCheckpointSaver[Any]) -> BaseCheckpointSaver[Any]:
         """A copy of the saver for this run, which shows each checkpoint to the guard first."""
@@ -206,7 +224,7 @@ class Guard:
 
     @contextmanager
     def _resuming(self, task: PregelExecutableTask, waiting: _Waiting) -> Iterator[None]:
-        values = answers_of(task)
+        values, waiting.first_id = answers_of(task), interrupt_id(_namespace(task), 0)
         answers = waiting.answers = Answers(values, [*self._slots(task, waiting)], self._compare)
         decided = waiting.ids & self._decisions.keys()
         for id in decided if is_call(task) else ():

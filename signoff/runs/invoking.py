@@ -44,6 +44,8 @@ class Invoker:
         options: dict[str, Any] = {"context": context, "durability": "sync"}
         runtime = server_runtime(self.store, context, is_run=True)
         config["configurable"] |= guard.configurable() if guard else {}
+        if guard and (callbacks := guard.callbacks()):
+            config["callbacks"] = callbacks
 
         def prepared(made: Graph) -> Graph:
             graph = self._fitted(made)

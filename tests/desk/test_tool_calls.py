@@ -3,7 +3,7 @@
 from typing import Literal
 
 import pytest
-from langchain.agents.middleware import wrap_model_call, wrap_tool_call
+from langchain.agents.middleware import HumanInTheLoopMiddleware, wrap_model_call, wrap_tool_call
 from langgraph.types import interrupt
 from pydantic import BaseModel
 
@@ -285,6 +285,29 @@ def test_answers_to_several_calls_count_as_what_they_are(asked, answers, verdict
     desk, thread = asked(agent([PAY, MAIL]))
     decision = desk.decide(thread.items[0].id, "edit", {"calls": answers}, by="lee")
     assert (decision.verdict, decision.corrected) == (verdict, corrected)
+
+
+@both_modes
+@pytest.mark.parametrize("where", ["agent", "subagent", "on a loop"])
+def test_a_cancelled_call_does_not_run_if_its_gate_no_longer_asks(asked, world, mode, where):
+    @wrap_tool_call
+    async def on_a_loop(request, handler):
+        return await handler(request)
+
+    asks = [True]
+    rule = {"allowed_decisions": ["approve", "reject"], "when": lambda request: bool(asks)}
+    gates = [HumanInTheLoopMiddleware({"pay": rule}, interrupt_mode=mode)]
+    graph = unguarded([PAY], middleware=gates + [on_a_loop] * (where == "on a loop"))
+    desk, thread = asked(delegating(graph) if where == "subagent" else graph)
+    asks.clear()
+
+    thread = settle(desk, thread.items[0], "cancel")
+
+    assert (thread.status, world.effects(), "without asking" in thread.error) == (
+        "failed",
+        [],
+        True,
+    )
 
 
 def test_a_subagents_card_has_its_own_messages(asked):
