@@ -1,5 +1,6 @@
 """What an operator does to a desk's data as a whole. Each erasure is planned, then carried out."""
 
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -22,6 +23,8 @@ class Belongings:
     threads: dict[str, Status]
     decisions: int
     records: list[tuple[Namespace, str]]
+    unsure: list[str]
+    """The path of each record that bears the name and is not known to be theirs."""
 
 
 class Care:
@@ -32,12 +35,15 @@ class Care:
     def health(self) -> Health:
         return Vitals(self._database).health()
 
-    def prunable(self, days: float) -> dict[str, str]:
-        """The threads that finished more than `days` ago, each with its graph."""
+    def prunable(self, days: float, *, others: bool = False) -> dict[str, str]:
+        """The threads that finished more than `days` ago, each with its graph.
+
+        Another program's are left unless asked for: an idle conversation looks finished too.
+        """
         if self._desk._catalog.is_on_server:
             raise InvalidInput("A LangGraph server keeps its own checkpoints: prune them there.")
         self._desk.refresh()
-        found = self._erasing.finished_before(datetime.now(UTC) - timedelta(days=days))
+        found = self._erasing.finished_before(datetime.now(UTC) - timedelta(days=days), others)
         # What ran is read through the graph, so without it the receipts would lose that.
         return {id: graph for id, graph in found if self._desk._catalog.can_load(graph)}
 
@@ -59,28 +65,41 @@ class Care:
     def owners(self) -> list[str]:
         return sorted({*self._erasing.owners(), *records.owners(self._desk.store)})
 
-    def belongings(self, owner: str) -> Belongings:
+    def belongings(self, owner: str, paths: Sequence[str] = ()) -> Belongings:
         check_name(owner, "The owner")
+        for path in paths:
+            if records.OWNER not in path.split("/"):
+                raise InvalidInput(
+                    f"The path {path} does not say where the owner's name stands: "
+                    f"write it as in memories/{records.OWNER}."
+                )
         self._desk.refresh()
+        theirs, unsure = [], []
+        for record in records.naming(self._desk.store, owner):
+            if records.is_theirs(record, owner, paths):
+                theirs.append((record.namespace, record.key))
+            else:
+                unsure.append(records.path_to(record, owner))
         return Belongings(
             threads=dict(self._erasing.threads_of(owner)),
             decisions=self._erasing.count_decisions(owner),
-            records=[(each.namespace, each.key) for each in records.about(self._desk.store, owner)],
+            records=theirs,
+            unsure=unsure,
         )
 
-    def forget(self, owner: str, *, by: str) -> Belongings:
+    def forget(self, owner: str, paths: Sequence[str] = (), *, by: str) -> Belongings:
         """Erases what is the owner's by now. If it is cut short, doing it again finishes it."""
         # Under the owner's lock, no decision can save a record behind it.
         with self._lock("owner", owner):
-            theirs = self.belongings(owner)
+            theirs = self.belongings(owner, paths)
             for thread_id in theirs.threads:
                 with self._lock("thread", thread_id):
                     self._erasing.stop(thread_id)
                     self._home.erase(thread_id)
                     self._erasing.erase(thread_id, owner, by)
             # Anew, since a start takes no owner's lock and may have saved one meanwhile.
-            for record in [*records.about(self._desk.store, owner)]:
-                self._desk.store.delete(record.namespace, record.key)
+            for namespace, key in self.belongings(owner, paths).records:
+                self._desk.store.delete(namespace, key)
         self._database.compact()
         return theirs
 

@@ -1,6 +1,6 @@
 """What graphs saved in the store, and whose it is where the bundled workflows saved it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -13,6 +13,7 @@ Namespace = tuple[str, ...]
 
 CAREER: Namespace = ("career",)
 TODOS = "todos"
+OWNER = "{owner}"
 _PAGE = 500
 
 
@@ -26,11 +27,7 @@ class Holdings:
 
 def namespaces(store: BaseStore) -> Iterator[Namespace]:
     """A namespace that starts with an underscore is a graph's own bookkeeping."""
-    for offset in count(0, _PAGE):
-        page = store.list_namespaces(limit=_PAGE, offset=offset)
-        yield from (namespace for namespace in page if not namespace[0].startswith("_"))
-        if len(page) < _PAGE:
-            return
+    return (namespace for namespace in _every_namespace(store) if not namespace[0].startswith("_"))
 
 
 def within(store: BaseStore, namespace: Namespace) -> Iterator[Record]:
@@ -64,13 +61,40 @@ def holdings(store: BaseStore, owner: str) -> Holdings:
     return Holdings(story.value if story else None, todos)
 
 
-def about(store: BaseStore, owner: str) -> Iterator[Record]:
-    """The owner's records. In others' graphs, those with that name as their key or as a label."""
-    for namespace in [*namespaces(store)]:
+def naming(store: BaseStore, owner: str) -> Iterator[Record]:
+    """The records that may be the owner's. A key of 42 may as well be an invoice's number."""
+    for namespace in [*_every_namespace(store)]:
         for record in within(store, namespace):
             names = [owner_of(record)] if has_owners(namespace) else [*namespace, record.key]
             if owner in names:
                 yield record
+
+
+def is_theirs(record: Record, owner: str, paths: Sequence[str]) -> bool:
+    """A path is how a record's labels and key begin, as `memories/{owner}`. `*` is any one."""
+    names = [*record.namespace, record.key]
+
+    def fits(parts: list[str]) -> bool:
+        return len(parts) <= len(names) and all(
+            name == owner if part == OWNER else part in ("*", name)
+            for part, name in zip(parts, names, strict=False)
+        )
+
+    return owner_of(record) == owner or any(fits(path.split("/")) for path in paths)
+
+
+def path_to(record: Record, owner: str) -> str:
+    """The path that would declare this record the owner's."""
+    names = [*record.namespace, record.key]
+    before = ("*" if "/" in name else name for name in names[: names.index(owner)])
+    return "/".join([*before, OWNER])
+
+
+def _every_namespace(store: BaseStore) -> Iterator[Namespace]:
+    for offset in count(0, _PAGE):
+        yield from (page := store.list_namespaces(limit=_PAGE, offset=offset))
+        if len(page) < _PAGE:
+            return
 
 
 def _todo_owner(namespace: Namespace) -> str | None:

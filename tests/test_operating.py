@@ -17,6 +17,19 @@ def desk(tmp_path):
         yield desk
 
 
+def test_forget_names_the_records_that_it_leaves_and_how_to_erase_them(signoff, desk):
+    desk.store.put(("memories", "kim"), "1", {"likes": "tea"})
+
+    said = signoff("forget", "kim", "--yes")
+    assert "1  --records 'memories/{owner}'" in said
+    assert said.endswith("Left 1 record with that name.\n")
+    assert desk.store.get(("memories", "kim"), "1")
+
+    said = signoff("forget", "kim", "--yes", "--records", "memories/{owner}")
+    assert said.endswith("Erased 0 threads and 1 record.\n")
+    assert desk.store.get(("memories", "kim"), "1") is None
+
+
 def test_prune_and_forget_show_their_plan_and_wait_for_a_yes(signoff, desk):
     user = desk.as_user("lee")
     (done,) = user.threads(status="done")

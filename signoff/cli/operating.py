@@ -1,6 +1,7 @@
 """The commands that look after a database: workers, health, backups and erasure."""
 
 import getpass
+import shlex
 import sys
 import threading
 from collections import Counter
@@ -100,6 +101,9 @@ def prune(
     days: Annotated[
         float, typer.Option(help="Only threads that finished longer ago.", min=0, max=36500)
     ] = 90,
+    others: Annotated[
+        bool, typer.Option("--others", help="Also threads that other programs started.")
+    ] = False,
     yes: Yes = False,
     by: By = None,
     db: Db = None,
@@ -111,8 +115,11 @@ def prune(
     name = check_name(by or getpass.getuser(), "The name in --by")
     with open_desk(chosen(db, graphs, None), workers=0) as desk:
         care = Care(desk)
-        if not (found := care.prunable(days)):
-            return printing.say(f"No thread with checkpoints finished more than {days:g} days ago.")
+        found = care.prunable(days, others=others)
+        if left := len(care.prunable(days, others=True).keys() - found.keys()):
+            printing.say(f"This leaves {counted(left, 'thread')} of other programs: see --others.")
+        if not found:
+            return printing.say(f"No thread to prune finished more than {days:g} days ago.")
         printing.say(f"This removes the checkpoints of {counted(len(found), 'finished thread')}:")
         _tally(found.values())
         printing.say("Their history, receipts and records stay. They cannot be continued.")
@@ -124,6 +131,14 @@ def prune(
 
 def forget(
     owner: Annotated[str, typer.Argument(help="Their name, exactly as it is stored.")],
+    paths: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--records",
+            metavar="PATH",
+            help="Where your graphs keep their records, as memories/{owner}. May be repeated.",
+        ),
+    ] = None,
     yes: Yes = False,
     by: By = None,
     db: Db = None,
@@ -135,7 +150,7 @@ def forget(
     name = check_name(by or getpass.getuser(), "The name in --by")
     with open_desk(chosen(db, graphs, None), workers=0) as desk:
         care = Care(desk)
-        theirs = care.belongings(owner)
+        theirs = care.belongings(owner, paths or ())
         if theirs.threads or theirs.records:
             printing.say(f"This erases, for good, what is stored about {owner}:")
             printing.say(
@@ -146,17 +161,24 @@ def forget(
             printing.say(counted(len(theirs.records), "record"))
             _tally("/".join(namespace) for namespace, _ in theirs.records)
             printing.say("Who decided, how and when stays. Backups and exports are not touched.")
+        elif theirs.unsure:
+            printing.say(f"Nothing is known to be {owner}'s. This only clears what was deleted.")
         elif meant := nearest(owner, care.owners()):
             raise InvalidInput(f"Nothing is stored about {owner}{hint(meant)}")
         else:  # An earlier run may have been cut short before this last step.
             printing.say(f"Nothing is stored about {owner}. This only clears what was deleted.")
+        if theirs.unsure:
+            printing.say("These records bear the name, and stay. If they are theirs, add:")
+            _tally(f"--records {shlex.quote(path)}" for path in theirs.unsure)
         _ask(yes)
-        theirs = care.forget(owner, by=name)
+        theirs = care.forget(owner, paths or (), by=name)
     threads, records = (
         counted(len(theirs.threads), "thread"),
         counted(len(theirs.records), "record"),
     )
     printing.say(f"Erased {threads} and {records}.")
+    if theirs.unsure:
+        printing.say(f"Left {counted(len(theirs.unsure), 'record')} with that name.")
 
 
 def _ask(yes: bool) -> None:

@@ -31,7 +31,7 @@ class Erasing:
     def __init__(self, database: Database) -> None:
         self._read, self._write = database.read, database.write
 
-    def finished_before(self, moment: datetime) -> list[tuple[str, str]]:
+    def finished_before(self, moment: datetime, others: bool) -> list[tuple[str, str]]:
         """The threads that still have checkpoints, each with its graph."""
         query = select(*threads.c["id", "graph"]).where(
             threads.c.status.in_(FINISHED),
@@ -39,6 +39,9 @@ class Erasing:
             threads.c.mark != marks.NO_CHECKPOINTS,
             threads.c.graph != UNASSIGNED,  # With no graph to read it, one only looks finished.
         )
+        if not others:
+            submitted = select(events.c.thread_id).where(events.c.kind == "submitted")
+            query = query.where(threads.c.id.in_(submitted))
         with self._read() as connection:
             return [(id, graph) for id, graph in connection.execute(query)]
 

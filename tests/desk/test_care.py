@@ -8,7 +8,7 @@ import psycopg
 import pytest
 from langgraph.types import interrupt
 
-from signoff import Desk
+from signoff import Desk, InvalidInput
 from signoff.care import Care
 from signoff.storage.backups import back_up
 from tests import flows, postgres
@@ -110,6 +110,41 @@ def test_prune_spares_a_thread_that_its_program_has_taken_up_again(desk, start, 
 
 
 @both_databases
+def test_prune_takes_another_programs_thread_only_when_told_to(desk, outside):
+    graph, config = outside("chain", "theirs")
+    graph.invoke({}, config)
+    desk.refresh()
+    assert answer(desk, desk.thread("theirs"))[1].status == "done"
+
+    assert Care(desk).prunable(days=0) == {}
+    assert Care(desk).prunable(days=0, others=True) == {"theirs": "chain"}
+
+
+@both_databases
+def test_forget_erases_only_records_that_are_known_to_be_the_owners(desk):
+    theirs = ["_cache/42/a", "career/42", "memories/42/a", "memories/42/old/a", "teams/red/42"]
+    others = ["career/7", "invoices/42", "memories/420/a", "memories/7/42"]
+    records = {path: (tuple(path.split("/")[:-1]), path.split("/")[-1]) for path in theirs + others}
+    for record in records.values():
+        desk.store.put(*record, {"some": "thing"})
+    care = Care(desk)
+
+    def left():
+        return [path for path, record in records.items() if desk.store.get(*record)]
+
+    with pytest.raises(InvalidInput, match="where the owner's name stands"):
+        care.forget("42", ["memories"], by="lee")
+    assert left() == theirs + others
+
+    care.forget("42", by="lee")
+    assert left() == [path for path in theirs + others if path != "career/42"]
+
+    erased = care.forget("42", ["_cache/{owner}", "memories/{owner}", "teams/*/{owner}"], by="lee")
+    assert left() == others
+    assert sorted(erased.unsure) == ["invoices/{owner}", "memories/7/{owner}"]
+
+
+@both_databases
 def test_after_forget_the_owners_text_is_nowhere_in_the_files(request, db, side):
     secrets = ["Zuleika", "Quuxlang", "xylophone", "Plughcademy", "my private reason", "half typed"]
     with Desk.open(db) as desk:
@@ -139,7 +174,7 @@ def test_after_forget_the_owners_text_is_nowhere_in_the_files(request, db, side)
         )
         assert all(secret.encode() in stored_bytes(request, db, side) for secret in secrets)
 
-        erased = Care(desk).forget("Zuleika", by="kim")
+        erased = Care(desk).forget("Zuleika", ["{owner}"], by="kim")
         user.save_draft(waiting, {"words": secrets[5]})  # from a page that is still open
         desk.refresh()
 
@@ -172,7 +207,8 @@ def test_forget_waits_for_a_running_job_and_erases_what_it_saved(open_desk, star
     assert entered.wait(30)
     threading.Timer(0.3, release.set).start()
 
-    assert Care(desk).forget("kim", by="lee").records == [(("notes", "kim"), "1")]
+    erased = Care(desk).forget("kim", ["notes/{owner}"], by="lee")
+    assert erased.records == [(("notes", "kim"), "1")]
     assert desk.store.search(("notes",)) == []
 
 
