@@ -267,6 +267,13 @@ configs = Table(
     Column("at", Moment, nullable=False),
 )
 
+logouts = Table(
+    "signoff_logouts",
+    metadata,
+    Column("login", Text, primary_key=True),  # a hash, which names nobody
+    Column("at", Moment, primary_key=True),
+)
+
 mirror = Table(
     "signoff_mirror",
     metadata,

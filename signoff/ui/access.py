@@ -16,6 +16,7 @@ from signoff.errors import SignoffError
 from signoff.samples import add_samples
 from signoff.sandboxes import Place, Sandboxes
 from signoff.settings import Settings, load
+from signoff.storage.logouts import Logouts
 from signoff.ui import identity, links
 from signoff.ui.identity import Identity
 
@@ -61,11 +62,20 @@ def admit() -> Served | Place:
         _check_open_access(settings)
     elif _served and not _served.has_login:  # It was added meanwhile, and is as hard to lose.
         _served = replace(_served, has_login=True)
-    visitor = identity.identify(login) if login else None
     if (served := _served) is None:
+        if login:  # A stranger's visit opens nothing.
+            identity.identify(login, None)
         with st.spinner("Opening the inbox…"):
             served = open_desk(settings, has_login=login is not None)
-    return replace(served, visitor=visitor)
+    return replace(served, visitor=identity.identify(login, _logouts()) if login else None)
+
+
+def log_out() -> None:
+    identity.log_out(_logouts())
+
+
+def _logouts() -> Logouts | None:
+    return Logouts(_served.desk._database) if _served else None
 
 
 def _check_open_access(settings: Settings) -> None:

@@ -6,7 +6,7 @@ import streamlit as st
 
 from signoff.items import Person
 from signoff.login import Login, verified_email
-from signoff.ui import identity, text
+from signoff.ui import access, text
 from signoff.ui.identity import Stranger
 
 # A login ends at the Inbox. The tab itself keeps the link that it came by, so that two tabs do not
@@ -59,4 +59,4 @@ def _unlisted(person: Person) -> None:
         lead = "Your e-mail address is not verified."
         text.notice("warn", lead, f"{claims['email']} counts once your provider has confirmed it.")
     text.muted("Ask whoever runs this inbox to give you a role, or use another account.")
-    st.button("Log out", icon=":material/logout:", width="stretch", on_click=identity.log_out)
+    st.button("Log out", icon=":material/logout:", width="stretch", on_click=access.log_out)

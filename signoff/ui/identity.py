@@ -1,22 +1,22 @@
 """Who has logged in at this tab, by the secrets as they are now."""
 
-import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import Any
 
 import streamlit as st
 from streamlit.errors import StreamlitSecretNotFoundError
 
-from signoff.errors import InvalidInput, SignoffError
+from signoff.errors import InvalidInput, SignoffError, StorageError
 from signoff.items import Person
 from signoff.login import Claims, Login
 from signoff.settings import Settings
-
-COOKIE_SECONDS = 30 * 24 * 3600
+from signoff.storage.logouts import Logouts
 
 _last_read: tuple[dict[str, Any], Settings, Login | None] | None = None
-_logged_out: dict[str, float] = {}
+_logged_out: set[str] = set()
 """Streamlit logs out one tab. The browser's other tabs keep the claims that they opened with."""
 
 
@@ -54,9 +54,9 @@ def login_for(settings: Settings) -> Login | None:
     return last[2]
 
 
-def identify(login: Login) -> Identity:
+def identify(login: Login, logouts: Logouts | None) -> Identity:
     claims = st.user.to_dict()
-    person = _person(login, claims)
+    person = _person(login, claims, logouts)
     if person is None or person.role is None:
         raise Stranger(login, person)
 
@@ -65,23 +65,27 @@ def identify(login: Login) -> Identity:
             now = login_for(login.settings)
         except SignoffError:
             return False
-        return now is not None and _person(now, claims) == person
+        return now is not None and _person(now, claims, logouts) == person
 
     return Identity(person, holds)
 
 
-def log_out() -> None:
-    now = time.time()
-    for key, at in list(_logged_out.items()):
-        if now - at > COOKIE_SECONDS:
-            _logged_out.pop(key, None)
-    _logged_out[_login_id(st.user.to_dict())] = now
+def log_out(logouts: Logouts | None) -> None:
+    _logged_out.add(login_id := _login_id(st.user.to_dict()))
+    with suppress(StorageError):  # The cookie must go in any case.
+        if logouts:
+            logouts.add(login_id)
     st.logout()
 
 
-def _person(login: Login, claims: Claims) -> Person | None:
-    return None if _login_id(claims) in _logged_out else login.person(claims)
+def _person(login: Login, claims: Claims, logouts: Logouts | None) -> Person | None:
+    person, login_id = login.person(claims), _login_id(claims)
+    # While the database is away nothing can be read or decided, and a page keeps what was typed.
+    with suppress(StorageError):
+        if person and logouts and logouts.has(login_id):
+            _logged_out.add(login_id)
+    return None if login_id in _logged_out else person
 
 
 def _login_id(claims: Claims) -> str:
-    return repr([claims.get(name) for name in ("sub", "iat", "nonce")])
+    return sha256(repr([claims.get(name) for name in ("sub", "iat", "nonce")]).encode()).hexdigest()

@@ -11,7 +11,7 @@ import streamlit as st
 
 from signoff.items import Person
 from signoff.sandboxes import Place
-from signoff.ui import identity, text, together, visit
+from signoff.ui import access, text, together, visit
 
 KEY = "signoff_name"
 VISITOR = "Visitor"
@@ -32,7 +32,7 @@ def account(person: Person) -> None:
 
 def _log_out() -> None:
     together.let_go(visit.current())
-    identity.log_out()
+    access.log_out()
 
 
 def name_box(place: Place | None) -> None:

@@ -258,6 +258,24 @@ def test_open_pages_stop_at_a_logout_or_a_lost_role(visit, desk, server, provide
     expect(dropped.get_by_text("Rust on Udemy")).to_have_count(0)
 
 
+def test_a_logout_holds_for_a_copy_of_the_cookie_after_a_restart(browser, tmp_path, provider):
+    with with_login(signoff_serve(tmp_path), tmp_path, provider) as server:
+        with browser.new_context(base_url=server.url) as context:
+            page = context.new_page()
+            page.goto("/")
+            log_in(page, "reviewer")
+            copy = context.cookies()
+            button(page, "Log out").click()
+            expect(button(page, "Log out")).to_have_count(0)
+        server.kill()
+        server.start()
+        with browser.new_context(base_url=server.url) as context:
+            context.add_cookies(copy)
+            page = context.new_page()
+            page.goto("/")
+            expect(heading(page)).to_have_text(LOG_IN)
+
+
 def test_login_under_streamlit_run_leads_from_another_name_to_the_link(visit, tmp_path, provider):
     with Desk.open(tmp_path / "signoff.db") as desk:
         plan(desk)

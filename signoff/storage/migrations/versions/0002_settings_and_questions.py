@@ -1,4 +1,4 @@
-"""Where a thread's settings come from, each question's identity, and the stored signoff.toml."""
+"""Where a thread's settings come from, each question's identity, signoff.toml and logouts."""
 
 from alembic.operations import Operations
 from sqlalchemy import Column, DateTime, Integer, Text
@@ -57,4 +57,9 @@ def upgrade(op: Operations) -> None:
         Column("content", Text, nullable=False),
         Column("by", Text, nullable=False),
         Column("at", DateTime, nullable=False),
+    )
+    op.create_table(
+        "signoff_logouts",
+        Column("login", Text, primary_key=True),
+        Column("at", DateTime, primary_key=True),
     )
