@@ -85,13 +85,13 @@ class _Run:
         """An answer that the graph has kept is never sent again: the next question would get it."""
         engine, lead = self._engine, self._jobs[0]
         decisions = [(job, job.decision) for job in self._jobs if job.decision]
-        lead_id = decisions[0][1].id
+        run_ids = {decisions[0][1].id, *filter(None, [lead.sent_with])}
         has_run = went_on = repeated = False
         if lead.again:
             attempt.note_completed(now.completed)
-            has_run = engine.has_run(self.origin, lead_id)
+            has_run = any(engine.has_run(self.origin, id) for id in run_ids)
             steps = {decision.item.checkpoint_id for _, decision in decisions}
-            if now.checkpoint_id in steps or now.decision_id == lead_id:
+            if now.checkpoint_id in steps or now.decision_id in run_ids:
                 went_on, repeated = True, self._go_on(now)
                 now = engine.read(self.origin)
         elif not lead.thread.indexed and now.trouble:

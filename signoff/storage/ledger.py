@@ -245,6 +245,7 @@ def _to_job(row: Any, thread: StoredThread, decision: Any) -> Job:
         input=row.input,
         decision=to_decision(decision) if decision else None,
         resume=decision.resume if decision else None,
+        sent_with=decision.sent_with if decision else None,
     )
 
 

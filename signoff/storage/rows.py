@@ -135,6 +135,8 @@ class Job:
     input: bytes | None
     decision: Decision | None
     resume: Any
+    sent_with: str | None
+    """The decision whose id the checkpoints of its last try carry, if not its own."""
 
     @property
     def again(self) -> bool:

@@ -52,7 +52,11 @@ class Stopping:
             done = [
                 job for job in begun if completed and _interrupt_id(connection, job) in completed
             ]
+            first = min(begun, key=lambda job: job.id)
             for job in begun:
+                # The run may still finish its step, under an id whose job Retry no longer has.
+                if job is not first:
+                    work.settle(connection, job.decision_id, sent_with=first.decision_id)
                 if job in done and len(done) < len(begun):
                     connection.execute(work.DROP_JOB, {"job": job.id})
                     work.conclude(connection, thread_id, BESIDE_A_FAILURE, job.by, job.decision_id)
@@ -63,7 +67,7 @@ class Stopping:
             work.hold(connection, thread_id, STOPPED)
             index.drop_items(connection, thread_id)
             index.set_thread(connection, thread_id, status="failed")
-        return str(min(begun, key=lambda job: job.id).token)
+        return str(first.token)
 
     def is_stopped(self, job: Job) -> bool:
         with self._read() as connection:

@@ -165,6 +165,45 @@ def test_a_stop_fails_only_the_answers_whose_tasks_had_not_finished(open_desk, s
     assert [e.decision_id for e in desk.history(thread.id) if e.kind == "repeated"] == ids[1:]
 
 
+def test_an_answer_whose_step_ends_during_a_stop_is_not_called_stale(open_desk, start, monkeypatch):
+    slow, last, entered = threading.Event(), threading.Event(), threading.Event()
+
+    def ask(state):
+        interrupt({"n": (n := state["amount"])})
+        if n == 1:
+            slow.wait(60)
+        return {"answers": [n]}
+
+    def after(state):
+        entered.set()
+        last.wait(60)
+        return {"answers": ["after"]}
+
+    graphs = fan_out(ask, 2, after)
+    with open_desk(graphs) as desk:
+        thread = start(desk, "g")
+    with open_desk(graphs, workers=0) as clerk:
+        items = sorted(thread.items, key=lambda item: item.data["n"])
+        ids = [clerk.decide(item.id, "reply", True, by="lee").id for item in items]
+    desk = open_desk(graphs)
+    user, stop = desk.as_user("kim"), desk._stopping.stop
+    eventually(lambda: desk.thread(thread.id).values["answers"] == [0])
+
+    def stop_late(*args):
+        slow.set()
+        assert entered.wait(60)
+        return stop(*args)
+
+    monkeypatch.setattr(desk._stopping, "stop", stop_late)
+    desk.stop(thread.id, by="kim")
+    last.set()
+    eventually(lambda: user.position(thread.id).retry_runs)
+    desk.retry(thread.id, by="kim")
+
+    assert desk.wait(thread.id).values["answers"] == [0, 1, "after"]
+    assert [user.decision(id).state for id in ids] == ["done", "done"]
+
+
 def reviewing(state):
     review({"n": state["amount"], "memo": "a"})
 
