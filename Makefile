@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL ?= $(BIN)/python -m pip install --quiet
 
-.PHONY: run test lint bench accuracy soak
+.PHONY: run test test-lowest lint bench accuracy soak
 
 run: .venv/.run  ## Open the inbox, with sample threads
 	$(BIN)/signoff serve --samples $(ARGS)
@@ -12,6 +12,15 @@ test: .venv/.dev  ## Run every test, in a real browser too
 	@$(BIN)/python -m tests.postgres
 	@$(BIN)/python -m compileall -q signoff graphs tests  # or each of many processes might do it anew
 	$(BIN)/pytest --numprocesses=4 --dist=loadfile $(ARGS)
+
+# The desk's contract, the formats, the guard and one page. Add others with ARGS.
+LOWEST_TESTS := tests/test_lowest.py tests/test_formats.py tests/usage tests/desk/test_contract.py \
+	tests/desk/test_changed_questions.py tests/desk/test_inside_a_node.py \
+	tests/desk/test_same_question_twice.py tests/desk/test_together.py tests/desk/test_what_runs.py \
+	tests/browser/test_review.py::test_edit_and_reply_stay_with_the_thread
+
+test-lowest: .venv-lowest/.made  ## Run the core tests on the oldest versions that Signoff accepts
+	.venv-lowest/bin/pytest --numprocesses=2 --dist=loadfile -k "not server" $(LOWEST_TESTS) $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -35,4 +44,10 @@ soak: .venv/.dev  ## 10,000 decisions on Postgres, under random kills
 
 .venv/.dev: .venv/.run requirements-dev.txt
 	$(INSTALL) --requirement requirements-dev.txt
+	@touch $@
+
+.venv-lowest/.made: .venv/.dev requirements-lowest.txt
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-lowest
+	$(BIN)/uv pip install --quiet --python .venv-lowest --resolution lowest-direct \
+		--requirement pyproject.toml --extra postgres --requirement requirements-lowest.txt
 	@touch $@

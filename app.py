@@ -31,7 +31,8 @@ def inbox(user: UserDesk, graph: str | None, search: str | None) -> None:
         offset = listing.pager(waiting)
         items = user.waiting(graph=graph, search=search, limit=listing.PAGE_SIZE, offset=offset)
         with rows:
-            listing.item_rows(items, user.holders(), selectable=user.may("reviewer"))
+            titles = user.given_titles()
+            listing.item_rows(items, user.holders(), titles, selectable=user.may("reviewer"))
     elif graph or search:
         text.empty("Nothing matches", "Try other words, or another workflow.")
     else:

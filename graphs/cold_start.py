@@ -78,7 +78,7 @@ def read_jobs(state: State, runtime: Runtime[Context]) -> State:
     for draft in drafts.values():
         story = cards.with_chapter(story, draft["data"])
     saved = Story.load(case)
-    story, renamed = merged(story, Story([], []), saved)
+    story, renamed = merged(story, Story([], []), saved, case.today)
     jobs = [renamed.get(id, id) for id in drafts]
     return {
         "findings": {renamed.get(id, id): findings[id] for id in drafts if id in findings},
@@ -112,7 +112,7 @@ def assemble(state: State, runtime: Runtime[Context]) -> State:
     case, old = Case.of(state, runtime, {}), Story(**state["before"])
     saved = Story.load(case)
     apart = {*state["jobs"], *(trail["trail_id"] for trail in old.trails)}
-    story, renamed = merged(Story(**state["story"]), old, saved, apart)
+    story, renamed = merged(Story(**state["story"]), old, saved, case.today, apart)
     data = asdict(story)
     draft = cards.story_clerk(data, saved).draft(replace(case, data=data))
     draft["notice"] = None if saved == old else STORED_CHANGED

@@ -5,15 +5,20 @@ from signoff.kit import Case, review_graph
 from .career import job_rules
 from .career.records import Job, Record, job_name, new_id
 from .career.story import Story, whose
-from .career.twins import SAME_JOB, twins
+from .career.twins import RETITLED_JOB, SAME_JOB, twins
 
 
 def same_job(case: Case) -> Record | None:
-    return twins([case.data], Story.load(case).contexts, SAME_JOB)[0]
+    story = Story.load(case)
+    # On a card that already shows a merge, a new title corrects the saved one.
+    shown = story.job(case.data["context_id"])
+    if shown and RETITLED_JOB(case.data, shown):
+        return shown
+    return twins([case.data], story.contexts, SAME_JOB)[0]
 
 
 def save(job: Job, case: Case) -> str:
-    Story.load(case).with_job(case.data).save(case)
+    Story.load(case).with_job(case.data, case.today).save(case)
     return f"Saved {job_name(case.data)} to {whose(case)} career."
 
 

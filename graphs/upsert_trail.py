@@ -12,7 +12,7 @@ def normalise(case: Case) -> Record:
     story = Story.load(case)
     if story.trail(case.data["trail_id"]):  # Saved already, by a run that lost its checkpoint.
         return {}
-    job = story.current_context
+    job = story.latest_job(case.today)
     return trail_rules.normalise(case) | {"from_context_id": job["context_id"] if job else None}
 
 

@@ -13,7 +13,16 @@ with shell.page("Graphs") as user:
             text.notice("bad", f"{broken.title}:", broken.error)
     loaded = {workflow.name: workflow for workflow in user.workflows() if not workflow.error}
     if loaded:
-        name = st.selectbox("Graph", loaded, key="graph", bind="query-params", width=320)
+        titles = user.given_titles()
+        labels = {name: f"{titles[name]} ({name})" if name in titles else name for name in loaded}
+        name = st.selectbox(
+            "Graph",
+            loaded,
+            format_func=labels.__getitem__,
+            key="graph",
+            bind="query-params",
+            width=320,
+        )
         graph.draw(user, loaded[name])
     else:
         text.empty("No graph is loaded", "List your graphs in langgraph.json.")

@@ -5,7 +5,7 @@ import re
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import (
@@ -24,13 +24,16 @@ from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError,
 
 from signoff.config import Config, GraphConfig
 from signoff.errors import InvalidInput, NotFound, describe
+from signoff.introspection import graphs_in, parts_of
 from signoff.items import Diagram, StateField, Workflow
+from signoff.langgraph_versions import mismatch
 from signoff.loading import Project
 from signoff.makers import Graph, Maker
 from signoff.manifest import Listing, read_manifest
 from signoff.persistence import Declared, ProjectPersistence, persistence_of
 from signoff.site import SITE
 from signoff.spelling import hint, nearest
+from signoff.usage import GraphCode
 from signoff.values import humanize, one_line
 
 __all__ = ["Catalog", "Entry", "Graph", "GraphSource", "fields_of", "is_server"]
@@ -55,7 +58,7 @@ def fields_of(schema: dict[str, Any] | None) -> dict[str, Any]:
 @dataclass
 class Entry:
     name: str
-    title: str
+    own_title: str
     find: Callable[[], Any]
     description: str | None = None
     examples: list[str] = field(default_factory=list)
@@ -67,6 +70,12 @@ class Entry:
     def __post_init__(self) -> None:
         self._loading = threading.Lock()
         self._loaded: Maker | str | None = None
+        self.config = GraphConfig()
+        """What the signoff.toml in force says of it."""
+
+    @property
+    def title(self) -> str:
+        return self.config.title or self.own_title
 
     @property
     def error(self) -> str | None:
@@ -76,7 +85,7 @@ class Entry:
                 try:
                     self._loaded = Maker(self.find(), self.declared())
                 except (Exception, SystemExit) as error:
-                    cause = one_line(describe(error), 300)
+                    cause = mismatch(error) or one_line(describe(error), 300)
                     self._loaded = f"The graph {self.name!r} could not be loaded ({cause})."
         return self.known_error
 
@@ -100,6 +109,16 @@ class Entry:
     @property
     def graph(self) -> Graph:
         return self.maker.shape
+
+    @cached_property
+    def code(self) -> GraphCode | None:
+        """What its source tells of its questions."""
+        return GraphCode(self.graph) if self.has_code and not self.error else None
+
+    @cached_property
+    def node_names(self) -> list[str] | None:
+        """Also those inside its subgraphs. None if they cannot be known."""
+        return self.code.nodes if self.code else None
 
     @cached_property
     def takes_text(self) -> bool:
@@ -140,6 +159,7 @@ class Entry:
 
     def check_config(self, config: GraphConfig) -> None:
         """Refuses what signoff.toml says of this graph, if the graph has no such fields."""
+        self._check_state_names(config)
         if (not config.callers_may_set and config.context is None) or self.error:
             return
         in_context = [f"context.{name}" for name in self.context_fields]
@@ -170,6 +190,25 @@ class Entry:
         except InvalidInput as error:
             said = str(error).removeprefix("The context")
             raise InvalidInput(f"The context that is set for {self.name!r}{said}") from None
+
+    def _check_state_names(self, config: GraphConfig) -> None:
+        paths = [*(("subject", path) for path in config.subject), ("owner", config.owner or "")]
+        named = [(key, path.split(".")[1]) for key, path in paths if path.startswith("state.")]
+        for key, name in [*named, *(("show", name) for name in config.show)]:
+            known = self._state_names(with_subgraphs=key != "owner")
+            if known is not None and name not in known:
+                raise InvalidInput(
+                    f"`{key}` names {name!r}, which is no state field of the graph {self.name!r}"
+                    + hint(nearest(name, known))
+                )
+
+    def _state_names(self, *, with_subgraphs: bool) -> list[str] | None:
+        """None if they cannot be known."""
+        if self.error:
+            return None
+        inner = graphs_in(parts_of(self.graph)) if with_subgraphs else []
+        builders = (getattr(graph, "builder", None) for graph in [self.graph, *inner])
+        return [name for builder in builders if builder for name in builder.channels]
 
     def _check_set_context(self, context: dict[str, Any]) -> None:
         self.check_context(context)
@@ -247,8 +286,7 @@ class Catalog:
     def __init__(self, source: GraphSource) -> None:
         self.store_index: dict[str, Any] | None = None
         """How the store embeds records for search, if the project says so."""
-        self.config = Config()
-        """The signoff.toml that is in force. Another may replace it at any time."""
+        self._config = Config()
         self.left_to_others: frozenset[str] = frozenset()
         """The graphs whose `resume_with` this process lacks, and whose jobs it does not take."""
         self.project: Project | None = None
@@ -260,10 +298,21 @@ class Catalog:
             )
         elif isinstance(source, str | os.PathLike | None):
             entries = self._listed(Path(source or SITE / "langgraph.json").expanduser().resolve())
-            entries += [] if source else [_SAMPLE_GRAPH]
+            entries += [] if source else [replace(_SAMPLE_GRAPH)]
         else:
             raise InvalidInput("`graphs` must be a path, or a mapping of names to graphs.")
         self._entries = {entry.name: entry for entry in entries}
+
+    @property
+    def config(self) -> Config:
+        """The signoff.toml that is in force. Another may replace it at any time."""
+        return self._config
+
+    @config.setter
+    def config(self, config: Config) -> None:
+        self._config = config
+        for entry in self:
+            entry.config = config.of(entry.name)
 
     def __iter__(self) -> Iterator[Entry]:
         return iter(self._entries.values())
@@ -276,6 +325,9 @@ class Catalog:
 
     def can_load(self, name: str) -> bool:
         return name in self._entries and self._entries[name].error is None
+
+    def code_of(self, name: str) -> GraphCode | None:
+        return self._entries[name].code if name in self._entries else None
 
     def _listed(self, path: Path) -> list[Entry]:
         manifest = read_manifest(path / "langgraph.json" if path.is_dir() else path)

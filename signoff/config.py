@@ -4,10 +4,12 @@ import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, ValidationError
+from pydantic_core import PydanticCustomError
 
+from signoff.declarations import Declaration
 from signoff.errors import InvalidInput
 from signoff.spelling import hint, nearest
 
@@ -16,9 +18,36 @@ FILE_NAME = "signoff.toml"
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
 
 
+def _path_in(*roots: str) -> AfterValidator:
+    def check(path: str) -> str:
+        root, *steps = path.split(".")
+        if root in roots and steps and all(s and s == s.strip() and "[" not in s for s in steps):
+            return path
+        forms = " or ".join(f'"{each}.NAME"' for each in roots)
+        raise PydanticCustomError(
+            "path", "the path {path} should read " + forms, {"path": repr(path)}
+        )
+
+    return AfterValidator(check)
+
+
+def _one_line(title: str) -> str:
+    if not title.strip() or len(title) > 100 or title.splitlines() != [title]:
+        raise PydanticCustomError("title", "it should be one line of 1 to 100 characters")
+    return title
+
+
 class GraphConfig(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
 
+    title: Annotated[str, AfterValidator(_one_line)] | None = None
+    """What people call the graph."""
+    subject: list[Annotated[str, _path_in("data", "state")]] = []
+    """What tells its items apart: paths such as "data.order" or "state.topic"."""
+    owner: Annotated[str, _path_in("configurable", "state", "metadata")] | None = None
+    """Whose thread it is: "configurable.NAME", "state.NAME" or "metadata.NAME"."""
+    show: list[str] = []
+    """The state fields to show beside every question."""
     context: dict[str, JsonValue] | None = None
     """For other programs' threads, whose own is lost. An empty one confirms the defaults."""
     resume_with: str | None = Field(default=None, pattern=r"^.+:\w+$")
@@ -29,6 +58,8 @@ class GraphConfig(BaseModel):
     """For one job, where the graph has no limit of its own."""
     callers_may_set: list[str] | None = None
     """Over MCP: state fields, "owner" and "context.NAME"."""
+    questions: dict[str, Declaration] = {}
+    """By the node that asks, the answers to its plain question."""
 
 
 _DEFAULTS = GraphConfig()
@@ -75,7 +106,8 @@ def _validated(content: Mapping[str, Any], name: str) -> Config:
         fault = error.errors()[0]
     place = [str(part) for part in fault["loc"]]
     if fault["type"] == "extra_forbidden":
-        known = (GraphConfig if len(place) > 1 else Config).model_fields
+        table = Declaration if len(place) > 3 else GraphConfig if len(place) > 1 else Config
+        known = table.model_fields
         meant = nearest(place[-1], known)
         raise InvalidInput(f"{name} has an unknown key, {'.'.join(place)}{hint(meant)}")
     why = fault["msg"][0].lower() + fault["msg"][1:]

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from signoff import config
+from signoff import config, declaring
 from signoff.catalog import Catalog
 from signoff.config import Config, ConfigSource
 from signoff.errors import InvalidInput, NotFound, Unavailable, describe
@@ -31,7 +31,10 @@ class OwnConfig:
         """By their names in `resume_with`. Code is never taken from the database."""
         for name, graph in self.content.graphs.items() if self.content else ():
             try:
-                catalog[name].check_config(graph)
+                entry = catalog[name]
+                entry.check_config(graph)
+                for node, declaration in graph.questions.items():
+                    declaring.check(name, node, declaration, entry.node_names, entry.code)
             except NotFound as error:
                 raise InvalidInput(f"The config is not valid: t{str(error)[1:]}") from None
             except Unavailable:  # A desk opens without its server.

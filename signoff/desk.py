@@ -11,12 +11,23 @@ from uuid import uuid4
 
 from langgraph.store.base import BaseStore
 
-from signoff import formats, server
+from signoff import declaring, formats, server, subjects
 from signoff.catalog import Catalog, GraphSource, is_server
 from signoff.config import ConfigSource
 from signoff.configuring import ConfigInForce, OwnConfig
 from signoff.errors import Conflict, InvalidAnswer, InvalidInput, NotFound, Unavailable
-from signoff.items import Action, Decision, Event, Item, Person, Position, Thread, VerifiedName
+from signoff.formats import declared
+from signoff.items import (
+    Action,
+    Decision,
+    Event,
+    Item,
+    Person,
+    Position,
+    Thread,
+    Verdict,
+    VerifiedName,
+)
 from signoff.limits import MAX_DELAY, check_json, check_name, check_page
 from signoff.reviews import corrections
 from signoff.rights import Terms
@@ -35,6 +46,7 @@ from signoff.storage.rows import StoredThread
 from signoff.storage.sightings import Sightings
 from signoff.storage.stopping import Stopping
 from signoff.submission import prepare
+from signoff.usage import refusals
 from signoff.values import one_line
 
 if TYPE_CHECKING:
@@ -42,6 +54,8 @@ if TYPE_CHECKING:
 
 # How long `stop` waits for a worker to give up its locks. A frozen one does so when it wakes.
 STOP_SECONDS = 5.0
+# The items on each side of a page that its rows are also told apart from.
+NEIGHBOURS = 3
 
 log = logging.getLogger("signoff")
 
@@ -148,7 +162,8 @@ class Desk:
         """The desk as a page may use it: in this person's name, in their role, on these `Terms`."""
         from signoff.user_desk import UserDesk
 
-        who = Person(person) if isinstance(person, str) else person
+        # A bare name comes from code that has opened the database, and so may do everything.
+        who = Person(person, role="admin") if isinstance(person, str) else person
         return UserDesk(self, who, Terms(**terms))
 
     def submit(
@@ -193,11 +208,16 @@ class Desk:
         limit: int = 50,
         offset: int = 0,
     ) -> list[Item]:
-        """Undecided items, oldest first. `search` keeps those that hold all of its words."""
+        """Undecided items, oldest first. `search` keeps those that hold all of its words.
+
+        Where items have one title, their subjects are reworded to show what differs.
+        """
         check_page(search, limit, offset)
         if graph is not None:
             check_name(graph, "The graph's name")
-        found = self._queries.waiting(graph, search, limit, offset)
+        before = min(offset, NEIGHBOURS)
+        around = self._queries.waiting(graph, search, before + limit + NEIGHBOURS, offset - before)
+        found = subjects.told_apart(around)[before : before + limit]
         if graph is not None and not found:
             self._catalog[graph]  # A misspelt name must not look like an empty inbox.
         return found
@@ -224,8 +244,10 @@ class Desk:
             raise InvalidInput(f"The delay must be from 0 to {MAX_DELAY:,} seconds.")
         item = self._item(item_id)
         note = note if not isinstance(note, str) or note.strip() else None
-        resume = formats.answer(item, action, value, note)
+        resume, verdict = self._answer(item, action, value, note, by)
         value, now = None if value is ... else value, datetime.now(UTC)
+        if item.format == declared.NAME:
+            value = declared.changes(item, value)
         decision = Decision(
             id=str(uuid4()),
             item_id=item.id,
@@ -237,7 +259,7 @@ class Desk:
             verified=isinstance(by, VerifiedName),
             at=now,
             due_at=now + timedelta(seconds=delay),
-            verdict=formats.verdict(item, action, value),
+            verdict=verdict,
             corrected=corrections(item, action, value),
             allowed=_allowed(item, allow),
             state="stored",
@@ -335,6 +357,18 @@ class Desk:
     def history(self, thread_id: str) -> list[Event]:
         """Who did what, when, and what came of it, oldest first."""
         return self._queries.history(self._stored(thread_id).origin.id)
+
+    def _answer(
+        self, item: Item, action: Action, value: Any, note: str | None, by: str
+    ) -> tuple[Any, Verdict]:
+        """The resume value for a decision, and what that amounts to."""
+        resume = formats.answer(item, action, value, note, str(by))
+        if item.format == declared.NAME and action == "cancel":
+            declaring.check_cancel(item, resume, self._catalog.code_of(item.graph))
+        read = refusals.verdict(item, resume, self._catalog.code_of)
+        if read and action == "reply":
+            return resume, read
+        return resume, formats.verdict(item, action, None if value is ... else value)
 
     def _current(self, thread_id: str) -> tuple[StoredThread, list[Item]]:
         """The thread and its items, indexed anew if another program has changed it."""

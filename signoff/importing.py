@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from signoff import documents, sheets
+from signoff.cells import BadCell, Cells
 from signoff.errors import InvalidInput
 from signoff.items import Workflow
 from signoff.limits import check_json, check_name, check_text
@@ -24,6 +25,7 @@ class Options:
     owner: str | None = None
     owner_column: str | None = None
     encoding: str | None = None
+    sheet: str | None = None
 
     def __post_init__(self) -> None:
         if self.owner is not None and self.owner_column is not None:
@@ -98,7 +100,7 @@ def _entries(
         raise InvalidInput(f"{name} is of no kind that can be imported ({', '.join(SUFFIXES)}).")
     documents.check_size(name, content)
     if suffix in LINES_SUFFIXES:
-        lines = documents.decode(name, content, options.encoding).split("\n")
+        lines = documents.decode(name, content, options.encoding).split("\n", sheets.MAX_ROWS + 1)
         if len(lines) > sheets.MAX_ROWS + 1:
             raise InvalidInput(f"{name} has more than the limit of {sheets.MAX_ROWS:,} rows.")
         for number, line in enumerate(lines, 1):
@@ -115,20 +117,30 @@ def _entries(
 
 
 def _from_sheet(name: str, content: bytes, options: Options) -> Iterator[tuple[str, Found]]:
-    sheet = sheets.read_sheet(name, content, options.columns, options.encoding)
-    width = len(sheet.header)
+    sheet = sheets.read_sheet(name, content, options.columns, options.encoding, options.sheet)
+    delimited = documents.suffix_of(name) != "xlsx"
     text_at = _position(sheet.header, options.columns, name)
-    owner_at = _position(sheet.header, [options.owner_column], name) if options.owner_column else 0
+    owner_at = None
+    if options.owner_column:
+        owner_at = _position(sheet.header, [options.owner_column], name)
     for number, cells in sheet.rows:
         found: Found
         if cells is None:
             found = InvalidInput("A quotation mark is out of place, or never closed.")
-        elif any(cells[width:]) and documents.suffix_of(name) != "xlsx":
+        elif delimited and any(cell for n, cell in cells.items() if n >= len(sheet.header)):
             found = InvalidInput("It has more cells than the header: put its text in quotes.")
         else:
-            cells += [""] * width
-            found = cells[text_at], cells[owner_at]
+            found = _from_cells(cells, text_at, owner_at)
         yield f"{name}, row {number}", found
+
+
+def _from_cells(cells: Cells, text_at: int, owner_at: int | None) -> Found:
+    text = sheets.value_at(cells, text_at)
+    owner = None if owner_at is None else sheets.value_at(cells, owner_at)
+    for what, cell in (("text", text), ("owner", owner)):
+        if isinstance(cell, BadCell):
+            return InvalidInput(f"The cell of its {what} holds {cell.holds}.")
+    return text, owner
 
 
 def _from_line(line: str, workflow: Workflow, options: Options) -> Found:

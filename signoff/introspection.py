@@ -16,12 +16,15 @@ from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespac
 from typing import Any, get_type_hints
 
 from langchain_core.runnables import Runnable, run_in_executor
+from langchain_core.tools import BaseTool
 from langgraph._internal._serde import build_serde_allowlist
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.func import _TaskFunction
 from langgraph.pregel import Pregel
 from langgraph.pregel._read import PregelNode
 from langgraph.store.base import BaseStore
+
+from signoff.langgraph_versions import has_timeout
 
 Graph = Pregel[Any, Any, Any, Any]
 
@@ -37,6 +40,24 @@ _FUNCTIONS = (("func", "afunc"), ("func", "coroutine"), ("_transform", "_atransf
 
 def graphs_in(parts: list[Any]) -> list[Graph]:
     return [part for part in parts if issubclass(type(part), Pregel)]
+
+
+def function_of(part: Any) -> Any:
+    """What a node, a router or a tool calls, if it is made of one function."""
+    held = getattr(part, "__dict__", {}) if issubclass(type(part), Runnable) else {}
+    if issubclass(type(part), BaseTool) and not _is_library(type(part).__module__):
+        return MethodType(inspect.getattr_static(part, "_run"), part)
+    return held.get("func") or held.get("afunc") or held.get("coroutine")
+
+
+def function_of_task(part: Any) -> Any:
+    return part.func if type(part) is _TaskFunction else None
+
+
+def is_own_code(function: FunctionType, beside: FunctionType) -> bool:
+    """Whether it is part of the same project as the other, and not of a library."""
+    module, other = (str(each.__globals__.get("__name__")) for each in (function, beside))
+    return not module.startswith("signoff.") and _may_follow(module, other)
 
 
 def with_subgraphs(graph: Graph) -> list[Graph]:
@@ -195,7 +216,7 @@ def _is_async_only(part: Any) -> bool:
     kind = type(part)
     if issubclass(kind, PregelNode | _TaskFunction):  # LangGraph times out only what it awaits.
         is_async_task = kind is _TaskFunction and inspect.iscoroutinefunction(part.func)
-        return is_async_task or part.timeout is not None
+        return is_async_task or has_timeout(part)
     if not (issubclass(kind, Runnable) or _is_middleware(kind)):
         return False
     held = vars(part)

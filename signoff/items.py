@@ -32,6 +32,8 @@ ACTS += ("stopped", "supplied", "pruned", "forgotten")
 Hold = Literal["context", "format", "size"]
 """What an item is held for: a lost context, an old checkpoint format, or a cut payload."""
 
+_EDITS_RUN = ("breakpoint", "declared")
+
 OMIT = {"$omit": True}
 """As the new value of a tool's argument: leave it out, so that the tool uses its default."""
 
@@ -46,6 +48,19 @@ class Difference(TypedDict):
     was: Any
     now: Any
     can_allow: bool
+
+
+class Choice(TypedDict):
+    """One way to answer a plain question, as its node's code takes it."""
+
+    label: str
+    value: Any
+    """The answer. `{"$field": name}` in it stands for that field of `Question.form`."""
+    verdict: Verdict
+    fields: list[str]
+    """Those that it sends."""
+    needs: list[str]
+    """Those of them that must not be blank."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,7 +100,13 @@ class Question:
     calls: list[dict[str, Any]] = field(default_factory=list)
     """For tool calls: each one's `name`, `args`, `description`, `schema` and allowed `actions`."""
     answer_schema: dict[str, Any] | None = None
-    """The JSON Schema that a reply must fit, if the graph gave one."""
+    """That of the answer, if the graph gave one, it is declared, or the node's code tells."""
+    choices: list[Choice] = field(default_factory=list)
+    """The answers that its node's code tells apart."""
+    form: dict[str, Any] | None = None
+    """The JSON Schema of what a reviewer writes for those. A `default` is the starting value."""
+    unread: str | None = None
+    """For a plain question with no choices, why its node's code does not give any."""
     kinds: dict[str, str] = field(default_factory=dict)
     """For a dotted path in `data` whose text stands for another type: such as "decimal"."""
     held: str | None = None
@@ -100,6 +121,12 @@ class Question:
     def headline(self) -> str:
         """Only a graph that knows Signoff gives a subject that is fit to lead."""
         return (self.format == "signoff" and self.subject) or self.title
+
+    @property
+    def name(self) -> str:
+        """For a place that has only one line for it."""
+        is_whole = self.format == "signoff" or self.subject in ("", self.title)
+        return self.headline if is_whole else f"{self.title} · {self.subject}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,6 +143,10 @@ class Item(Question):
     """The same for each revision of a thread's question, and not for its parallel siblings."""
     context: dict[str, Any] | None = None
     """What another program's thread will be resumed with, as it was supplied."""
+    state: dict[str, Any] = field(default_factory=dict)
+    """The state fields that `show` in signoff.toml names, as they were when it asked."""
+    details: list[list[Any]] = field(default_factory=list, repr=False)
+    """Short values that may tell it from its neighbours in a list: path, label, text, rank."""
     changed: list[Difference] = field(default_factory=list)
     """If it is asked again because its node asked something else: how it differs."""
     repeats: bool = False
@@ -182,6 +213,8 @@ class Decision:
             pairs = zip(self.item.data["calls"], self.value["calls"], strict=True)
             running = (pair for pair in pairs if pair[1]["action"] in ("approve", "edit"))
             return {"calls": [c | {"args": applied(c["args"], a.get("value"))} for c, a in running]}
+        if changed and self.item.format == "declared" and not isinstance(self.item.data, dict):
+            return next(iter(self.value.values()))  # A single value is changed as one field.
         return applied(self.item.data, self.value) if changed else self.item.data
 
     @property
@@ -200,8 +233,10 @@ class Decision:
             if running < len(actions):
                 return f"Approved {running} of {len(actions)}"
             return past_tense("approve", "edit" in actions)
-        if self.action == "edit" and (self.item.calls or self.item.format == "breakpoint"):
+        if self.action == "edit" and (self.item.calls or self.item.format in _EDITS_RUN):
             return past_tense("approve", self.value)
+        if self.action == "reply" and self.item.format != "signoff" and not self.item.calls:
+            return {"approved": "Approved", "cancelled": "Declined"}.get(self.verdict, "Answered")
         return past_tense(self.action, self.value)
 
 
@@ -368,8 +403,8 @@ class Person:
 
     name: str
     timezone: str | None = None
-    role: Role | None = "admin"
-    """Without a login there are no roles: whoever gets in may do everything."""
+    role: Role | None = None
+    """Someone who was given no role may do nothing."""
     verified: bool = False
 
     @property

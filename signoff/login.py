@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.util import find_spec
 from typing import Any, Self
 
@@ -20,7 +20,10 @@ MIN_COOKIE_SECRET = 16
 _OF_APP = ("redirect_uri", "cookie_secret")
 _OF_PROVIDER = ("client_id", "client_secret", "server_metadata_url")
 _OPTIONAL = ("client_kwargs", "logout_params", "expose_tokens")
+# What Authlib hands from `client_kwargs` to its HTTP client, and a secrets file can hold.
+_OF_HTTP = ("headers", "verify", "cert", "proxy", "timeout", "follow_redirects", "trust_env")
 _CALLBACK = re.compile(r"(https?://[^/\s]+)(/\S*)?/oauth2callback")
+_GOOGLE = ("https://accounts.google.com", "accounts.google.com")
 _MEMBER = re.compile(r"group:\S.*|[^@\s*:,;]*@[\w-]+(\.[\w-]+)*")
 
 
@@ -29,6 +32,8 @@ class Login:
     provider: str | None
     origin: str
     """The only address at which a login holds."""
+    client: Mapping[str, Any] = field(repr=False)
+    """The table with the provider's address and this app's secret there."""
     members: Mapping[Role, frozenset[str]]
     settings: Settings
 
@@ -48,7 +53,29 @@ class Login:
             raise InvalidInput("The secrets set up a login, but no database: set SIGNOFF_DB.")
         if find_spec("authlib") is None:
             raise InvalidInput('The login needs its extra: pip install "signoff[login]".')
-        return cls(provider=provider, origin=origin, members=members, settings=settings)
+        client = secrets["auth"][provider] if provider else secrets["auth"]
+        return cls(
+            provider=provider, origin=origin, client=client, members=members, settings=settings
+        )
+
+    def outage(self) -> str | None:
+        """Why no login can start just now, if so. Streamlit would show a bare error page."""
+        import httpx
+
+        options = self.client.get("client_kwargs", {})
+        options = {name: options[name] for name in _OF_HTTP if name in options}
+        try:
+            with httpx.Client(**options) as http:
+                metadata = http.get(self.client["server_metadata_url"]).raise_for_status().json()
+        except httpx.HTTPStatusError as error:
+            return f"The login provider answered with status {error.response.status_code}."
+        except (httpx.HTTPError, httpx.InvalidURL, OSError):
+            return "The login provider cannot be reached."
+        except ValueError:
+            metadata = None
+        if not (isinstance(metadata, dict) and metadata.get("authorization_endpoint")):
+            return "The server_metadata_url in the secrets does not lead to a login provider."
+        return None
 
     def person(self, claims: Claims) -> Person | None:
         """None if nobody is logged in. Someone who is not listed has no role."""
@@ -57,7 +84,7 @@ class Login:
         groups = claims.get(self.settings.groups_claim)
         groups = groups if isinstance(groups, list) else [groups]
         known_as = {f"group:{group}" for group in groups if isinstance(group, str)}
-        if email := verified_email(claims):
+        if email := self._verified_email(claims):
             known_as |= {email, email[email.index("@") :]}
         role = next((role for role in reversed(ROLES) if known_as & self.members[role]), None)
         # The provider's own id is the one claim that is always there and that nobody can choose.
@@ -65,18 +92,39 @@ class Login:
         name = email or chosen or f"id:{claims['sub']}"[:MAX_NAME]
         return Person(name, role=role, verified=True)
 
+    def doubt(self, claims: Claims) -> str | None:
+        """Why the address in `claims` does not count, in words for its owner. None if it does."""
+        email, issuer = _text(claims.get("email")), _text(claims.get("iss"))
+        if not claims.get("email"):
+            return "Your provider sent no e-mail address, so only a group can give you a role."
+        if not email or email.count("@") != 1 or email.startswith("@"):
+            return "What your provider sent as your e-mail address is not one."
+        said = claims.get("email_verified")
+        if said is None and issuer not in _GOOGLE:
+            if issuer is None or issuer != self.settings.trusted_issuer:
+                return (
+                    f"Your provider does not say whether {email} is verified. Whoever runs this "
+                    f"inbox can trust its addresses with SIGNOFF_TRUSTED_ISSUER={issuer or '…'}"
+                )
+            said = claims.get("xms_edov", True)  # Entra ID's optional word on the address's domain.
+        if not (said is True or said == "true"):  # Some providers send the word.
+            return f"Your provider has not verified {email}."
+        # Anyone can open a private account with a work address, and keep it after leaving.
+        is_hosted = _text(claims.get("hd")) or _lower(email).endswith("@gmail.com")
+        if issuer in _GOOGLE and not is_hosted:
+            return (
+                f"This is a private Google account, so Google does not vouch for {email}. "
+                "Use your organisation's Google account, or a gmail.com address."
+            )
+        return None
+
+    def _verified_email(self, claims: Claims) -> str | None:
+        return None if self.doubt(claims) else _lower(claims["email"].strip())
+
     def _is_old(self, claims: Claims) -> bool:
         """Streamlit's cookie lasts 30 days, and would keep someone in a group for as long."""
         at = claims.get("iat")
         return isinstance(at, int | float) and time.time() - at > self.settings.login_hours * 3600
-
-
-def verified_email(claims: Claims) -> str | None:
-    email, said = _text(claims.get("email")), claims.get("email_verified")
-    is_verified = said is True or said == "true"  # Some providers send the word.
-    if not (email and is_verified and email.count("@") == 1 and not email.startswith("@")):
-        return None
-    return _lower(email)
 
 
 def _text(claim: object) -> str | None:

@@ -13,7 +13,7 @@ from typing import Any
 from pydantic import BaseModel, PydanticUserError, TypeAdapter
 
 from signoff.errors import InvalidAnswer
-from signoff.values import is_same, one_line, to_json
+from signoff.values import Display, is_same, one_line, to_json
 
 
 def merge(real: Any, new: Any, name: str) -> Any:
@@ -29,6 +29,64 @@ def merge(real: Any, new: Any, name: str) -> Any:
     except (ValueError, TypeError, InvalidOperation, PydanticUserError):
         said = f"The new {one_line(name, 60)} does not fit its type, {type(real).__name__}."
         raise InvalidAnswer(said) from None
+
+
+def with_exact_values(answer: Any, at: Sequence[Any], payload: Any, shown_at: Sequence[Any]) -> Any:
+    """The answer, in whose part `at` each text that stands for another type has that type again.
+
+    Its mappings and lists stay plain ones, since the node was written to get JSON.
+    """
+    if at:
+        is_there = isinstance(answer, dict) and at[0] in answer
+        if not is_there:
+            return answer
+        return answer | {at[0]: with_exact_values(answer[at[0]], at[1:], payload, shown_at)}
+    for key in shown_at:
+        payload = _members(payload).get(key)
+    if isinstance(answer, dict):
+        members = _members(payload)
+        return {k: with_exact_values(v, (), members.get(k), ()) for k, v in answer.items()}
+    if isinstance(answer, list) and isinstance(payload, list | tuple):
+        return [with_exact_values(new, (), old, ()) for old, new in _paired(payload, answer)]
+    is_copy = isinstance(to_json(payload), Display) and isinstance(answer, str | int | float)
+    return merge(payload, answer, "value") if is_copy else answer
+
+
+def part_of(value: Any, path: Sequence[Any]) -> Any:
+    """Of a JSON value or the graph's own, or `...` if it has none. A number is a position."""
+    for step in map(str, path):
+        if isinstance(value, list | tuple | deque):
+            value = dict(enumerate(value))
+        if (value := _members(value).get(step, ...)) is ...:
+            break
+    return value
+
+
+def rebased(shown: Any, changed: Any, now: Any) -> Any:
+    """`now` with the changes that were made to `shown`. All three are JSON values."""
+    if is_same(shown, changed):
+        return now
+    if all(isinstance(each, dict) for each in (shown, changed, now)):
+        added = {key: entry for key, entry in now.items() if key not in shown}
+        return added | {
+            key: rebased(shown[key], entry, now[key]) if key in shown and key in now else entry
+            for key, entry in changed.items()
+        }
+    are_lists = all(isinstance(each, list) for each in (shown, changed, now))
+    # Rows that have moved cannot be told by their positions.
+    if are_lists and len(shown) == len(changed) == len(now):
+        sources = (old for old, _ in _paired(shown, changed))
+        if all(map(is_same, shown, sources)):
+            return [*map(rebased, shown, changed, now)]
+    return changed
+
+
+def _members(real: Any) -> dict[str, Any]:
+    if isinstance(real, Mapping):
+        return {str(key): entry for key, entry in real.items()}
+    if dataclasses.is_dataclass(real):
+        return {each.name: getattr(real, each.name) for each in dataclasses.fields(real)}
+    return dict(real) if isinstance(real, BaseModel) else {}
 
 
 def _changed(real: Any, new: Any, name: str) -> Any:

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from signoff.check.report import Report
 
 # Outside text must not move the cursor or recolour the terminal.
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_PRIVATE = ("wire", "payload", "call_ids", "interrupt_id", "checkpoint_id")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_PRIVATE = ("wire", "payload", "details", "call_ids", "interrupt_id", "checkpoint_id")
 _REPEATS = "Its node has had an answer before, and will do again what it did with that one."
 
 output: TextIO | None = None
@@ -59,10 +59,13 @@ def unlisted(groups: list[Unassigned], errors: list[str]) -> None:
 
 
 def item(shown: Item, as_json: bool) -> None:
+    from signoff.formats.prompts import below_title  # Too slow an import for `--help`.
+    from signoff.subjects import adds_to_card
+
     if as_json:
         return dump(_public(shown))
-    # Of a breakpoint or a tool call, the subject is only the start of the rows below.
-    has_subject = shown.subject and not (shown.calls or shown.format == "breakpoint")
+    # One that was worked out only repeats the rows below, unless it is from the state.
+    has_subject = shown.subject and adds_to_card(shown)
     say(f"{shown.title}: {shown.subject}" if has_subject else shown.title)
     rows: list[list[Any]] = [
         ["item", shown.id],
@@ -73,15 +76,27 @@ def item(shown: Item, as_json: bool) -> None:
         ["warning", shown.repeats and _REPEATS],
         ["notice", shown.notice],
         *([f"changed {d['name']}", _difference(d)] for d in shown.changed),
-        ["description", shown.description if shown.description != shown.title else None],
+        ["description", below_title(shown.title, shown.description)],
         ["source", shown.source and one_line(shown.source, 500)],
         *_proposal(shown),
+        *([f"state {name}", _text(v) or json.dumps(v)] for name, v in shown.state.items()),
         *([f"! {name}", message] for name, message in shown.errors.items()),
-        *_wanted(shown.answer_schema),
+        *_answers(shown),
         ["options", ", ".join(shown.options)],
         ["actions", ", ".join(shown.actions)],
     ]
-    return _table([["", name, text] for name, text in rows if text])
+    return _fields([(name, text) for name, text in rows if text])
+
+
+def _fields(rows: list[tuple[str, str]]) -> None:
+    """Each text keeps its spaces and lines, since it may be what is being approved."""
+    names = [" ".join(name.split()) for name, _ in rows]
+    width = max(map(len, names))
+    for name, (_, text) in zip(names, rows, strict=True):
+        first, *others = text.replace("\r\n", "\n").split("\n")
+        say(f"  {name.ljust(width)}  {first}")
+        for line in others:
+            say(f"  {'':{width}}| {line}")  # The bar tells a line of the text from a new field.
 
 
 def _title(shown: Item) -> str:
@@ -96,14 +111,25 @@ def _difference(found: Difference) -> str:
 
 
 def _proposal(shown: Item) -> list[list[Any]]:
+    from signoff.formats import declared
+    from signoff.formats.prompts import split_prompt
+
+    if shown.format == declared.NAME:
+        own, rest = declared.to_show(shown).data or {}, declared.beside(shown) or {}
+        pairs = [*own.items(), *((f"({name})", value) for name, value in rest.items())]
+        return [[name, _text(value) or json.dumps(value)] for name, value in pairs]
     fields = dict(shown.data) if isinstance(shown.data, dict) else {"asks": shown.data}
     calls = shown.calls
     if calls:
         fields = {}
     elif shown.wire.get("has_calls"):
         calls = fields.pop("tool_calls", [])
-    # A plain question is its own title already.
-    rows = [[name, _text(value)] for name, value in fields.items() if value != shown.title]
+    if shown.format in ("plain", "typed") and isinstance(shown.data, dict | str):
+        # Their words are the title and the description already.
+        said = {"question": shown.data} if isinstance(shown.data, str) else shown.data
+        _, words, rest = split_prompt(said)
+        fields = rest if words and words in (shown.description or "") else fields
+    rows = [[name, _text(value)] for name, value in fields.items()]
     for number, call in enumerate(calls, start=1):
         several = len(calls) > 1
         rows.append([f"call {number}" if several else "call", call.get("name")])
@@ -116,6 +142,19 @@ def _proposal(shown: Item) -> list[list[Any]]:
                 ["allows", ", ".join(call.get("actions", ()))],
             ]
     return rows
+
+
+def _answers(shown: Item) -> list[list[Any]]:
+    from signoff.formats.plain import spelt
+
+    if "reply" not in shown.actions and not shown.held:
+        return []
+    if shown.format == "typed" or not shown.choices:
+        unread = shown.unread if shown.actions == ["reply"] and not shown.options else None
+        said = unread and f"{unread}. To refuse, end the thread."
+        return _wanted(shown.answer_schema) or [["answer", said]]
+    rows = [[f"· {choice['label']}", spelt(choice)] for choice in shown.choices]
+    return [["answer", "one of these, sent with reply --value JSON"], *rows]
 
 
 def _wanted(schema: dict[str, Any] | None) -> list[list[Any]]:
@@ -183,6 +222,11 @@ def report(checked: "Report", as_json: bool) -> None:
     if checked.toml:  # Neither wrapped nor indented, so that it can be pasted.
         say("\nFor signoff.toml. If it has this table already, set these keys there:\n")
         say(checked.toml)
+    if checked.questions:
+        say(
+            "\nIts plain questions. Answers that signoff.toml declares become Approve and Cancel:\n"
+        )
+        say(checked.questions)
     counts = Counter(line.verdict for line in checked.lines)
     return say(f"\n{checked.graph}: " + ", ".join(f"{n} {name}" for name, n in counts.items()))
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any, Literal, Protocol, TypeVar
 
+from signoff.formats import declared
 from signoff.items import Action, Decision, Item, Verdict
 from signoff.values import one_line
 
@@ -49,6 +50,8 @@ def corrected(review: Sequence[Judged]) -> list[str]:
 
 def corrections(item: Item, action: Action, value: Any) -> list[str]:
     """The fields that an answer changes. Of several calls, those of their arguments."""
+    if item.format == declared.NAME:
+        return differences(declared.record(item), value)
     if len(item.calls) < 2 or not value:
         return [] if action == "reply" else differences(item.data, value)
     pairs = zip(item.calls, value["calls"], strict=True)

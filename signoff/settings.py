@@ -39,6 +39,7 @@ class Settings(BaseSettings):
 
     groups_claim: str = "groups"
     name_claim: str | None = None
+    trusted_issuer: str | None = None
     login_hours: float = Field(24, gt=0)
     reserve_seconds: float = Field(120, ge=0, le=3600)
     self_approval: bool = True

@@ -3,31 +3,38 @@
 import csv
 import io
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from signoff.documents import MAX_FILE_BYTES, check_unpacked_size, decode, suffix_of
+from signoff.cells import MAX_COLUMNS, BadCell, Cell, Cells
+from signoff.documents import MAX_FILE_BYTES, decode, suffix_of
 from signoff.errors import InvalidInput
 from signoff.values import one_line
 
 SUFFIXES = ("csv", "tsv", "xlsx")
 MAX_ROWS = 100_000
 _HEADER_WITHIN = 200
-_MAX_ROW_LINES = 5000
-_DELIMITERS = ",;\t|"
 _ONE_COLUMN = "\x1f"  # A delimiter that no text holds, so that a row's commas stay its own.
+_DELIMITERS = f"{_ONE_COLUMN}\t;|,"  # The comma comes last, since a heading may hold one.
+# What is left of a failed formula in a CSV file, or once it has been pasted as a value.
+_ERRORS = {"#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A", "#SPILL!", "#CALC!"}
 
-Cells = list[str] | None
-"""None is a row that could not be split."""
+Rows = Iterator[tuple[int, Cells | None]]
+"""Those that are not empty, numbered as a spreadsheet would. None could not be split."""
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_BYTES))
+
+
+class SeveralSheets(InvalidInput):
+    """A page or a command adds how to choose one."""
 
 
 @dataclass(frozen=True)
 class Sheet:
     header: list[str]
-    rows: list[tuple[int, Cells]]
-    """Those that are not empty, numbered as a spreadsheet would."""
+    rows: Rows
+    """Read as they are asked for, so a limit or damage may raise here."""
 
 
 def folded(name: str) -> str:
@@ -35,30 +42,47 @@ def folded(name: str) -> str:
     return "".join(name.casefold().replace("_", " ").split())
 
 
-def read_sheet(name: str, content: bytes, columns: Collection[str], encoding: str | None) -> Sheet:
-    """The header is the first row that holds one of `columns`."""
+def value_at(cells: Cells, position: int) -> Cell:
+    cell = cells.get(position, "")
+    return BadCell(f"the error {cell}") if cell in _ERRORS else cell
+
+
+def sheet_titles(name: str, content: bytes) -> list[str]:
+    """Empty unless it is a workbook that can be opened."""
+    if suffix_of(name) == "xlsx":
+        from signoff.excel import Workbook
+
+        with suppress(InvalidInput):
+            return list(Workbook(name, content).sheets)
+    return []
+
+
+def read_sheet(
+    name: str, content: bytes, columns: Collection[str], encoding: str | None, title: str | None
+) -> Sheet:
+    """The header is the first row that holds one of `columns`. `title` picks a workbook's sheet."""
     wanted = {folded(column) for column in columns}
     if suffix_of(name) == "xlsx":
-        tables = _excel(name, content)
+        tables = _excel(name, content, title)
     else:
-        tables = {name: _delimited(decode(name, content, encoding), wanted)}
+        lines = io.StringIO(decode(name, content, encoding)).readlines()
+        tables = {name: _split(name, lines, _delimiter(name, lines, wanted))}
     found = {}
-    for title, table in tables.items():
-        if len(table) > MAX_ROWS:
-            raise InvalidInput(f"{name} has more than the limit of {MAX_ROWS:,} rows: split it.")
-        rows = [(n, cells) for n, cells in enumerate(table, 1) if cells is None or any(cells)]
-        for position, (_, cells) in enumerate(rows[:_HEADER_WITHIN]):
-            if cells and wanted.intersection(map(folded, cells)):
-                found[title] = Sheet(cells, [r for r in rows[position + 1 :] if r[1] != cells])
+    fullest: Cells = {}
+    for each in list(tables):
+        rows = tables.pop(each)  # So that a sheet without the column frees its memory.
+        for position, (_, cells) in enumerate(islice(rows, _HEADER_WITHIN)):
+            if cells and _is_header(cells, wanted):
+                found[each] = Sheet(_names(cells), _below(name, cells, rows))
                 break
+            if cells and position < 10 and _filled(cells) > _filled(fullest):
+                fullest = cells
     if len(found) > 1:
-        raise InvalidInput(
-            f"{name} has that column on the sheets {' and '.join(found)}: save one sheet alone."
+        raise SeveralSheets(
+            f"{name} has that column on the sheets {one_line(' and '.join(found), 200)}."
         )
     if not found:
-        starts = [cells for table in tables.values() for cells in table[:10] if cells]
-        fullest = max(starts, key=lambda cells: sum(map(bool, cells)), default=[])
-        seen = one_line(", ".join(filter(None, fullest)), 200) or "nothing"
+        seen = one_line(", ".join(filter(None, _names(fullest))), 200) or "nothing"
         raise InvalidInput(
             f"{name} has no column named {' or '.join(map(repr, columns))} (it starts with: "
             f"{seen}). Name the column that holds the text."
@@ -66,53 +90,82 @@ def read_sheet(name: str, content: bytes, columns: Collection[str], encoding: st
     return next(iter(found.values()))
 
 
-def _delimited(text: str, wanted: set[str]) -> list[Cells]:
-    lines = io.StringIO(text).readlines()
-    return list(islice(_split(lines, _delimiter(lines, wanted)), MAX_ROWS + 1))
+def _is_header(cells: Cells, wanted: set[str]) -> bool:
+    return any(isinstance(cell, str) and folded(cell) in wanted for cell in set(cells.values()))
 
 
-def _delimiter(lines: list[str], wanted: set[str]) -> str:
-    """Taken from the header alone: a title above it, or prose below, would mislead."""
-    for line in lines[:_HEADER_WITHIN]:
-        try:
-            sample = line[:5000].strip("\n").replace('"', "")
-            delimiter = csv.Sniffer().sniff(sample, _DELIMITERS).delimiter
-        except csv.Error:
-            delimiter = _ONE_COLUMN
-        (cells,) = _split([line], delimiter)
-        if cells and wanted.intersection(map(folded, cells)):
-            return delimiter
-    return ","
+def _filled(cells: Cells) -> int:
+    return sum(map(bool, cells.values()))
 
 
-def _split(lines: list[str], delimiter: str) -> Iterator[Cells]:
-    position = 0
+def _names(header: Cells) -> list[str]:
+    cells = (header.get(position) for position in range(max(header, default=-1) + 1))
+    return [cell if isinstance(cell, str) else "" for cell in cells]
+
+
+def _below(name: str, header: Cells, rows: Rows) -> Rows:
+    for count, (number, cells) in enumerate(rows, 1):
+        if count > MAX_ROWS:
+            raise _too_long(name)
+        if cells != header:
+            yield number, cells
+
+
+def _too_long(name: str) -> InvalidInput:
+    return InvalidInput(f"{name} has more than the limit of {MAX_ROWS:,} rows: split it.")
+
+
+def _excel(name: str, content: bytes, title: str | None) -> dict[str, Rows]:
+    from signoff.excel import Workbook
+
+    book = Workbook(name, content)
+    titles = list(book.sheets)
+    if title is not None:
+        titles = [title] if title in titles else [t for t in titles if folded(t) == folded(title)]
+    if not titles:
+        known = one_line(", ".join(book.sheets), 200)
+        raise InvalidInput(f"{name} has no sheet named {title!r} (it has: {known}).")
+    return {each: book.rows(each) for each in titles}
+
+
+def _delimiter(name: str, lines: list[str], wanted: set[str]) -> str:
+    """The one that gives a header soonest: a title above it, or prose below, would mislead."""
+    best, start, soonest = ",", lines[: 2 * _HEADER_WITHIN], MAX_ROWS
+    for delimiter in _DELIMITERS:
+        with suppress(InvalidInput):  # Too many columns, perhaps only with this delimiter.
+            for number, cells in _split(name, start, delimiter):
+                if number >= soonest:
+                    break
+                if cells and _is_header(cells, wanted):
+                    best, soonest = delimiter, number
+    return best
+
+
+def _split(name: str, lines: list[str], delimiter: str) -> Rows:
+    position = number = swallowed = 0
     while position < len(lines):
-        rest = map(lines.__getitem__, range(position, min(position + _MAX_ROW_LINES, len(lines))))
+        if (number := number + 1) > MAX_ROWS + _HEADER_WITHIN:
+            raise _too_long(name)
+        # A quote that opens among lines which another has swallowed would fail where that one
+        # did. Not following it again keeps the time linear.
+        end = position + 1 if position < swallowed else len(lines)
+        rest = map(lines.__getitem__, range(position, end))
         reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
         try:
-            yield [cell.strip() for cell in next(reader)]
-            position += reader.line_num
+            row = next(reader)
         except csv.Error:
-            yield None
-            position += 1  # Only its first line is lost, not those that an open quote swallowed.
-
-
-def _excel(name: str, content: bytes) -> dict[str, list[Cells]]:
-    from openpyxl import load_workbook
-
-    tables: dict[str, list[Cells]] = {}
-    try:
-        check_unpacked_size(name, content)
-        for sheet in load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets:
-            sheet.reset_dimensions()  # Many programs write them wrong.
-            rows = islice(sheet.iter_rows(values_only=True), MAX_ROWS + 1)
-            if sheet.sheet_state == "visible":
-                tables[sheet.title] = [
-                    ["" if c is None else str(c).strip() for c in r] for r in rows
-                ]
-    except InvalidInput:
-        raise
-    except Exception:  # The library raises errors of many kinds for a damaged file.
-        raise InvalidInput(f"{name} is damaged, has a password, or is not an .xlsx file.") from None
-    return tables
+            yield number, None
+            swallowed = max(swallowed, position + reader.line_num - 1)
+            position += 1  # Only its first line is lost.
+            continue
+        position += reader.line_num
+        if any(islice(row, MAX_COLUMNS, None)):
+            raise InvalidInput(
+                f"{name} has more than the limit of {MAX_COLUMNS:,} columns in row {number}."
+            )
+        del row[MAX_COLUMNS:]
+        cells: Cells = {n: text for n, cell in enumerate(row) if (text := cell.strip())}
+        if cells:
+            # An empty last cell is kept, since a header is as wide as its unnamed columns.
+            cells.setdefault(len(row) - 1, "")
+            yield number, cells

@@ -12,6 +12,7 @@ from signoff.limits import MAX_BYTES, check_json, check_name, check_text
 from signoff.runs.origins import RESERVED
 from signoff.storage.rows import Origin, Submission
 from signoff.storage.saver import pack
+from signoff.subjects import masked
 from signoff.values import to_json, words_in
 
 
@@ -28,6 +29,7 @@ def prepare(
     if refusal := entry.refusal:
         raise InvalidInput(refusal)
     packed, words = _input(entry, input)
+    words = masked(words)
     return Submission(_origin(entry, thread_id, owner, context, configurable, today), packed, words)
 
 

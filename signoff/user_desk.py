@@ -7,11 +7,11 @@ It serves Signoff's own pages and command, and may change with them. `Desk` is t
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from signoff import assigning, exporting, formats
+from signoff import assigning, exporting
 from signoff.desk import Desk
 from signoff.errors import Conflict, Forbidden
 from signoff.importing import Batch
-from signoff.items import Action, Decision, Draft, Item, Person, Thread, VerifiedName
+from signoff.items import Action, Decision, Draft, Item, Person, Thread, Verdict, VerifiedName
 from signoff.limits import check_json, check_name
 from signoff.rights import Terms, needs
 from signoff.storage.line import Line
@@ -60,8 +60,8 @@ class UserDesk(UserView):
         item = self._desk._item(item_id)
         if action != "cancel" and self.is_barred_from(item):
             raise Forbidden("You submitted this, so another reviewer must answer it.")
-        formats.answer(item, action, value, None)
-        verdict = formats.verdict(item, action, value)
+        note = note if not isinstance(note, str) or note.strip() else None
+        _, verdict = self._desk._answer(item, action, value, note, self._name)
         only_moves_on = verdict == "revised" or (item.interim and verdict == "approved")
         delay = 0 if only_moves_on else self.terms.undo_seconds
         return self._desk.decide(
@@ -76,7 +76,12 @@ class UserDesk(UserView):
     @needs("reviewer")
     def preview(self, item_id: str, action: Action, value: Any = ...) -> Any:
         """What `decide` would send to the graph. Raises as it would, and stores nothing."""
-        return formats.answer(self._desk._item(item_id), action, value, None)
+        return self._desk._answer(self._desk._item(item_id), action, value, None, self._name)[0]
+
+    @needs("reviewer")
+    def verdict(self, item_id: str, action: Action, value: Any = ...) -> Verdict:
+        """What that would amount to. A reply is "cancelled" only if its node takes it for a no."""
+        return self._desk._answer(self._desk._item(item_id), action, value, None, self._name)[1]
 
     @needs("reviewer")
     def undo(self, decision_id: str) -> None:

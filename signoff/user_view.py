@@ -32,6 +32,7 @@ from signoff.storage.reports import Reports
 from signoff.storage.reservations import Reservations
 from signoff.storage.sightings import Sightings
 from signoff.storage.vitals import Vitals
+from signoff.usage.suggesting import Suggestion, suggestions
 
 if TYPE_CHECKING:
     from signoff.insights import Insights
@@ -217,6 +218,14 @@ class UserView:
         return settable(self._catalog[graph], self._catalog.config.of(graph))
 
     @needs("viewer")
+    def declared_answers(self, graph: str) -> tuple[list[Suggestion], list[Suggestion]]:
+        """Those that are in force, and what the graph's code suggests for its other questions."""
+        self._desk._config.refresh()
+        declared = self._catalog.config.of(graph).questions
+        in_force = [Suggestion(node, each) for node, each in declared.items()]
+        return in_force, suggestions(self._catalog[graph].code, but=declared)
+
+    @needs("viewer")
     def last_check(self, graph: str) -> Any:
         """The report that `signoff check` last saved, as JSON values, or None."""
         return self._sightings.last_check(graph)
@@ -230,6 +239,11 @@ class UserView:
     def config_notice(self) -> str | None:
         """Says so, if this process was started beside a signoff.toml that is not in force."""
         return self._desk._config.notice
+
+    @needs("viewer")
+    def given_titles(self) -> dict[str, str]:
+        """By their graphs' names, the titles in signoff.toml. It loads no graph."""
+        return {name: g.title for name, g in self._catalog.config.graphs.items() if g.title}
 
     @needs("viewer")
     def workflows(self) -> list[Workflow]:

@@ -11,6 +11,7 @@ from langgraph.types import interrupt
 from signoff.catalog import Catalog
 from tests import flows, hazards
 from tests.flows import World, line
+from tests.versions import if_supported
 
 PAY = ("pay", {"to": "Acme", "amount": 40, "urgent": True})
 MAIL = ("mail", {"to": ["kim"], "text": "Paid"})
@@ -20,7 +21,10 @@ class Scripted(BaseChatModel):
     """Makes each turn's calls in order. It counts its turns in the messages, so it can restart."""
 
     turns: list
-    _llm_type = "scripted"
+
+    @property
+    def _llm_type(self):
+        return "scripted"
 
     def bind_tools(self, tools, **options):
         return self
@@ -51,7 +55,9 @@ def mail(to: list[str], text: str) -> str:
 
 def agent(*turns, mode="batched", allowed=None):
     rule = {"allowed_decisions": allowed} if allowed else True
-    gate = HumanInTheLoopMiddleware({"pay": rule, "mail": True}, interrupt_mode=mode)
+    gate = HumanInTheLoopMiddleware(
+        {"pay": rule, "mail": True}, **if_supported(interrupt_mode=mode)
+    )
     return create_agent(Scripted(turns=list(turns)), [pay, mail], middleware=[gate])
 
 

@@ -81,6 +81,7 @@ class Proxy(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.client = httpx.Client(base_url=target, trust_env=False, timeout=60)
         self.fault, self.after_run, self.after_check, self.keys = None, None, None, []
+        self.authorizations, self.forbidden = [], None
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def __exit__(self, *exception):
@@ -94,6 +95,9 @@ class _Forward(BaseHTTPRequestHandler):
         proxy, fault = self.server, self.server.fault
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         proxy.keys.append(self.headers.get("x-api-key"))
+        proxy.authorizations.append(self.headers.get("Authorization"))
+        if (self.command, self.path) == proxy.forbidden:
+            fault = 403
         if fault in ("down", "slow"):
             return time.sleep(2 if fault == "slow" else 0)
         answer = httpx.Response(fault or 200, json={"detail": f"No, {proxy.keys[-1]}"})

@@ -186,3 +186,27 @@ def test_calls_breakpoints_and_typed_questions_are_shown_in_words(signoff, proje
     second = rows("decide", thread["items"][0]["id"], "reply", "yes")
     assert {"· amount integer", "· reason string or null (optional)"} <= set(second)
     assert any(row.startswith("warning Its node has had an answer") for row in second)
+
+
+def test_a_declared_text_is_shown_and_corrected(signoff, tmp_path):
+    (tmp_path / "own.py").write_text(
+        """
+from langgraph.types import interrupt
+from tests.check.graphs import line
+
+mail = line(ask=lambda _: {"log": [interrupt({"question": "Send?", "draft": "Hi", "to": "Kim"})]})
+"""
+    )
+    (tmp_path / "langgraph.json").write_text('{"graphs": {"mail": "own.py:mail"}}')
+    (tmp_path / "signoff.toml").write_text(
+        '[graphs.mail.questions.ask]\nproposal = "draft"\nedit = ["$by", "$data"]'
+    )
+    named = {"SIGNOFF_GRAPHS": "langgraph.json"}
+
+    shown = signoff("submit", "mail", "--input", '{"amount": 1}', **named).split("Send?")[-1]
+
+    rows = dict(row.split(None, 1) for row in shown.splitlines()[1:])
+    id = rows.pop("item")
+    assert rows == {"draft": "Hi", "(to)": "Kim", "actions": "edit"}
+    done = json.loads(signoff("decide", id, "edit", "Hello", "--by", "lee", "--json", **named))
+    assert done["values"]["log"] == [["lee", "Hello"]]

@@ -143,7 +143,15 @@ def test_the_shell_examples_run(tmp_path, monkeypatch):
                 assert done.exit_code == 0, (call, done.output)
                 printed[call[0]] = done.output
         assert {item.owner for item in desk.waiting()} == {"lee"}
-    assert set(COMMANDS) - set(printed) == {"serve", "show", "mcp", "worker", "stop", "config"}
+    assert set(COMMANDS) - set(printed) == {
+        "serve",
+        "show",
+        "mcp",
+        "worker",
+        "stop",
+        "config",
+        "init",
+    }
     assert "Coursera" in printed["decide"] and "Erased 1 thread" in printed["forget"]
 
 

@@ -15,7 +15,7 @@ CHOICE = PAYMENT | {"options": ["Approve", "edit", "cancel", "escalate"]}
             ["approve", "cancel", "reply"],
         ),
         (CHOICE, "choice", ["approve", "edit", "cancel", "reply"]),
-        ({"type": "confirmation"}, "choice", ["approve", "edit", "cancel", "reply"]),
+        ({"type": "confirmation"}, "choice", ["reply"]),
         ({"options": ["red", "blue"]}, "choice", ["reply"]),
         ({"options": [{"id": 1}]}, "plain", ["reply"]),
         ({"signoff": 2, "data": {}}, "plain", ["reply"]),
@@ -31,7 +31,7 @@ def test_a_format_is_told_by_its_shape(payload, format, actions):
 def test_a_choice_shows_all_that_the_graph_sent():
     question = formats.read(CHOICE | {"risk": "high"})
     assert (question.title, question.options) == ("Pay?", ["escalate"])
-    assert (question.data, question.description) == (PAYMENT["data"], 'Pay?\n\nrisk: "high"')
+    assert (question.data, question.description) == (PAYMENT["data"], "Pay?\n\nrisk: high")
 
 
 @pytest.mark.parametrize(

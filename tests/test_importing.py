@@ -1,21 +1,28 @@
-import io
+import csv
 import json
 import os
 import subprocess
 import sys
 import time
+from datetime import date
 
 import pytest
-from openpyxl import Workbook
+from hypothesis import given
+from hypothesis import strategies as st
+from typer.testing import CliRunner
 
 from signoff import Desk, InvalidInput
 from signoff.catalog import Catalog
+from signoff.cli import app
 from signoff.importing import Options, read_batch
+from signoff.sheets import read_sheet
 from signoff.site import SITE
 from tests import flows
+from tests.files import excel, raw_excel
 
 PLANS = [("Learning Rust, slowly; on Udemy", "Zoë"), ('A "Go" course\non Coursera', "kim")]
 CLEAN = 'text,owner\n"Learning Rust, slowly; on Udemy",Zoë\n"A ""Go"" course\non Coursera",kim\n'
+SHARED = '<c t="s"><v>0</v></c>'
 
 
 def read(content, name="plans.csv", **options):
@@ -24,18 +31,13 @@ def read(content, name="plans.csv", **options):
     return read_batch(workflow, name, content, Options(**options))
 
 
-def excel(**sheets):
-    book = Workbook()
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    book.save(content := io.BytesIO())
-    return content.getvalue()
+def inputs(*file, **options):
+    return [row.input for row in read(*file, **options).rows]
 
 
 SAVED = {
     "mark.csv": CLEAN.encode("utf-8-sig"),
+    "unicode.tsv": CLEAN.replace("text,", "text\t").replace('",', '"\t').encode("utf-16"),
     "windows.csv": CLEAN.replace("\n", "\r\n"),
     "semicolons.csv": CLEAN.replace("text,", "text;").replace('",', '";'),
     "tabs.tsv": CLEAN.replace("text,", "text\t").replace('",', '"\t'),
@@ -83,12 +85,21 @@ def test_bad_rows_are_reported_by_number_and_the_rest_are_taken():
 @pytest.mark.parametrize(
     ("name", "content", "said"),
     [
-        ("a.csv", CLEAN.encode("cp1252"), "CSV UTF-8.*--encoding"),
+        ("a.csv", CLEAN.encode("cp1252"), r"CSV UTF-8. in Excel\)\.$"),
         ("a.csv", "plan,who\nRust,kim\n", "no column named 'text'.*plan, who"),
         ("a.csv", "text,Text\na,b\n", "'text' and 'Text'"),
         ("a.csv", "text\n", "has no rows"),
         ("a.csv", "text\n" + "a\n" * 100_001, "limit of 100,000 rows"),
         ("a.xlsx", excel(A=[["text"], ["a"]], B=[["text"], ["b"]]), "sheets A and B"),
+        ("a.csv", "text,b\n" + "a," * 20_000, "16,384 columns in row 2"),
+        ("a.xlsx", raw_excel(f"<row>{'<c/>' * 20_000}</row>"), "16,384 columns"),
+        ("a.xlsx", raw_excel("<row/>" * 2_000_000), "2,000,000 XML elements"),
+        (
+            "a.xlsx",
+            raw_excel(f"<row>{SHARED * 60}</row>", f"<t>{'x' * 10**6}</t>"),
+            "50,000,000 characters",
+        ),
+        ("a.xlsx", raw_excel("<row><c><v>1</v></c></row><row>"), "damaged"),
         ("a.xlsx", CLEAN, "not an .xlsx"),
         ("a.xls", CLEAN, "no kind that can be imported"),
     ],
@@ -97,6 +108,105 @@ def test_bad_rows_are_reported_by_number_and_the_rest_are_taken():
 def test_a_file_that_is_ambiguous_or_unreadable_names_the_cause(name, content, said):
     with pytest.raises(InvalidInput, match=said):
         read(content, name)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "text;Cost, EUR;who\nRust, slowly;12,5;kim",
+        "Cost, EUR, net;text\n12,5;Rust, slowly",
+        'text,a;b;c\n"Rust, slowly",d',
+        '"Cost\nin EUR";text\n12,5;Rust, slowly',
+        "text;;\nRust, slowly;;a note with no heading",
+    ],
+)
+def test_the_delimiter_is_the_one_that_gives_the_column(table):
+    assert inputs(table) == ["Rust, slowly"]
+
+
+@given(st.lists(st.text('a",', min_size=1, max_size=5), max_size=8))
+def test_a_stray_quote_costs_its_own_line_and_no_other(lines):
+    lines = [f"{line}\n" for line in lines]
+    expected, position = [], 0
+    while position < len(lines):
+        reader = csv.reader(lines[position:], strict=True)
+        try:
+            expected.append([cell.strip() for cell in next(reader) if cell.strip()])
+            position += reader.line_num
+        except csv.Error:
+            expected.append(None)
+            position += 1
+    sheet = read_sheet("a.csv", "".join(["text,b\n", *lines]).encode(), ["text"], None, None)
+    found = [cells and list(filter(None, cells.values())) for _, cells in sheet.rows]
+    assert found == [row for row in expected if row != []]
+
+
+def test_rows_that_each_open_a_quote_are_not_read_again_and_again(monkeypatch):
+    taken, reader = [], csv.reader
+    monkeypatch.setattr(
+        csv, "reader", lambda lines, **how: reader((taken.append(1) or x for x in lines), **how)
+    )
+    batch = read("text,colour\n" + 'Monitor 27","black\n' * 3000)
+    assert len(batch.faults) == 3000 <= len(taken) < 5 * 3000
+
+
+def test_excels_escapes_runs_and_pronunciation_guides_are_read():
+    strings = [
+        "<t>Rust_x000D_\non Udemy _xD83E__xDD80_</t>",
+        "<r><t>file</t></r><r><t>_x005F_x000D_</t></r>",
+        "<t>東京</t><rPh><t>トウキョウ</t></rPh>",
+    ]
+    rows = "".join(f'<row><c t="s"><v>{n}</v></c></row>' for n in range(3))
+    content = raw_excel(rows + '<row><c t="str"><f>A1</f><v>a_x000D_b</v></c></row>', *strings)
+    assert inputs(content, "a.xlsx") == ["Rust\non Udemy 🦀", "file_x000D_", "東京", "a\nb"]
+
+
+def test_numbers_and_dates_are_read_as_text():
+    content = excel(A=[["text"], [42], [1.5], [True], [date(2024, 2, 29)]])
+    assert inputs(content, "a.xlsx") == ["42", "1.5", "True", "2024-02-29 00:00:00"]
+
+
+def test_a_cell_without_a_value_leaves_its_row_out_only_if_it_is_needed():
+    rows = [["text", "who"], ["Go", "kim", "#N/A", "=1"], ["Zig", "#REF!"], ['="Rust"']]
+    batch = read(excel(A=rows), "a.xlsx", owner_column="who")
+    assert [row.input for row in batch.rows] == ["Go"]
+    assert batch.faults == [
+        "a.xlsx, row 3: The cell of its owner holds the error #REF!.",
+        "a.xlsx, row 4: The cell of its text holds a formula with no stored value: "
+        "open the file in Excel and save it.",
+    ]
+    assert read("text,who\nZig,#REF!", owner_column="who").faults == [
+        "plans.csv, row 2: The cell of its owner holds the error #REF!."
+    ]
+
+
+def test_empty_cells_and_rows_are_not_held_however_far_they_reach():
+    far = '<row r="1000000"><c r="A1000000"><v>7</v></c><c r="XFD1000000" s="0"/></row>'
+    sheet = read_sheet("a.xlsx", raw_excel(far), ["text"], None, None)
+    assert (sheet.header, list(sheet.rows)) == (["text"], [(1_000_000, {0: "7"})])
+
+
+def test_a_sheet_can_be_named():
+    content = excel(Old=[["text"], ["Go"]], New=[["text"], ["Zig"]])
+    assert inputs(content, "a.xlsx", sheet="new") == ["Zig"]
+    with pytest.raises(InvalidInput, match=r"no sheet named 'Next' \(it has: Sheet, Old, New\)"):
+        read(content, "a.xlsx", sheet="Next")
+
+
+def test_the_command_names_the_option_that_helps(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.csv").write_bytes(CLEAN.encode("cp1252"))
+    (tmp_path / "a.xlsx").write_bytes(excel(A=[["text"], ["Go"]], B=[["text"], ["Learning Zig"]]))
+
+    def said(*arguments):
+        result = CliRunner().invoke(app, ["import", "upsert_trail", *arguments])
+        return f"{result.output} {result.exception}"
+
+    assert "--encoding cp1252" in said("a.csv")
+    assert "Choose one with --sheet" in said("a.xlsx")
+    said("a.xlsx", "--sheet", "B")
+    with Desk.open(tmp_path / "signoff.db", workers=0) as desk:
+        assert [item.source for item in desk.waiting()] == ["Learning Zig"]
 
 
 def test_a_graph_without_messages_takes_each_json_line_as_its_input(tmp_path):

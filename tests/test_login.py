@@ -2,6 +2,7 @@
 
 import os
 import re
+import socket
 import subprocess
 import sys
 import time
@@ -51,6 +52,42 @@ def test_claims_give_a_name_and_the_highest_role_that_fits(said, name, role):
     assert (person.name, person.role) == (name, role)
 
 
+ENTRA, GOOGLE = "https://login.microsoftonline.com/one/v2.0", "https://accounts.google.com"
+
+
+@pytest.mark.parametrize(
+    ("trusted", "said", "doubt"),
+    [
+        (ENTRA, {"iss": ENTRA}, None),
+        (ENTRA, {"iss": ENTRA, "xms_edov": True}, None),
+        (ENTRA, {"iss": ENTRA, "xms_edov": False}, "has not verified"),
+        (ENTRA, {"iss": ENTRA, "email_verified": False}, "has not verified"),
+        (ENTRA, {"iss": ENTRA.replace("one/", "two/")}, "does not say"),
+        (ENTRA, {"iss": ENTRA, "email": None}, "sent no e-mail address"),
+        (ENTRA, {"iss": ENTRA, "email": "a@b@example.com"}, "is not one"),
+        ("", {"iss": ENTRA}, f"SIGNOFF_TRUSTED_ISSUER={ENTRA}"),
+        ("", {}, "does not say"),
+        ("", {"iss": GOOGLE, "email_verified": True, "hd": "example.com"}, None),
+        ("", {"iss": GOOGLE, "email_verified": True, "email": "A@Gmail.com"}, None),
+        ("", {"iss": GOOGLE, "email_verified": True}, "private Google account"),
+        ("", {"iss": "accounts.google.com", "email_verified": True, "hd": ""}, "private Google"),
+        ("", {"iss": GOOGLE, "email_verified": False, "hd": "example.com"}, "has not verified"),
+        (GOOGLE, {"iss": GOOGLE, "email_verified": True}, "private Google account"),
+        (GOOGLE, {"iss": GOOGLE}, "has not verified"),
+    ],
+)
+def test_address_counts_only_if_its_issuer_answers_for_it(trusted, said, doubt):
+    roles = {"admin": ["@example.com", "a@gmail.com"]}
+    chosen = read(team.secrets(roles=roles), SIGNOFF_TRUSTED_ISSUER=trusted)
+    said = {"is_logged_in": True, "sub": "17", "email": "a@example.com"} | said
+    person = chosen.person(said)
+    if doubt:
+        assert (person.name, person.role) == ("id:17", None)
+        assert doubt in chosen.doubt(said)
+    else:
+        assert (person.name, person.role) == (said["email"].lower(), "admin")
+
+
 def test_look_alike_letter_is_another_address():
     listed = read(team.secrets(roles={"admin": ["k@example.com"]}))
     assert listed.person(claims("\N{KELVIN SIGN}@example.com")).role is None
@@ -67,6 +104,13 @@ def test_operator_chooses_the_claims_of_groups_and_names():
 )
 def test_login_that_is_absent_or_old_names_nobody(change):
     assert read(team.secrets()).person(claims("admin@example.com") | change) is None
+
+
+def test_provider_that_takes_no_connection_is_an_outage():
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        chosen = read(team.secrets(provider=f"http://127.0.0.1:{deaf.getsockname()[1]}"))
+        assert chosen.outage() == "The login provider cannot be reached."
 
 
 def test_provider_may_have_a_table_of_its_own():

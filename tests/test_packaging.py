@@ -1,15 +1,20 @@
 """Signoff as people install it: into a new environment, away from this checkout."""
 
+import ast
 import json
 import os
 import re
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
-from functools import partial
+from functools import cache, partial
+from importlib.metadata import distributions
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from signoff import Desk
 from signoff.site import SITE
@@ -75,6 +80,61 @@ def clone(tmp_path_factory):
 def wheel(clone):
     uv("build", "--wheel", "--python", sys.executable, cwd=clone)
     return next(clone.glob("dist/*.whl"))
+
+
+def requirements(lines):
+    found = (Requirement(line.partition("#")[0]) for line in lines if not line.startswith("#"))
+    return {canonicalize_name(each.name): each for each in found}
+
+
+def declared():
+    project = tomllib.loads((SITE / "pyproject.toml").read_text())["project"]
+    optional = [line for lines in project["optional-dependencies"].values() for line in lines]
+    return requirements([*optional, *project["dependencies"]])
+
+
+@cache
+def providers():
+    """By a module's name, its distribution. LangGraph's parts share one package."""
+    return {
+        ".".join([*file.parts[:-1], file.name.partition(".")[0]]).removesuffix(".__init__"): name
+        for each in distributions()
+        for name in [canonicalize_name(each.name)]
+        for file in each.files or ()
+        if file.suffix in (".py", ".so", ".pyd")
+    }
+
+
+def imported_modules():
+    folders = (SITE / name for name in ("signoff", "graphs", "pages"))
+    for file in [SITE / "app.py", *(file for folder in folders for file in folder.rglob("*.py"))]:
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def provider_of(name):
+    parts = name.split(".")
+    prefixes = (".".join(parts[:end]) for end in range(len(parts), 0, -1))
+    return next((providers()[each] for each in prefixes if each in providers()), name)
+
+
+def test_what_is_declared_is_what_is_imported():
+    own = {*sys.stdlib_module_names, "signoff", "graphs"}
+    imported = {provider_of(name) for name in imported_modules() if name.split(".")[0] not in own}
+    for_others = {"orjson"}  # langgraph.store.sqlite imports it without declaring it
+    assert declared().keys() == imported | for_others
+
+
+def test_every_dependency_has_a_lower_bound_alone_and_the_pins_meet_it():
+    lines = (SITE / "requirements.txt").read_text() + (SITE / "requirements-dev.txt").read_text()
+    pins = requirements(lines.splitlines())
+    for name, wanted in declared().items():
+        assert [each.operator for each in wanted.specifier] == [">="], name
+        for pin in pins[name].specifier if name in pins else ():
+            assert pin.version in wanted.specifier, name
 
 
 def test_the_wheel_adds_one_name_and_no_secret(wheel):

@@ -24,7 +24,7 @@ OF_VIEWERS = {
     *("position", "is_on_server", "trouble", "indexing", "count_unassigned", "unassigned"),
     *("state_fields", "schemas", "last_check", "load_errors", "workflows", "workflow", "diagram"),
     *("record_kinds", "records", "owners", "holdings", "today", "has_workers", "is_stalled"),
-    *("config_notice", "settable"),
+    *("config_notice", "settable", "given_titles", "declared_answers"),
 }
 OF_ADMINS = {"export", "assign", "save_check", "supply_context"}
 
@@ -70,6 +70,10 @@ def refused(user):
 )
 def test_every_method_asks_for_its_role(desk, role, denied):
     assert refused(desk.as_user(Person("someone", role=role))) == denied
+
+
+def test_person_who_was_given_no_role_may_do_nothing(desk):
+    assert refused(desk.as_user(Person("someone"))) == PUBLIC
 
 
 def test_desk_that_was_handed_out_stops_when_the_login_ends(desk):

@@ -56,7 +56,7 @@ def start(tmp_path, monkeypatch):
 
 
 def guest(place):
-    return place.sandbox.as_user(Person("lee"))
+    return place.sandbox.as_user(Person("lee", role="admin"))
 
 
 def submit(place, text=RUST):

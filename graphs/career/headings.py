@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from .layout import sections
 from .periods import periods
 from .places import is_city, is_major_city, is_region
 from .scan import Scan, Span
@@ -43,13 +44,31 @@ class Heading:
 
 def headings(scan: Scan) -> Iterator[Heading]:
     run: list[_Line] = []
+    openings = {line.start() for line, section in sections(scan) if section != "doubtful"}
+    is_apart = False
     for match in _LINE.finditer(scan.text):
-        if line := _line(scan, *match.span()):
+        if not match[0].strip():
+            is_apart = True
+            continue
+        line = None if match.start() in openings else _line(scan, *match.span())
+        if is_apart and not (line and _dates_the_run(scan, line, run)):
+            yield from _in_run(scan, run)
+            run = []
+        is_apart = False
+        if line:
             run.append(line)
         else:
             yield from _in_run(scan, run)
             run = []
     yield from _in_run(scan, run)
+
+
+def _dates_the_run(scan: Scan, line: _Line, run: list[_Line]) -> bool:
+    """Markdown puts a blank line between a title and its dates."""
+    if not line.is_range or line.roles or any(one.is_dated for one in run):
+        return False
+    names = [cell for one in [*run, line] for cell in one.cells if not _is_place(scan, cell)]
+    return len(names) <= 2 or all(_is_place(scan, cell) for cell in line.cells)
 
 
 def _line(scan: Scan, start: int, end: int) -> _Line | None:
@@ -141,12 +160,25 @@ def _heading(scan: Scan, lines: list[_Line], main: _Line) -> Heading | None:
     )
     cells = after + [cell for cell in main.cells if cell < position and cell[0] != position[0]]
     cells += [cell for line in elsewhere for cell in line.cells]
+    # A description comes after both the title and the dates.
+    end = max(line.end for line in lines if line is main or line.is_dated)
+    told = [line for line in lines if line.start > end and _is_description(scan, line)]
+    cells = [cell for cell in cells if not any(cell in line.cells for line in told)]
     company, places = _company_and_places(scan, cells)
+    # In "Acme - Analyst - Payments", either side may be the employer.
+    sides = {cell < position for cell in main.cells if cell in cells and cell not in places}
+    if company and len(sides) > 1 and not _is_firm(scan, company):
+        company = None
     is_dated = any(line.is_dated for line in lines)
     # With no dates, what stands before a title is as likely a person's name.
     if not is_dated and not (company and (company in after or _is_firm(scan, company))):
         return None
     if not is_dated and company and scan.text[company[0]].islower():
+        return None
+    if not is_dated and sum(map(str.islower, scan.text[slice(*position)].split())) > 3:
+        return None
+    # A headline lists titles: "Web Developer, Design Director".
+    if not is_dated and company and scan.within("role", *company) and not _is_firm(scan, company):
         return None
     return Heading(lines[0].start, lines[-1].end, position, company, places)
 
@@ -161,6 +193,10 @@ def _by_layout(scan: Scan, lines: list[_Line]) -> Heading | None:
     """A position that no list has stands first on a shared line, or last under the dates."""
     cells = [cell for line in lines for cell in line.cells]
     names = [cell for cell in cells if not _is_place(scan, cell)]
+    if len(lines) > 1 and not lines[-1].is_range and _is_description(scan, lines[-1]):
+        return None
+    if any(" " in (name := scan.text[slice(*cell)]) and name.islower() for cell in names):
+        return None
     if len(names) != 2 or scan.within("schooling", lines[0].start, lines[-1].end):
         return None
     position, company = names
@@ -191,6 +227,17 @@ def _company_and_places(scan: Scan, cells: list[Span]) -> tuple[Span | None, lis
     if not names and (len(cities) > 1 or is_minor):
         return cities[0], [cell for cell in places if cell != cities[0]]
     return (names[0] if names else None), places
+
+
+def _is_description(scan: Scan, line: _Line) -> bool:
+    """A name has capitals, unlike "Weekly reports for the board"."""
+    if not line.cells:
+        return False
+    words = scan.text[slice(*line.cells[0])].split()
+    if _is_firm(scan, line.cells[0]) and len(words) <= 3:
+        return False
+    small = [word for word in words[1:] if word.islower() and word.isalpha() and len(word) > 2]
+    return any(not scan.is_wholly("and", f" {word} ") for word in small)
 
 
 def _is_place(scan: Scan, cell: Span) -> bool:

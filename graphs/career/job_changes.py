@@ -8,7 +8,7 @@ from typing import Any
 
 from signoff.kit import Case, Reading
 
-from .job_facts import read_education, read_salary
+from .job_facts import is_for_less_than_a_year, read_education, read_salary
 from .job_lists import entries
 from .job_reading import read_job
 from .periods import read_moment
@@ -16,11 +16,25 @@ from .places import country_code, note_place, spoken_languages
 from .quantities import is_difference
 from .scan import Scan, Span
 from .story import Story
+from .titles import titles
 from .vocabulary import currency_code, skills
 
 _STOP = re.compile(r"[;\n；。，！]|[.!,](?=\s|\Z)")
 _LISTS = ("skills", "domains", "languages")
 _SALARY = ("salary_exact", "salary_min", "salary_max")
+_CUES = (
+    *("place_cue", "using", "skilled_in", "speaks", "hired", "employer", "held", "pay"),
+    *(
+        "since",
+        "until",
+        "skills_label",
+        "domains_label",
+        "industry",
+        "plain_word",
+        "person",
+        "past",
+    ),
+)
 _MOST_CLAUSES = 200
 _LONGEST_CLAUSE = 1000
 
@@ -47,6 +61,26 @@ def read_changes(text: str, case: Case) -> Reading:
     for field in [name for name, value in changes.values.items() if value == case.data.get(name)]:
         del changes.values[field], changes.spans[field]
     return changes
+
+
+def other_employer(text: str, case: Case) -> str | None:
+    """The employer that `text` tells of, unless it is the job's own or is given as a correction."""
+    whole, own = Scan(text), case.data.get("company")
+    for start, end in islice(_clauses(whole), _MOST_CLAUSES if own else 0):
+        scan = Scan(text[start : min(end, start + _LONGEST_CLAUSE)], whole.language)
+        setting = _whole(scan, "set_field")
+        if setting and _field(scan, setting["field"]) == "company":
+            continue
+        company: str = _read_clause(scan, case, "")[0].values.get("company", "")
+        if company and not _is_same_name(company, str(own)):
+            return company
+    return None
+
+
+def _is_same_name(one: str, other: str) -> bool:
+    """As "Acme" and "ACME Ltd" are."""
+    words = (re.findall(r"\w+", name.casefold()) for name in (one, other))
+    return all(mine == theirs for mine, theirs in zip(*words, strict=False))
 
 
 def read_field(words: str, field: str, case: Case) -> Reading:
@@ -133,6 +167,8 @@ def _read_clause(scan: Scan, case: Case, last: str) -> tuple[Reading, str]:
 
 
 def _merged(scan: Scan, found: Reading, case: Case) -> Reading:
+    if not _is_plain_statement(scan, found, case):
+        return Reading()
     values = dict(found.values)
     # A name in passing, as in "I hate Java", adds no skill.
     if not any(scan.within(cue, 0, len(scan.text)) for cue in ("using", "skilled_in")):
@@ -149,8 +185,32 @@ def _merged(scan: Scan, found: Reading, case: Case) -> Reading:
     return Reading(values, spans=found.spans)
 
 
+def _is_plain_statement(scan: Scan, found: Reading, case: Case) -> bool:
+    """Whether the facts are said of this job as it is now, and not denied or said of another."""
+    starts = [start for spans in found.spans.values() for start, _ in spans]
+    if not starts:
+        return True
+    first, end = min(starts), len(scan.text)
+    if scan.within("denial", 0, max(starts)) or len(list(titles(scan, 0, end))) > 1:
+        return False
+    # "I was promoted" tells of a beginning, and "I left" of an end.
+    if (past := scan.within("past", 0, first)) and not case.data.get("end"):
+        begun = scan.before("since", first) or scan.within("held", past.end(), first)
+        if not begun and not found.values.keys() <= {"start", "end"}:
+            return False
+    # Any other word that leads up to a fact may change its sense: "my sister", "hoping to".
+    lead = list(scan.text[:first])
+    for cue in _CUES:
+        for pattern in scan.language.patterns(cue):
+            for match in pattern.finditer(scan.text, 0, first):
+                lead[match.start() : match.end()] = " " * len(match[0])
+    return not re.search(r"[^\W\d]{2}", "".join(lead))
+
+
 def _set(scan: Scan, case: Case, field: str, span: Span) -> Reading:
     words = scan.text[slice(*span)].strip(' "“”«»')
+    if field in _SALARY and is_for_less_than_a_year(scan, *span):
+        return Reading()
     if field in _LISTS:
         return _change_lists(scan, replace(case, data=case.data | {field: []}), "add", span, field)
     values = read_field(words, field, case).values

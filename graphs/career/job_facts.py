@@ -8,6 +8,15 @@ from .scan import Scan
 _AMOUNT = re.compile(
     r"(?<![\d.,])(?P<n>\d{1,3}(?:[ ,.\u00a0\u202f]\d{3}){1,3}(?!\d)|\d{1,9}(?:[.,]\d\d?)?(?!\d))"
 )
+# A salary has no period of its own, so only yearly ones can be compared or replace each other.
+_SHORT_PERIOD = (
+    r"(?:(?:\b(?:per|an?|each|every|par|la|de l['’]|в|за)|/)\s?"
+    r"(?:month|mo|week|wk|day|hour|hr|h|mois|semaine|jour|heure|месяц|мес|неделю|день|час)\b"
+    r"|\b(?:monthly|weekly|daily|hourly|pcm|mensuel\w*|horaire|(?:еже)?месячн\w+)\b"
+    r"|[月周日时]薪|(?:每|/|一个?)(?:月|周|天|小时))"
+)
+_PERIOD_AFTER = re.compile(rf"\.?\s?(?:\w{{1,7}}\s){{0,2}}?\(?{_SHORT_PERIOD}", re.I)
+_PERIOD_BEFORE = re.compile(rf"{_SHORT_PERIOD}[^\d,.;，。；\n]{{0,30}}\Z", re.I)
 _MOST_AMOUNTS = 500
 _DEGREES = {
     "doctorate": "Doctorate",
@@ -40,6 +49,8 @@ def read_salary(scan: Scan, *, is_asked: bool = False) -> None:
         is_money = bool(code) or high_scale > 1
         if not _is_pay(scan, start, end, is_money=is_money, is_asked=is_asked) or most < 100:
             continue
+        if is_for_less_than_a_year(scan, start, end):
+            continue
         if high:
             scan.note("salary_min", round(least), (start, end))
             scan.note("salary_max", round(most), (start, end))
@@ -58,6 +69,11 @@ def _is_pay(scan: Scan, start: int, end: int, *, is_money: bool, is_asked: bool)
         return is_money or not re.fullmatch(r"(19|20)\d\d", scan.text[start:end])
     stands_alone = scan.before("clause_start", start) and scan.after("clause_end", end)
     return is_money and bool(scan.after("pay_period", end) or stands_alone)
+
+
+def is_for_less_than_a_year(scan: Scan, start: int, end: int) -> bool:
+    before = _PERIOD_BEFORE.search(scan.text, max(0, start - 45), start)
+    return bool(before or _PERIOD_AFTER.match(scan.text, end))
 
 
 def _units(scan: Scan, end: int) -> tuple[float, str | None, int]:

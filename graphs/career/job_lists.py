@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from .places import spoken_languages
 from .scan import Scan, Span
@@ -9,6 +10,7 @@ from .vocabulary import Vocabulary
 
 _LIST_END = re.compile(r"[\n。！？\0]|[.!?](?:\s|\Z)|\Z")
 _COMMA = re.compile(r"[,，、;；|•·]|\s/\s")
+_WORD = re.compile(r"[^\W\d]{1,12} ")
 _LONGEST_LIST = 1000
 _MOST_LISTS = 100
 
@@ -49,6 +51,7 @@ def read_labelled_lists(scan: Scan, known: Vocabulary) -> None:
 
 def read_skills(scan: Scan, known: Vocabulary, title: Span | None) -> None:
     """Known names anywhere, and any name in a list that follows a cue or holds a known one."""
+    _skip_denied(scan)
     cued: set[int] = set()
     for cue, is_sure in (("skilled_in", True), ("using", False)):
         for start, end in _lists(scan, cue):
@@ -63,6 +66,19 @@ def read_skills(scan: Scan, known: Vocabulary, title: Span | None) -> None:
         in_title = title and title[0] <= start < title[1] and name == words and len(name) < 5
         if start in cued or in_title or not scan.is_wholly("everyday_word", words):
             scan.add("skills", name, (start, end))
+
+
+def _skip_denied(scan: Scan) -> None:
+    """Takes the list after "not using" or "never worked with", up to the next such verb."""
+    for denial in islice(scan.find("denial"), _MOST_LISTS):
+        word = _WORD.match(scan.text, denial.end())
+        starts = (denial.end(), word.end() if word else denial.end())
+        cues = (scan.after(cue, start) for start in starts for cue in ("skilled_in", "using"))
+        if cue := next(filter(None, cues), None):
+            stop = _LIST_END.search(scan.text, cue.end(), cue.end() + _LONGEST_LIST)
+            end = stop.start() if stop else cue.end()
+            turn = scan.within("using", cue.end(), end)
+            scan.blank(cue.start(), turn.start() if turn else end)
 
 
 def _read_list(scan: Scan, known: Vocabulary, start: int, end: int, *, is_sure: bool) -> list[int]:

@@ -7,8 +7,10 @@ from signoff.kit import Case, Reading
 
 from .cv_rules import passages
 from .headings import headings
-from .job_changes import read_changes, read_field
+from .job_changes import other_employer, read_changes, read_field
+from .job_facts import is_for_less_than_a_year
 from .job_reading import read_job
+from .layout import without_markup
 from .periods import periods, read_moment
 from .places import country_code, spoken_languages
 from .scan import Scan
@@ -16,17 +18,24 @@ from .story import Story
 from .titles import employer
 from .vocabulary import currency_code, languages, skills
 
-__all__ = ["aliases", "edit", "extract", "normalise", "read_changes"]
+__all__ = ["aliases", "edit", "extract", "normalise", "other_employer", "read_changes"]
 
 _MONTH = re.compile(r"\d{4}(-\d\d)?")
 
 
 def aliases() -> dict[str, str]:
-    return {word: name for one in languages() for word, name in one.words("job_fields").items()}
+    words = {word: name for one in languages() for word, name in one.words("job_fields").items()}
+    # A word for monthly pay does not name the salary, which is yearly.
+    return {
+        word: name
+        for word, name in words.items()
+        if not is_for_less_than_a_year(Scan(word), len(word), len(word))
+    }
 
 
 def extract(text: str, case: Case) -> Reading:
     """The job that `text` tells of. Of several, it is the first that is not over."""
+    text = without_markup(text)
     scan = Scan(text)
     found = list(headings(scan))
     jobs = passages(scan, found)
@@ -44,7 +53,7 @@ def extract(text: str, case: Case) -> Reading:
             if start != job.start:
                 scan.blank(start, end)
     heading = next((one for one in found if one.start == chosen.start), None)
-    return read_job(scan, case, heading or (chosen.start, chosen.end))
+    return read_job(scan, case, heading or (chosen.start, chosen.head or chosen.end))
 
 
 def edit(words: str, field: str | None, case: Case) -> Reading:

@@ -15,6 +15,7 @@ _MONTH = r"(1[0-2]|0?[1-9])"
 _NUMBER_BEFORE = re.compile(rf"(?<![\d/.])(?:[0-3]?\d[/.])?{_MONTH}\s?[/.-]\s?\Z")
 _NUMBER_AFTER = re.compile(rf"[/.-]{_MONTH}(?:[/.-][0-3]\d)?(?!\d|[/.]\d)")
 _NAME_BEFORE = re.compile(r"(?<!\w)([^\W\d]{3,10})\.?(?: \d\d?)?,?[ \u00a0]{1,2}\Z")
+_DASH = re.compile(r" {0,2}[-–—−~～→]")
 _OPEN_RANGE = re.compile(r"(?<!\w)([^\W\d]{3,10})\.? ?(?:[-–—]|[^\W\d]{1,2}(?= )) ?\Z")
 
 
@@ -59,7 +60,10 @@ def read_period(scan: Scan, today: date, heading: Span | None) -> None:
     for period in periods(scan, *(heading or (0, len(scan.text)))):
         if scan.is_taken(period.first.start):
             continue
-        if period.last is None:
+        if period.last is None and heading and _is_whole_stay(scan, period.first, today):
+            scan.note("start", period.first.value, period.span)
+            scan.note("end", period.first.value, period.span)
+        elif period.last is None:
             _note_lone(scan, period.first, "start" if heading else None)
         elif not scan.has("start"):
             scan.note("start", period.first.value, period.first.span)
@@ -78,6 +82,16 @@ def read_moment(scan: Scan, today: date) -> str | None:
     if not moments and (month := _months().get(scan.text.strip().lower())):
         return _latest(month, today)
     return moments[0].value if len(moments) == 1 else None
+
+
+def _is_whole_stay(scan: Scan, moment: Moment, today: date) -> bool:
+    """In a heading, "Summer 2022" or a past year alone says when the job was, not since when."""
+    if any(scan.before(cue, moment.start) for cue in ("since", "until")):
+        return False
+    if scan.has("start") or _DASH.match(scan.text, moment.end):
+        return False
+    is_past_year = len(moment.value or "") == 4 and str(moment.value) < str(today.year)
+    return is_past_year or scan.before("date_lead", moment.start) is not None
 
 
 def _note_lone(scan: Scan, moment: Moment, default: str | None) -> None:

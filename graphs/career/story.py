@@ -1,6 +1,7 @@
 """A person's story, kept as one document in the LangGraph store."""
 
 from dataclasses import asdict, dataclass, replace
+from datetime import date
 
 from signoff.kit import Case
 
@@ -28,9 +29,21 @@ class Story:
         if self != Story.load(case):
             case.store.put(NAMESPACE, case.owner, asdict(self))
 
-    @property
-    def current_context(self) -> Record | None:
-        return self.contexts[-1] if self.contexts else None
+    def current_job(self, today: date) -> Record | None:
+        """Of the jobs that have not ended, the last to begin."""
+        month = f"{today:%Y-%m}"
+
+        def certainty(job: Record) -> tuple[bool, bool]:
+            # A job that ends this month, or some time this year, may be over already.
+            start, end = _dates(job)
+            return start <= month, not end or end > month
+
+        held = [job for job in self.contexts if not _has_ended(job, month)]
+        return max(reversed(held), key=certainty, default=None)
+
+    def latest_job(self, today: date) -> Record | None:
+        """The job that learning starts from: the current one, or between jobs the last."""
+        return self.current_job(today) or next(reversed(self.contexts), None)
 
     @property
     def skills(self) -> list[str]:
@@ -49,13 +62,13 @@ class Story:
             return self
         return replace(self, trails=[*self.trails, trail])
 
-    def with_job(self, job: Record) -> "Story":
+    def with_job(self, job: Record, today: date) -> "Story":
         """The story with this job in its place. A new current job closes the open trails."""
         old = self.job(job["context_id"])
         if old and _dates(old) == _dates(job):
             return replace(self, contexts=[job if one is old else one for one in self.contexts])
         contexts = in_order([job], among=[one for one in self.contexts if one is not old])
-        if old or contexts[-1] is not job:
+        if old or Story(contexts, []).latest_job(today) is not job:
             return replace(self, contexts=contexts)
         return Story(
             contexts,
@@ -97,6 +110,11 @@ def _is_later(job: Record, other: Record) -> bool:
         # "2020" may be before or after "2020-06", so the ends decide.
         return (end or "9999") > (other_end or "9999")
     return start > other_start
+
+
+def _has_ended(job: Record, month: str) -> bool:
+    end = _dates(job)[1]
+    return end < month[: len(end)]
 
 
 def _dates(job: Record) -> tuple[str, str]:

@@ -10,11 +10,32 @@ _NAME_WORD = re.compile(r"[^\W\u3400-\u9fff][\w&+]{0,40}+(?:[.'’/-]\w{1,30}+){
 _QUOTED = re.compile(r'[«"“]([^«»"“”\n]{1,80})[»"”]')
 _LAST_WORD = re.compile(r"\.?[^\W\u3400-\u9fff](?:[^\W\u3400-\u9fff]|[+#/.'’-]){0,30}+[ -]?\Z")
 _CAPITALS = re.compile(r"(?:[A-Z][\w.]*+ )++")
+_SHORT_WORD = re.compile(r"\b\w{1,3} \Z")
 _MOST_WORDS = 6
 
 
 def titles(scan: Scan, start: int, end: int) -> Iterator[Span]:
     """Each job title in that part of the text: a role such as "engineer" and the words on it."""
+    found = _titles(scan, start, end)
+    title = next(found, None)
+    while title:
+        following = next(found, None)
+        if not (following and _was_left_for(scan, title, following)):
+            yield title
+        title = following
+
+
+def _was_left_for(scan: Scan, title: Span, following: Span) -> bool:
+    """As in "from a developer to a manager"."""
+    joint = scan.text[title[1] : following[0]]
+    if len(joint) > 8 or not any(map(str.isalpha, joint)) or scan.after("and", title[1]):
+        return False
+    article = _SHORT_WORD.search(scan.text, max(0, title[0] - 4), title[0])
+    starts = (title[0], article.start() if article else title[0])
+    return any(scan.before("date_lead", start) for start in starts)
+
+
+def _titles(scan: Scan, start: int, end: int) -> Iterator[Span]:
     roles = [
         match.span()
         for pattern in scan.language.patterns("role")

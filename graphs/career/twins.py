@@ -28,8 +28,9 @@ def _alike(
 
 SAME_JOB = (
     _alike(given=["position"], equal=["company", "start"]),
-    _alike(given=["company", "start"]),
+    _alike(given=["company", "start"], open=["position"]),
 )
+RETITLED_JOB = _alike(given=["company", "start"])
 # A CV that comes again still lacks whatever its reviewer filled in the first time.
 LIKELY_JOB = (
     *SAME_JOB,
@@ -43,7 +44,7 @@ LIKELY_TRAIL = (
     _alike(given=["platform"], open=["skill", "course_name"]),
     _alike(given=["course_name"], open=["skill", "platform"]),
 )
-CORRECTED_JOB = (*LIKELY_JOB, _alike(given=["company"]), _alike(given=["position"]))
+CORRECTED_JOB = (*LIKELY_JOB, RETITLED_JOB, _alike(given=["company"]), _alike(given=["position"]))
 CORRECTED_TRAIL = (*LIKELY_TRAIL, _alike(given=["skill"]), _alike(given=["platform"]))
 
 

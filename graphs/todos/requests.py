@@ -56,7 +56,8 @@ def read_todo(text: str, today: date) -> Reading:
     line, values["status"] = split_status(line)
     if values["status"]:
         spans["status"] = [[offset + len(line) + 1, offset + whole]]
-    if (due := find_day(line, today)) and due.day:
+    # A day that is over, as in "the report from last Friday", describes the task.
+    if (due := find_day(line, today)) and due.day and due.day >= today:
         values["due_date"] = due.day.isoformat()
         spans["due_date"] = [[offset + due.start, offset + due.end]]
         # "Prepare tomorrow's talk" needs its day.

@@ -7,8 +7,9 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+from signoff import toml
 from signoff.catalog import Catalog
-from signoff.check import checkpoints, holds, pauses, recovery, routes, state, toml
+from signoff.check import checkpoints, holds, pauses, recovery, routes, state, suggested
 from signoff.check.answers import Answers
 from signoff.check.report import Line, Report
 from signoff.check.walk import walk
@@ -61,4 +62,8 @@ def check(
         lines.append(Line(number, title, found.verdict, node, told(found.detail), fix))
         mends += found.toml
     table = secrets.hide(toml.table(graph, mends)) if mends else None
-    return Report(graph, datetime.now(UTC), lines, given.misfit and told(given.misfit), table)
+    questions = suggested.answers(graph, catalog[graph].code, walked)
+    misfit = given.misfit and told(given.misfit)
+    return Report(
+        graph, datetime.now(UTC), lines, misfit, table, questions and secrets.hide(questions)
+    )

@@ -1,20 +1,23 @@
 """The answers that a check may give, in the order of the pauses."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
-from signoff import formats
 from signoff.check.report import Finding
 from signoff.documents import check_size, decode, read_bytes, suffix_of
 from signoff.errors import InvalidAnswer, InvalidInput
+from signoff.formats import plain, words
 from signoff.items import Action, Item
 from signoff.limits import check_json
 from signoff.values import counted
 
 Answer = tuple[Action, Any, str | None]
 """An action, its value or `...`, and a note."""
+Tester = Callable[[Item, Action, Any, str | None], object]
+"""Raises `InvalidAnswer` where the desk would."""
 
 
 def read_answers(path: Path) -> list[Any]:
@@ -52,11 +55,11 @@ class Answers:
         self._taken_back: dict[str, Answer] = {}
         self.misfit: str | None = None
 
-    def next(self, item: Item) -> Answer | Finding:
+    def next(self, item: Item, test: Tester) -> Answer | Finding:
         """The answer to this item, or why there is none."""
         if answer := self._taken_back.pop(item.interrupt_id, None):
             try:
-                formats.answer(item, *answer)
+                test(item, *answer)
             except InvalidAnswer:
                 return Finding("HOLD", "The run was stopped at the fault of line 4.", item.node)
             return answer
@@ -70,9 +73,9 @@ class Answers:
             return Finding(
                 "HOLD", said, item.node, "Raise --max-pauses, or answer so that it ends."
             )
-        answer = _meant(self._listed[self.given] if is_listed else True, item)
+        answer = _meant(self._listed[self.given] if is_listed else True, item, test)
         try:
-            formats.answer(item, *answer)
+            test(item, *answer)
         except InvalidAnswer as error:
             if item.held:
                 return Finding("HOLD", "The run was stopped at the fault of line 9.", item.node)
@@ -88,9 +91,14 @@ class Answers:
         self._taken_back = dict(self._sent)
 
 
-def _meant(entry: Any, item: Item) -> Answer:
+def _meant(entry: Any, item: Item, test: Tester) -> Answer:
     """An action, if it names one and the question has such actions. Anything else is a reply."""
     named = ("approve" if entry else "cancel") if isinstance(entry, bool) else entry
+    if isinstance(entry, bool) and named not in item.actions:
+        for value in _replies(item, entry):
+            with suppress(InvalidAnswer):
+                test(item, "reply", value, None)
+                return "reply", value, None
     named = named.strip(" .").casefold() if isinstance(named, str) else None
     if named in ("approve", "cancel") and item.actions != ["reply"]:
         return cast(Action, named), ..., None
@@ -103,3 +111,14 @@ def _meant(entry: Any, item: Item) -> Answer:
         if not is_for_the_graph:
             return entry["action"], entry.get("value", ...), entry.get("note")
     return "reply", entry, None
+
+
+def _replies(item: Item, approves: bool) -> Iterator[Any]:
+    """Those that say so to a plain question, as its page would send them untouched."""
+    starts, verdict = plain.starts(item.form), "approved" if approves else "cancelled"
+    whole = [c for c in item.choices if all(starts.get(name) is not None for name in c["needs"])]
+    yield from (plain.filled(each, starts) for each in whole if each["verdict"] == verdict)
+    if item.format == "choice":
+        yield from (option for option in item.options if words.polarity(option) is approves)
+    if approves and len(item.choices) == 1:  # It asks for a correction, and gets none.
+        yield from (plain.filled(each, starts) for each in whole if each["needs"])

@@ -9,6 +9,7 @@ from langgraph.pregel import Pregel
 from signoff.check.report import Finding, fault
 from signoff.check.runs import Run
 from signoff.check.trace import Stopped, Trace
+from signoff.langgraph_versions import has_timeout, takes_part_in_error_handling
 
 # Nothing says how many nodes a step has, so they are taken to have begun after this much quiet.
 QUIET_SECONDS = 0.08
@@ -95,7 +96,7 @@ def _can_fail(trace: Trace, run: Run) -> bool:
         if each.level is None or (each.parent and each.level.checkpointer is False):
             return False
         node = each.level.nodes[each.node]
-        if node.error_handler_node or node.is_error_handler or node.timeout:
+        if takes_part_in_error_handling(node) or has_timeout(node):
             return False
         if each is not run and not isinstance(node.bound, Pregel):
             return False

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from signoff.check import toml
+from signoff import toml
 from signoff.check.report import Finding, fault
 from signoff.check.walk import Walk
 from signoff.kit.hooks import Context as KitContext
@@ -43,7 +43,7 @@ def judge(walk: Walk) -> Finding:
     schema = contexts.schema_of(walk.graph)
     if not (cause := _lack_of_context(walk, schema)):
         return found
-    lines = _context_lines(schema, walk.context)
+    lines = context_lines(schema, walk.context)
     if faults:
         return replace(
             found, detail=f"{found.detail} {cause}", fix=f"{_LESS} {_SUPPLY}", toml=lines
@@ -63,7 +63,7 @@ def _lack_of_context(walk: Walk, schema: Any) -> str | None:
     return None
 
 
-def _context_lines(schema: Any, given: dict[str, Any]) -> list[str]:
+def context_lines(schema: Any, given: dict[str, Any]) -> list[str]:
     """The check's own context over the defaults. One that lacks a value stays a comment."""
     secrets, known = Secrets(), [*_fields(schema)]
     values = {each.name: given.get(each.name, each.default) for each in known}

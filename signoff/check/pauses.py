@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from signoff.check import toml
+from signoff import toml
 from signoff.check.changes import Change, volatile_for
 from signoff.check.failing import UNTRACKED
 from signoff.check.report import Finding, failed, fault

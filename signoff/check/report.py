@@ -1,5 +1,6 @@
 """What a check finds."""
 
+import tomllib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
@@ -38,6 +39,8 @@ class Report:
     """Why one of the given answers could not be used: the caller's fault, not the graph's."""
     toml: str | None
     """What mends its lines, in one table, since TOML refuses the same table twice."""
+    questions: str | None = None
+    """The answers that could be declared for its plain questions, as TOML."""
 
     def passes(self, *, strict: bool) -> bool:
         barred = ("FAIL", "HOLD") if strict else ("FAIL",)
@@ -46,6 +49,8 @@ class Report:
     def as_json(self) -> dict[str, Any]:
         lines = [asdict(line) for line in self.lines]
         mends = {"toml": self.toml} if self.toml else {}
+        if self.questions and tomllib.loads(self.questions):  # More than remarks.
+            mends["questions"] = self.questions
         return {"graph": self.graph, "at": self.at.isoformat(), "lines": lines} | mends
 
 

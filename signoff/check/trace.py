@@ -22,6 +22,7 @@ from langgraph.types import interrupt
 from signoff.catalog import Graph
 from signoff.check.report import Finding
 from signoff.check.runs import Asked, Call, Run, snapshot
+from signoff.langgraph_versions import is_part_of_agent
 
 MAX_STEPS = 200
 _TASK = "langgraph_checkpoint_ns"
@@ -155,6 +156,7 @@ class Trace(BaseCallbackHandler):
         graphs = (
             [] if is_task else [self._graph] if not outer else holder.subgraphs if holder else []
         )
+        level = next((g for g in graphs if isinstance(g, Pregel) and node in g.nodes), None)
         last = self._latest.get(task)
         run = self._latest[task] = Run(
             node=node,
@@ -162,9 +164,9 @@ class Trace(BaseCallbackHandler):
             step=metadata["langgraph_step"],
             leg=self.leg,
             parent=outer,
-            level=next((g for g in graphs if isinstance(g, Pregel) and node in g.nodes), None),
+            level=level,
             is_task=is_task,
-            in_agent=metadata.get("ls_integration") == "langchain_create_agent",
+            in_agent=is_part_of_agent(node, level, metadata),
             input=snapshot(inputs),
             earlier=last and (last if last.end == "paused" else last.earlier),
         )

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, cast
@@ -57,6 +58,8 @@ class Walk:
     """The first leg of the start and of each answer. The others follow forced failures."""
     states: list[Any] = field(default_factory=list)
     """At each pause."""
+    items: list[Item] = field(default_factory=list)
+    """Of all pauses."""
     changes: list[Change] = field(default_factory=list)
     unasked: list[str] = field(default_factory=list)
     """The nodes that ended without the question that they, or what they called, had asked."""
@@ -138,11 +141,12 @@ class _Walker:
             if thread.status != "waiting":
                 return self._broken(thread)
             self.walk.states.append(thread.values)
+            self.walk.items += thread.items
             self.walk.too_large += [self._name_of(i) for i in thread.items if i.held_for == "size"]
             if lost := self._restart(thread.items):
                 self.walk.lost_pause = lost
                 return Finding("HOLD", "The run was stopped at the fault of line 6.", lost.node)
-            answer = answers.next(item := thread.items[0])
+            answer = answers.next(item := thread.items[0], partial(self.desk._answer, by=THREAD))
             if isinstance(answer, Finding):
                 # Not after an answer: the node might do what was approved before it asks.
                 if not answers.given and item.format != breakpoint.NAME:
@@ -174,7 +178,11 @@ class _Walker:
 
     def _put_config_in_force(self) -> None:
         """Only what bears on a thread that the desk starts itself."""
-        own = GraphConfig(volatile=self._volatile, step_limit=self.walk.config.step_limit)
+        own = GraphConfig(
+            volatile=self._volatile,
+            step_limit=self.walk.config.step_limit,
+            questions=self.walk.config.questions,
+        )
         content = Config(graphs={self._name: own}).as_json()
         Configs(self._database).store(content, THREAD, replace=True)
 

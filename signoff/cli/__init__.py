@@ -7,7 +7,7 @@ import sys
 import typer
 
 from signoff import printing, settings
-from signoff.cli import assistants, checking, configuring, files, operating, reviewing, stdout
+from signoff.cli import assistants, checking, configuring, files, init, operating, reviewing, stdout
 from signoff.errors import SignoffError
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
+app.command()(init.init)
 app.command()(reviewing.serve)
 app.command()(reviewing.submit)
 app.command("list")(reviewing.list_waiting)

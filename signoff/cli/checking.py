@@ -57,7 +57,7 @@ def check(
         typer.Option(help="A JSON list or JSON Lines, in the order of the pauses.", metavar="FILE"),
     ] = None,
     approve_all: Annotated[
-        bool, typer.Option("--approve-all", help="Approve, or answer true, at every other pause.")
+        bool, typer.Option("--approve-all", help="Approve at every other pause.")
     ] = False,
     max_pauses: Annotated[int, typer.Option(help="The most questions to answer.", min=1)] = 20,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on HOLD too.")] = False,

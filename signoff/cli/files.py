@@ -25,6 +25,10 @@ def import_files(
     owner: Annotated[str | None, typer.Option(help="Whose records they are about.")] = None,
     owner_column: Annotated[str | None, typer.Option(help="The column with the owner.")] = None,
     encoding: Annotated[str | None, typer.Option(help="If not UTF-8, such as cp1252.")] = None,
+    sheet: Annotated[
+        str | None,
+        typer.Option(help="The sheet of an Excel file. Default: the one with the column."),
+    ] = None,
     by: By = None,
     db: Db = None,
     graphs: Graphs = None,
@@ -33,14 +37,23 @@ def import_files(
     as_json: AsJson = False,
 ) -> None:
     """Start a thread for each row of a table, or for each document. Repeating it adds nothing."""
-    from signoff.documents import read_bytes
+    from signoff.documents import WrongEncoding, read_bytes
     from signoff.importing import Options, read_batch
+    from signoff.sheets import SeveralSheets
 
-    options = Options(column=column, owner=owner, owner_column=owner_column, encoding=encoding)
+    options = Options(
+        column=column, owner=owner, owner_column=owner_column, encoding=encoding, sheet=sheet
+    )
     with open_desk(chosen(db, graphs, assume_graph, config), workers=4, create=True) as desk:
         user = desk.as_user(by or getpass.getuser())
         # Every file first, so that one that cannot be read stops the import before it begins.
-        batches = [read_batch(user.workflow(graph), f.name, read_bytes(f), options) for f in files]
+        workflow = user.workflow(graph)
+        try:
+            batches = [read_batch(workflow, f.name, read_bytes(f), options) for f in files]
+        except WrongEncoding as error:
+            raise InvalidInput(f"{error} Or name its own, as in --encoding cp1252.") from None
+        except SeveralSheets as error:
+            raise InvalidInput(f"{error} Choose one with --sheet.") from None
         total = sum(len(batch.rows) for batch in batches)
         added = sum(count for batch in batches for count in user.submit_batch(batch))
         with typer.progressbar(

@@ -116,7 +116,7 @@ def prune(
     with open_desk(chosen(db, graphs, None), workers=0) as desk:
         care = Care(desk)
         found = care.prunable(days, others=others)
-        if left := len(care.prunable(days, others=True).keys() - found.keys()):
+        if not others and (left := len(care.prunable(days, others=True).keys() - found.keys())):
             printing.say(f"This leaves {counted(left, 'thread')} of other programs: see --others.")
         if not found:
             return printing.say(f"No thread to prune finished more than {days:g} days ago.")

@@ -126,7 +126,8 @@ def decide(
     item_id: Annotated[str, typer.Argument(help="From `signoff list`.")],
     action: Literal["approve", "edit", "cancel", "reply"],
     text: Annotated[
-        str | None, typer.Argument(help="For a reply, its words; else changed fields, as JSON.")
+        str | None,
+        typer.Argument(help="A reply's words, a corrected text, or changed fields as JSON."),
     ] = None,
     value: Annotated[
         str | None, typer.Option(help="Changed fields, or a reply of any type.", metavar="JSON")
@@ -150,12 +151,13 @@ def decide(
     answer: Any = ...
     if value is not None:
         answer = parse(value, "--value")
-    elif text is not None:
-        answer = text if action == "reply" else parse(text, "The changes")
     with open_desk(chosen(db, graphs, assume_graph, config), workers=1) as desk:
         user = desk.as_user(by or getpass.getuser())
         if (item := user.item(item_id)) and item.graph not in [w.name for w in user.workflows()]:
             raise NotFound(f"This item's graph is {item.graph!r}: name its file with --graphs.")
+        if text is not None:
+            is_text = item and item.format == "declared" and isinstance(item.data, str)
+            answer = text if action == "reply" or is_text else parse(text, "The changes")
         decision = desk.decide(
             item_id, action, answer, by=user.person.name, note=note, allow=allow or ()
         )

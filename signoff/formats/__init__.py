@@ -8,8 +8,18 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from signoff.errors import InvalidAnswer
-from signoff.formats import breakpoint, choice, inbox, middleware, own, plain, typed
-from signoff.items import Action, Hold, Question, Verdict
+from signoff.formats import (
+    breakpoint,
+    choice,
+    declared,
+    inbox,
+    middleware,
+    own,
+    plain,
+    typed,
+    words,
+)
+from signoff.items import Action, Decision, Hold, Question, Verdict
 from signoff.limits import check_json, check_text
 from signoff.values import one_line
 
@@ -45,13 +55,20 @@ def held(question: Q, cause: Hold, sentence: str) -> Q:
     )
 
 
-def with_real_values(question: Question, answer: Any, payload: Any) -> Any:
+def with_real_values(
+    question: Question, answer: Any, payload: Any, decision: Decision | None = None
+) -> Any:
     """The answer with the graph's own objects from `payload`, in place of their JSON copies."""
+    if decision and decision.item.format == declared.NAME:
+        action = declared.used(decision.action, decision.value)
+        return declared.with_real_values(decision.item, action, answer, payload)
+    if question.format in (plain.NAME, choice.NAME):
+        return plain.with_real_values(question, answer, payload)
     restore = _RESTORERS.get(question.format)
     return restore(answer, payload) if restore else answer
 
 
-def answer(question: Question, action: Action, value: Any, note: str | None) -> Any:
+def answer(question: Question, action: Action, value: Any, note: str | None, by: str = "") -> Any:
     """The resume value for a decision. `value` is `...` if none was given."""
     if action not in question.actions:
         if question.held:
@@ -68,6 +85,8 @@ def answer(question: Question, action: Action, value: Any, note: str | None) -> 
         value = None
     if action == "cancel" and value is not None:
         raise InvalidAnswer("Cancel takes no value: give the reason as the note.")
+    if question.format == declared.NAME:
+        return declared.answer(question, action, value, note, by)
     return _ANSWERERS[question.format](question, action, value, note)
 
 
@@ -80,6 +99,8 @@ def verdict(question: Question, action: Action, value: Any) -> Verdict:
         intent = read_reply(value).intent if action == "reply" else action
         if intent not in ("approve", "cancel"):
             return "revised"
+    elif action == "reply" and value in question.options:
+        intent = {True: "approve", False: "cancel", None: action}[words.polarity(value)]
     elif len(question.calls) > 1 and isinstance(value, dict) and value:
         given = {each["action"] for each in value["calls"]}
         intent = next(each for each in ("approve", "edit", "reply", "cancel") if each in given)

@@ -1,16 +1,20 @@
-"""A mapping that offers `options`, or a "confirmation". Its graph expects a string."""
+"""A mapping that offers `options`, or a "confirmation". Each option is sent as a word, unless
+the node's code reads it in another form.
+"""
 
 import json
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from signoff.errors import InvalidAnswer
 from signoff.formats.fields import check_changes
-from signoff.formats.plain import split_prompt
+from signoff.formats.prompts import split_prompt
 from signoff.items import Action, Question
 from signoff.limits import check_text
 
 NAME = "choice"
-_ACTIONS: tuple[Action, ...] = ("approve", "edit", "cancel")
+ACTIONS: tuple[Action, ...] = ("approve", "edit", "cancel")
 
 
 def read(payload: Any, response_schema: dict[str, Any] | None) -> Question | None:
@@ -20,9 +24,7 @@ def read(payload: Any, response_schema: dict[str, Any] | None) -> Question | Non
     if not (isinstance(options, list) and options and all(isinstance(o, str) for o in options)):
         if payload.get("type") != "confirmation" or options or "signoff" in payload:
             return None
-        options = list(_ACTIONS)
-    # The graph gets each word back as it spelt it.
-    words = {option.casefold(): option for option in options if option.casefold() in _ACTIONS}
+        options = []
     title, description, rest = split_prompt(payload)
     rest.pop("options", None)
     if rest.get("type") == "confirmation":
@@ -32,21 +34,37 @@ def read(payload: Any, response_schema: dict[str, Any] | None) -> Question | Non
     else:
         data, beside = rest or None, {}
     # Whatever else the graph sent is part of what the reviewer must see.
-    remarks = [f"{key}: {_quoted(value)}" for key, value in beside.items() if value is not None]
-    return Question(
+    remarks = [f"{key}: {_remark(value)}" for key, value in beside.items() if value is not None]
+    question = Question(
         format=NAME,
         title=title,
         description="\n\n".join(filter(None, [description, *remarks])) or None,
-        actions=[*(action for action in _ACTIONS if action in words), "reply"],
+        actions=["reply"],
         data=data,
-        options=[option for option in options if option.casefold() not in words],
-        wire=words,
+    )
+    return offering(question, {option: option for option in options}, can_edit=True)
+
+
+def offering(question: Question, sent: Mapping[str, Any], *, can_edit: bool) -> Question:
+    """`sent` has what the graph gets for each option. An edit goes to it as a sentence."""
+    actions = [action for action in ACTIONS if can_edit or action != "edit"]
+    named = {option.casefold(): option for option in sent if option.casefold() in actions}
+    wire = {key: value for key, value in question.wire.items() if key not in ACTIONS}
+    if translated := {option: value for option, value in sent.items() if value != option}:
+        wire["sent"] = translated
+    return replace(
+        question,
+        actions=[*(action for action in actions if action in named), "reply"],
+        options=[option for option in sent if option.casefold() not in named],
+        wire=wire | {action: sent[option] for action, option in named.items()},
     )
 
 
 def answer(question: Question, action: Action, value: Any, note: str | None) -> Any:
     if action == "reply":
-        return check_text(value, "The reply", fault=InvalidAnswer)
+        if not question.choices and (question.options or len(question.actions) > 1):
+            check_text(value, "The reply", fault=InvalidAnswer)
+        return question.wire.get("sent", {}).get(value, value) if isinstance(value, str) else value
     has_fields = isinstance(question.data, dict) and question.data
     if value in (None, {}) and not (action == "edit" and has_fields):
         return question.wire[action]
@@ -57,6 +75,10 @@ def answer(question: Question, action: Action, value: Any, note: str | None) -> 
         for name, new in check_changes(question.data, question.schema, value).items()
     ]
     return f"{question.wire['edit']}: {'; '.join(steps)}"
+
+
+def _remark(value: Any) -> str:
+    return value if isinstance(value, str) else _quoted(value)
 
 
 def _quoted(value: Any) -> str:

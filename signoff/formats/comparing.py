@@ -1,12 +1,12 @@
 """Tells whether a node asks what the reviewer was shown."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
-from signoff.formats import choice, inbox, middleware, own, plain, typed
+from signoff.formats import choice, declared, inbox, middleware, own, plain, typed
 from signoff.items import Difference, Question
 from signoff.values import is_same
 
@@ -45,6 +45,8 @@ def comparable(format: str, payload: Any) -> Any:
 
 def needs_payload(question: Question) -> bool:
     """Whether `asked` needs more than the question holds anyway."""
+    if question.format == declared.NAME:
+        return bool(question.wire["at"])
     return question.format not in (own.NAME, plain.NAME, typed.NAME)
 
 
@@ -61,20 +63,19 @@ def differences(question: Question, payload: Any, then: Span, now: Span) -> list
     """How `payload` differs. A time that is the moment of the run on both occasions does not."""
     found = _differing(asked(question), comparable(question.format, payload), ())
     return [
-        _named(question.format, path, old, new)
+        _named(question, path, old, new)
         for path, old, new in found
         if not are_moments(old, new, then, now)
     ]
 
 
-def schema_differences(question: Question, schema: Any) -> list[Difference]:
+def schema_differences(question: Question, schema: Callable[[], Any]) -> list[Difference]:
     """A typed answer is filled up with its schema's defaults, so those must be the ones shown."""
-    if is_same(question.answer_schema, schema):
-        return []
     name = "response_schema"
-    return [
-        Difference(name=name, path=name, was=question.answer_schema, now=schema, can_allow=True)
-    ]
+    shown = question.answer_schema if question.format == typed.NAME else question.wire.get(name)
+    if shown is None or is_same(shown, now := schema()):
+        return []
+    return [Difference(name=name, path=name, was=shown, now=now, can_allow=True)]
 
 
 def that_count(
@@ -109,8 +110,13 @@ def _differing(old: Any, new: Any, path: Path) -> Iterator[tuple[Path, Any, Any]
         yield path, old, new
 
 
-def _named(format: str, path: Path, old: Any, new: Any) -> Difference:
-    inside = (path[len(at) :] for at in _PROPOSALS.get(format, ()) if path[: len(at)] == at)
+def _named(question: Question, path: Path, old: Any, new: Any) -> Difference:
+    format, proposals = question.format, _PROPOSALS.get(question.format, [])
+    if format == declared.NAME:
+        format = question.wire["of"]
+        own_path = tuple(step for step in question.wire["at"] if not step.isdecimal())
+        proposals = [own_path] if own_path else _PROPOSALS.get(format, [])
+    inside = (path[len(at) :] for at in proposals if path[: len(at)] == at)
     is_fixed = any(path[: len(at)] == at[: len(path)] for at in _FIXED.get(format, ()))
     is_other_kind = not path and (format == own.NAME or type(old) is not type(new))
     return Difference(

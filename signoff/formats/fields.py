@@ -50,7 +50,7 @@ def check_changes(
         raise InvalidAnswer("An edit must change at least one field.")
     data = proposal if isinstance(proposal, dict) else {}
     root = schema or {}
-    fields = {name: {} if name in kinds else _schema_of(value) for name, value in data.items()}
+    fields = {name: {} if name in kinds else schema_of(value) for name, value in data.items()}
     fields |= {name: s for name, s in root.get("properties", {}).items() if isinstance(s, dict)}
     faults = {}
     for name, value in changes.items():
@@ -108,7 +108,7 @@ def _wrong_kind(value: Any, path: str, kinds: Mapping[str, str], shown: set[str]
     return None
 
 
-def _schema_of(value: Any) -> dict[str, Any]:
+def schema_of(value: Any) -> dict[str, Any]:
     """With no schema, a field keeps the type that it has, and a blank one takes any."""
     return {} if value is None else {"type": _TYPES.get(type(value), "object")}
 

@@ -8,10 +8,10 @@ from urllib.parse import quote, urlsplit
 from uuid import uuid4
 
 import openai
-from langchain_core.exceptions import ContextOverflowError, ModelRefusalError
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_openai import ChatOpenAI
+from langchain_openai.chat_models.base import OpenAIRefusalError
 from pydantic import PrivateAttr, SecretStr
 
 from signoff.kit.model_connection import MALFORMED, OPENAI, Endpoint, ModelFailure
@@ -20,6 +20,14 @@ from signoff.limits import check_json
 REFUSED = "The model refused to answer."
 CUT_OFF = "The model's answer was cut off at its length limit, so nothing was taken from it."
 HIDDEN = "[hidden]"
+# How OpenAI, and the proxies and servers that imitate it, say that the input does not fit.
+_TOO_LONG = (
+    "context_length_exceeded",
+    "ContextWindowExceeded",
+    "prompt is too long",
+    "exceeds the context window",
+    "Input tokens exceed",
+)
 # A shorter key is a stand-in such as "ollama", which an answer may well mention.
 _SHORTEST_SECRET = 8
 
@@ -60,10 +68,11 @@ def _usable(result: ChatResult, secrets: list[str]) -> AIMessage:
     [answer] = result.generations
     message = answer.message
     facts = message.response_metadata | (answer.generation_info or {})
-    ending = facts.get("normalized_finish_reason")
-    if ending in ("refusal", "content_filter") or message.additional_kwargs.get("refusal"):
+    # In the API's own words, which are the same under every version of langchain-openai.
+    ending = (facts.get("incomplete_details") or {}).get("reason") or facts.get("finish_reason")
+    if ending == "content_filter" or _is_refusal(message):
         raise ModelFailure(REFUSED)
-    if ending == "length":
+    if ending in ("length", "max_output_tokens"):
         raise ModelFailure(CUT_OFF)
     if not isinstance(message, AIMessage) or message.invalid_tool_calls:
         raise ModelFailure(MALFORMED)
@@ -74,6 +83,11 @@ def _usable(result: ChatResult, secrets: list[str]) -> AIMessage:
     if not all(ids) or len(set(ids)) < len(ids):  # A result is matched to its call by id.
         calls = [call | {"id": f"call_{uuid4().hex}"} for call in calls]
     return AIMessage(text, tool_calls=calls, usage_metadata=message.usage_metadata)
+
+
+def _is_refusal(message: BaseMessage) -> bool:
+    blocks = [block for block in message.content if isinstance(block, dict)]
+    return any(part.get("refusal") for part in (message.additional_kwargs, *blocks))
 
 
 def _cause(error: Exception, endpoint: Endpoint) -> str:
@@ -93,9 +107,9 @@ def _cause(error: Exception, endpoint: Endpoint) -> str:
             return "The model's rate limit was reached: wait a little, then retry."
         case openai.NotFoundError():
             return "The model was not found: check SIGNOFF_MODEL and OPENAI_BASE_URL."
-        case ContextOverflowError():
+        case openai.APIError() if any(words in str(error) for words in _TOO_LONG):
             return "The text is too long for the model."
-        case ModelRefusalError() | openai.ContentFilterFinishReasonError():
+        case OpenAIRefusalError() | openai.ContentFilterFinishReasonError():
             return REFUSED
         case openai.LengthFinishReasonError():
             return CUT_OFF

@@ -87,7 +87,8 @@ class Connection:
 
         client = client_for(endpoint)
         if tools:
-            return client.bind_tools(tools, parallel_tool_calls=False).invoke(messages)
+            # No `parallel_tool_calls`: OpenAI's o-series refuses it, whatever its value.
+            return client.bind_tools(tools).invoke(messages)
         if shape is None:
             return client.invoke(messages)
         wanted = {"name": task, "strict": True, "schema": shape}

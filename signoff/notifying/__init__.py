@@ -29,7 +29,10 @@ def start(desk: Desk, settings: Settings) -> None:
 
 
 def assemble(desk: Desk, settings: Settings) -> tuple[Lookout, list[Courier]]:
-    titles = {entry.name: entry.title for entry in desk._catalog}
+    def titles() -> dict[str, str]:
+        """Anew for each message, since another signoff.toml may be in force by then."""
+        return {entry.name: entry.title for entry in desk._catalog}
+
     writer = Writer(settings.url, titles, with_content=settings.notify_content)
     targets = targets_of(settings.notify.get_secret_value() if settings.notify else "")
     lookout = Lookout(desk._database, settings.notify_overdue_minutes)

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import urlencode
@@ -51,7 +51,9 @@ class Message:
 
 
 class Writer:
-    def __init__(self, url: str, titles: Mapping[str, str], *, with_content: bool) -> None:
+    def __init__(
+        self, url: str, titles: Callable[[], Mapping[str, str]], *, with_content: bool
+    ) -> None:
         self._url, self._titles, self._with_content = url.rstrip("/"), titles, with_content
 
     def write(self, news: Sequence[News]) -> Message:
@@ -65,7 +67,7 @@ class Writer:
         return Message("Signoff: " + ", ".join(headlines), lines, news[0].kind)
 
     def _line(self, kind: Kind, case: Case) -> Line:
-        parts = [self._titles.get(case.graph) or humanize(case.graph)]
+        parts = [self._titles().get(case.graph) or humanize(case.graph)]
         if self._with_content:
             parts += [*case.words, f"for {case.owner}" if case.owner else ""]
         words = " · ".join(dict.fromkeys(filter(None, map(_defused, parts))))

@@ -71,4 +71,7 @@ class Answers:
         if slot.item is None:
             return
         if slot.is_new or slot.item.format == own.NAME or isinstance(self.values, LooselyLoaded):
-            self.values[index] = formats.with_real_values(slot.item, to_json(sent), call.value)
+            copy = to_json(sent)
+            self.values[index] = formats.with_real_values(
+                slot.item, copy, call.value, slot.decision
+            )

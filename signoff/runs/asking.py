@@ -11,13 +11,17 @@ from typing import Any
 
 from langgraph.types import Interrupt, StateSnapshot
 
-from signoff import formats
+from signoff import formats, subjects
+from signoff.config import GraphConfig
 from signoff.conversation import conversation, last_calls, request
+from signoff.declaring import question_for
 from signoff.formats import comparing
 from signoff.items import Item, Question
+from signoff.runs import shown_state
 from signoff.runs.breakpoints import Stop
 from signoff.storage.rows import Origin
-from signoff.values import bounded, gist, one_line, to_json
+from signoff.usage import GraphCode
+from signoff.values import bounded, to_json
 
 TOO_LARGE = (
     "This is too large to show whole, so it cannot be approved or answered: "
@@ -28,10 +32,19 @@ _sorted_json = json.JSONEncoder(sort_keys=True).encode
 
 
 @dataclass(frozen=True)
-class Asker:
-    origin: Origin
+class GraphInfo:
+    """What is known of a graph, besides its threads, when its questions are made into items."""
+
     title: str
     """For a question that has none of its own."""
+    config: GraphConfig
+    code: GraphCode | None = None
+
+
+@dataclass(frozen=True)
+class Asker:
+    origin: Origin
+    graph: GraphInfo
     root: StateSnapshot
 
     def interrupt(
@@ -46,8 +59,13 @@ class Asker:
         """`inner_values` are those of the subgraph that asks, if the snapshot does not show it."""
         hashed, payload = _as_hashed(pause.value)
         shown, cut = bounded(payload)
-        schema = pause.response_schema if isinstance(pause.response_schema, dict) else None
-        question = formats.read(shown, schema)
+        schema = getattr(pause, "response_schema", None)  # Older LangGraph has none.
+        question = formats.read(shown, schema if isinstance(schema, dict) else None)
+        declaration, code = self.graph.config.questions.get(node), self.graph.code
+        state = None if "#" in question_id else snapshot.values  # A sent task has its own input.
+        question = question_for(
+            question, shown, declaration, code, node, repeats=repeats, cut=cut, state=state
+        )
         if comparing.needs_payload(question):
             question = replace(question, payload=shown)
         place = {"node": node, "question_id": question_id, "interrupt_id": pause.id}
@@ -82,15 +100,20 @@ class Asker:
         inner_values: Any = None,
         **place: Any,
     ) -> Item:
-        identity = [self.origin.id, checkpoint_id(snapshot), place["interrupt_id"], hashed]
-        question = formats.held(question, "size", TOO_LARGE) if cut else question
-        source = question.source or request(self.root.values)
-        filled_in: dict[str, Any] = {
-            "title": question.title or self.title,
-            "subject": question.subject or (one_line(source) if source else gist(question.data)),
-            "source": source,
-        }
+        config = self.graph.config
         levels = (inner_values, snapshot.values, self.root.values)  # The innermost is the newest.
+        values = shown_state.merged(levels)
+        shown, is_shown_cut = shown_state.shown(values, config.show)
+        identity = [self.origin.id, checkpoint_id(snapshot), place["interrupt_id"], hashed]
+        # The checkpoint's id stands for the rest, so no decision outlasts a change in what it saw.
+        if written := shown_state.written_since([snapshot, self.root], config):
+            identity.append({name: shown[name] for name in written if name in shown})
+        if cut or is_shown_cut:
+            question = formats.held(question, "size", TOO_LARGE if cut else shown_state.TOO_LARGE)
+        source = question.source or request(self.root.values)
+        filled_in = subjects.describe(question, values, source, config)
+        filled_in["title"] = filled_in["title"] or self.graph.title
+        filled_in |= {"source": source, "state": shown}
         if not question.source:
             filled_in["conversation"] = next(filter(None, map(conversation, levels)), [])
         if question.calls or question.wire.get("has_calls"):

@@ -12,14 +12,8 @@ from typing import Any, cast
 
 from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import merge_configs
-from langgraph.channels import (
-    BaseChannel,
-    DeltaChannel,
-    LastValueAfterFinish,
-    NamedBarrierValueAfterFinish,
-)
+from langgraph.channels import BaseChannel, LastValueAfterFinish, NamedBarrierValueAfterFinish
 from langgraph.checkpoint.base import BaseCheckpointSaver
-from langgraph.checkpoint.serde.types import _DeltaSnapshot
 from langgraph.errors import GraphBubbleUp
 from langgraph.types import Send
 from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError
@@ -28,6 +22,7 @@ from signoff.catalog import Graph
 from signoff.errors import InvalidAnswer, StorageError, describe
 from signoff.formats.breakpoint import TOOL_CALLS
 from signoff.formats.calls import member, with_real_args
+from signoff.langgraph_versions import whole_if_delta
 from signoff.merging import merge
 from signoff.runs.breakpoints import Stop
 from signoff.runs.checkpoints import BRANCH, SENDS, amend
@@ -111,10 +106,8 @@ def _with_calls(messages: list[Any], calls: list[dict[str, Any]]) -> list[Any]:
 
 
 def _as_stored(channel: BaseChannel[Any, Any, Any], value: Any, name: str) -> Any:
-    stored = value
-    if isinstance(channel, DeltaChannel):
-        stored = _DeltaSnapshot(value)
-    elif isinstance(channel, LastValueAfterFinish):
+    stored = whole_if_delta(channel, value)
+    if isinstance(channel, LastValueAfterFinish):
         stored = (value, True)
     try:  # A channel of another kind may keep its value in another form, or not at all.
         loaded = channel.from_checkpoint(stored)

@@ -28,6 +28,7 @@ from signoff.runs import (
     reading,
     self_test,
 )
+from signoff.runs.asking import GraphInfo
 from signoff.runs.attach import attach, needs_event_loop, outline
 from signoff.runs.contexts import RunSettings
 from signoff.runs.failures import Failure
@@ -35,6 +36,7 @@ from signoff.runs.guard import Guard
 from signoff.runs.invoking import Invoker
 from signoff.runs.langgraph_private import ERROR, RUNTIME
 from signoff.runs.origins import OURS, Origins
+from signoff.runs.owners import Owners
 from signoff.runs.reading import Reading
 from signoff.runs.seam import Delivery
 from signoff.storage import marks
@@ -61,6 +63,7 @@ class Engine:
         self._attach = partial(attach, database=database, allowed_types=self._allowed)
         self._catalog, self._database = catalog, database
         self._queries, self._origins = Queries(database), Origins(database)
+        self._owners = Owners(database)
         self._graph = cache(lambda name: self._attach(catalog[name].graph))
         self._is_plain = cache(lambda name: glance.is_plain(catalog[name].graph))
         self._invoker = cache(self._make_invoker)
@@ -80,8 +83,8 @@ class Engine:
         ):
             return Reading(mark=mark, origin=origin, is_unread=True)
         try:
-            title = self._catalog[origin.graph].title
-            now = reading.read(self._graph(origin.graph), origin, title, mark, just_ran)
+            graph, info = self._graph(origin.graph), self._info(origin.graph)
+            now = reading.read(graph, origin, info, mark, just_ran)
             return self._with_settings(now, origin)
         except StorageError:  # That is no fault of the thread.
             raise
@@ -105,28 +108,39 @@ class Engine:
         """A quicker reading, if the thread is a plain one. `origin` must be as of `head`."""
         try:
             if self.has_code_for(origin.graph) and self._is_plain(origin.graph):
-                graph, title = self._graph(origin.graph), self._catalog[origin.graph].title
-                now = glance.read(graph, self._saver(origin).serde, origin, title, head)
+                graph, info = self._graph(origin.graph), self._info(origin.graph)
+                now = glance.read(graph, self._saver(origin).serde, origin, info, head)
                 return now and self._with_settings(now, origin)
         except Exception:  # A full reading will name the cause.
             pass
         return None
+
+    def _info(self, graph: str) -> GraphInfo:
+        entry = self._catalog[graph]
+        return GraphInfo(entry.title, self._catalog.config.of(graph), entry.code)
 
     def _submitted(self, origin: Origin) -> RunSettings:
         return contexts.submitted(origin, self._catalog[origin.graph].graph.context_schema)
 
     def _with_settings(self, now: Reading, origin: Origin) -> Reading:
         name, schema = origin.graph, self._context_schema(origin.graph)
-        if origin.context_from == "submit":
+        config, is_ours = self._catalog.config.of(name), origin.context_from == "submit"
+        if config.owner:
+            places = {"configurable": origin.configurable, "state": now.values}
+            metadata = origin.configurable | now.metadata
+            origin = self._owners.named(origin, config.owner, metadata=metadata, **places)
+            now.change_items(partial(replace, owner=origin.owner))
+        if not (is_ours or (config.owner and origin.owner)):
+            # Its context is gone, but a graph with owners keeps that much in its state.
+            owner = now.field("owner")
+            if isinstance(owner, str) and "owner" in self._catalog[name].context_fields:
+                origin = replace(origin, owner=owner)
+        if is_ours:
             now.origin, now.settings = origin, self._submitted(origin)
             return now
-        # Its context is gone, but a graph with owners keeps that much in its state.
-        owner = now.field("owner")
-        if isinstance(owner, str) and "owner" in self._catalog[name].context_fields:
-            origin = replace(origin, owner=owner)
         now.origin = origin
         if not (now.finished or now.is_too_old):
-            config, resume_with = self._catalog.config.of(name), self.config.resume_with(name)
+            resume_with = self.config.resume_with(name)
             is_inner = self._catalog[name].graph.context_schema is None and schema is not None
             now.settings = contexts.settings_for(
                 origin, schema, config, resume_with, now.metadata, now.values, is_inner=is_inner
@@ -138,8 +152,9 @@ class Engine:
     def outline(self, graph: str) -> str:
         """Changes with whatever changes the reading of the graph's checkpoints."""
         entry, config = self._catalog[graph], self._catalog.config.of(graph)
-        supplied = [config.context, config.resume_with, contexts.defaults(entry.graph)]
-        described = repr([outline(entry.graph), self._allowed, supplied])
+        settings = config.model_dump(exclude={"volatile", "step_limit", "callers_may_set"})
+        described = repr([outline(entry.graph), self._allowed, settings])
+        described += repr([contexts.defaults(entry.graph), entry.code and entry.code.outline()])
         return hashlib.sha256(described.encode()).hexdigest()
 
     def read_outcome(self, origin: Origin, *, ran: bool) -> Reading:

@@ -15,11 +15,12 @@ from langgraph.types import StateSnapshot
 from signoff import formats
 from signoff.catalog import Graph
 from signoff.conversation import first_words
-from signoff.runs.asking import Asker, place
+from signoff.runs.asking import Asker, GraphInfo, place
 from signoff.runs.checkpoints import BRANCH, SENDS, due_nodes
 from signoff.runs.failures import takes_answers
 from signoff.runs.langgraph_private import ANSWERED, ASKED
 from signoff.runs.reading import CHECKPOINT_FORMAT, Reading
+from signoff.storage.numbered import has_own_id
 from signoff.storage.rows import Head, Origin, Shape
 from signoff.storage.saver import load_loosely
 from signoff.values import bounded, gist, to_json
@@ -41,7 +42,7 @@ def is_plain(graph: Graph) -> bool:
 
 
 def read(
-    graph: Graph, serde: SerializerProtocol, origin: Origin, title: str, head: Head
+    graph: Graph, serde: SerializerProtocol, origin: Origin, info: GraphInfo, head: Head
 ) -> Reading | None:
     """The same as a full reading, or None unless the thread has finished or only asks."""
     checkpoint = head.load(serde.loads_typed)
@@ -61,7 +62,7 @@ def read(
     values = {name: value for name, value in stored.items() if _is_field(name)}
     config: Any = {"configurable": {"checkpoint_id": checkpoint["id"]}}
     root = StateSnapshot(values, (), config, None, checkpoint["ts"], None, (), ())
-    asker = Asker(origin, title, root)
+    asker = Asker(origin, info, root)
     answered = {
         path
         for path, channel, value in head.writes
@@ -69,6 +70,8 @@ def read(
     }
     asked = [(path, pause) for path in due for pause in serde.loads_typed(asking[path])]
     if not all(takes_answers(pause) for _, pause in asked):
+        return None
+    if any(path in answered and not has_own_id(pause) for path, pause in asked):
         return None
     pauses = [
         asker.interrupt(root, due[path][0], pause, path in answered, due[path][1])

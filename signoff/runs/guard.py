@@ -7,7 +7,7 @@ import copy
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any
@@ -16,13 +16,14 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 from langgraph.constants import START
-from langgraph.errors import GraphBubbleUp, GraphInterrupt, ParentCommand, is_invalid_resume
+from langgraph.errors import GraphBubbleUp, GraphInterrupt, ParentCommand
 from langgraph.types import Command, Interrupt, PregelExecutableTask
 
 from signoff.conversation import tool_errors
-from signoff.formats import comparing, typed
+from signoff.formats import comparing
 from signoff.formats.comparing import Span
 from signoff.items import Decision, Difference, Item
+from signoff.langgraph_versions import is_invalid_resume, response_schema
 from signoff.runs import attempt, inputs
 from signoff.runs.answers import Answers, Slot
 from signoff.runs.async_tasks import Siblings
@@ -42,10 +43,10 @@ from signoff.runs.langgraph_private import (
     NULL_TASK,
     Call,
     answers_of,
+    count_anew_on_retry,
     interrupt_id,
     is_call,
     is_top_level,
-    resume_subgraphs_on_retry,
 )
 from signoff.runs.seam import Delivery
 from signoff.runs.tool_gate import ToolGate
@@ -181,7 +182,7 @@ class Guard:
             raise GraphInterrupt(() if is_top_level(task) else waiting.pauses)
         attempt.before(task)
         if task.retry_policy:
-            resume_subgraphs_on_retry(task)
+            count_anew_on_retry(task)
         before = _running.set(waiting)
         try:
             if waiting:
@@ -203,8 +204,8 @@ class Guard:
         if not waiting.ids.isdisjoint(self._answers):
             return False
         # After a crash, a subgraph may be further on than its caller's questions say.
-        is_own = interrupt_id(_namespace(task), waiting.stored_answers) in waiting.ids
-        return self._knows_the_way or is_own
+        own = {interrupt_id(_namespace(task), n) for n in (0, waiting.stored_answers)}
+        return self._knows_the_way or not own.isdisjoint(waiting.ids)
 
     def _answered_before(self, task: PregelExecutableTask) -> list[str]:
         """The questions of a step that is behind the task, if some were answered in other runs."""
@@ -249,7 +250,9 @@ class Guard:
         except GraphBubbleUp:
             raise
         except Exception as error:
-            if answers.is_reordered and not is_invalid_resume(error):
+            # LangGraph may store fewer answers than were used, and an older one stores them all.
+            has_used = any(channel == ANSWERED for channel, _ in task.writes)
+            if has_used and answers.used and not is_invalid_resume(error):
                 task.writes.append((ANSWERED, values[: max(answers.used) + 1]))
             self._blame(decided, error)
             raise
@@ -278,14 +281,11 @@ class Guard:
         if unused is not None:
             slot, was = answers.slots[unused], interrupt_id(_namespace(task), len(answers.values))
             now = interrupt_id(_namespace(task), unused)
-            asked = [
-                Interrupt(p.value, now, response_schema=p.response_schema) if p.id == was else p
-                for p in asked
-            ]
+            asked = [replace(p, id=now) if p.id == was else p for p in asked]
             pause.args = (tuple(asked),)
         if slot and asked:
             first = asked[0]
-            found = self._compare(slot, first.value, lambda: first.response_schema)
+            found = self._compare(slot, first.value, lambda: response_schema(first))
             for id in waiting.ids if unused is not None else lost:
                 self.delivery.changed.setdefault(
                     id, {"interrupt_id": first.id, "differences": found}
@@ -326,7 +326,7 @@ class Guard:
     def _compare(self, slot: Slot, payload: Any, schema: Callable[[], Any]) -> list[Difference]:
         if (item := slot.item) is None or (shown := comparing.asked(item)) is ...:
             return []
-        found = comparing.schema_differences(item, schema()) if item.format == typed.NAME else []
+        found = comparing.schema_differences(item, schema)
         if not is_same(shown, to_json(comparing.comparable(item.format, payload))):
             # As a checkpoint would give it back, since that is what was shown.
             serde = self._saver.serde

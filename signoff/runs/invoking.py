@@ -18,6 +18,7 @@ from signoff.makers import Maker, server_runtime
 from signoff.runs.async_tasks import task_factory
 from signoff.runs.attach import needs_event_loop, outline
 from signoff.runs.guard import Guard
+from signoff.runs.langgraph_private import HOOKS
 from signoff.storage import fence
 
 # What `create_agent` and LangGraph itself fill in is nobody's own limit.
@@ -43,7 +44,7 @@ class Invoker:
         # Any other durability lets effects run ahead of the checkpoints that record them.
         options: dict[str, Any] = {"context": context, "durability": "sync"}
         runtime = server_runtime(self.store, context, is_run=True)
-        config["configurable"] |= guard.configurable() if guard else {}
+        config["configurable"] |= guard.configurable() if guard else {HOOKS: None}
         if guard and (callbacks := guard.callbacks()):
             config["callbacks"] = callbacks
 

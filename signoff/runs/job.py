@@ -6,14 +6,15 @@ Answers that are due together are several jobs, and go in one run. Each has an o
 from collections.abc import Sequence
 
 from signoff.errors import SignoffError, Unavailable
-from signoff.formats import breakpoint
+from signoff.formats import breakpoint, declared
 from signoff.items import Decision, Item
 from signoff.runs import attempt, outcomes
 from signoff.runs.attempt import Stopped, keep_trying
-from signoff.runs.outcomes import OTHER_CONTEXT, REPEATED, STALE
+from signoff.runs.outcomes import OTHER_ANSWERS, OTHER_CONTEXT, OTHER_READING, REPEATED, STALE
 from signoff.runs.reading import Reading
 from signoff.runs.seam import Delivery, Home
 from signoff.storage.rows import Job, Outcome, Outlook
+from signoff.usage import refusals
 
 MAX_ATTEMPTS = 3
 CUT_SHORT = f"It was cut short {MAX_ATTEMPTS} times."
@@ -103,7 +104,8 @@ class _Run:
             if id in self.delivery.changed:
                 continue
             if decision.item_id in pending:
-                if outcome := _not_as_shown(decision, pending[decision.item_id]):
+                asked_now = pending[decision.item_id]
+                if outcome := _not_as_shown(decision, asked_now) or _misread(job, asked_now):
                     self.settled[job.id] = outcome
                 else:
                     to_send.append(job)
@@ -171,11 +173,20 @@ class _Run:
 
 def _not_as_shown(decision: Decision, asked: Item) -> Outcome | None:
     """An item's id covers its question, but not the context or what Signoff now offers for it."""
+    action = declared.used(decision.action, decision.value)
+    if not declared.means_the_same(decision.item, asked, action):
+        return OTHER_ANSWERS
     if asked.held_for in ("context", "format"):
         return None  # The job fails with that cause, and can be retried once it is mended.
     if decision.action not in asked.actions:
         return Outcome("stale", asked.held) if asked.held else STALE
     return None if _has_context(decision.item, asked.context) else OTHER_CONTEXT
+
+
+def _misread(job: Job, asked: Item) -> Outcome | None:
+    """The node may ask the same, and yet have come to read its answer in another way."""
+    is_meant = job.decision and refusals.means_the_same(job.decision.item, asked, job.resume)
+    return None if is_meant else OTHER_READING
 
 
 def _has_context(shown: Item, context: dict[str, object] | None) -> bool:

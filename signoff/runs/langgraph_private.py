@@ -6,26 +6,36 @@ whole process. A run whose config holds no `Hooks` is not affected.
 """
 
 import sys
-from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager, AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import (
+    AbstractAsyncContextManager,
+    AbstractContextManager,
+    contextmanager,
+    nullcontext,
+)
 from dataclasses import dataclass
 from functools import wraps
 from types import SimpleNamespace
 from typing import Any, Protocol
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.types import PregelExecutableTask, interrupt
+from langgraph.errors import GraphInterrupt
+from langgraph.types import Interrupt, PregelExecutableTask, interrupt
 
+from signoff.langgraph_versions import KNOWS_FINISHED_TASKS, NUMBERS_QUESTIONS, REPLAYS_SUBGRAPHS
 from signoff.runs.async_tasks import finishing_gathered
+from signoff.storage.numbered import NumberedId
 
 HOOKS = "__signoff_hooks"
+"""Its value is None in a run of Signoff's that has no guard."""
 NULL_TASK = "00000000-0000-0000-0000-000000000000"
 CACHE = "__pregel_cache"
 RUNTIME = "__pregel_runtime"
 # The channels in which LangGraph keeps what happened to a task. Any other holds its output.
 ASKED, ANSWERED, ERROR = "__interrupt__", "__resume__", "__error__"
 HANDLED = "__error_source_node__"
-_SCRATCHPAD = "__pregel_scratchpad"
+_NO_OUTPUT = "__no_writes__"
+_SCRATCHPAD, _RESUME_MAP = "__pregel_scratchpad", "__pregel_resume_map"
 
 
 @dataclass(frozen=True)
@@ -72,16 +82,25 @@ def is_call(task: PregelExecutableTask) -> bool:
     return task.path[-1] is True
 
 
-def resume_subgraphs_on_retry(task: PregelExecutableTask) -> None:
-    """LangGraph counts a retry's subgraph as a second one, which would ask and act anew."""
-    counter = task.config["configurable"][_SCRATCHPAD].subgraph_counter
-    before_each_try(task, counter.__init__)
+def count_anew_on_retry(task: PregelExecutableTask) -> None:
+    """LangGraph counts a retry's subgraph as a second one, which would ask and act anew.
+
+    An older one does the same with a retry's question.
+    """
+    scratchpad = task.config["configurable"][_SCRATCHPAD]
+
+    def reset() -> None:
+        scratchpad.subgraph_counter.__init__()
+        # Another object, since a try is known by its counter.
+        object.__setattr__(scratchpad, "interrupt_counter", type(scratchpad.interrupt_counter)())
+
+    before_each_try(task, reset)
 
 
 def interrupt_id(namespace: str, index: int) -> str:
-    from langgraph.types import _interrupt_id
-
-    return _interrupt_id(namespace, index)
+    """That of the question which a task asks once it has `index` answers."""
+    id = Interrupt.from_ns(None, f"{namespace}|{index}" if index else namespace).id
+    return id if NUMBERS_QUESTIONS else NumberedId.of(id, Interrupt.from_ns(None, namespace).id)
 
 
 def is_top_level(task: PregelExecutableTask) -> bool:
@@ -124,7 +143,7 @@ def _counting(count: Callable[[Any], int]) -> Callable[[Any], int]:
         names = caller.f_locals
         if not (hooks := names.get("conf", {}).get(HOOKS)):
             return index
-        adapter, given = names["adapter"], names["response_schema"]
+        adapter, given = names.get("adapter"), names.get("response_schema")
         schema = adapter.json_schema if adapter else lambda: given
         place = hooks.before_interrupt(Call(names["value"], schema, names["conf"], counter))
         return len(names["scratchpad"].resume) if place is None else int(place)
@@ -135,9 +154,9 @@ def _counting(count: Callable[[Any], int]) -> Callable[[Any], int]:
 def _running(run: Any) -> Any:
     @wraps(run)
     def running(task: Any, *args: Any, configurable: Any = None, **options: Any) -> Any:
-        if not (hooks := _hooks(task.config)):
+        if HOOKS not in task.config["configurable"]:
             return run(task, *args, configurable=configurable, **options)
-        with hooks.task(task) as more:
+        with _around(task) as more:
             return run(task, *args, configurable=(configurable or {}) | more, **options)
 
     return running
@@ -146,15 +165,38 @@ def _running(run: Any) -> Any:
 def _running_async(run: Any) -> Any:
     @wraps(run)
     async def running(task: Any, *args: Any, configurable: Any = None, **options: Any) -> Any:
-        if not (hooks := _hooks(task.config)):
+        if HOOKS not in task.config["configurable"]:
             return await run(task, *args, configurable=configurable, **options)
-        async with hooks.on_loop(task):
-            with hooks.task(task) as more:
-                async with finishing_gathered():
+        hooks = _hooks(task.config)
+        async with hooks.on_loop(task) if hooks else nullcontext():
+            with _around(task) as more:
+                async with finishing_gathered() if hooks else nullcontext():
                     more = (configurable or {}) | more
                     return await run(task, *args, configurable=more, **options)
 
     return running
+
+
+@contextmanager
+def _around(task: PregelExecutableTask) -> Iterator[dict[str, Any]]:
+    """Has an older LangGraph behave as a later one, so that the hooks meet no difference."""
+    configurable, hooks = task.config["configurable"], _hooks(task.config)
+    namespace, answers = configurable["checkpoint_ns"], answers_of(task)
+    # With one id for all of a task's questions, an answer that is sent again would go to the next.
+    first = None if NUMBERS_QUESTIONS else interrupt_id(namespace, 0)
+    sent = configurable.get(_RESUME_MAP) or {}
+    if first and first not in sent and (id := interrupt_id(namespace, len(answers))) in sent:
+        answers.append(sent[id])
+    with hooks.task(task) if hooks else nullcontext({}) as more:
+        try:
+            yield more
+        except GraphInterrupt as raised:
+            for pause in (pause for pause in raised.args[0] if pause.id == first):
+                pause.id = interrupt_id(namespace, len(answers))
+            raise
+    # A task that leaves only its answers would seem to wait still, and would run again.
+    if not KNOWS_FINISHED_TASKS and all(channel == ANSWERED for channel, _ in task.writes):
+        task.writes.append((_NO_OUTPUT, None))
 
 
 def _beginning(first: Any) -> Any:
@@ -162,7 +204,11 @@ def _beginning(first: Any) -> Any:
         is_resumed = loop.config["configurable"].get("__pregel_resuming")
         if is_resumed and loop.checkpoint["channel_versions"] and (hooks := _hooks(loop.config)):
             hooks.before_subgraph(loop.checkpoint_config, loop.input)
-        return first(loop, **options)
+        begun, configurable = first(loop, **options), loop.config["configurable"]
+        # An older LangGraph takes each subgraph for a replay, and runs its finished tasks again.
+        if REPLAYS_SUBGRAPHS and HOOKS in configurable and not configurable.get("checkpoint_id"):
+            loop.skip_done_tasks, loop.is_replaying = True, False
+        return begun
 
     return beginning
 

@@ -47,6 +47,7 @@ class Origins:
             id=known.id,
             graph=graph,
             owner=None if is_reused else known.owner,
+            owner_from_file=known.owner_from_file,
             # LangGraph copies the scalars of `configurable` into the metadata, and keeps no more.
             configurable=_scalars(metadata),
             context_from=None,

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from langgraph.errors import is_invalid_resume
-
 from signoff.conversation import tool_errors
 from signoff.errors import InvalidAnswer, describe
 from signoff.items import Decision
+from signoff.langgraph_versions import is_invalid_resume
 from signoff.runs.guard import NotAsShown
 from signoff.runs.reading import Reading
 from signoff.runs.seam import Delivery
@@ -17,6 +16,12 @@ from signoff.storage.rows import BESIDE_A_FAILURE, Job, Outcome
 from signoff.values import one_line
 
 STALE = Outcome("stale", "The question changed before this decision could run, so nothing ran.")
+OTHER_READING = Outcome(
+    "stale", "Its node has come to read the answer in another way, so it was not sent."
+)
+OTHER_ANSWERS = Outcome(
+    "stale", "The declared answers changed before this decision could run, so nothing ran."
+)
 OTHER_CONTEXT = Outcome(
     "stale", "The context changed before this decision could run, so nothing ran."
 )

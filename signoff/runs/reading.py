@@ -1,5 +1,6 @@
 """Where a thread stands, worked out from LangGraph's snapshot of it."""
 
+import copy
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -15,13 +16,14 @@ from signoff import formats
 from signoff.catalog import Graph
 from signoff.introspection import with_subgraphs
 from signoff.items import Item, Status
-from signoff.runs import failures
-from signoff.runs.asking import Asker, checkpoint_id, place
+from signoff.runs import failures, snapshots
+from signoff.runs.asking import Asker, GraphInfo, checkpoint_id, item_id, place
 from signoff.runs.breakpoints import Stop, stop_at, stop_raised_by
 from signoff.runs.checkpoints import CHECKPOINTER, due_nodes, is_of
 from signoff.runs.contexts import RunSettings
 from signoff.runs.failures import Failure, takes_answers
 from signoff.runs.langgraph_private import ANSWERED, ERROR, HANDLED, interrupt_id
+from signoff.storage.numbered import has_own_id
 from signoff.storage.rows import Origin, Outlook
 from signoff.storage.saver import BlockedType
 
@@ -132,7 +134,7 @@ class Reading:
         )
 
 
-def read(graph: Graph, origin: Origin, title: str, mark: str, just_ran: bool) -> Reading:
+def read(graph: Graph, origin: Origin, info: GraphInfo, mark: str, just_ran: bool) -> Reading:
     saver = cast(BaseCheckpointSaver[Any], graph.checkpointer)
     root, unfit = _snapshot(graph, saver, origin.id)
     if root.metadata is None:
@@ -145,7 +147,7 @@ def read(graph: Graph, origin: Origin, title: str, mark: str, just_ran: bool) ->
         finished=not root.tasks,
         current=[task.name for task in root.tasks if task.result is None or task.error or unfit],
     )
-    reader = _Reader(graph, saver, reading, Asker(origin, title, root), just_ran)
+    reader = _Reader(graph, saver, reading, Asker(origin, info, root), just_ran)
     if not just_ran and reader.saved(root).checkpoint["v"] < CHECKPOINT_FORMAT:
         reader.visit_old(root)
         return reading
@@ -225,8 +227,11 @@ class _Reader:
             last = place if is_of(subgraph, saved.checkpoint) else None
         if last is None:
             return None
-        config = {"configurable": last | {CHECKPOINTER: self.saver}}
-        snapshot: StateSnapshot = subgraph.get_state(config, subgraphs=True)
+        config: RunnableConfig = {"configurable": last | {CHECKPOINTER: self.saver}}
+        # With `checkpointer=True`, an older LangGraph would drop the call's number.
+        alone = copy.copy(subgraph)
+        alone.checkpointer = self.saver
+        snapshot = snapshots.take(alone, self.saver, config)
         trial = replace(self, reading=Reading(mark=""), levels=[])
         trial.visit(subgraph, snapshot, "")
         return snapshot if trial.reading.stops else None
@@ -269,21 +274,27 @@ class _Reader:
         namespace = "|".join(filter(None, [parent, f"{task.name}:{task.id}"]))
         if pause.id == interrupt_id(namespace, 0):
             # An earlier LangGraph gave that id to a task's later questions too.
-            written = {} if self.just_ran else self.writes(snapshot).get(task.id, {})
+            is_first = self.just_ran and has_own_id(pause)
+            written = {} if is_first else self.writes(snapshot).get(task.id, {})
             repeats = bool(written.get(ANSWERED)) and ERROR not in written
-            return self.asker.interrupt(snapshot, task.name, pause, repeats, path)
+            item = self.asker.interrupt(snapshot, task.name, pause, repeats, path)
+            if has_own_id(pause):
+                return item
+            return _numbered(item, _answers_before(self.writes(snapshot), [task.id]))
         writes = self.writes(snapshot)
         answers = writes.get(task.id, {}).get(ANSWERED)
-        below, values = "", None
+        below, values, number = "", None, 0
         if pause.id != interrupt_id(namespace, len(answers or ())):
-            below, values = self._inside(namespace, pause)
+            below, values, number = self._inside(namespace, pause)
             # A `@task` has no checkpoints, but its id lasts as long as its caller's step.
-            below = below or "".join(f"/{id}" for id in _askers(writes, pause) if id != task.id)
-        repeats = bool(answers)
-        return self.asker.interrupt(snapshot, task.name, pause, repeats, path + below, values)
+            calls = [id for id in _askers(writes, pause) if id != task.id]
+            below = below or "".join(f"/{id}" for id in calls)
+            number += _answers_before(writes, calls)
+        item = self.asker.interrupt(snapshot, task.name, pause, bool(answers), path + below, values)
+        return item if has_own_id(pause) else _numbered(item, number)
 
-    def _inside(self, namespace: str, pause: Interrupt) -> tuple[str, Any]:
-        """The path to a question in a subgraph that LangGraph cannot see, and the state there."""
+    def _inside(self, namespace: str, pause: Interrupt) -> tuple[str, Any, int]:
+        """Of a question in a subgraph that LangGraph cannot see: its path, state and number."""
         for call in count():  # A task's later calls of subgraphs are numbered.
             inner = f"{namespace}|{call}" if call else namespace
             place = {"thread_id": self.asker.origin.id, "checkpoint_ns": inner}
@@ -293,14 +304,16 @@ class _Reader:
                 break
             if saved is None:
                 break
-            for task_id in _askers(failures.writes_by_task(saved), pause):
+            writes = failures.writes_by_task(saved)
+            for task_id in (askers := _askers(writes, pause)):
                 due, state = due_nodes(saved.checkpoint), saved.checkpoint["channel_values"]
                 deeper = (self._inside(f"{inner}|{node}:{task_id}", pause) for node in set(due))
-                below, values = next((found for found in deeper if found[0]), ("", None))
+                here = ("", None, _answers_before(writes, askers))
+                below, values, number = next((found for found in deeper if found[0]), here)
                 has_messages = isinstance(values, dict) and values.get("messages")
                 name = due[0] if len(due) == 1 else task_id
-                return f"/{call}/{name}{below}", values if has_messages else state
-        return "", None
+                return f"/{call}/{name}{below}", values if has_messages else state, number
+        return "", None, 0
 
     def _lost_nodes(self, level: Graph, snapshot: StateSnapshot) -> str | None:
         """LangGraph passes over a node that it does not know, and takes the thread for finished."""
@@ -334,15 +347,26 @@ def _askers(writes: dict[str, dict[str, Any]], pause: Interrupt) -> list[str]:
     ]
 
 
+def _answers_before(writes: dict[str, dict[str, Any]], task_ids: list[str]) -> int:
+    """How many answers they had when they last asked. One that failed has kept that answer too."""
+    written = (writes.get(id, {}) for id in task_ids)
+    return sum(max(len(each.get(ANSWERED) or ()) - (ERROR in each), 0) for each in written)
+
+
+def _numbered(item: Item, number: int) -> Item:
+    """In another program's run, a task that asks the same again does so under the same id."""
+    return replace(item, id=item_id([item.id, number])) if number else item
+
+
 def _snapshot(
     graph: Graph, saver: BaseCheckpointSaver[Any], thread_id: str
 ) -> tuple[StateSnapshot, str | None]:
     """The thread's snapshot, and the error if a reducer rejects what a task has returned."""
     config: RunnableConfig = {"configurable": {"thread_id": thread_id}}
     try:
-        return graph.get_state(config, subgraphs=True), None
+        return snapshots.take(graph, saver, config), None
     except Exception as error:
         if (saved := saver.get_tuple(config)) is None:
             raise
         # Named by its id, a checkpoint is read without its tasks' output.
-        return graph.get_state(saved.config, subgraphs=True), f"{type(error).__name__}: {error}"
+        return snapshots.take(graph, saver, saved.config), f"{type(error).__name__}: {error}"

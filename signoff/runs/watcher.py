@@ -8,9 +8,10 @@ from signoff.catalog import Catalog
 from signoff.conversation import request
 from signoff.errors import describe
 from signoff.items import Status
-from signoff.runs import glance
+from signoff.runs import glance, shown_state
 from signoff.runs.engine import Engine
 from signoff.runs.origins import Origins
+from signoff.runs.owners import Owners
 from signoff.runs.seam import Watch
 from signoff.storage import marks
 from signoff.storage.database import Database
@@ -18,6 +19,7 @@ from signoff.storage.queries import Queries
 from signoff.storage.rows import UNASSIGNED, Head, Origin, Outlook, Sighting
 from signoff.storage.saver import load_loosely
 from signoff.storage.sightings import Sightings
+from signoff.subjects import masked
 from signoff.values import one_line
 
 SWEEP_SECONDS = 60.0
@@ -36,7 +38,7 @@ class Watcher(Watch):
         self._catalog, self._engine, self._assumed = catalog, engine, assume_graph
         self._queries, self._sightings = Queries(database), Sightings(database)
         self._of_other_graphs: dict[str, str] = {}
-        self._origins = Origins(database)
+        self._origins, self._owners = Origins(database), Owners(database)
         self._config_version = 0
         self._cursor: marks.Cursor | None = None
         self._next_sweep = 0.0
@@ -58,9 +60,10 @@ class Watcher(Watch):
         with self._sweeping:
             self._engine.config.refresh()
             if self._cursor is None or self._config_version != self._engine.config.version:
-                self._config_version, everywhere = self._engine.config.version, True
+                version, everywhere = self._engine.config.version, True
                 self._of_other_graphs.clear()
                 self._notice_new_code()
+                self._config_version = version
             began = time.monotonic()
             found, cursor = self._queries.changed(None if everywhere else self._cursor)
             if not everywhere:  # Postgres scans its tables for this, which gets slow as they grow.
@@ -94,13 +97,20 @@ class Watcher(Watch):
             self._of_other_graphs[thread_id] = head.mark
             if known is None or known.graph == origin.graph:
                 return None
-        now = self._engine.glance(origin, head) or self._engine.read(origin, head.mark)
-        return Sighting(now.origin or origin, now.outlook(now.trouble), request(now.values) or "")
+        # A checkpoint's row lacks the fields that LangGraph builds from defaults or from writes.
+        needs_state = shown_state.is_read_by(self._catalog.config.of(origin.graph))
+        now = None if needs_state else self._engine.glance(origin, head)
+        now = now or self._engine.read(origin, head.mark)
+        words = masked(request(now.values) or "")
+        return Sighting(now.origin or origin, now.outlook(now.trouble), words)
 
     def _notice_new_code(self) -> None:
         """A renamed node, a newly allowed type or a context changes what checkpoints mean."""
-        in_use = filter(self._engine.has_code_for, self._sightings.graphs_in_use())
-        self._sightings.note_outlines({name: self._engine.outline(name) for name in in_use})
+        config = self._catalog.config
+        owned = (name for name, graph in config.graphs.items() if graph.owner)
+        in_use = filter(self._engine.has_code_for, {*self._sightings.graphs_in_use(), *owned})
+        outlines = {name: self._engine.outline(name) for name in in_use}
+        self._owners.note_outlines(outlines, config, self._engine.read)
         if self._assumed:
             self._sightings.forget_marks(UNASSIGNED)
 
@@ -118,7 +128,7 @@ def _unassigned(origin: Origin, head: Head) -> Sighting:
         return Sighting(origin, failed)
     words = ""
     with suppress(Exception):  # It is listed all the same.
-        words = glance.words_of(checkpoint, head)
+        words = masked(glance.words_of(checkpoint, head))
     status: Status = "waiting" if shape.waits_at else "done"
     outlook = Outlook(mark=head.mark, status=status, items=[], origin=origin)
     return Sighting(origin, outlook, words, shape)

@@ -2,10 +2,12 @@
 
 import time
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
+from langgraph.constants import END, START
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
@@ -24,6 +26,7 @@ class ServerEntry(Entry):
     def __init__(self, assistant: dict[str, Any], link: Link) -> None:
         name = assistant["graph_id"]
         super().__init__(name, humanize(name), _no_code, assistant.get("description"))
+        self._assistant, self._link = assistant["assistant_id"], link
         described: dict[str, Any] = {}
         drawn: dict[str, Any] = {"nodes": [], "edges": []}
         try:
@@ -57,6 +60,21 @@ class ServerEntry(Entry):
     @property
     def error(self) -> str | None:
         return None
+
+    def _state_names(self, *, with_subgraphs: bool) -> list[str] | None:
+        return [each.name for each in self.state_fields] or None
+
+    @cached_property
+    def node_names(self) -> list[str] | None:
+        try:
+            with self._link.ask() as client:
+                drawn = client.assistants.get_graph(self._assistant, xray=True)
+        except (InvalidInput, Broken):
+            return None
+        # A subgraph's node is drawn as "outer:inner".
+        paths = (str(node["id"]).split(":") for node in drawn["nodes"])
+        names = [*self.diagram.nodes, *(name for path in paths for name in path)]
+        return [name for name in dict.fromkeys(names) if name not in (START, END)]
 
     def check_context(self, context: dict[str, Any]) -> None:
         """The server would drop an unknown field, and find other faults only after a decision."""
@@ -99,6 +117,8 @@ class ServerCatalog(Catalog):
             name: self._entries.get(name) or ServerEntry(assistant, self.link)
             for name, assistant in assistants
         }
+        for entry in self:
+            entry.config = self.config.of(entry.name)
         self._renewed = time.monotonic()
 
 

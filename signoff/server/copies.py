@@ -8,12 +8,16 @@ from dataclasses import replace
 from typing import Any
 
 from signoff import formats
-from signoff.formats import inbox
+from signoff.formats import declared, inbox
 from signoff.items import Item
+from signoff.merging import part_of
 from signoff.server.remote import Json
 
 NO_EDITS = (
     "A server cannot be sent one of these values exactly, so the call cannot be changed from here."
+)
+NO_DATA = (
+    "A server cannot be sent one of these values exactly, so no answer that holds them is offered."
 )
 
 
@@ -24,6 +28,8 @@ def payloads_in(thread: Json) -> Json:
 
 def marked(item: Item, other_payload: Any) -> Item:
     """An edit sends all of a call's arguments, so such a call takes none."""
+    if item.format == declared.NAME:
+        return _declared(item, part_of(other_payload, item.wire["at"]))
     others = formats.read(other_payload).calls if item.calls else []
     if len(others) != len(item.calls):
         return item
@@ -51,6 +57,15 @@ def left_out(item: Item, answer: Any) -> Any:
         each | {"args": None} if call.get("is_copy") and each["type"] == "accept" else each
         for each, call in zip(answer, item.calls, strict=True)
     ]
+
+
+def _declared(item: Item, other: Any) -> Item:
+    left = declared.without_data(
+        item, lambda steps: _disagree(part_of(item.data, steps), part_of(other, steps))
+    )
+    if left.actions == item.actions:
+        return item
+    return replace(left, description="\n\n".join(filter(None, [item.description, NO_DATA])))
 
 
 def _disagree(one: Any, other: Any) -> bool:

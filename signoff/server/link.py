@@ -30,7 +30,8 @@ class Link:
             raise InvalidInput("A server's address reads http://HOST:PORT, and holds no password.")
         if key is not None and not (key.isascii() and key.isprintable()):
             raise InvalidInput("The server's key holds a character that cannot be sent.")
-        self._name, self._key = f"The LangGraph server at {address.netloc.decode()}", key
+        self._name = f"The LangGraph server at {address.netloc.decode()}"
+        self._key, headers = _credentials(key or "")
         self.trouble: str | None = None
         # Not `get_sync_client`, which would send any LangSmith key that it finds in the
         # environment. These follow no redirect, so the key goes to this host alone.
@@ -38,7 +39,7 @@ class Link:
             seconds: SyncLangGraphClient(
                 httpx.Client(
                     base_url=address,
-                    headers={"x-api-key": key.strip()} if key else {},
+                    headers=headers,
                     timeout=httpx.Timeout(seconds, connect=ANSWER_SECONDS),
                     transport=httpx.HTTPTransport(),
                     event_hooks={"response": [_hang_up_on_errors]},
@@ -78,8 +79,12 @@ class Link:
 
     def _refusal(self, error: httpx.HTTPStatusError) -> SignoffError:
         status = error.response.status_code
+        if status == 403 and self._works():
+            what = f"{error.request.method} {error.request.url.path}"
+            return self._unavailable(f"takes the key, but does not let it do this: {what}")
         if status in (401, 403):
-            return self._unavailable("refuses the key: set SIGNOFF_SERVER_KEY to one that it takes")
+            remedy = 'set SIGNOFF_SERVER_KEY to an API key that it takes, or to "Bearer TOKEN"'
+            return self._unavailable(f"refuses the key: {remedy}")
         if status == 429:
             return self._unavailable("asks for fewer requests")
         if status == 409:
@@ -103,6 +108,16 @@ class Link:
     def _unavailable(self, how: str) -> Unavailable:
         self.trouble = f"{self._name} {how}."
         return Unavailable(self.trouble)
+
+
+def _credentials(key: str) -> tuple[str, dict[str, str]]:
+    """The secret part, and its header. A server with its own `auth` mostly reads Authorization."""
+    match key.split():
+        case []:
+            return "", {}
+        case [scheme, token] if scheme.lower() == "bearer":
+            return token, {"Authorization": f"Bearer {token}"}
+    return key.strip(), {"x-api-key": key.strip()}
 
 
 def _hang_up_on_errors(response: httpx.Response) -> None:

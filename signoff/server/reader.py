@@ -7,7 +7,9 @@ from dataclasses import replace
 from signoff.configuring import ConfigInForce
 from signoff.errors import NotFound
 from signoff.items import Item
-from signoff.runs import contexts
+from signoff.runs import contexts, shown_state
+from signoff.runs.asking import GraphInfo, item_id
+from signoff.runs.owners import Owners
 from signoff.server import past, reading, revisions, settings, tasks
 from signoff.server.catalog import ServerCatalog, ServerEntry
 from signoff.server.expecting import EXPECTS
@@ -25,7 +27,7 @@ from signoff.values import humanize
 class Reader:
     def __init__(self, catalog: ServerCatalog, database: Database, config: ConfigInForce) -> None:
         self._catalog, self._link, self.config = catalog, catalog.link, config
-        self._mirror = Mirror(database)
+        self._mirror, self._owners = Mirror(database), Owners(database)
 
     def read(self, origin: Origin, before: Sequence[Item] = ()) -> ServerReading:
         return self.read_fetched(origin, RemoteThread(self._link, origin.id).fetch(), before)
@@ -56,8 +58,12 @@ class Reader:
         needs_runs = found or state["metadata"].get(EXPECTS)
         runs = past.read(remote, state) if needs_runs else Past(state["metadata"])
         origin = settings.current_origin(known, thread, state, runs, reading.head_of(state, found))
-        title, error = humanize(origin.graph), remote.error_of(thread)
-        now = reading.read(origin, title, thread, state, found, runs, error)
+        config = self._catalog.config.of(origin.graph)
+        if config.owner:
+            places = settings.places(origin, thread, state, runs)
+            origin = self._owners.named(replace(origin, owner=known.owner), config.owner, **places)
+        info = GraphInfo(config.title or humanize(origin.graph), config)
+        now = reading.read(origin, info, thread, state, found, runs, remote.error_of(thread))
         if now.stops and self._was_stopped(runs.last):
             now.stops, now.breakpoint = [], None
         if not now.finished:
@@ -89,8 +95,15 @@ class Reader:
             (replace(card, payload=card.payload or payloads.get(card.id)), decision)
             for card, decision in self._mirror.shown(origin.id)
         ]
-        volatile = self._catalog.config.of(origin.graph).volatile
-        now.pauses = revisions.recognised(now.pauses, shown, now.past.asker, volatile)
+        config = self._catalog.config.of(origin.graph)
+        cards = {card.id: card for card, _ in reversed(shown)}
+        # Once a field that was shown with it has changed, no decision on the old card may run.
+        now.pauses = [
+            replace(item, id=item_id([item.id, item.state]))
+            if item.id in cards and shown_state.differs(cards[item.id], item, config)
+            else item
+            for item in revisions.recognised(now.pauses, shown, now.past.asker, config.volatile)
+        ]
 
     def _entry(self, graph: str) -> ServerEntry | None:
         with suppress(NotFound):  # It is newer than the catalog.

@@ -6,7 +6,7 @@ from typing import Any
 from langgraph.types import Interrupt, StateSnapshot
 
 from signoff.items import Item
-from signoff.runs.asking import Asker, checkpoint_id
+from signoff.runs.asking import Asker, GraphInfo, checkpoint_id
 from signoff.runs.breakpoints import Stop
 from signoff.runs.failures import Failure, takes_answers
 from signoff.runs.reading import Reading
@@ -71,7 +71,7 @@ def head_of(state: Json, tasks: list[Task]) -> str:
 
 def read(
     origin: Origin,
-    title: str,
+    info: GraphInfo,
     thread: Json,
     state: Json,
     tasks: list[Task],
@@ -91,7 +91,7 @@ def read(
         tasks=tasks,
         past=past,
     )
-    asker, payloads = Asker(origin, title, root), copies.payloads_in(thread)
+    asker, payloads = Asker(origin, info, root), copies.payloads_in(thread)
     leaves = [task for task in tasks if not task.inner]
     for task in leaves:
         for pause in task.pauses:

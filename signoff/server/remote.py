@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from inspect import signature
 from itertools import count
 from typing import Any
 from uuid import NAMESPACE_URL, UUID, uuid5
@@ -71,6 +72,8 @@ class RemoteThread:
     def run(self, request: Json) -> str | None:
         """Waits for the run to end, and gives its error."""
         with self._link.ask(patiently=True) as client:
+            if "strict_resume" not in signature(client.runs.wait).parameters:  # An older SDK.
+                request = {key: value for key, value in request.items() if key != "strict_resume"}
             result = client.runs.wait(
                 self._id,
                 durability="sync",

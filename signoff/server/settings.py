@@ -66,10 +66,22 @@ def current_origin(known: Origin, thread: Json, state: Json, past: Past, head: s
         id=known.id,
         graph=graph,
         owner=owner if isinstance(owner, str) else known.owner if is_own_thread else None,
+        owner_from_file=known.owner_from_file,
         context_from=None,
         contexts_given=known.contexts_given,
         as_of=head,
     )
+
+
+def places(origin: Origin, thread: Json, state: Json, past: Past) -> Json:
+    """What `owner` in signoff.toml can name. A checkpoint's metadata has `configurable` too."""
+    run = past.asker or {"kwargs": {}, "metadata": {}}
+    given = (run["kwargs"].get("config") or {}).get("configurable") or {}
+    return {
+        "configurable": origin.configurable | _filled(past.metadata) | _filled(given),
+        "metadata": thread["metadata"] | _filled(past.metadata) | _filled(run["metadata"]),
+        "state": state["values"],
+    }
 
 
 def submitted(origin: Origin) -> ServerSettings:
@@ -138,6 +150,11 @@ def supplied(
         may_pass=found.may_pass,
         is_supplied=True,
     )
+
+
+def _filled(metadata: Json) -> Json:
+    """Without the server's own blank `user_id`."""
+    return {key: value for key, value in metadata.items() if value != ""}
 
 
 def _lasting(settings: Json) -> Json:

@@ -7,6 +7,7 @@ from itertools import count
 
 from langgraph.types import Interrupt
 
+from signoff.langgraph_versions import interrupt_from_server
 from signoff.runs.asking import place
 from signoff.runs.failures import takes_answers
 from signoff.runs.langgraph_private import interrupt_id
@@ -58,10 +59,7 @@ class Task:
 
     @cached_property
     def pauses(self) -> list[Interrupt]:
-        return [
-            Interrupt(each["value"], each["id"], response_schema=each.get("response_schema"))
-            for each in (() if self.inner else self.raw["interrupts"])
-        ]
+        return [*map(interrupt_from_server, () if self.inner else self.raw["interrupts"])]
 
     @property
     def questions(self) -> list[Interrupt]:

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from signoff.conversation import request
 from signoff.errors import Unavailable
+from signoff.runs.owners import Owners
 from signoff.runs.seam import Watch
 from signoff.server.catalog import ServerCatalog
 from signoff.server.link import Broken
@@ -16,6 +17,7 @@ from signoff.storage.database import Database
 from signoff.storage.mirror import Mirror
 from signoff.storage.rows import Origin, Outlook, Sighting
 from signoff.storage.sightings import Sightings
+from signoff.subjects import masked
 
 BATCH = 20
 
@@ -28,6 +30,7 @@ class ServerWatcher(Watch):
         super().__init__()
         self._catalog, self._link, self._reader = catalog, catalog.link, reader
         self._mirror, self._sightings = Mirror(database), Sightings(database)
+        self._owners = Owners(database)
         self._config_version: int | None = None
 
     def close(self) -> None:
@@ -84,19 +87,17 @@ class ServerWatcher(Watch):
             )
         if now.is_unread:  # Left to a process that has its `resume_with`.
             return None
-        return Sighting(now.origin or origin, now.outlook(now.trouble), request(now.values) or "")
+        words = masked(request(now.values) or "")
+        return Sighting(now.origin or origin, now.outlook(now.trouble), words)
 
     def _notice_new_config(self) -> None:
-        """A context that the operator supplies changes what waiting threads mean."""
+        """Nearly all that signoff.toml says of a graph changes its waiting threads' items."""
         self._reader.config.refresh()
         if self._config_version != (version := self._reader.config.version):
-            configs = {
-                name: self._catalog.config.of(name) for name in self._sightings.graphs_in_use()
+            config = self._catalog.config
+            outlines = {
+                name: hashlib.sha256(config.of(name).model_dump_json().encode()).hexdigest()
+                for name in {*self._sightings.graphs_in_use(), *config.graphs}
             }
-            self._sightings.note_outlines(
-                {
-                    name: hashlib.sha256(repr([c.context, c.resume_with]).encode()).hexdigest()
-                    for name, c in configs.items()
-                }
-            )
+            self._owners.note_outlines(outlines, config, self._reader.read)
             self._config_version = version

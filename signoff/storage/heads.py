@@ -8,7 +8,7 @@ from sqlalchemy import Connection, text
 from signoff.storage import marks
 from signoff.storage.rows import Head, Stamp
 
-_SQLITE = text(f"""
+_SQLITE = f"""
     SELECT c.thread_id, {marks.sql("sqlite", "c.thread_id")}, c.checkpoint_id, c.metadata,
            c.parent_checkpoint_id, c.type, c.checkpoint, w.task_path, w.channel, w.type, w.value
     FROM json_each(:ids) AS wanted
@@ -19,7 +19,9 @@ _SQLITE = text(f"""
         )
     LEFT JOIN writes AS w ON w.thread_id = c.thread_id AND w.checkpoint_ns = ''
         AND w.checkpoint_id = c.checkpoint_id
-""")
+"""
+# An older SqliteSaver stores no task's path. Its waiting threads then get a full reading.
+_WITH_PATHS, _WITHOUT_PATHS = text(_SQLITE), text(_SQLITE.replace("w.task_path", "''"))
 # A checkpoint is JSON there, and values that are not plain are kept apart from it, as blobs.
 _POSTGRES = text(f"""
     SELECT c.thread_id, {marks.sql("postgresql", "c.thread_id")}, c.checkpoint_id, c.metadata,
@@ -50,7 +52,10 @@ def of_threads(connection: Connection, thread_ids: Collection[str]) -> dict[str,
 
 def _from_sqlite(connection: Connection, ids: list[str]) -> dict[str, Head]:
     found: dict[str, Head] = {}
-    rows = connection.execute(_SQLITE, {"ids": json.dumps(ids)}).all()
+    if "heads" not in connection.info:
+        columns = connection.scalars(text("SELECT name FROM pragma_table_info('writes')")).all()
+        connection.info["heads"] = _WITH_PATHS if "task_path" in columns else _WITHOUT_PATHS
+    rows = connection.execute(connection.info["heads"], {"ids": json.dumps(ids)}).all()
     for id, mark, checkpoint_id, metadata, parent, type_, blob, path, channel, *value in rows:
         if id not in found:
             newer = marks.head(mark) != checkpoint_id

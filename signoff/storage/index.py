@@ -44,10 +44,7 @@ def add_sighted(connection: Connection, sightings: Sequence[Sighting]) -> None:
         row = _thread_row(origin, words, first.since if first else now)
         row |= {"status": outlook.status, **_place(outlook)}
         if first:
-            row |= {
-                "subject": first.headline,
-                "search": _searchable([row["search"], first.headline]),
-            }
+            row |= {"subject": first.name, "search": _searchable([row["search"], first.name])}
         rows.append(row | {"shape": shape})
     if rows:
         connection.execute(_ADD_THREAD, rows)
@@ -105,9 +102,10 @@ def write(connection: Connection, thread_id: str, outlook: Outlook) -> None:
     if outlook.items and status in ("waiting", "running"):
         if undecided := _undecided(connection, thread_id, outlook.items):
             connection.execute(_ADD_ITEM, [_item_row(item) for item in undecided])
-        columns["subject"] = subject = outlook.items[0].headline
-        if subject.casefold() not in facts.search:
-            columns["search"] = _searchable([facts.search, subject])
+        columns["subject"] = outlook.items[0].name
+    names = (_searchable([columns.get(key)]) for key in ("subject", "owner"))
+    if new := [name for name in names if name not in facts.search]:
+        columns["search"] = " ".join([facts.search, *new])
     set_thread(connection, thread_id, **columns)
 
 
@@ -146,6 +144,7 @@ def _thread_row(origin: Origin, words: str, at: datetime) -> dict[str, Any]:
 
 def _item_row(item: Item) -> dict[str, Any]:
     texts = [item.title, item.subject, item.owner, item.description, item.source]
+    texts += [*words_in(item.state), *(d[2] for d in item.details if d[0].startswith("state."))]
     return {
         "id": item.id,
         "thread_id": item.thread_id,

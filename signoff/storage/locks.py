@@ -12,7 +12,7 @@ from uuid import uuid4
 from signoff.errors import StorageError
 from signoff.storage.database import Locks, lock_number
 
-if sys.platform == "linux":
+if sys.platform != "win32":
     import fcntl
 
 # C's `struct flock`: type, whence, start, length and pid.
@@ -97,7 +97,7 @@ def _forget_in_child() -> None:
         os.close(_descriptors.pop())
 
 
-if sys.platform == "linux":
+if sys.platform != "win32":
     os.register_at_fork(after_in_child=_forget_in_child)
 
 
@@ -119,24 +119,49 @@ class FileLocks:
             return {name for name in names if not self._take(kind, name, stack)}
 
     def _take(self, kind: str, name: str, stack: ExitStack) -> bool:
-        from filelock import FileLock, Timeout
-
         file = self._folder / f"{kind}-{lock_number(name):x}"
-        if file in _files_held:  # This holds even if the file has been removed.
-            return False
-        try:
-            stack.enter_context(
-                FileLock(file, blocking=False, thread_local=False, fallback_to_soft=False)
-            )
-        except Timeout:
+        # Checked first, since this holds even if the file has been removed.
+        if file in _files_held or not _lock_file(file, stack):
             return False
         _files_held.add(file)
         stack.callback(_files_held.remove, file)
-        stack.callback(_remove, file)
         return True
 
 
-def _remove(file: Path) -> None:
-    """While it is still locked: whoever locks it next sees that it is gone, and makes another."""
-    with suppress(OSError):  # Windows refuses, and filelock removes it there.
-        file.unlink()
+if sys.platform == "win32":
+
+    def _lock_file(file: Path, stack: ExitStack) -> bool:
+        from filelock import FileLock, Timeout
+
+        try:
+            stack.enter_context(FileLock(file, blocking=False, thread_local=False))
+        except Timeout:
+            return False
+        return True
+
+else:
+
+    def _lock_file(file: Path, stack: ExitStack) -> bool:
+        """Not through filelock, whose versions differ on who removes a file, and when."""
+        file.parent.mkdir(exist_ok=True)
+        with ExitStack() as opened:
+            descriptor = os.open(file, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
+            opened.callback(os.close, descriptor)
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return False
+            if os.fstat(descriptor).st_nlink == 0:  # Its last holder removed it meanwhile.
+                return _lock_file(file, stack)
+            opened.pop_all()
+        _descriptors.add(descriptor)
+        stack.callback(_release, file, descriptor)
+        return True
+
+    def _release(file: Path, descriptor: int) -> None:
+        if descriptor in _descriptors:
+            _descriptors.remove(descriptor)
+            with suppress(OSError):  # While it is locked, so the next holder sees that it is gone.
+                file.unlink()
+            fcntl.flock(descriptor, fcntl.LOCK_UN)
+            os.close(descriptor)

@@ -24,6 +24,8 @@ class Origin:
     id: str
     graph: str
     owner: str | None = None
+    owner_from_file: bool = False
+    """Whether `owner` in signoff.toml named it, and so may name another."""
     context: dict[str, Any] = field(default_factory=dict)
     configurable: dict[str, Any] = field(default_factory=dict)
     context_from: Literal["submit", "admin"] | None = "submit"

@@ -2,8 +2,10 @@
 
 import sqlite3
 from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
+from pickle import PicklingError
 from typing import Any, Literal
 
 import ormsgpack
@@ -18,6 +20,7 @@ from langgraph.store.sqlite import SqliteStore
 from langgraph.types import Interrupt
 
 from signoff.errors import SignoffError
+from signoff.storage import numbered
 
 
 class BlockedType(SignoffError):
@@ -100,8 +103,15 @@ class StrictSerializer(JsonPlusSerializer):
             pickle_fallback=allowed.pickle,
         )
 
+    def dumps_typed(self, obj: Any) -> tuple[str, bytes]:
+        if questions := numbered.to_store(obj):
+            with suppress(PicklingError):  # Pickle takes no stand-in for a class.
+                return super().dumps_typed(questions)
+        return super().dumps_typed(obj)
+
     def loads_typed(self, data: tuple[str, bytes]) -> Any:
         value, blocked = self._load(data)
+        numbered.restore(value, data)
         if not blocked:
             return value
         parts = value if isinstance(value, list | tuple) else [value]

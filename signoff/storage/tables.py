@@ -68,6 +68,7 @@ threads = Table(
     Column("id", Text, primary_key=True),
     Column("graph", Text, nullable=False),
     Column("owner", Text),
+    Column("owner_from_file", Boolean, nullable=False, server_default=sqlalchemy.false()),
     Column("context", Json, nullable=False),
     Column("configurable", Json, nullable=False),
     Column("context_from", Text),

@@ -5,7 +5,7 @@ It draws nothing, because drawing is where Streamlit stops a run whose tab has c
 """
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -13,12 +13,26 @@ from typing import Any, Literal
 import streamlit as st
 
 from signoff.errors import InvalidAnswer, InvalidInput, SignoffError
+from signoff.formats.words import reads_as_no
 from signoff.items import Action, Item
-from signoff.ui import arguments, batch, differences, fields, shell, text, values, wording
+from signoff.ui import (
+    arguments,
+    batch,
+    differences,
+    fields,
+    numerals,
+    replies,
+    shell,
+    text,
+    values,
+    wording,
+)
 from signoff.ui.asked import Asked
+from signoff.ui.choices import Choices, Chosen
 from signoff.ui.context import ContextForm, expect_unchanged
 from signoff.ui.drafts import Typing, key_of
 from signoff.ui.visit import Outcome, Unsent, Visit
+from signoff.user_desk import UserDesk
 
 
 @dataclass(frozen=True)
@@ -29,6 +43,23 @@ class Typed:
     words: str = ""
     reason: str = ""
     json: str = ""
+    number: str = ""
+
+
+@dataclass(frozen=True)
+class Box:
+    """The box that holds the whole answer, where nothing is known of what it should be."""
+
+    name: Literal["words", "number", "json"]
+
+    def answer(self, typed: Typed) -> Any:
+        if self.name == "number" and typed.number:
+            return numerals.number(typed.number, prefer_whole=True)
+        if self.name == "json" and typed.json:
+            return fields.read_json(typed.json)
+        if self.name == "words" and typed.words:
+            return typed.words
+        raise InvalidAnswer("Type an answer first.")
 
 
 def compose(action: Action, typed: Typed, given: Any = ...) -> tuple[Any, str | None]:
@@ -60,6 +91,10 @@ def compose_for(
     if len(item.calls) > 1:
         note = compose("approve" if action == "edit" else action, replace(typed, changes={}))[1]
         return *batch.compose(item, action, typed.changes), note
+    if isinstance(given, Chosen):
+        return action, Choices.of(item).answer(given, typed.changes), None
+    if isinstance(given, Box):
+        return action, given.answer(typed), None
     if item.format != "typed":
         return action, *compose(action, typed, given)
     if typed.changes and typed.json:
@@ -68,10 +103,28 @@ def compose_for(
         if typed.json or any(value not in (None, given) for value in typed.changes.values()):
             raise InvalidAnswer("You typed an answer. Send it, or clear it first.")
         return action, given, None
-    asked = Asked.of(item.answer_schema or {})
+    asked = Asked.of_item(item)
     if not (typed.json or asked.fields):
         raise InvalidAnswer("Type an answer first.")
     return action, fields.read_json(typed.json) if typed.json else asked.answer(typed.changes), None
+
+
+def _to_confirm(
+    user: UserDesk, item: Item, action: Action, value: Any, given: Any
+) -> Unsent | None:
+    """What the reviewer must see first, where the button does not tell what the graph gets."""
+    if action != "reply":
+        if item.format == "choice" and value is not ...:
+            return Unsent(item.id, str(user.preview(item.id, action, value)), to_confirm="sentence")
+        return None
+    if not replies.goes_to_the_node(item):
+        return None
+    is_no = reads_as_no(value) and user.verdict(item.id, action, value) != "cancelled"
+    is_known = item.choices or item.options or item.format == "typed" or len(item.actions) > 1
+    if is_known and not is_no:
+        return None
+    exact = replies.as_json(user.preview(item.id, action, value))
+    return Unsent(item.id, exact, to_confirm="no" if is_no else "value", given=given)
 
 
 def _in_words(item: Item, typed: Typed) -> Any:
@@ -95,8 +148,12 @@ class Answering:
     def unsent(self) -> Unsent | None:
         return self.visit.unsent_for(self.item.id)
 
+    @property
+    def is_confirming(self) -> bool:
+        return bool(self.unsent and self.unsent.to_confirm)
+
     def press(self, action: Action, given: Any = ..., confirmed: str | None = None) -> None:
-        """Decide the item. `confirmed` is the sentence that the reviewer agreed to send."""
+        """Decide the item. `confirmed` is the sentence or the JSON that the reviewer agreed to."""
         visit, item = self.visit, self.item
         if not visit.is_at(item.id):
             return
@@ -107,20 +164,19 @@ class Answering:
             # Undo brings the draft back. One past its size limit must not stop a Cancel.
             with suppress(InvalidInput):
                 self.typing.save(user, visit, state)
-            typed = self._typed(state, action)
+            typed = self._typed(state, action, given)
             action, value, note = compose_for(item, action, typed, given)
-            if item.format == "choice" and typed.changes and action != "cancel":
-                sentence = str(user.preview(item.id, action, value))
-                if sentence != confirmed:
-                    visit.unsent = Unsent(item.id, sentence, to_confirm=True)
-                    return
+            step = _to_confirm(user, item, action, value, given)
+            if step and step.message != confirmed:
+                visit.unsent = step
+                return
             expect_unchanged(user, item)
             allow = differences.allowed(item, state)
             decision = user.decide(item.id, action, value, note=note, allow=allow)
         except SignoffError as error:
             faults = error.fields if isinstance(error, InvalidAnswer) else {}
             said = {"changes": _in_words(item, typed), "reply": typed.words, "reason": typed.reason}
-            said["answer"] = typed.json
+            said["answer"] = typed.json or typed.number
             visit.unsent = Unsent(item.id, str(error), faults, {k: v for k, v in said.items() if v})
         else:
             visit.leave(after=None if decision.due_at > decision.at else decision)
@@ -154,17 +210,26 @@ class Answering:
             place = "Nothing else waits for you." if alone else "It is at the end of your line."
             self.visit.outcome = Outcome("quiet", f"Skipped: {name}", f"· {place}")
 
-    def send_box(self, box: Literal["number", "json"]) -> None:
-        """Reply with the value in a plain item's box."""
-        held = st.session_state.to_dict().get(key_of(self.item, box))
-        try:
-            if held in (None, ""):
-                raise InvalidAnswer("Type an answer first.")
-            held = fields.read_json(held) if box == "json" else fields.whole_if_it_is(held)
-        except InvalidAnswer as error:
-            self.visit.unsent = Unsent(self.item.id, str(error))
+    def withdraw(self) -> None:
+        """Let go of an answer that waited to be confirmed."""
+        self.visit.unsent = None
+
+    def start_from(self, box: Box, proposal: str) -> None:
+        key = key_of(self.item, box.name)
+        if st.session_state.get(key, "").strip() not in ("", proposal.strip()):
+            self.save()
+            self.visit.unsent = Unsent(self.item.id, "Clear the box first, or your text is lost.")
         else:
-            self.press("reply", held)
+            self._put({key: proposal})
+
+    def start_again(self, positions: Sequence[int]) -> None:
+        """Put the proposal back into these fields."""
+        self._put({key_of(self.item, n): self.typing.fields[n].initial for n in positions})
+
+    def _put(self, held: Mapping[str, Any]) -> None:
+        st.session_state.update(held)
+        self.withdraw()
+        self.save()
 
     def end(self) -> None:
         """Close the item's thread without answering."""
@@ -203,10 +268,12 @@ class Answering:
             visit.leave(to=next((i.id for i in asked if i.question_id == item.question_id), None))
             visit.outcome = Outcome("info", "Context supplied.", "Nothing has run yet.")
 
-    def _typed(self, state: Mapping[str, Any], pressed: Action) -> Typed:
+    def _typed(self, state: Mapping[str, Any], pressed: Action, given: Any) -> Typed:
         item, held = self.item, self.typing.held(state)
         if len(item.calls) > 1:
             changes = batch.changes(item, held, pressed)
+        elif isinstance(given, Chosen):
+            changes = Choices.of(item).changes(given, held)
         elif pressed == "cancel":  # It drops the changes, so a fault in one must not stop it.
             changes = {}
             with suppress(InvalidAnswer):
@@ -214,8 +281,11 @@ class Answering:
         elif item.calls:
             changes = arguments.changes(item.calls[0], held)
         elif item.format == "typed":
-            changes = fields.changes(Asked.of(item.answer_schema or {}).blank, held)
+            changes = fields.changes(Asked.of_item(item).blank, held)
         else:
             changes = fields.changes(item.data, held)
-        boxes = (state.get(key_of(item, box), "").strip() for box in ("words", "reason", "json"))
-        return Typed(changes, *boxes)
+        words, reason, json = (state.get(key_of(item, b), "") for b in ("words", "reason", "json"))
+        # A whole answer may be a corrected text, whose white space is part of it.
+        words = words if isinstance(given, Box) and words.strip() else words.strip()
+        number = state.get(key_of(item, "number"), "").strip()
+        return Typed(changes, words, reason.strip(), json.strip(), number)

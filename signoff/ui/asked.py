@@ -1,15 +1,21 @@
 """A typed question: the form for its answer's schema, and the answer that the form holds."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from signoff.errors import InvalidAnswer
-from signoff.ui import fields
+from signoff.formats import words
+from signoff.formats.fields import check_whole
+from signoff.items import Item
+from signoff.ui import fields, payload
 from signoff.ui.fields import Field, Schema
 
 MAX_BUTTONS = 9
 _EMPTY: dict[str, Any] = {"text": "", "link": "", "paragraph": "", "lines": [], "many": []}
+_CORRECTED = re.compile(r"^(edited|corrected|revised|updated|modified|final)_")
 
 
 @dataclass(frozen=True)
@@ -21,21 +27,40 @@ class Asked:
     fields: Sequence[Field] = ()
     ready: Sequence[Any] = ()
     """The answers that get a button each. With neither these nor fields, the answer is JSON."""
+    proposed: dict[str, Any] = field(default_factory=dict)
+    """The values in `blank` that came from the payload."""
 
     @classmethod
-    def of(cls, schema: Schema) -> "Asked":
+    def of_item(cls, item: Item) -> "Asked":
+        answers = [each["value"] for each in item.choices if isinstance(each["value"], dict)]
+        # What the node's code tells its choices apart by is a verdict, whatever its name.
+        deciding = {
+            key
+            for answer in answers
+            for key, value in answer.items()
+            if any(other.get(key, value) != value for other in answers)
+            if not isinstance(value, dict)
+        }
+        return cls.of(item.answer_schema or {}, payload.of(item), deciding)
+
+    @classmethod
+    def of(cls, schema: Schema, proposal: Any = None, deciding: Collection[str] = ()) -> "Asked":
         top, nullable = fields.resolve(schema, schema)
         null = [None] if nullable and top else []
         if top.get("properties"):
-            blank = fields.defaults(schema)
-            # The form starts blank, so a required field is a hint and not yet a warning.
+            proposed = _proposed(top, schema, proposal, deciding)
+            blank = fields.defaults(schema) | proposed
+            # The reviewer has yet to fill it in, so a required field is a hint and no warning.
             found = [
-                replace(field, required=False, hint=field.hint or "Required")
-                if field.required
-                else field
-                for field in fields.fields_of(blank, schema)
+                replace(each, required=False, hint=each.hint or "Required")
+                if each.required
+                else each
+                for each in fields.fields_of(blank, schema)
             ]
-            return cls(schema, blank, False, found, null)
+            # What has no field could not be seen, so it is not sent.
+            unseen = proposed.keys() - {each.name for each in found}
+            proposed = {name: value for name, value in proposed.items() if name not in unseen}
+            return cls(schema, fields.defaults(schema) | proposed, False, found, null, proposed)
         wrapped = {"properties": {"answer": top}, "$defs": schema.get("$defs", {})}
         blank = {"answer": top.get("default")}
         if top.get("type") == "boolean":
@@ -61,6 +86,43 @@ class Asked:
         if held["answer"] in (None, "", []):
             raise InvalidAnswer("Give an answer first.")
         return held["answer"]
+
+
+def _proposed(
+    schema: Schema, root: Schema, proposal: Any, deciding: Collection[str] = (), depth: int = 0
+) -> dict[str, Any]:
+    """For each field but a verdict, the payload's one value of that name, if it fits."""
+    parts = [(path, part) for path, part in payload.parts(proposal) if path and part is not None]
+    found = {}
+    for name, declared in schema.get("properties", {}).items():
+        member = fields.resolve(declared, root)[0]
+        if name in deciding or member.get("readOnly") or _is_verdict(name, member):
+            continue
+        names = (name, _CORRECTED.sub("", name))
+        named = [(path, part) for path, part in parts if path[-1] in names]
+        named = [each for each in named if len(each[0]) == 1] or named
+        if len(named) != 1:
+            continue
+        path, value = named[0]
+        # Beside the question, these are the graph's own reason and name, and not the reviewer's.
+        is_own = words.names_a_remark(name) or words.names_the_reviewer(name)
+        if is_own and depth + len(path) == 1:
+            continue
+        if isinstance(value, dict) and "properties" in member:
+            if depth < 2 and (inner := _proposed(member, root, value, (), depth + 1)):
+                found[name] = fields.defaults(member, root, 1) | inner
+            continue
+        with suppress(InvalidAnswer):
+            check_whole(value, {**member, "$defs": root.get("$defs", {})})
+            found[name] = value
+    return found
+
+
+def _is_verdict(name: str, member: Schema) -> bool:
+    if any(words.polarity(option) is not None for option in member.get("enum", ())):
+        return True
+    is_flag = member.get("type") == "boolean" and words.polarity_of_name(name) is not None
+    return is_flag or (words.names_a_verdict(name) and member.get("type") != "number")
 
 
 def _whole(

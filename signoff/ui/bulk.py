@@ -4,7 +4,7 @@ Nothing here draws, because drawing is where Streamlit stops a run whose tab has
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 from uuid import uuid4
 
@@ -13,6 +13,7 @@ import streamlit as st
 from signoff.errors import SignoffError
 from signoff.items import Decision, Item
 from signoff.limits import check_text
+from signoff.subjects import told_apart
 from signoff.ui import shown
 from signoff.ui.context import expect_unchanged
 from signoff.user_desk import UserDesk
@@ -34,6 +35,8 @@ class Plan:
     sent: bool = False
     too_late: dict[str, str] = field(default_factory=dict)
     """By a decision's id, why it could not be undone."""
+    names: dict[str, str] = field(default_factory=dict)
+    """By an item's id, what tells it from the others here."""
 
     @classmethod
     def of(cls, user: UserDesk, action: BulkAction, chosen: Iterable[Item]) -> Self:
@@ -45,7 +48,12 @@ class Plan:
             elif obstacle := _obstacle(user, action, item):
                 plan.left_out.append((item, obstacle))
             else:
-                plan.items.append(item)
+                # With the subject that its row had, as long as that is true.
+                is_same = item.details and item.details == ticked.details
+                plan.items.append(replace(item, subject=ticked.subject) if is_same else item)
+        listed = told_apart([*plan.items, *(item for item, _ in plan.left_out)])
+        plan.items = listed[: len(plan.items)]
+        plan.names = {item.id: item.name for item in listed}
         return plan
 
     def decide(self, user: UserDesk, note: str | None) -> None:

@@ -7,7 +7,9 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
+from signoff.formats import declared
 from signoff.items import Item
+from signoff.subjects import adds_to_card
 from signoff.ui import (
     arguments,
     batch,
@@ -25,7 +27,6 @@ from signoff.ui import (
     wording,
 )
 from signoff.ui.answer import Answering
-from signoff.ui.asked import Asked
 from signoff.ui.drafts import Typing
 from signoff.ui.fields import Field, fields_of
 from signoff.user_desk import UserDesk
@@ -44,6 +45,7 @@ def draw(user: UserDesk, item: Item) -> None:
     here.reserver = user if may_answer else None
     heading(
         item,
+        wording.workflow(item, user.given_titles()),
         f"Waiting {wording.age(item.since)}",
         PRODUCERS.get(item.producer or ""),
         f"{wording.count(user.count_waiting(), 'item')} in the inbox",
@@ -52,7 +54,9 @@ def draw(user: UserDesk, item: Item) -> None:
         held.draw(user, item)
     elif may_answer:
         _preface(user, item)
-        LAYOUTS[item.format](Answering(here, Typing.load(user, item, _fields(item))))
+        layout = questions.draw if questions.takes_a_value(item) else LAYOUTS[item.format]
+        in_form = declared.to_show(item) if item.format == declared.NAME else item
+        layout(Answering(here, Typing.load(user, in_form, _fields(item))))
     else:
         _to_read(user, item)
     _details(item)
@@ -75,6 +79,8 @@ def _preface(user: UserDesk, item: Item) -> None:
             text.show(described)
         if item.format == "breakpoint" and not item.interrupt_id.startswith("breakpoint"):
             text.muted(STOPPED_ITSELF)
+        if state := shown.state(item):
+            text.show(state)
         if context := shown.context(item):
             with st.container(key="context", horizontal=True, vertical_alignment="bottom"):
                 st.html(context.markup, width="content")
@@ -99,8 +105,10 @@ def _to_read(user: UserDesk, item: Item) -> None:
 
 
 def _fields(item: Item) -> Sequence[Field]:
-    if item.format == "typed":
-        return Asked.of(item.answer_schema or {}).fields
+    if questions.takes_a_value(item):
+        return questions.fields_of(item)
+    if item.format == declared.NAME:
+        return proposal.declared_fields(item)
     if "edit" not in item.actions or not isinstance(item.data, dict):
         return []
     if len(item.calls) > 1:
@@ -139,7 +147,8 @@ def _details(item: Item) -> None:
 def heading(item: Item, *facts: str | None) -> None:
     name, kind = wording.names(item)
     above = kind if item.format == "signoff" else None
-    text.heading(name, wording.whose(item.owner), *facts, above=above)
+    subject = kind if not above and adds_to_card(item) else None
+    text.heading(name, subject, wording.whose(item.owner), *facts, above=above)
 
 
 def _proposal(answering: Answering) -> None:
@@ -155,6 +164,8 @@ def _proposal(answering: Answering) -> None:
                 proposal.draw_source(item, found)
         with sheet.container(key="proposal"):
             proposal.draw(answering.typing, found, unsent.fields if unsent else {})
+            if beside := shown.beside_proposal(item):
+                text.show(beside)
         if "reply" in item.actions:
             with sheet.container(key="reply"):
                 frame.reply_box(answering)
@@ -173,13 +184,14 @@ def _proposal(answering: Answering) -> None:
                 frame.options(answering)
             if "cancel" in item.actions:
                 frame.cancel(answering)
+            elif item.format == declared.NAME:
+                frame.end(answering)
 
 
 LAYOUTS: dict[str, Callable[[Answering], None]] = {
     "signoff": _proposal,
     "choice": _proposal,
-    "plain": questions.plain,
-    "typed": questions.typed,
+    declared.NAME: _proposal,
     "middleware": calls.draw,
     "agent-inbox": calls.draw,
     "breakpoint": calls.breakpoint,

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
+from signoff.ui import text
+
 if TYPE_CHECKING:
     from pandas import DataFrame
 
@@ -95,7 +97,7 @@ def backlog(rows: "DataFrame") -> None:
             ],
         },
     }
-    st.vega_lite_chart(rows, spec, height=240, alt="How many items were waiting, over time")
+    _draw(rows, spec, height=240, alt="How many items were waiting, over time")
 
 
 def _bars(rows: "DataFrame", by: str, encoding: Spec, alt: str) -> None:
@@ -117,7 +119,17 @@ def _bars(rows: "DataFrame", by: str, encoding: Spec, alt: str) -> None:
         "padding": {"top": 6, "left": 2, "right": 2},
         "encoding": {"y": {"field": by, "type": "nominal", "sort": None, "axis": axis}, **encoding},
     }
-    st.vega_lite_chart(rows, spec, alt=alt)
+    _draw(rows, spec, alt=alt)
+
+
+def _draw(rows: "DataFrame", spec: Spec, **options: Any) -> None:
+    try:
+        st.vega_lite_chart(rows, spec, **options)
+    except ImportError as error:
+        # pyarrow does not declare which NumPy it needs, so installers pair it with any.
+        if "NumPy" not in str(error):
+            raise
+        text.muted(f"This chart cannot be drawn ({error}): install pyarrow<26, or upgrade NumPy.")
 
 
 def _tooltip(*names: str) -> list[Spec]:

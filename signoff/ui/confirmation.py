@@ -22,7 +22,10 @@ def ask(state: State, plan: Plan) -> None:
     text.heading(f"{verb} {items}?", "Exactly these, each with a decision of its own.")
     _left_out(plan)
     with st.form(f"confirm-{plan.id}", border=False, enter_to_submit=False):
-        text.show(*map(_card, plan.items), css="so-cards")
+        titles = shell.user().given_titles()
+        text.show(
+            *(_card(item, wording.workflow(item, titles)) for item in plan.items), css="so-cards"
+        )
         with st.container(key="confirm"):
             if state.fault:
                 text.notice("bad", state.fault)
@@ -85,13 +88,13 @@ def _undo(plan: Plan, decisions: list[Decision]) -> None:
     plan.undo(shell.user(), decisions)
 
 
-def _card(item: Item) -> Html:
+def _card(item: Item, workflow: str | None) -> Html:
     name, kind = wording.names(item)
     source = tag("details", tag("summary", "Source"), tag("div", item.source, css="so-source"))
     return tag(
         "article",
-        tag("div", text.clip(name, 200), css="so-card-title"),
-        text.facts(kind, wording.whose(item.owner)),
+        tag("div", text.exact(text.clip(name, 2000)), css="so-card-title"),
+        text.facts(kind, wording.whose(item.owner), workflow),
         shown.proposal(item),
         source if item.source else None,
     )
@@ -99,7 +102,7 @@ def _card(item: Item) -> Html:
 
 def _left_out(plan: Plan) -> None:
     lines = [
-        tag("li", tag("b", text.clip(wording.names(item)[0], 200)), f" — {why}")
+        tag("li", tag("b", text.clip(plan.names[item.id], 200)), f" — {why}")
         for item, why in plan.left_out
     ]
     if lines:
@@ -111,7 +114,7 @@ def _outcome(plan: Plan, decision: Decision, *, can_undo: bool) -> None:
     said = "It waits in the inbox again." if decision.state == "undone" else decision.outcome
     late = plan.too_late.get(decision.id) if decision.state != "undone" else None
     with st.container(key=f"row-{decision.id}", gap=None):
-        name = text.label(wording.names(decision.item)[0])
+        name = text.label(plan.names[decision.item_id])
         links.link(links.RECEIPT, name, {"decision": decision.id})
         text.show(
             text.facts(receipt.badge(decision), wording.whose(decision.item.owner), said),

@@ -52,7 +52,9 @@ class Typing:
             return cls(item, fields)
         typed = draft.typed
         if draft.item_id == item.id:
-            return cls(item, fields, typed["boxes"], typed["earlier"])
+            # A draft of format 0001 holds a whole answer's number as a number.
+            boxes = {k: str(v) if k in BOXES else v for k, v in typed["boxes"].items()}
+            return cls(item, fields, boxes, typed["earlier"])
         # A draft outlives its decision, for the sake of Undo. One that was sent is not missed.
         sent = user.decision_on(draft.item_id)
         if sent and sent.by == user.person.name and sent.state in ("stored", "done", "failed"):
@@ -96,7 +98,8 @@ class Typing:
                 label = f"Call {each.call} › {each.label}" if each.call else each.label
                 said[label] = each.parse(held) if each.options else plain
         for box, label in BOXES.items():
-            if (held := state.get(key_of(self.item, box))) not in (None, ""):
+            # A box that is not drawn now keeps what it held.
+            if (held := state.get(key_of(self.item, box), self.boxes.get(box))) not in (None, ""):
                 boxes[box] = said[label] = held
         if boxes != self.boxes or discard or here.unsaved:
             earlier = [] if discard else self.earlier

@@ -14,14 +14,14 @@ from itertools import islice
 from typing import Any, Literal
 
 from signoff.errors import InvalidAnswer
-from signoff.ui import wording
+from signoff.ui import numerals, wording
 
 Kind = Literal[
     "text", "link", "paragraph", "lines", "json",
     "integer", "number", "date", "switch", "one", "many", "choice",
-    "decimal", "digits", "fixed",
+    "decimal", "fixed",
 ]  # fmt: skip
-"""A "decimal" is a number that travels as text, and "digits" one too long for a number box."""
+"""A "decimal" is a number that travels as text."""
 Schema = Mapping[str, Any]
 Path = tuple[str | int, ...]
 
@@ -30,9 +30,6 @@ MAX_FIELDS = 150
 MAX_NESTED_FIELDS = 40
 MAX_DEPTH = 4
 LONG_TEXT = 80
-LARGEST_EXACT = 2**53 - 1
-"""A browser rounds whole numbers past this."""
-_NUMERAL = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?", re.ASCII)
 _EXAMPLES = {"datetime": "2027-01-31T09:30:00", "time": "09:30:00"}
 
 
@@ -77,14 +74,12 @@ class Field:
             case "many":
                 return [self.options.index(entry) for entry in value or []]
             case _ if value is None:
-                return "" if self.kind == "json" else None
-            case "integer" | "number":
-                return float(value)
+                return "" if self.kind in ("json", "integer", "number") else None
             case "date":
                 return date.fromisoformat(value) if value else None
             case "one" | "choice":
                 return self.options.index(value)
-            case "json" | "digits":
+            case "json" | "integer" | "number":
                 return json.dumps(value, indent=2, ensure_ascii=False)
             case "switch" | "fixed":
                 return value
@@ -101,11 +96,15 @@ class Field:
         """The JSON value for what the widget holds."""
         match self.kind:
             case "text" | "link" | "paragraph":
+                held = _with_line_ends_of(self.value, held)
                 return held if held.strip() or self.keeps_type or not self.nullable else None
             case "decimal":
-                return _numeral(held) if held.strip() else None
-            case "digits":
-                return self._number(_numeral(held)) if held.strip() else None
+                return numerals.numeral(held, self.value) if held.strip() else None
+            case "integer" | "number" if not held.strip():
+                return None
+            case "integer" | "number":
+                is_whole = self.kind == "integer" or type(self.value) is int
+                return numerals.number(held, self.value, prefer_whole=is_whole)
             case "fixed":
                 return self.value
             case "lines":
@@ -114,8 +113,6 @@ class Field:
                 return [self.options[index] for index in held]
             case _ if held is None:
                 return None
-            case "integer" | "number" if self.kind == "integer" or type(self.value) is int:
-                return whole_if_it_is(held)
             case "date":
                 return held.isoformat()
             case "one" | "choice":
@@ -125,10 +122,6 @@ class Field:
                 return read_json(held) if held.strip() else type(self.value)() if is_kept else None
             case _:
                 return held
-
-    def _number(self, numeral: str) -> int | float:
-        is_whole = type(self.value) is int and numeral.lstrip("+-").isdecimal()
-        return int(numeral) if is_whole else float(numeral)
 
 
 def fields_of(
@@ -185,17 +178,11 @@ def read_json(words: str) -> Any:
         raise InvalidAnswer("That is not valid JSON; text needs double quotes.") from None
 
 
-def whole_if_it_is(held: float) -> int | float:
-    """6.5 is sent as it is, perhaps to be refused, rather than cut to 6."""
-    if abs(held) > LARGEST_EXACT:
-        raise InvalidAnswer("This box rounds a number that is so long, so it was not sent.")
-    return int(held) if float(held).is_integer() else held
-
-
-def _numeral(words: str) -> str:
-    if len(words) > 1000 or not _NUMERAL.fullmatch(words.strip()):
-        raise InvalidAnswer("Type a number in digits, with a point if it needs one: 19.90.")
-    return words.strip()
+def _with_line_ends_of(original: Any, words: str) -> str:
+    """A browser's text area turns each CR LF into LF at the first key."""
+    if isinstance(original, str) and 0 < original.count("\n") == original.count("\r\n"):
+        return re.sub(r"\r?\n", "\r\n", words)
+    return words
 
 
 def _of_kind(field: Field, kind: str | None) -> Field:
@@ -204,7 +191,7 @@ def _of_kind(field: Field, kind: str | None) -> Field:
         return replace(field, kind="fixed")
     if not isinstance(field.value, str) or field.options:
         return field
-    if kind == "decimal" and _NUMERAL.fullmatch(field.value):
+    if kind == "decimal" and numerals.PLAIN.fullmatch(field.value):
         return replace(field, kind="decimal")
     if kind == "date" and _is_date(field.value):
         return replace(field, kind="date")
@@ -267,8 +254,6 @@ def _kind(
             return "one", [True, False]
         case "boolean":
             return "switch", []
-        case "integer" | "number" if not abs(value or 0) <= LARGEST_EXACT:
-            return "digits", []
         case "integer" | "number" as found:
             return ("integer" if "integer" in (declared, declared or found) else "number"), []
         case "string" if declared in (None, "string"):

@@ -73,8 +73,8 @@ def place(
 ) -> None:
     # The browser pays for every container, so a field gets only those that it needs.
     cell = grid.cell(column_span="all") if is_wide(field) else grid
-    # A number box that moves into a new one no longer sends what is still being typed.
-    if error or doubt or field.kind in ("integer", "number"):
+    # A box that moves into a new one loses what is being typed, and numbers are often refused.
+    if error or doubt or field.kind in ("integer", "number", "decimal"):
         look = "faulty" if error else "doubted" if doubt else "sound"
         cell = cell.container(key=f"{look}-{cell_key}", gap="xxsmall")
     with cell:
@@ -87,7 +87,7 @@ def place(
 
 def is_wide(field: Field) -> bool:
     long = isinstance(field.value, str) and len(field.value) > HALF_WIDTH_CHARACTERS
-    if field.kind in ("integer", "number", "decimal", "digits"):  # No digit may be out of sight.
+    if field.kind in ("integer", "number", "decimal"):  # No digit may be out of sight.
         long = len(str(field.value)) > HALF_WIDTH_DIGITS
     return long or field.kind in ("paragraph", "json", "choice") or field.name == batch.WORDS
 
@@ -105,7 +105,7 @@ def widget(field: Field, key: str) -> None:
         case "fixed":
             name, why = (text.tag("div", each) for each in (field.label, "It cannot be changed."))
             text.show(name, values.readable(field.value), why, css="so-fixed")
-        case "text" | "link" | "decimal" | "digits":
+        case "text" | "link" | "decimal" | "integer" | "number":
             hint = hint or ("https://" if field.kind == "link" else None)
             st.text_input(label, key=key, placeholder=hint, autocomplete="off")
         case "paragraph":
@@ -115,9 +115,6 @@ def widget(field: Field, key: str) -> None:
             st.text_area(label, key=key, height="content", placeholder=absent or "One on each line")
         case "json":
             st.text_area(label, key=key, height="content", placeholder=absent or "JSON")
-        case "integer" | "number":
-            # No limits and no rounding: the graph may have flagged this very value.
-            st.number_input(label, value=None, step=1.0, format="%g", key=key, placeholder=hint)
         case "date":
             st.date_input(label, None, date.min, date.max, key=key, format="YYYY-MM-DD")
         case "switch":

@@ -6,6 +6,7 @@ A card is one form, so that a value still being typed goes with whichever button
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from hashlib import sha256
 from typing import Any
 
 import streamlit as st
@@ -13,6 +14,10 @@ from streamlit.delta_generator import DeltaGenerator
 
 from signoff.ui import buttons, differences, drafts, text, values
 from signoff.ui.answer import Answering
+from signoff.ui.visit import Unsent
+
+NO_REFUSAL = "The step does not treat it as a refusal, and the workflow goes on."
+PERHAPS_NO_REFUSAL = "The step may not treat it as a refusal. The workflow goes on, and may act."
 
 
 @contextmanager
@@ -95,10 +100,10 @@ def cancel(
         button(answering, send, "cancel", on="Send")
 
 
-def end(answering: Answering) -> None:
+def end(answering: Answering, *, has_key: bool = False) -> None:
     """For an item whose Cancel lets the graph go on, or that has none. Then it gets the key."""
     item = answering.item
-    key = buttons.on(None if "cancel" in item.actions else "X", f"ending-{item.id}")
+    key = buttons.on("X" if has_key or "cancel" not in item.actions else None, f"ending-{item.id}")
     with st.popover("End", icon=":material/stop_circle:", key=key):
         hint = "Closes the thread unanswered. Nothing more runs, and there is no Undo."
         text.show(hint, css="so-muted so-hint")
@@ -137,10 +142,33 @@ def _earlier(answering: Answering) -> None:
 
 def _unsent(answering: Answering) -> None:
     unsent = answering.unsent
-    if unsent and unsent.to_confirm:
+    if unsent and unsent.to_confirm == "sentence":
         text.notice("info", "Your changes go to the workflow as this sentence:", unsent.message)
         action = "approve" if "approve" in answering.item.actions else "edit"
         button(answering, "Send this sentence", action, ..., unsent.message, on="A", type="primary")
+    elif unsent and unsent.to_confirm:
+        _confirm_value(answering, unsent)
     elif unsent:
         at_fields = (answering.typing.fields or answering.item.held) and unsent.fields
         text.notice("bad", "Not sent.", "See the marked fields." if at_fields else unsent.message)
+
+
+def _confirm_value(answering: Answering, unsent: Unsent) -> None:
+    item = answering.item
+    exact = text.tag("div", text.exact(unsent.message, "code"), css="so-exact")
+    send = partial(answering.press, "reply", unsent.given, unsent.message)
+    # Each value has a button of its own, so that a late click cannot confirm the next one.
+    key = f"confirm-{sha256(ascii(unsent.message).encode()).hexdigest()[:16]}-{item.id}"
+    if unsent.to_confirm == "value":
+        text.notice("info", "Not sent yet.", text.tag("span", "The step will get exactly:", exact))
+        buttons.submit("Send this value", send, key=buttons.on("Send", key), type="primary")
+        return
+    why = PERHAPS_NO_REFUSAL if item.unread else NO_REFUSAL
+    how = "To refuse, end the thread, which cannot be undone. The step would get exactly:"
+    text.notice(
+        "warn", "Not sent yet: this reads as a no.", text.tag("span", f"{why} {how}", exact)
+    )
+    with st.container(horizontal=True, gap="xsmall"):  # Neither has a key: each must be chosen.
+        refuse = f"choice_end-cancelled-{item.id}"  # It looks like any other refusal.
+        buttons.submit("Refuse and end", answering.end, key=refuse, icon=":material/stop_circle:")
+        buttons.submit("Send it anyway", send, key=key)

@@ -5,31 +5,45 @@ from urllib.parse import urlencode, urlsplit
 import streamlit as st
 
 from signoff.items import Person
-from signoff.login import Login, verified_email
+from signoff.login import Login
 from signoff.ui import access, text
 from signoff.ui.identity import Stranger
 
 # A login ends at the Inbox. The tab itself keeps the link that it came by, so that two tabs do not
 # mix theirs up, and no address from outside is ever followed.
 _KEEP = 'sessionStorage.setItem("signoff_link", location.pathname + location.search)'
-_DROP = 'sessionStorage.removeItem("signoff_link")'
+_ARRIVED = 'sessionStorage.removeItem("signoff_trying")'
+_DROP = f'sessionStorage.removeItem("signoff_link"); {_ARRIVED}'
 _FOLLOW = f"""{{
   const link = sessionStorage.getItem("signoff_link");
   {_DROP};
   if (link && link !== location.pathname) location.replace(location.origin + link);
 }}"""
+# After a failed login Streamlit leads back here without a word. Only the tab knows that it tried.
+_WATCH = f"""if (!window.signoffGate) {{
+  window.signoffGate = true;
+  const tried = sessionStorage.getItem("signoff_trying");
+  {_ARRIVED};
+  if (tried && location.search !== "?login=failed") location.replace("?login=failed");
+  document.addEventListener("click", (event) => {{
+    if (event.target.closest(".st-key-log-in button")) sessionStorage.setItem("signoff_trying", 1);
+  }}, true);
+}}"""
+_ADVICE = "Try again, or tell whoever runs this inbox."
 
 
 def draw(stranger: Stranger, *, at_start: bool) -> None:
     """`at_start` is for the Inbox with no filter, which is where the provider sends people."""
-    if not at_start:
+    has_failed = st.query_params.get("login") == "failed"
+    if not (at_start or has_failed):
         text.script(_KEEP)
+    text.script(_ARRIVED if stranger.person else _WATCH)
     with st.container(key="gate", border=True):
         text.show("Signoff", css="so-wordmark")
         if stranger.person:
-            _unlisted(stranger.person)
+            _unlisted(stranger.login, stranger.person)
         else:
-            _log_in(stranger.login)
+            _log_in(stranger.login, has_failed=has_failed)
 
 
 def resume(*, at_start: bool) -> None:
@@ -37,26 +51,32 @@ def resume(*, at_start: bool) -> None:
     text.script(_FOLLOW if at_start else _DROP)
 
 
-def _log_in(login: Login) -> None:
+def _log_in(login: Login, *, has_failed: bool) -> None:
     text.heading("Log in to continue")
     origin = login.origin.replace("{port}", str(st.get_option("server.port")))
     here = urlsplit(st.context.url or origin)
     if here.hostname == urlsplit(origin).hostname:
         text.muted("This inbox is for its team. Your decisions are kept under your verified name.")
-        if st.button("Log in", type="primary", icon=":material/login:", width="stretch"):
-            st.login(login.provider)
+        icon = ":material/login:"
+        if st.button("Log in", key="log-in", type="primary", icon=icon, width="stretch"):
+            if outage := login.outage():
+                text.notice("warn", outage, _ADVICE)
+                text.script(_ARRIVED)
+            else:
+                st.login(login.provider)
+        elif has_failed:
+            why = "It was cancelled or refused, or it took too long."
+            text.notice("warn", "The login did not go through.", f"{why} {_ADVICE}")
     else:  # Streamlit would go through the whole login, and then ignore it without a word.
         text.muted(f"The login works only at {origin}.")
         address = f"{origin}{here.path}?{urlencode(st.query_params.to_dict())}".removesuffix("?")
         st.link_button("Open Signoff there", address, type="primary", width="stretch")
 
 
-def _unlisted(person: Person) -> None:
+def _unlisted(login: Login, person: Person) -> None:
     text.heading("You are not on the list")
-    claims = st.user.to_dict()
     text.show("You are logged in as ", text.tag("strong", person.name), ".")
-    if claims.get("email") and not verified_email(claims):
-        lead = "Your e-mail address is not verified."
-        text.notice("warn", lead, f"{claims['email']} counts once your provider has confirmed it.")
+    if doubt := login.doubt(st.user.to_dict()):
+        text.notice("warn", "No address of yours counts here.", doubt)
     text.muted("Ask whoever runs this inbox to give you a role, or use another account.")
     st.button("Log out", icon=":material/logout:", width="stretch", on_click=access.log_out)

@@ -8,6 +8,7 @@ import streamlit as st
 
 from signoff.items import Workflow
 from signoff.ui import diagram, text, visit, wording
+from signoff.usage.suggesting import as_toml
 from signoff.user_desk import UserDesk
 
 VERDICTS: dict[str, text.Tone] = {"PASS": "good", "FAIL": "bad", "HOLD": "warn", "NOTE": "info"}
@@ -23,6 +24,7 @@ def draw(user: UserDesk, workflow: Workflow) -> None:
     with details:
         text.section("Last check")
         _check(workflow, user.last_check(workflow.name))
+        _answers(user, workflow.name)
         text.section("State")
         rows = [
             _row("td", field.name, field.type, field.reducer or "replaces")
@@ -45,6 +47,24 @@ def _check(workflow: Workflow, report: dict[str, Any] | None) -> None:
     if lines := report.get("toml"):
         text.muted("For signoff.toml. If it has this table already, set these keys there:")
         st.code(lines, language="toml")
+
+
+def _answers(user: UserDesk, graph: str) -> None:
+    in_force, suggested = user.declared_answers(graph)
+    if in_force:
+        text.section("Declared answers")
+        st.code(as_toml(graph, in_force), language="toml", wrap_lines=True)
+    if suggested:
+        text.section("Suggested answers")
+    if usable := [each for each in suggested if each.declaration]:
+        text.muted(
+            "These were read from the code. In signoff.toml, they give a question Approve and "
+            "Cancel, and let it be decided in bulk."
+        )
+        st.code(as_toml(graph, usable), language="toml", wrap_lines=True)
+    for each in suggested:
+        if each.why_not:
+            text.muted(f"None for “{each.node}”: {each.why_not}.")
 
 
 def _line(line: dict[str, Any]) -> text.Html:

@@ -8,11 +8,11 @@ from uuid import uuid4
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from signoff import documents, importing
+from signoff import documents, importing, sheets
 from signoff.errors import InvalidInput, SignoffError
 from signoff.importing import Batch, Options, Row
 from signoff.items import Workflow
-from signoff.ui import links, shell, text, values
+from signoff.ui import downloads, links, shell, text, values
 from signoff.ui.text import Html, tag
 from signoff.user_desk import ROWS_AT_A_TIME, UserDesk
 from signoff.values import counted
@@ -21,11 +21,11 @@ ENCODINGS = {
     "cp1252": "Western (cp1252)",
     "cp1251": "Cyrillic (cp1251)",
     "gb18030": "Chinese (gb18030)",
-    "utf-16": "Unicode text (utf-16)",
 }
 SAMPLE_ROWS = 5
 LISTED_FAULTS = 20
 _KEY = "import"
+_TITLES = "import-titles"
 
 
 @dataclass
@@ -57,7 +57,7 @@ def draw(user: UserDesk, workflow: Workflow) -> None:
         max_upload_size=documents.MAX_FILE_BYTES // 10**6,
         key="files",
     )
-    options = _options(workflow)
+    options = _options(workflow, files)
     if not files:
         st.session_state.pop(_KEY, None)
         text.muted("Importing the same rows again adds no duplicates.")
@@ -78,7 +78,7 @@ def draw(user: UserDesk, workflow: Workflow) -> None:
             _follow(user, job, workflow)
 
 
-def _options(workflow: Workflow) -> Options:
+def _options(workflow: Workflow, files: Sequence[UploadedFile]) -> Options:
     with st.container(horizontal=True, key="import-options"):
         usual = ", ".join(importing.USUAL_COLUMNS) if workflow.takes_text else "The whole line"
         column = st.text_input("Text column", placeholder=usual, key="import-column")
@@ -93,11 +93,33 @@ def _options(workflow: Workflow) -> Options:
         )
         owner = st.text_input("Owner of all", placeholder=workflow.default_owner, key="import-for")
         owners = st.text_input("Or an owner column", key="import-owners")
+        sheet = _sheet(files)
     return Options(
         column=column.strip() or None,
         owner=owner.strip() or None,
         owner_column=owners.strip() or None,
         encoding=encoding,
+        sheet=sheet,
+    )
+
+
+def _sheet(files: Sequence[UploadedFile]) -> str | None:
+    """Asked only when a workbook has several."""
+    known: dict[str, list[str]] = st.session_state.get(_TITLES, {})
+    st.session_state[_TITLES] = books = {
+        file.file_id: known[file.file_id]
+        if file.file_id in known
+        else sheets.sheet_titles(file.name, file.getvalue())
+        for file in files
+    }
+    if all(len(titles) < 2 for titles in books.values()):
+        return None
+    return st.selectbox(
+        "Sheet",
+        list(dict.fromkeys(chain.from_iterable(books.values()))),
+        index=None,
+        placeholder="The one with the text column",
+        key="import-sheet",
     )
 
 
@@ -110,6 +132,10 @@ def _read(workflow: Workflow, files: Sequence[UploadedFile], options: Options) -
             for file in files:
                 try:
                     batch = importing.read_batch(workflow, file.name, file.getvalue(), options)
+                except documents.WrongEncoding as error:
+                    job.unreadable.append(f"{error} Or choose its own under Encoding.")
+                except sheets.SeveralSheets as error:
+                    job.unreadable.append(f"{error} Choose one under Sheet.")
                 except InvalidInput as error:
                     job.unreadable.append(str(error))
                 else:
@@ -135,13 +161,8 @@ def _preview(job: Import, workflow: Workflow) -> None:
         lead = tag("strong", f"{_rows(len(faults))} left out")
         listed = tag("ul", *(tag("li", fault) for fault in faults[:LISTED_FAULTS]))
         text.show(tag("div", lead, listed, css="so-notice so-warn", role="alert"))
-    if len(faults) > LISTED_FAULTS:
-        st.download_button(
-            f"Download the list of all {len(faults):,}",
-            lambda: "\n".join(faults),
-            file_name="left-out.txt",
-            on_click="ignore",
-        )
+    if len(faults) > LISTED_FAULTS and st.button(f"Download the list of all {len(faults):,}"):
+        downloads.send("\n".join(faults).encode(), "left-out.txt", "text/plain")
 
 
 def _sample(row: Row, workflow: Workflow) -> Html:

@@ -1,6 +1,7 @@
 """Filters, rows and paging, as the Inbox and Threads share them. Their state is in the URL."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import streamlit as st
@@ -25,7 +26,9 @@ HOLDS: dict[Hold, str] = {
 
 
 def titles(workflows: list[Workflow]) -> dict[str, str]:
-    return {workflow.name: workflow.title for workflow in workflows}
+    """No two are the same, since a filter is kept in the address by its title."""
+    uses = Counter(workflow.title for workflow in workflows)
+    return {w.name: w.title if uses[w.title] == 1 else f"{w.title} ({w.name})" for w in workflows}
 
 
 def search_box() -> str | None:
@@ -78,18 +81,25 @@ def pager(total: int) -> int:
     return (st.pagination(pages, key="page", bind="query-params") - 1) * PAGE_SIZE
 
 
-def item_rows(items: Sequence[Item], holders: Mapping[str, str], *, selectable: bool) -> None:
+def item_rows(
+    items: Sequence[Item],
+    holders: Mapping[str, str],
+    titles: Mapping[str, str],
+    *,
+    selectable: bool,
+) -> None:
     if selectable:
         with st.container(key="page-box"):
             selection.page_box(items)
     for item in items:
-        with _item_row(item, holders.get(item.id)):
+        with _item_row(item, holders.get(item.id), wording.workflow(item, titles)):
             if selectable:
                 selection.row_box(item)
 
 
-def _item_row(item: Item, holder: str | None) -> DeltaGenerator:
+def _item_row(item: Item, holder: str | None, workflow: str | None) -> DeltaGenerator:
     name, kind = wording.names(item)
+    subject = None if item.format == "signoff" else kind
     return _row(
         name,
         links.REVIEW,
@@ -98,8 +108,10 @@ def _item_row(item: Item, holder: str | None) -> DeltaGenerator:
         text.badge("Changed", "warn") if item.changed else None,
         text.badge("Needs details", "warn") if item.errors else None,
         text.badge(f"With {text.clip(holder, 40)}", "info") if holder else None,
-        kind,
+        None if subject else kind,
         wording.whose(item.owner),
+        workflow,
+        subject=subject,
         when=f"Waiting {wording.age(item.since)}",
     )
 
@@ -122,11 +134,18 @@ def status_badge(thread: ThreadSummary) -> text.Html:
 
 
 def _row(
-    title: str, page: str, query: dict[str, str], *facts: text.Html | str | None, when: str
+    title: str,
+    page: str,
+    query: dict[str, str],
+    *facts: text.Html | str | None,
+    when: str,
+    subject: str | None = None,
 ) -> DeltaGenerator:
     # A link names its item, so a row that arrives cannot redirect it as it would a table's.
     row = st.container(key=f"row-{''.join(query.values())}", gap=None)
     with row:
         links.link(page, text.label(title), query)
-        text.show(text.facts(*facts), text.facts(when), css="so-spread")
+        about = text.tag("div", subject, css="so-subject") if subject else None
+        below = text.tag("div", about, text.facts(*facts), css="so-about")
+        text.show(below, text.facts(when), css="so-spread")
     return row

@@ -60,6 +60,7 @@ def named_in(state: Mapping[str, Any], place: Place | None = None) -> Person:
     return Person(
         name=state.get(KEY, "").strip() or _default(place),
         timezone=timezone if timezone in _timezones() else None,
+        role="admin",  # Without a login, whoever gets in may do everything.
     )
 
 

@@ -74,7 +74,7 @@
       if (cameAfter(button, pressedAt)) return swallow(click);
       last = { at: click.timeStamp, x: click.screenX, y: click.screenY, onButton: !!button };
     }
-    const wayOut = click.target.closest("a, .stButton button");
+    const wayOut = click.target.closest("a, .stButton button, [class*=st-key-kind-] button");
     if (button?.closest(".stFormSubmitButton")) markSaved();
     else if (wayOut && !click.ctrlKey && !click.metaKey && save()) {
       // Streamlit merges messages that arrive together, and a change of page drops the form.
@@ -110,6 +110,12 @@
     // Left to Streamlit, Escape would empty a number.
     if (key === "Escape" && !one(FLOATING)) return () => target.blur();
     if (key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+    // Where each box has its buttons, it presses the one that sends it, and never picks among two.
+    const group = !popover && target.closest("[class*=st-key-sent_by_]");
+    if (group) {
+      const sender = group.className.match(/st-key-sent_by_([a-z0-9]+)/)[1];
+      return () => press(one(`.st-key-bar [class*="choice_${sender}-"] button`), event);
+    }
     const own = popover ?? target.closest(".st-key-reply");
     const main = keyed(SEND, one(".st-key-actions")) ?? keyed("A") ?? keyed("E");
     return () => press(own ? keyed(SEND, own) : main, event);
@@ -117,22 +123,38 @@
 
   function outsideFields(event) {
     const command = event.ctrlKey || event.metaKey;
-    const popover = one("[data-testid=stPopoverBody]");
-    if (command && event.key === "Enter" && keyed(SEND, popover)) {
-      return () => press(keyed(SEND, popover), event);
-    }
+    const send = keyed(SEND, one("[data-testid=stPopoverBody]") ?? one(".st-key-unsent"));
+    if (command && event.key === "Enter" && send) return () => press(send, event);
     if (command || seeking || one(FLOATING)) return;
     // On a Cyrillic or French keyboard, go by the key's place.
     const byPlace = /^[^\x00-\x7f]$/.test(event.key) || event.code.startsWith("Digit");
     const key = (byPlace ? event.code.replace(/^(Key|Digit)/, "") : event.key).toUpperCase();
     const control = /^[A-Z1-9]$/.test(key) && keyed(key);
-    if (!control) return;
+    if (!control) return toAnswerBox(key);
     if (control.matches(TYPED_IN)) return () => control.focus();
     if (key === "E" && !edited()) return enterForm;
     return () => {
       press(control, event);
       if (control.matches("[aria-haspopup]")) focus("[data-testid=stPopoverBody] :is(input, button)");
     };
+  }
+
+  // A plain question has no Edit or Send reply of its own, so E and R only lead to its boxes.
+  function toAnswerBox(key) {
+    const groups = all("[class*=st-key-sent_by_]");
+    const group = { E: groups[0], R: groups.at(-1) }[key];
+    const name = group?.className.match(/st-key-sent_by_\S+/)[0];
+    if (name) return () => focus(`.${name} :is(textarea, input)`);
+    if (key === "R" && one(".st-key-unread")) return pickText;
+  }
+
+  // Streamlit fetches a kind of widget's script at its first use, so the control may come late.
+  function pickText(framesLeft = 600) {
+    const text = one("[class*=st-key-kind-] button");
+    seeking = !text && framesLeft > 0;
+    if (seeking) return requestAnimationFrame(() => pickText(framesLeft - 1));
+    text?.click();
+    if (text) focus(".st-key-answer textarea", 600);
   }
 
   function press(button, event) {
@@ -180,10 +202,10 @@
     if (field) card.fields ??= contents("[class*=st-key-field-]");
     showEvidence(field?.className.match(/st-key-field-(\d+)/)[1]);
   });
-  // Sending the form tidies a number or a date, which would turn a half-typed "1." into "1".
+  // Sending the form tidies a date, which would spoil one that is half typed.
   // And to an open popover, the hidden button's click is one outside it, which closes it.
   const busy = () =>
-    document.activeElement.closest(".stNumberInput, .stDateInput") || one("[data-testid=stPopoverBody]");
+    document.activeElement.closest(".stDateInput") || one("[data-testid=stPopoverBody]");
   setInterval(() => busy() || save(), SAVE_MS);
   listen("beforeunload", save);
   listen("visibilitychange", save);

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
+from signoff.formats import declared
 from signoff.items import Item
 from signoff.ui import career, evidence, fields, form, merge, shown, text, values
 from signoff.ui.drafts import Typing
@@ -34,6 +36,13 @@ def draw_to_read(item: Item) -> None:
         if isinstance(item.data, dict | list):
             text.section("Proposal")
         text.show(shown.proposal(item))
+
+
+def declared_fields(item: Item) -> list[fields.Field]:
+    """Those that an edit would send. It runs at once, so an emptied text stays a text."""
+    names = declared.changeable(item) if "edit" in item.actions else []
+    data = {name: v for name, v in (declared.to_show(item).data or {}).items() if name in names}
+    return [replace(each, keeps_type=True) for each in fields.fields_of(data, None, item.kinds)]
 
 
 def draw_progress(progress: Mapping[str, Any]) -> None:

@@ -5,8 +5,10 @@ from typing import Any
 
 import streamlit as st
 
+from signoff.formats import declared
 from signoff.items import Decision, DecisionState, Receipt, past_tense
-from signoff.ui import links, merge, shell, shown, text, timeline, values, visit, wording
+from signoff.subjects import adds_to_card
+from signoff.ui import downloads, links, merge, shell, shown, text, timeline, values, visit, wording
 from signoff.ui.text import Html, tag
 from signoff.user_desk import UserDesk
 from signoff.values import to_json
@@ -26,18 +28,16 @@ def draw(user: UserDesk, decision_id: str) -> None:
     receipt = user.receipt(decision_id)
     decision = receipt.decision
     name, kind = wording.names(decision.item)
-    text.heading(name, badge(decision), kind, wording.whose(decision.item.owner), above="Receipt")
+    kind = kind if adds_to_card(decision.item) else None
+    about = wording.whose(decision.item.owner), wording.workflow(decision.item, user.given_titles())
+    text.heading(name, badge(decision), kind, *about, above="Receipt")
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.download_button(
-            "Download",
-            lambda: json.dumps(to_json(receipt), ensure_ascii=False, indent=2),
-            file_name=f"receipt-{decision.id}.json",
-            mime="application/json",
-            on_click="ignore",
-            icon=":material/download:",
-        )
+        is_wanted = st.button("Download", icon=":material/download:")
         links.copy_link(links.RECEIPT, decision=decision.id)
         links.onward(links.THREADS, "Open the thread", thread=decision.thread_id)
+        if is_wanted:
+            content = json.dumps(to_json(receipt), ensure_ascii=False, indent=2).encode()
+            downloads.send(content, f"receipt-{decision.id}.json", "application/json")
     text.show(
         _part("Who and when", _who_and_when(decision)),
         _part("What was shown", *_shown(decision)),
@@ -88,7 +88,6 @@ def _shown(decision: Decision) -> list[Html | None]:
     turns = "\n\n".join(f"{t['role'].capitalize()}: {t['text']}" for t in item.conversation)
     source = turns if len(item.conversation) > 1 or not item.source else item.source
     return [
-        tag("div", item.title, css="so-card-title"),
         tag("div", source, css="so-source") if source else None,
         shown.proposal(item),
     ]
@@ -102,6 +101,8 @@ def _changed(decision: Decision) -> Html:
         changed = [shown.label(item, name) for name in decision.corrected]
         said = shown.answer(value) if value in values.BLANK else value
         return values.readable({"answer": said} | ({"it_changed": changed} if changed else {}))
+    if value and item.format == declared.NAME:
+        return merge.of_call({"args": declared.record(item), "schema": None}, value)
     if not (value and isinstance(item.data, dict)):
         return tag("div", "Nothing.")
     if len(item.calls) > 1:

@@ -6,7 +6,7 @@ from typing import Literal
 import streamlit as st
 
 from signoff.items import Item
-from signoff.ui import bulk, links, text, wording
+from signoff.ui import bulk, links, text
 from signoff.user_desk import UserDesk
 
 
@@ -15,7 +15,7 @@ def page_box(items: Sequence[Item]) -> None:
 
 
 def row_box(item: Item) -> None:
-    _box(text.label(f"Select {wording.names(item)[0]}"), f"pick-{item.id}", [item], "collapsed")
+    _box(text.label(f"Select {item.name}"), f"pick-{item.id}", [item], "collapsed")
 
 
 def bar(user: UserDesk) -> None:

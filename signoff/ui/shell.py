@@ -131,7 +131,7 @@ def apart(draw: Callable[P, None], every: float | None = None) -> Callable[P, No
 
 def _sidebar(place: Place | None, visitor: Identity | None) -> None:
     role = visitor.person.role if visitor else "admin"
-    st.logo(HERE / "logo.svg", icon_image=HERE / "icon.svg", size=28)
+    st.logo(HERE / "logo.svg", icon_image=HERE / "icon.svg", size="large")
     with st.sidebar:
         with st.container(gap="xsmall"):
             for script, title, icon in NAVIGATION:

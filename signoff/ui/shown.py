@@ -4,10 +4,11 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from signoff.formats.plain import split_prompt
+from signoff.formats import declared
+from signoff.formats.prompts import below_title, split_prompt
 from signoff.items import OMIT, Decision, Item
-from signoff.ui import career, differences, fields, merge, values, wording
-from signoff.ui.text import Html, clip, markdown, tag
+from signoff.ui import career, differences, fields, markdown, merge, values, wording
+from signoff.ui.text import Html, clip, exact, tag
 from signoff.values import gist
 
 REPEATS = (
@@ -23,16 +24,34 @@ def proposal(item: Item) -> Html:
     doubted = ", ".join(label(item, name) for name in item.unsupported)
     return tag(
         "div",
-        item.notice and tag("div", item.notice, css="so-doubt"),
+        item.notice and tag("div", item.notice, css="so-doubt so-prose"),
         differences.table(item),
         tag("div", f"⚠ {' '.join(REPEATS)}", css="so-doubt") if item.repeats else None,
         description(item),
         None if item.data is None else _data(item),
+        beside_proposal(item),
         doubted and tag("div", f"⚠ Not found in the source: {doubted}", css="so-doubt"),
         *(tag("div", fault, css="so-fault") for fault in faults),
+        state(item),
         context(item),
         css="so-stack",
     )
+
+
+def state(item: Item) -> Html | None:
+    """The fields that the operator has shown beside every question of the graph."""
+    if not item.state:
+        return None
+    title = tag("div", "About this thread", css="so-section")
+    return tag("div", title, values.readable(item.state), css="so-context so-shown-state")
+
+
+def beside_proposal(item: Item) -> Html | None:
+    """The rest of a payload whose proposal is declared to be one part of it."""
+    if item.format != declared.NAME or (rest := declared.beside(item)) is None:
+        return None
+    title = tag("div", "Also in the question", css="so-section")
+    return tag("div", title, values.readable(rest), css="so-context")
 
 
 def context(item: Item) -> Html | None:
@@ -46,18 +65,18 @@ def context(item: Item) -> Html | None:
 def description(item: Item) -> Html | None:
     if len(item.calls) == 1:
         return call_description(item, item.calls[0])
-    if not item.description or item.description == item.title:
-        return None
-    if item.format == "signoff":
-        return tag("div", item.description, css="so-prose")
-    return markdown(item.description.removeprefix(f"{item.title}\n\n"))
+    words = below_title(item.title, item.description)
+    return exact(words) if words.strip() else None
 
 
 def call_description(item: Item, call: Mapping[str, Any]) -> Html | None:
     words = call["description"] or ""
-    if item.format == "middleware":  # Its default only repeats the call.
-        words = words.partition(f"\n\nTool: {call['name']}\nArgs: ")[0]
-    return markdown(words) if words.strip() and words != _DEFAULT_PREFIX else None
+    if item.format == "middleware":  # Its default ends with the call once more, on one line.
+        own, _, arguments = words.partition(f"\n\nTool: {call['name']}\nArgs: ")
+        words = own if "\n" not in arguments and arguments.endswith("}") else words
+    if not words.strip() or words == _DEFAULT_PREFIX:
+        return None
+    return markdown.render(words) if item.format == "agent-inbox" else exact(words)
 
 
 def beside_prompt(item: Item) -> Any:
@@ -89,7 +108,7 @@ def call_name(number: int, call: Mapping[str, Any]) -> str:
 def name(item: Item) -> str:
     """For one line, where "Pay" alone would not tell one call from the next."""
     first = wording.names(item)[0]
-    about = item.subject if len(item.calls) > 1 else gist(item.data) if item.calls else None
+    about = item.subject if item.subject != first and item.format != "signoff" else None
     return f"{first} ({clip(about, 48)})" if about else first
 
 
@@ -134,6 +153,9 @@ def _data(item: Item) -> Html | None:
     if item.format in ("plain", "typed"):
         rest = beside_prompt(item)
         return None if rest is None else values.readable(rest)
+    if item.format == declared.NAME:
+        fields_shown = declared.to_show(item).data
+        return values.readable(fields_shown) if fields_shown else None
     if item.calls or item.format == "breakpoint":  # A blank argument is part of what runs.
         return values.readable(item.data) if item.data else None
     if career.is_story(item.data):

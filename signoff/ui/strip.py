@@ -8,9 +8,10 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from signoff.errors import SignoffError
+from signoff.formats.words import polarity, reads_as_no
 from signoff.items import Decision, Item
 from signoff.reviews import as_approved
-from signoff.ui import buttons, links, shell, shown, text, together, visit
+from signoff.ui import buttons, links, replies, shell, shown, text, together, visit
 from signoff.ui.visit import Outcome, Visit
 from signoff.user_desk import UserDesk
 
@@ -18,6 +19,7 @@ LISTED = 5
 WATCHED = 30
 """A quick reviewer is many items further on by the time that a delayed decision runs."""
 MAX_ALERTS = 3
+ICONS = {"cancelled": "close", "answered": "reply"}
 
 
 def draw(user: UserDesk) -> None:
@@ -75,10 +77,10 @@ def _latest(outcome: Outcome, pending: Decision | None) -> None:
 
 
 def _chip(decision: Decision) -> None:
-    did = decision.did
+    did = _did(decision, 20)
     state, icon = {
-        "stored": (f"{did}, about to run", "schedule"),
-        "done": (did, "close" if decision.verdict == "cancelled" else "check"),
+        "stored": (text.label(f"{did}, about to run"), "schedule"),
+        "done": (text.label(did), ICONS.get(decision.verdict, "check")),
         "failed": (":red[Failed]", "error"),
         "undone": ("Undone", "undo"),
     }.get(decision.state, (":orange[Not used]", "warning"))
@@ -124,7 +126,7 @@ def _alert(outcome: Outcome) -> DeltaGenerator:
 
 
 def _outcome(decision: Decision, *, back: bool) -> Outcome:
-    did, name = decision.did, _sentence(as_approved(decision))
+    did, name = _did(decision, 60), _sentence(as_approved(decision))
     if decision.state == "failed":
         return Outcome("bad", f"{did}, but it failed: {name}", decision.outcome)
     if decision.tool_error:
@@ -139,6 +141,8 @@ def _outcome(decision: Decision, *, back: bool) -> Outcome:
     if back:
         return Outcome("info", f"{did}.", "The same thread asks again.")
     tone: text.Tone = "quiet" if decision.verdict == "cancelled" else "good"
+    if decision.verdict == "answered" and replies.goes_to_the_node(decision.item):
+        tone = "quiet" if reads_as_no(decision.value) else "info"
     left_out = f"{names} " if (names := shown.left_out(decision)) else ""
     if decision.state == "stored":
         return Outcome(tone, f"{did}: {name}", f"{left_out}It runs in a moment.")
@@ -147,6 +151,13 @@ def _outcome(decision: Decision, *, back: bool) -> Outcome:
     return Outcome(
         tone, f"{did}." if renamed else f"{did}: {name}", left_out + (decision.outcome or "")
     )
+
+
+def _did(decision: Decision, limit: int) -> str:
+    """With the answer, unless "Approved" or "Declined" says it all."""
+    said = replies.brief(decision, limit)
+    is_verdict = decision.verdict != "answered" and polarity(said) is not None
+    return decision.did if said is None or is_verdict else f"{decision.did} ({said})"
 
 
 def _name(item: Item) -> str:

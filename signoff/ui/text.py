@@ -8,21 +8,20 @@ through `label` where a widget insists on Markdown.
 import html
 import re
 from dataclasses import dataclass
-from functools import cache
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Literal
 
 import streamlit as st
 
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-
-MAX_MARKDOWN = 20_000
-"""A longer text is shown as typed: parsing is not linear in every text."""
-
 Tone = Literal["good", "warn", "bad", "info", "quiet"]
 
-_PLAIN_WORDS = re.compile(r"(?:[^\x00-\x7f]|[A-Za-z0-9 ,'\"()?!%]|(?<=\w)-(?=\w)|[.:](?= |$))+")
+_PLAIN_WORDS = re.compile(
+    r"(?!\d+[.)](?: |$))(?:[^\x00-\x7f]|[A-Za-z0-9 ,'\"()?!%]|(?<=\w)-(?=\w)|[.:](?= |$))+"
+)
 """Text that holds no Markdown, all of whose syntax is ASCII punctuation."""
+_UNSEEN = re.compile(
+    r"([\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]|\r(?!\n))"
+)
+"""Characters that a browser drops, or that make it draw the others in another order."""
 
 
 @dataclass(frozen=True)
@@ -35,9 +34,7 @@ class Html:
 def tag(name: str, *children: Html | str | None, css: str = "", **others: str) -> Html:
     """An element whose `str` children and attributes are escaped."""
     inner = "".join(
-        child.markup if isinstance(child, Html) else html.escape(child)
-        for child in children
-        if child
+        child.markup if isinstance(child, Html) else _escaped(child) for child in children if child
     )
     attributes = "".join(
         f' {key}="{html.escape(value)}"' for key, value in {"class": css, **others}.items() if value
@@ -45,33 +42,20 @@ def tag(name: str, *children: Html | str | None, css: str = "", **others: str) -
     return Html(f"<{name}{attributes}>{inner}</{name}>")
 
 
-def markdown(words: str) -> Html:
-    """A graph's Markdown. HTML in it stays text, and nothing in it is fetched."""
-    if len(words) > MAX_MARKDOWN:
-        return tag("div", words, css="so-prose so-source")
-    return tag("div", Html(_parser().render(words)), css="so-markdown")
+def _escaped(words: str) -> str:
+    # `st.html` dedents its markup, which empties a line that has only spaces.
+    return re.sub(r"(?<=[ \t])\n", "&#10;", html.escape(words))
 
 
-@cache
-def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
+def exact(words: str, element: str = "div") -> Html:
+    """A graph's text with all its characters, spaces and line breaks."""
+    parts = enumerate(_UNSEEN.split(words))
+    named = (tag("span", f"U+{ord(p):04X}", css="so-unseen") if n % 2 else p for n, p in parts)
+    return tag(element, *named, css="so-prose")
 
-    def image(_: Any, tokens: Any, index: int, *rest: Any) -> str:
-        return tag("span", f"(image not shown: {tokens[index].content})", css="so-muted").markup
 
-    def link(_: Any, tokens: Any, index: int, *rest: Any) -> str:
-        address = html.escape(tokens[index].attrs["href"])
-        return f'<a href="{address}" title="{address}" target="_blank" rel="noopener noreferrer">'
-
-    def heading(_: Any, tokens: Any, index: int, *rest: Any) -> str:
-        return "<h3>" if tokens[index].nesting > 0 else "</h3>"  # Below the page's own.
-
-    # A link's definition is not drawn, so words could hide in one.
-    parser = MarkdownIt("js-default", {"breaks": True}).disable("reference")
-    rules = {"image": image, "link_open": link, "heading_open": heading, "heading_close": heading}
-    for name, rule in rules.items():
-        parser.add_render_rule(name, rule)
-    return parser
+def has_unseen(words: str) -> bool:
+    return bool(_UNSEEN.search(words))
 
 
 def with_code(sentence: str) -> Html:
@@ -122,7 +106,7 @@ def facts(*parts: Html | str | None) -> Html:
 def heading(title: str, *below: Html | str | None, above: str | None = None) -> None:
     show(
         tag("div", above and clip(above, 200), css="so-eyebrow"),
-        tag("h1", clip(title, 200)),
+        exact(clip(title, 2000), "h1"),
         facts(*below),
         css="so-heading",
     )

@@ -8,6 +8,7 @@ import streamlit as st
 
 from signoff.errors import Conflict, InvalidAnswer, SignoffError
 from signoff.items import EventKind, Position, Thread
+from signoff.subjects import told_apart
 from signoff.ui import (
     buttons,
     diagram,
@@ -138,8 +139,8 @@ def _supply(here: Visit, form: ContextForm, shown_at: datetime) -> None:
 
 def _questions(here: Visit, thread: Thread, *, can_end: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        for item in thread.items:
-            name = text.label(wording.names(item)[0])
+        for item in told_apart(thread.items):
+            name = text.label(item.name if len(thread.items) > 1 else item.headline)
             links.onward(links.REVIEW, f"Review {name}", item=item.id)
         if can_end:
             with st.popover("End", icon=":material/close:", type="tertiary"):

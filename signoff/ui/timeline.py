@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from signoff.items import Event, EventKind
-from signoff.ui import links, text, values, visit, wording
+from signoff.ui import links, replies, text, values, visit, wording
 from signoff.ui.text import Html, tag
 
 TONES: dict[EventKind, text.Tone] = {
@@ -51,7 +51,8 @@ def _lines(event: Event, *details: Html) -> list[Html]:
 
 
 def _said(event: Event) -> list[Html]:
-    answer = {"answer": event.value} if event.action == "reply" else values.of_changes(event.value)
+    is_reply = event.action == "reply"
+    answer = {"answer": replies.spelt(event.value)} if is_reply else values.of_changes(event.value)
     return [
         values.readable(part) for part in (answer, event.note and {"reason": event.note}) if part
     ]

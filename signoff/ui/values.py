@@ -7,14 +7,15 @@ from typing import Any
 
 from signoff.items import OMIT
 from signoff.ui import wording
-from signoff.ui.text import Html, clip, tag
+from signoff.ui.text import Html, clip, exact, tag
 
 BLANK: tuple[Any, ...] = (None, "", [], {})
 MAX_ENTRIES = 100
 MAX_LINES = 2000
 SHORT = 30
-MAX_DEPTH = 5
-MAX_CHARACTERS = 20_000
+MAX_DEPTH = 60
+MAX_CHARACTERS = 500_001
+"""An item that is deeper or has a longer text is held, so no text that can be approved is cut."""
 
 
 def readable(value: Any) -> Html:
@@ -24,9 +25,9 @@ def readable(value: Any) -> Html:
 
 def _readable(value: Any, depth: int, room: Iterator[int]) -> Html:
     if not isinstance(value, dict | list) or not value or depth >= MAX_DEPTH:
-        return tag("span", clip(words(value), MAX_CHARACTERS), css="so-prose")
-    if isinstance(value, list) and all(isinstance(e, str) and len(e) <= SHORT for e in value):
-        return tag("span", clip(", ".join(value), MAX_CHARACTERS), css="so-prose")
+        return exact(clip(words(value), MAX_CHARACTERS), "span")
+    if isinstance(value, list) and all(map(_is_short, value)):
+        return exact(clip(", ".join(value), MAX_CHARACTERS), "span")
     keys = islice(value if isinstance(value, dict) else range(len(value)), MAX_ENTRIES)
     # Every top-level line is shown, however many the ones before it have taken.
     paid = zip(keys, room if depth else count(), strict=False)
@@ -41,6 +42,12 @@ def _readable(value: Any, depth: int, room: Iterator[int]) -> Html:
         for part in (tag("dt", wording.field_name(str(key))), tag("dd", entry))
     ]
     return tag("div", tag("dl", *lines, css="so-values"), more)
+
+
+def _is_short(entry: Any) -> bool:
+    """Whether it can stand among others between commas, and still be read as it is."""
+    is_text = isinstance(entry, str) and 0 < len(entry) <= SHORT
+    return is_text and "," not in entry and entry == " ".join(entry.split())
 
 
 def essentials(value: Any) -> Any:

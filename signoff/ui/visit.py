@@ -6,7 +6,7 @@ callback is handed this plain object instead, and nothing comes between it and t
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 from uuid import uuid4
 
 import streamlit as st
@@ -34,7 +34,10 @@ class Unsent:
     message: str
     fields: dict[str, str] = field(default_factory=dict)
     typed: dict[str, Any] = field(default_factory=dict)
-    to_confirm: bool = False
+    to_confirm: Literal["sentence", "value", "no"] | None = None
+    """What `message` is: an edit in words, an answer in JSON, or one that only reads as a no."""
+    given: Any = ...
+    """What the button stood for, so that confirming presses the same one."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Names, counts and times as a reviewer would say them."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
@@ -46,7 +47,13 @@ def whose(owner: str | None) -> str | None:
     return f"For {owner}" if owner else None
 
 
+def workflow(item: Item, given_titles: Mapping[str, str]) -> str | None:
+    """The title that the operator gave its graph, unless the item has it already."""
+    title = given_titles.get(item.graph)
+    return None if title == item.title else title
+
+
 def names(item: Item) -> tuple[str, str | None]:
     """What to call an item first, and second."""
-    others = (name for name in (item.title, item.subject) if name != item.headline)
+    others = (name for name in (item.title, item.subject) if name and name != item.headline)
     return item.headline, next(others, None)

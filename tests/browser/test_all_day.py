@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 from playwright.sync_api import Page, expect
@@ -49,9 +50,9 @@ def desk(patient):
 
 
 @pytest.fixture
-def user(desk, request):
+def user(desk):
     """Each test is another person, with no decisions and no drafts."""
-    return desk.as_user(request.node.name[-40:])
+    return desk.as_user(f"lee-{uuid4().hex[:8]}")
 
 
 @pytest.fixture
@@ -95,6 +96,9 @@ def test_mixed_items_are_cleared_by_keyboard_alone(page, desk, user):
         if words:
             expect(page.locator("input:focus, textarea:focus")).to_have_count(1)
             page.keyboard.type(words)
+            press(page, "Control+Enter")
+        if item is asked:  # Nothing tells what its node expects, so the value is shown first.
+            page.wait_for_selector(".st-key-unsent [aria-keyshortcuts]")
             press(page, "Control+Enter")
     expect(page.get_by_text("Nothing is waiting")).to_be_visible()
     assert decided(user) == [

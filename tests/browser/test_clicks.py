@@ -52,7 +52,7 @@ def test_next_item_takes_a_new_click_at_once_but_no_second_half(page: Page, desk
 
 @pytest.mark.parametrize("gap_ms", [0, 150, 500])
 def test_double_click_on_submit_starts_one_thread(page: Page, desk: Desk, gap_ms: int) -> None:
-    user = desk.as_user(Person("lee"))
+    user = desk.as_user(Person("lee", role="admin"))
     before = user.count_threads()
     page.goto("/new")
     field(page, "Your text").fill(RUST)

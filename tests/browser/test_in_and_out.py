@@ -24,6 +24,7 @@ from tests.browser.driving import (
     until,
 )
 from tests.browser.test_bulk import offer, select_page
+from tests.files import excel
 
 IMPORT = "/new?tab=Import"
 
@@ -49,6 +50,7 @@ def enter(page: Page, label: str, words: str) -> None:
 def download(page: Page, control: Locator) -> str:
     with page.expect_download() as started:
         control.click()
+    assert started.value.url.startswith("blob:"), "No server must offer it at an address."
     return started.value.path().read_text("utf-8-sig")
 
 
@@ -60,6 +62,15 @@ def bars(page: Page, title: str) -> Locator:
     return chart(page, title).locator(".mark-rect.role-mark path")
 
 
+def test_a_long_list_of_bad_rows_is_downloaded_with_no_address(page: Page, desk: Desk) -> None:
+    page.goto(IMPORT)
+    upload(page, {"plans.jsonl": b'{"text": "Learning Zig on edX"}\n' + b"nonsense\n" * 25})
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download the list of all 25").click()
+    assert download.value.url.startswith("blob:")
+    assert len(download.value.path().read_text().splitlines()) == 25
+
+
 def test_import_previews_names_bad_rows_and_adds_no_duplicates(page: Page, desk: Desk) -> None:
     files = {
         "plans.csv": "Wish;Who\nLearning Go on Udemy;Zoé\n;Bob\n".encode("cp1252"),
@@ -67,7 +78,7 @@ def test_import_previews_names_bad_rows_and_adds_no_duplicates(page: Page, desk:
     }
     page.goto(IMPORT)
     upload(page, files)
-    expect(page.get_by_role("alert").first).to_contain_text("UTF-8")
+    expect(page.get_by_role("alert").first).to_contain_text("choose its own under Encoding")
     page.get_by_role("combobox", name="Encoding").click()
     page.get_by_role("option", name="Western").click()
     expect(page.get_by_role("alert").first).to_contain_text("no column named")
@@ -94,6 +105,18 @@ def test_import_previews_names_bad_rows_and_adds_no_duplicates(page: Page, desk:
     page.get_by_role("button", name="Import 1 row").click()
     expect(page.get_by_text("Nothing new. 1 had been imported before.")).to_be_visible()
     assert len(desk.waiting()) == 2
+
+
+def test_import_asks_which_sheet(page: Page, desk: Desk) -> None:
+    book = excel(Old=[["text"], ["Learning Go on Udemy"]], New=[["text"], ["Learning Zig on edX"]])
+    page.goto(IMPORT)
+    upload(page, {"plans.xlsx": book})
+    expect(page.get_by_role("alert")).to_contain_text("Old and New. Choose one under Sheet.")
+    page.get_by_role("combobox", name="Sheet").click()
+    page.get_by_role("option", name="New").click()
+    page.get_by_role("button", name="Import 1 row").click()
+    expect(page.get_by_text("Imported 1 row.")).to_be_visible()
+    assert [item.subject for item in until(desk.waiting)] == ["Zig on edX"]
 
 
 def test_repeat_mends_an_import_whose_tab_was_closed(tab: Page, tmp_path: Path) -> None:
@@ -149,6 +172,8 @@ def test_download_is_made_when_it_is_clicked(page: Page, desk: Desk) -> None:
     settle(desk, plan(desk, owner="after"), "approve", {"platform": "=1+1"})
     rows = csv.DictReader(download(page, button(page, "CSV")).splitlines())
     assert {row["owner"]: row["platform"] for row in rows}["after"] == "'=1+1"
+    read(page)
+    assert "'=1+1" in download(page, button(page, "CSV")), "The same file comes a second time."
 
 
 def test_insights_say_what_to_fix(tab: Page, tmp_path: Path) -> None:

@@ -71,9 +71,11 @@ def test_after_ask_again_the_new_answer_counts(page: Page, desk: Desk, failed: I
     page.goto(f"/threads?thread={failed.thread_id}")
     button(page, "Ask again").click()
     page.get_by_role("link", name="Review Pay whom?").click()
+    page.get_by_text("Text", exact=True).click()
     field(page, "Your answer").fill("second")
-    read(page)
     button(page, "Send answer").click()
+    read(page)
+    button(page, "Send this value").click()
     assert answers(desk, failed) == ["second"]
 
 

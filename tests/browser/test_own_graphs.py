@@ -248,6 +248,9 @@ def test_falsy_answer_arrives_as_it_was_given(program, page, schema, typed, pres
     if typed:
         page.get_by_label("Your answer").first.fill(typed)
     button(page, press).click()
+    if answer is False:  # This node takes it for no refusal.
+        read(page)
+        button(page, "Send it anyway").click()
     assert program.effects() == [("answer", repr(answer))]
 
 

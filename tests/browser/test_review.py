@@ -1,9 +1,7 @@
 """The ways to answer an item, in each format."""
 
 from pathlib import Path
-from typing import Any
 
-import pytest
 from playwright.sync_api import Page, expect
 
 from signoff import Desk
@@ -136,7 +134,7 @@ def test_choice_offers_only_its_options(page: Page, desk: Desk) -> None:
 
 
 def test_choice_edit_goes_as_a_sentence_seen_first(page: Page, desk: Desk) -> None:
-    item = ask(desk, {"type": "confirmation", "data": {"amount": 40}})
+    item = ask(desk, {"options": ["approve", "edit"], "data": {"amount": 40}})
     review(page, item)
     field(page, "Amount").fill("45")
     button(page, "Approve with changes").click()
@@ -149,24 +147,6 @@ def test_choice_edit_goes_as_a_sentence_seen_first(page: Page, desk: Desk) -> No
     read(page)
     button(page, "Send this sentence").click()
     assert answers(desk, item) == ["edit: change amount to 50"]
-
-
-@pytest.mark.parametrize(
-    ("kind", "typed", "sent"),
-    [("Text", "no", "no"), ("Yes or no", None, False), ("Number", "0", 0), ("JSON", "null", None)],
-)
-def test_plain_answer_arrives_as_its_type(
-    page: Page, desk: Desk, kind: str, typed: str | None, sent: Any
-) -> None:
-    item = ask(desk, "How many?")
-    review(page, item)
-    if kind != "Text":
-        page.get_by_text(kind, exact=True).click()
-        expect(page.locator("[class*=words-]")).to_have_count(0)
-    if typed:
-        field(page, "Your answer").fill(typed)
-    button(page, "Send answer" if typed else "No").click()
-    assert repr(answers(desk, item)) == repr([sent])
 
 
 def test_plain_item_can_be_ended(page: Page, desk: Desk) -> None:

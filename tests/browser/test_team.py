@@ -40,6 +40,7 @@ ACCOUNTS = {
     "colleague": team.claims("colleague@partner.example", groups=["Reviewers"]),
     "admin": team.claims("admin@example.com"),
     "stranger": team.claims(MARKUP),
+    "employee": {"email": "admin@example.com"},  # as from Entra ID or Okta
 }
 
 
@@ -116,12 +117,16 @@ def visit(browsers, cookies):
         yield visit
 
 
-def log_in(page, account):
+def open_provider(page):
     # The provider's form asks for a stylesheet on another host. A route would turn off the cache.
     network = page.context.new_cdp_session(page)
     network.send("Network.enable")
     network.send("Network.setBlockedURLs", {"urls": ["https://*"]})
     button(page, "Log in").click()
+
+
+def log_in(page, account):
+    open_provider(page)
     button(page, account).first.click()
     expect(button(page, "Log out")).to_be_visible()
 
@@ -201,6 +206,8 @@ def test_admin_downloads_a_history_that_tells_verified_names_from_others(visit, 
     button(page, "Download").click()
     with page.expect_download() as download:
         button(page, "CSV").click()
+    assert download.value.url.startswith("blob:"), "No server must offer it at an address."
+    assert re.fullmatch(r"signoff-history-[\d-]+\.csv", download.value.suggested_filename)
     rows = csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())
     signed = [(row["by"], row["verified"]) for row in rows if row["thread"] == thread.id]
     assert signed == [("typed", "false"), ("admin@example.com", "true")]
@@ -276,6 +283,28 @@ def test_a_logout_holds_for_a_copy_of_the_cookie_after_a_restart(browser, tmp_pa
             expect(heading(page)).to_have_text(LOG_IN)
 
 
+def test_address_with_no_word_on_it_counts_once_its_issuer_is_trusted(visit, tmp_path, provider):
+    page = visit("/", "employee")
+    expect(heading(page)).to_have_text(UNLISTED)
+    expect(page.get_by_role("alert")).to_contain_text(f"SIGNOFF_TRUSTED_ISSUER={provider}")
+    trusting = signoff_serve(tmp_path, SIGNOFF_TRUSTED_ISSUER=provider)
+    with with_login(trusting, tmp_path, provider) as server:
+        page = visit(server.url)
+        log_in(page, "employee")
+        expect(page.get_by_test_id("stSidebar")).to_contain_text("admin@example.com")
+
+
+def test_failed_login_is_explained_and_the_next_one_leads_to_the_link(visit, desk):
+    item = plan(desk)
+    page = visit(f"/review?item={item.id}")
+    open_provider(page)
+    button(page, "Deny").click()
+    expect(page.get_by_role("alert")).to_contain_text("The login did not go through.")
+    log_in(page, "reviewer")
+    on_screen(page, item)
+    assert page.evaluate("sessionStorage.getItem('signoff_trying')") is None
+
+
 def test_login_under_streamlit_run_leads_from_another_name_to_the_link(visit, tmp_path, provider):
     with Desk.open(tmp_path / "signoff.db") as desk:
         plan(desk)
@@ -288,3 +317,12 @@ def test_login_under_streamlit_run_leads_from_another_name_to_the_link(visit, tm
         page.goto(link)
         log_in(page, "colleague")
         on_screen(page, item)
+
+
+def test_provider_that_is_away_leaves_the_visitor_at_the_gate(visit, tmp_path, provider):
+    plain = streamlit_run(tmp_path, SIGNOFF_DB=str(tmp_path / "signoff.db"))
+    with with_login(plain, tmp_path, f"{provider}/gone") as server:
+        page = visit(server.url)
+        button(page, "Log in").click()
+        expect(page.get_by_role("alert")).to_contain_text("provider answered with status 404")
+        expect(button(page, "Log in")).to_be_enabled()

@@ -85,7 +85,7 @@ def edited(args):
 def test_supplied_context_is_checked_shown_and_can_be_corrected(program, page):
     item = program.review("order", MUGS)
     expect(page.locator(".st-key-preface")).to_contain_text("Held. Another program ran")
-    expect(button(page, "Send answer")).to_have_count(0)
+    expect(button(page, "Go on")).to_have_count(0)
     expect(field(page, "Region")).to_have_value("eu")
     field(page, "Discount").fill("")
     button(page, "Supply this context").click()
@@ -93,7 +93,7 @@ def test_supplied_context_is_checked_shown_and_can_be_corrected(program, page):
     field(page, "Discount").fill("0.25")
     page.keyboard.press("Control+Enter")
     expect(page.locator(".so-context dd")).to_have_text(["eu", "0.25"])
-    expect(button(page, "Send answer")).to_be_visible()
+    expect(button(page, "Go on")).to_be_visible()
 
     page.get_by_role("link", name="Correct it").click()
     page.get_by_text("Correct the context").click()
@@ -224,9 +224,9 @@ def test_exact_values_are_shown_and_changed_exactly(program, page):
         expect(field(page, label)).to_have_value(shown)
     expect(page.locator(".so-fixed")).to_contain_text("2 bytes")
     expect(page.locator(".stDateInput")).to_have_count(1)
-    field(page, "Total").fill("1,10")
+    field(page, "Total").fill("1,100")
     button(page, "Approve with changes").click()
-    expect(faulty(page)).to_contain_text("with a point")
+    expect(faulty(page)).to_contain_text("could be either")
     settled(page)
     field(page, "Total").fill("12345678901234567.10")
     field(page, "Row › Price").fill("20.00")
@@ -284,9 +284,9 @@ def test_null_that_the_schema_forbids_is_refused_at_its_field_but_stops_no_cance
     field(page, "Amount").fill("")
     button(page, "Approve with changes").click()
     expect(faulty(page)).to_contain_text("Amount must be a whole number")
-    field(page, "Amount").fill("9007199254740993")
+    field(page, "Amount").fill("ten")
     button(page, "Approve with changes").click()
-    expect(faulty(page)).to_contain_text("rounds")
+    expect(faulty(page)).to_contain_text("Type a number")
     button(page, "Cancel").click()
     button(page, "Cancel this call").click()
     assert program.effects() == []
@@ -333,6 +333,7 @@ def test_parallel_items_of_one_node_have_drafts_of_their_own(program, page):
     items = program.desk.thread(program.thread).items
     for item in items:
         program.open(item)
+        page.get_by_text("Text", exact=True).click()
         expect(field(page, "Your answer")).to_have_value("")
         field(page, "Your answer").fill(f"Not {item.title}")
         button(page, "Skip").click()
@@ -354,7 +355,7 @@ def test_retry_warns_of_a_step_that_may_never_have_run(program, page):
 def test_thread_whose_node_no_longer_asks_offers_no_retry(program, page):
     item = program.leave("moody", {})
     (program.world.folder / "silent").touch()
-    program.desk.decide(item.id, "reply", "no", by="lee")
+    program.desk.decide(item.id, "reply", "yes", by="lee")
     page.goto(f"/threads?thread={program.thread}")
     expect(button(page, "Ask again")).to_be_visible()
     expect(button(page, "End")).to_be_visible()

@@ -19,6 +19,8 @@ from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
 from langgraph.types import Command, RetryPolicy, Send, interrupt
 
+from tests.versions import if_supported
+
 KEY = "sk-" + "a1" * 20
 effects: list[str] = []
 
@@ -66,7 +68,10 @@ class Model(BaseChatModel):
     """Calls each round's tools, and then says that it is done."""
 
     rounds: tuple[tuple[str, ...], ...] = ()
-    _llm_type = "scripted"
+
+    @property
+    def _llm_type(self):
+        return "scripted"
 
     def bind_tools(self, tools, **options):
         return self
@@ -183,7 +188,7 @@ def at_a_breakpoint():
 def with_policies():
     graph = line(review=review)
     graph.add_node("pay", doing("pay"), retry_policy=RetryPolicy())
-    graph.add_node("log_it", doing("log"), error_handler=doing("refund"))
+    graph.add_node("log_it", doing("log"), **if_supported(error_handler=doing("refund")))
     return graph.add_edge("review", "pay").add_edge("pay", "log_it")
 
 
@@ -298,7 +303,9 @@ class Forgetful(State, total=False):
 def forgets_at_a_pause():
     graph = line(Forgetful, log_in=lambda state: {"session": "open"})
     # A node with a handler is not made to fail, so the pause is the first to lose the value.
-    graph.add_node("review", lambda state: review(state), error_handler=doing("handled"))
+    graph.add_node(
+        "review", lambda state: review(state), **if_supported(error_handler=doing("handled"))
+    )
     return graph.add_edge("log_in", "review")
 
 

@@ -26,8 +26,7 @@ from langgraph.prebuilt import ToolNode
 from langgraph.types import interrupt
 from pydantic import BaseModel
 
-from signoff import Desk
-from signoff.check import toml
+from signoff import Desk, toml
 from tests.check import graphs
 from tests.check.graphs import State, doing, effects, line
 

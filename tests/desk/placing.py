@@ -5,6 +5,7 @@ from langgraph.graph import START, StateGraph
 from langgraph.types import RetryPolicy, Send
 
 from tests.flows import State, line
+from tests.versions import if_supported
 
 
 def in_chain(node, after):
@@ -53,7 +54,7 @@ def under_policies(node, after):
         "review",
         lambda state: node(),
         retry_policy=RetryPolicy(initial_interval=0, jitter=False, retry_on=Exception),
-        error_handler=lambda state: after(),
+        **if_supported(error_handler=lambda state: after()),
     )
     return graph.add_edge(START, "review").add_edge("review", "after")
 

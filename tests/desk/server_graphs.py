@@ -17,6 +17,7 @@ from langgraph.runtime import Runtime
 from langgraph.types import Send, interrupt
 
 from tests import agents
+from tests.desk import declared_graphs
 from tests.flows import State, World, ask, asking, doing, edit_loop, line
 
 
@@ -184,4 +185,4 @@ def served():
     ]
     own = {make.__name__: make() for make in makers} | {"before_pay_once": before_pay(Wider)}
     own |= {f"calling_{s.__name__}": calling(s) for s in (MessagesState, Added, Replaced)}
-    return agents.served() | own
+    return agents.served() | declared_graphs.served() | own

@@ -6,7 +6,8 @@ from typing import Annotated, TypedDict
 from uuid import uuid4
 
 import pytest
-from langgraph.channels import AnyValue, DeltaChannel, EphemeralValue, Topic
+from langgraph import channels
+from langgraph.channels import AnyValue, EphemeralValue, Topic
 from langgraph.errors import NodeInterrupt
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import Command, Send
@@ -15,6 +16,7 @@ from pydantic import BaseModel, Field
 from tests import flows
 from tests.desk.test_breakpoints import settle
 from tests.sides import both_databases
+from tests.versions import HAS_DELTA_CHANNEL
 
 
 def extend(old, writes):
@@ -29,7 +31,7 @@ class State(TypedDict, total=False):
     cc: Annotated[list, Topic(str)]
     seen: Annotated[list, Topic(str, accumulate=True)]
     log: Annotated[list, operator.add]
-    notes: Annotated[list, DeltaChannel(extend)]
+    notes: Annotated[list, channels.DeltaChannel(extend) if HAS_DELTA_CHANNEL else operator.add]
 
 
 PLANNED = {"memo": "old", "to": "kim", "by": "lee", "cc": "a", "seen": "b", "log": ["c"]}

@@ -15,6 +15,7 @@ from signoff.runs import langgraph_private, self_test
 from tests import flows
 from tests.desk.placing import PLACES, in_chain, under_policies
 from tests.sides import both_databases
+from tests.versions import HAS_RESPONSE_SCHEMA
 
 ALL = dict.fromkeys(["allow_accept", "allow_edit", "allow_respond", "allow_ignore"], True)
 CONFIGS = [{"action_name": "pay", "allowed_decisions": ["approve"]}]
@@ -40,6 +41,8 @@ FORMATS = {
         ("approve",),
     ),
 }
+if not HAS_RESPONSE_SCHEMA:
+    del FORMATS["typed"]
 every_place = pytest.mark.parametrize("place", PLACES)
 
 

@@ -129,7 +129,9 @@ def test_context_and_configurable_are_supplied_again_after_a_restart(open_desk):
 def test_today_is_the_submitters(desk):
     zones = ["Pacific/Kiritimati", "Etc/GMT+12"]  # 26 hours apart, so never the same day
     for zone in zones:
-        thread = desk.wait(desk.as_user(Person("lee", zone)).submit("contextual", {}).id)
+        thread = desk.wait(
+            desk.as_user(Person("lee", zone, "reviewer")).submit("contextual", {}).id
+        )
         desk.decide(thread.items[0].id, "reply", "yes", by="lee")
         today = desk.wait(thread.id).values["answers"][0]["today"]
         assert today == thread.created_at.astimezone(ZoneInfo(zone)).date().isoformat()

@@ -10,6 +10,7 @@ from signoff import Conflict
 from signoff.storage.tables import jobs
 from tests import flows
 from tests.sides import everywhere
+from tests.versions import needs_error_handlers, needs_response_schema
 
 
 def reply(desk, thread, value, title=None):
@@ -172,6 +173,7 @@ def test_a_node_that_exits_fails_its_thread_and_not_the_worker(open_desk, start)
     assert start(desk, "chain").status == "waiting"
 
 
+@needs_response_schema
 def test_an_answer_that_the_graph_refuses_frees_its_item(open_desk, start):
     def even(number):
         assert number % 2 == 0
@@ -251,6 +253,7 @@ def test_a_node_may_choose_between_subgraphs(open_desk, start):
         assert reply(desk, start(desk, "g", {"amount": amount}), "yes").status == "done"
 
 
+@needs_error_handlers
 def test_an_error_handlers_question_is_an_item(open_desk, start, world):
     graph = flows.StateGraph(flows.State).add_edge("__start__", "review")
     graph.add_node("review", flows.asking("first"), error_handler=flows.asking("rescue"))

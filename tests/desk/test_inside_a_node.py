@@ -7,8 +7,8 @@ from typing import Annotated, TypedDict
 
 import pytest
 from langchain_core.runnables.config import ContextThreadPoolExecutor
+from langgraph import channels
 from langgraph.cache.memory import InMemoryCache
-from langgraph.channels import DeltaChannel
 from langgraph.config import get_config
 from langgraph.func import entrypoint, task
 from langgraph.graph import START, StateGraph
@@ -17,12 +17,14 @@ from pydantic import create_model
 
 from tests import flows
 from tests.flows import State, line
+from tests.versions import needs_cached_questions, needs_delta_channel, needs_response_schema
 
 
 def reply(desk, item, answer=True, by="lee"):
     return desk.wait(desk.decide(item.id, "reply", answer, by=by).thread_id)
 
 
+@needs_cached_questions
 def test_no_thread_gets_anothers_answer_from_a_cache(open_desk, start):
     graph = StateGraph(State).add_edge(START, "ask")
     graph.add_node(
@@ -175,6 +177,7 @@ def test_a_later_step_takes_no_one_of_several_parallel_answers_for_its_approval(
     assert [each["by"] for each in told["signoff_decisions"]] == [["alice"], ["bob"]]
 
 
+@needs_response_schema
 def test_a_typed_answer_is_not_filled_with_a_default_that_nobody_saw(open_desk, start):
     fields = {"ok": (bool, ...)}
 
@@ -189,12 +192,13 @@ def test_a_typed_answer_is_not_filled_with_a_default_that_nobody_saw(open_desk, 
     assert reply(desk, again, {"ok": True, "late_fee": 0}).values["answers"][0]["late_fee"] == 0
 
 
+@needs_delta_channel
 @pytest.mark.parametrize("is_async", [False, True])
 def test_parallel_writes_are_read_back_in_the_order_in_which_they_were_made(
     open_desk, start, is_async
 ):
     class Logged(TypedDict):
-        log: Annotated[list, DeltaChannel(lambda old, new: [*old, *itertools.chain(*new)])]
+        log: Annotated[list, channels.DeltaChannel(lambda old, new: [*old, *itertools.chain(*new)])]
 
     async def end(state):
         pass

@@ -1,5 +1,6 @@
 """The locks of threads and owners, and the jobs that wait for them."""
 
+import fcntl
 import os
 import shutil
 import threading
@@ -52,6 +53,39 @@ def test_locks_leave_no_files_and_need_none(two_sides, tmp_path):
         assert not is_free(other, "thread", "t")
     assert all(is_free(one, "thread", str(number)) for number in range(20))
     assert not [*tmp_path.glob("*/*")]
+
+
+def is_locked_for_other_processes(file):
+    with file.open() as opened:
+        try:
+            fcntl.flock(opened, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
+
+
+def test_a_lock_file_that_its_last_holder_removed_is_made_anew(tmp_path, monkeypatch):
+    folder, flock = tmp_path / "signoff.db-locks", fcntl.flock
+
+    def after_its_removal(descriptor, how):
+        monkeypatch.undo()
+        next(folder.iterdir()).unlink()
+        flock(descriptor, how)
+
+    monkeypatch.setattr(fcntl, "flock", after_its_removal)
+    with FileLocks(tmp_path / "signoff.db").attempt("thread", "t") as is_ours:
+        (file,) = folder.iterdir()
+        assert is_ours and is_locked_for_other_processes(file)
+
+
+def test_a_file_that_another_process_has_locked_is_neither_taken_nor_removed(tmp_path):
+    locks = FileLocks(tmp_path / "signoff.db")
+    with locks.attempt("thread", "t"):
+        (file,) = (tmp_path / "signoff.db-locks").iterdir()
+    with file.open("w") as theirs:
+        fcntl.flock(theirs, fcntl.LOCK_EX)
+        assert not is_free(locks, "thread", "t") and is_locked_for_other_processes(file)
+    assert is_free(locks, "thread", "t")
 
 
 def test_databases_in_one_folder_share_no_lock(tmp_path):

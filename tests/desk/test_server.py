@@ -4,12 +4,14 @@ import asyncio
 import logging
 import os
 import signal
+from contextlib import closing
 
 import pytest
 
 from signoff import Desk, InvalidAnswer, Unavailable
 from signoff.assistant.calls import Calls
 from signoff.server import link
+from tests.browser.driving import until
 from tests.desk import children
 from tests.desk.test_strangers import eventually
 from tests.dev_server import answers_sent
@@ -179,6 +181,35 @@ def test_while_the_server_is_away_the_last_known_is_shown_and_decisions_wait(
     stored = b"".join(file.read_bytes() for file in db.parent.glob("signoff.db*") if file.is_file())
     assert KEY not in caplog.text
     assert KEY.encode() not in stored
+
+
+@pytest.mark.parametrize(
+    ("given", "api_key", "authorization"),
+    [(f" {KEY} ", KEY, None), (f"bearer {KEY}", None, f"Bearer {KEY}")],
+)
+def test_a_key_goes_in_the_one_header_for_its_kind_and_is_never_shown(
+    side, proxy, given, api_key, authorization
+):
+    with closing(link.Link(proxy.url, given)) as connection:
+        with connection.ask() as client:
+            assert client.assistants.search(limit=1)
+        assert connection.without_key(f"No such token: {KEY}.") == "No such token: [key]."
+    assert (proxy.keys, proxy.authorizations) == ([api_key], [authorization])
+
+
+def test_a_key_that_may_not_end_a_thread_is_not_called_a_wrong_key(
+    open_desk, start, proxy, sdk, caplog
+):
+    desk = open_desk(proxy.url)
+    thread = start(desk, "payment")
+    proxy.forbidden = "POST", f"/threads/{thread.id}/state"
+    desk.end(thread.id, by="lee")
+
+    said = f"takes the key, but does not let it do this: POST {proxy.forbidden[1]}."
+    until(lambda: any(said in str(vars(record)) for record in caplog.records))
+    assert sdk.threads.get_state(thread.id)["tasks"]
+    proxy.forbidden = None
+    until(lambda: not sdk.threads.get_state(thread.id)["tasks"])
 
 
 def test_an_outage_in_the_middle_of_a_job_is_not_counted_as_a_death(open_desk, start, proxy, world):

@@ -10,9 +10,11 @@ from langgraph.types import Command
 from pydantic import BaseModel
 
 from signoff import Conflict
+from signoff.langgraph_versions import NUMBERS_QUESTIONS
 from signoff.storage.database import is_postgres
 from tests import agents, flows
 from tests.sides import both_databases
+from tests.versions import HAS_TASK_PATHS
 
 pytestmark = both_databases
 
@@ -72,7 +74,7 @@ def test_the_quick_reading_gives_the_items_of_the_full_one(outside, open_desk, n
     desk = open_desk(graphs)
     desk.refresh()
     quick = desk._engine.glance(desk._stored("theirs").origin, desk._queries.head("theirs"))
-    assert (quick is None) == (name == "nested")
+    assert (quick is None) == (name == "nested") or not (NUMBERS_QUESTIONS and HAS_TASK_PATHS)
     full = desk._engine.read(desk._stored("theirs").origin).items
     assert sorted(desk.waiting(), key=lambda i: i.id) == sorted(full, key=lambda i: i.id) != []
 

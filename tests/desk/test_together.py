@@ -16,6 +16,7 @@ from signoff.reviews import result, reviews
 from tests import flows
 from tests.desk.test_strangers import eventually
 from tests.sides import both_databases
+from tests.versions import needs_response_schema
 
 
 def fan_out(node, count=3, after=lambda state: None, inside=False):
@@ -80,6 +81,7 @@ class Even(BaseModel):
         return number
 
 
+@needs_response_schema
 def test_each_answer_has_its_own_outcome(decide_all):
     trouble, done = {}, []
 

@@ -10,8 +10,9 @@ from pydantic import BaseModel
 from signoff import OMIT, InvalidAnswer
 from tests import flows
 from tests.agents import MAIL, PAY, agent, delegating, unguarded
+from tests.versions import PER_CALL, if_supported, needs_per_call, needs_response_schema
 
-both_modes = pytest.mark.parametrize("mode", ["batched", "per_call"])
+both_modes = pytest.mark.parametrize("mode", ["batched", PER_CALL])
 
 
 @pytest.fixture
@@ -95,6 +96,7 @@ def test_a_batch_is_one_item_with_an_answer_for_each_call(asked, world):
     assert sorted(world.effects()[1:]) == [("mail", ["kim"], "Paid"), ("pay", "Acme", 40, True)]
 
 
+@needs_per_call
 def test_calls_that_are_asked_apart_may_be_answered_in_any_order(asked, world):
     desk, thread = asked(agent([PAY, MAIL], mode="per_call"))
     by_title = {item.title: item for item in thread.items}
@@ -156,6 +158,7 @@ class Seats(BaseModel):
 
 
 @pytest.mark.parametrize("schema", [Seats, Seats.model_json_schema()])
+@needs_response_schema
 def test_a_typed_answer_is_checked_before_it_is_stored(open_desk, start, schema):
     def review(state):
         return {"answers": [dict(interrupt("Which seats?", response_schema=schema))]}
@@ -170,6 +173,7 @@ def test_a_typed_answer_is_checked_before_it_is_stored(open_desk, start, schema)
 
 
 @pytest.mark.parametrize("value", [False, 0, None, {}])
+@needs_response_schema
 def test_a_falsy_typed_answer_arrives_as_it_was_given(asked, value):
     desk, thread = asked(
         echo("Well?", response_schema={"type": ["boolean", "integer", "null", "object"]})
@@ -215,7 +219,7 @@ def test_a_payload_that_was_cut_is_held_and_its_thread_can_be_ended(asked, paylo
     assert desk.wait(thread.id).status == "cancelled"
 
 
-@pytest.mark.parametrize("mode", ["batched", "per_call", "breakpoint"])
+@pytest.mark.parametrize("mode", ["batched", PER_CALL, "breakpoint"])
 def test_a_call_that_was_cut_can_only_be_cancelled(asked, world, mode):
     call = ("mail", {"to": ["kim"], "text": "x" * 2_000_000})
     is_asked = mode != "breakpoint"
@@ -296,7 +300,7 @@ def test_a_cancelled_call_does_not_run_if_its_gate_no_longer_asks(asked, world, 
 
     asks = [True]
     rule = {"allowed_decisions": ["approve", "reject"], "when": lambda request: bool(asks)}
-    gates = [HumanInTheLoopMiddleware({"pay": rule}, interrupt_mode=mode)]
+    gates = [HumanInTheLoopMiddleware({"pay": rule}, **if_supported(interrupt_mode=mode))]
     graph = unguarded([PAY], middleware=gates + [on_a_loop] * (where == "on a loop"))
     desk, thread = asked(delegating(graph) if where == "subagent" else graph)
     asks.clear()
@@ -317,7 +321,7 @@ def test_a_subagents_card_has_its_own_messages(asked):
     assert item.source == "Settle the bill"
 
 
-@pytest.mark.parametrize("how", ["batched", "per_call", "subagent", "breakpoint"])
+@pytest.mark.parametrize("how", ["batched", PER_CALL, "subagent", "breakpoint"])
 def test_ending_a_thread_gives_each_open_call_a_result(asked, world, how):
     graph = {
         "subagent": lambda: delegating(agent([PAY])),

@@ -90,11 +90,22 @@ def test_the_agent_hands_a_tools_result_to_the_model(model_server, submit):
     thread = submit("Was ist drei plus fünf mal zwei?", "agent")
     assert (thread.status, thread.values["answer"]) == ("done", "Dreizehn.")
     first, second = (request.body for request in model_server.requests)
-    assert first["parallel_tool_calls"] is False
     assert {"calculator", "add_todo"} <= {tool["function"]["name"] for tool in first["tools"]}
     *_, call, result = second["messages"]
     assert result["tool_call_id"] == call["tool_calls"][0]["id"]
     assert "13" in result["content"]
+
+
+@pytest.mark.parametrize("model", ["o3", "o4-mini", "a-deployment-of-any-name"])
+def test_the_agent_sends_no_parameter_that_reasoning_models_refuse(
+    model_server, submit, monkeypatch, model
+):
+    monkeypatch.setenv("SIGNOFF_MODEL", model)
+    model_server.says("Hallo.")
+    assert submit("Hallo", "agent").values["answer"] == "Hallo."
+    [request] = model_server.requests
+    assert request.body["model"] == model
+    assert request.body.keys() - {"stream"} == {"model", "messages", "tools"}
 
 
 @pytest.mark.parametrize("id", [None, "the same for all"])

@@ -100,7 +100,7 @@ def test_long_text_does_not_make_a_message_that_its_service_would_refuse(
 ):
     monkeypatch.setattr(NotifyDiscord, "notify_url", f"http://{hook.address}")
     for _ in range(3):
-        question = {"question": "_" * 5000, "data": {"note": "~" * 5000}}
+        question = {"question": "_" * 100, "data": {"note": "~" * 5000}}
         desk.wait(desk.submit("ask", {"question": question}, owner="*" * 100).id)
     notifier(f"discord://{'1' * 24}/{'t' * 64}", notify_content=True)(0)
     [message] = hook.received

@@ -68,7 +68,7 @@ def test_untouched_form_changes_nothing(data: dict[str, Any], with_schema: bool)
 
 def test_numbers_keep_their_types_and_are_never_cut() -> None:
     data = {"whole": 1, "real": 1.5, "cut": 1}
-    changed = typing(data, None, {"Whole": 2.0, "Real": 2.0, "Cut": 6.5})
+    changed = typing(data, None, {"Whole": "2.0", "Real": "2", "Cut": "6.5"})
     assert repr(changed) == "{'whole': 2, 'real': 2.0, 'cut': 6.5}"
 
 
@@ -80,7 +80,7 @@ def test_nested_change_sends_the_whole_value_and_leaves_the_proposal_alone() -> 
 
 
 def test_emptied_field_is_cleared() -> None:
-    assert typing({"name": "Kim", "age": 3}, None, {"Name": " ", "Age": None}) == {
+    assert typing({"name": "Kim", "age": 3}, None, {"Name": " ", "Age": ""}) == {
         "name": None,
         "age": None,
     }
@@ -103,11 +103,36 @@ def test_kind_counts_only_for_the_rows_that_fit_it():
     assert [field.kind for field in found] == ["decimal", "text", "integer", "fixed"]
 
 
-@pytest.mark.parametrize("typed", ["1,10", "NaN", "1_000", "ten"])
-def test_decimal_takes_only_a_plain_number(typed):
-    (field,) = fields_of({"price": "19.90"}, None, {"price": "decimal"})
+@pytest.mark.parametrize("typed", ["1,234", "NaN", "1_000", "ten", "1,2,3", "1.2.3", "12 34"])
+@pytest.mark.parametrize("price", ["19.90", 19.9, 20])
+def test_a_number_in_doubt_is_not_sent(typed, price):
+    (field,) = fields_of({"price": price}, None, {"price": "decimal"})
     with pytest.raises(InvalidAnswer):
-        changes({"price": "19.90"}, [(field, typed)])
+        changes({"price": price}, [(field, typed)])
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        *((typed, "29.99") for typed in ("29,99", " 29.99 ", "２９．９９")),
+        *((typed, "1234.5") for typed in ("1,234.5", "1.234,5", "1\u202f234,5", "1'234.5")),
+        *((typed, "1234567") for typed in ("1,234,567", "1.234.567", "1 234 567", "12,34,567")),
+        ("0,125", "0.125"),
+        ("1.125", "1.125"),
+        ("\u22123,5", "-3.5"),
+    ],
+)
+def test_a_number_is_read_as_it_is_meant(typed, meant):
+    data = {"exact": "19.90", "real": 1.5}
+    held = [(field, typed) for field in fields_of(data, None, {"exact": "decimal"})]
+    assert changes(data, held) == {"exact": meant, "real": float(meant)}
+
+
+def test_a_long_number_is_kept_whole_or_refused():
+    assert typing({"id": 1}, None, {"Id": str(2**70 + 1)}) == {"id": 2**70 + 1}
+    for typed in ("0.12345678901234567890123", "1e999"):
+        with pytest.raises(InvalidAnswer, match="would round"):
+            typing({"ratio": 0.5}, None, {"Ratio": typed})
 
 
 def test_draft_from_a_number_box_opens_in_a_decimals_box():

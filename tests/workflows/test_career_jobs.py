@@ -5,7 +5,7 @@ from uuid import UUID
 
 import pytest
 
-from graphs import update_context, upsert_context, upsert_trail
+from graphs import cold_start, update_context, upsert_context, upsert_trail
 
 RUST = "Learning Rust on Udemy"
 DATES = {"A": "start: 2015; end: 2020", "B": "start: 2020-06; end: 2022", "C": "start: 2022"}
@@ -64,11 +64,11 @@ def test_a_waiting_trail_is_shown_again_if_the_current_job_changed(add, begin, s
     assert story()["trails"] == [card["data"]]
 
 
-def test_the_same_company_and_start_is_a_merge(add, begin, story):
+def test_the_same_title_company_and_start_is_a_merge(add, begin, story):
     first = add("C", "skills: Python")
-    again = begin(upsert_context, "position: Lead; company: C; start: 2022; skills: pyton, Go")
+    again = begin(upsert_context, "position: tester; company: C; start: 2022; skills: pyton, Go")
     assert again()["before"] == first
-    again("yes")
+    again("the title is Lead", "yes")
     assert story()["contexts"] == [first | {"position": "Lead", "skills": ["Python", "Go"]}]
 
 
@@ -122,8 +122,68 @@ def test_an_update_that_was_not_understood_says_so(add, begin):
 
 
 def test_an_update_stays_with_the_job_that_was_shown(add, begin, story):
-    add("B")
+    add("Z", "start: 2020")
     update = begin(update_context, "salary is now 90k")
     add("C")
     update("yes")
     assert [job["salary_exact"] for job in story()["contexts"]] == [90_000, None]
+
+
+@pytest.mark.parametrize("later", ["start: 2023; end: 2024", "start: 2099"])
+def test_a_later_job_that_is_not_held_now_is_not_current(add, begin, story, later):
+    held = add("C")
+    begin(upsert_trail, RUST)("yes")
+    add("Side", later)
+    assert begin(update_context, "add Go")()["before"] == held
+    begin(upsert_trail, "Learning Go on Udemy")("yes")
+    assert links(story) == [(held["context_id"], None)] * 2
+
+
+def test_an_imported_job_that_has_ended_closes_no_trail(add, begin, story):
+    held = add("C")
+    begin(upsert_trail, RUST)("yes")
+    begin(cold_start, "Tutor at Hooli, 2023 to 2024")("yes", "yes", "yes")
+    assert (companies(story), links(story)) == (["C", "Hooli"], [(held["context_id"], None)])
+
+
+def test_a_contract_that_ends_in_the_future_is_current(add, begin):
+    add("C")
+    contract = add("Fixed", "start: 2024; end: 2099-06")
+    assert begin(update_context, "add Go")()["before"] == contract
+
+
+def test_between_jobs_there_is_none_to_update_but_learning_goes_on(add, begin):
+    last = add("B")
+    assert "has ended" in begin(update_context, "add Go")()["answer"]
+    assert begin(upsert_trail, RUST)()["data"]["from_context_id"] == last["context_id"]
+
+
+@pytest.mark.parametrize(("workflow", "steps"), [(upsert_context, 1), (cold_start, 3)])
+def test_another_role_at_one_company_is_another_job(begin, story, workflow, steps):
+    begin(upsert_context, "Trainee at Hooli from 2021 to 2021")("yes")
+    begin(workflow, "Buyer at Hooli since 2021")(*["yes"] * steps)
+    jobs = [(job["position"], job["end"]) for job in story()["contexts"]]
+    assert jobs == [("Trainee", "2021"), ("Buyer", None)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["I joined Hooli, salary is now 90k", "je travaille chez Hooli", "my title is buyer at Hooli"],
+)
+def test_another_employer_does_not_overwrite_the_current_job(add, begin, text):
+    job = add("Acme")
+    state = begin(update_context, text)()
+    assert state["phase"] == "answered"
+    assert "“company is Hooli”" in state["answer"]
+    assert begin(update_context, "add Go")("I work at Hooli now")["data"] == job | {
+        "skills": ["Go"]
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "field", "value"),
+    [("company is Hooli", "company", "Hooli"), ("I am now a buyer at Acme", "position", "buyer")],
+)
+def test_a_correction_or_a_promotion_is_still_an_update(add, begin, text, field, value):
+    job = add("Acme")
+    assert begin(update_context, text)()["data"] == job | {field: value}

@@ -159,6 +159,6 @@ def story_clerk(shown: Record, saved: Story) -> Clerk:
     def normalise(case: Case) -> Record:
         jobs = JOBS.tidy(case.data["contexts"], shown["contexts"], case)
         trails = TRAILS.tidy(case.data["trails"], shown["trails"], case)
-        return asdict(linked(Story(in_order(jobs), trails), saved))
+        return asdict(linked(Story(in_order(jobs), trails), saved, case.today))
 
     return Clerk(WholeStory, normalise=normalise)

@@ -1,6 +1,7 @@
 """Joining an imported story with the saved one, so that neither loses anything."""
 
 from collections.abc import Collection, Sequence
+from datetime import date
 from itertools import pairwise
 
 from signoff.kit import rebase
@@ -11,7 +12,7 @@ from ..twins import LIKELY_JOB, LIKELY_TRAIL, Test, twins
 
 
 def merged(
-    ours: Story, old: Story, new: Story, apart: Collection[str] = ()
+    ours: Story, old: Story, new: Story, today: date, apart: Collection[str] = ()
 ) -> tuple[Story, dict[str, str]]:
     """`new`, with what `ours` adds to or changes in `old`; and the saved id of each twin job.
 
@@ -25,14 +26,15 @@ def merged(
         for trail in ours.trails
     ]
     trails, _ = _joined("trail_id", relinked, old.trails, new.trails, LIKELY_TRAIL, apart)
-    return linked(Story(in_order(jobs), trails), new), ids
+    return linked(Story(in_order(jobs), trails), new, today), ids
 
 
-def linked(story: Story, saved: Story) -> Story:
+def linked(story: Story, saved: Story, today: date) -> Story:
     """A new trail leads to the next job, and a new current job closes the saved open trails."""
     ids = [job["context_id"] for job in story.contexts]
     following = dict(pairwise(ids))
-    new_current = ids[-1] if ids and not saved.job(ids[-1]) else None
+    latest = story.latest_job(today)
+    new_current = latest["context_id"] if latest and not saved.job(latest["context_id"]) else None
     olds = {trail["trail_id"]: trail for trail in saved.trails}
 
     def link(trail: Record) -> Record:

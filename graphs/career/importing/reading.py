@@ -7,7 +7,7 @@ from signoff.kit import Case, Draft, Reading, current_model
 
 from ..cv_rules import split_story
 from ..records import Record, job_name, new_id
-from ..twins import LIKELY_JOB, twins
+from ..twins import LIKELY_JOB, RETITLED_JOB, twins
 from .cards import JOBS, MOST_JOBS, TRAILS, Chapter, Heading, Plan, chapter_clerk, heading
 
 _MOST_COURSES = 50  # For one job. With a model, each is a request.
@@ -45,7 +45,8 @@ def find_jobs(text: str, case: Case) -> tuple[list[Finding], Reading]:
 def _add(jobs: list[Record], found: list[Finding]) -> None:
     """A model's jobs fill the rules' blanks, and add the jobs that the rules missed."""
     sure = [finding["job"] for finding in found]
-    for job, twin in zip(jobs, twins(jobs, sure, (*LIKELY_JOB, _same_time)), strict=True):
+    tests = (*LIKELY_JOB, RETITLED_JOB, _same_time)
+    for job, twin in zip(jobs, twins(jobs, sure, tests), strict=True):
         if twin:
             twin.update({name: value for name, value in job.items() if not twin[name]})
         else:

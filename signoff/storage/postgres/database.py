@@ -11,11 +11,16 @@ from sqlalchemy import Connection, inspect
 from signoff.errors import StorageError
 from signoff.storage import migrations
 from signoff.storage.database import awaited
+from signoff.storage.postgres import grants
 from signoff.storage.postgres.address import Address
 from signoff.storage.postgres.saver import Saver, Store
 from signoff.storage.postgres.sessions import Sessions, driver, key
 
 SETUP_SECONDS = 120.0
+# As Alembic makes it. While it is empty, every migration is pending.
+_VERSION_TABLE = f"""CREATE TABLE {migrations.VERSION_TABLE} (
+    version_num VARCHAR(32) CONSTRAINT {migrations.VERSION_TABLE}_pkc PRIMARY KEY
+)"""
 
 
 class Postgres:
@@ -70,16 +75,26 @@ class Postgres:
     def _create_tables(self) -> None:
         with self.read() as connection:
             current = migrations.is_current(connection)
+            is_new = not inspect(connection).has_table(migrations.VERSION_TABLE)
+        if is_new:  # Noted first: after a crash, our own tables would look like another program's.
+            with self.write() as connection:
+                theirs = grants.existing(driver(connection))
+                driver(connection).execute(_VERSION_TABLE.encode())
+                grants.mark_checked(driver(connection), theirs)
         try:
             self.saver.setup()
             self.store.setup()
         except psycopg.Error as error:  # Such as a store's index, without pgvector.
             raise self.address.error("cannot be set up", error) from None
-        if not current:
-            with self.write() as connection:
+        with self.read() as connection:
+            if current and not grants.unchecked(driver(connection)):
+                return
+        with self.write() as connection:
+            if not current:
                 if not inspect(connection).has_table("procrastinate_jobs"):
                     driver(connection).execute(SchemaManager.get_schema().encode())
                 migrations.upgrade(connection)
+            grants.revoke_defaults(driver(connection))
 
 
 _LANGGRAPH_TABLES = {

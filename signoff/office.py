@@ -1,0 +1,101 @@
+"""The XML parts of a Word or Excel file, within limits: a small archive can unpack to anything."""
+
+import io
+import posixpath
+import zipfile
+from collections.abc import Iterator
+from functools import lru_cache
+from urllib.parse import unquote
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from signoff.errors import InvalidInput
+
+_CHUNK_BYTES = 4096
+
+
+@lru_cache(maxsize=1000)
+def local(name: str) -> str:
+    """Without its namespace, which differs in files that were saved as Strict Open XML."""
+    return name.rpartition("}")[2]
+
+
+def attribute(element: Element, name: str) -> str | None:
+    return next((value for key, value in element.items() if local(key) == name), None)
+
+
+class Package:
+    """Only the parts that are read count towards the limits, so pictures cost nothing."""
+
+    def __init__(self, name: str, content: bytes, max_bytes: int, max_elements: int) -> None:
+        self._name = name
+        self._archive = zipfile.ZipFile(io.BytesIO(content))
+        self._members = {
+            member.filename.lower().replace("\\", "/"): member
+            for member in self._archive.infolist()
+        }
+        self._max_bytes, self._max_elements = max_bytes, max_elements
+        self._bytes = self._elements = 0
+        self.main = next(
+            part for kind, part in self.related("").values() if kind == "officeDocument"
+        )
+
+    def related(self, part: str) -> dict[str, tuple[str, str]]:
+        """By their ids, the kind and the path of the parts that `part` refers to."""
+        folder, file = posixpath.split(part)
+        listing = posixpath.join(folder, "_rels", f"{file}.rels")
+        if listing.lower() not in self._members:
+            return {}
+        return {
+            link.attrib["Id"]: (
+                posixpath.basename(link.attrib["Type"]),
+                posixpath.normpath(posixpath.join(folder, link.attrib["Target"])).lstrip("/"),
+            )
+            for link in self.tree(listing)
+        }
+
+    def tree(self, part: str) -> Element:
+        return ElementTree.fromstring(self._unpack(part))
+
+    def stream(self, part: str) -> Iterator[tuple[str, Element]]:
+        """Each element as it ends, with its name. It is emptied afterwards, to save memory."""
+        data = self._unpack(part)
+        parser: ElementTree.XMLPullParser[Element] = ElementTree.XMLPullParser()
+        start, size = 0, _CHUNK_BYTES
+        while True:
+            if chunk := data[start : start + size]:
+                parser.feed(chunk)
+            else:
+                parser.close()
+            # A tag that spans chunks is scanned anew with each, so they grow until it ends.
+            start, size = start + size, 2 * size
+            for event in parser.read_events():
+                if isinstance(element := event[-1], Element):
+                    size = _CHUNK_BYTES
+                    yield local(element.tag), element
+                    element.clear()
+            if not chunk:
+                return
+
+    def _unpack(self, part: str) -> bytes:
+        member = self._members.get(part.lower()) or self._members[unquote(part).lower()]
+        self._bytes += member.file_size
+        if self._bytes > self._max_bytes:
+            raise InvalidInput(
+                f"{self._name} unpacks to more than the limit of "
+                f"{self._max_bytes // 10**6} MB: split it."
+            )
+        # Office uses no other method, and zipfile unpacks the others without a bound.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise zipfile.BadZipFile(f"{part} is compressed by an unusual method")
+        with self._archive.open(member) as file:
+            data = file.read(member.file_size)
+        if b"<!DOCTYPE" in data.replace(b"\0", b""):  # Its entities would escape both limits.
+            raise ElementTree.ParseError(f"{part} declares a document type")
+        self._elements += data.count(b"<") - data.count(b"</")
+        if self._elements > self._max_elements:
+            raise InvalidInput(
+                f"{self._name} has too many cells, paragraphs or formats (the limit is "
+                f"{self._max_elements:,} XML elements): split it, or copy its text to a new file."
+            )
+        return data

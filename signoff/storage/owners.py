@@ -1,0 +1,43 @@
+"""The owners of threads, as far as signoff.toml may change them."""
+
+from sqlalchemy import Exists, select, update
+
+from signoff.storage.database import Database
+from signoff.storage.rows import ORIGIN_COLUMNS, Origin, to_origin
+from signoff.storage.tables import events, graphs, threads
+
+
+def _has_event(kind: str) -> Exists:
+    found = select(events.c.id).where(events.c.thread_id == threads.c.id, events.c.kind == kind)
+    return found.exists()
+
+
+_IS_FIXED = threads.c.owner.is_not(None) & ~threads.c.owner_from_file & _has_event("submitted")
+_IS_ERASED = _has_event("forgotten") & (threads.c.head == "")
+
+
+class StoredOwners:
+    def __init__(self, database: Database) -> None:
+        self._read, self._write = database.read, database.write
+
+    def is_fixed(self, thread_id: str) -> bool:
+        """Whether its owner was submitted."""
+        with self._read() as connection:
+            query = select(threads.c.id).where(threads.c.id == thread_id, _IS_FIXED)
+            return connection.scalar(query) is not None
+
+    def unfixed(self, graph: str) -> list[Origin]:
+        query = select(*threads.c[ORIGIN_COLUMNS]).filter_by(graph=graph)
+        with self._read() as connection:
+            return [*map(to_origin, connection.execute(query.where(~_IS_FIXED, ~_IS_ERASED)))]
+
+    def set(self, origin: Origin, owner: str | None) -> None:
+        """Unless it has moved on or was erased meanwhile. It keeps its time, and so its place."""
+        search = threads.c.search + f" {(owner or '').casefold()}"
+        this = update(threads).filter_by(id=origin.id, as_of=origin.as_of).where(~_IS_ERASED)
+        with self._write(origin.id) as connection:
+            connection.execute(this.values(owner=owner, owner_from_file=True, search=search))
+
+    def outlines(self) -> dict[str, str | None]:
+        with self._read() as connection:
+            return {row.name: row.outline for row in connection.execute(select(graphs))}

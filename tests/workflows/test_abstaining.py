@@ -1,0 +1,200 @@
+"""Where the rules are unsure they leave a blank, and they drop no dated entry of a CV."""
+
+from datetime import date
+
+import pytest
+
+from graphs import cold_start
+from graphs.career import job_rules
+from graphs.career.importing.reading import find_jobs
+from graphs.todos.requests import read_todo
+from signoff.kit import Case
+
+TODAY = date(2026, 3, 11)
+JOB = {"position": "Tester", "company": "Acme", "skills": ["SQL"], "salary_exact": 60000}
+BUYER = "Buyer, Hooli, 2016 – 2019\n"
+READ = ("Buyer", "Hooli", "2016", "2019")
+
+
+def case(**data):
+    return Case(owner="me", today=TODAY, store=None, data=data)
+
+
+def jobs_in(text):
+    fields = ("position", "company", "start", "end")
+    return [tuple(found["job"][name] for name in fields) for found in find_jobs(text, case())[0]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "My director has moved to Madrid",
+        "my sister lives in Oslo",
+        "our client is using Kotlin",
+        "hoping to become a director in Oslo",
+        "I used to be a cashier",
+        "I was living in Oslo",
+        "not working with Kotlin",
+        "I have never used Kotlin",
+        "I am not based in Oslo",
+        "I earn 5200 a month",
+        "salary is 45 EUR/hour",
+        "my weekly pay is 1200",
+        "mon salaire est de 4000 € brut par mois",
+        "mon frère habite à Lyon",
+        "je n'utilise pas Kotlin",
+        "зарплата теперь 200к в месяц",
+        "мой брат переехал в Казань",
+        "月薪涨到2万",
+        "我的经理搬到了上海",
+    ],
+)
+def test_what_is_denied_past_of_another_or_in_another_unit_changes_nothing(text):
+    changes = job_rules.read_changes(text, case(**JOB))
+    assert (changes.values, changes.unread) == ({}, [text])
+
+
+@pytest.mark.parametrize(
+    ("text", "field", "value"),
+    [
+        ("promoted from tester to architect", "position", "architect"),
+        ("I was promoted from a tester to an architect", "position", "architect"),
+        ("j'ai été promu architecte", "position", "architecte"),
+        ("I've been promoted to senior tester", "position", "senior tester"),
+        ("I have moved to Oslo", "city", "Oslo"),
+        ("I'm now based in Oslo", "city", "Oslo"),
+        ("j'ai déménagé à Lyon", "city", "Lyon"),
+        ("я переехал в Казань", "city", "Казань"),
+        ("我搬到了上海", "city", "上海"),
+        ("I now use Kotlin", "skills", ["SQL", "Kotlin"]),
+        ("I earn 70k a year", "salary_exact", 70000),
+        ("I left in January 2026", "end", "2026-01"),
+    ],
+)
+def test_a_plain_statement_is_still_a_change(text, field, value):
+    assert job_rules.read_changes(text, case(**JOB)).values.get(field) == value
+
+
+@pytest.mark.parametrize(
+    ("text", "field", "value"),
+    [
+        ("Tester at Acme, not using Java or PHP, but working with Rust", "skills", ["Rust"]),
+        ("Tester at Acme. I don't work with Java", "skills", None),
+        ("Tester at Acme, €4,000 per month", "salary_exact", None),
+        ("Moved up from cashier to supervisor", "position", "supervisor"),
+    ],
+)
+def test_a_new_job_is_read_with_the_same_care(text, field, value):
+    assert job_rules.extract(text, case()).values.get(field) == value
+
+
+@pytest.mark.parametrize(
+    "title",
+    ["file the minutes from last Monday", "answer yesterday's mail", "relire la note d'hier"],
+)
+def test_a_day_that_is_over_stays_in_the_title_and_is_no_due_date(title):
+    assert read_todo(title, TODAY).values == {"title": title}
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        "# Ann Lee\n## Head Chef, Pastry Instructor\n\n## Work\n",
+        "Ann Lee\nProduct Designer | Design Systems\n\nEXPERIENCE\n",
+        "Ann Lee\nData Analyst, Team Leader\n\n",
+    ],
+)
+def test_a_headline_is_no_job(top):
+    assert jobs_in(top + BUYER) == [READ]
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        "## Skills\nSQL\n\n## Where I have been\n",
+        "EDUCATION\nBSc, Leeds University, 2010 – 2013\n\nMY PATH SO FAR\n",
+        "Courses:\nSQL on Udemy\nPast gigs:\n",
+        "Skills\nSQL, Excel\nAppointments held\n\n",
+        "## Education\n\n## Selected Recent Employment\n",
+    ],
+)
+def test_jobs_under_an_unlisted_heading_are_found(top):
+    assert jobs_in(top + BUYER) == [READ]
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "## Academic record\nBSc in Physics, 2010 – 2013\n",
+        "## Things and Projects\nWeather station, 2020 – 2021\n",
+        "- Replaced the ordering system (2017 – 2018)\n",
+        "The 2017–2018 tender saved a tenth.\n",
+        "See https://example.org/talks-2018-video\n",
+    ],
+)
+def test_other_dates_are_no_jobs(rest):
+    assert jobs_in(f"## Experience\n{BUYER}\n{rest}") == [READ]
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "Falconer\n2012 – 2015\nFlew the birds at Warwick Castle for a guest lecturer.\n",
+        "2012 – 2015\n",
+        "2012-2015    MEWS, Falconry, Display Team ------ Boston MA\n",
+        "Certified Falconer\n2012 – 2015\n",
+        "### Falconer\n\n*2012 – 2015*\n\n- Flew the birds\n",
+        "Odd bits of seasonal farm labour here and there, 2012 – 2015\n",
+    ],
+)
+@pytest.mark.parametrize(
+    "form", ["Experience\n{entry}\n{job}", "Experience\n{job}- Bought\n\n{entry}"]
+)
+def test_a_dated_entry_that_cannot_be_read_is_kept_with_blanks(form, entry):
+    found = jobs_in(form.format(entry=entry, job=BUYER))
+    assert sorted(found, key=lambda job: job[2]) == [(None, None, "2012", "2015"), READ]
+
+
+def test_an_unread_entry_asks_for_its_title_beside_its_words(begin, story):
+    cv = begin(cold_start, f"Experience\n{BUYER}\nFalconer\n2012 – 2015\n- Trained an assistant\n")
+    card = cv("yes")
+    assert (list(card["errors"]), card["source"].split()[0]) == (["position"], "Falconer")
+    cv("title is Falconer", "yes", "yes", "yes")
+    assert [job["position"] for job in story()["contexts"]] == ["Falconer", "Buyer"]
+
+
+@pytest.mark.parametrize(
+    "line", ["Responsible for the weekly orders", "Stock control and ordering, Excel", "Sole buyer"]
+)
+def test_a_line_of_description_is_no_company(line):
+    assert jobs_in(f"Experience\nBuyer, 2016 – 2019\n{line}\n") == [("Buyer", None, "2016", "2019")]
+
+
+def test_a_name_in_the_heading_may_have_small_letters():
+    assert jobs_in("Buyer\nCaves du vieux port\n2016 – 2019")[0][1] == "Caves du vieux port"
+
+
+def test_of_names_on_both_sides_of_a_title_neither_is_the_company():
+    assert jobs_in("Hooli - Buyer - Fresh Produce\n2016 – 2019") == [
+        ("Buyer", None, "2016", "2019")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("when", "end"),
+    [("Winter 2019", "2019"), ("2019", "2019"), ("since 2019", None), ("2019 –", None)],
+)
+def test_a_season_or_a_past_year_alone_has_ended(when, end):
+    assert jobs_in(f"Experience\nBuyer | Hooli | {when}\n") == [("Buyer", "Hooli", "2019", end)]
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "### Buyer at [Hooli](https://hooli.example)\n\n*2016 – 2019*\n",
+        "**Buyer** | **Hooli**\n\n_2016 – 2019_\n",
+        "<h3>Buyer, Hooli</h3> <span>2016 – 2019</span>\n",
+    ],
+)
+def test_markup_is_no_part_of_a_job(entry):
+    assert jobs_in(f"## Experience\n\n{entry}") == [READ]
