@@ -1,6 +1,6 @@
 """Bulk: confirm a decision on the items selected in the Inbox, and see what came of each."""
 
-from signoff.ui import bulk, confirmation, links, shell, text
+from signoff.ui import bulk, bulk_result, confirmation, links, shell, text
 
 with shell.page("Bulk") as user:
     state = bulk.current()
@@ -8,6 +8,6 @@ with shell.page("Bulk") as user:
     if state.plan is None:
         text.empty("Nothing is selected", "Tick rows in the inbox to decide them together.")
     elif state.plan.sent:
-        confirmation.follow(user, state.plan)
+        bulk_result.follow(user, state.plan)
     else:
         confirmation.ask(state, state.plan)

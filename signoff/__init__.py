@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from signoff.decisions import Decision, Event
 from signoff.errors import (
     Conflict,
     InvalidAnswer,
@@ -11,7 +12,7 @@ from signoff.errors import (
     StorageError,
     Unavailable,
 )
-from signoff.items import OMIT, Decision, Event, Item, Thread
+from signoff.items import OMIT, Item, Thread
 
 if TYPE_CHECKING:
     from signoff.desk import Desk

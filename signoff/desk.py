@@ -15,19 +15,10 @@ from signoff import declaring, formats, server, subjects
 from signoff.catalog import Catalog, GraphSource, is_server
 from signoff.config import ConfigSource
 from signoff.configuring import ConfigInForce, OwnConfig
+from signoff.decisions import Decision, Event
 from signoff.errors import Conflict, InvalidAnswer, InvalidInput, NotFound, Unavailable
 from signoff.formats import declared
-from signoff.items import (
-    Action,
-    Decision,
-    Event,
-    Item,
-    Person,
-    Position,
-    Thread,
-    Verdict,
-    VerifiedName,
-)
+from signoff.items import Action, Item, Person, Position, Thread, Verdict, VerifiedName
 from signoff.limits import MAX_DELAY, check_json, check_name, check_page
 from signoff.reviews import corrections
 from signoff.rights import Terms

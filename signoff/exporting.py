@@ -9,7 +9,7 @@ from typing import Any, Literal
 from langgraph.store.base import BaseStore
 
 from signoff import records, reviews
-from signoff.items import Decision
+from signoff.decisions import Decision
 
 Kind = Literal["records", "history", "dataset"]
 Format = Literal["csv", "jsonl"]

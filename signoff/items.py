@@ -7,32 +7,11 @@ from typing import Any, Literal, TypedDict
 Action = Literal["approve", "edit", "cancel", "reply"]
 ACTIONS: tuple[Action, ...] = ("approve", "edit", "cancel", "reply")
 Status = Literal["running", "waiting", "failed", "done", "cancelled"]
-DecisionState = Literal["stored", "done", "failed", "stale", "refused", "undone"]
 Verdict = Literal["approved", "cancelled", "answered", "revised"]
 """What a decision amounts to. A revised proposal comes back for another look."""
 Role = Literal["viewer", "reviewer", "admin"]
-EventKind = Literal[
-    "submitted", "decided", "undone", "retried", "reopened", "ended", "assigned",  # acts
-    "stopped",  # the act that abandons a running job
-    "supplied",  # an admin's act
-    "pruned", "forgotten",  # an operator's acts
-    "asked", "finished", "failed", "stale", "refused", "tool_error",  # what came of it
-    "repeated",  # a node may have run twice
-]  # fmt: skip
-ACTS: tuple[EventKind, ...] = (
-    "submitted",
-    "decided",
-    "undone",
-    "retried",
-    "reopened",
-    "ended",
-    "assigned",
-)
-ACTS += ("stopped", "supplied", "pruned", "forgotten")
 Hold = Literal["context", "format", "size"]
 """What an item is held for: a lost context, an old checkpoint format, or a cut payload."""
-
-_EDITS_RUN = ("breakpoint", "declared")
 
 OMIT = {"$omit": True}
 """As the new value of a tool's argument: leave it out, so that the tool uses its default."""
@@ -156,133 +135,6 @@ class Item(Question):
     interrupt_id: str = field(repr=False)
     checkpoint_id: str = field(repr=False)
     """The thread's root checkpoint when it asked."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Decision:
-    """A person's answer to an item, and what came of it."""
-
-    id: str
-    item_id: str
-    thread_id: str
-    action: Action
-    value: Any
-    note: str | None
-    by: str
-    verified: bool = False
-    """Whether a login vouched for `by`."""
-    at: datetime
-    due_at: datetime
-    """When it may run. Until then it can be undone."""
-    verdict: Verdict
-    corrected: list[str]
-    """The fields that it changed."""
-    state: DecisionState
-    outcome: str | None
-    """A sentence, once `state` is no longer "stored"."""
-    item: Item = field(repr=False)
-    """What the reviewer saw."""
-    erased: bool = False
-    """Whether `signoff forget` has taken its item's content, its value and its note."""
-    allowed: list[str] = field(default_factory=list)
-    """The fields that the reviewer allowed to differ when the node asks again."""
-    tool_error: str | None = None
-    """What a tool said, if it refused or failed a call that this let through."""
-    called_with: dict[str, dict[str, Any]] | None = field(default=None, repr=False)
-    """By the id of a `@task` that asked, the parts of its input that the question showed."""
-
-    @property
-    def node(self) -> str:
-        return self.item.node
-
-    @property
-    def question(self) -> str:
-        return self.item.question_id or f"/{self.item.node}"
-
-    def for_graph(self) -> dict[str, Any]:
-        """What a resumed graph is told of it, as `signoff_decision`."""
-        return {"id": self.id, "by": [self.by], "verified": self.verified, "rule": None}
-
-    @property
-    def approved_data(self) -> Any:
-        """The proposal with this decision's changes, if it approved."""
-        if self.verdict != "approved":
-            return None
-        changed = self.action != "reply" and self.value
-        if changed and len(self.item.calls) > 1:
-            pairs = zip(self.item.data["calls"], self.value["calls"], strict=True)
-            running = (pair for pair in pairs if pair[1]["action"] in ("approve", "edit"))
-            return {"calls": [c | {"args": applied(c["args"], a.get("value"))} for c, a in running]}
-        if changed and self.item.format == "declared" and not isinstance(self.item.data, dict):
-            return next(iter(self.value.values()))  # A single value is changed as one field.
-        return applied(self.item.data, self.value) if changed else self.item.data
-
-    @property
-    def summary(self) -> str:
-        """For example "Approved by Lee"."""
-        return f"{self.did} by {self.by}"
-
-    @property
-    def did(self) -> str:
-        """For example "Approved". An edit that runs at once is an approval with changes."""
-        if len(self.item.calls) > 1 and self.value:
-            actions = [each["action"] for each in self.value["calls"]]
-            running = sum(action in ("approve", "edit") for action in actions)
-            if running == 0:
-                return "Answered" if "reply" in actions else "Cancelled"
-            if running < len(actions):
-                return f"Approved {running} of {len(actions)}"
-            return past_tense("approve", "edit" in actions)
-        if self.action == "edit" and (self.item.calls or self.item.format in _EDITS_RUN):
-            return past_tense("approve", self.value)
-        if self.action == "reply" and self.item.format != "signoff" and not self.item.calls:
-            return {"approved": "Approved", "cancelled": "Declined"}.get(self.verdict, "Answered")
-        return past_tense(self.action, self.value)
-
-
-def applied(data: dict[str, Any], changes: dict[str, Any] | None) -> dict[str, Any]:
-    changes = changes or {}
-    return {name: value for name, value in (data | changes).items() if changes.get(name) != OMIT}
-
-
-def past_tense(action: Action, value: Any) -> str:
-    if action == "approve":
-        return "Approved with changes" if value else "Approved"
-    return {"edit": "Edited", "cancel": "Cancelled", "reply": "Answered"}[action]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Event:
-    """One line of a thread's history. An outcome's `by` is whoever set the work off."""
-
-    kind: EventKind
-    by: str | None
-    verified: bool = False
-    """Whether this is an act, and a login vouched for `by`."""
-    at: datetime
-    text: str
-    decision_id: str | None = None
-    action: Action | None = None
-    value: Any = None
-    note: str | None = None
-
-    @property
-    def is_signed(self) -> bool:
-        """Whether it is a named person's act, and not what came of one."""
-        is_outcome = self.kind == "ended" and self.decision_id is not None
-        return self.by is not None and self.kind in ACTS and not is_outcome
-
-
-@dataclass(frozen=True, kw_only=True)
-class Receipt:
-    """All that is known of one decision."""
-
-    decision: Decision
-    sent: Any
-    """The value that the graph is given."""
-    ran: list[str]
-    """The nodes that ran on its behalf, in order."""
-    events: list[Event]
 
 
 @dataclass(frozen=True, kw_only=True)

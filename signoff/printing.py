@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import typer
 
-from signoff.items import Difference, Event, Item, Thread, Unassigned
+from signoff.decisions import Event
+from signoff.items import Difference, Item, Thread, Unassigned
 from signoff.values import one_line, to_json
 
 if TYPE_CHECKING:

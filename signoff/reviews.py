@@ -6,8 +6,9 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any, Literal, Protocol, TypeVar
 
+from signoff.decisions import Decision
 from signoff.formats import declared
-from signoff.items import Action, Decision, Item, Verdict
+from signoff.items import Action, Item, Verdict
 from signoff.values import one_line
 
 Result = Literal["approved unchanged", "edited", "cancelled", "answered"]

@@ -14,10 +14,11 @@ from langsmith import tracing_context
 
 from signoff.allowance import Allowance
 from signoff.catalog import Catalog
+from signoff.decisions import Decision
 from signoff.desk import Desk
 from signoff.errors import InvalidInput
 from signoff.importing import Batch
-from signoff.items import Action, Decision, Item, Person, Thread
+from signoff.items import Action, Item, Person, Thread
 from signoff.kit.model_connection import ration
 from signoff.rights import Terms
 from signoff.settings import Settings

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from signoff import samples
-from signoff.items import Decision
+from signoff.decisions import Decision
 from signoff.user_desk import UserDesk
 
 

@@ -8,10 +8,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from signoff import assigning, exporting
+from signoff.decisions import Decision
 from signoff.desk import Desk
 from signoff.errors import Conflict, Forbidden
 from signoff.importing import Batch
-from signoff.items import Action, Decision, Draft, Item, Person, Thread, Verdict, VerifiedName
+from signoff.items import Action, Draft, Item, Person, Thread, Verdict, VerifiedName
 from signoff.limits import check_json, check_name
 from signoff.rights import Terms, needs
 from signoff.storage.line import Line

@@ -6,17 +6,15 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from signoff import assigning, records
 from signoff.callers import Settable, settable
+from signoff.decisions import Decision, Event, Receipt
 from signoff.desk import Desk
 from signoff.errors import Conflict, Forbidden, InvalidInput
 from signoff.items import (
     Checkpoint,
-    Decision,
     Diagram,
-    Event,
     Item,
     Person,
     Position,
-    Receipt,
     Role,
     StateField,
     Status,

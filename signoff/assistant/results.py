@@ -7,7 +7,8 @@ from urllib.parse import urlencode
 from pydantic import BaseModel, Field
 
 from signoff.conversation import conversation
-from signoff.items import Event, Item, Status, Thread
+from signoff.decisions import Event
+from signoff.items import Item, Status, Thread
 from signoff.records import Holdings
 from signoff.values import to_json
 

@@ -7,6 +7,7 @@ shape, and its `answer` raises `InvalidAnswer` for a decision that the graph cou
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from signoff.decisions import Decision
 from signoff.errors import InvalidAnswer
 from signoff.formats import (
     breakpoint,
@@ -19,7 +20,7 @@ from signoff.formats import (
     typed,
     words,
 )
-from signoff.items import Action, Decision, Hold, Question, Verdict
+from signoff.items import Action, Hold, Question, Verdict
 from signoff.limits import check_json, check_text
 from signoff.values import one_line
 

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from signoff.decisions import applied
 from signoff.errors import InvalidAnswer
 from signoff.formats.fields import check_changes
-from signoff.items import ACTIONS, Action, Question, applied
+from signoff.items import ACTIONS, Action, Question
 from signoff.limits import check_text
 from signoff.merging import merge
 from signoff.values import gist, humanize, kinds_in, one_line

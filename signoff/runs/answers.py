@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from signoff import formats
+from signoff.decisions import Decision
 from signoff.formats import own
-from signoff.items import Decision, Difference, Item
+from signoff.items import Difference, Item
 from signoff.runs.langgraph_private import Call
 from signoff.storage.saver import LooselyLoaded
 from signoff.values import to_json

@@ -16,8 +16,9 @@ from langgraph.types import Command
 
 from signoff.catalog import Catalog, Graph
 from signoff.configuring import ConfigInForce
+from signoff.decisions import Decision
 from signoff.errors import Conflict, SignoffError, StorageError, Unavailable, describe
-from signoff.items import Checkpoint, Decision, Item
+from signoff.items import Checkpoint, Item
 from signoff.runs import (
     breakpoints,
     contexts,

@@ -20,9 +20,10 @@ from langgraph.errors import GraphBubbleUp, GraphInterrupt, ParentCommand
 from langgraph.types import Command, Interrupt, PregelExecutableTask
 
 from signoff.conversation import tool_errors
+from signoff.decisions import Decision
 from signoff.formats import comparing
 from signoff.formats.comparing import Span
-from signoff.items import Decision, Difference, Item
+from signoff.items import Difference, Item
 from signoff.langgraph_versions import is_invalid_resume, response_schema
 from signoff.runs import attempt, inputs
 from signoff.runs.answers import Answers, Slot

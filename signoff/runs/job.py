@@ -5,9 +5,10 @@ Answers that are due together are several jobs, and go in one run. Each has an o
 
 from collections.abc import Sequence
 
+from signoff.decisions import Decision
 from signoff.errors import SignoffError, Unavailable
 from signoff.formats import breakpoint, declared
-from signoff.items import Decision, Item
+from signoff.items import Item
 from signoff.runs import attempt, outcomes
 from signoff.runs.attempt import Stopped, keep_trying
 from signoff.runs.outcomes import OTHER_ANSWERS, OTHER_CONTEXT, OTHER_READING, REPEATED, STALE

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from signoff.conversation import tool_errors
+from signoff.decisions import Decision
 from signoff.errors import InvalidAnswer, describe
-from signoff.items import Decision
 from signoff.langgraph_versions import is_invalid_resume
 from signoff.runs.guard import NotAsShown
 from signoff.runs.reading import Reading

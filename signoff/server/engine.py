@@ -7,8 +7,9 @@ from itertools import pairwise
 from typing import Any, cast
 
 from signoff.conversation import tool_errors
+from signoff.decisions import Decision
 from signoff.errors import InvalidAnswer, SignoffError, Unavailable
-from signoff.items import Checkpoint, Decision
+from signoff.items import Checkpoint
 from signoff.runs.attempt import before_remote_run
 from signoff.runs.breakpoints import Stop
 from signoff.runs.failures import Failure

@@ -8,9 +8,10 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from signoff.decisions import Decision
 from signoff.formats import comparing
 from signoff.formats.comparing import Span
-from signoff.items import Decision, Difference, Item
+from signoff.items import Difference, Item
 from signoff.server.remote import Json
 from signoff.storage.index import CHANGED
 

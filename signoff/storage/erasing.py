@@ -6,7 +6,8 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, func, select, update
 
-from signoff.items import ACTS, Item, Status
+from signoff.decisions import ACTS
+from signoff.items import Item, Status
 from signoff.storage import index, marks, work
 from signoff.storage.database import Database
 from signoff.storage.rows import UNASSIGNED, from_card, to_card

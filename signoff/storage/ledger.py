@@ -8,8 +8,8 @@ from uuid import uuid4
 
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
+from signoff.decisions import Decision, EventKind
 from signoff.errors import Conflict
-from signoff.items import Decision, EventKind
 from signoff.reviews import as_approved, in_hindsight
 from signoff.storage import index, marks, stopping, work
 from signoff.storage.database import Database

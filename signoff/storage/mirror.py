@@ -4,7 +4,8 @@ from typing import Any
 
 from sqlalchemy import case, delete, insert, select
 
-from signoff.items import Decision, Item
+from signoff.decisions import Decision
+from signoff.items import Item
 from signoff.storage.database import Database
 from signoff.storage.rows import from_card, to_decision
 from signoff.storage.tables import decisions, items, mirror, threads

@@ -13,7 +13,8 @@ from sqlalchemy import (
     select,
 )
 
-from signoff.items import Decision, Event, Item, Status, ThreadSummary
+from signoff.decisions import Decision, Event
+from signoff.items import Item, Status, ThreadSummary
 from signoff.storage import heads, marks
 from signoff.storage.database import Database
 from signoff.storage.rows import (

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, func, select, type_coerce
 from sqlalchemy.types import NullType
 
-from signoff.items import Decision, DecisionState, Item, Verdict
+from signoff.decisions import Decision, DecisionState
+from signoff.items import Item, Verdict
 from signoff.storage.database import Database
 from signoff.storage.rows import from_card, to_decision
 from signoff.storage.tables import decisions, items, threads

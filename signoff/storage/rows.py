@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from signoff.items import Decision, DecisionState, EventKind, Item, Status, ThreadSummary
+from signoff.decisions import Decision, DecisionState, EventKind
+from signoff.items import Item, Status, ThreadSummary
 
 UNASSIGNED = ""
 """The graph of another program's thread that names none."""

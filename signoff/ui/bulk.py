@@ -10,8 +10,9 @@ from uuid import uuid4
 
 import streamlit as st
 
+from signoff.decisions import Decision
 from signoff.errors import SignoffError
-from signoff.items import Decision, Item
+from signoff.items import Item
 from signoff.limits import check_text
 from signoff.subjects import told_apart
 from signoff.ui import shown

@@ -22,6 +22,7 @@ from signoff.ui import (
     proposal,
     questions,
     shown,
+    summaries,
     text,
     visit,
     wording,
@@ -126,7 +127,7 @@ def _earlier(user: UserDesk, item: Item) -> None:
     void = {e.decision_id for e in events if e.kind in ("undone", "stale", "refused")}
     ids = [e.decision_id or "" for e in events if e.kind == "decided" and e.decision_id not in void]
     if ids:
-        lines = [shown.decided(user.decision(each)) for each in ids[-MAX_EARLIER:]]
+        lines = [summaries.decided(user.decision(each)) for each in ids[-MAX_EARLIER:]]
         some = f" (the last {len(lines)} of {len(ids)})" if len(ids) > len(lines) else ""
         title = text.tag("div", f"Earlier in this thread{some}", css="so-section")
         text.show(title, *lines, css="so-earlier")

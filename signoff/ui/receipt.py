@@ -5,10 +5,22 @@ from typing import Any
 
 import streamlit as st
 
+from signoff.decisions import Decision, DecisionState, Receipt, past_tense
 from signoff.formats import declared
-from signoff.items import Decision, DecisionState, Receipt, past_tense
 from signoff.subjects import adds_to_card
-from signoff.ui import downloads, links, merge, shell, shown, text, timeline, values, visit, wording
+from signoff.ui import (
+    downloads,
+    links,
+    merge,
+    shell,
+    shown,
+    summaries,
+    text,
+    timeline,
+    values,
+    visit,
+    wording,
+)
 from signoff.ui.text import Html, tag
 from signoff.user_desk import UserDesk
 from signoff.values import to_json
@@ -99,7 +111,7 @@ def _changed(decision: Decision) -> Html:
         return tag("div", ERASED)
     if decision.action == "reply":
         changed = [shown.label(item, name) for name in decision.corrected]
-        said = shown.answer(value) if value in values.BLANK else value
+        said = summaries.answer(value) if value in values.BLANK else value
         return values.readable({"answer": said} | ({"it_changed": changed} if changed else {}))
     if value and item.format == declared.NAME:
         return merge.of_call({"args": declared.record(item), "schema": None}, value)

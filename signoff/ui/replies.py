@@ -3,8 +3,9 @@
 import json
 from typing import Any
 
+from signoff.decisions import Decision
 from signoff.formats import plain
-from signoff.items import Decision, Item
+from signoff.items import Item
 from signoff.ui import text, wording
 from signoff.values import is_same
 

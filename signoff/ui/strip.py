@@ -7,11 +7,12 @@ from functools import partial
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from signoff.decisions import Decision
 from signoff.errors import SignoffError
 from signoff.formats.words import polarity, reads_as_no
-from signoff.items import Decision, Item
+from signoff.items import Item
 from signoff.reviews import as_approved
-from signoff.ui import buttons, links, replies, shell, shown, text, together, visit
+from signoff.ui import buttons, links, replies, shell, summaries, text, together, visit
 from signoff.ui.visit import Outcome, Visit
 from signoff.user_desk import UserDesk
 
@@ -143,7 +144,7 @@ def _outcome(decision: Decision, *, back: bool) -> Outcome:
     tone: text.Tone = "quiet" if decision.verdict == "cancelled" else "good"
     if decision.verdict == "answered" and replies.goes_to_the_node(decision.item):
         tone = "quiet" if reads_as_no(decision.value) else "info"
-    left_out = f"{names} " if (names := shown.left_out(decision)) else ""
+    left_out = f"{names} " if (names := summaries.left_out(decision)) else ""
     if decision.state == "stored":
         return Outcome(tone, f"{did}: {name}", f"{left_out}It runs in a moment.")
     # The changes may have been to the very fields that the name was made of.
@@ -161,7 +162,7 @@ def _did(decision: Decision, limit: int) -> str:
 
 
 def _name(item: Item) -> str:
-    return text.clip(shown.name(item), 80)
+    return text.clip(summaries.name(item), 80)
 
 
 def _sentence(item: Item) -> str:

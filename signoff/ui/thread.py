@@ -6,8 +6,9 @@ from typing import Literal
 
 import streamlit as st
 
+from signoff.decisions import EventKind
 from signoff.errors import Conflict, InvalidAnswer, SignoffError
-from signoff.items import EventKind, Position, Thread
+from signoff.items import Position, Thread
 from signoff.subjects import told_apart
 from signoff.ui import (
     buttons,

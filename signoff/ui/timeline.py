@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from signoff.items import Event, EventKind
+from signoff.decisions import Event, EventKind
 from signoff.ui import links, replies, text, values, visit, wording
 from signoff.ui.text import Html, tag
 

@@ -11,7 +11,8 @@ from uuid import uuid4
 
 import streamlit as st
 
-from signoff.items import Decision, Item
+from signoff.decisions import Decision
+from signoff.items import Item
 from signoff.ui.text import Tone
 from signoff.user_desk import UserDesk
 
