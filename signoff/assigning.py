@@ -2,15 +2,27 @@
 
 import hashlib
 import json
+from dataclasses import dataclass
 
 from signoff.catalog import Catalog
 from signoff.errors import Conflict
-from signoff.items import Unassigned
+from signoff.items import ThreadSummary, Unassigned
 from signoff.runs.glance import fits
+from signoff.storage import assignments
+from signoff.storage.database import Database
 from signoff.storage.rows import Shape
 from signoff.storage.sightings import Sightings
 
 SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """The threads that one person gave to one graph, with nothing decided or run under it."""
+
+    graph: str
+    by: str
+    threads: list[ThreadSummary]
 
 
 def groups(catalog: Catalog, sightings: Sightings) -> list[Unassigned]:
@@ -35,6 +47,22 @@ def assign(
     if not (assigned := sightings.assign(shapes, thread_id, graph, by)):
         raise Conflict("These threads have been assigned already, or have changed.")
     return assigned
+
+
+def reversible(database: Database) -> list[Assignment]:
+    found: dict[tuple[str, str], list[ThreadSummary]] = {}
+    for thread, by in assignments.reversible(database):
+        found.setdefault((thread.graph, by), []).append(thread)
+    return [Assignment(graph, by, threads) for (graph, by), threads in found.items()]
+
+
+def take_back(database: Database, graph: str, thread_ids: list[str], by: str) -> list[str]:
+    if not (taken := assignments.take_back(database, set(thread_ids), graph, by)):
+        raise Conflict(
+            "This can no longer be taken back: something was decided or run under it, "
+            "or it has been taken back already."
+        )
+    return taken
 
 
 def _alike(catalog: Catalog, sightings: Sightings) -> dict[str, list[tuple[Shape, int]]]:

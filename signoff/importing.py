@@ -5,18 +5,26 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any
 
 from signoff import documents, sheets
+from signoff.catalog import Entry
 from signoff.cells import BadCell, Cells
 from signoff.errors import InvalidInput
 from signoff.items import Workflow
 from signoff.limits import check_json, check_name, check_text
 from signoff.sheets import folded
+from signoff.storage.rows import Submission
+from signoff.submission import prepare
 
 LINES_SUFFIXES = ("jsonl", "ndjson")
 SUFFIXES = (*sheets.SUFFIXES, *LINES_SUFFIXES, *documents.SUFFIXES)
 USUAL_COLUMNS = ("text", "message", "input")
+IMPORTED = "signoff_imported"
+"""True in the `configurable` of each thread that an import starts."""
+# Few, because a decision waits for the transaction that is under way.
+ROWS_AT_A_TIME = 50
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +61,21 @@ class Batch:
     rows: list[Row] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     """A sentence for each row that was left out."""
+
+    def submissions(self, entry: Entry, today: date) -> Iterator[list[Submission]]:
+        """Its rows, a few at a time."""
+        for start in range(0, len(self.rows), ROWS_AT_A_TIME):
+            yield [
+                prepare(
+                    entry,
+                    row.input,
+                    today=today,
+                    thread_id=row.thread_id,
+                    owner=row.owner,
+                    configurable={IMPORTED: True},
+                )
+                for row in self.rows[start : start + ROWS_AT_A_TIME]
+            ]
 
 
 def read_batch(workflow: Workflow, name: str, content: bytes, options: Options) -> Batch:

@@ -10,11 +10,11 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from signoff import documents, importing, sheets
 from signoff.errors import InvalidInput, SignoffError
-from signoff.importing import Batch, Options, Row
+from signoff.importing import ROWS_AT_A_TIME, Batch, Options, Row
 from signoff.items import Workflow
 from signoff.ui import downloads, links, shell, text, values
 from signoff.ui.text import Html, tag
-from signoff.user_desk import ROWS_AT_A_TIME, UserDesk
+from signoff.user_desk import UserDesk
 from signoff.values import counted
 
 ENCODINGS = {
