@@ -3,13 +3,16 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from sqlalchemy import delete, exists, func, select
+from sqlalchemy import Connection, Select, delete, exists, func, select, text
 
 from signoff.items import ThreadSummary
 from signoff.storage import index
 from signoff.storage.database import Database
 from signoff.storage.rows import UNASSIGNED, to_summary
 from signoff.storage.tables import decisions, drafts, events, jobs, threads
+
+TAKEN_BACK = "taken back"
+"""As a thread's `first_shown`: a card that was drawn under another graph may still be open."""
 
 # Each of these has run the thread, or changed its checkpoints.
 _FINAL_ACTS = ("retried", "reopened", "ended", "pruned", "forgotten")
@@ -30,6 +33,10 @@ _REVERSIBLE = (
     )
     .order_by(events.c.id.desc())
 )
+_GRAPH_ID = {
+    "sqlite": "json_extract(CAST(checkpoints.metadata AS TEXT), '$.graph_id')",
+    "postgresql": "checkpoints.metadata ->> 'graph_id'",
+}
 
 
 class Assigned(NamedTuple):
@@ -40,7 +47,7 @@ class Assigned(NamedTuple):
 def reversible(database: Database) -> list[Assigned]:
     """The last assigned first."""
     with database.read() as connection:
-        rows = connection.execute(_REVERSIBLE)
+        rows = connection.execute(_reversible(connection))
         return [Assigned(to_summary(row), row.assigned_by) for row in rows]
 
 
@@ -48,9 +55,10 @@ def take_back(database: Database, thread_ids: Collection[str], graph: str, by: s
     """Returns those that it was not too late for. The watcher then reads them anew."""
     blank: dict[str, Any] = dict.fromkeys(["owner", "context_from", "error", "mark", "shape"])
     blank |= {"graph": UNASSIGNED, "owner_from_file": False, "context": {}, "status": "running"}
+    blank |= {"first_shown": TAKEN_BACK}
     said = f"Assignment to {graph} taken back by {by}"
     with database.write() as connection:
-        rows = connection.execute(_REVERSIBLE.where(threads.c.graph == graph)).all()
+        rows = connection.execute(_reversible(connection).where(threads.c.graph == graph)).all()
         rows = [row for row in rows if row.id in thread_ids]
         for row in rows:
             index.drop_items(connection, row.id)
@@ -59,3 +67,12 @@ def take_back(database: Database, thread_ids: Collection[str], graph: str, by: s
             index.set_thread(connection, row.id, contexts_given=row.contexts_given + 1, **blank)
             index.add_event(connection, row.id, kind="unassigned", text=said, by=by)
     return [row.id for row in rows]
+
+
+def _reversible(connection: Connection) -> Select[Any]:
+    """A thread whose own program has named its graph since is no longer an admin's to give."""
+    named = f"""
+        SELECT 1 FROM checkpoints WHERE checkpoints.thread_id = signoff_threads.id
+        AND {_GRAPH_ID[connection.dialect.name]} IS NOT NULL
+    """
+    return _REVERSIBLE.where(text(f"NOT EXISTS ({named})"))

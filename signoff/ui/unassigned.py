@@ -1,13 +1,16 @@
 """Other programs' threads that name no graph, and the way for a person to name it."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
 
+from signoff.decisions import Event
 from signoff.errors import SignoffError
 from signoff.items import Unassigned
-from signoff.ui import buttons, shell, text, visit, wording
+from signoff.ui import buttons, links, shell, text, visit, wording
 from signoff.ui.visit import Outcome, Visit
+from signoff.user_desk import UserDesk
 
 
 def draw(group: Unassigned, titles: dict[str, str], *, may_assign: bool) -> None:
@@ -45,6 +48,12 @@ def draw(group: Unassigned, titles: dict[str, str], *, may_assign: bool) -> None
                     _button("Only this one", group, graph, thread.id, type="tertiary")
         if (more := group.count - len(group.threads)) > 0:
             text.muted(f"and {more:,} more")
+
+
+def way_back(user: UserDesk, history: Sequence[Event]) -> None:
+    """For a thread's own page."""
+    if user.may("admin") and history and history[-1].kind == "assigned":
+        links.onward(links.UNASSIGNED, "Wrong graph? Take it back")
 
 
 def _button(
