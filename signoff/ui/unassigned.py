@@ -1,11 +1,9 @@
 """Other programs' threads that name no graph, and the way for a person to name it."""
 
-from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
 
-from signoff.decisions import Event
 from signoff.errors import SignoffError
 from signoff.items import Unassigned
 from signoff.ui import buttons, links, shell, text, visit, wording
@@ -50,8 +48,9 @@ def draw(group: Unassigned, titles: dict[str, str], *, may_assign: bool) -> None
             text.muted(f"and {more:,} more")
 
 
-def way_back(user: UserDesk, history: Sequence[Event]) -> None:
+def way_back(user: UserDesk, thread_id: str) -> None:
     """For a thread's own page."""
+    history = user.history(thread_id)
     if user.may("admin") and history and history[-1].kind == "assigned":
         links.onward(links.UNASSIGNED, "Wrong graph? Take it back")
 
