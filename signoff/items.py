@@ -72,6 +72,8 @@ class Question:
     """Where a longer review stands: `step`, `of`, and perhaps a `label`."""
     interim: bool = False
     """Approving it only leads to the next question, and lets nothing act."""
+    on_cancel: str | None = None
+    """What its Cancel does, in the graph's own words."""
     conversation: list[dict[str, str]] = field(default_factory=list)
     """The last messages before the question, each with its `role` and `text`."""
     options: list[str] = field(default_factory=list)

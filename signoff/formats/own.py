@@ -36,6 +36,7 @@ class _Request(BaseModel):
     progress: _Progress | None = None
     replies: list[str] = []
     interim: bool = False
+    on_cancel: str | None = None
     digest: str | None = None
 
 
@@ -65,6 +66,7 @@ def read(payload: Any, response_schema: dict[str, Any] | None) -> Question | Non
         progress=request.progress.model_dump() if request.progress else None,
         options=request.replies,
         interim=request.interim,
+        on_cancel=request.on_cancel,
         wire={"digest": request.digest},
     )
 

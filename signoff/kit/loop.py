@@ -23,6 +23,7 @@ def review_graph(
     *,
     title: str | None = None,
     description: str | None = None,
+    on_cancel: str | None = None,
     subject: Callable[[Data], str] | None = None,
     aliases: Mapping[str, str] | None = None,
     ids: Callable[[Case], Data] | None = None,
@@ -39,6 +40,7 @@ def review_graph(
     Args:
         save: Gets exactly the record that was shown, and may return the closing sentence. It
             runs again after a crash, so it should write under the record's id.
+        on_cancel: Tells the reviewer what Cancel does, if there is more to it than not saving.
         subject: What tells this proposal from others, such as "Rust on Udemy".
         aliases: More words for fields, such as `{"price": "cost"}`.
         ids: Values for read-only fields. Called once a thread.
@@ -54,6 +56,7 @@ def review_graph(
         save=_taking_case(save),
         title=title or f"Review {humanise(model.__name__).lower()}",
         description=description,
+        on_cancel=on_cancel,
         subject=subject,
         ids=ids,
         stored=stored,

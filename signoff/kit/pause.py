@@ -32,6 +32,7 @@ def ask(
     progress: Mapping[str, Any] | None = None,
     replies: Sequence[str] = (),
     interim: bool = False,
+    on_cancel: str | None = None,
 ) -> Answer:
     """Pause exactly once on a card, and read the answer by rules alone.
 
@@ -55,6 +56,7 @@ def ask(
         progress=progress,
         replies=list(replies),
         interim=interim,
+        on_cancel=on_cancel,
     )
     return read_answer(interrupt(shown), data, errors or {}, form)
 
@@ -82,11 +84,13 @@ def review(
     subject: str | None = None,
     description: str | None = None,
     source: str | None = None,
+    on_cancel: str | None = None,
 ) -> Verdict:
     """Pause until a person approves `data`, perhaps with changes, or cancels it.
 
     It asks again after an edit, an unclear reply or an invalid change, so approved data is valid
-    and is what the reviewer saw. `schema` is a Pydantic model or a JSON Schema.
+    and is what the reviewer saw. `schema` is a Pydantic model or a JSON Schema. `on_cancel` tells
+    the reviewer what Cancel does.
 
     LangGraph runs a node from its start on each resume: compute `data` in an earlier node.
     """
@@ -98,6 +102,7 @@ def review(
         "description": description,
         "before": to_json(before),
         "source": source,
+        "on_cancel": on_cancel,
     }
     notice = None
     while True:

@@ -28,6 +28,7 @@ class Steps:
     save: Callable[[Any, Case], object]
     title: str
     description: str | None
+    on_cancel: str | None
     subject: Callable[[Data], str] | None
     ids: Callable[[Case], Data] | None
     stored: Callable[[Case], Data | None] | None
@@ -75,6 +76,7 @@ class Steps:
                 form=self.form,
                 title=self.title,
                 description=self.description,
+                on_cancel=self.on_cancel,
                 subject=self._subject(state["data"]),
                 before=state["before"],
                 source=state["source"],

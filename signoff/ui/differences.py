@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -22,13 +23,9 @@ ADVICE = (
 def table(item: Item) -> Html | None:
     if not item.changed:
         return None
-    rows = [
-        merge.row(wording.field_name(d["name"]), *_sides(d))
-        for d in item.changed[: values.MAX_ENTRIES]
-    ]
-    left_out = len(item.changed) - len(rows)
-    more = tag("div", f"and {left_out:,} more", css="so-muted") if left_out else None
-    return tag("div", merge.grid("Was", "Now", rows), more, css="so-differences")
+    rows = [merge.row(wording.field_name(d["name"]), *_sides(d)) for d in item.changed]
+    grid = values.with_tail(rows, partial(merge.grid, "Was", "Now"), "differences")
+    return tag("div", grid, css="so-differences")
 
 
 def note(item: Item, field: Field) -> str | None:
@@ -55,8 +52,8 @@ def allowed(item: Item, state: Mapping[str, Any]) -> list[str]:
 
 
 def _allowable(item: Item) -> list[str]:
-    shown = item.changed[: values.MAX_ENTRIES]
-    return list(dict.fromkeys(each["name"] for each in shown if each["can_allow"]))
+    names = dict.fromkeys(each["name"] for each in item.changed if each["can_allow"])
+    return list(names)[: values.MAX_ENTRIES]  # Each is a widget.
 
 
 def _key(item: Item, name: str) -> str:

@@ -5,18 +5,22 @@ from typing import Any
 
 from signoff.items import OMIT
 from signoff.ui import diff, fields, values
-from signoff.ui.text import Html, tag
+from signoff.ui.text import Html, fold, tag
 
 
 def table(
-    before: Mapping[str, Any], after: Mapping[str, Any], schema: fields.Schema | None
+    before: Mapping[str, Any],
+    after: Mapping[str, Any],
+    schema: fields.Schema | None,
+    *,
+    unfolded: bool = False,
 ) -> Html:
     """Changes stand out by sign as well as by colour, and what stays the same is folded away."""
     labels = fields.labels({**before, **after}, schema)
     changed = [name for name in labels if _filled(before.get(name)) != _filled(after.get(name))]
     same = {labels[n]: after[n] for n in labels if n not in changed and _filled(after.get(n))}
     rows = [row(labels[name], before.get(name), after.get(name)) for name in changed]
-    folded = tag("details", tag("summary", f"{len(same)} unchanged"), values.readable(same))
+    folded = fold(f"{len(same)} unchanged", values.readable(same), is_open=unfolded)
     return tag(
         "div",
         grid("Before", "After", rows) if rows else tag("p", "Nothing changes."),

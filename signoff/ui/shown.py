@@ -1,5 +1,7 @@
 """An item as text to read, where there is no form: before a bulk decision, and on a receipt."""
 
+import html
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,12 +9,16 @@ from signoff.formats import declared
 from signoff.formats.prompts import below_title, split_prompt
 from signoff.items import Item
 from signoff.ui import career, differences, fields, markdown, merge, values, wording
-from signoff.ui.text import Html, exact, tag
+from signoff.ui.text import Html, exact, is_partly_folded, tag
 
 REPEATS = (
     "Answering may repeat an earlier action.",
     "This step has had an answer before, and LangGraph runs it again from its start.",
 )
+STEP_OF_SEVERAL = "This is one step of a longer review. Cancel may discard the other steps too."
+BULK_CHARACTERS = 2000
+BULK_LINES = 60
+"""A longer card would not be read among others."""
 _DEFAULT_PREFIX = "Tool execution requires approval"
 
 
@@ -34,6 +40,20 @@ def proposal(item: Item) -> Html:
         context(item),
         css="so-stack",
     )
+
+
+def fits_in_bulk(item: Item) -> bool:
+    """Whether its card among others shows all of it at once, and is short enough to be read."""
+    drawn = proposal(item)
+    words = item.title + item.subject + html.unescape(re.sub("<[^>]*>", "", drawn.markup))
+    lines = len(re.findall("<(?:dd|li|tr|ins|del)[ >]", drawn.markup)) + words.count("\n")
+    is_short = len(words) <= BULK_CHARACTERS and lines <= BULK_LINES
+    return is_short and item.held_for != "size" and not is_partly_folded(drawn)
+
+
+def on_cancel(item: Item) -> str | None:
+    """What to tell someone who is about to cancel, if the item has more to say than "no"."""
+    return item.on_cancel or (STEP_OF_SEVERAL if item.interim and item.progress else None)
 
 
 def state(item: Item) -> Html | None:
@@ -87,16 +107,14 @@ def beside_prompt(item: Item) -> Any:
 def calls(item: Item) -> Html:
     entries = [
         tag(
-            "li",
+            "div",
             tag("b", call_name(number, call)),
             call_description(item, call),
             values.readable(call["args"]) if call["args"] else None,
         )
-        for number, call in enumerate(item.calls[: values.MAX_ENTRIES], 1)
+        for number, call in enumerate(item.calls, 1)
     ]
-    left_out = len(item.calls) - len(entries)
-    more = tag("li", f"and {left_out:,} more", css="so-muted") if left_out else None
-    return tag("ul", *entries, more, css="so-list")
+    return values.with_tail(entries, values.bullets, "calls")
 
 
 def call_name(number: int, call: Mapping[str, Any]) -> str:
@@ -123,7 +141,7 @@ def _data(item: Item) -> Html | None:
     if not isinstance(item.data, dict):
         return values.readable(item.data)
     if isinstance(item.before, dict):
-        return merge.table(item.before, item.data, item.schema)
+        return merge.table(item.before, item.data, item.schema, unfolded=True)
     return _filled(item.data, fields.labels(item.data, item.schema))
 
 

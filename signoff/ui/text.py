@@ -54,6 +54,14 @@ def exact(words: str, element: str = "div") -> Html:
     return tag(element, *named, css="so-prose")
 
 
+def fold(summary: str, *body: Html | None, is_open: bool = False) -> Html:
+    return tag("details", tag("summary", summary), *body, open="open" if is_open else "")
+
+
+def is_partly_folded(drawn: Html) -> bool:
+    return bool(re.search("<details(?![^>]* open=)", drawn.markup))
+
+
 def has_unseen(words: str) -> bool:
     return bool(_UNSEEN.search(words))
 

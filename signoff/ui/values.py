@@ -1,47 +1,70 @@
 """Any JSON value, laid out for reading."""
 
 import json
-from collections.abc import Iterator, Mapping
-from itertools import count, islice
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from signoff.items import OMIT
 from signoff.ui import wording
-from signoff.ui.text import Html, clip, exact, tag
+from signoff.ui.text import Html, exact, tag
 
 BLANK: tuple[Any, ...] = (None, "", [], {})
 MAX_ENTRIES = 100
+"""Of one list or mapping, before the rest is folded."""
 MAX_LINES = 2000
+"""Of a whole value, before the rest of each inner list or mapping is folded."""
 SHORT = 30
 MAX_DEPTH = 60
-MAX_CHARACTERS = 500_001
-"""An item that is deeper or has a longer text is held, so no text that can be approved is cut."""
 
 
 def readable(value: Any) -> Html:
-    """Labelled lines for a mapping, a list for a list. What is left out is said to be."""
-    return _readable(value, 0, iter(range(MAX_LINES)))
+    """Labelled lines for a mapping, a list for a list. A long tail is folded, and none is cut."""
+    room = MAX_LINES
+
+    def draw(part: Any, depth: int, may_fold: bool) -> Html:
+        nonlocal room
+        if not isinstance(part, dict | list) or not part or depth >= MAX_DEPTH:
+            return exact(words(part), "span")
+        if isinstance(part, list) and all(map(_is_short, part)):
+            return exact(", ".join(part), "span")
+        keys = list(part if isinstance(part, dict) else range(len(part)))
+        drawn: list[Html] = []
+        # Top-level lines stay in view, however many the ones before them have taken.
+        while may_fold and len(drawn) < min(len(keys), MAX_ENTRIES) and (room > 0 or not depth):
+            room -= 1
+            drawn.append(draw(part[keys[len(drawn)]], depth + 1, True))
+        in_view = len(drawn) if may_fold else len(keys)
+        drawn += [draw(part[key], depth + 1, False) for key in keys[len(drawn) :]]
+        if isinstance(part, list):
+            return with_tail(drawn, bullets, in_view=in_view)
+        pairs = list(zip(map(wording.field_name, map(str, keys)), drawn, strict=True))
+        return with_tail(pairs, lines, in_view=in_view)
+
+    return draw(value, 0, True)
 
 
-def _readable(value: Any, depth: int, room: Iterator[int]) -> Html:
-    if not isinstance(value, dict | list) or not value or depth >= MAX_DEPTH:
-        return exact(clip(words(value), MAX_CHARACTERS), "span")
-    if isinstance(value, list) and all(map(_is_short, value)):
-        return exact(clip(", ".join(value), MAX_CHARACTERS), "span")
-    keys = islice(value if isinstance(value, dict) else range(len(value)), MAX_ENTRIES)
-    # Every top-level line is shown, however many the ones before it have taken.
-    paid = zip(keys, room if depth else count(), strict=False)
-    entries = {key: _readable(value[key], depth + 1, room) for key, _ in paid}
-    left_out = len(value) - len(entries)
-    more = tag("div", f"and {left_out:,} more", css="so-muted") if left_out else None
-    if isinstance(value, list):
-        return tag("div", tag("ul", *(tag("li", e) for e in entries.values()), css="so-list"), more)
-    lines = [
-        part
-        for key, entry in entries.items()
-        for part in (tag("dt", wording.field_name(str(key))), tag("dd", entry))
-    ]
-    return tag("div", tag("dl", *lines, css="so-values"), more)
+def lines(pairs: Iterable[tuple[str, Html]]) -> Html:
+    parts = (part for name, drawn in pairs for part in (exact(name, "dt"), tag("dd", drawn)))
+    return tag("dl", *parts, css="so-values")
+
+
+def bullets(entries: Iterable[Html]) -> Html:
+    return tag("ul", *(tag("li", entry) for entry in entries), css="so-list")
+
+
+def with_tail(
+    entries: Sequence[Any],
+    lay_out: Callable[[Sequence[Any]], Html],
+    noun: str = "",
+    in_view: int = MAX_ENTRIES,
+) -> Html:
+    """All the entries. Those past `in_view` are on the page too, and one click opens them."""
+    head, tail = entries[:in_view], entries[in_view:]
+    if not tail:
+        return lay_out(head)
+    summary = tag("summary", f"Show the other {len(tail):,} of {len(entries):,} {noun}".strip())
+    folded = tag("details", summary, lay_out(tail), css="so-tail")
+    return tag("div", lay_out(head) if head else None, folded)
 
 
 def _is_short(entry: Any) -> bool:
