@@ -129,6 +129,8 @@ def persist(state: State, runtime: Runtime[Context]) -> State:
         return {"story": asdict(story)}
     story.save(case)
     answer = f"Saved {whose(case)} career: {size(asdict(story))}."
+    if story == Story(**state["before"]):
+        answer = f"Nothing changed: {whose(case)} career already had all of this."
     return ending(State(story=asdict(story), phase="saved"), answer)
 
 

@@ -38,8 +38,9 @@ def review_graph(
     The graph has no checkpointer or store of its own.
 
     Args:
-        save: Gets exactly the record that was shown, and may return the closing sentence. It
-            runs again after a crash, so it should write under the record's id.
+        save: Gets exactly the record that was shown, and may return the closing sentence, which
+            is used unless the record was already saved like this. It runs again after a crash,
+            so it should write under the record's id.
         on_cancel: Tells the reviewer what Cancel does, if there is more to it than not saving.
         subject: What tells this proposal from others, such as "Rust on Udemy".
         aliases: More words for fields, such as `{"price": "cost"}`.

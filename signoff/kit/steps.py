@@ -112,6 +112,8 @@ class Steps:
             )
         said = self.save(record, case)
         answer = said if isinstance(said, str) else f"Saved {self._name(case.data)}."
+        if state["before"] == case.data:
+            answer = f"Nothing changed: {self._name(case.data)} was already saved like this."
         return _ending({"phase": "saved"}, answer)
 
     def cancel(self, state: State) -> State:
