@@ -10,7 +10,7 @@ from signoff.desk import Desk
 from signoff.errors import Conflict, InvalidInput
 from signoff.items import Status
 from signoff.limits import check_name
-from signoff.records import Namespace
+from signoff.records import Namespace, Records
 from signoff.storage.database import awaited
 from signoff.storage.erasing import FINISHED, Erasing
 from signoff.storage.vitals import Health, Vitals
@@ -63,7 +63,7 @@ class Care:
         return True
 
     def owners(self) -> list[str]:
-        return sorted({*self._erasing.owners(), *records.owners(self._desk.store)})
+        return sorted({*self._erasing.owners(), *self._records.owners()})
 
     def belongings(self, owner: str, paths: Sequence[str] = ()) -> Belongings:
         check_name(owner, "The owner")
@@ -74,9 +74,9 @@ class Care:
                     f"write it as in memories/{records.OWNER}."
                 )
         self._desk.refresh()
-        theirs, unsure = [], []
-        for record in records.naming(self._desk.store, owner):
-            if records.is_theirs(record, owner, paths):
+        theirs, unsure, stored = [], [], self._records
+        for record in stored.naming(owner):
+            if stored.is_theirs(record, owner, paths):
                 theirs.append((record.namespace, record.key))
             else:
                 unsure.append(records.path_to(record, owner))
@@ -102,6 +102,10 @@ class Care:
                 self._desk.store.delete(namespace, key)
         self._database.compact()
         return theirs
+
+    @property
+    def _records(self) -> Records:
+        return Records(self._desk.store, self._desk._catalog.record_kinds)
 
     def _lock(self, kind: str, name: str) -> AbstractContextManager[None]:
         late = Conflict("One of their threads is still running: try again when it has finished.")

@@ -31,10 +31,12 @@ from signoff.loading import Project
 from signoff.makers import Graph, Maker
 from signoff.manifest import Listing, read_manifest
 from signoff.persistence import Declared, ProjectPersistence, persistence_of
+from signoff.records import RecordKind, combined
 from signoff.site import SITE
 from signoff.spelling import hint, nearest
 from signoff.usage import GraphCode
 from signoff.values import humanize, one_line
+from signoff.views import View
 
 __all__ = ["Catalog", "Entry", "Graph", "GraphSource", "fields_of", "is_server"]
 
@@ -290,6 +292,7 @@ class Catalog:
         self.left_to_others: frozenset[str] = frozenset()
         """The graphs whose `resume_with` this process lacks, and whose jobs it does not take."""
         self.project: Project | None = None
+        self._listings = _listings_here() if self.is_on_server else {}
         if isinstance(source, Mapping):
             entries = [_given(name, graph) for name, graph in source.items()]
         elif is_server(source):
@@ -313,6 +316,25 @@ class Catalog:
         self._config = config
         for entry in self:
             entry.config = config.of(entry.name)
+
+    @property
+    def record_kinds(self) -> list[RecordKind]:
+        """What the operator and the listings declare. It loads no graph."""
+        declared = [(each.records, name) for name, each in self._config.graphs.items()]
+        declared += [
+            (e.records, name) for name, e in self._listings.items() if name in self._entries
+        ]
+        return combined(
+            kind.model_copy(update={"view": view})
+            if (view := kind.view or self.view_of(name))
+            else kind
+            for kinds, name in declared
+            for kind in kinds
+        )
+
+    def view_of(self, name: str) -> View | None:
+        listing = self._listings.get(name)
+        return self._config.of(name).view or (listing.view if listing else None)
 
     def __iter__(self) -> Iterator[Entry]:
         return iter(self._entries.values())
@@ -341,10 +363,20 @@ class Catalog:
         entries, declared = [], ProjectPersistence(manifest, project).declared
         for name, value in manifest.graphs.items():
             listing = Listing(path=value) if isinstance(value, str) else value
+            self._listings[name] = listing
             find, title = partial(project.find, listing.path), listing.title or humanize(name)
             about = listing.description, listing.examples, listing.document
             entries.append(Entry(name, title, find, *about, declared=declared))
         return entries
+
+
+def _listings_here() -> dict[str, Listing]:
+    """A server does not pass its listings on, but its project may be the working folder."""
+    try:
+        listed = read_manifest(Path("langgraph.json")).graphs
+    except InvalidInput:
+        return {}
+    return {name: each for name, each in listed.items() if isinstance(each, Listing)}
 
 
 def _given(name: str, graph: Any) -> Entry:

@@ -11,7 +11,9 @@ from pydantic_core import PydanticCustomError
 
 from signoff.declarations import Declaration
 from signoff.errors import InvalidInput
+from signoff.records import RecordKind
 from signoff.spelling import hint, nearest
+from signoff.views import View
 
 FILE_NAME = "signoff.toml"
 
@@ -60,6 +62,10 @@ class GraphConfig(BaseModel):
     """Over MCP: state fields, "owner" and "context.NAME"."""
     questions: dict[str, Declaration] = {}
     """By the node that asks, the answers to its plain question."""
+    view: View | None = None
+    """How its proposals are laid out, in place of what its listing says."""
+    records: list[RecordKind] = []
+    """What it saves in the store, besides what its listing says."""
 
 
 _DEFAULTS = GraphConfig()
@@ -107,13 +113,15 @@ def _validated(content: Mapping[str, Any], name: str) -> Config:
     place = [str(part) for part in fault["loc"]]
     if fault["type"] == "extra_forbidden":
         table = Declaration if len(place) > 3 else GraphConfig if len(place) > 1 else Config
-        known = table.model_fields
+        known = () if len(place) > 3 and place[2] != "questions" else table.model_fields
         meant = nearest(place[-1], known)
         raise InvalidInput(f"{name} has an unknown key, {'.'.join(place)}{hint(meant)}")
     why = fault["msg"][0].lower() + fault["msg"][1:]
-    if fault["type"] == "string_pattern_mismatch":
+    if fault["type"] == "string_pattern_mismatch" and place[-1] == "resume_with":
         why = 'it should read "module:function" or "file.py:function"'
-    raise InvalidInput(f"{name} is not valid at {'.'.join(place[:4])}: {why}.")
+    raise InvalidInput(
+        f"{name} is not valid at {'.'.join(place[:4] if 'questions' in place else place)}: {why}."
+    )
 
 
 def _plain(value: Any) -> Any:

@@ -7,6 +7,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from signoff.errors import InvalidInput
+from signoff.records import RecordKind
+from signoff.views import View
 
 
 class Listing(BaseModel):
@@ -17,6 +19,8 @@ class Listing(BaseModel):
     description: str | None = None
     examples: list[str] = []
     document: str | None = None
+    view: View | None = None
+    records: list[RecordKind] = []
 
 
 class _Index(BaseModel):
@@ -87,7 +91,9 @@ def read_manifest(path: Path) -> Manifest:
     except UnicodeDecodeError:
         raise InvalidInput(f"Cannot read {path}: save it as UTF-8.") from None
     except ValidationError as error:
-        fault = error.errors()[0]
-        where = "".join(f"{part}: " for part in fault["loc"][:2])
+        # A listing may be a path alone, so each of its faults comes with "should be a string".
+        fault = max(error.errors()[:2], key=lambda each: len(each["loc"]))
+        place = [*fault["loc"][:2], *fault["loc"][3:]] if "Listing" in fault["loc"] else []
+        where = "".join(f"{part}: " for part in place or fault["loc"][:2])
         said = f"{path} is not a valid langgraph.json ({where}{fault['msg']})."
         raise InvalidInput(said) from None

@@ -14,6 +14,7 @@ MAX_ENTRIES = 100
 MAX_LINES = 2000
 """Of a whole value, before the rest of each inner list or mapping is folded."""
 SHORT = 30
+MINOR = "Ids and blank fields"
 MAX_DEPTH = 60
 
 
@@ -50,6 +51,15 @@ def lines(pairs: Iterable[tuple[str, Html]]) -> Html:
 
 def bullets(entries: Iterable[Html]) -> Html:
     return tag("ul", *(tag("li", entry) for entry in entries), css="so-list")
+
+
+def small_print(pairs: Iterable[tuple[str, Any]]) -> Html | None:
+    """Labelled ids and blanks, on one line."""
+    listed = list(pairs)
+    said = [f"{name}: {words(value)}" for name, value in listed if value not in BLANK]
+    if blank := [name for name, value in listed if value in BLANK]:
+        said.append(f"Blank: {', '.join(blank)}")
+    return exact(" · ".join(said), "span") if said else None
 
 
 def with_tail(
