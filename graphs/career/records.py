@@ -102,14 +102,14 @@ class Job(BaseModel):
 
     @model_validator(mode="after")
     def _agrees_with_itself(self) -> Self:
-        # The kit shows each sentence at the first field that it names.
+        # The kit shows a sentence that names just one field at that field.
         if self.start and self.end and self.end < self.start[: len(self.end)]:
-            raise ValueError("The end is before the start. Which is right?")
+            raise ValueError("The end is before it began. Which is right?")
         low, high = self.salary_min, self.salary_max
         if self.salary_exact is not None and (low, high) != (None, None):
             raise ValueError("Is the salary one figure or a range? Clear the other.")
         if low is not None and high is not None and low > high:
-            raise ValueError("“Salary from” is more than “Salary up to”. Which is right?")
+            raise ValueError("“Salary from” is above the top of the range. Which is right?")
         return self
 
 

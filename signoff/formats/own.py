@@ -86,7 +86,6 @@ def answer(question: Question, action: Action, value: Any, note: str | None) -> 
         check_changes(question.data, question.schema, value)
     elif action == "approve" and question.errors:
         name, message = next(iter(question.errors.items()))
-        raise InvalidAnswer(
-            f"Fill in or correct {name} before approving: {message}", question.errors
-        )
+        about = f"Fill in or correct {name}" if name else "Correct this"
+        raise InvalidAnswer(f"{about} before approving: {message}", question.errors)
     return {"action": action, "value": value or None, "note": note, **question.wire}

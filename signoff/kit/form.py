@@ -63,8 +63,10 @@ class Form:
         filled = {name: value for name, value in data.items() if value is not None}
         for fault in validator_for(self.schema)(self.schema).iter_errors(filled):
             if fault.path or fault.validator != "required":
-                name = self._blame(fault.path[0] if fault.path else None, fault.message)
-                errors.setdefault(name, f"{fault.message[:200]}.")
+                path, message = tuple(fault.path), f"{fault.message[:200]}."
+                if len(path) > 1:
+                    message = self._nested(path, message, is_missing=False)
+                self._note(errors, path, message)
         return data, errors
 
     def _missing(self, data: Data) -> dict[str, str]:
@@ -75,12 +77,32 @@ class Form:
             if name in self.shapes and is_blank(data.get(name)) and data.get(name) != []
         }
 
-    def _blame(self, name: object, message: str) -> str:
-        """The field at which to show a fault. One of the whole record must show somewhere too."""
-        if name in self.shapes:
-            return str(name)
-        named = re.search(any_of(self.names), message.lower())
-        return self.names[named[0]] if named else next(iter(self.editable), "")
+    def _note(self, errors: dict[str, str], path: tuple[int | str, ...], message: str) -> None:
+        """A fault of the whole record has the key "". Those inside a field get a line each."""
+        named = {
+            self.names[each[0]]
+            for each in re.finditer(any_of(self.names), message.lower())
+            if each[0]
+        }
+        only = named.pop() if len(named) == 1 else ""  # A sentence about just one field is its own.
+        name = str(path[0]) if path and path[0] in self.shapes else only
+        if name not in errors:
+            errors[name] = message
+        elif len(path) > 1 and errors[name].count("\n") < 20:
+            errors[name] += f"\n{message}"
+
+    def _nested(self, path: tuple[int | str, ...], message: str, *, is_missing: bool) -> str:
+        """A fault inside a field, after its place as the form labels it: "Jobs 2 › Start"."""
+        shape: Mapping[str, Any] = {"properties": self.shapes}
+        place = ""
+        for step in path:
+            if isinstance(step, int):
+                shape, place = shape.get("items", {}), f"{place} {step + 1}"
+            else:
+                shape = self._flatten(shape.get("properties", {}).get(step, {}))
+                place += f" › {shape.get('title', humanise(step))}"
+        question = shape.get("question") if is_missing else None
+        return f"{place.removeprefix(' › ')}: {question or message}"
 
     def _flatten(self, shape: Mapping[str, Any], depth: int = 0) -> dict[str, Any]:
         flat = dict(shape)
@@ -130,8 +152,8 @@ class ModelForm(Form):
         try:
             return to_json(self.build(data)), errors
         except ValidationError as error:
-            for name, sentence in self._sentences(error):
-                errors.setdefault(name, sentence)
+            for path, sentence in self._sentences(error):
+                self._note(errors, path, sentence)
         return data, errors
 
     def _is_given(self, name: str, value: Any) -> bool:
@@ -145,33 +167,26 @@ class ModelForm(Form):
             name: ask for name, ask in missing if data.get(name) or not self._is_given(name, None)
         }
 
-    def _sentences(self, error: ValidationError) -> Iterator[tuple[str, str]]:
+    def _sentences(self, error: ValidationError) -> Iterator[tuple[tuple[int | str, ...], str]]:
         for fault in error.errors(include_url=False):
             message = re.sub(r"^(Value error|Assertion failed), ", "", fault["msg"])
-            name = self._blame(fault["loc"][0] if fault["loc"] else None, message)
+            name = str(fault["loc"][0]) if fault["loc"] else ""
             subject, should, rest = message.partition(" should ")
             if len(fault["loc"]) > 1:
                 is_missing = fault["type"] == "missing" or is_blank(fault["input"])
                 message = self._nested(fault["loc"], message, is_missing=is_missing)
-            elif subject in ("Input", "String", "List", "Decimal input", "URL"):
+            elif name in self.shapes and subject in (
+                "Input",
+                "String",
+                "List",
+                "Decimal input",
+                "URL",
+            ):
                 rest = rest.replace("greater than or equal to", "at least")
                 rest = rest.replace("less than or equal to", "at most")
                 rest = re.sub("a valid integer.*", "a whole number", rest)
                 message = f"{self.title(name)}{should}{rest}"
-            yield name, message if message.endswith((".", "?")) else f"{message}."
-
-    def _nested(self, path: tuple[int | str, ...], message: str, *, is_missing: bool) -> str:
-        """A fault inside a field, after its place as the form labels it: "Jobs 2 › Start"."""
-        shape: Mapping[str, Any] = {"properties": self.shapes}
-        place = ""
-        for step in path:
-            if isinstance(step, int):
-                shape, place = shape.get("items", {}), f"{place} {step + 1}"
-            else:
-                shape = self._flatten(shape.get("properties", {}).get(step, {}))
-                place += f" › {shape.get('title', humanise(step))}"
-        question = shape.get("question") if is_missing else None
-        return f"{place.removeprefix(' › ')}: {question or message}"
+            yield fault["loc"], message if message.endswith((".", "?")) else f"{message}."
 
 
 def form_of(

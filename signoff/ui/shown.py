@@ -122,6 +122,8 @@ def call_name(number: int, call: Mapping[str, Any]) -> str:
 
 
 def label(item: Item, name: str) -> str:
+    if not name:
+        return "The whole record"
     return fields.labels({name: None}, item.schema).get(name, wording.field_name(name))
 
 
