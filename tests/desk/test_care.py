@@ -122,8 +122,8 @@ def test_prune_takes_another_programs_thread_only_when_told_to(desk, outside):
 
 @both_databases
 def test_forget_erases_only_records_that_are_known_to_be_the_owners(desk):
-    theirs = ["_cache/42/a", "career/42", "memories/42/a", "memories/42/old/a", "teams/red/42"]
-    others = ["career/7", "invoices/42", "memories/420/a", "memories/7/42"]
+    theirs = ["_cache/42/a", "memories/42/a", "memories/42/old/a", "teams/red/42"]
+    others = ["career/42", "invoices/42", "memories/420/a", "memories/7/42"]
     records = {path: (tuple(path.split("/")[:-1]), path.split("/")[-1]) for path in theirs + others}
     for record in records.values():
         desk.store.put(*record, {"some": "thing"})
@@ -137,11 +137,11 @@ def test_forget_erases_only_records_that_are_known_to_be_the_owners(desk):
     assert left() == theirs + others
 
     care.forget("42", by="lee")
-    assert left() == [path for path in theirs + others if path != "career/42"]
+    assert left() == theirs + others
 
     erased = care.forget("42", ["_cache/{owner}", "memories/{owner}", "teams/*/{owner}"], by="lee")
     assert left() == others
-    assert sorted(erased.unsure) == ["invoices/{owner}", "memories/7/{owner}"]
+    assert sorted(erased.unsure) == ["career/{owner}", "invoices/{owner}", "memories/7/{owner}"]
 
 
 @both_databases
