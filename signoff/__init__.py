@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from signoff.decisions import Decision, Event
+from signoff.decisions import Account, Decision, Event
 from signoff.errors import (
     Conflict,
     InvalidAnswer,
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "OMIT",
+    "Account",
     "Conflict",
     "Decision",
     "Desk",

@@ -1,6 +1,6 @@
 """The messages in a graph's state, as words."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from signoff.values import gist, to_json
@@ -35,15 +35,15 @@ def last_calls(messages: Any) -> list[dict[str, Any]]:
     return []
 
 
-def tool_errors(values: Iterable[Any]) -> dict[str, str]:
-    """By a call's id, what its tool said if it failed. Each value may be a message or several."""
-    messages = (each for v in values for each in (v if isinstance(v, list) else [v]))
-    return {
-        id: _text(_member(message, "content"))
-        for message in messages
-        if isinstance(id := _member(message, "tool_call_id"), str)
-        and _member(message, "status") == "error"
-    }
+def tool_results(values: Iterable[Any]) -> Iterator[tuple[str, str | None]]:
+    """Each answered call's id, and what its tool said if it failed.
+
+    A value may be a message or several.
+    """
+    for message in (each for v in values for each in (v if isinstance(v, list) else [v])):
+        if isinstance(id := _member(message, "tool_call_id"), str):
+            has_failed = _member(message, "status") == "error"
+            yield id, _text(_member(message, "content")) if has_failed else None
 
 
 def conversation(values: Any) -> list[dict[str, str]]:

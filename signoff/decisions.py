@@ -26,7 +26,54 @@ ACTS: tuple[EventKind, ...] = (
 )
 ACTS += ("stopped", "supplied", "pruned", "forgotten")
 
+LedTo = Literal[
+    "end", "cancel",  # Its thread finished, as done or as cancelled.
+    "result",  # Each tool call that it let through has its result.
+    "back",  # The proposal that it approved is asked again.
+    "again", "question",  # Its own node asks again, or another does.
+    "siblings",  # Its step waits for the tasks beside it.
+]  # fmt: skip
+AccountKind = Literal[
+    "pending", "running", "waiting",
+    "took_effect", "unchanged", "next_step", "went_on", "joined", "revised", "cancelled",
+    "answered", "unconfirmed", "repeated",
+    "came_back", "not_used", "tool_error", "failed", "undone",
+]  # fmt: skip
+Tone = Literal["good", "warn", "bad", "info", "quiet"]
+
 _EDITS_RUN = ("breakpoint", "declared")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Account:
+    """What has come of a decision. accounts.py works it out."""
+
+    kind: AccountKind
+    tone: Tone
+    """It is "good" only if the decision ran and took effect."""
+    label: str
+    """For example "Came back unsaved"."""
+    sentence: str
+    """With where it failed, who retried or ended its thread, and what may have run twice."""
+
+    @property
+    def is_open(self) -> bool:
+        return self.kind in ("pending", "running", "waiting")
+
+    @property
+    def went_through(self) -> bool:
+        """Whether the graph took the decision, and went on without a fault."""
+        faults = ("came_back", "not_used", "tool_error", "failed", "undone")
+        return not self.is_open and self.kind not in faults
+
+    def after(self, did: str) -> str:
+        """For example "Approved by Lee, but came back unsaved"."""
+        if self.kind in ("took_effect", "cancelled", "answered"):
+            return did
+        return f"{did}, {'but ' if self.tone in ('warn', 'bad') else ''}{self.label.lower()}"
+
+
+_JUST_STORED = Account(kind="pending", tone="info", label="About to run", sentence="It is stored.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +108,12 @@ class Decision:
     """What a tool said, if it refused or failed a call that this let through."""
     called_with: dict[str, dict[str, Any]] | None = field(default=None, repr=False)
     """By the id of a `@task` that asked, the parts of its input that the question showed."""
+    led_to: LedTo | None = None
+    """What its thread did next. Earlier versions did not store that."""
+    failed_at: list[str] | None = None
+    """The nodes in which it last failed, also if a retry has succeeded since."""
+    account: Account = _JUST_STORED
+    """What had come of it when it was read."""
 
     @property
     def node(self) -> str:
@@ -103,8 +156,10 @@ class Decision:
                 return "Answered" if "reply" in actions else "Cancelled"
             if running < len(actions):
                 return f"Approved {running} of {len(actions)}"
-            return past_tense("approve", "edit" in actions)
-        if self.action == "edit" and (self.item.calls or self.item.format in _EDITS_RUN):
+            return past_tense("approve", self.corrected)
+        if self.action in ("approve", "edit") and self.item.calls:
+            return past_tense("approve", self.corrected)
+        if self.action == "edit" and self.item.format in _EDITS_RUN:
             return past_tense("approve", self.value)
         if self.action == "reply" and self.item.format != "signoff" and not self.item.calls:
             return {"approved": "Approved", "cancelled": "Declined"}.get(self.verdict, "Answered")
@@ -136,6 +191,8 @@ class Event:
     action: Action | None = None
     value: Any = None
     note: str | None = None
+    account: Account | None = None
+    """If it is a decision, what has come of that."""
 
     @property
     def is_signed(self) -> bool:
@@ -152,5 +209,8 @@ class Receipt:
     sent: Any
     """The value that the graph is given."""
     ran: list[str]
-    """The nodes that ran on its behalf, in order."""
+    """The nodes that ran on its behalf, in order, also those that failed."""
+    failed: list[str]
+    """Those of them that failed, even if a retry has succeeded since."""
     events: list[Event]
+    """Its own, and each stop, retry or end of its thread that bore on it."""

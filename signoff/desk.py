@@ -3,15 +3,16 @@
 import logging
 import os
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 from uuid import uuid4
 
 from langgraph.store.base import BaseStore
 
-from signoff import declaring, formats, server, subjects
+from signoff import accounts, declaring, formats, server, subjects
 from signoff.catalog import Catalog, GraphSource, is_server
 from signoff.config import ConfigSource
 from signoff.configuring import ConfigInForce, OwnConfig
@@ -36,6 +37,7 @@ from signoff.storage.queries import Queries
 from signoff.storage.rows import StoredThread
 from signoff.storage.sightings import Sightings
 from signoff.storage.stopping import Stopping
+from signoff.storage.vitals import Vitals
 from signoff.submission import prepare
 from signoff.usage import refusals
 from signoff.values import one_line
@@ -45,8 +47,12 @@ if TYPE_CHECKING:
 
 # How long `stop` waits for a worker to give up its locks. A frozen one does so when it wakes.
 STOP_SECONDS = 5.0
+# How long `end` waits for a LangGraph server to agree.
+END_SECONDS = 5.0
 # The items on each side of a page that its rows are also told apart from.
 NEIGHBOURS = 3
+
+Accounted = TypeVar("Accounted", Decision, Event)
 
 log = logging.getLogger("signoff")
 
@@ -264,7 +270,7 @@ class Desk:
 
     def undo(self, decision_id: str, *, by: str) -> None:
         """Takes back a decision whose delay has not passed, or raises `Conflict`."""
-        decision = self._decision(decision_id)
+        decision = self.decision(decision_id)
         self._ledger.undo(decision, _signed(by))
         self._watcher.observe(decision.thread_id)
 
@@ -319,7 +325,7 @@ class Desk:
         _signed(by)
         origin = self._stored(thread_id).origin
         now = self._engine.read(origin)  # If a server is away, this raises before any change.
-        token = self._stopping.stop(thread_id, by, now.completed)
+        token = self._stopping.stop(thread_id, by, now.completed, now.current)
         self._workers.notice_stops()
         self._engine.cancel(origin, token)
         deadline = time.monotonic() + STOP_SECONDS
@@ -327,11 +333,19 @@ class Desk:
             time.sleep(0.01)
 
     def end(self, thread_id: str, *, by: str) -> None:
-        """Closes a thread without running anything. Decisions that have not begun become stale."""
+        """Closes a thread without running anything. Decisions that have not begun become stale.
+
+        If a LangGraph server refuses, the thread waits again, and this raises `Conflict`.
+        """
         if (now := self._now(self._stored(thread_id))).is_too_old:
             raise Conflict(now.held)
         self._ledger.end(thread_id, _signed(by))
         self._workers.wake()
+        if self._catalog.is_on_server and not self._why_no_job_runs():
+            with suppress(TimeoutError):  # Then its history tells, once the server has answered.
+                if self.wait(thread_id, END_SECONDS).status != "cancelled":
+                    said = [e.text for e in self.history(thread_id) if e.kind == "refused"]
+                    raise Conflict(said[-1])
 
     def supply_context(self, thread_id: str, context: Mapping[str, Any], *, by: str) -> None:
         """Says what context another program's thread had. It holds until that program runs it."""
@@ -347,7 +361,31 @@ class Desk:
 
     def history(self, thread_id: str) -> list[Event]:
         """Who did what, when, and what came of it, oldest first."""
-        return self._queries.history(self._stored(thread_id).origin.id)
+        return self._as_of_now(self._queries.history(self._stored(thread_id).origin.id))
+
+    def decision(self, decision_id: str) -> Decision:
+        """The decision, with the `account` of what has come of it by now."""
+        decision = self._queries.decision(check_name(decision_id, "The decision id"))
+        if decision is None:
+            raise NotFound("There is no such decision.")
+        return self._as_of_now([decision])[0]
+
+    def _as_of_now(self, found: Sequence[Accounted]) -> list[Accounted]:
+        """The database alone does not tell that a stored decision cannot run."""
+        why = (
+            any(each.account and each.account.is_open for each in found) and self._why_no_job_runs()
+        )
+        return [
+            replace(each, account=accounts.held_up(each.account, why))
+            if why and each.account
+            else each
+            for each in found
+        ]
+
+    def _why_no_job_runs(self) -> str | None:
+        if not (self._workers.count_alive() or Vitals(self._database).health().workers):
+            return accounts.NO_WORKER
+        return accounts.NO_SERVER if self._engine.trouble else None
 
     def _answer(
         self, item: Item, action: Action, value: Any, note: str | None, by: str
@@ -400,12 +438,6 @@ class Desk:
         if item is None:
             raise self._conflict(item_id)
         return item
-
-    def _decision(self, decision_id: str) -> Decision:
-        decision = self._queries.decision(check_name(decision_id, "The decision id"))
-        if decision is None:
-            raise NotFound("There is no such decision.")
-        return decision
 
     def _conflict(self, item_id: str) -> Conflict:
         earlier = self._queries.decision_on(item_id)

@@ -52,6 +52,8 @@ def history_row(decision: Decision) -> Row:
         "note": decision.note,
         "state": decision.state,
         "outcome": decision.outcome,
+        "account": decision.account.kind,
+        "account_sentence": decision.account.sentence,
     }
 
 
@@ -69,7 +71,8 @@ def dataset_rows(decisions: Iterable[Decision]) -> Iterator[Row]:
                 "producer": first.producer,
                 "proposal": first.data,
                 "result": last.approved_data,
-                "verdict": reviews.result(review),
+                "verdict": reviews.result(review).removesuffix(" unchanged"),
+                "account": last.account.kind,
                 "corrected": reviews.corrected(review),
             }
 

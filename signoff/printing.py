@@ -185,12 +185,19 @@ def _kind(field: Any, root: dict[str, Any]) -> str:
     return " or ".join(kinds) if isinstance(kinds, list) else str(kinds)
 
 
-def thread(shown: Thread, history: list[Event], as_json: bool) -> None:
+def thread(
+    shown: Thread, history: list[Event], as_json: bool, decision_id: str | None = None
+) -> None:
+    """With the account of that decision, or else of the last."""
+    made = [e for e in history if e.account and decision_id in (None, e.decision_id)]
+    account = made[-1].account if made else None
     if as_json:
-        found = [_public(each) for each in shown.items]
-        return dump(to_json(shown) | {"items": found, "history": to_json(history)})
+        more = {"items": [_public(each) for each in shown.items], "account": to_json(account)}
+        return dump(to_json(shown) | more | {"history": to_json(history)})
     say(f"Thread {shown.id} of {shown.graph} is {shown.status}.")
     _table([["", f"{e.at.astimezone():%Y-%m-%d %H:%M}", _happened(e)] for e in history])
+    if account:
+        say(f"{account.after(made[-1].text)}. {account.sentence}")
     for each in shown.items:
         say("")
         item(each, as_json=False)
@@ -199,7 +206,8 @@ def thread(shown: Thread, history: list[Event], as_json: bool) -> None:
 
 def _happened(event: Event) -> str:
     mark = " [unverified]" if event.is_signed and not event.verified else ""
-    return event.text + mark + (f" ({event.note})" if event.note else "")
+    account = f": {event.account.label}" if event.account else ""
+    return event.text + mark + (f" ({event.note})" if event.note else "") + account
 
 
 def imported(added: int, known: int, faults: list[str], as_json: bool) -> None:

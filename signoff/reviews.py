@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any, Literal, Protocol, TypeVar
 
-from signoff.decisions import Decision
+from signoff.decisions import Decision, LedTo
 from signoff.formats import declared
 from signoff.items import Action, Item, Verdict
 from signoff.values import one_line
@@ -89,14 +89,13 @@ def as_approved(decision: Decision) -> Item:
     return replace(item, subject=one_line(re.sub(whole, lambda old: renames[old[0]], item.subject)))
 
 
-def in_hindsight(decision: Decision, asked_next: Sequence[Item]) -> dict[str, Any]:
+def in_hindsight(
+    decision: Decision, led_to: LedTo | None, asked_next: Sequence[Item]
+) -> dict[str, Any]:
     """What only the next question tells: which fields words changed, or that an approval fell."""
-    item = decision.item
+    if led_to == "back":
+        return {"verdict": "revised"}
     again = next((each for each in asked_next if each.question_id == decision.question), None)
-    if again is None or item.format != "signoff":
-        return {}
-    if decision.verdict == "approved" and (again.notice or again.errors):
-        return {"verdict": "revised"} if again.progress == item.progress else {}
-    if decision.verdict == "revised" and decision.action == "reply":
-        return {"corrected": differences(item.data, again.data)}
+    if again and decision.verdict == "revised" and decision.action == "reply":
+        return {"corrected": differences(decision.item.data, again.data)}
     return {}

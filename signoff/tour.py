@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from signoff import samples
-from signoff.decisions import Decision
+from signoff.decisions import Account, Decision
 from signoff.user_desk import UserDesk
 
 
@@ -23,6 +23,8 @@ class Progress:
     done: bool
     thread_id: str
     item_id: str | None
+    account: Account | None
+    """That of the last decision in its thread."""
 
 
 STEPS = [
@@ -64,8 +66,9 @@ def _progress(user: UserDesk, step: Step, graph: str) -> Progress:
         made = (
             user.decision(e.decision_id) for e in events if e.kind == "decided" and e.decision_id
         )
-        done = any(d.state in ("stored", "done") and step.answered_by(d) for d in made)
+        done = any(d.account.went_through and step.answered_by(d) for d in made)
     else:
         done = any(event.kind == "finished" for event in events)
     waiting = (item.id for item in user.waiting(graph=graph) if item.thread_id == thread_id)
-    return Progress(step, done, thread_id, next(waiting, None))
+    last = next((event.account for event in reversed(events) if event.account), None)
+    return Progress(step, done, thread_id, next(waiting, None), last)

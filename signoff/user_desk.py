@@ -167,7 +167,7 @@ class UserDesk(UserView):
 
     @needs("reviewer")
     def recent_decisions(self, limit: int = 5) -> list[Decision]:
-        return self._reports.recent(self._name, limit)
+        return self._desk._as_of_now(self._reports.recent(self._name, limit))
 
     @needs("reviewer")
     def failed_decisions(self, limit: int = 5) -> list[Decision]:
@@ -176,10 +176,18 @@ class UserDesk(UserView):
 
     @needs("reviewer")
     def asked_after(self, decisions: Sequence[Decision]) -> dict[str, Item]:
-        """By decision id, what its thread asks now. Of a thread's decisions, the first counts."""
+        """By decision id, what its thread asks now: its own question before a parallel one.
+
+        Of a thread's decisions, the first counts.
+        """
         last = {decision.thread_id: decision for decision in reversed(decisions)}
         ran = {id: d for id, d in last.items() if d.state in ("done", "stale", "refused")}
-        return {ran[item.thread_id].id: item for item in self._reports.items_of(ran)}
+        asked: dict[str, Item] = {}
+        for item in self._reports.items_of(ran):
+            decision = ran[item.thread_id]
+            if decision.id not in asked or item.question_id == decision.question:
+                asked[decision.id] = item
+        return asked
 
     # What reaches beyond one thread
 
@@ -189,7 +197,7 @@ class UserDesk(UserView):
             rows = exporting.record_rows(self._desk.store)
         elif kind == "history":
             in_order = sorted(self._reports.decisions(), key=lambda decision: decision.at)
-            rows = map(exporting.history_row, in_order)
+            rows = map(exporting.history_row, self._desk._as_of_now(in_order))
         else:
             rows = exporting.dataset_rows(self._reports.decisions())
         return exporting.render(rows, format)

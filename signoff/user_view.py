@@ -1,10 +1,12 @@
 """The reading half of a person's desk: all that a viewer may do."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from signoff import assigning, records
+from signoff import accounts, assigning, records
 from signoff.callers import Settable, settable
 from signoff.decisions import Decision, Event, Receipt
 from signoff.desk import Desk
@@ -88,25 +90,38 @@ class UserView:
 
     @needs("viewer")
     def decision_on(self, item_id: str) -> Decision | None:
-        return self._queries.decision_on(item_id)
+        decision = self._queries.decision_on(item_id)
+        return decision and self._desk._as_of_now([decision])[0]
 
     @needs("viewer")
     def decision(self, decision_id: str) -> Decision:
-        return self._desk._decision(decision_id)
+        return self._desk.decision(decision_id)
+
+    @needs("viewer")
+    def decisions(self, ids: Sequence[str]) -> list[Decision]:
+        """In the order of their ids."""
+        found = {each.id: each for each in self._desk._as_of_now(self._queries.decisions(ids))}
+        return [found[id] for id in ids if id in found]
 
     @needs("viewer")
     def receipt(self, decision_id: str) -> Receipt:
         decision = self.decision(decision_id)
-        origin = self._desk._stored(decision.thread_id).origin
+        stored = self._desk._stored(decision.thread_id)
         run = self._queries.run_of(decision.id)
-        ran = self._queries.ran(decision.id) or self._desk._engine.nodes_run(origin, run)
+        ran = self._queries.ran(decision.id) or self._desk._engine.nodes_run(stored.origin, run)
+        events = accounts.by_decision(self.history(decision.thread_id)).get(decision.id, [])
+        failed = decision.failed_at
+        if failed is None and events and events[-1].kind == "failed":  # From an earlier version.
+            failed = self._desk._now(stored).failed_at
         # A node that asked again or raised has completed no step, but it did run.
-        reached = [decision.node] if decision.state in ("done", "failed") else []
+        is_done = decision.state == "done" and all(e.is_signed or e.kind != "ended" for e in events)
+        ran = ran or ([decision.node] if is_done else [])
         return Receipt(
             decision=decision,
             sent=self._queries.sent(decision.id),
-            ran=ran or reached,
-            events=[e for e in self.history(origin.id) if e.decision_id == decision.id],
+            ran=ran + [node for node in failed or () if not (is_done and node in ran)],
+            failed=failed or [],
+            events=events,
         )
 
     @needs("viewer")
@@ -135,9 +150,12 @@ class UserView:
         limit: int = 50,
         offset: int = 0,
     ) -> list[ThreadSummary]:
-        """The most recently changed first."""
+        """The most recently changed first. Each last decision says what came of it."""
         check_page(search, limit, offset)
-        return self._queries.threads(status, graph, search, limit, offset)
+        found = self._queries.threads(status, graph, search, limit, offset)
+        last = self._queries.last_decisions([each.id for each in found if each.last_decision])
+        told = {d.thread_id: d for d in self._desk._as_of_now(last)}
+        return [_with_account(thread, told.get(thread.id)) for thread in found]
 
     @needs("viewer")
     def count_threads(
@@ -158,6 +176,11 @@ class UserView:
     @needs("viewer")
     def position(self, thread_id: str) -> Position:
         return self._desk._position(self._desk._stored(thread_id))
+
+    @needs("viewer")
+    def waits_for(self, thread_id: str) -> str | None:
+        """Why the thread's stored work does not run, if so."""
+        return self._desk._why_no_job_runs() if self._desk._stored(thread_id).busy else None
 
     # Workers
 
@@ -284,3 +307,10 @@ class UserView:
         except (ZoneInfoNotFoundError, ValueError):  # The browser's word, which may be anything.
             zone = None
         return datetime.now().astimezone(zone).date()
+
+
+def _with_account(thread: ThreadSummary, last: Decision | None) -> ThreadSummary:
+    # An undoing, an end or an erasure since has left its own words.
+    if last is None or (thread.last_decision or "").startswith(("Undone", "Ended", "Erased")):
+        return thread
+    return replace(thread, last_decision=last.account.after(last.summary))

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from pydantic import BaseModel, Field
 
 from signoff.conversation import conversation
-from signoff.decisions import Event
+from signoff.decisions import Account, Event
 from signoff.items import Item, Status, Thread
 from signoff.records import Holdings
 from signoff.values import to_json
@@ -38,6 +38,7 @@ class ThreadReport(Result):
     items: list[Waiting]
     answer: Any = Field(description="Once it has ended: the graph's last words, or its state.")
     error: str | None
+    account: Account | None = Field(description="What came of the last decision.")
     history: list[str]
     thread_url: str
 
@@ -64,8 +65,12 @@ def thread_report(thread: Thread, history: list[Event], url: str, status_tool: s
         "done": "It has ended, and nothing waits for review.",
         "cancelled": "It was cancelled, and nothing waits for review.",
     }
+    last = next((e for e in reversed(history) if e.account and e.account.kind != "undone"), None)
+    account = last.account if last else None
+    came = f"{account.after(last.text)}. {account.sentence} " if last and account else ""
     return ThreadReport(
-        summary=summaries[thread.status],
+        summary=came + summaries[thread.status],
+        account=account,
         status=thread.status,
         thread_id=thread.id,
         graph=thread.graph,
@@ -73,7 +78,7 @@ def thread_report(thread: Thread, history: list[Event], url: str, status_tool: s
         items=items,
         answer=_answer(thread),
         error=thread.error,
-        history=[event.text + (f" ({event.note})" if event.note else "") for event in history],
+        history=[*map(_happened, history)],
         thread_url=link,
     )
 
@@ -87,6 +92,11 @@ def todos(owner: str, held: Holdings) -> Todos:
     number = {0: "no saved todos", 1: "1 saved todo"}.get(len(held.todos))
     summary = f"{owner} has {number or f'{len(held.todos):,} saved todos'}."
     return Todos(summary=summary, owner=owner, todos=to_json(held.todos))
+
+
+def _happened(event: Event) -> str:
+    said = event.account.after(event.text) if event.account else event.text
+    return said + (f" ({event.note})" if event.note else "")
 
 
 def _waiting(item: Item, url: str) -> Waiting:

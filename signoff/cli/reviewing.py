@@ -119,7 +119,9 @@ def show(
             thread = desk.thread(decided.thread_id if decided else id)
         except NotFound:
             raise NotFound(f"There is no item or thread {id!r}.") from None
-        return printing.thread(thread, desk.history(thread.id), as_json)
+        return printing.thread(
+            thread, desk.history(thread.id), as_json, decided.id if decided else None
+        )
 
 
 def decide(
@@ -174,11 +176,7 @@ def _report(
         # Leaving now would kill a node in mid-run, so only a job that has not begun is left.
         printing.say("It is stored but not done yet. A step that has begun will finish.", err=True)
         thread = desk.thread(thread_id)
-    history = desk.history(thread_id)
-    printing.thread(thread, history, as_json)
-    lost = any(
-        e.decision_id == decision_id and e.kind in ("stale", "refused", "tool_error")
-        for e in history
-    )
+    printing.thread(thread, desk.history(thread_id), as_json, decision_id)
+    lost = decision_id and not desk.decision(decision_id).account.went_through
     if lost or thread.status in ("failed", "running"):
         raise typer.Exit(1)

@@ -29,6 +29,8 @@ _INTERRUPT_ID = re.compile("[0-9a-f]{32}")
 class Failure:
     error: str
     task_id: str
+    nodes: list[str]
+    """The node of that task, where it is known."""
     checkpoint: RunnableConfig
     step: list[str]
     """The nodes that run again if its step does."""
@@ -98,6 +100,7 @@ def find(
             yield Failure(
                 error=one_line(str(error), 2000),
                 task_id=task_id,
+                nodes=name,
                 checkpoint=heads[namespace].config,
                 step=list(tasks.values()) or caller,
                 passed_on=bool(inner or (task_id in tasks and raised.keys() - tasks.keys())),

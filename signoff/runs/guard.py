@@ -19,7 +19,6 @@ from langgraph.constants import START
 from langgraph.errors import GraphBubbleUp, GraphInterrupt, ParentCommand
 from langgraph.types import Command, Interrupt, PregelExecutableTask
 
-from signoff.conversation import tool_errors
 from signoff.decisions import Decision
 from signoff.formats import comparing
 from signoff.formats.comparing import Span
@@ -196,7 +195,7 @@ class Guard:
         finally:
             _running.reset(before)
         if self._decisions:
-            self.delivery.tool_errors |= tool_errors(value for _, value in task.writes)
+            self.delivery.note_tools(value for _, value in task.writes)
 
     def _only_waits(self, task: PregelExecutableTask, waiting: _Waiting) -> bool:
         """Whether it gets no answer. Running it would repeat what it does before it asks."""

@@ -57,6 +57,7 @@ class _Run:
 
         self._jobs, now = engine.take_up(self._jobs)
         self.origin, job = now.origin or self.origin, self._jobs[0]
+        self.delivery.asked_before = {pause.question_id for pause in now.pauses}
         if now.damage:
             raise SignoffError(now.damage)
         if job.is_answer:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from signoff.conversation import tool_errors
-from signoff.decisions import Decision
+from signoff import accounts
+from signoff.decisions import Decision, LedTo
 from signoff.errors import InvalidAnswer, describe
+from signoff.items import Item
 from signoff.langgraph_versions import is_invalid_resume
 from signoff.runs.guard import NotAsShown
 from signoff.runs.reading import Reading
@@ -27,6 +28,7 @@ OTHER_CONTEXT = Outcome(
 )
 REPEATED = Outcome("stale", "Its node ran, but the step failed afterwards, so it was started anew.")
 IGNORED = Outcome("refused", "The graph did not take this answer, and still asks.")
+NOT_ENDED = "It could not be ended, and still waits."
 HIDDEN_STOP = (
     "It stopped at a breakpoint inside {} that cannot be shown. "
     "Retry passes it, and runs whatever it guards unseen."
@@ -39,6 +41,21 @@ def of_run(
     jobs: Sequence[Job], delivery: Delivery, error: BaseException | None, after: Reading
 ) -> dict[int, Outcome | None]:
     """By the job's id. One whose answer another's error kept from being sent has none."""
+    found = _of_jobs(jobs, delivery, error, after)
+    for job in jobs:
+        if (outcome := found.get(job.id)) and outcome.kind == "failed":
+            if job.kind == "end" and after.items and not after.trouble:
+                found[job.id] = Outcome("refused", f"{NOT_ENDED} {outcome.text}")
+                continue
+            # A process that died has stored no error.
+            nodes = after.failed_at or (after.current if job.unfinished else [])
+            found[job.id] = replace(outcome, facts=outcome.facts | {"failed_at": nodes})
+    return found
+
+
+def _of_jobs(
+    jobs: Sequence[Job], delivery: Delivery, error: BaseException | None, after: Reading
+) -> dict[int, Outcome | None]:
     ids = {job.id: job.interrupt_id for job in jobs}
     found: dict[int, Outcome | None] = {}
     for job in jobs:
@@ -57,7 +74,8 @@ def of_run(
             was_used = job.again or ids[job.id] in delivery.given
             found[job.id] = _of_change(changed, was_used=was_used)
         elif not (error and has_failed):
-            found[job.id] = _with_tools(_shown_by(after, job, still_asked), job, delivery, after)
+            shown_by = _shown_by(after, job, still_asked, delivery)
+            found[job.id] = _with_tools(shown_by, job, delivery, after)
         elif not after.asks(ids[job.id]):
             found[job.id] = _with_tools(BESIDE_A_FAILURE, job, delivery, after)
         elif ids[job.id] in delivery.given:
@@ -67,35 +85,49 @@ def of_run(
     return found
 
 
-def _shown_by(after: Reading, job: Job, still_asked: set[str]) -> Outcome:
+def _shown_by(after: Reading, job: Job, still_asked: set[str], delivery: Delivery) -> Outcome:
     if after.damage:
         return Outcome("failed", after.damage)
     if job.decision and job.decision.item_id in still_asked:
         return Outcome("failed", after.trouble) if after.trouble else IGNORED
     if after.items:
-        item = after.items[0]
-        return Outcome("asked", item.notice or f"Waiting for review: {item.title}")
+        return _asked(after.items, job.decision, delivery.asked_before)
     if after.is_busy or after.is_unread:
         return Outcome("asked", "Another run has taken the thread on.")
     if not after.finished:
         return Outcome("failed", HIDDEN_STOP.format(", ".join(after.unpaused or after.current)))
     answer = after.field("answer")
+    led_to: LedTo = "cancel" if after.status == "cancelled" else "end"
     if isinstance(answer, str) and answer.strip() and after.field("phase"):
-        return Outcome("finished", answer.strip()[:10_000])
-    return Outcome("finished", "Cancelled." if after.status == "cancelled" else "Finished.")
+        return Outcome("finished", answer.strip()[:10_000], led_to=led_to)
+    return Outcome("finished", "Cancelled." if led_to == "cancel" else "Finished.", led_to=led_to)
+
+
+def _asked(items: list[Item], decision: Decision | None, asked_before: set[str]) -> Outcome:
+    """A sibling's notice is not about this decision."""
+    own = [item for item in items if decision and item.question_id == decision.question]
+    new = own or [item for item in items if item.question_id not in asked_before]
+    item = (new or items)[0]
+    said = (new and item.notice) or f"Waiting for review: {item.title}"
+    led_to = accounts.led_to(decision, items, asked_before) if decision else None
+    return Outcome("asked", said, led_to=led_to)
 
 
 def _with_tools(outcome: Outcome, job: Job, delivery: Delivery, after: Reading) -> Outcome:
     """An agent goes on after a tool has refused its call, so its thread looks like a success."""
     if not (job.decision and job.decision.item.call_ids and outcome.state == "done"):
         return outcome
-    errors = tool_errors([after.field("messages")]) | delivery.tool_errors
-    for name, id in _calls_let_through(job.decision):
-        if id in errors:
+    delivery.note_tools([after.field("messages")])
+    results = delivery.tool_results
+    calls = _calls_let_through(job.decision)
+    for name, id in calls:
+        if (error := results.get(id or "")) is not None:
             # The middleware puts its note of an edit before the tool's own words.
-            said = one_line(errors[id].rpartition("Tool response:")[2], 500)
+            said = one_line(error.rpartition("Tool response:")[2], 500) or "It gave no reason."
             text = f"The tool “{one_line(name)}” refused the call or failed: {said}"
-            return Outcome("tool_error", text, {"tool_error": said})
+            return Outcome("tool_error", text, {"tool_error": said}, outcome.led_to)
+    if outcome.kind == "asked" and calls and all(id in results for _, id in calls):
+        return replace(outcome, led_to="result")
     return outcome
 
 

@@ -85,6 +85,10 @@ class Reading:
         return [failure for failure in self.raised if not failure.passed_on]
 
     @property
+    def failed_at(self) -> list[str]:
+        return list(dict.fromkeys(node for failure in self.failures for node in failure.nodes))
+
+    @property
     def items(self) -> list[Item]:
         # Answering a question would also pass a subgraph's breakpoint, so that one comes first.
         if self.breakpoint and not self.damage:

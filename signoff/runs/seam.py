@@ -3,12 +3,13 @@
 import logging
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from langgraph.store.base import BaseStore
 
+from signoff.conversation import tool_results
 from signoff.items import Checkpoint
 from signoff.runs.breakpoints import Stop
 from signoff.runs.failures import Failure
@@ -30,8 +31,15 @@ class Delivery:
     """What the task that asked raised."""
     inputs: dict[str, dict[str, Any]] = field(default_factory=dict)
     """By the id of a `@task` that asked, the parts of its input that the question showed."""
-    tool_errors: dict[str, str] = field(default_factory=dict)
-    """By a call's id instead, what its tool said if it refused or failed."""
+    tool_results: dict[str, str | None] = field(default_factory=dict)
+    """By a call's id instead, what its tool said if it refused or failed, and otherwise None."""
+    asked_before: set[str] = field(default_factory=set)
+    """The ids of the questions that were open when the run began."""
+
+    def note_tools(self, values: Iterable[Any]) -> None:
+        for id, error in tool_results(values):
+            if self.tool_results.get(id) is None:  # An agent and its subagent may use one id.
+                self.tool_results[id] = error
 
 
 class Home(Protocol):

@@ -4,20 +4,27 @@ from contextlib import suppress
 from typing import Any
 
 from signoff.conversation import last_calls
-from signoff.errors import InvalidInput
+from signoff.errors import InvalidInput, SignoffError
 from signoff.runs.ending import ENDED
-from signoff.server.link import Broken
+from signoff.server.link import Broken, Denied
 from signoff.server.remote import Json, RemoteThread
 
 
 def close(remote: RemoteThread) -> None:
-    with suppress(Broken):  # Then it is ended here only.
+    try:
         if remote.fetch() is None:
             return
         state = _drop_tasks(remote)
         for name, value in state["values"].items() if isinstance(state["values"], dict) else ():
             if last_calls(value):
                 _answer_calls(remote, name, value)
+    except Denied as error:  # Waiting would not mend it, and the thread would only look ended.
+        raise SignoffError(str(error)) from None
+    except Broken:
+        thread = remote.fetch()
+        if thread and thread["status"] == "interrupted":
+            raise
+        # Otherwise nothing waits there, and it is enough to end it here.
 
 
 def _drop_tasks(remote: RemoteThread) -> Json:

@@ -6,7 +6,6 @@ from datetime import datetime
 from itertools import pairwise
 from typing import Any, cast
 
-from signoff.conversation import tool_errors
 from signoff.decisions import Decision
 from signoff.errors import InvalidAnswer, SignoffError, Unavailable
 from signoff.items import Checkpoint
@@ -111,7 +110,7 @@ class ServerEngine:
             delivery.errors |= {id: error for id in answers if now.task_of(id).id in failed}
             raise
         finally:
-            self._note_tool_errors([d for _, d in decided], now, delivery)
+            self._note_tool_results([d for _, d in decided], now, delivery)
         if after:  # Those that had changed have asked once more.
             _note_changes(changed, after, delivery)
 
@@ -127,7 +126,7 @@ class ServerEngine:
         after = self._run(origin, now, metadata, {})
         if now.breakpoint and not any(task.caller for task in now.tasks):
             self._pass_if_trapped(origin, now, metadata)
-        self._note_tool_errors(decisions, now, delivery)
+        self._note_tool_results(decisions, now, delivery)
         if after:
             _note_changes(jobs, after, delivery)
 
@@ -225,7 +224,7 @@ class ServerEngine:
         else:
             answers = {id: copies.left_out(asked, job.resume)}
             self._run(origin, now, _named(job, [decision]), answers)
-            self._note_tool_errors([decision], now, delivery)
+            self._note_tool_results([decision], now, delivery)
         return True
 
     def _run(
@@ -281,7 +280,7 @@ class ServerEngine:
                 origin, now, metadata, {}, interrupt_before=["__start__"], interrupt_after="*"
             )
 
-    def _note_tool_errors(
+    def _note_tool_results(
         self, decisions: Sequence[Decision], before: ServerReading, delivery: Delivery
     ) -> None:
         """A subgraph's messages may never reach the thread's own state."""
@@ -292,7 +291,7 @@ class ServerEngine:
             namespace = inside and inside["checkpoint"]["checkpoint_ns"]
             state = namespace and task.remote.state_at(checkpoint_ns=namespace)
             if state and isinstance(state["values"], dict):
-                delivery.tool_errors |= tool_errors(state["values"].values())
+                delivery.note_tools(state["values"].values())
 
 
 def _named(lead: Job, decisions: Sequence[Decision]) -> Json:

@@ -77,6 +77,7 @@ def unasked(state: Json, tasks: Sequence[Task], past: Past) -> list[Unasked]:
                 each["node"]
             ),
             task_id=each["task"],
+            nodes=[each["node"]],
             checkpoint={"configurable": each["checkpoint"]},
             step=step if edits else [each["node"]],
             passed_on=False,

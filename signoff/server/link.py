@@ -20,6 +20,10 @@ class Broken(SignoffError):
     """The server works, but not for this request, so waiting would not mend it."""
 
 
+class Denied(Unavailable):
+    """The server takes the key, but does not allow it this request."""
+
+
 class Link:
     def __init__(self, url: str, key: str | None) -> None:
         try:
@@ -81,7 +85,7 @@ class Link:
         status = error.response.status_code
         if status == 403 and self._works():
             what = f"{error.request.method} {error.request.url.path}"
-            return self._unavailable(f"takes the key, but does not let it do this: {what}")
+            return Denied(f"{self._name} takes the key, but does not let it do this: {what}.")
         if status in (401, 403):
             remedy = 'set SIGNOFF_SERVER_KEY to an API key that it takes, or to "Bearer TOKEN"'
             return self._unavailable(f"refuses the key: {remedy}")

@@ -166,6 +166,7 @@ def _failure(error: str, task: Task) -> Failure:
     return Failure(
         error=error,
         task_id=task.id,
+        nodes=[task.raw["name"]],
         checkpoint={"configurable": task.level["checkpoint"]},
         step=[each["name"] for each in task.level["tasks"]],
         passed_on=False,
@@ -180,6 +181,7 @@ def _failure_outside(error: str, state: Json) -> Failure:
     return Failure(
         error=error,
         task_id="",
+        nodes=[],
         checkpoint={"configurable": state["checkpoint"]},
         step=[],
         passed_on=False,

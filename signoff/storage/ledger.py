@@ -15,6 +15,7 @@ from signoff.storage import index, marks, stopping, work
 from signoff.storage.database import Database
 from signoff.storage.queries import stored_thread
 from signoff.storage.rows import (
+    DECISION_COLUMNS,
     OWNERLESS,
     UNASSIGNED,
     Job,
@@ -33,6 +34,9 @@ _ADD_DECISION = insert(decisions)
 _DECISION = select(decisions).where(decisions.c.id == bindparam("decision"))
 _DECISIONS_DUE = select(decisions).where(
     decisions.c.thread_id == bindparam("thread"), decisions.c.state == "stored"
+)
+_BESIDE = select(*decisions.c["id", "card"]).where(
+    decisions.c.thread_id == bindparam("thread"), decisions.c.led_to == "siblings"
 )
 
 
@@ -61,7 +65,7 @@ class Ledger:
         with self._write(thread_id) as connection:
             if not connection.execute(_TAKE_ITEM, {"item": decision.item_id}).rowcount:
                 return False
-            row = {name: value for name, value in vars(decision).items() if name != "item"}
+            row = {name: getattr(decision, name) for name in DECISION_COLUMNS}
             row |= {"claim": decision.item_id, "resume": resume, "card": to_card(item)}
             row |= {"graph": item.graph, "question": decision.question, "asked_at": item.since}
             connection.execute(_ADD_DECISION, row)
@@ -282,15 +286,27 @@ def _conclude(
     connection: Connection, job: Job, outcome: Outcome, outlook: Outlook, sent_with: str | None
 ) -> None:
     thread_id, decision = job.thread.origin.id, job.decision
-    facts = outcome.facts | {"sent_with": sent_with}
+    facts = outcome.facts | {"sent_with": sent_with, "led_to": outcome.led_to}
     if decision and outcome.state == "done":
-        facts |= in_hindsight(decision, outlook.items)
+        facts |= in_hindsight(decision, outcome.led_to, outlook.items)
     decision_id = decision.id if decision else None
     work.conclude(connection, thread_id, replace(outcome, facts=facts), job.by, decision_id)
     if outcome.kind == "ended":
         index.set_thread(connection, thread_id, ended=True)
+    if job.kind == "end" and outcome.kind == "refused":
+        index.set_thread(connection, thread_id, ended=False, last_decision=None)
     if decision and outcome.kind == "finished":
         index.rename(connection, decision.item, as_approved(decision))
+    if outcome.led_to in ("end", "cancel", "question"):
+        _join(connection, thread_id, outcome)
+
+
+def _join(connection: Connection, thread_id: str, outcome: Outcome) -> None:
+    """The answers that have waited for their siblings share what came of the last one."""
+    for row in connection.execute(_BESIDE, {"thread": thread_id}).all():
+        # What a tool has made of a call is looked up only for the answers of the same run.
+        if not row.card.get("call_ids") and outcome.kind != "tool_error":
+            work.settle(connection, row.id, led_to=outcome.led_to, outcome=outcome.text)
 
 
 def _expect(

@@ -15,7 +15,7 @@ from sqlalchemy import (
 
 from signoff.decisions import Decision, Event
 from signoff.items import Item, Status, ThreadSummary
-from signoff.storage import heads, marks
+from signoff.storage import accounted, heads, marks
 from signoff.storage.database import Database
 from signoff.storage.rows import (
     UNASSIGNED,
@@ -26,7 +26,7 @@ from signoff.storage.rows import (
     to_origin,
     to_summary,
 )
-from signoff.storage.tables import decisions, events, items, jobs, threads
+from signoff.storage.tables import decisions, items, jobs, threads
 
 # Counting further would make a page's cost grow with the inbox.
 COUNT_LIMIT = 1001
@@ -111,8 +111,17 @@ class Queries:
         return self._count(items, _matching(items, search, graph=graph))
 
     def decision(self, decision_id: str) -> Decision | None:
-        rows = self._all(select(decisions).where(decisions.c.id == decision_id))
-        return to_decision(rows[0]) if rows else None
+        return next(iter(self.decisions([decision_id])), None)
+
+    def decisions(self, ids: Collection[str]) -> list[Decision]:
+        return self._decisions(select(decisions).where(decisions.c.id.in_(ids)))
+
+    def last_decisions(self, thread_ids: Collection[str]) -> list[Decision]:
+        of_thread = decisions.alias()
+        last = select(of_thread.c.id).where(of_thread.c.thread_id == threads.c.id)
+        last = last.order_by(of_thread.c.at.desc()).limit(1)
+        ids = select(last.scalar_subquery()).where(threads.c.id.in_(thread_ids))
+        return self._decisions(select(decisions).where(decisions.c.id.in_(ids)))
 
     def sent(self, decision_id: str) -> Any:
         return self._all(select(decisions.c.resume).where(decisions.c.id == decision_id))[0].resume
@@ -140,19 +149,11 @@ class Queries:
 
     def decision_on(self, item_id: str) -> Decision | None:
         query = select(decisions).where(decisions.c.item_id == item_id)
-        rows = self._all(query.order_by(decisions.c.at.desc()).limit(1))
-        return to_decision(rows[0]) if rows else None
+        return next(iter(self._decisions(query.order_by(decisions.c.at.desc()).limit(1))), None)
 
     def history(self, thread_id: str) -> list[Event]:
-        decided = (events.c.decision_id == decisions.c.id) & (events.c.kind == "decided")
-        query = (
-            select(*events.c["kind", "by", "verified", "at", "text", "decision_id"])
-            .add_columns(*decisions.c["action", "value", "note"])
-            .outerjoin_from(events, decisions, decided)
-            .where(events.c.thread_id == thread_id)
-            .order_by(events.c.id)
-        )
-        return [Event(**row._mapping) for row in self._all(query)]
+        with self._read() as connection:
+            return accounted.history(connection, thread_id)
 
     def mark(self, thread_id: str) -> str:
         with self._read() as connection:
@@ -165,6 +166,10 @@ class Queries:
     def changed(self, since: marks.Cursor | None) -> tuple[list[tuple[str, str]], marks.Cursor]:
         with self._read() as connection:
             return marks.changed(connection, since)
+
+    def _decisions(self, query: Any) -> list[Decision]:
+        with self._read() as connection:
+            return accounted.decisions(connection, connection.execute(query).all())
 
     def _count(self, table: Table, conditions: list[ColumnElement[bool]]) -> int:
         found = select(table.c.id).where(*conditions).limit(COUNT_LIMIT).subquery()

@@ -11,8 +11,9 @@ from sqlalchemy.types import NullType
 
 from signoff.decisions import Decision, DecisionState
 from signoff.items import Item, Verdict
+from signoff.storage import accounted
 from signoff.storage.database import Database
-from signoff.storage.rows import from_card, to_decision
+from signoff.storage.rows import from_card
 from signoff.storage.tables import decisions, items, threads
 
 _IN_ORDER = (decisions.c.thread_id, decisions.c.at)
@@ -26,6 +27,8 @@ class Judgement(NamedTuple):
     question: str
     verdict: Verdict
     corrected: list[str]
+    state: DecisionState
+    tool_error: str | None
 
 
 class Reports:
@@ -35,7 +38,7 @@ class Reports:
     def recent(self, by: str, limit: int) -> list[Decision]:
         query = select(decisions).where(decisions.c.by == by).order_by(decisions.c.at.desc())
         with self._read() as connection:
-            return [to_decision(row) for row in connection.execute(query.limit(limit))]
+            return accounted.decisions(connection, connection.execute(query.limit(limit)).all())
 
     def failed(self, by: str, limit: int) -> list[Decision]:
         """The last decision of each thread that is failed, if it is what failed. Newest first."""
@@ -47,7 +50,7 @@ class Reports:
         query = select(decisions).where(decisions.c.id.in_(ids), decisions.c.by + "" == by)
         with self._read() as connection:
             rows = connection.execute(query.order_by(decisions.c.at.desc()).limit(limit))
-            return [to_decision(row) for row in rows]
+            return accounted.decisions(connection, rows.all())
 
     def items_of(self, thread_ids: Collection[str]) -> list[Item]:
         query = select(items.c.card).where(items.c.thread_id.in_(thread_ids))
@@ -57,13 +60,15 @@ class Reports:
     def decisions(self) -> Iterator[Decision]:
         """All of them, thread by thread."""
         with self._read() as connection:
-            yield from map(to_decision, connection.execute(select(decisions).order_by(*_IN_ORDER)))
+            found = connection.execute(select(decisions).order_by(*_IN_ORDER))
+            for rows in found.partitions(_BATCH):
+                yield from accounted.decisions(connection, rows)
 
     # For insights, which judge only decisions that ran. Rows come in batches, to spare memory.
 
     def endings(self, graph: str | None, since: datetime | None) -> list[Any]:
         """How many `times` each graph had a verdict that ends a review, with what was corrected."""
-        alike = decisions.c["graph", "verdict", "corrected"]
+        alike = decisions.c["graph", "verdict", "corrected", "state", "tool_error"]
         query = select(*alike, func.count().label("times")).group_by(*alike).order_by(*alike)
         with self._read() as connection:
             return list(connection.execute(query.where(*_ran(graph, since), ~_REVISED)))
@@ -71,12 +76,12 @@ class Reports:
     def of_revised_threads(self, graph: str | None, since: datetime | None) -> Iterator[Judgement]:
         """The verdicts of each thread in which a proposal was revised, thread by thread."""
         revised = select(decisions.c.thread_id).where(_REVISED).correlate(None)
-        plain = decisions.c["thread_id", "graph", "question", "verdict"]
+        plain = decisions.c["thread_id", "graph", "question", "verdict", "state", "tool_error"]
         query, parse = select(*plain, _raw(decisions.c.corrected)), cache(json.loads)
         query = query.where(*_ran(graph, since), decisions.c.thread_id.in_(revised))
         for batch in self._batches(query.order_by(*_IN_ORDER)):
-            for thread_id, name, question, verdict, corrected in batch:
-                yield Judgement(thread_id, name, question, verdict, parse(corrected))
+            for thread_id, name, question, verdict, state, error, corrected in batch:
+                yield Judgement(thread_id, name, question, verdict, parse(corrected), state, error)
 
     def decided_times(self, graph: str | None, since: datetime | None) -> Iterator[Sequence[Any]]:
         """Batches of each decision's graph, and the raw times of its question and of itself."""

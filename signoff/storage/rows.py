@@ -1,11 +1,12 @@
 """The values that pass between the storage and the layers above it."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from signoff.decisions import Decision, DecisionState, EventKind
+from signoff import accounts
+from signoff.decisions import Decision, DecisionState, Event, EventKind, LedTo
 from signoff.items import Item, Status, ThreadSummary
 
 UNASSIGNED = ""
@@ -166,6 +167,7 @@ class Outcome:
     text: str
     facts: dict[str, Any] = field(default_factory=dict)
     """More columns for the job's decision."""
+    led_to: LedTo | None = None
 
     @property
     def state(self) -> DecisionState:
@@ -173,7 +175,10 @@ class Outcome:
         return self.kind if self.kind in ("failed", "stale", "refused", "undone") else "done"
 
 
-BESIDE_A_FAILURE = Outcome("asked", "Its answer was taken, but a step beside it did not finish.")
+BESIDE_A_FAILURE = Outcome(
+    "asked", "Its answer was taken, but a step beside it did not finish.", led_to="siblings"
+)
+DECISION_COLUMNS = tuple(f.name for f in fields(Decision) if f.name not in ("item", "account"))
 
 
 def to_card(item: Item) -> dict[str, Any]:
@@ -184,9 +189,10 @@ def from_card(card: Mapping[str, Any]) -> Item:
     return Item(**{**card, "since": datetime.fromisoformat(card["since"])})
 
 
-def to_decision(row: Any) -> Decision:
-    columns = {f.name: getattr(row, f.name) for f in fields(Decision) if f.name != "item"}
-    return Decision(**columns, item=from_card(row.card))
+def to_decision(row: Any, events: Sequence[Event] = ()) -> Decision:
+    columns = {name: getattr(row, name) for name in DECISION_COLUMNS}
+    decision = Decision(**columns, item=from_card(row.card))
+    return replace(decision, account=accounts.of(decision, events))
 
 
 def to_origin(row: Any) -> Origin:

@@ -39,10 +39,11 @@ class Stopping:
     def __init__(self, database: Database) -> None:
         self._read, self._write, self._locks = database.read, database.write, database.locks
 
-    def stop(self, thread_id: str, by: str, completed: Collection[str]) -> str:
+    def stop(self, thread_id: str, by: str, completed: Collection[str], nodes: list[str]) -> str:
         """Fails the thread, and keeps its jobs for Retry. Gives the token of their run.
 
-        `completed` are the interrupt ids of answers whose own tasks have finished.
+        `completed` are the interrupt ids of answers whose own tasks have finished, and `nodes` are
+        under way.
         """
         with self._write(thread_id) as connection:
             begun = [job for job in work.of_thread(connection, thread_id) if _can_stop(job)]
@@ -62,7 +63,7 @@ class Stopping:
                     work.conclude(connection, thread_id, BESIDE_A_FAILURE, job.by, job.decision_id)
                     continue
                 connection.execute(work.SET_JOB, {"job": job.id, **work.KEPT, "cause": STOPPED})
-                failed = Outcome("failed", STOPPED)
+                failed = Outcome("failed", STOPPED, {"failed_at": nodes})
                 work.conclude(connection, thread_id, failed, job.by, job.decision_id)
             work.hold(connection, thread_id, STOPPED)
             index.drop_items(connection, thread_id)

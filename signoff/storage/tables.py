@@ -141,6 +141,8 @@ decisions = Table(
     Column("sent_with", Text),
     Column("tool_error", Text),
     Column("called_with", Json),
+    Column("led_to", Text),
+    Column("failed_at", Json),
     Column("state", Text, nullable=False),
     Column("outcome", Text),
     Column("resume", Json, nullable=False),

@@ -1,33 +1,28 @@
 """The Bulk page after its click: what came of each decision."""
 
+from collections import Counter
 from datetime import UTC, datetime
 from functools import partial
 
 import streamlit as st
 
-from signoff.decisions import Decision, past_tense
-from signoff.ui import links, receipt, shell, text, wording
+from signoff.decisions import Account, Decision, past_tense
+from signoff.ui import links, shell, summaries, text, wording
 from signoff.ui.bulk import Plan
 from signoff.ui.text import tag
 from signoff.user_desk import UserDesk
 
+WORDS = {
+    "approve": ("took_effect", "Approving", "carried out"),
+    "cancel": ("cancelled", "Cancelling", "cancelled"),
+}
+
 
 @shell.live
 def follow(user: UserDesk, plan: Plan) -> None:
-    decisions = [user.decision(decision.id) for decision in plan.decisions]
-    standing = [decision for decision in decisions if decision.state != "undone"]
-    undone, failed = len(decisions) - len(standing), sum(d.state == "failed" for d in decisions)
-    unused = sum(decision.state in ("stale", "refused") for decision in decisions)
-    refused = sum(bool(decision.tool_error) for decision in decisions)
-    text.heading(
-        f"{past_tense(plan.action, None)} {wording.count(len(standing), 'item')}"
-        if standing
-        else f"Nothing was {past_tense(plan.action, None).lower()}",
-        text.badge(f"{failed} failed", "bad") if failed else None,
-        text.badge(f"{refused} refused by a tool", "bad") if refused else None,
-        text.badge(f"{unused} not used", "warn") if unused else None,
-        f"{undone} undone" if undone else "This goes on if you leave.",
-    )
+    decisions = user.decisions([decision.id for decision in plan.decisions])
+    standing = [decision for decision in decisions if decision.account.kind != "undone"]
+    _heading(plan, [decision.account for decision in standing], len(decisions) - len(standing))
     text.script(f"/* {plan.id} */ document.querySelector('.stMain').scrollTo(0, 0)")
     now = datetime.now(UTC)
     in_time = [d for d in decisions if d.state == "stored" and d.due_at > now]
@@ -47,6 +42,31 @@ def follow(user: UserDesk, plan: Plan) -> None:
                 _outcome(plan, decision, can_undo=decision in in_time)
 
 
+def _heading(plan: Plan, accounts: list[Account], undone: int) -> None:
+    """It counts as approved or cancelled only what has come to that."""
+    wanted, doing, done = WORDS[plan.action]
+    did, items = past_tense(plan.action, None), wording.count(len(accounts), "item")
+    others = Counter((each.label, each.tone) for each in accounts if each.kind != wanted)
+    is_open = any(each.is_open for each in accounts)
+    if not accounts:
+        title = f"Nothing was {did.lower()}"
+    elif not others:
+        title = f"{did} {items}"
+    elif is_open:
+        title = f"{doing} {items}"
+    else:
+        title = f"{len(accounts) - others.total():,} of {items} {done}"
+    text.heading(
+        title,
+        *(
+            text.badge(f"{count:,} {label.lower()}", tone)
+            for (label, tone), count in others.items()
+        ),
+        f"{undone} undone" if undone else None,
+        "This goes on if you leave." if is_open else None,
+    )
+
+
 def _undo(plan: Plan, decisions: list[Decision]) -> None:
     plan.undo(shell.user(), decisions)
 
@@ -62,13 +82,14 @@ def left_out(plan: Plan) -> None:
 
 
 def _outcome(plan: Plan, decision: Decision, *, can_undo: bool) -> None:
-    said = "It waits in the inbox again." if decision.state == "undone" else decision.outcome
-    late = plan.too_late.get(decision.id) if decision.state != "undone" else None
+    account = decision.account
+    late = plan.too_late.get(decision.id) if account.kind != "undone" else None
     with st.container(key=f"row-{decision.id}", gap=None):
         name = text.label(plan.names[decision.item_id])
         links.link(links.RECEIPT, name, {"decision": decision.id})
         text.show(
-            text.facts(receipt.badge(decision), wording.whose(decision.item.owner), said),
+            text.facts(summaries.badge(account), wording.whose(decision.item.owner)),
+            tag("div", account.sentence, css="so-muted so-prose"),
             late and tag("div", late, css="so-fault"),
         )
         if can_undo:

@@ -18,6 +18,7 @@ Spec = dict[str, Any]
 # Each is legible on both themes, and they differ in lightness as well as in hue.
 TEAL, AMBER, RED, GREY = "#14857b", "#e0a63c", "#b5483f", "#97a3a0"
 RESULTS = {"Approved unchanged": TEAL, "Edited": AMBER, "Cancelled": RED, "Answered": GREY}
+RESULTS |= {"Refused by the tool": "#c792d6", "Failed": "#6f4a9e"}
 UNITS = {"days": 24 * 3600, "hours": 3600, "minutes": 60, "seconds": 1}
 CLOCKS = {"%H:%M:%S": 300, "%H:%M": UNITS["days"], "%a %H:%M": 4 * UNITS["days"]}
 """How to write a time on an axis that spans up to so many seconds."""
@@ -29,7 +30,7 @@ _SHARE: Spec = {
     "axis": {"format": "%", "title": None, "tickCount": 5},
     "scale": {"domain": [0, 1]},
 }
-_LEGEND: Spec = {"orient": "bottom", "title": None, "columnPadding": 8, "offset": 4}
+_LEGEND: Spec = {"orient": "bottom", "title": None, "columnPadding": 8, "columns": 3, "offset": 4}
 
 
 def corrections(rows: "DataFrame") -> None:

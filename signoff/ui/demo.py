@@ -135,6 +135,8 @@ def _hint(stop: tour.Progress) -> str:
     if stop.done:
         return "Done."
     if stop.step.answered_by and not stop.item_id:
+        if stop.account and not stop.account.went_through:
+            return f"{stop.account.label}. {stop.account.sentence}"
         return "You answered this one another way. Reset brings it back."
     return stop.step.hint
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 PERIOD_DAYS = {"Last 24 hours": 1, "Last 7 days": 7, "Last 30 days": 30}
 MOST_FIELDS = 8
+FAULTS = {"Failed": "failed", "Refused by the tool": "had a call refused by its tool"}
 # Below these, a finding is noise.
 OFTEN_SHARE = 0.1
 LONG_SECONDS = 3600
@@ -107,6 +108,13 @@ def _figures(insights: "Insights", results: "DataFrame") -> Iterator[Html]:
 
 
 def _findings(corrections: "DataFrame", results: "DataFrame", waits: "DataFrame") -> Iterator[Html]:
+    faults = results[results["Result"].isin(FAULTS)]
+    for row in faults.sort_values("Reviews", ascending=False).head(2).to_dict("records"):
+        yield _finding(
+            row["Workflow"],
+            f"{FAULTS[row['Result']]} after {_out_of(row['Reviews'], row['Of'])}.",
+            "The decision history has each cause.",
+        )
     for row in corrections[corrections["Share"] >= OFTEN_SHARE].head(3).to_dict("records"):
         reviews = _out_of(row["Reviews"], round(row["Reviews"] / row["Share"]))
         yield _finding(

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from signoff.decisions import Decision, DecisionState, Receipt, past_tense
+from signoff.decisions import Decision, Receipt, past_tense
 from signoff.formats import declared
 from signoff.subjects import adds_to_card
 from signoff.ui import (
@@ -26,14 +26,6 @@ from signoff.user_desk import UserDesk
 from signoff.values import to_json
 
 ERASED = "This was erased with all else about its owner."
-STATES: dict[DecisionState, tuple[str, text.Tone]] = {
-    "stored": ("Pending", "info"),
-    "done": ("Carried out", "good"),
-    "failed": ("Failed", "bad"),
-    "stale": ("Not used", "warn"),
-    "refused": ("Refused", "warn"),
-    "undone": ("Undone", "quiet"),
-}
 
 
 def draw(user: UserDesk, decision_id: str) -> None:
@@ -42,7 +34,7 @@ def draw(user: UserDesk, decision_id: str) -> None:
     name, kind = wording.names(decision.item)
     kind = kind if adds_to_card(decision.item) else None
     about = wording.whose(decision.item.owner), wording.workflow(decision.item, user.given_titles())
-    text.heading(name, badge(decision), kind, *about, above="Receipt")
+    text.heading(name, summaries.badge(decision.account), kind, *about, above="Receipt")
     with st.container(horizontal=True, vertical_alignment="center"):
         is_wanted = st.button("Download", icon=":material/download:")
         links.copy_link(links.RECEIPT, decision=decision.id)
@@ -51,6 +43,7 @@ def draw(user: UserDesk, decision_id: str) -> None:
             content = json.dumps(to_json(receipt), ensure_ascii=False, indent=2).encode()
             downloads.send(content, f"receipt-{decision.id}.json", "application/json")
     text.show(
+        _part("What came of it", tag("div", decision.account.sentence or ERASED, css="so-prose")),
         _part("Who and when", _who_and_when(decision)),
         _part("What was shown", *_shown(decision)),
         _part("What was changed", _changed(decision)),
@@ -60,19 +53,13 @@ def draw(user: UserDesk, decision_id: str) -> None:
     if not decision.erased:
         with st.expander("Exactly what the graph is given", type="compact"):
             st.json({"answer": receipt.sent})
-    if decision.state == "stored":
+    if decision.account.is_open or decision.account.kind in ("failed", "joined"):
         _watch(user, decision)
-
-
-def badge(decision: Decision) -> Html:
-    if decision.tool_error:
-        return text.badge("Tool refused", "bad")
-    return text.badge(*STATES[decision.state])
 
 
 @shell.live
 def _watch(user: UserDesk, decision: Decision) -> None:
-    if user.decision(decision.id).state != decision.state:
+    if user.decision(decision.id).account != decision.account:
         st.rerun()
 
 
@@ -141,8 +128,15 @@ def _call(number: int, call: dict[str, Any], answer: dict[str, Any]) -> Html:
 def _ran(receipt: Receipt) -> list[Html]:
     if receipt.decision.erased:  # Its steps were read from the checkpoints, which are gone.
         return [timeline.brief(receipt.events)]
-    steps = [tag("li", wording.field_name(node), css="so-entry") for node in receipt.ran]
-    nothing = "Nothing yet." if receipt.decision.state == "stored" else "Nothing."
+    account, last = receipt.decision.account, {node: n for n, node in enumerate(receipt.ran)}
+    failed = "Failed" if account.kind == "failed" else "Failed at first"
+    marks = {last[node]: text.badge(failed, "bad") for node in receipt.failed}
+    steps = [
+        tag("li", wording.field_name(node), " ", marks.get(n), css="so-entry")
+        for n, node in enumerate(receipt.ran)
+    ]
+    nothing = "No step is known to have run." if account.kind == "failed" else "Nothing."
+    nothing = "Nothing yet." if account.is_open else nothing
     return [
         tag("ol", *steps, css="so-steps") if steps else tag("div", nothing),
         timeline.brief(receipt.events),

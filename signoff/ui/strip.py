@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from signoff.decisions import Decision
 from signoff.errors import SignoffError
-from signoff.formats.words import polarity, reads_as_no
+from signoff.formats.words import polarity
 from signoff.items import Item
 from signoff.reviews import as_approved
 from signoff.ui import buttons, links, replies, shell, summaries, text, together, visit
@@ -17,10 +17,19 @@ from signoff.ui.visit import Outcome, Visit
 from signoff.user_desk import UserDesk
 
 LISTED = 5
+BACK = ("came_back", "not_used")
 WATCHED = 30
 """A quick reviewer is many items further on by the time that a delayed decision runs."""
 MAX_ALERTS = 3
-ICONS = {"cancelled": "close", "answered": "reply"}
+ICONS = {"cancelled": "close", "answered": "reply", "undone": "undo", "revised": "edit"}
+TONE_ICONS = {
+    "good": "check",
+    "info": "arrow_forward",
+    "quiet": "remove",
+    "warn": "warning",
+    "bad": "error",
+}
+COLOURS = {"warn": "orange", "bad": "red"}
 
 
 def draw(user: UserDesk) -> None:
@@ -37,12 +46,12 @@ def draw(user: UserDesk) -> None:
 def _recent(user: UserDesk) -> None:
     here = visit.current()
     recent, failed = user.recent_decisions(WATCHED), user.failed_decisions(MAX_ALERTS + 1)
-    asked = _asked_after(user, recent)
+    asked = user.asked_after(recent)
     listed, latest = recent[:LISTED], here.outcome
     if latest is None and listed and listed[0] not in failed:
         again = asked.get(listed[0].id)
         back = again is not None and again.id == here.shown
-        if back or again is None or listed[0].state == "done":  # Or else an alert says it.
+        if back or again is None or listed[0].account.kind not in BACK:  # Or else an alert says it.
             latest = _outcome(listed[0], back=back)
     with st.container(key="latest"):
         if latest:
@@ -51,20 +60,9 @@ def _recent(user: UserDesk) -> None:
         for decision in listed:
             _chip(decision)
     with st.container(key="alerts", gap="xsmall"):
-        _refusals(listed if here.outcome else listed[1:])
+        _warnings(listed if here.outcome else listed[1:])
         _alerts(failed, [(d, asked[d.id]) for d in recent if d.id in asked], here)
         together.keep(user, here)
-
-
-def _asked_after(user: UserDesk, recent: Sequence[Decision]) -> dict[str, Item]:
-    """A decision that was not used leads to its own question, not to a parallel one."""
-    asked = user.asked_after(recent)
-    for decision in (d for d in recent if d.id in asked and d.state != "done"):
-        if asked[decision.id].question_id != decision.question:
-            items = user.thread(decision.thread_id).items
-            own = (item for item in items if item.question_id == decision.question)
-            asked[decision.id] = next(own, asked[decision.id])
-    return asked
 
 
 def _latest(outcome: Outcome, pending: Decision | None) -> None:
@@ -78,22 +76,22 @@ def _latest(outcome: Outcome, pending: Decision | None) -> None:
 
 
 def _chip(decision: Decision) -> None:
-    did = _did(decision, 20)
-    state, icon = {
-        "stored": (text.label(f"{did}, about to run"), "schedule"),
-        "done": (text.label(did), ICONS.get(decision.verdict, "check")),
-        "failed": (":red[Failed]", "error"),
-        "undone": ("Undone", "undo"),
-    }.get(decision.state, (":orange[Not used]", "warning"))
-    if decision.tool_error:
-        state, icon = ":red[Tool refused]", "error"
+    account, did = decision.account, _did(decision, 20)
+    state = text.label(account.after(did)) if account.tone in ("good", "info") else account.label
+    if account.kind in ("cancelled", "answered"):
+        state = text.label(did)
+    if colour := COLOURS.get(account.tone):
+        state = f":{colour}[{state}]"
+    icon = "schedule" if account.is_open else ICONS.get(account.kind) or TONE_ICONS[account.tone]
     label = f"**{state}** · {text.label(text.clip(_name(as_approved(decision)), 26))}"
     links.link(links.RECEIPT, label, {"decision": decision.id}, icon=f":material/{icon}:")
 
 
-def _refusals(listed: Sequence[Decision]) -> None:
-    """The agent has gone on, so there is nothing to deal with. Each stays while it is listed."""
-    for decision in [d for d in listed if d.tool_error][:MAX_ALERTS]:
+def _warnings(listed: Sequence[Decision]) -> None:
+    """The thread has gone on, so there is nothing to deal with. Each stays while it is listed."""
+    for decision in [d for d in listed if d.account.kind in ("tool_error", "repeated")][
+        :MAX_ALERTS
+    ]:
         with _alert(_outcome(decision, back=False)):
             links.onward(links.RECEIPT, "See the receipt", decision=decision.id)
 
@@ -110,48 +108,36 @@ def _alerts(
         links.onward(links.THREADS, "See all failed threads", status="Failed")
     elsewhere = [(decision, item) for decision, item in asked if item.id != here.shown]
     for decision, item in elsewhere[:MAX_ALERTS]:
-        unused = decision.state != "done"
-        lead = "Not carried out" if unused else "Asks again"
-        detail = decision.outcome if unused else item.notice
-        # Only the kit brings the same proposal back. Another graph may ask anything next.
-        about = decision.item if unused or item.format == "signoff" else item
-        with _alert(Outcome("warn", f"{lead}: {_sentence(about)}", detail)):
+        outcome = _outcome(decision, back=False)
+        if decision.account.went_through or decision.account.kind == "tool_error":
+            outcome = Outcome("info", f"Its thread asks: {_sentence(item)}", item.notice)
+        with _alert(outcome):
             links.onward(links.REVIEW, "Review it", item=item.id)
 
 
 def _alert(outcome: Outcome) -> DeltaGenerator:
     row = st.container(horizontal=True, vertical_alignment="center")
     with row:
-        text.notice(outcome.tone, outcome.lead, outcome.detail and text.clip(outcome.detail, 200))
+        text.notice(outcome.tone, outcome.lead, outcome.detail)
     return row
 
 
 def _outcome(decision: Decision, *, back: bool) -> Outcome:
-    did, name = _did(decision, 60), _sentence(as_approved(decision))
-    if decision.state == "failed":
-        return Outcome("bad", f"{did}, but it failed: {name}", decision.outcome)
-    if decision.tool_error:
-        return Outcome("bad", f"{did}, but the tool refused or failed: {name}", decision.tool_error)
-    if decision.state in ("stale", "refused"):
-        below = " The new question is below." if back and decision.state == "stale" else ""
-        return Outcome("warn", f"Not carried out: {name}", f"{decision.outcome}{below}")
-    if decision.state == "undone":
-        return Outcome("quiet", f"Undone: {name}", "Nothing ran.")
-    if back and decision.item.format == "signoff":
-        return Outcome("info", f"{did}.", "It is back for another look.")
-    if back:
-        return Outcome("info", f"{did}.", "The same thread asks again.")
-    tone: text.Tone = "quiet" if decision.verdict == "cancelled" else "good"
-    if decision.verdict == "answered" and replies.goes_to_the_node(decision.item):
-        tone = "quiet" if reads_as_no(decision.value) else "info"
-    left_out = f"{names} " if (names := summaries.left_out(decision)) else ""
-    if decision.state == "stored":
-        return Outcome(tone, f"{did}: {name}", f"{left_out}It runs in a moment.")
+    """`back` says that what its thread asks now is below."""
+    account, did = decision.account, _did(decision, 60)
+    name = _sentence(as_approved(decision))
+    detail = " ".join(filter(None, [summaries.left_out(decision), account.sentence]))
+    if account.kind == "undone":
+        return Outcome(account.tone, f"{account.label}: {name}", detail)
+    if account.kind in ("pending", "running"):
+        return Outcome(account.tone, f"{did}: {name}", detail)
+    if back and decision.state == "stale":
+        detail += " The new question is below."
     # The changes may have been to the very fields that the name was made of.
     renamed = decision.verdict == "approved" and decision.action != "reply" and decision.value
-    return Outcome(
-        tone, f"{did}." if renamed else f"{did}: {name}", left_out + (decision.outcome or "")
-    )
+    if account.went_through and (back or renamed):
+        return Outcome(account.tone, f"{account.after(did)}.", detail)
+    return Outcome(account.tone, f"{account.after(did)}: {name}", detail)
 
 
 def _did(decision: Decision, limit: int) -> str:

@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
-from signoff.decisions import Decision
+from signoff.decisions import Account, Decision
 from signoff.items import OMIT, Item
-from signoff.ui import values, wording
+from signoff.ui import text, values, wording
 from signoff.ui.text import Html, clip, tag
 from signoff.values import gist
 
@@ -28,8 +28,13 @@ def decided(decision: Decision) -> Html:
         tag("b", f"{decision.summary}: "),
         clip(name(decision.item), 120),
         said and tag("span", f" — {clip(said, 200)}", css="so-muted"),
-        decision.tool_error and tag("span", " — the tool refused or failed", css="so-fault"),
+        " ",
+        None if decision.account.kind in ("cancelled", "answered") else badge(decision.account),
     )
+
+
+def badge(account: Account) -> Html:
+    return text.badge(account.label, account.tone)
 
 
 def left_out(decision: Decision) -> str | None:

@@ -43,7 +43,7 @@ REMOVED: dict[EventKind, str] = {
 
 def draw(user: UserDesk, thread_id: str) -> None:
     thread = user.thread(thread_id)
-    position = user.position(thread_id)
+    position, waits_for = user.position(thread_id), user.waits_for(thread_id)
     workflow = listing.titles(user.workflows()).get(thread.graph, thread.graph)
     text.heading(
         thread.subject or workflow,
@@ -53,7 +53,7 @@ def draw(user: UserDesk, thread_id: str) -> None:
         above=workflow if thread.subject else None,
     )
     with st.container():
-        _standing(user, thread, position)
+        _standing(user, thread, position, waits_for)
     names = ["Timeline", "State", "Checkpoints", "Graph"]
     history, state, checkpoints, graph = st.tabs(names, key="tab", on_change="rerun")
     if history.open:
@@ -68,14 +68,16 @@ def draw(user: UserDesk, thread_id: str) -> None:
     if graph.open:
         with graph:
             diagram.draw(user.diagram(thread.graph), position.current)
-    _watch(user, thread, position)
+    _watch(user, thread, position, waits_for)
 
 
 @shell.live
-def _watch(user: UserDesk, drawn: Thread, position: Position) -> None:
+def _watch(user: UserDesk, drawn: Thread, position: Position, waits_for: str | None) -> None:
     """Redraw the page only when the thread has moved, so that what is open stays open."""
     now = user.thread(drawn.id)
     if (now.status, now.updated_at) != (drawn.status, drawn.updated_at):
+        st.rerun()
+    if (waits_for or now.status == "running") and user.waits_for(drawn.id) != waits_for:
         st.rerun()
     # A job begins, and a stopped step ends, with no change to the thread.
     if now.status == "running" or position.is_stopping:
@@ -84,7 +86,7 @@ def _watch(user: UserDesk, drawn: Thread, position: Position) -> None:
             st.rerun()
 
 
-def _standing(user: UserDesk, thread: Thread, position: Position) -> None:
+def _standing(user: UserDesk, thread: Thread, position: Position, waits_for: str | None) -> None:
     here = visit.current()
     unsent = here.unsent_for(thread.id)
     with st.container(key="unsent"):  # Always there, so that the context's form keeps its place.
@@ -93,6 +95,9 @@ def _standing(user: UserDesk, thread: Thread, position: Position) -> None:
             here.unsent = None
     if thread.error:
         text.notice("bad", "It failed.", thread.error)
+    elif waits_for:
+        ending = thread.status == "cancelled"
+        text.notice("warn", "It is not ended yet." if ending else "It waits to run.", waits_for)
     elif thread.status == "running":
         text.notice("info", "It is running.", "This page follows it.")
     if position.is_stopping:

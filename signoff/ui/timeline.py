@@ -1,16 +1,15 @@
 """A history of events, oldest first."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import streamlit as st
 
 from signoff.decisions import Event, EventKind
-from signoff.ui import links, replies, text, values, visit, wording
+from signoff.ui import links, replies, summaries, text, values, visit, wording
 from signoff.ui.text import Html, tag
 
 TONES: dict[EventKind, text.Tone] = {
     "decided": "info",
-    "finished": "good",
     "supplied": "info",
     "failed": "bad",
     "tool_error": "bad",
@@ -23,20 +22,21 @@ TONES: dict[EventKind, text.Tone] = {
 def draw(events: Sequence[Event]) -> None:
     """With what each decision said, and a link to its receipt."""
     with st.container(key="events", gap=None):
-        for position, event in enumerate(events):
+        for position, (event, tone) in enumerate(_toned(events)):
             with st.container(key=f"event-{position}", gap=None):
-                text.show(*_lines(event, *_said(event)), css=f"so-event {_tone(event)}")
+                text.show(*_lines(event, *_said(event)), css=f"so-event so-{tone}")
                 if event.kind == "decided" and event.decision_id:
                     links.onward(links.RECEIPT, "Receipt", decision=event.decision_id)
 
 
 def brief(events: Sequence[Event]) -> Html:
-    return tag("ol", *(tag("li", *_lines(e), css=_tone(e)) for e in events), css="so-timeline")
+    lines = (tag("li", *_lines(event), css=f"so-{tone}") for event, tone in _toned(events))
+    return tag("ol", *lines, css="so-timeline")
 
 
 def signature(verified: bool) -> Html:
     """Every name has one of the two, so that none can be typed to look like the other."""
-    mark = text.badge("Verified", "good") if verified else text.badge("Unverified name", "quiet")
+    mark = text.badge("Verified", "info") if verified else text.badge("Unverified name", "quiet")
     return tag("span", mark, css="so-signature")
 
 
@@ -53,10 +53,20 @@ def _lines(event: Event, *details: Html) -> list[Html]:
 def _said(event: Event) -> list[Html]:
     is_reply = event.action == "reply"
     answer = {"answer": replies.spelt(event.value)} if is_reply else values.of_changes(event.value)
-    return [
-        values.readable(part) for part in (answer, event.note and {"reason": event.note}) if part
-    ]
+    parts = (answer, event.note and {"reason": event.note})
+    said = [values.readable(part) for part in parts if part]
+    if account := event.account:
+        # Once it has run, the events below tell the rest.
+        said.append(
+            text.facts(summaries.badge(account), account.sentence if account.is_open else None)
+        )
+    return said
 
 
-def _tone(event: Event) -> str:
-    return f"so-{TONES.get(event.kind, 'quiet')}"
+def _toned(events: Sequence[Event]) -> Iterator[tuple[Event, text.Tone]]:
+    """That a thread finished or asked says nothing by itself: its decision's account does."""
+    tones = {event.decision_id: event.account.tone for event in events if event.account}
+    for event in events:
+        tone = tones.get(event.decision_id, "quiet")
+        is_told = event.kind == "finished" or (event.kind == "asked" and tone == "warn")
+        yield event, tone if is_told else TONES.get(event.kind, "quiet")

@@ -123,10 +123,10 @@ def test_one_or_all_can_be_undone_during_the_delay(tab: Page, tmp_path: Path) ->
         tab.goto(server.url)
         select_page(tab, then="Approve…")
         button(tab, "Approve 3 items").click()
-        expect(rows(tab)).to_contain_text(["Pending"] * 3)
+        expect(rows(tab)).to_contain_text(["About to run"] * 3)
         read(tab)
         button(tab, "Undo").nth(1).click()
-        expect(rows(tab)).to_contain_text(["Pending", "Undone", "Pending"])
+        expect(rows(tab)).to_contain_text(["About to run", "Undone", "About to run"])
         assert [item.id for item in desk.waiting()] == [items[1].id]
         tab.get_by_role("button", name="Undo all").click()
         expect(heading(tab)).to_have_text("Nothing was approved")

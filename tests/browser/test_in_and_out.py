@@ -205,7 +205,7 @@ def test_insights_say_what_to_fix(tab: Page, tmp_path: Path) -> None:
         tab.get_by_test_id("stPopoverButton").click()
         lines = download(tab, button(tab, "JSON Lines").first).splitlines()
         verdicts = sorted(json.loads(line)["verdict"] for line in lines)
-        assert verdicts == ["approved unchanged", "cancelled", "edited", "edited"]
+        assert verdicts == ["approved", "cancelled", "edited", "edited"]
 
         tab.goto(f"{server.url}/insights?workflow=Ask+anything&period=Last+7+days")
         expect(tab.get_by_text("Ask anything was cancelled in 1 of 1 review.")).to_be_visible()

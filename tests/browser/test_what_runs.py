@@ -154,7 +154,7 @@ def test_changed_question_comes_back_marked_and_only_a_ticked_field_may_differ(p
     price.write_text("101")
     page.keyboard.press("a")
     again = program.follow(first)
-    expect(page.locator(".st-key-latest")).to_contain_text("Not carried out: Buy")
+    expect(page.locator(".st-key-latest")).to_contain_text("but not used: Buy")
     expect(page.locator(".so-differences del").first).to_have_text("100")
     expect(page.locator(".so-differences ins").first).to_have_text("101")
     expect(page.locator(".st-key-allow input:checked")).to_have_count(0)
@@ -296,10 +296,10 @@ def test_call_that_the_tool_refused_is_not_reported_as_a_success(program, page):
     program.review("batched")
     field(page, "Amount").fill("")
     button(page, "Approve with changes").click()
-    expect(page.locator(".st-key-latest .so-bad")).to_contain_text("the tool refused or failed")
-    expect(page.locator(".so-earlier")).to_contain_text("the tool refused")
-    page.get_by_role("link", name="Tool refused").first.click()
-    expect(page.locator(".so-heading .so-bad")).to_have_text("Tool refused")
+    expect(page.locator(".st-key-latest .so-bad")).to_contain_text("but refused by the tool")
+    expect(page.locator(".so-earlier")).to_contain_text("Refused by the tool")
+    page.get_by_role("link", name="Refused by the tool").first.click()
+    expect(page.locator(".so-heading .so-bad")).to_have_text("Refused by the tool")
     expect(page.locator(".so-receipt .so-good")).to_have_count(0)
     page.get_by_role("link", name="Open the thread").click()
     expect(page.locator(".so-event.so-bad")).to_contain_text("refused the call")
@@ -313,7 +313,7 @@ def test_bulk_names_a_call_that_the_tool_refused(program, page):
     read(page)
     button(page, "Approve 1 item").click()
     expect(page.locator(".so-heading")).to_contain_text("1 refused by a tool")
-    expect(page.locator(".st-key-outcomes .so-bad")).to_have_text("Tool refused")
+    expect(page.locator(".st-key-outcomes .so-bad")).to_have_text("Refused by the tool")
 
 
 # Cards and threads

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from signoff import Desk, InvalidAnswer, Unavailable
+from signoff import Conflict, Desk, InvalidAnswer, Unavailable
 from signoff.assistant.calls import Calls
 from signoff.server import link
 from tests.browser.driving import until
@@ -197,19 +197,50 @@ def test_a_key_goes_in_the_one_header_for_its_kind_and_is_never_shown(
     assert (proxy.keys, proxy.authorizations) == ([api_key], [authorization])
 
 
-def test_a_key_that_may_not_end_a_thread_is_not_called_a_wrong_key(
-    open_desk, start, proxy, sdk, caplog
-):
+def test_a_thread_that_the_key_may_not_end_is_not_called_ended(open_desk, start, proxy, sdk):
     desk = open_desk(proxy.url)
     thread = start(desk, "payment")
+    slip = desk.decide(thread.items[0].id, "approve", by="kim", delay=60)
     proxy.forbidden = "POST", f"/threads/{thread.id}/state"
-    desk.end(thread.id, by="lee")
+    said = f"still waits.* takes the key, but does not let it do this: POST {proxy.forbidden[1]}"
+    with pytest.raises(Conflict, match=said):
+        desk.end(thread.id, by="lee")
 
-    said = f"takes the key, but does not let it do this: POST {proxy.forbidden[1]}."
-    until(lambda: any(said in str(vars(record)) for record in caplog.records))
     assert sdk.threads.get_state(thread.id)["tasks"]
+    assert (desk.thread(thread.id).status, desk.waiting()) == ("waiting", thread.items)
+    assert desk.as_user("lee").threads()[0].last_decision is None
+    assert "lee" not in desk.decision(slip.id).account.sentence
     proxy.forbidden = None
-    until(lambda: not sdk.threads.get_state(thread.id)["tasks"])
+    desk.end(thread.id, by="lee")
+    assert not sdk.threads.get_state(thread.id)["tasks"]
+
+
+def test_an_end_that_is_refused_later_brings_the_item_back(open_desk, start, proxy):
+    desk = open_desk(proxy.url)
+    thread, user = start(desk, "payment"), desk.as_user("lee")
+    proxy.fault, proxy.forbidden = 503, ("POST", f"/threads/{thread.id}/state")
+    until(user.trouble)
+    desk.end(thread.id, by="lee")
+    assert "LangGraph server" in user.waits_for(thread.id)
+    proxy.fault = None
+    assert desk.wait(thread.id).items == thread.items
+    assert desk.history(thread.id)[-1].text.startswith("It could not be ended")
+
+
+@pytest.mark.parametrize("fault", ["down", "forbidden"])
+def test_a_decision_that_the_server_does_not_take_is_said_to_wait(open_desk, start, proxy, fault):
+    desk = open_desk(proxy.url)
+    thread = start(desk, "payment")
+    if fault == "down":
+        proxy.fault = 503
+    else:
+        proxy.forbidden = "POST", f"/threads/{thread.id}/runs/wait"
+    with open_desk(proxy.url, workers=0) as clerk:
+        id = desk.decide(thread.items[0].id, "approve", by="lee").id
+        until(lambda: "LangGraph server" in clerk.decision(id).account.sentence)
+    proxy.fault = proxy.forbidden = None
+    desk.wait(thread.id)
+    assert desk.decision(id).account.kind == "took_effect"
 
 
 def test_an_outage_in_the_middle_of_a_job_is_not_counted_as_a_death(open_desk, start, proxy, world):

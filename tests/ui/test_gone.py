@@ -9,6 +9,7 @@ from signoff.settings import Settings
 from signoff.site import SITE
 from signoff.ui import access, shell
 from signoff.user_desk import UserDesk
+from tests.browser.driving import until
 
 
 @pytest.fixture
@@ -33,7 +34,7 @@ def test_pages_say_why_the_state_is_gone(desk):
     decision = desk.decide(thread.items[0].id, "approve", by="lee")
     desk.wait(thread.id)
 
-    assert Care(desk).prune(thread.id, by="lee")
+    until(lambda: Care(desk).prune(thread.id, by="lee"))  # Its worker may still have the lock.
     assert "were removed" in shown("threads", "State", thread=thread.id)
     assert "so-steps" in shown("receipt", decision=decision.id)
 
