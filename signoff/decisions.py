@@ -10,7 +10,7 @@ DecisionState = Literal["stored", "done", "failed", "stale", "refused", "undone"
 EventKind = Literal[
     "submitted", "decided", "undone", "retried", "reopened", "ended", "assigned",  # acts
     "stopped",  # the act that abandons a running job
-    "supplied",  # an admin's act
+    "supplied", "unassigned",  # an admin's acts
     "pruned", "forgotten",  # an operator's acts
     "asked", "finished", "failed", "stale", "refused", "tool_error",  # what came of it
     "repeated",  # a node may have run twice
@@ -24,7 +24,7 @@ ACTS: tuple[EventKind, ...] = (
     "ended",
     "assigned",
 )
-ACTS += ("stopped", "supplied", "pruned", "forgotten")
+ACTS += ("stopped", "supplied", "unassigned", "pruned", "forgotten")
 
 LedTo = Literal[
     "end", "cancel",  # Its thread finished, as done or as cancelled.

@@ -15,12 +15,9 @@ from signoff.importing import Batch
 from signoff.items import Action, Draft, Item, Person, Thread, Verdict, VerifiedName
 from signoff.limits import check_json, check_name
 from signoff.rights import Terms, needs
+from signoff.storage.imported import Progress, progress_of
 from signoff.storage.line import Line
-from signoff.submission import prepare
 from signoff.user_view import UserView
-
-# Few, because a decision waits for the transaction that is under way.
-ROWS_AT_A_TIME = 50
 
 
 class UserDesk(UserView):
@@ -94,17 +91,15 @@ class UserDesk(UserView):
     @needs("reviewer")
     def submit_batch(self, batch: Batch) -> Iterator[int]:
         """Stores a file's rows a few at a time, and yields how many of each few were new."""
-        entry = self._catalog[batch.graph]
-        for start in range(0, len(batch.rows), ROWS_AT_A_TIME):
-            submissions = [
-                prepare(
-                    entry, row.input, today=self.today(), thread_id=row.thread_id, owner=row.owner
-                )
-                for row in batch.rows[start : start + ROWS_AT_A_TIME]
-            ]
+        for submissions in batch.submissions(self._catalog[batch.graph], self.today()):
             added = self._desk._ledger.submit(submissions, self._name)
             self._desk._workers.wake(everyone=True)
             yield added
+
+    @needs("reviewer")
+    def progress_of(self, thread_ids: Sequence[str]) -> dict[str, Progress]:
+        """For the account of an import. It leaves out the threads that are not stored."""
+        return progress_of(self._desk._database, thread_ids)
 
     @needs("reviewer")
     def count_started(self, batch: Batch) -> int:
@@ -211,6 +206,19 @@ class UserDesk(UserView):
         self._desk._watcher.observe(*assigned[: assigning.SHOWN])
         self._desk._watcher.sweep_soon()
         return len(assigned)
+
+    @needs("admin")
+    def assignments(self) -> list[assigning.Assignment]:
+        """Those that can still be taken back."""
+        return assigning.reversible(self._desk._database)
+
+    @needs("admin")
+    def unassign(self, graph: str, thread_ids: list[str]) -> int:
+        """Takes these threads back from `graph`, unless it is too late. Returns how many."""
+        taken = assigning.take_back(self._desk._database, graph, thread_ids, self._name)
+        self._desk._watcher.observe(*taken[: assigning.SHOWN])
+        self._desk._watcher.sweep_soon()
+        return len(taken)
 
     @needs("admin")
     def supply_context(self, thread_id: str, context: Mapping[str, Any]) -> None:

@@ -26,7 +26,7 @@ OF_VIEWERS = {
     *("record_kinds", "records", "owners", "holdings", "today", "has_workers", "is_stalled"),
     *("config_notice", "settable", "given_titles", "declared_answers", "decisions", "waits_for"),
 }
-OF_ADMINS = {"export", "assign", "save_check", "supply_context"}
+OF_ADMINS = {"export", "assign", "assignments", "unassign", "save_check", "supply_context"}
 
 
 @pytest.fixture

@@ -18,6 +18,7 @@ from signoff.kit.hooks import Context as KitContext
 from signoff.runs.asking import item_id
 from signoff.runs.origins import RESERVED
 from signoff.secrets import Secrets
+from signoff.storage.assignments import TAKEN_BACK
 from signoff.storage.rows import Origin
 from signoff.values import Display, bounded, one_line, to_json
 
@@ -135,6 +136,8 @@ def shown_on(item: Item, origin: Origin, settings: RunSettings) -> Item:
     # A card with other settings may still be open. The first ones leave the id as it is.
     if origin.first_shown not in (None, settings.digest) and not settings.lacking:
         item = replace(item, id=item_id([item.id, settings.digest]))
+    if origin.first_shown == TAKEN_BACK:
+        item = replace(item, id=item_id([item.id, origin.graph]))
     return item if item.owner == origin.owner else replace(item, owner=origin.owner)
 
 

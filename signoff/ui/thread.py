@@ -20,6 +20,7 @@ from signoff.ui import (
     shown,
     text,
     timeline,
+    unassigned,
     values,
     visit,
     wording,
@@ -59,6 +60,7 @@ def draw(user: UserDesk, thread_id: str) -> None:
     if history.open:
         with history:
             timeline.draw(user.history(thread_id))
+            unassigned.way_back(user, thread_id)
     if state.open:
         with state:
             _state(user, thread)
