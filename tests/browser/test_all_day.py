@@ -260,7 +260,7 @@ def test_thread_that_asks_again_after_a_delay_is_linked(page, desk, user):
     item = plan(desk)
     review(page, choice(desk, "Current"))
     desk.decide(item.id, "approve", {"rating": 9}, by=user.person.name, delay=0.1)
-    expect(page.get_by_role("alert")).to_contain_text("Asks again: Rust on Udemy")
+    expect(page.get_by_role("alert")).to_contain_text("came back unsaved: Rust on Udemy")
     page.get_by_role("link", name="Review it").click()
     expect(field(page, "Rating")).to_have_value("9")
 
