@@ -114,8 +114,10 @@ class UserView:
         if failed is None and events and events[-1].kind == "failed":  # From an earlier version.
             failed = self._desk._now(stored).failed_at
         # A node that asked again or raised has completed no step, but it did run.
-        is_done = decision.state == "done" and all(e.is_signed or e.kind != "ended" for e in events)
+        is_done = decision.state == "done"
         ran = ran or ([decision.node] if is_done else [])
+        if decision.item.format == "breakpoint" and decision.action == "cancel":
+            ran = []
         return Receipt(
             decision=decision,
             sent=self._queries.sent(decision.id),

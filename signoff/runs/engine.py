@@ -247,7 +247,9 @@ class Engine:
     def nodes_run(self, origin: Origin, decision_id: str) -> list[str]:
         try:
             graph, config = self._graph(origin.graph), _config(origin, None)
-            steps = [*graph.get_state_history(config, filter={"decision_id": decision_id})]
+            # An edit and an end write checkpoints too, but run no node.
+            ran = {"decision_id": decision_id, "source": "loop"}
+            steps = [*graph.get_state_history(config, filter=ran)]
             before = [step.parent_config for step in reversed(steps) if step.parent_config]
             return [task.name for config in before for task in graph.get_state(config).tasks]
         except Exception:  # The thread's own error names the cause.

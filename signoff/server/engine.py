@@ -168,6 +168,7 @@ class ServerEngine:
             task["name"]
             for before, after in pairwise(steps)
             if after["metadata"].get("decision_id") == decision_id
+            and after["metadata"].get("source") == "loop"
             for task in before["tasks"]
         ]
 
