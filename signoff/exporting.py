@@ -6,31 +6,14 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
-from langgraph.store.base import BaseStore
-
-from signoff import records, reviews
+from signoff import reviews
 from signoff.decisions import Decision
 
 Kind = Literal["records", "history", "dataset"]
 Format = Literal["csv", "jsonl"]
 Row = dict[str, Any]
 
-_STORY_PARTS = {"contexts": "job", "trails": "trail"}
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
-
-
-def record_rows(store: BaseStore) -> Iterator[Row]:
-    """One row for each job, trail, todo and other record."""
-    for namespace in records.namespaces(store):
-        for record in records.within(store, namespace):
-            owner = records.owner_of(record)
-            if namespace == records.CAREER and record.value.keys() <= _STORY_PARTS.keys():
-                for part, entries in record.value.items():
-                    yield from ({"kind": _STORY_PARTS[part], "owner": owner} | e for e in entries)
-            elif namespace[0] == records.TODOS and owner is not None:
-                yield {"kind": "todo", "owner": owner} | record.value
-            else:
-                yield {"kind": "/".join(namespace), "key": record.key, "value": record.value}
 
 
 def history_row(decision: Decision) -> Row:

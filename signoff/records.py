@@ -30,7 +30,6 @@ class RecordKind(Declared):
     """Whether the owner's name is, in its label."""
     title: str | None = None
     view: View | None = None
-    """By default, that of its graph."""
     requires: list[str] = Field(default_factory=list)
     """A record that lacks one of these fields is shown and exported as it is."""
     rows: str | dict[str, str] | None = None
@@ -201,41 +200,3 @@ def _parts(kind: RecordKind, value: Any) -> list[tuple[str, dict[str, Any]]] | N
         return None
     fit = (isinstance(part, dict) and not part.keys() & {"kind", "owner"} for _, part in parts)
     return parts if all(fit) else None
-
-
-CAREER: Namespace = ("career",)
-TODOS = "todos"
-
-
-@dataclass(frozen=True)
-class Holdings:
-    """One owner's records."""
-
-    story: dict[str, Any] | None
-    todos: list[dict[str, Any]]
-
-
-def owner_of(record: Record) -> str | None:
-    return record.key if record.namespace == CAREER else _todo_owner(record.namespace)
-
-
-def has_owners(namespace: Namespace) -> bool:
-    return namespace == CAREER or _todo_owner(namespace) is not None
-
-
-def owners(store: BaseStore) -> list[str]:
-    with_todos = filter(None, map(_todo_owner, namespaces(store)))
-    return sorted(
-        {*with_todos, *(record.key for record in within(store, CAREER))}, key=str.casefold
-    )
-
-
-def holdings(store: BaseStore, owner: str) -> Holdings:
-    story = store.get(CAREER, owner)
-    theirs = (namespace for namespace in namespaces(store) if _todo_owner(namespace) == owner)
-    todos = [record.value for namespace in theirs for record in within(store, namespace)]
-    return Holdings(story.value if story else None, todos)
-
-
-def _todo_owner(namespace: Namespace) -> str | None:
-    return unquote(namespace[1]) if len(namespace) == 2 and namespace[0] == TODOS else None

@@ -189,7 +189,7 @@ class UserDesk(UserView):
     @needs("admin")
     def export(self, kind: exporting.Kind, format: exporting.Format) -> bytes:
         if kind == "records":
-            rows = exporting.record_rows(self._desk.store)
+            rows = self._records.rows()
         elif kind == "history":
             in_order = sorted(self._reports.decisions(), key=lambda decision: decision.at)
             rows = map(exporting.history_row, self._desk._as_of_now(in_order))

@@ -26,13 +26,14 @@ from signoff.items import (
     Workflow,
 )
 from signoff.limits import check_name, check_page
-from signoff.records import Holdings, Namespace
+from signoff.records import Holding, Namespace, RecordKind, Records
 from signoff.rights import Terms, covers, needs, with_article
 from signoff.storage.reports import Reports
 from signoff.storage.reservations import Reservations
 from signoff.storage.sightings import Sightings
 from signoff.storage.vitals import Vitals
 from signoff.usage.suggesting import Suggestion, suggestions
+from signoff.views import View
 
 if TYPE_CHECKING:
     from signoff.insights import Insights
@@ -282,13 +283,26 @@ class UserView:
     def diagram(self, graph: str) -> Diagram:
         return self._catalog[graph].diagram
 
+    @needs("viewer")
+    def view(self, graph: str) -> View | None:
+        """The layout that is declared for its proposals. It loads no graph."""
+        return self._catalog.view_of(graph)
+
     # Records
+
+    @property
+    def _records(self) -> Records:
+        return Records(self._desk.store, self._catalog.record_kinds)
+
+    @needs("viewer")
+    def declared_records(self) -> list[RecordKind]:
+        return self._catalog.record_kinds
 
     @needs("viewer")
     def record_kinds(self) -> list[Namespace]:
         """The store's namespaces. The empty one stands for all that have owners."""
-        found = records.namespaces(self._desk.store)
-        return sorted({() if records.has_owners(each) else each for each in found})
+        found, stored = records.namespaces(self._desk.store), self._records
+        return sorted({() if stored.has_owners(each) else each for each in found})
 
     @needs("viewer")
     def records(self, namespace: Namespace) -> dict[str, Any]:
@@ -296,11 +310,11 @@ class UserView:
 
     @needs("viewer")
     def owners(self) -> list[str]:
-        return records.owners(self._desk.store)
+        return self._records.owners()
 
     @needs("viewer")
-    def holdings(self, owner: str) -> Holdings:
-        return records.holdings(self._desk.store, owner)
+    def holdings(self, owner: str) -> list[Holding]:
+        return self._records.holdings(owner)
 
     @needs("viewer")
     def today(self) -> date:

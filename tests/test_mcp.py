@@ -319,8 +319,8 @@ def test_a_graph_that_cannot_be_started_is_left_out_with_its_reason(own, graph, 
     assert said in own.refusal(graph)
 
 
-def test_records_need_an_owner_where_the_graphs_have_no_default(own):
-    assert "Give `owner`" in own.refusal("owner_story")
+def test_only_declared_records_have_a_tool(own):
+    assert "no tool named 'owner_story'" in own.refusal("owner_story")
 
 
 def test_a_huge_proposal_is_left_to_its_link(own):

@@ -59,11 +59,15 @@ def test_every_thread_of_a_released_database_can_be_finished(released, tmp_path)
         user = desk.as_user("lee")
         assert [desk.wait(thread.id).status for thread in user.threads()] == ["done"] * 14
         assert {decision.state for decision in user.recent_decisions(100)} == {"done"}
-        kim, noor, ada = map(user.holdings, ["kim", "noor", "ada"])
-        assert [trail["platform"] for trail in ada.story["trails"]] == ["Coursera"]
-        assert "Rust" in str(kim.story["contexts"])
-        assert [len(part) for part in (kim.story["trails"], kim.todos)] == [2, 2]
-        assert [len(part) for part in (noor.story["contexts"], noor.todos)] == [3, 1]
+        saved = {
+            owner: [[record.value for record in held.records] for held in user.holdings(owner)]
+            for owner in ("kim", "noor", "ada")
+        }
+        ([kim], kims_todos), ([noor], noors_todos), ([ada], _) = saved.values()
+        assert [trail["platform"] for trail in ada["trails"]] == ["Coursera"]
+        assert "Rust" in str(kim["contexts"])
+        assert [len(part) for part in (kim["trails"], kims_todos)] == [2, 2]
+        assert [len(part) for part in (noor["contexts"], noors_todos)] == [3, 1]
 
 
 if __name__ == "__main__":

@@ -24,7 +24,9 @@ OF_VIEWERS = {
     *("position", "is_on_server", "trouble", "indexing", "count_unassigned", "unassigned"),
     *("state_fields", "schemas", "last_check", "load_errors", "workflows", "workflow", "diagram"),
     *("record_kinds", "records", "owners", "holdings", "today", "has_workers", "is_stalled"),
-    *("config_notice", "settable", "given_titles", "declared_answers", "decisions", "waits_for"),
+    *("config_notice", "settable", "given_titles", "declared_answers"),
+    *("view", "declared_records"),
+    *("decisions", "waits_for", "has_worker_for"),
 }
 OF_ADMINS = {"export", "assign", "assignments", "unassign", "save_check", "supply_context"}
 

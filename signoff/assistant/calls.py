@@ -28,6 +28,7 @@ class Calls:
         self._desk, self._url, self._timeout = desk, url, timeout
         # Asked anew each time, because a LangGraph server's graphs can change.
         self._starters = partial(tools.starters, desk, bundled=bundled)
+        self._readers = partial(tools.readers, desk)
         # Not anyio's shared threads: the transport reads and writes with those.
         self._threads = anyio.CapacityLimiter(8)
 
@@ -35,14 +36,15 @@ class Calls:
         starters, faults = await self._aside(self._starters)
         for fault in faults.values():
             log.warning("%s It is not offered as a tool.", fault)
-        return [*(starter.tool for starter in starters.values()), *tools.READERS.values()]
+        readers = await self._aside(self._readers)
+        return [*(starter.tool for starter in starters.values()), *readers.values()]
 
     async def answer(self, name: str, given: dict[str, Any]) -> CallToolResult:
         # Some models send null for an argument that they mean to leave out.
         given = {key: value for key, value in given.items() if (key, value) != ("owner", None)}
         try:
-            if name in tools.READERS:
-                return _reply(await self._read(name, given))
+            if reader := (await self._aside(self._readers)).get(name):
+                return _reply(await self._read(reader, given))
             thread_id = await self._aside(partial(self._start, name, given))
         except Exception as error:
             return _refusal(_explained(error))
@@ -56,20 +58,20 @@ class Calls:
     def _start(self, name: str, given: dict[str, Any]) -> str:
         starters, faults = self._starters()
         if name not in starters:
-            known = ", ".join([*starters, *tools.READERS])
+            known = ", ".join([*starters, *self._readers()])
             unknown = f"There is no tool named {one_line(name)!r} (known: {known})."
             raise NotFound(faults.get(name) or self._desk.trouble() or unknown)
         starter = starters[name]
         arguments.check(check_json(given, "The input"), starter.tool.input_schema)
         return self._desk.submit(starter.workflow.name, **starter.submission(given)).id
 
-    async def _read(self, name: str, given: dict[str, Any]) -> results.Result:
-        arguments.check(given, tools.READERS[name].input_schema)
-        if name == tools.STATUS:
+    async def _read(self, reader: Tool, given: dict[str, Any]) -> results.Result:
+        arguments.check(given, reader.input_schema)
+        if reader.name == tools.STATUS:
             return await self._report(given["thread_id"])
         owner = check_name(given.get("owner") or await self._aside(self._usual_owner), "The owner")
         held = await self._aside(partial(self._desk.holdings, owner))
-        return results.story(owner, held) if name == tools.STORY else results.todos(owner, held)
+        return results.saved(owner, next(h for h in held if reader.name == f"owner_{h.kind.tool}"))
 
     def _usual_owner(self) -> str:
         defaults = {each.default_owner for each in self._desk.workflows() if each.default_owner}

@@ -4,12 +4,12 @@ import json
 from typing import Any
 from urllib.parse import urlencode
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model
 
 from signoff.conversation import conversation
 from signoff.decisions import Account, Event
 from signoff.items import Item, Status, Thread
-from signoff.records import Holdings
+from signoff.records import Holding, RecordKind
 from signoff.values import to_json
 
 # A result fills the assistant's context, and the page behind the link has all of it.
@@ -43,16 +43,6 @@ class ThreadReport(Result):
     thread_url: str
 
 
-class Story(Result):
-    owner: str
-    story: dict[str, Any] | None
-
-
-class Todos(Result):
-    owner: str
-    todos: list[dict[str, Any]]
-
-
 def thread_report(thread: Thread, history: list[Event], url: str, status_tool: str) -> ThreadReport:
     items = [_waiting(item, url) for item in thread.items]
     link = _link(url, "threads", thread=thread.id)
@@ -83,15 +73,22 @@ def thread_report(thread: Thread, history: list[Event], url: str, status_tool: s
     )
 
 
-def story(owner: str, held: Holdings) -> Story:
-    summary = f"The saved story of {owner}." if held.story else f"{owner} has no saved story."
-    return Story(summary=summary, owner=owner, story=to_json(held.story))
+def shape_of(kind: RecordKind) -> type[Result]:
+    """What the tool that reads this kind of record gives."""
+    field: dict[str, Any] = {str(kind.tool): (Any if kind.key else list[Any], ...)}
+    return create_model(str(kind.tool).title(), __base__=Result, owner=(str, ...), **field)
 
 
-def todos(owner: str, held: Holdings) -> Todos:
-    number = {0: "no saved todos", 1: "1 saved todo"}.get(len(held.todos))
-    summary = f"{owner} has {number or f'{len(held.todos):,} saved todos'}."
-    return Todos(summary=summary, owner=owner, todos=to_json(held.todos))
+def saved(owner: str, held: Holding) -> Result:
+    kind, found = held.kind, [to_json(record.value) for record in held.records]
+    if not found:
+        summary = f"{owner} has no saved {kind.tool}."
+    elif kind.key:
+        summary = f"The saved {kind.tool} of {owner}."
+    else:
+        summary = f"The saved {kind.tool} of {owner}: {len(found):,}."
+    value = next(iter(found), None) if kind.key else found
+    return shape_of(kind).model_validate({"summary": summary, "owner": owner, kind.tool: value})
 
 
 def _happened(event: Event) -> str:
@@ -117,7 +114,7 @@ def _answer(thread: Thread) -> Any:
         return None
     turns = conversation(thread.values)
     if turns and turns[-1]["role"] == "assistant":
-        return turns[-1]["text"]
+        return _if_small(turns[-1]["text"])
     return _if_small(to_json(thread.values)) if thread.status == "done" else None
 
 

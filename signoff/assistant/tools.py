@@ -1,7 +1,7 @@
-"""The tools that an assistant is offered: one for each graph, and three that read."""
+"""The tools that an assistant is offered: one for each graph, and those that read."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -9,14 +9,14 @@ from typing import Any
 from mcp.types import Tool, ToolAnnotations
 
 from signoff.assistant import arguments
-from signoff.assistant.results import Result, Story, ThreadReport, Todos
+from signoff.assistant.results import Result, ThreadReport, shape_of
 from signoff.callers import Settable
 from signoff.errors import InvalidInput
 from signoff.items import Workflow
 from signoff.limits import check_text
 from signoff.user_desk import UserDesk
 
-STATUS, STORY, TODOS = "thread_status", "owner_story", "owner_todos"
+STATUS = "thread_status"
 INSTRUCTIONS = (
     "Signoff is a review inbox: you propose, and a person approves. A workflow's tool starts a "
     "thread and returns its proposal with a review link. Give the user that link, and do not say "
@@ -48,33 +48,31 @@ def _reader(
 
 
 _AN_OWNER = arguments.taking({}, {"owner": arguments.name("Default: that of the workflows.")})
-READERS = {
-    tool.name: tool
-    for tool in (
+_STATUS_READER = _reader(
+    STATUS,
+    "Check a thread",
+    "Gives a thread's status, what waits for review, and what people decided. "
+    "It waits a while for a running thread, but never for a reviewer.",
+    arguments.taking({"thread_id": arguments.name("From the tool that started it.")}, {}),
+    ThreadReport,
+)
+
+
+def readers(desk: UserDesk) -> dict[str, Tool]:
+    """By name: that of a thread's status, and one for each kind of record that declares one."""
+    of_records = (
         _reader(
-            STATUS,
-            "Check a thread",
-            "Gives a thread's status, what waits for review, and what people decided. "
-            "It waits a while for a running thread, but never for a reviewer.",
-            arguments.taking({"thread_id": arguments.name("From the tool that started it.")}, {}),
-            ThreadReport,
-        ),
-        _reader(
-            STORY,
-            "Read an owner's story",
-            "Gives an owner's saved jobs and learning plans, without what still waits for review.",
+            f"owner_{kind.tool}",
+            f"Read an owner's {kind.tool}",
+            f"Gives an owner's {kind.description or kind.tool}, "
+            "without what still waits for review.",
             _AN_OWNER,
-            Story,
-        ),
-        _reader(
-            TODOS,
-            "Read an owner's todos",
-            "Gives an owner's saved todos, without what still waits for review.",
-            _AN_OWNER,
-            Todos,
-        ),
+            shape_of(kind),
+        )
+        for kind in desk.declared_records()
+        if kind.tool
     )
-}
+    return {tool.name: tool for tool in (_STATUS_READER, *of_records)}
 
 
 @dataclass(frozen=True)
@@ -105,7 +103,7 @@ class Starter:
 def starters(desk: UserDesk, *, bundled: bool) -> tuple[dict[str, Starter], dict[str, str]]:
     """By tool name: the graphs that can be started, and why others cannot. Loads every graph."""
     workflows = desk.workflows()
-    names = _tool_names(workflow.name for workflow in workflows)
+    names = _tool_names((workflow.name for workflow in workflows), readers(desk))
     found, faults = {}, {}
     for workflow in workflows:
         name = names[workflow.name]
@@ -175,15 +173,15 @@ def _tool(
     )
 
 
-def _tool_names(graphs: Iterable[str]) -> dict[str, str]:
+def _tool_names(graphs: Iterable[str], kept: Collection[str]) -> dict[str, str]:
     """A graph keeps its name if MCP allows it. Others get the nearest one that is free."""
     nearest = {
         graph: re.sub(r"[^A-Za-z0-9._-]+", "_", graph)[:_LONGEST_NAME] or "_" for graph in graphs
     }
-    names = {graph: graph for graph in nearest if nearest[graph] == graph and graph not in READERS}
+    names = {graph: graph for graph in nearest if nearest[graph] == graph and graph not in kept}
     for graph in sorted(nearest.keys() - names.keys()):
         stem = nearest[graph][: _LONGEST_NAME - 8].strip("_") or "graph"
-        taken = {*READERS, *names.values()}
+        taken = {*kept, *names.values()}
         tries = (stem if n == 1 else f"{stem}_{n}" for n in count(1))
         names[graph] = next(name for name in tries if name not in taken)
     return names

@@ -1,21 +1,15 @@
-"""What graphs saved: each owner's career and todos, and any other kind of record as it is."""
+"""What graphs saved: by owner where that is declared, and any other kind of record by its key."""
 
-from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
 import streamlit as st
 
-from signoff.records import Holdings, Namespace
-from signoff.ui import career, listing, text, values, wording
+from signoff.records import Holding, Namespace, RecordKind
+from signoff.ui import listing, text, values, views, wording
 from signoff.user_desk import UserDesk
 
 OWNED: Namespace = ()
-STATUSES: dict[str, tuple[str, text.Tone]] = {
-    "todo": ("To do", "warn"),
-    "wip": ("In progress", "info"),
-    "done": ("Done", "good"),
-}
 
 
 def choose_kind(kinds: list[Namespace]) -> Namespace:
@@ -24,7 +18,7 @@ def choose_kind(kinds: list[Namespace]) -> Namespace:
     return st.selectbox(
         "Kind",
         kinds,
-        format_func=lambda kind: " › ".join(map(wording.field_name, kind)) or "Careers and todos",
+        format_func=lambda kind: " › ".join(map(wording.field_name, kind)) or "By owner",
         key="kind",
         bind="query-params",
         on_change=st.session_state.update,
@@ -49,6 +43,7 @@ def draw(user: UserDesk, kind: Namespace, wanted: str) -> None:
     others = {} if kind == OWNED else user.records(kind)
     names = user.owners() if kind == OWNED else list(others)
     found = [wanted] if wanted in names else [n for n in names if wanted.casefold() in n.casefold()]
+    declared = next((each for each in user.declared_records() if each.covers(kind)), None)
     shelf = st.container()
     offset = listing.pager(len(found))
     with shelf:
@@ -56,43 +51,34 @@ def draw(user: UserDesk, kind: Namespace, wanted: str) -> None:
             text.empty("Nothing is saved under that name", "Try a part of it.")
         for name in found[offset : offset + listing.PAGE_SIZE]:
             with st.container(border=True):
-                text.show(text.tag("h2", text.clip(name, 200)), css="so-heading so-owner")
+                text.show(text.tag("h2", name), css="so-heading so-owner")
                 if kind == OWNED:
                     _holdings(user.holdings(name), user.today())
                 else:
-                    text.show(values.readable(others[name]))
+                    text.show(_record(declared, others[name], user.today()))
 
 
-def _holdings(holdings: Holdings, today: date) -> None:
-    parts = []
-    if story := holdings.story:
-        drawn = career.timeline(story) if career.is_story(story) else values.readable(story)
-        parts.append(("Career", drawn))
-    if holdings.todos:
-        parts.append(("Todos", _todos(holdings.todos, today)))
-    sections = (text.tag("div", text.tag("div", t, css="so-section"), body) for t, body in parts)
+def _holdings(holdings: list[Holding], today: date) -> None:
+    sections = (
+        text.tag("div", text.tag("div", held.kind.name, css="so-section"), _held(held, today))
+        for held in holdings
+        if held.records
+    )
     text.show(*sections, css="so-columns")
 
 
-def _todos(todos: list[dict[str, Any]], today: date) -> text.Html:
-    """Open ones first, each kind by its due date."""
-    ordered = sorted(
-        todos, key=lambda todo: (todo.get("status") == "done", str(todo.get("due_date")))
-    )
-    return text.tag("ul", *(_todo(todo, today) for todo in ordered), css="so-list")
+def _held(held: Holding, today: date) -> text.Html:
+    kind, entries = held.kind, []
+    for record in sorted(held.records, key=lambda each: views.rank(kind.view, each.value)):
+        key = None if kind.key else record.key
+        entries.append(_record(kind, record.value, today, key))
+    return values.with_tail(entries, values.bullets, "records")
 
 
-def _todo(todo: Mapping[str, Any], today: date) -> text.Html:
-    status, due = str(todo.get("status")), str(todo.get("due_date"))
-    late = status != "done" and due < today.isoformat()
+def _record(kind: RecordKind | None, value: Any, today: date, key: str | None = None) -> text.Html:
+    """One that is not as it was declared is shown as it is, under its key."""
+    if kind and kind.expects(value) and (drawn := views.draw(kind.view, value, today=today)):
+        return drawn
     return text.tag(
-        "li",
-        text.tag("div", values.words(todo.get("title")), css="so-card-title"),
-        text.facts(
-            text.badge(*STATUSES.get(status, (status, "quiet"))),
-            text.badge("Overdue", "bad") if late else None,
-            f"Due {due}",
-            todo.get("completed_at") and f"Completed {todo['completed_at']}",
-        ),
-        text.tag("div", str(todo.get("description") or ""), css="so-prose"),
+        "div", key and text.tag("div", key, css="so-card-title"), values.readable(value)
     )

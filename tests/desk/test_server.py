@@ -32,7 +32,8 @@ def test_a_bundled_workflow_goes_through_every_action_and_saves_on_the_server(de
     assert (desk.wait("a").status, desk.wait("b").status) == ("done", "cancelled")
     assert (item.data["platform"], item.data["duration_weeks"]) == ("edX", 8)
     user = desk.as_user("lee")
-    assert (user.owners(), user.holdings("kim").story["trails"]) == (["kim"], [item.data])
+    (story,) = (record.value for held in user.holdings("kim") for record in held.records)
+    assert (user.owners(), story["trails"]) == (["kim"], [item.data])
     assert user.receipt(decision.id).ran == ["show", "parse_decision", "persist"]
 
 
