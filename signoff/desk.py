@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 from uuid import uuid4
 
 from langgraph.store.base import BaseStore
@@ -51,8 +51,6 @@ STOP_SECONDS = 5.0
 END_SECONDS = 5.0
 # The items on each side of a page that its rows are also told apart from.
 NEIGHBOURS = 3
-
-Accounted = TypeVar("Accounted", Decision, Event)
 
 log = logging.getLogger("signoff")
 
@@ -337,11 +335,12 @@ class Desk:
 
         If a LangGraph server refuses, the thread waits again, and this raises `Conflict`.
         """
-        if (now := self._now(self._stored(thread_id))).is_too_old:
+        stored = self._stored(thread_id)
+        if (now := self._now(stored)).is_too_old:
             raise Conflict(now.held)
         self._ledger.end(thread_id, _signed(by))
         self._workers.wake()
-        if self._catalog.is_on_server and not self._why_no_job_runs():
+        if self._catalog.is_on_server and not self._why_no_job_runs(stored.origin.graph):
             with suppress(TimeoutError):  # Then its history tells, once the server has answered.
                 if self.wait(thread_id, END_SECONDS).status != "cancelled":
                     said = [e.text for e in self.history(thread_id) if e.kind == "refused"]
@@ -361,7 +360,14 @@ class Desk:
 
     def history(self, thread_id: str) -> list[Event]:
         """Who did what, when, and what came of it, oldest first."""
-        return self._as_of_now(self._queries.history(self._stored(thread_id).origin.id))
+        stored = self._stored(thread_id)
+        why = stored.busy and self._why_no_job_runs(stored.origin.graph)
+        return [
+            replace(each, account=accounts.held_up(each.account, why))
+            if why and each.account
+            else each
+            for each in self._queries.history(stored.origin.id)
+        ]
 
     def decision(self, decision_id: str) -> Decision:
         """The decision, with the `account` of what has come of it by now."""
@@ -370,22 +376,28 @@ class Desk:
             raise NotFound("There is no such decision.")
         return self._as_of_now([decision])[0]
 
-    def _as_of_now(self, found: Sequence[Accounted]) -> list[Accounted]:
+    def _as_of_now(self, decisions: Sequence[Decision]) -> list[Decision]:
         """The database alone does not tell that a stored decision cannot run."""
-        why = (
-            any(each.account and each.account.is_open for each in found) and self._why_no_job_runs()
-        )
+        graphs = {each.item.graph for each in decisions if each.account.is_open}
+        why = {graph: self._why_no_job_runs(graph) for graph in graphs}
         return [
-            replace(each, account=accounts.held_up(each.account, why))
-            if why and each.account
+            replace(each, account=accounts.held_up(each.account, cause))
+            if (cause := why.get(each.item.graph))
             else each
-            for each in found
+            for each in decisions
         ]
 
-    def _why_no_job_runs(self) -> str | None:
-        if not (self._workers.count_alive() or Vitals(self._database).health().workers):
+    def _why_no_job_runs(self, graph: str) -> str | None:
+        if not self._has_worker_for(graph):
             return accounts.NO_WORKER
         return accounts.NO_SERVER if self._engine.trouble else None
+
+    def _has_worker_for(self, graph: str) -> bool:
+        """In any process. This one's do not count if it lacks the graph's `resume_with`."""
+        own = self._workers.count_alive()
+        if own and graph not in self._catalog.left_to_others:
+            return True
+        return Vitals(self._database).health().workers > own
 
     def _answer(
         self, item: Item, action: Action, value: Any, note: str | None, by: str

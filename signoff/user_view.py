@@ -183,7 +183,8 @@ class UserView:
     @needs("viewer")
     def waits_for(self, thread_id: str) -> str | None:
         """Why the thread's stored work does not run, if so."""
-        return self._desk._why_no_job_runs() if self._desk._stored(thread_id).busy else None
+        stored = self._desk._stored(thread_id)
+        return self._desk._why_no_job_runs(stored.origin.graph) if stored.busy else None
 
     # Workers
 
@@ -198,6 +199,10 @@ class UserView:
         """Whether jobs are due, and no process has a worker for them."""
         health = Vitals(self._desk._database).health()
         return health.jobs > 0 and not health.workers
+
+    @needs("viewer")
+    def has_worker_for(self, graph: str) -> bool:
+        return self._desk._has_worker_for(graph)
 
     # Other programs' threads
 
