@@ -52,6 +52,8 @@ def parse_decision(state: State, runtime: Runtime[Context]) -> State:
     if words := (answer["edit_instructions"] or answer["words"] or "").strip():
         if state["stage"] == "story" and (job := commands.job_to_reopen(words, case.data)):
             return {"intent": "reopen", "queue": [job], "story": case.data}
+        if state["stage"] == "job" and commands.leaves_job_out(words):
+            return {"intent": "leave_out"}
         if answer["intent"] == "edit" and state["stage"] == "job":
             edit = commands.edit_courses(words, case, names_job_field=bool(answer["edit_target"]))
         elif answer["intent"] == "edit":
@@ -108,6 +110,13 @@ def keep_job(state: State) -> State:
     }
 
 
+def leave_out(state: State) -> State:
+    id, *queue = state["queue"]
+    story = cards.without_chapter(Story(**state["story"]), id, Story(**state["before"]))
+    drafts = {job: draft for job, draft in state["drafts"].items() if job != id}
+    return {"story": asdict(story), "drafts": drafts, "queue": queue}
+
+
 def assemble(state: State, runtime: Runtime[Context]) -> State:
     case, old = Case.of(state, runtime, {}), Story(**state["before"])
     saved = Story.load(case)
@@ -144,7 +153,7 @@ def after_extract(state: State) -> Literal["show", "__end__"]:
 
 def after_decision(
     state: State,
-) -> Literal["read_jobs", "keep_job", "persist", "open_job", "cancel", "show"]:
+) -> Literal["read_jobs", "keep_job", "leave_out", "persist", "open_job", "cancel", "show"]:
     match state["intent"], state["stage"]:
         case "approve", "plan":
             return "read_jobs"
@@ -152,6 +161,8 @@ def after_decision(
             return "keep_job"
         case "approve", "story":
             return "persist"
+        case "leave_out", _:
+            return "leave_out"
         case "reopen", _:
             return "open_job"
         case "cancel", _:
@@ -162,6 +173,11 @@ def after_decision(
 
 def after_job(state: State) -> Literal["open_job", "assemble"]:
     return "open_job" if state["queue"] else "assemble"
+
+
+def after_leaving_out(state: State) -> Literal["open_job", "assemble", "cancel"]:
+    is_nothing_left = not state["queue"] and state["story"] == state["before"]
+    return "cancel" if is_nothing_left else after_job(state)
 
 
 def after_persist(state: State) -> Literal["assemble", "__end__"]:
@@ -175,6 +191,7 @@ builder.add_node(parse_decision)
 builder.add_node(read_jobs)
 builder.add_node(open_job)
 builder.add_node(keep_job)
+builder.add_node(leave_out)
 builder.add_node(assemble)
 builder.add_node(persist)
 builder.add_node(cancel)
@@ -186,6 +203,7 @@ builder.add_conditional_edges("parse_decision", after_decision)
 builder.add_edge("read_jobs", "open_job")
 builder.add_edge("open_job", "show")
 builder.add_conditional_edges("keep_job", after_job)
+builder.add_conditional_edges("leave_out", after_leaving_out)
 builder.add_edge("assemble", "show")
 builder.add_conditional_edges("persist", after_persist)
 builder.set_finish_point("cancel")

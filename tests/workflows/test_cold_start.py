@@ -45,6 +45,45 @@ def test_a_cancel_at_any_step_saves_nothing(cv, story, step):
     assert story() is None
 
 
+def test_each_card_says_that_cancel_discards_the_whole_import(cv):
+    cards = [cv(), *(cv(answer) for answer in TO_THE_STORY)]
+    assert all("discards the whole import" in card["on_cancel"] for card in cards)
+
+
+def test_a_job_is_left_out_with_its_courses_and_the_others_are_saved(cv, story):
+    second = cv(cv("yes")["replies"][-1])
+    assert (second["data"]["company"], second["progress"]["step"]) == ("Contoso", 2)
+    cv("yes", "yes")
+    assert (companies(story()), story()["trails"]) == (["Contoso"], [])
+
+
+@pytest.mark.parametrize(
+    "words", ["skip this job", "supprime ce poste", "убери эту работу", "删除这份工作"]
+)
+def test_no_course_leads_to_a_job_that_was_left_out(cv, story, words):
+    cv("yes", "yes", words, "yes")
+    assert companies(story()) == ["Northwind"]
+    assert [trail["to_context_id"] for trail in story()["trails"]] == [None]
+
+
+def test_leaving_out_every_job_saves_nothing(cv, story):
+    assert cv("yes", "Leave out this job", "Leave out this job")["phase"] == "cancelled"
+    assert story() is None
+
+
+def test_a_reopened_job_can_be_left_out(cv):
+    whole = cv(*TO_THE_STORY, "reopen job 1", "Leave out this job")
+    assert (whole["title"], companies(whole["data"])) == ("Save the whole story", ["Contoso"])
+
+
+def test_leaving_out_a_job_that_is_saved_keeps_it_as_it_was(begin, story):
+    begin(upsert_context, "Support engineer at Northwind from 2016 to 2019")("yes")
+    saved = story()["contexts"]
+    begin(cold_start, CV)("yes", "Leave out this job", "yes", "yes")
+    assert (story()["contexts"][:1], story()["trails"]) == (saved, [])
+    assert companies(story()) == ["Northwind", "Contoso"]
+
+
 @pytest.mark.parametrize(
     ("reply", "expected"),
     [

@@ -138,6 +138,16 @@ def with_chapter(story: Story, chapter: Record) -> Story:
     return Story(list(jobs.values()), list((kept | own).values()))
 
 
+def without_chapter(story: Story, context_id: str, saved: Story) -> Story:
+    """The import then adds nothing of that job or its trails. What is saved of them stays."""
+    if kept := chapter(saved, context_id):
+        return with_chapter(story, kept)
+    return Story(
+        [job for job in story.contexts if job["context_id"] != context_id],
+        [trail for trail in story.trails if trail["from_context_id"] != context_id],
+    )
+
+
 def plan_clerk(shown: Record) -> Clerk:
     def normalise(case: Case) -> Record:
         jobs = JOBS.tidy(case.data["contexts"], shown["contexts"], case)

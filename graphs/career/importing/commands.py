@@ -46,6 +46,12 @@ def job_to_reopen(words: str, story: Record) -> str | None:
     return None
 
 
+def leaves_job_out(words: str) -> bool:
+    """Only if they name the job: "drop it" may be about a course, and "drop Java" a skill."""
+    rest = (_after("drop", words) or "").strip(_EDGES)
+    return any(pattern.fullmatch(rest) for pattern in _patterns("this_job"))
+
+
 def edit_jobs(words: str, case: Case) -> Reading | None:
     """What `words` do to the plan or the whole story, or None if they are about no one entry."""
     jobs = case.data["contexts"]

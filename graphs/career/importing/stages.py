@@ -17,6 +17,8 @@ PLAN_HELP = (
 )
 JOB_HELP = "To fix its courses, reply “course 1: 8 weeks” or “add course: Rust on Udemy”."
 STORY_HELP = "Approving saves all of this. To change a job, reopen it."
+LEAVE_OUT = "Leave out this job"
+DISCARDS_ALL = "Cancel discards the whole import, with every job in it."
 
 
 def clerk_of(state: State) -> Clerk:
@@ -36,6 +38,7 @@ def details(state: State) -> dict[str, Any]:
             "source": state["source"],
             "replies": commands.buttons("Drop", JOBS, data),
             "interim": True,
+            "on_cancel": f"{DISCARDS_ALL} To leave out one job, drop it instead.",
         }
     if state["stage"] == "story":
         return {
@@ -45,6 +48,7 @@ def details(state: State) -> dict[str, Any]:
             "source": state["source"],
             "before": state["before"] if any(state["before"].values()) else None,
             "replies": commands.buttons("Reopen", JOBS, data),
+            "on_cancel": f"{DISCARDS_ALL} To leave out one job, reopen it instead.",
         }
     id, jobs = data["context_id"], state["jobs"]
     if id not in jobs or len(state["queue"]) != len(jobs) - jobs.index(id):
@@ -57,8 +61,9 @@ def details(state: State) -> dict[str, Any]:
         "source": source_of(state["findings"].get(id), state["source"]),
         "before": cards.chapter(Story(**state["before"]), id),
         "progress": {"step": jobs.index(id) + 1, "of": len(jobs), "label": "Job"},
-        "replies": commands.buttons("Drop", TRAILS, data),
+        "replies": [*commands.buttons("Drop", TRAILS, data), LEAVE_OUT],
         "interim": True,
+        "on_cancel": f"{DISCARDS_ALL} To keep the others, choose “{LEAVE_OUT}” instead.",
     }
 
 

@@ -32,7 +32,7 @@ class State(TypedDict, total=False):
     stage: Literal["plan", "job", "story"]
     draft: Draft
     decision: Answer
-    intent: Literal["approve", "edit", "cancel", "unclear", "reopen"]
+    intent: Literal["approve", "edit", "cancel", "unclear", "reopen", "leave_out"]
 
     phase: Phase
     answer: str | None
