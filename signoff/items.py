@@ -55,6 +55,8 @@ class Question:
     """What tells this item from others of its title: "Rust on Udemy"."""
     description: str | None = None
     before: Any = None
+    beside: Any = None
+    """What the payload holds under keys that its format does not know."""
     errors: dict[str, str] = field(default_factory=dict)
     schema: dict[str, Any] | None = None
     """The JSON Schema of `data`, if the graph gave one."""

@@ -28,10 +28,12 @@ def question(
     # A node that was sent an input of its own never reads the state.
     inputs = [f"“{node}” gets {json.dumps(arg, ensure_ascii=False)}" for node, arg in sent]
     unset = [f"“{humanize(name)}” gets its value only when this runs." for name in made_later]
-    said, cut_too = bounded("\n\n".join(unset if wire["has_calls"] else inputs + unset))
+    title = "Run " + " and ".join(f"“{humanize(node)}”" for node in nodes)
+    whole = [] if one_line(title) == title else [title]
+    said, cut_too = bounded("\n\n".join(whole + (unset if wire["has_calls"] else inputs + unset)))
     asked = Question(
         format=NAME,
-        title=one_line("Run " + " and ".join(f"“{humanize(node)}”" for node in nodes)),
+        title=one_line(title),
         subject=gist(data),
         actions=["approve", "edit", "cancel"] if can_edit else ["approve", "cancel"],
         description=said or None,

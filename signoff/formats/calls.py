@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from pydantic import BaseModel
+
 from signoff.decisions import applied
 from signoff.errors import InvalidAnswer
 from signoff.formats.fields import check_changes
@@ -45,7 +47,23 @@ def call(
     }
 
 
-def question(format: str, calls: list[dict[str, Any]]) -> Question:
+def unknown_in(*parts: BaseModel) -> dict[str, Any]:
+    """What the parts of a request hold besides what the format says. No key hides another."""
+    found: dict[str, Any] = {}
+    for part in parts:
+        for key, value in (part.model_extra or {}).items():
+            while key in found:
+                key += "'"
+            found[key] = value
+    return found
+
+
+def question(
+    format: str, calls: list[dict[str, Any]], unknown: list[dict[str, Any]], beside: dict[str, Any]
+) -> Question:
+    """`unknown` is what came with each call, and `beside` what came with all of them."""
+    of_calls = {f"Call {number}": each for number, each in enumerate(unknown, 1) if each}
+    rest = [part for part in (beside, unknown[0] if len(calls) == 1 else of_calls) if part]
     if len(calls) == 1:
         (only,) = calls
         return Question(
@@ -57,6 +75,7 @@ def question(format: str, calls: list[dict[str, Any]]) -> Question:
             data=only["args"],
             schema=only["schema"],
             kinds=only["kinds"],
+            beside=rest[0] if len(rest) == 1 else rest or None,
             calls=calls,
         )
     for_all = [a for a in ("approve", "cancel") if all(a in each["actions"] for each in calls)]
@@ -66,6 +85,7 @@ def question(format: str, calls: list[dict[str, Any]]) -> Question:
         subject=one_line(", ".join(humanize(each["name"]) for each in calls)),
         actions=[action for action in ACTIONS if action in ("edit", *for_all)],
         data={"calls": [{"name": each["name"], "args": each["args"]} for each in calls]},
+        beside=rest[0] if len(rest) == 1 else rest or None,
         calls=calls,
     )
 

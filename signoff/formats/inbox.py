@@ -22,12 +22,12 @@ _FLAGS: dict[Action, str] = {
 }
 
 
-class _Action(BaseModel):
+class _Action(BaseModel, extra="allow"):
     action: str
     args: dict[str, Any] | None = None
 
 
-class _Request(BaseModel):
+class _Request(BaseModel, extra="allow"):
     action_request: _Action
     config: dict[str, Any]
     description: str | None = None
@@ -43,7 +43,8 @@ def read(payload: Any, response_schema: dict[str, Any] | None) -> Question | Non
         requests = [_Request.model_validate(each) for each in listed]
     except ValidationError:
         return None
-    return calls.question(NAME, [_call(request) for request in requests])
+    unknown = [calls.unknown_in(each, each.action_request) for each in requests]
+    return calls.question(NAME, [_call(request) for request in requests], unknown, {})
 
 
 def answer(question: Question, action: Action, value: Any, note: str | None) -> Any:

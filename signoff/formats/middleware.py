@@ -19,7 +19,7 @@ _ACTIONS: dict[str, Action] = {
 }
 
 
-class _Call(BaseModel):
+class _Call(BaseModel, extra="allow"):
     name: str
     args: dict[str, Any]
     description: str | None = None
@@ -27,15 +27,16 @@ class _Call(BaseModel):
 
 class _PerCall(_Call):
     type: Literal["tool_approval"]
+    tool_call_id: Any = None
 
 
-class _Config(BaseModel):
+class _Config(BaseModel, extra="allow"):
     action_name: str
     allowed_decisions: list[str]
     args_schema: dict[str, Any] | None = None
 
 
-class _Batch(BaseModel):
+class _Batch(BaseModel, extra="allow"):
     action_requests: list[_Call] = Field(min_length=1)
     review_configs: list[_Config]
 
@@ -74,7 +75,8 @@ def _batch(request: _Batch) -> Question:
         found.append(
             calls.call(each.name, each.args, allowed, each.description, config.args_schema)
         )
-    return calls.question(NAME, found)
+    unknown = [calls.unknown_in(each, configs[each.name]) for each in request.action_requests]
+    return calls.question(NAME, found, unknown, calls.unknown_in(request))
 
 
 def _per_call(request: _PerCall, schema: dict[str, Any] | None) -> Question:
@@ -90,7 +92,8 @@ def _per_call(request: _PerCall, schema: dict[str, Any] | None) -> Question:
                 "$defs": schema.get("$defs", {})
             }
     call = calls.call(request.name, request.args, _allowed(kinds), request.description, args_schema)
-    return replace(calls.question(NAME, [call]), wire={"per_call": True})
+    asked = calls.question(NAME, [call], [calls.unknown_in(request)], {})
+    return replace(asked, wire={"per_call": True})
 
 
 def _decision(answer: calls.Answer) -> dict[str, Any]:

@@ -10,6 +10,8 @@ from signoff.items import Action, Question
 from signoff.limits import check_text
 
 NAME = "signoff"
+# For other programs that read the kit's cards.
+_OWN = [("type", "confirmation"), ("phase", "reviewing")]
 
 
 class _Progress(BaseModel):
@@ -18,7 +20,7 @@ class _Progress(BaseModel):
     label: str | None = None
 
 
-class _Request(BaseModel):
+class _Request(BaseModel, extra="allow"):
     signoff: Literal[1]
     title: str | None = None
     subject: str | None = None
@@ -56,6 +58,7 @@ def read(payload: Any, response_schema: dict[str, Any] | None) -> Question | Non
         actions=[*(action for action in offered if action in request.options), "reply"],
         data=request.data,
         before=request.before,
+        beside={k: v for k, v in (request.model_extra or {}).items() if (k, v) not in _OWN} or None,
         schema=request.data_schema,
         source=request.source,
         spans=request.spans,
@@ -86,6 +89,7 @@ def answer(question: Question, action: Action, value: Any, note: str | None) -> 
         check_changes(question.data, question.schema, value)
     elif action == "approve" and question.errors:
         name, message = next(iter(question.errors.items()))
-        about = f"Fill in or correct {name}" if name else "Correct this"
+        can_edit = name and "edit" in question.actions  # Only an edit needs the field's name.
+        about = f"Fill in or correct {name}" if can_edit else "Correct this"
         raise InvalidAnswer(f"{about} before approving: {message}", question.errors)
     return {"action": action, "value": value or None, "note": note, **question.wire}

@@ -8,7 +8,19 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from signoff.items import Item
-from signoff.ui import batch, evidence, fields, form, frame, proposal, shown, text, values, wording
+from signoff.ui import (
+    batch,
+    evidence,
+    fields,
+    form,
+    frame,
+    proposal,
+    remainder,
+    shown,
+    text,
+    values,
+    wording,
+)
 from signoff.ui.answer import Answering
 from signoff.ui.evidence import Evidence
 from signoff.ui.fields import Field
@@ -68,7 +80,7 @@ def _one(answering: Answering) -> None:
     with frame.form(answering):
         # With no arguments, the description is all there is to judge.
         with _sheet(item, found, described if item.data else None):
-            if item.data or not described:
+            if item.data or not described or shown.has_cut_name(item):
                 text.show(_name(call, "Call"))
                 _values(answering, found, item.data, "It has no arguments.")
                 form.leaving_out(answering.typing)
@@ -112,7 +124,7 @@ def _member(answering: Answering, found: Evidence, number: int, call: Mapping[st
     item, unsent = answering.item, answering.unsent
     text.show(_name(call, f"Call {number}"), shown.call_description(item, call))
     own = {n: f for n, f in enumerate(answering.typing.fields) if f.call == number}
-    _unformed(call["args"], own.values())
+    _unformed(call["args"], own.values(), call["schema"])
     faults = {
         name.removeprefix(f"{number}."): fault
         for name, fault in (unsent.fields if unsent else {}).items()
@@ -137,11 +149,14 @@ def _sheet(item: Item, found: Evidence, described: text.Html | None) -> DeltaGen
                 text.show(described, css=css)
             if item.source or item.conversation:
                 proposal.draw_source(item, found)
-    return sheet.container(key="proposal")
+    place = sheet.container(key="proposal")
+    if beside := shown.beside_proposal(item):
+        place.html(beside.markup)
+    return place
 
 
 def _name(call: Mapping[str, Any], lead: str) -> text.Html:
-    name = text.tag("code", text.clip(call["name"], 200))
+    name = text.tag("code", call["name"])
     return text.tag("div", text.tag("span", lead, css="so-section"), name, css="so-call")
 
 
@@ -151,19 +166,19 @@ def _values(answering: Answering, found: Evidence, data: Any, if_empty: str) -> 
         form.draw(typing, unsent.fields if unsent else {}, found.doubted)
     elif data in values.BLANK:
         text.muted(if_empty)
-    _unformed(data, typing.fields)
+    _unformed(data, typing.fields, answering.item.schema)
     if not typing.fields and found.doubted:
         doubted = ", ".join(found.fields[position].label for position in sorted(found.doubted))
         text.show(f"⚠ Not found in the source: {doubted}", css="so-doubt")
 
 
-def _unformed(data: Any, formed: Iterable[Field]) -> None:
+def _unformed(data: Any, formed: Iterable[Field], schema: fields.Schema | None) -> None:
     """Whatever has no field will be used all the same, so it is shown."""
-    if isinstance(data, dict):
-        names = {field.name for field in formed}
-        data = {name: value for name, value in data.items() if name not in names}
-    if data not in values.BLANK:
-        text.show(values.readable(data))
+    if not isinstance(data, dict):
+        if data not in values.BLANK:
+            text.show(values.readable(data))
+    elif rest := remainder.of(data, formed):
+        text.show(remainder.draw(rest, schema))
 
 
 def _reply(answering: Answering) -> None:

@@ -49,6 +49,9 @@ def _shared(one: list[str], other: list[str]) -> int:
 def _folded(same: list[str]) -> Html:
     if len(same) <= 4 * CONTEXT_WORDS:
         return tag("span", "".join(same))
-    middle = tag("summary", "unchanged text"), "".join(same[CONTEXT_WORDS:-CONTEXT_WORDS])
+    middle = (
+        tag("summary", f"{len(same) - 2 * CONTEXT_WORDS:,} unchanged words"),
+        "".join(same[CONTEXT_WORDS:-CONTEXT_WORDS]),
+    )
     first, last = "".join(same[:CONTEXT_WORDS]), "".join(same[-CONTEXT_WORDS:])
     return tag("span", first, tag("details", *middle), last)

@@ -1,10 +1,12 @@
 """A proposal beside the record that it would replace, field by field."""
 
+import json
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from signoff.items import OMIT
-from signoff.ui import diff, fields, values
+from signoff.ui import diff, fields, remainder, values
 from signoff.ui.text import Html, fold, tag
 
 
@@ -16,15 +18,20 @@ def table(
     unfolded: bool = False,
 ) -> Html:
     """Changes stand out by sign as well as by colour, and what stays the same is folded away."""
-    labels = fields.labels({**before, **after}, schema)
-    changed = [name for name in labels if _filled(before.get(name)) != _filled(after.get(name))]
-    same = {labels[n]: after[n] for n in labels if n not in changed and _filled(after.get(n))}
-    rows = [row(labels[name], before.get(name), after.get(name)) for name in changed]
-    folded = fold(f"{len(same)} unchanged", values.readable(same), is_open=unfolded)
+    names = remainder.in_order({**before, **after}, schema)
+    differs = {n: _differ(_filled(before.get(n)), _filled(after.get(n))) for n in names}
+    same = [((name,), after.get(name)) for name in names if not differs[name]]
+    rows = [
+        row(remainder.label((name,), schema), before.get(name), after.get(name))
+        for name in names
+        if differs[name]
+    ]
+    changed = values.with_tail(rows, partial(grid, "Before", "After"), "changes")
+    rest = remainder.draw_by_weight(same, schema, unfolded=True)
     return tag(
         "div",
-        grid("Before", "After", rows) if rows else tag("p", "Nothing changes."),
-        folded if same else None,
+        changed if rows else tag("p", "Nothing changes."),
+        fold(f"{len(same):,} unchanged", rest, is_open=unfolded) if same else None,
     )
 
 
@@ -44,14 +51,22 @@ def row(label: str, old: Any, new: Any) -> Html:
     if isinstance(old, str) and isinstance(new, str) and max(len(old), len(new)) > fields.LONG_TEXT:
         return tag("div", tag("span", label, css="so-muted"), diff.words(old, new))
     if isinstance(_filled(old), list | None) and isinstance(_filled(new), list | None):
-        left = [_entry(entry, "del" if entry not in (new or []) else "span") for entry in old or []]
-        right = [
-            _entry(entry, "ins" if entry not in (old or []) else "span") for entry in new or []
-        ]
+        left, right = _marked(old or [], new or [], "del"), _marked(new or [], old or [], "ins")
     else:
         left, right = _whole(old, "del"), _whole(new, "ins")
-    cells = (tag("div", *side or [tag("span", "—")], css="so-entries") for side in (left, right))
+    cells = (values.with_tail(side or [tag("span", "—")], _side_by_side) for side in (left, right))
     return tag("div", tag("span", label, css="so-muted"), *cells)
+
+
+def _marked(entries: Sequence[Any], others: Sequence[Any], element: str) -> list[Html]:
+    """Those that are not among the others are in `element`."""
+    spelt = partial(json.dumps, sort_keys=True)
+    known = set(map(spelt, others))
+    return [_entry(entry, "span" if spelt(entry) in known else element) for entry in entries]
+
+
+def _side_by_side(entries: Sequence[Html]) -> Html:
+    return tag("div", *entries, css="so-entries")
 
 
 def _whole(value: Any, element: str) -> list[Html]:
@@ -61,6 +76,11 @@ def _whole(value: Any, element: str) -> list[Html]:
 
 def _entry(value: Any, element: str) -> Html:
     return tag(element, values.readable(value), css="so-entry")
+
+
+def _differ(old: Any, new: Any) -> bool:
+    """To Python, 1 equals True."""
+    return bool(old != new or isinstance(old, bool) != isinstance(new, bool))
 
 
 def _filled(value: Any) -> Any:

@@ -9,10 +9,12 @@ import streamlit as st
 
 from signoff.formats import declared
 from signoff.items import Item
-from signoff.ui import career, evidence, fields, form, merge, shown, text, values
+from signoff.ui import career, evidence, fields, form, merge, remainder, shown, text, values
 from signoff.ui.drafts import Typing
 from signoff.ui.evidence import Evidence
+from signoff.values import counted
 
+LATEST_TURNS = 20
 SPEAKERS = {"user": "Person", "assistant": "Assistant", "tool": "Tool"}
 
 
@@ -20,10 +22,23 @@ def draw_source(item: Item, found: Evidence) -> None:
     if evidence.is_conversation(item):
         text.section("Conversation")
         turns = [_turn(t["role"], found.marked(i)) for i, t in enumerate(item.conversation)]
-        text.show(text.tag("div", *turns, css="so-conversation"), css="so-source so-latest")
+        earlier, latest = turns[:-LATEST_TURNS], turns[-LATEST_TURNS:]
+        older = text.tag("div", *earlier, css="so-conversation")
+        folded = text.fold(f"Show {counted(len(earlier), 'earlier message')}", older)
+        body = text.tag("div", folded if earlier else None, *latest, css="so-conversation")
+        text.show(body, css="so-source so-latest")
     else:
         text.section("Source")
-        text.show(found.marked(0), css="so-source")
+        others = [
+            _turn(t["role"], text.exact(t["text"]))
+            for t in item.conversation
+            if t["text"] != item.source
+        ]
+        text.show(
+            text.tag("div", found.marked(0)),
+            *others,
+            css="so-source so-conversation" if others else "so-source",
+        )
 
 
 def draw_to_read(item: Item) -> None:
@@ -60,9 +75,8 @@ def draw(typing: Typing, found: Evidence, faults: Mapping[str, str]) -> None:
     text.section("Changes" if item.before and overview else "Proposal")
     if typing.fields and not overview:
         form.draw(typing, errors, found.doubted)
-        formed = {field.name for field in typing.fields}
-        if rest := [name for name in fields.labels(item.data, item.schema) if name not in formed]:
-            text.show(values.readable({name: item.data.get(name) for name in rest}))
+        if rest := remainder.of(item.data, typing.fields):
+            text.show(remainder.draw_by_weight(rest, item.schema))
         return
     text.show(overview or values.readable(item.data))
     if doubted := [found.fields[position].label for position in sorted(found.doubted)]:

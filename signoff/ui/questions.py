@@ -21,7 +21,9 @@ from signoff.ui import (
     frame,
     payload,
     proposal,
+    remainder,
     replies,
+    shown,
     text,
     values,
     wording,
@@ -72,7 +74,7 @@ def draw(answering: Answering) -> None:
 def _known(answering: Answering) -> None:
     item = answering.item
     offer = Choices.of(item)
-    held = _context(item, {n: v for n, v in offer.starts.items() if offer.is_proposal(n)})
+    held = _context(answering, {n: v for n, v in offer.starts.items() if offer.is_proposal(n)})
     verdicts = [choice["verdict"] for choice in offer.buttons]
     has_main = verdicts[0] == "approved" or len(verdicts) - verdicts.count("cancelled") == 1
     has_main = has_main and not answering.is_confirming
@@ -170,7 +172,7 @@ def _what_is_sent(offer: Choices) -> None:
 
 def _unknown(answering: Answering) -> None:
     item, boxes = answering.item, answering.typing.boxes
-    _context(item, {})
+    _context(answering, {})
     with st.container(key="unread"):
         why = f"{item.unread}. " if item.unread else ""
         rest = f"{why}Any answer, even a no, may let the workflow act."
@@ -228,7 +230,9 @@ def _typed(answering: Answering) -> None:
     item, unsent = answering.item, answering.unsent
     asked = Asked.of_item(item)
     is_written = bool(asked.fields or not asked.ready)
-    held = _context(item, asked.proposed)
+    held = _context(answering, asked.proposed)
+    if long := shown.in_full(map(values.words, asked.ready), remainder.LONGEST_OPTION):
+        text.show(long)
     with frame.form(answering):
         with st.container(key="answer"):
             if asked.fields:
@@ -260,11 +264,14 @@ def _typed(answering: Answering) -> None:
             frame.end(answering)
 
 
-def _context(item: Item, starts: dict[str, Any]) -> dict[str, payload.Path]:
+def _context(answering: Answering, starts: dict[str, Any]) -> dict[str, payload.Path]:
     """The conversation, and what the graph sent beside its words.
 
     It leaves out what the form starts from, and returns where the payload has that.
     """
+    item = answering.item
+    in_part = {path[0] for path, _ in remainder.of(starts, answering.typing.fields)}
+    starts = {name: start for name, start in starts.items() if name not in in_part}
     if item.conversation:
         with st.container(key="leading", gap="xsmall"):
             proposal.draw_source(item, evidence.gather(item, []))

@@ -2,14 +2,15 @@
 
 import html
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from signoff.formats import declared
 from signoff.formats.prompts import below_title, split_prompt
 from signoff.items import Item
-from signoff.ui import career, differences, fields, markdown, merge, values, wording
-from signoff.ui.text import Html, exact, is_partly_folded, tag
+from signoff.ui import career, differences, markdown, merge, remainder, values, wording
+from signoff.ui.remainder import LONGEST_OPTION
+from signoff.ui.text import LONGEST_LABEL, Html, exact, is_partly_folded, tag
 
 REPEATS = (
     "Answering may repeat an earlier action.",
@@ -31,6 +32,7 @@ def proposal(item: Item) -> Html:
         item.notice and tag("div", item.notice, css="so-doubt so-prose"),
         differences.table(item),
         tag("div", f"⚠ {' '.join(REPEATS)}", css="so-doubt") if item.repeats else None,
+        exact(item.calls[0]["name"]) if has_cut_name(item) else None,
         description(item),
         None if item.data is None else _data(item),
         beside_proposal(item),
@@ -48,6 +50,10 @@ def fits_in_bulk(item: Item) -> bool:
     words = item.title + item.subject + html.unescape(re.sub("<[^>]*>", "", drawn.markup))
     lines = len(re.findall("<(?:dd|li|tr|ins|del)[ >]", drawn.markup)) + words.count("\n")
     is_short = len(words) <= BULK_CHARACTERS and lines <= BULK_LINES
+    # A breakpoint's messages are part of the state that goes on, unless it runs their tool calls.
+    has_messages = item.format == "breakpoint" and not item.wire.get("has_calls")
+    if has_messages and any(turn["text"] != item.source for turn in item.conversation):
+        return False
     return is_short and item.held_for != "size" and not is_partly_folded(drawn)
 
 
@@ -65,11 +71,24 @@ def state(item: Item) -> Html | None:
 
 
 def beside_proposal(item: Item) -> Html | None:
-    """The rest of a payload whose proposal is declared to be one part of it."""
-    if item.format != declared.NAME or (rest := declared.beside(item)) is None:
+    """What the payload holds besides its words and its proposal."""
+    rest = declared.beside(item) if item.format == declared.NAME else item.beside
+    has_table = isinstance(item.before, dict) and isinstance(item.data, dict)
+    parts = {"Also in the question": rest, "What it replaces": None if has_table else item.before}
+    drawn = [
+        tag("div", tag("div", title, css="so-section"), values.readable(part), css="so-context")
+        for title, part in parts.items()
+        if part is not None
+    ]
+    return tag("div", *drawn, css="so-stack") if drawn else None
+
+
+def in_full(labels: Iterable[str], limit: int) -> Html | None:
+    """Those of the buttons' labels that a button would cut."""
+    if not (long := [exact(each) for each in labels if len(each) > limit]):
         return None
-    title = tag("div", "Also in the question", css="so-section")
-    return tag("div", title, values.readable(rest), css="so-context")
+    title = tag("div", "The long choices, in full", css="so-section")
+    return tag("div", title, values.bullets(long), css="so-context")
 
 
 def context(item: Item) -> Html | None:
@@ -84,7 +103,10 @@ def description(item: Item) -> Html | None:
     if len(item.calls) == 1:
         return call_description(item, item.calls[0])
     words = below_title(item.title, item.description)
-    return exact(words) if words.strip() else None
+    # Only the kit's replies are drawn on buttons that wrap.
+    long = in_full(item.options, LONGEST_LABEL if item.format == "signoff" else LONGEST_OPTION)
+    said = exact(words) if words.strip() else None
+    return tag("div", said, long, css="so-stack") if long else said
 
 
 def call_description(item: Item, call: Mapping[str, Any]) -> Html | None:
@@ -117,6 +139,10 @@ def calls(item: Item) -> Html:
     return values.with_tail(entries, values.bullets, "calls")
 
 
+def has_cut_name(item: Item) -> bool:
+    return len(item.calls) == 1 and item.title.endswith("…")
+
+
 def call_name(number: int, call: Mapping[str, Any]) -> str:
     return f"{number}. {wording.field_name(call['name'])}"
 
@@ -124,7 +150,7 @@ def call_name(number: int, call: Mapping[str, Any]) -> str:
 def label(item: Item, name: str) -> str:
     if not name:
         return "The whole record"
-    return fields.labels({name: None}, item.schema).get(name, wording.field_name(name))
+    return remainder.label((name,), item.schema)
 
 
 def _data(item: Item) -> Html | None:
@@ -137,21 +163,12 @@ def _data(item: Item) -> Html | None:
         fields_shown = declared.to_show(item).data
         return values.readable(fields_shown) if fields_shown else None
     if item.calls or item.format == "breakpoint":  # A blank argument is part of what runs.
-        return values.readable(item.data) if item.data else None
+        return None if item.data in values.BLANK else values.readable(item.data)
     if career.is_story(item.data):
         return career.timeline(item.data)
     if not isinstance(item.data, dict):
         return values.readable(item.data)
     if isinstance(item.before, dict):
         return merge.table(item.before, item.data, item.schema, unfolded=True)
-    return _filled(item.data, fields.labels(item.data, item.schema))
-
-
-def _filled(data: Mapping[str, Any], labels: Mapping[str, str]) -> Html:
-    lines = [
-        part
-        for name, words in labels.items()
-        if data.get(name) not in values.BLANK
-        for part in (tag("dt", words), tag("dd", values.readable(data[name])))
-    ]
-    return tag("dl", *lines, css="so-values")
+    parts = [((name,), item.data[name]) for name in remainder.in_order(item.data, item.schema)]
+    return remainder.draw_by_weight(parts, item.schema, unfolded=True)

@@ -14,6 +14,7 @@ import streamlit as st
 
 Tone = Literal["good", "warn", "bad", "info", "quiet"]
 
+LONGEST_LABEL = 200
 _PLAIN_WORDS = re.compile(
     r"(?!\d+[.)](?: |$))(?:[^\x00-\x7f]|[A-Za-z0-9 ,'\"()?!%]|(?<=\w)-(?=\w)|[.:](?= |$))+"
 )
@@ -54,8 +55,8 @@ def exact(words: str, element: str = "div") -> Html:
     return tag(element, *named, css="so-prose")
 
 
-def fold(summary: str, *body: Html | None, is_open: bool = False) -> Html:
-    return tag("details", tag("summary", summary), *body, open="open" if is_open else "")
+def fold(summary: str, *body: Html | None, is_open: bool = False, css: str = "") -> Html:
+    return tag("details", tag("summary", summary), *body, css=css, open="open" if is_open else "")
 
 
 def is_partly_folded(drawn: Html) -> bool:
@@ -83,7 +84,7 @@ def script(source: str) -> None:
 
 def label(words: str) -> str:
     """Markdown that reads as `words`, on one line: nothing is interpreted inside a code span."""
-    words = clip(" ".join(words.split()), 200) or "(blank)"
+    words = clip(" ".join(words.split()), LONGEST_LABEL) or "(blank)"
     if _PLAIN_WORDS.fullmatch(words):
         return words
     fence = "`" * (max(map(len, re.findall("`+", words)), default=0) + 1)
@@ -104,18 +105,18 @@ def badge(words: str, tone: Tone) -> Html:
     return tag("span", words, css=f"so-badge so-{tone}")
 
 
-def facts(*parts: Html | str | None) -> Html:
+def facts(*parts: Html | str | None, limit: int = 120) -> Html:
     """A quiet line of short facts: badges first, then words."""
     badges = [part for part in parts if isinstance(part, Html)]
-    words = " · ".join(clip(part, 120) for part in parts if isinstance(part, str) and part)
+    words = " · ".join(clip(part, limit) for part in parts if isinstance(part, str) and part)
     return tag("div", *badges, tag("span", words), css="so-facts")
 
 
 def heading(title: str, *below: Html | str | None, above: str | None = None) -> None:
     show(
-        tag("div", above and clip(above, 200), css="so-eyebrow"),
-        exact(clip(title, 2000), "h1"),
-        facts(*below),
+        tag("div", above, css="so-eyebrow"),
+        exact(title, "h1"),
+        facts(*below, limit=2000),
         css="so-heading",
     )
 

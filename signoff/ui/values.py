@@ -6,7 +6,7 @@ from typing import Any
 
 from signoff.items import OMIT
 from signoff.ui import wording
-from signoff.ui.text import Html, exact, tag
+from signoff.ui.text import Html, exact, fold, tag
 
 BLANK: tuple[Any, ...] = (None, "", [], {})
 MAX_ENTRIES = 100
@@ -39,7 +39,7 @@ def readable(value: Any) -> Html:
         if isinstance(part, list):
             return with_tail(drawn, bullets, in_view=in_view)
         pairs = list(zip(map(wording.field_name, map(str, keys)), drawn, strict=True))
-        return with_tail(pairs, lines, in_view=in_view)
+        return with_tail(pairs, lines, "fields", in_view)
 
     return draw(value, 0, True)
 
@@ -65,15 +65,15 @@ def small_print(pairs: Iterable[tuple[str, Any]]) -> Html | None:
 def with_tail(
     entries: Sequence[Any],
     lay_out: Callable[[Sequence[Any]], Html],
-    noun: str = "",
+    noun: str = "entries",
     in_view: int = MAX_ENTRIES,
 ) -> Html:
     """All the entries. Those past `in_view` are on the page too, and one click opens them."""
     head, tail = entries[:in_view], entries[in_view:]
     if not tail:
         return lay_out(head)
-    summary = tag("summary", f"Show the other {len(tail):,} of {len(entries):,} {noun}".strip())
-    folded = tag("details", summary, lay_out(tail), css="so-tail")
+    amount = f"the other {len(tail):,} of {len(entries):,}" if head else f"all {len(tail):,}"
+    folded = fold(f"Show {amount} {noun}", lay_out(tail), css="so-tail")
     return tag("div", lay_out(head) if head else None, folded)
 
 

@@ -33,12 +33,12 @@ def draw(
         entries.append(tag("li", body, css=f"so-{tone}"))
         notes.append(minor and tag("div", f"{name} · ", minor))
     timeline = values.with_tail(entries, lambda part: tag("ol", *part, css="so-timeline"))
-    small = tag("div", *notes, css="so-small")
+    small = tag("div", *notes)
     return tag(
         "div",
         head,
         timeline if entries else None,
-        fold(values.MINOR, small, is_open=unfolded) if any(notes) else None,
+        fold(values.MINOR, small, is_open=unfolded, css="so-small") if any(notes) else None,
     )
 
 

@@ -1,0 +1,85 @@
+"""The parts of a proposal that its form does not show whole. They are approved all the same."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from signoff.ui import fields, text, values
+from signoff.ui.fields import Field, Path
+from signoff.ui.text import Html, tag
+from signoff.values import is_same, words_in
+
+LONGEST_OPTION = 60
+"""A list to choose from has one line for each."""
+_MADE_UP_ID = re.compile(r"\w{0,10}[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+def of(data: Any, formed: Iterable[Field]) -> list[tuple[Path, Any]]:
+    """Such as a read-only field, or one past the most that a form holds."""
+    listed = list(formed)
+    whole = {field.path: field.value for field in listed if _is_shown_whole(field)}
+    entered = {field.path[:end] for field in listed for end in range(len(field.path))}
+
+    def walk(part: Any, path: Path) -> Iterator[tuple[Path, Any]]:
+        if path in whole and is_same(whole[path], part):
+            return
+        if isinstance(part, dict | list) and (path in entered or not path):
+            for step, entry in part.items() if isinstance(part, dict) else enumerate(part):
+                yield from walk(entry, (*path, step))
+        else:
+            yield path, part
+
+    return list(walk(data, ()))
+
+
+def draw(parts: Iterable[tuple[Path, Any]], schema: fields.Schema | None) -> Html:
+    pairs = [(label(path, schema), values.readable(value)) for path, value in parts]
+    return values.with_tail(pairs, values.lines, "fields")
+
+
+def draw_by_weight(
+    parts: Iterable[tuple[Path, Any]], schema: fields.Schema | None, *, unfolded: bool = False
+) -> Html:
+    """As `draw`, with blanks and generated ids in small print."""
+    main, minor = list[tuple[Path, Any]](), list[tuple[str, Any]]()
+    for path, value in parts:
+        is_id = isinstance(value, str) and _MADE_UP_ID.fullmatch(value)
+        if value in values.BLANK or (is_id and _member(path, schema)[1].get("readOnly")):
+            minor.append((label(path, schema), value))
+        else:
+            main.append((path, value))
+    small = tag("div", values.small_print(minor), css="so-small") if minor else None
+    folded = small if unfolded or not small else text.fold(values.MINOR, small, css="so-small")
+    return tag("div", draw(main, schema) if main else None, folded, css="so-stack")
+
+
+def in_order(data: Mapping[str, Any], schema: fields.Schema | None) -> list[str]:
+    """The names of all its fields: first those that a form would have, in that order."""
+    return [name for name in {**fields.labels(data, schema), **data} if name in data]
+
+
+def label(path: Path, schema: fields.Schema | None) -> str:
+    return _member(path, schema)[0]
+
+
+def _member(path: Path, schema: fields.Schema | None) -> tuple[str, fields.Schema]:
+    """What is at that path: its name as a form would give it, and its schema."""
+    root, name = schema or {}, ""
+    member = fields.resolve(root, root)[0]
+    for step in path:
+        if isinstance(step, int):
+            member, name = fields.resolve(member.get("items"), root)[0], f"{name} {step + 1}"
+        else:
+            member = fields.resolve(member.get("properties", {}).get(step), root)[0]
+            titled = {"properties": {step: {"title": member.get("title")}}}
+            name += f"{' › ' if name else ''}{fields.labels({}, titled)[step]}"
+    return name.strip(), member
+
+
+def _is_shown_whole(field: Field) -> bool:
+    said = [field.label, *words_in(field.value)]
+    if len(field.label) > text.LONGEST_LABEL:
+        return False
+    if field.options and any(len(each) > LONGEST_OPTION for each in said[1:]):
+        return False
+    return field.kind == "fixed" or not any(map(text.has_unseen, said))
