@@ -29,12 +29,15 @@ class Maker:
 
     def __init__(self, seed):
         self.random, self.marks, self.room = Random(seed), count(), 2600
+        self.long = [5000, 9000]
 
     def mark(self):
         return f"q{next(self.marks)}z"
 
     def text(self):
-        return self.mark() + " word" * self.random.choice([0] * 12 + [20, 50, 5000]) + self.mark()
+        words = self.random.choice([0] * 12 + [20, 50, 5000])
+        words = self.long.pop() if words > 50 and self.long else min(words, 50)
+        return self.mark() + " word" * words + self.mark()
 
     def size(self):
         size = self.random.choice([1, 2, 3, 4, 5, 45, 170, 420] if self.room > 0 else [1])
@@ -99,11 +102,12 @@ class Maker:
 class Asking(TypedDict):
     payload: Any
     schema: Any
+    answer: Any
 
 
 def ask(state):
     more = {"response_schema": state["schema"]} if state["schema"] else {}
-    interrupt(state["payload"], **more)
+    return {"answer": interrupt(state["payload"], **more)}
 
 
 @pytest.fixture(scope="module")
