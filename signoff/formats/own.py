@@ -11,7 +11,7 @@ from signoff.limits import check_text
 
 NAME = "signoff"
 # For other programs that read the kit's cards.
-_OWN = [("type", "confirmation"), ("phase", "reviewing")]
+_OWN = ("type", "phase")
 
 
 class _Progress(BaseModel):
@@ -58,7 +58,7 @@ def read(payload: Any, response_schema: dict[str, Any] | None) -> Question | Non
         actions=[*(action for action in offered if action in request.options), "reply"],
         data=request.data,
         before=request.before,
-        beside={k: v for k, v in (request.model_extra or {}).items() if (k, v) not in _OWN} or None,
+        beside={k: v for k, v in (request.model_extra or {}).items() if k not in _OWN} or None,
         schema=request.data_schema,
         source=request.source,
         spans=request.spans,

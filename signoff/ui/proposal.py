@@ -1,6 +1,5 @@
 """What a reviewer judges by: where a proposal came from, and the proposal in its best form."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -9,7 +8,7 @@ import streamlit as st
 
 from signoff.formats import declared
 from signoff.items import Item
-from signoff.ui import career, evidence, fields, form, merge, remainder, shown, text, values
+from signoff.ui import evidence, fields, form, remainder, shell, shown, text, values, views
 from signoff.ui.drafts import Typing
 from signoff.ui.evidence import Evidence
 from signoff.values import counted
@@ -50,7 +49,7 @@ def draw_to_read(item: Item) -> None:
     with sheet.container(key="proposal"):
         if isinstance(item.data, dict | list):
             text.section("Proposal")
-        text.show(shown.proposal(item))
+        text.show(shown.proposal(item, shell.user().view(item.graph)))
 
 
 def declared_fields(item: Item) -> list[fields.Field]:
@@ -69,10 +68,11 @@ def draw_progress(progress: Mapping[str, Any]) -> None:
 def draw(typing: Typing, found: Evidence, faults: Mapping[str, str]) -> None:
     item = typing.item
     errors = item.errors | dict(faults)
-    overview = _overview(item)
+    view = shell.user().view(item.graph)
+    overview = shown.overview(item, view)
     if item.data is None:
         return
-    text.section("Changes" if item.before and overview else "Proposal")
+    text.section("Changes" if overview and not views.fits(view, item.data) else "Proposal")
     if typing.fields and not overview:
         form.draw(typing, errors, found.doubted)
         if rest := remainder.of(item.data, typing.fields):
@@ -88,24 +88,6 @@ def draw(typing: Typing, found: Evidence, faults: Mapping[str, str]) -> None:
     else:
         for error in errors.values():
             text.notice("bad", error)
-
-
-def _overview(item: Item) -> text.Html | None:
-    """A view that says more than the form does, if there is one."""
-    if career.is_story(item.data):
-        by_number = any(re.search(r"\bjob \d", option) for option in item.options)
-        return career.timeline(_numbered(item.data) if by_number else item.data)
-    if isinstance(item.before, dict) and isinstance(item.data, dict):
-        return merge.table(item.before, item.data, item.schema)
-    return None
-
-
-def _numbered(story: Mapping[str, Any]) -> dict[str, Any]:
-    jobs = [
-        job | {"position": f"Job {number}: {job.get('position') or '—'}"}
-        for number, job in enumerate(story["contexts"], 1)
-    ]
-    return {**story, "contexts": jobs}
 
 
 def _turn(role: str, words: text.Html) -> text.Html:

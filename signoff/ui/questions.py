@@ -23,6 +23,7 @@ from signoff.ui import (
     proposal,
     remainder,
     replies,
+    shell,
     shown,
     text,
     values,
@@ -278,7 +279,7 @@ def _context(answering: Answering, starts: dict[str, Any]) -> dict[str, payload.
     held = payload.places(payload.of(item), starts)
     if (rest := payload.without(payload.of(item), [*held.values()])) is not None:
         with st.container(border=True, key="beside"):
-            text.show(values.readable(rest))
+            text.show(shown.laid_out(rest, shell.user().view(item.graph)))
     return held
 
 

@@ -8,9 +8,10 @@ from typing import Any
 from signoff.formats import declared
 from signoff.formats.prompts import below_title, split_prompt
 from signoff.items import Item
-from signoff.ui import career, differences, markdown, merge, remainder, values, wording
+from signoff.ui import differences, markdown, merge, remainder, values, views, wording
 from signoff.ui.remainder import LONGEST_OPTION
-from signoff.ui.text import LONGEST_LABEL, Html, exact, is_partly_folded, tag
+from signoff.ui.text import LONGEST_LABEL, Html, exact, fold, is_partly_folded, tag
+from signoff.views import View
 
 REPEATS = (
     "Answering may repeat an earlier action.",
@@ -23,7 +24,7 @@ BULK_LINES = 60
 _DEFAULT_PREFIX = "Tool execution requires approval"
 
 
-def proposal(item: Item) -> Html:
+def proposal(item: Item, view: View | None = None) -> Html:
     """What the graph says and proposes, with every warning that Review gives."""
     faults = [f"{label(item, name)}: {message}" for name, message in item.errors.items()]
     doubted = ", ".join(label(item, name) for name in item.unsupported)
@@ -34,7 +35,7 @@ def proposal(item: Item) -> Html:
         tag("div", f"⚠ {' '.join(REPEATS)}", css="so-doubt") if item.repeats else None,
         exact(item.calls[0]["name"]) if has_cut_name(item) else None,
         description(item),
-        None if item.data is None else _data(item),
+        None if item.data is None else _data(item, view),
         beside_proposal(item),
         doubted and tag("div", f"⚠ Not found in the source: {doubted}", css="so-doubt"),
         *(tag("div", fault, css="so-fault") for fault in faults),
@@ -60,6 +61,21 @@ def fits_in_bulk(item: Item) -> bool:
 def on_cancel(item: Item) -> str | None:
     """What to tell someone who is about to cancel, if the item has more to say than "no"."""
     return item.on_cancel or (STEP_OF_SEVERAL if item.interim and item.progress else None)
+
+
+def overview(item: Item, view: View | None, *, unfolded: bool = False) -> Html | None:
+    """A drawing that says more than a form does, if there is one."""
+    drawn = views.draw(view, item.data, unfolded=unfolded)
+    if not (isinstance(item.before, dict) and isinstance(item.data, dict)):
+        return drawn
+    changes = merge.table(item.before, item.data, item.schema, unfolded=unfolded)
+    if drawn is None:
+        return changes
+    return tag("div", drawn, fold("Changes to what is saved", changes, is_open=unfolded))
+
+
+def laid_out(value: Any, view: View | None, *, unfolded: bool = False) -> Html:
+    return views.draw(view, value, unfolded=unfolded) or values.readable(value)
 
 
 def state(item: Item) -> Html | None:
@@ -153,22 +169,20 @@ def label(item: Item, name: str) -> str:
     return remainder.label((name,), item.schema)
 
 
-def _data(item: Item) -> Html | None:
+def _data(item: Item, view: View | None) -> Html | None:
     if len(item.calls) > 1:
         return calls(item)
     if item.format in ("plain", "typed"):
         rest = beside_prompt(item)
-        return None if rest is None else values.readable(rest)
+        return None if rest is None else laid_out(rest, view, unfolded=True)
     if item.format == declared.NAME:
         fields_shown = declared.to_show(item).data
-        return values.readable(fields_shown) if fields_shown else None
+        return laid_out(fields_shown, view, unfolded=True) if fields_shown else None
     if item.calls or item.format == "breakpoint":  # A blank argument is part of what runs.
         return None if item.data in values.BLANK else values.readable(item.data)
-    if career.is_story(item.data):
-        return career.timeline(item.data)
+    if drawn := overview(item, view, unfolded=True):
+        return drawn
     if not isinstance(item.data, dict):
         return values.readable(item.data)
-    if isinstance(item.before, dict):
-        return merge.table(item.before, item.data, item.schema, unfolded=True)
     parts = [((name,), item.data[name]) for name in remainder.in_order(item.data, item.schema)]
     return remainder.draw_by_weight(parts, item.schema, unfolded=True)

@@ -17,12 +17,9 @@ def draw(
     view: View | None, record: Any, *, today: date | None = None, unfolded: bool = False
 ) -> Html | None:
     """None if it does not have the shape that the view is for."""
-    if view is None or not isinstance(record, dict):
+    if view is None or not fits(view, record):
         return None
     series = [each for each in view.timeline if _is_records(record.get(each.field))]
-    has_title = any(_is_filled(phrase, record) for phrase in view.title)
-    if not (series[:1] == view.timeline[:1] if view.timeline else has_title):
-        return None
     drawn = {each.field for each in series if record[each.field]}
     head, minor = _record(view, {k: v for k, v in record.items() if k not in drawn}, today)
     entries, notes = [], [minor and tag("div", minor)]
@@ -40,6 +37,14 @@ def draw(
         timeline if entries else None,
         fold(values.MINOR, small, is_open=unfolded, css="so-small") if any(notes) else None,
     )
+
+
+def fits(view: View | None, record: Any) -> bool:
+    if view is None or not isinstance(record, dict):
+        return False
+    if view.timeline:
+        return _is_records(record.get(view.timeline[0].field))
+    return any(_is_filled(phrase, record) for phrase in view.title)
 
 
 def rank(view: View | None, record: Any) -> tuple[bool, str]:

@@ -292,7 +292,7 @@ def test_huge_and_deep_payloads_break_neither_the_inbox_nor_review(program, page
         program.ask(request(args, "[" * 50_000))
         expect(button(page, "Cancel")).to_be_visible()
         assert page.locator(".stMain *").count() < 5000
-    expect(page.locator(".st-key-proposal")).to_contain_text("and 4,750 more")
+    expect(page.locator(".st-key-proposal")).to_contain_text("Show the other 4,750 of 4,850")
     page.goto("/")
     expect(page.get_by_role("link", name="Ship")).to_have_count(3)
 

@@ -65,7 +65,7 @@ def test_a_cv_file_is_reviewed_job_by_job_and_then_whole(page, desk):
     field(page, "Owner").fill("ida")
     button(page, "Submit").click()
 
-    for shown in ("nurse at Northwind", "Job 1 of 2", "Job 2 of 2", "Job 2: data analyst"):
+    for shown in ("nurse at Northwind", "Job 1 of 2", "Job 2 of 2", "Save the whole story"):
         expect(page.get_by_text(shown).first).to_be_visible()
         assert desk.store.get(("career",), "ida") is None
         read(page)
