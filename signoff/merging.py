@@ -10,20 +10,32 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
-from pydantic import BaseModel, PydanticUserError, TypeAdapter
+from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError
 
+from signoff import hints
 from signoff.errors import InvalidAnswer
 from signoff.values import Display, is_same, one_line, to_json
 
 
-def merge(real: Any, new: Any, name: str) -> Any:
-    """`new` is what `real` should look like as JSON. `name` is for the error, if it cannot."""
+def merge(real: Any, new: Any, name: str, hint: Any = Any) -> Any:
+    """`new` is what `real` should look like as JSON. `name` is for the error, if it cannot.
+
+    A blank has no type to keep, so it takes the one that `hint` declares for it.
+    """
     if is_same(to_json(real), new):
         return real
-    if new is None or real is None:
+    if new is None:
+        return None
+    is_blank = real is None or (isinstance(real, list | dict | set | tuple) and not real)
+    if is_blank and hint is not Any and (declared := hints.adapter(hint)):
+        try:
+            return declared.validate_python(new)
+        except ValidationError:
+            raise InvalidAnswer(f"The new {one_line(name, 60)} does not fit its type.") from None
+    if real is None:
         return new
     try:
-        return _changed(real, new, name)
+        return _changed(real, new, name, hint)
     except InvalidAnswer:
         raise
     except (ValueError, TypeError, InvalidOperation, PydanticUserError):
@@ -89,11 +101,11 @@ def _members(real: Any) -> dict[str, Any]:
     return dict(real) if isinstance(real, BaseModel) else {}
 
 
-def _changed(real: Any, new: Any, name: str) -> Any:
+def _changed(real: Any, new: Any, name: str, hint: Any) -> Any:
     if isinstance(real, Mapping):
-        return _mapping(real, new) if isinstance(new, dict) else new
+        return _mapping(real, new, hint) if isinstance(new, dict) else new
     if isinstance(real, list | tuple | deque | set | frozenset):
-        return _collection(real, new, name) if isinstance(new, list) else new
+        return _collection(real, new, name, hint) if isinstance(new, list) else new
     if isinstance(real, BaseModel) or dataclasses.is_dataclass(real):
         return _object(real, new)
     if isinstance(real, bytes | bytearray):
@@ -114,7 +126,7 @@ def _decimal(new: Any) -> Decimal:
     return number
 
 
-def _mapping(real: Mapping[Any, Any], new: dict[str, Any]) -> Any:
+def _mapping(real: Mapping[Any, Any], new: dict[str, Any], hint: Any) -> Any:
     keys = {str(key): key for key in real}
     kinds = {type(key) for key in real}
 
@@ -123,7 +135,10 @@ def _mapping(real: Mapping[Any, Any], new: dict[str, Any]) -> Any:
             return keys.get(text, text)
         return TypeAdapter(next(iter(kinds))).validate_python(text)
 
-    merged = {key_for(text): merge(real.get(keys.get(text, text)), new[text], text) for text in new}
+    merged = {
+        key_for(text): merge(real.get(keys.get(text, text)), entry, text, hints.of_part(hint, text))
+        for text, entry in new.items()
+    }
     if type(real) is dict or not isinstance(real, dict):
         return merged
     same_kind = copy.copy(real)  # Such as a defaultdict, which keeps its factory.
@@ -132,9 +147,10 @@ def _mapping(real: Mapping[Any, Any], new: dict[str, Any]) -> Any:
     return same_kind
 
 
-def _collection(real: Any, new: list[Any], name: str) -> Any:
+def _collection(real: Any, new: list[Any], name: str, hint: Any) -> Any:
     old = list(real)
-    merged = [merge(source, entry, name) for source, entry in _paired(old, new)]
+    pairs = enumerate(_paired(old, new))
+    merged = [merge(source, entry, name, hints.of_part(hint, n)) for n, (source, entry) in pairs]
     if isinstance(real, deque):
         return deque(merged, real.maxlen)
     return real._make(merged) if hasattr(real, "_make") else type(real)(merged)
@@ -170,8 +186,9 @@ def _object(real: Any, new: Any) -> Any:
     shown = to_json(real)
     if not isinstance(new, dict) or new.keys() != shown.keys():
         return TypeAdapter(type(real)).validate_python(new)
+    declares = Any if isinstance(real, BaseModel) else type(real)  # A model checks its own.
     changes = {
-        name: merge(getattr(real, name), value, name)
+        name: merge(getattr(real, name), value, name, hints.of_part(declares, name))
         for name, value in new.items()
         if not is_same(shown[name], value)
     }

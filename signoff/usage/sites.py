@@ -139,6 +139,9 @@ class GraphCode:
             found = ((node, q.sketch, q.usage(q.sketch)) for node, q in asked)
             return [[node, sketch, usage and usage.choices] for node, sketch, usage in found]
 
+    def tools(self, name: str) -> list[BaseTool]:
+        return [p for p in self._parts if issubclass(type(p), BaseTool) and p.name == name]
+
     @cached_property
     def _parts(self) -> list[Any]:
         return parts_of(self._graph)
