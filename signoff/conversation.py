@@ -1,12 +1,15 @@
 """The messages in a graph's state, as words."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
+from signoff.references import Reference, fold, in_arguments
 from signoff.values import gist, to_json
 
 MAX_MESSAGES = 20
 MAX_CHARACTERS = 4000
+MAX_EXCERPTS, AROUND = 30, 60
 _ROLES = {"human": "user", "ai": "assistant"}
 
 
@@ -47,13 +50,41 @@ def tool_results(values: Iterable[Any]) -> Iterator[tuple[str, str | None]]:
 
 
 def conversation(values: Any) -> list[dict[str, str]]:
-    """The last messages, each with its `role` and `text`, without the system's instructions."""
-    turns = map(_turn, _messages(values)[-MAX_MESSAGES:])
-    return [
-        turn | {"text": _shortened(turn["text"])}
-        for turn in turns
+    """The last messages, each with its `role` and `text`, without the system's instructions.
+
+    Of what is left out, it keeps the places that the waiting calls' addresses, ids and amounts
+    came from. Otherwise those would look invented.
+    """
+    messages = _messages(values)
+    first = max(len(messages) - MAX_MESSAGES, 0)
+    last = dict(enumerate(map(_turn, messages[first:]), first))
+    turns = {
+        n: turn | {"text": _shortened(turn["text"])}
+        for n, turn in last.items()
         if turn["text"] and turn["role"] != "system"
-    ]
+    }
+    arguments = to_json([call.get("args") for call in last_calls(messages)])
+    wanted = [*dict.fromkeys(islice(in_arguments(arguments), MAX_EXCERPTS))]
+    for turn in turns.values():
+        wanted = [each for each in wanted if not _excerpt(turn, each)]
+    for n in reversed(range(len(messages))):
+        if not wanted:
+            break
+        turn = last.get(n) or _turn(messages[n])
+        found = {each: words for each in wanted if (words := _excerpt(turn, each))}
+        if found:
+            shown = [turns[n]["text"]] if n in turns else []
+            turns[n] = turn | {"text": "\n".join([*shown, *dict.fromkeys(found.values())])}
+            wanted = [each for each in wanted if each not in found]
+    return [turns[n] for n in sorted(turns)]
+
+
+def _excerpt(turn: dict[str, str], reference: Reference) -> str | None:
+    if turn["role"] == "assistant" or not (span := reference.find(fold(turn["text"]))):
+        return None
+    if turn["role"] == "system":  # Nothing that the call does not show anyway.
+        return f"… {reference.said} …"
+    return f"… {turn['text'][max(span[0] - AROUND, 0) : span[1] + AROUND]} …"
 
 
 def _member(message: Any, name: str) -> Any:

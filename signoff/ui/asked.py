@@ -52,9 +52,9 @@ class Asked:
             blank = fields.defaults(schema) | proposed
             # The reviewer has yet to fill it in, so a required field is a hint and no warning.
             found = [
-                replace(each, required=False, hint=each.hint or "Required")
-                if each.required
-                else each
+                replace(each, required=False, hint=each.hint or "Required", is_checked=True)
+                if each.is_lacking
+                else replace(each, is_checked=True)
                 for each in fields.fields_of(blank, schema)
             ]
             # What has no field could not be seen, so it is not sent.
@@ -69,6 +69,9 @@ class Asked:
         if 0 < len(options) <= MAX_BUTTONS:
             return cls(wrapped, blank, True, ready=[*options, *(() if None in options else null)])
         found = fields.fields_of(blank, wrapped)
+        if found and found[0].within:
+            listed = [replace(each, is_checked=True) for each in found]
+            return cls(wrapped, blank, True, listed, [[], *null])
         if len(found) != 1 or found[0].kind == "json" or not (options or "type" in top):
             return cls(wrapped, blank, True)
         only = replace(found[0], label="Your answer")
@@ -79,7 +82,7 @@ class Asked:
         held = self.blank | changes
         if not self.is_bare:
             faults: dict[str, str] = {}
-            whole = _whole(held, self.schema, self.schema, faults, None)
+            whole = _whole(held, self.schema, self.schema, faults, "")
             if faults:
                 raise InvalidAnswer("A required field is blank.", faults)
             return whole
@@ -126,7 +129,7 @@ def _is_verdict(name: str, member: Schema) -> bool:
 
 
 def _whole(
-    held: dict[str, Any], schema: Schema, root: Schema, faults: dict[str, str], top: str | None
+    held: dict[str, Any], schema: Schema, root: Schema, faults: dict[str, str], above: str
 ) -> dict[str, Any]:
     """`held` without the blanks that the schema lets an answer leave out."""
     schema = fields.resolve(schema, root)[0]
@@ -139,11 +142,11 @@ def _whole(
             if untouched and (nullable or not required):
                 value = None
             else:
-                value = _whole(value, member, root, faults, top or name)
+                value = _whole(value, member, root, faults, f"{above}{name}.")
         if value is not None or (nullable and (required or member.get("default") is not None)):
             kept[name] = value
         elif required and member.get("type") == "array":
             kept[name] = []
         elif required:
-            faults[top or name] = f"Fill in {fields.labels({}, schema).get(name, name)}."
+            faults[above + name] = f"Fill in {fields.labels({}, schema).get(name, name)}."
     return kept

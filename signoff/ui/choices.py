@@ -64,11 +64,7 @@ class Choices:
         if choice["verdict"] == "cancelled":
             dropped = set(filter(self.is_proposal, self.starts)) - set(choice["fields"])
             held = [pair for pair in held if pair[0].name not in dropped]
-        try:
-            return fields.changes(self.starts, held)
-        except InvalidAnswer as error:  # A record's mark would be at its first field.
-            is_nested = any(len(f.path) > 1 and f.name in error.fields for f in self.fields)
-            raise InvalidAnswer(str(error), {} if is_nested else error.fields) from None
+        return fields.changes(self.starts, held)
 
     def answer(self, chosen: Chosen, changes: Mapping[str, Any]) -> Any:
         """Refuses a button that would drop something typed."""
@@ -101,17 +97,23 @@ def _fields(name: str, start: Any, schema: Schema, label: str, is_alone: bool) -
     member = schema["properties"][name]
     alone = {**schema, "properties": {name: member}}
     found = fields.fields_of({name: start}, alone)
+    is_text = found[0].kind == "text" and not (found[0].within or found[0].numbers)
     if isinstance(start, dict) and start:
-        # As a form of its own, a record may have more fields than a nested one.
-        inner = fields.fields_of(start, member)
-        if {field.name for field in inner} >= start.keys():
-            prefix = "" if is_alone or label == _WHOLE_ANSWER else f"{label} › "
-            found = [replace(f, path=(name, *f.path), label=prefix + f.label) for f in inner]
-    elif found[0].kind == "text" and (is_alone or _is_prose(name, start, label)):
+        if found[0].within and (is_alone or label == _WHOLE_ANSWER):
+            found = [_ungrouped(field) for field in found if len(field.path) > 1]
+    elif is_text and (is_alone or _is_prose(name, start, label)):
         found = [replace(found[0], kind="paragraph")]
     if examples := member.get("examples"):
         found[0] = replace(found[0], hint=f"For example: {', '.join(map(str, examples))}")
     return [replace(field, keeps_type=field.value is not None) for field in found]
+
+
+def _ungrouped(field: Field) -> Field:
+    """A record that is the whole form needs no title."""
+    whole, *inner = field.within
+    prefix = f"{whole.label} › "
+    within = (replace(group, label=group.label.removeprefix(prefix)) for group in inner)
+    return replace(field, label=field.label.replace(prefix, "", 1), within=tuple(within))
 
 
 def _is_prose(name: str, start: Any, label: str) -> bool:

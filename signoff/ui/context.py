@@ -11,7 +11,6 @@ import streamlit as st
 from signoff.errors import Conflict, InvalidAnswer, InvalidInput
 from signoff.items import Item
 from signoff.ui import fields, text
-from signoff.ui.fields import Schema
 from signoff.ui.inputs import Inputs
 from signoff.user_desk import UserDesk
 
@@ -28,7 +27,6 @@ def expect_unchanged(user: UserDesk, shown: Item) -> None:
 @dataclass(frozen=True)
 class ContextForm:
     thread_id: str
-    schema: Schema
     inputs: Inputs
     current: dict[str, Any] | None
     """What was supplied before. A correction starts from that, and never from the defaults."""
@@ -39,7 +37,7 @@ class ContextForm:
     ) -> Self:
         schema = user.schemas(graph)[1] or {}
         key = f"context-of-{thread_id}-{crc32(json.dumps(current).encode())}"
-        return cls(thread_id, schema, Inputs.of(key, schema, (), current), current)
+        return cls(thread_id, Inputs.of(key, schema, (), current), current)
 
     def draw(self, faults: Mapping[str, str]) -> None:
         """Call it inside a form."""
@@ -65,7 +63,7 @@ class ContextForm:
 
     def supply(self, user: UserDesk, state: Mapping[str, Any]) -> None:
         if self.inputs.fields:
-            context = (self.current or {}) | self.inputs.as_shown(state, self.schema)
+            context = (self.current or {}) | self.inputs.as_shown(state)
         elif not isinstance(context := fields.read_json(state.get(self._json_key, "")), dict):
             raise InvalidAnswer('The context must be a JSON object, such as {"region": "eu"}.')
         try:

@@ -1,17 +1,19 @@
 """Where in its source each value of a proposal stands, and which values stand nowhere."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from signoff.items import Item
+from signoff.references import Reference, Span, fold, in_arguments, search
 from signoff.ui import values
 from signoff.ui.fields import Field
-from signoff.ui.text import Html, tag
+from signoff.ui.text import Html, clip, tag
+from signoff.values import words_in
 
 MAX_SEARCHES = 300
-MAX_NEAR_MISSES = 200
-"""How often a value may turn up inside longer words before the search for it ends."""
+NOT_FOUND = "⚠ Not found in the source"
 
 
 @dataclass(frozen=True, order=True)
@@ -48,38 +50,69 @@ def is_conversation(item: Item) -> bool:
 
 
 def gather(item: Item, fields: Sequence[Field]) -> Evidence:
-    texts = [t["text"] for t in item.conversation] if is_conversation(item) else [item.source or ""]
+    texts, folded = _texts(item)
     found = Evidence(texts, fields)
     # The newest turn that holds the source is the one that the offsets count in.
     holder = next((i for i in reversed(range(len(texts))) if texts[i] == item.source), None)
-    folded, searches = [_fold(words) for words in texts], 0
-    if is_conversation(item):  # What the assistant said is no evidence for what it proposes.
-        turns = zip(item.conversation, folded, strict=True)
-        folded = ["" if turn["role"] == "assistant" else words for turn, words in turns]
     before, now = (each if isinstance(each, dict) else {} for each in (item.before, item.data))
+    # Only a graph that names a source says that each value was read from it.
+    is_read = not (item.conversation or item.calls or item.format == "breakpoint")
+    searches = 0
     for position, each in enumerate(fields):
-        if each.value in values.BLANK or each.kind == "fixed":
+        if each.value in values.BLANK or each.kind == "fixed" or not each.is_proposed:
             continue
-        if each.name in item.unsupported:
+        is_top, is_unsupported = len(each.path) == 1, each.name in item.unsupported
+        if is_unsupported and (is_top or not any(folded)):
             found.doubted.add(position)
-        elif holder is not None and item.spans.get(each.name) and len(each.path) == 1:
+        elif holder is not None and item.spans.get(each.name) and is_top:
             spans = [s for s in item.spans[each.name] if 0 <= s[0] < s[1] <= len(texts[holder])]
             found.marks.extend(Mark(holder, start, end, position) for start, end in spans)
         elif any(folded) and (each.name not in before or before[each.name] != now.get(each.name)):
-            for value in _plain_values(each.value):
-                if (searches := searches + 1) > MAX_SEARCHES:
-                    break
-                if place := _search(folded, value):
-                    found.marks.append(Mark(*place, position))
-                elif not (item.spans or item.producer or each.options or _is_composed(item, each)):
-                    # A graph that gives spans knows better: "tomorrow" bears out a date.
-                    found.doubted.add(position)
+            wanted = _plain_values(each.value)[: max(MAX_SEARCHES - searches, 0)]
+            needed = [] if is_read else _references(each)[: max(MAX_SEARCHES - searches, 0)]
+            searches += len(wanted) + len(needed)
+            places = [_place(folded, partial(search, value=value)) for value in wanted]
+            sources = [_place(folded, reference.find) for reference in needed]
+            found.marks.extend(Mark(*place, position) for place in {*places, *sources} if place)
+            if is_unsupported:
+                is_doubted = None in places
+            elif item.spans or item.producer or each.options:
+                is_doubted = False  # Such a graph knows better: "tomorrow" bears out a date.
+            elif is_read:
+                is_doubted = None in places and each.kind != "paragraph"
+            else:
+                is_doubted = None in sources and bool(missing(item, each))
+            if is_doubted:
+                found.doubted.add(position)
     return found
 
 
-def _is_composed(item: Item, field: Field) -> bool:
-    """An agent writes a mail's body itself, so nobody expects to find it in the conversation."""
-    return field.kind == "paragraph" and bool(item.calls or item.format == "breakpoint")
+def doubt(item: Item, field: Field) -> str:
+    """What to say under a doubted field. In a command or a list, it names the part."""
+    parts = missing(item, field) if item.conversation or item.calls else []
+    if not parts or parts == [str(field.value).strip()]:
+        return NOT_FOUND
+    return f"{NOT_FOUND}: {clip(', '.join(parts), 200)}"
+
+
+def missing(item: Item, field: Field) -> list[str]:
+    """The addresses, ids and amounts in a field that nothing on the card mentions."""
+    beside = " ".join(words_in([item.owner, item.state, item.context]))
+    folded = [*_texts(item)[1], fold(beside)]
+    return [r.said for r in _references(field)[:MAX_SEARCHES] if not _place(folded, r.find)]
+
+
+def _texts(item: Item) -> tuple[list[str], list[str]]:
+    """As shown, and as searched. What the assistant said is no evidence for what it proposes."""
+    if not is_conversation(item):
+        return [item.source or ""], [fold(item.source or "")]
+    turns = item.conversation
+    folded = ["" if turn["role"] == "assistant" else fold(turn["text"]) for turn in turns]
+    return [turn["text"] for turn in turns], folded
+
+
+def _references(field: Field) -> list[Reference]:
+    return [*dict.fromkeys(in_arguments(field.value, str(field.path[-1])))]
 
 
 def _plain_values(value: Any) -> list[Any]:
@@ -87,42 +120,9 @@ def _plain_values(value: Any) -> list[Any]:
     return [e for e in entries if type(e) in (str, int, float) and str(e).strip()]
 
 
-def _search(texts: Sequence[str], value: str | float) -> tuple[int, int, int] | None:
-    for index in reversed(range(len(texts))):
-        words = texts[index]
-        for spelling in _spellings(value):
-            start = -1
-            for _ in range(MAX_NEAR_MISSES):
-                if (start := words.find(spelling, start + 1)) < 0:
-                    break
-                end = start + len(spelling)
-                before, after = words[max(start - 2, 0) : start][::-1], words[end : end + 2]
-                if not (_runs_on(spelling[0], before) or _runs_on(spelling[-1], after)):
-                    return index, start, end
-    return None
-
-
-def _spellings(value: str | float) -> list[str]:
-    if isinstance(value, str):
-        return [_fold(value.strip())]
-    english = [f"{value:,}".removesuffix(".0")]
-    if abs(value) < 1e15 and round(value, 2) == value:
-        english.append(f"{value:,.2f}")
-    marks = [("", "."), (",", "."), ("", ","), (" ", ","), ("\N{NO-BREAK SPACE}", ","), (".", ",")]
-    tables = [str.maketrans({",": thousands, ".": point}) for thousands, point in marks]
-    return list(dict.fromkeys(number.translate(table) for number in english for table in tables))
-
-
-def _runs_on(edge: str, beyond: str) -> bool:
-    """Whether a match is only a part: "Go" of "Google", or 40 of 140 or of 40.5."""
-    if edge.isdigit():
-        return beyond[:1].isdigit() or (beyond[:1] in ".," and beyond[1:].isdigit())
-    # From Thai onwards, scripts put no space between words.
-    return all(letter.isalnum() and letter < "\u0e00" for letter in (edge, beyond[:1]))
-
-
-def _fold(words: str) -> str:
-    return words.replace("İ", "i").lower()  # The one letter whose small form is longer.
+def _place(texts: Sequence[str], find: Callable[[str], Span | None]) -> tuple[int, int, int] | None:
+    found = ((index, find(texts[index])) for index in reversed(range(len(texts))))
+    return next(((index, *span) for index, span in found if span), None)
 
 
 def _merged(marks: Sequence[Mark]) -> Iterator[tuple[int, int, list[int]]]:

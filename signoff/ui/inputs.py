@@ -1,20 +1,21 @@
 """A form that is built from a graph's input schema or context schema."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import streamlit as st
 
 from signoff.errors import InvalidAnswer
 from signoff.formats.fields import check_whole
-from signoff.ui import fields, form
+from signoff.ui import fields, form, schemas
 from signoff.ui.fields import Field, Schema
 
 
 @dataclass(frozen=True)
 class Inputs:
     key: str
+    schema: Schema
     blank: dict[str, Any]
     fields: Sequence[Field]
 
@@ -27,29 +28,41 @@ class Inputs:
         start: Mapping[str, Any] | None = None,
     ) -> "Inputs":
         blank = fields.defaults(schema or {}) | dict(start or {})
-        found = [field for field in fields.fields_of(blank, schema) if field.name not in without]
-        return cls(key, blank, found)
+        found = (field for field in fields.fields_of(blank, schema) if field.name not in without)
+        return cls(key, schema or {}, blank, [replace(field, is_checked=True) for field in found])
 
     def draw(self, faults: Mapping[str, str] | None = None) -> None:
-        unplaced = dict(faults or {})
-        grid = st.grid(2, min_column_width=200)
+        boxes = []
         for position, field in enumerate(self.fields):
             key = f"{self.key}-{position}"
-            st.session_state.setdefault(key, field.initial)
-            fault = unplaced.pop(field.dotted, None) or unplaced.pop(field.name, None)
-            form.place(grid, field, key, key, fault)
+            held = st.session_state.setdefault(key, field.initial)
+            boxes.append(form.Box(field, key, key, is_changed=held != field.initial))
+        form.lay_out(boxes, faults or {}, min_width=200)
+
+    def lacking(self, names: Collection[str]) -> dict[str, str]:
+        """A fault for each required field that is blank, in or among the top-level `names`."""
+        return {
+            ".".join(map(str, field.path)): fields.FILL_IN
+            for field, held in self._held(st.session_state.to_dict())
+            if field.name in names and field.required and field.is_proposed
+            if held in (None, []) or not str(held).strip()
+        }
 
     def values(self) -> dict[str, Any]:
         """Only what was filled in, so that the graph's own defaults apply to the rest."""
-        return _filled(fields.changes(self.blank, self._held(st.session_state.to_dict())))
+        changed = fields.changes(self.blank, self._held(st.session_state.to_dict()))
+        return _filled(changed, self.schema, self.schema, is_top=True)
 
-    def as_shown(self, state: Mapping[str, Any], schema: Schema) -> dict[str, Any]:
+    def as_shown(self, state: Mapping[str, Any]) -> dict[str, Any]:
         """As `values`, but checked, and no default takes the place of what was emptied."""
-        held = self._held(state)
-        given = _filled(fields.changes(self.blank, held))
+        held, schema = self._held(state), self.schema
+        given = _filled(fields.changes(self.blank, held), schema, schema, is_top=True)
         faults = {}
         for field, typed in held:
+            if any(group.is_entry or group.start is not None for group in field.within):
+                continue
             value = field.value if typed == field.initial else field.parse(typed)
+            value = None if field.kind == "remove" and value else value
             if value is not None or not (field.required or typed != field.initial):
                 continue
             if not field.nullable:
@@ -57,7 +70,7 @@ class Inputs:
                 continue
             holder: Any = given
             for step in field.path[:-1]:
-                holder = holder[step]
+                holder = holder.get(step, {})
             holder[field.path[-1]] = None
         if faults:
             raise InvalidAnswer(next(iter(faults.values())), faults)
@@ -68,6 +81,13 @@ class Inputs:
         return [(f, state.get(f"{self.key}-{n}", f.initial)) for n, f in enumerate(self.fields)]
 
 
-def _filled(values: dict[str, Any]) -> dict[str, Any]:
-    kept = {name: value for name, value in values.items() if value is not None}
-    return {name: _filled(v) if isinstance(v, dict) else v for name, v in kept.items()}
+def _filled(
+    values: dict[str, Any], schema: Schema, root: Schema, *, is_top: bool = False
+) -> dict[str, Any]:
+    """Without its blanks, unless a nested record requires the key and allows null there."""
+    schema, kept = fields.resolve(schema, root)[0], {}
+    for name, value in values.items():
+        member, nullable = fields.resolve(schema.get("properties", {}).get(name), root)
+        if value is not None or (nullable and not is_top and name in schemas.required(schema)):
+            kept[name] = _filled(value, member, root) if isinstance(value, dict) else value
+    return kept

@@ -53,6 +53,12 @@ def number(typed: str, shown: object = None, *, prefer_whole: bool) -> int | flo
     return float(exact)
 
 
+def looks_like_one(typed: str, wanted: str) -> bool:
+    """For a box that takes text too. `wanted` is "integer" or "number". "007" is a code."""
+    rest = r"\d*" if wanted == "integer" else r"(?:[\s'’.,]?\d)*"
+    return bool(re.fullmatch(rf"[-\u2212]?(?!0\d)\d{rest}", typed.strip()))
+
+
 def _writes_decimal_commas() -> bool:
     with suppress(ValueError, UnknownLocaleError):
         return get_decimal_symbol(Locale.parse(st.context.locale or "en", sep="-")) == ","

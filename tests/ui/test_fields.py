@@ -100,7 +100,8 @@ def test_reference_that_loops_still_gives_a_form() -> None:
 def test_kind_counts_only_for_the_rows_that_fit_it():
     data = {"rows": [{"price": "19.90"}, {"price": "ask"}, {"price": 3}], "scans": ["2 bytes"]}
     found = fields_of(data, None, {"rows.price": "decimal", "scans": "bytes"})
-    assert [field.kind for field in found] == ["decimal", "text", "integer", "fixed"]
+    kinds = [field.kind for field in found if field.is_proposed]
+    assert kinds == ["decimal", "text", "integer", "fixed"]
 
 
 @pytest.mark.parametrize("typed", ["1,234", "NaN", "1_000", "ten", "1,2,3", "1.2.3", "12 34"])

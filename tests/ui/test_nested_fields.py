@@ -1,0 +1,163 @@
+"""Lists of records and nested records as fields."""
+
+from dataclasses import replace
+from decimal import Decimal
+from typing import TypedDict
+
+import pytest
+from langgraph.graph import START, StateGraph
+from pydantic import BaseModel, Field, model_validator
+
+from signoff import InvalidAnswer
+from signoff.kit import review
+from signoff.ui import faults, older_drafts
+from signoff.ui.fields import MAX_FIELDS, changes, fields_of
+from tests.ui.forms import box, marked, open_page, press, served, words
+
+
+class Line(BaseModel):
+    sku: str
+    count: int = Field(1, ge=1)
+
+
+class Address(BaseModel):
+    city: str
+    zip: str | None = None
+
+
+class Invoice(BaseModel):
+    vendor: str = "Acme"
+    lines: list[Line] = []
+    ship_to: Address | None = None
+
+    @model_validator(mode="after")
+    def is_small(self):
+        if sum(line.count for line in self.lines) > 100:
+            raise ValueError("That is more than anyone may order.")
+        return self
+
+
+SCHEMA = Invoice.model_json_schema()
+LINES = [{"sku": f"s{n}", "count": 1} for n in range(30)]
+
+
+def typing(data, schema, typed, **flags):
+    fields = [replace(field, **flags) for field in fields_of(data, schema)]
+    assert typed.keys() <= {field.label for field in fields}
+    return changes(data, [(field, typed.get(field.label, field.initial)) for field in fields])
+
+
+@pytest.mark.parametrize("schema", [SCHEMA, None])
+def test_entries_are_changed_removed_and_added_and_the_rest_is_the_same(schema):
+    typed = {"Remove Lines 2": True, "Lines 2 › Count": "junk", "Lines 30 › Count": "4"}
+    typed |= {"Lines 31 › Sku": "new", "Lines 31 › Count": "7"}
+    ends = [{"sku": "s29", "count": 4}, {"sku": "new", "count": 7}]
+    assert typing({"lines": LINES}, schema, typed) == {"lines": [LINES[0], *LINES[2:29], *ends]}
+
+
+def test_a_blank_record_is_there_once_it_is_typed_in_and_an_optional_one_can_go():
+    blank, filled = {"ship_to": None}, {"ship_to": {"city": "Nice", "zip": None}}
+    assert typing(blank, SCHEMA, {"Ship to › City": "Nice"}) == filled
+    typed = {"Lines 1 › Sku": " ", "Lines 3 › Sku": "a"}
+    assert typing({"lines": []}, SCHEMA, typed) == {"lines": [{"sku": "a", "count": 1}]}
+    assert typing(filled, SCHEMA, {"Remove Ship to": True}) == blank
+    with pytest.raises(InvalidAnswer, match="Ship to › City: Fill this in"):
+        typing(blank, SCHEMA, {"Ship to › Zip": "06000"})
+
+
+def test_without_a_schema_a_blank_has_the_type_of_its_column():
+    data = {"rows": [{"off": 0.5, "gift": True}, {"off": None, "gift": None}]}
+    changed = typing(data, None, {"Rows 2 › Off": "0,25", "Rows 2 › Gift": 1})
+    assert changed["rows"][1] == {"off": 0.25, "gift": False}
+
+
+def test_only_what_is_too_large_for_a_form_is_json():
+    found = fields_of({"rows": LINES * MAX_FIELDS, "lines": LINES, "last": 1}, None)
+    assert [field.label for field in found if field.kind == "json"] == ["Rows"]
+    assert found[-1].label == "Last"
+
+
+def test_a_model_that_refers_to_itself_has_a_form_of_bounded_size():
+    class Node(BaseModel):
+        name: str
+        left: "Node | None" = None
+        children: "list[Node]" = []
+
+    assert 3 < len(fields_of({"name": "root"}, Node.model_json_schema())) < 100
+
+
+def test_a_tools_nested_fault_is_found_at_its_field_whatever_was_removed():
+    typed = {"Remove Lines 1": True, "Lines 3 › Count": "0"}
+    with pytest.raises(InvalidAnswer) as refused:
+        typing({"lines": LINES}, SCHEMA, typed, keeps_type=True)
+    placed = faults.place(refused.value.fields, fields_of({"lines": LINES}, SCHEMA))
+    assert list(placed.at) == [("lines", 2, "count")]
+
+
+def test_no_fault_stands_under_a_field_that_it_is_not_about():
+    errors = {"": "Too much.", "lines": "Too few.\nLines 2: Odd.", "lines.0.sku": "Unknown."}
+    errors["vendor"] = "Vendor (vendor) must be text."
+    placed = faults.place(errors, fields_of({"lines": LINES}, SCHEMA))
+    assert placed.alone == ["Too much."]
+    assert placed.at == {
+        ("lines",): "Too few.",
+        ("lines", 1): "Odd.",
+        ("lines", 0, "sku"): "Unknown.",
+        ("vendor",): "Vendor must be text.",
+    }
+
+
+def test_a_draft_from_another_layout_finds_its_fields_or_is_shown_as_text():
+    fields = fields_of({"lines": LINES, "note": "", "rush": False}, None)
+    said = {"Lines": "[]", "Note": "call first", "Rush": True, "Reply": "Hi"}
+    boxes = {"0": "[]", "1": "call first", "2": True, "words": "Hi"}
+    typed = {"boxes": boxes, "said": said, "earlier": []}
+    note, rush = str(len(fields) - 2), str(len(fields) - 1)
+    assert older_drafts.matched(typed, fields, ["Reply"]) == (
+        {note: "call first", rush: True, "words": "Hi"},
+        [{"Lines": "[]"}],
+    )
+
+
+class State(TypedDict):
+    lines: list[dict]
+
+
+def one_step(node, **options):
+    return StateGraph(State).add_node("it", node).add_edge(START, "it").compile(**options)
+
+
+def test_a_reviews_faults_come_back_at_their_nested_fields_or_by_themselves(tmp_path, monkeypatch):
+    graph = one_step(lambda state: review(Invoice(lines=state["lines"])) and None)
+    with served(tmp_path, monkeypatch, {"it": graph}) as desk:
+        (item,) = desk.wait(desk.submit("it", {"lines": LINES}).id).items
+
+        def again(item, typed):
+            press(open_page("review", item=item.id), "Approve", typed)
+            (item,) = desk.wait(item.thread_id).items
+            return item, open_page("review", item=item.id)
+
+        item, app = again(item, {"Lines 3 › Count": "0", "Lines 9 › Count": "-1"})
+        assert list(marked(app.main)) == ["Lines 3 › Count", "Lines 9 › Count"]
+        opened = [each.label for each in app.main.expander if each.proto.expanded]
+        assert [label.split(" · ")[0] for label in opened] == ["Lines 3", "Lines 9"]
+        item, app = again(item, {"Lines 3 › Count": "90", "Remove Lines 9": True})
+        assert marked(app.main) == {}
+        assert "That is more than anyone may order." in words(app)
+
+
+def test_untouched_entries_keep_their_own_values_and_a_draft_its_boxes(tmp_path, monkeypatch):
+    seen = []
+    graph = one_step(lambda state: seen.extend(state["lines"]), interrupt_before=["it"])
+    lines = [{"price": Decimal(f"{n}.10"), "scan": bytes([n])} for n in range(20)]
+    with served(tmp_path, monkeypatch, {"it": graph}) as desk:
+        (item,) = desk.wait(desk.submit("it", {"lines": lines}).id).items
+        stored = [dict(line) for line in lines]
+        typed = {"Remove Lines 1": True, "Lines 5 › Price": "29,90"}
+        press(open_page("review", item=item.id), "Skip", typed)
+        app = open_page("review", item=item.id)
+        assert {label: box(app, label).value for label in typed} == typed
+        press(app, "Approve")
+        desk.wait(item.thread_id)
+    stored[4]["price"] = Decimal("29.90")
+    assert repr(seen) == repr(stored[1:])
