@@ -10,6 +10,10 @@ with shell.page("New") as user, st.container(width=720):
         text.empty("You are a viewer", "Starting a workflow takes the role of reviewer.")
         st.stop()
     workflows = {workflow.name: workflow for workflow in user.workflows() if workflow.offered}
+    # On the way to an item, Streamlit leaves this page in the history with the item's query.
+    is_back = "start" not in st.query_params and {"item", "thread"} & st.query_params.keys()
+    if is_back and (last := st.session_state.get("last-started")) in workflows:
+        st.session_state.setdefault("start", last)
     name = st.selectbox(
         "Workflow",
         workflows,
@@ -30,5 +34,6 @@ with shell.page("New") as user, st.container(width=720):
         with one:
             entered, answer = submission.ask(user, workflow)
         if entered:
+            st.session_state["last-started"] = name
             with answer:
                 submission.start(user, workflow, entered)

@@ -16,15 +16,18 @@ class Forbidden(SignoffError):
 
 
 class InvalidInput(SignoffError, ValueError):
-    """An argument or setting cannot be used. Nothing was stored."""
+    """An argument or setting cannot be used. Nothing was stored.
+
+    `fields` maps a field to its fault, where that is known.
+    """
+
+    def __init__(self, message: str | None, fields: Mapping[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.fields = dict(fields or {})
 
 
 class InvalidAnswer(InvalidInput):
-    """The answer does not fit its item, which still waits. `fields` maps a field to its fault."""
-
-    def __init__(self, message: str, fields: Mapping[str, str] | None = None) -> None:
-        super().__init__(message)
-        self.fields = dict(fields or {})
+    """The answer does not fit its item, which still waits."""
 
 
 class NotFound(InvalidInput, LookupError):

@@ -5,6 +5,7 @@ from datetime import date
 from typing import Any
 from uuid import uuid4
 
+from signoff import input_check
 from signoff.catalog import Entry
 from signoff.conversation import first_words
 from signoff.errors import InvalidInput
@@ -13,7 +14,7 @@ from signoff.runs.origins import RESERVED
 from signoff.storage.rows import Origin, Submission
 from signoff.storage.saver import pack
 from signoff.subjects import masked
-from signoff.values import to_json, words_in
+from signoff.values import one_line, to_json, words_in
 
 
 def prepare(
@@ -29,8 +30,16 @@ def prepare(
     if refusal := entry.refusal:
         raise InvalidInput(refusal)
     packed, words = _input(entry, input)
-    words = masked(words)
-    return Submission(_origin(entry, thread_id, owner, context, configurable, today), packed, words)
+    given = {"messages": [{"role": "user", "content": input}]} if isinstance(input, str) else input
+    faults = input_check.faults_of(entry, given)
+    try:
+        origin = _origin(entry, thread_id, owner, context, configurable, today)
+    except InvalidInput as error:  # A form marks all of its faults at once.
+        raise InvalidInput(str(error), error.fields and faults | error.fields) from None
+    if faults:
+        said = " ".join(f"{path}: {fault}" if path else fault for path, fault in faults.items())
+        raise InvalidInput(f"The input is not valid ({one_line(said, 500).rstrip('.')}).", faults)
+    return Submission(origin, packed, masked(words))
 
 
 def _input(entry: Entry, input: Any) -> tuple[bytes, str]:
@@ -77,7 +86,11 @@ def _origin(
         context.setdefault("owner", owner)
     if "today" in declared:
         context.setdefault("today", today.isoformat())
-    entry.check_context(context)
+    try:
+        entry.check_context(context)
+    except InvalidInput as error:
+        faults = input_check.of_type(entry.graph.context_schema, context) if entry.has_code else {}
+        raise InvalidInput(str(error), {f"context.{p}": f for p, f in faults.items()}) from None
 
     in_context = context.get("owner", entry.default_owner)
     if isinstance(in_context, str):

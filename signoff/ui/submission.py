@@ -6,14 +6,15 @@ from uuid import uuid4
 
 import streamlit as st
 
-from signoff import documents
+from signoff import documents, input_check
 from signoff.errors import InvalidInput
 from signoff.items import Thread, Workflow
-from signoff.ui import fields, line, links, text
+from signoff.ui import fields, line, links, text, wording
 from signoff.ui.inputs import Inputs
 from signoff.user_desk import UserDesk
 
-_IDS = "submitted"
+_IDS, _REFUSED = "submitted", "refused"
+_CONTEXT = "context."
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,10 @@ def ask(user: UserDesk, workflow: Workflow) -> tuple[Entered | None, Any]:
     as_json = not (workflow.takes_text or more.fields)
     if more.fields:
         as_json = st.toggle("Give the input as JSON", key=f"json-{workflow.name}")
+    refused: InvalidInput | None = st.session_state.pop(_REFUSED, None)
+    faults = refused.fields if refused else {}
+    of_context = {p.removeprefix(_CONTEXT): f for p, f in faults.items() if p.startswith(_CONTEXT)}
+    of_input = {path: fault for path, fault in faults.items() if not path.startswith(_CONTEXT)}
     # The examples are in the form, so that they go with an owner who is still being typed.
     with st.form("new", border=False, enter_to_submit=False):
         words = ""
@@ -45,25 +50,31 @@ def ask(user: UserDesk, workflow: Workflow) -> tuple[Entered | None, Any]:
                 height=130,
             )
         if more.fields and not as_json:
-            with st.expander("More input") if workflow.takes_text else st.container():
-                more.draw()
+            is_open = bool(of_input) or any(field.is_lacking for field in more.fields)
+            with st.expander("More input", is_open) if workflow.takes_text else st.container():
+                more.draw(of_input)
         if context.fields:
             text.section("Context")
-            context.draw()
+            context.draw(of_context)
         upload = workflow.document and st.file_uploader(
             text.label(f"Or a {workflow.document} as a text, PDF or Word file"),
             type=documents.SUFFIXES,
             max_upload_size=documents.MAX_FILE_BYTES // 10**6,
         )
         whose = workflow.default_owner or "Whose records this is about"
-        owner = st.text_input("Owner", placeholder=whose, key="for", width=280).strip() or None
+        look: dict[str, Any] = {"placeholder": whose, "width": 280, "persist_state": "session"}
+        owner = st.text_input("Owner", key="for", **look).strip() or None
         entered = None
         if st.form_submit_button("Submit", type="primary", icon=":material/send:"):
             file = (upload.name, upload.getvalue()) if upload else None
             entered = Entered(words, owner, context, file, None if as_json else more, as_json)
         answer = st.container()
+        if refused and not entered:
+            with answer:
+                text.notice("bad", "Not submitted.", str(refused))
         if example := _examples(workflow):
-            entered = Entered(example, owner, context, as_json=not workflow.takes_text)
+            beside = more if workflow.takes_text and not as_json else None
+            entered = Entered(example, owner, context, None, beside, not workflow.takes_text)
     if entered is None:
         st.session_state.pop(_IDS, None)
     return entered, answer
@@ -86,14 +97,15 @@ def start(user: UserDesk, workflow: Workflow, entered: Entered) -> None:
     # Both halves of a double click name the same thread, and a known thread is not started again.
     ids: dict[object, str] = st.session_state.setdefault(_IDS, {})
     try:
-        given, context = _input(workflow, entered), entered.context.values()
+        given, context = _input(user, workflow, entered), _context(entered.context)
         thread_id = ids.setdefault(
             repr([workflow.name, given, entered.owner, context]), str(uuid4())
         )
         user.submit(workflow.name, given, owner=entered.owner, thread_id=thread_id, context=context)
     except InvalidInput as error:
-        text.notice("bad", str(error))
-        return
+        # The fields have been drawn already, and are marked when they are drawn again.
+        st.session_state[_REFUSED] = _at_fields(error, entered)
+        st.rerun()
     thread = line.settle(user, thread_id)
     if thread.items:
         links.go(links.REVIEW, item=thread.items[0].id)
@@ -108,7 +120,44 @@ def _show_answer(user: UserDesk, thread: Thread) -> None:
     links.onward(links.THREADS, "Open the thread", thread=thread.id)
 
 
-def _input(workflow: Workflow, entered: Entered) -> Any:
+def _at_fields(error: InvalidInput, entered: Entered) -> InvalidInput:
+    """With only the faults that the form has a place for. The others stay in its sentence."""
+    placed: dict[str, str] = {}
+    unplaced = []
+    for path, fault in error.fields.items():
+        prefix = _CONTEXT if path.startswith(_CONTEXT) else ""
+        inputs, own = entered.context if prefix else entered.more, path.removeprefix(prefix)
+        if not inputs or own.partition(".")[0] not in {field.name for field in inputs.fields}:
+            place = " › ".join(map(wording.field_name, own.split(".")))
+            unplaced.append(f"{place}: {fault}" if own else fault)
+            continue
+        faults = {own: fault}
+        if fault == input_check.REQUIRED:  # A record is missing because its fields are blank.
+            faults = inputs.lacking([own]) or {own: fields.FILL_IN}
+        placed |= {prefix + inner: said for inner, said in faults.items()}
+    said = " ".join([*unplaced, *(["See the marked fields."] if placed else [])])
+    return InvalidInput(said or str(error), placed)
+
+
+def _context(context: Inputs) -> dict[str, Any]:
+    try:
+        return context.values()
+    except InvalidInput as error:
+        faults = {_CONTEXT + path: fault for path, fault in error.fields.items()}
+        raise InvalidInput(str(error), faults) from None
+
+
+def _more(user: UserDesk, workflow: Workflow, more: Inputs) -> dict[str, Any]:
+    schema, state = user.schemas(workflow.name)[0] or {}, user.state_fields(workflow.name)
+    # A field that is required and may be null is null when it is blank.
+    plain = {each.name for each in state if not each.reducer}.intersection(
+        schema.get("required", ())
+    )
+    nulls = (f.name for f in more.fields if f.name in plain and f.nullable and len(f.path) == 1)
+    return dict.fromkeys(nulls) | more.values()
+
+
+def _input(user: UserDesk, workflow: Workflow, entered: Entered) -> Any:
     if entered.as_json:
         value = fields.read_json(entered.words)
         if not isinstance(value, dict):
@@ -117,7 +166,7 @@ def _input(workflow: Workflow, entered: Entered) -> Any:
     if entered.file and entered.words.strip():
         raise InvalidInput("You gave both a text and a file. Remove one of them.")
     words = documents.read_document(*entered.file) if entered.file else entered.words
-    more = entered.more.values() if entered.more else {}
+    more = _more(user, workflow, entered.more) if entered.more else {}
     if workflow.takes_text and not more:
         return words
     return more | ({"messages": [{"role": "user", "content": words}]} if words.strip() else {})
