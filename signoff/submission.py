@@ -26,12 +26,14 @@ def prepare(
     owner: str | None = None,
     context: Mapping[str, Any] | None = None,
     configurable: Mapping[str, Any] | None = None,
+    check_input: bool = True,
 ) -> Submission:
+    """Without `check_input`, an input that lacks a field becomes a thread, which fails."""
     if refusal := entry.refusal:
         raise InvalidInput(refusal)
     packed, words = _input(entry, input)
     given = {"messages": [{"role": "user", "content": input}]} if isinstance(input, str) else input
-    faults = input_check.faults_of(entry, given)
+    faults = input_check.faults_of(entry, given) if check_input else {}
     try:
         origin = _origin(entry, thread_id, owner, context, configurable, today)
     except InvalidInput as error:  # A form marks all of its faults at once.
