@@ -4,6 +4,7 @@ from datetime import date
 from typing import Annotated, Any, Literal, TypedDict
 
 from langchain_core.messages import AnyMessage
+from langgraph.config import get_config
 from langgraph.graph import START, MessagesState, StateGraph, add_messages
 from langgraph.runtime import Runtime
 from pydantic import BaseModel, Field
@@ -12,7 +13,7 @@ from signoff.kit import Answer, Case, Context, Draft, ask, current_model
 
 from .career.records import new_id
 from .conversation import Phase, ending, last_request
-from .todos.answers import clerk, pending_field, read_whole
+from .todos.answers import clerk, pending_field, read_whole, row_clerk
 from .todos.records import Todos, in_words, listed
 from .todos.requests import Action, read_action
 
@@ -48,7 +49,7 @@ def read_request(state: State, runtime: Runtime[Context]) -> State:
     fixed = (runtime.context or Context()).fixed()
     today = date.fromisoformat(fixed["today"])
     text = last_request(state["messages"])
-    action = read_action(text, today)
+    action: Action = "create" if _is_row(state) else read_action(text, today)
     if action == "unknown" and text.strip() and (model := current_model()):
         heard = model.extract(Request, text, today=today).values.get("action")
         action = heard if heard in ("create", "list") else "unknown"
@@ -69,7 +70,8 @@ def read_request(state: State, runtime: Runtime[Context]) -> State:
 
 def extract(state: State, runtime: Runtime[Context]) -> State:
     case = Case.of(state, runtime, {"id": new_id("todo")})
-    return _drafted(clerk.draft(case, clerk.read(state["source"], case)))
+    reader = row_clerk if _is_row(state) else clerk
+    return _drafted(clerk.draft(case, reader.read(state["source"], case)))
 
 
 def show(state: State) -> State:
@@ -107,6 +109,12 @@ def list_todos(state: State, runtime: Runtime[Context]) -> State:
 
 def explain(state: State) -> State:
     return ending(State(phase="answered"), HELP)
+
+
+def _is_row(state: State) -> bool:
+    """An imported row is a task, whatever its words. A later message on its thread is not."""
+    is_imported = get_config().get("configurable", {}).get("signoff_imported")
+    return bool(is_imported) and len(state["messages"]) == 1
 
 
 def _by_action(state: State) -> Literal["extract", "list_todos", "cancel", "explain"]:

@@ -82,6 +82,10 @@ def _extract(text: str, case: Case) -> Reading:
     return reading
 
 
+def _extract_row(text: str, case: Case) -> Reading:
+    return read_todo(text, case.today, is_row=True)
+
+
 def edit_day(words: str, field: str, case: Case) -> Reading:
     """A new day for `field`. Words that name none leave it as it is, and are reported."""
     if found := _new_day(words, field, case):
@@ -121,3 +125,4 @@ def _iso(words: str, field: str, today: date) -> str | None:
 
 
 clerk = Clerk(Todo, aliases=aliases(), extract=_extract, edit=_edit, normalise=spell_days)
+row_clerk = Clerk(Todo, aliases=aliases(), extract=_extract_row)

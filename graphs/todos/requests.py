@@ -46,9 +46,13 @@ def read_action(text: str, today: date) -> Action:
     return "unknown"
 
 
-def read_todo(text: str, today: date) -> Reading:
-    """The first line gives the title, date and status. Further lines are the description."""
+def read_todo(text: str, today: date, *, is_row: bool = False) -> Reading:
+    """The first line gives the title, date and status. Further lines are the description.
+
+    A row of a list keeps its verb, as in "Put the bins out", unless it plainly asks for a todo.
+    """
     line = _first_line(text)
+    is_literal = is_row and not any(_asks(one, line) for one in languages("todo"))
     offset = text.find(line)
     values: dict[str, Any] = {"description": text[offset + len(line) :].strip()}
     spans = {}
@@ -61,9 +65,11 @@ def read_todo(text: str, today: date) -> Reading:
         values["due_date"] = due.day.isoformat()
         spans["due_date"] = [[offset + due.start, offset + due.end]]
         # "Prepare tomorrow's talk" needs its day.
-        if not starting(due.language, "owns", fold(line), due.end):
+        is_needed = starting(due.language, "owns", fold(line), due.end)
+        # So does "Move the meeting to Monday".
+        if not (is_needed or (is_literal and ending(due.language, "link", fold(line), due.start))):
             line = _joined(line[: due.start], line[due.end :])
-    title = _title(line)
+    title = line.strip(_EDGES) if is_literal else _title(line)
     if len(title) > LONGEST_TITLE:
         values["description"] = text.strip()
     elif title:
@@ -99,6 +105,10 @@ def has_opening(text: str) -> bool:
 
 def aliases() -> dict[str, str]:
     return {word: name for one in languages("todo") for word, name in one.words("field").items()}
+
+
+def _asks(language: Language, line: str) -> bool:
+    return bool(starting(language, "request", fold(_without(language, "polite", line, 3))))
 
 
 def _first_line(text: str) -> str:
