@@ -1,5 +1,6 @@
 """Unassigned: other programs' threads, which wait until a person says whose graph they are."""
 
+from signoff.assigning import SHOWN
 from signoff.ui import links, listing, shell, text, unassigned, visit
 
 with shell.page("Unassigned") as user:
@@ -13,7 +14,14 @@ with shell.page("Unassigned") as user:
     groups = user.unassigned()
     if groups and not user.may("admin"):
         text.notice("quiet", "Only an admin can name their graph.")
+    titles = listing.titles(user.workflows())
     for group in groups:
-        unassigned.draw(group, listing.titles(user.workflows()), may_assign=user.may("admin"))
+        unassigned.draw(group, titles, may_assign=user.may("admin"))
     if not groups:
         text.empty("Every thread has its graph", "Their questions are in the Inbox.")
+    if made := user.assignments() if user.may("admin") else []:
+        text.section("Assigned, with nothing decided or run yet")
+        for assignment in made[:SHOWN]:
+            unassigned.draw_assigned(assignment, titles)
+        if len(made) > SHOWN:
+            text.muted(f"and {len(made) - SHOWN:,} earlier")

@@ -1,8 +1,10 @@
-"""Other programs' threads that name no graph, grouped so that a person can name one for many."""
+"""Other programs' threads that name no graph, grouped so that a person can name one for many,
+and take that back."""
 
 import hashlib
 import json
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from signoff.catalog import Catalog
 from signoff.errors import Conflict
@@ -14,14 +16,17 @@ from signoff.storage.rows import Shape
 from signoff.storage.sightings import Sightings
 
 SHOWN = 20
+# Each thread has its own line in the history, and those of one act follow closely.
+_ONE_ACT = timedelta(seconds=1)
 
 
 @dataclass(frozen=True)
 class Assignment:
-    """The threads that one person gave to one graph, with nothing decided or run under it."""
+    """The threads that one person gave to a graph at once, with nothing decided or run under it."""
 
     graph: str
     by: str
+    at: datetime
     threads: list[ThreadSummary]
 
 
@@ -50,10 +55,19 @@ def assign(
 
 
 def reversible(database: Database) -> list[Assignment]:
-    found: dict[tuple[str, str], list[ThreadSummary]] = {}
-    for thread, by in assignments.reversible(database):
-        found.setdefault((thread.graph, by), []).append(thread)
-    return [Assignment(graph, by, threads) for (graph, by), threads in found.items()]
+    """The last first."""
+    found: list[Assignment] = []
+    later = None
+    for thread, by, at in assignments.reversible(database):
+        if (
+            not later
+            or later - at > _ONE_ACT
+            or (found[-1].graph, found[-1].by) != (thread.graph, by)
+        ):
+            found.append(Assignment(thread.graph, by, at, []))
+        found[-1].threads.append(thread)
+        later = at
+    return found
 
 
 def take_back(database: Database, graph: str, thread_ids: list[str], by: str) -> list[str]:

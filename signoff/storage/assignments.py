@@ -1,6 +1,7 @@
 """The graphs that admins gave to threads, for as long as that can be taken back."""
 
 from collections.abc import Collection
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, delete, exists, func, select, text
@@ -21,7 +22,7 @@ _other = events.alias()
 _of_thread = _other.c.thread_id == threads.c.id
 _LAST_ASSIGNED = select(func.max(_other.c.id)).where(_of_thread, _other.c.kind == "assigned")
 _REVERSIBLE = (
-    select(threads, events.c.by.label("assigned_by"))
+    select(threads, events.c.by, events.c.at)
     .join_from(threads, events, events.c.id == _LAST_ASSIGNED.correlate(threads).scalar_subquery())
     .where(
         threads.c.status.in_(["waiting", "failed"]),
@@ -42,13 +43,14 @@ _GRAPH_ID = {
 class Assigned(NamedTuple):
     thread: ThreadSummary
     by: str
+    at: datetime
 
 
 def reversible(database: Database) -> list[Assigned]:
     """The last assigned first."""
     with database.read() as connection:
         rows = connection.execute(_reversible(connection))
-        return [Assigned(to_summary(row), row.assigned_by) for row in rows]
+        return [Assigned(to_summary(row), row.by, row.at) for row in rows]
 
 
 def take_back(database: Database, thread_ids: Collection[str], graph: str, by: str) -> list[str]:

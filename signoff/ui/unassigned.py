@@ -1,14 +1,16 @@
-"""Other programs' threads that name no graph, and the way for a person to name it."""
+"""Other programs' threads that name no graph, and the ways to name it and to take that back."""
 
 from functools import partial
 
 import streamlit as st
 
+from signoff.assigning import SHOWN, Assignment
 from signoff.errors import SignoffError
-from signoff.items import Unassigned
+from signoff.items import ThreadSummary, Unassigned
 from signoff.ui import buttons, links, shell, text, visit, wording
 from signoff.ui.visit import Outcome, Visit
 from signoff.user_desk import UserDesk
+from signoff.values import counted
 
 
 def draw(group: Unassigned, titles: dict[str, str], *, may_assign: bool) -> None:
@@ -39,20 +41,41 @@ def draw(group: Unassigned, titles: dict[str, str], *, may_assign: bool) -> None
             _button(label, group, graph, None, type="primary")
         for thread in group.threads:
             with st.container(horizontal=True, vertical_alignment="center"):
-                waited = f"Waiting {wording.age(thread.updated_at)}"
-                facts = text.facts(f"Thread {thread.id}", waited)
-                text.show(text.tag("div", thread.subject), facts)
+                _name(thread, f"Waiting {wording.age(thread.updated_at)}")
                 if may_assign and group.suggestions and group.count > 1:
                     _button("Only this one", group, graph, thread.id, type="tertiary")
         if (more := group.count - len(group.threads)) > 0:
             text.muted(f"and {more:,} more")
 
 
+def draw_assigned(made: Assignment, titles: dict[str, str]) -> None:
+    ids, title = [thread.id for thread in made.threads], titles.get(made.graph, made.graph)
+    with st.container(border=True, gap="xsmall", width=720):
+        text.show(f"{counted(len(ids), 'thread')} of “{title}”", css="so-card-title")
+        text.show(text.facts(f"Assigned by {made.by}", f"{wording.age(made.at)} ago"))
+        label = "Take back" if len(ids) == 1 else f"Take back all {len(ids):,}"
+        take_back = partial(_take_back, visit.current(), made.graph)
+        buttons.button(label, partial(take_back, ids), key=f"unassign-all-{made.at}-{len(ids)}")
+        for thread in made.threads[:SHOWN]:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                _name(thread, "Failed" if thread.status == "failed" else None)
+                if len(ids) > 1:
+                    one, key = partial(take_back, [thread.id]), f"unassign-{thread.id}"
+                    buttons.button("Take back this one", one, key=key, type="tertiary")
+        if (more := len(ids) - SHOWN) > 0:
+            text.muted(f"and {more:,} more")
+
+
 def way_back(user: UserDesk, thread_id: str) -> None:
-    """For a thread's own page."""
-    history = user.history(thread_id)
-    if user.may("admin") and history and history[-1].kind == "assigned":
-        links.onward(links.UNASSIGNED, "Wrong graph? Take it back")
+    """For a thread's own page, since the Inbox links here only while some are unassigned."""
+    if user.may("admin") and any(event.kind == "assigned" for event in user.history(thread_id)):
+        for made in user.assignments():
+            if any(thread.id == thread_id for thread in made.threads):
+                links.onward(links.UNASSIGNED, "Wrong graph? Take it back")
+
+
+def _name(thread: ThreadSummary, fact: str | None) -> None:
+    text.show(text.tag("div", thread.subject), text.facts(f"Thread {thread.id}", fact))
 
 
 def _button(
@@ -70,3 +93,15 @@ def _confirm(here: Visit, group_key: str, graph: str, thread_id: str | None) -> 
         here.outcome = Outcome("warn", str(error))
     else:
         here.outcome = Outcome("good", f"Assigned {wording.count(count, 'thread')}.")
+
+
+def _take_back(here: Visit, graph: str, thread_ids: list[str]) -> None:
+    try:
+        count = shell.user().unassign(graph, thread_ids)
+    except SignoffError as error:
+        here.outcome = Outcome("warn", str(error))
+    else:
+        said = f"Took back {counted(count, 'thread')}."
+        if left := len(thread_ids) - count:
+            said += f" For {left:,} more it was too late."
+        here.outcome = Outcome("warn" if left else "good", said)
