@@ -3,6 +3,7 @@
 import io
 import posixpath
 import zipfile
+from collections import deque
 from collections.abc import Iterator
 from functools import lru_cache
 from urllib.parse import unquote
@@ -12,6 +13,9 @@ from xml.etree.ElementTree import Element
 from signoff.errors import InvalidInput
 
 _CHUNK_BYTES = 4096
+# Millions of attributes or of nested tags cost gigabytes before any element ends.
+_LARGEST_CHUNK_BYTES = 2**21
+_MAX_NAMES = 2000  # Of tags and attributes, in a sample of the elements. The parser keeps each.
 
 
 @lru_cache(maxsize=1000)
@@ -55,27 +59,36 @@ class Package:
         }
 
     def tree(self, part: str) -> Element:
-        return ElementTree.fromstring(self._unpack(part))
+        return deque(self._elements_of(part), maxlen=1)[0]  # The root ends last.
 
     def stream(self, part: str) -> Iterator[tuple[str, Element]]:
         """Each element as it ends, with its name. It is emptied afterwards, to save memory."""
+        for element in self._elements_of(part):
+            yield local(element.tag), element
+            element.clear()
+
+    def _elements_of(self, part: str) -> Iterator[Element]:
         data = self._unpack(part)
         parser: ElementTree.XMLPullParser[Element] = ElementTree.XMLPullParser()
         start, size = 0, _CHUNK_BYTES
-        while True:
+        names: set[str] = set()
+        while size <= _LARGEST_CHUNK_BYTES:
             if chunk := data[start : start + size]:
                 parser.feed(chunk)
             else:
                 parser.close()
             # A tag that spans chunks is scanned anew with each, so they grow until it ends.
-            start, size = start + size, 2 * size
-            for event in parser.read_events():
-                if isinstance(element := event[-1], Element):
-                    size = _CHUNK_BYTES
-                    yield local(element.tag), element
-                    element.clear()
+            ended = [event[-1] for event in parser.read_events() if isinstance(event[-1], Element)]
+            start, size = start + size, _CHUNK_BYTES if ended else 2 * size
+            names.update(*([element.tag, *element.keys()] for element in ended[::16]))
+            if len(names) > _MAX_NAMES:
+                raise ElementTree.ParseError(f"{part} has more names than Office knows")
+            yield from ended
             if not chunk:
                 return
+        raise InvalidInput(
+            f"{self._name} has 4 MB of XML in one piece: copy its text to a new file."
+        )
 
     def _unpack(self, part: str) -> bytes:
         member = self._members.get(part.lower()) or self._members[unquote(part).lower()]
