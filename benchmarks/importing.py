@@ -8,6 +8,7 @@ from statistics import median
 from benchmarks.databases import fill
 from benchmarks.measure import Ratio, chain, ms, seconds
 from signoff import Desk
+from signoff.import_account import Import
 from signoff.importing import Options, read_batch
 
 DECISIONS = 20
@@ -35,9 +36,10 @@ def _import(db: Path, rows: int) -> tuple[float, float]:
 
         started = time.perf_counter()
         batch = read_batch(user.workflow("chain"), "rows.jsonl", content, Options())
-        assert sum(user.submit_batch(batch)) == rows
+        job = Import([batch])
+        assert sum(job.store(user)) == rows
         decision = median(seconds(decide) for _ in range(DECISIONS))
-        assert user.count_started(batch) < rows
-        while user.count_started(batch) < rows:
-            time.sleep(rows / 10_000)
+        assert job.account(user).counts["reading"]
+        while job.account(user).counts["reading"]:
+            time.sleep(job.seconds_to_next_look)
         return time.perf_counter() - started, decision

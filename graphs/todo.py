@@ -113,7 +113,7 @@ def explain(state: State) -> State:
 
 def _is_row(state: State) -> bool:
     """An imported row is a task, whatever its words. A later message on its thread is not."""
-    is_imported = get_config().get("configurable", {}).get("signoff_imported")
+    is_imported = get_config().get("configurable", {}).get("imported_by_signoff")
     return bool(is_imported) and len(state["messages"]) == 1
 
 

@@ -69,13 +69,20 @@ def decode(name: str, content: bytes, encoding: str | None = None) -> str:
             text, _ = webencodings.decode(content, fallback, errors="strict")
     except UnicodeError:
         text = "\0"
-    if "\0" in text:  # UTF-16 without its mark passes for UTF-8 that is half NULs.
+    # UTF-16 without its mark passes for UTF-8 that is up to half NULs.
+    if text.count("\0") * 10 > len(text):
         where = ' ("CSV UTF-8" in Excel)' if suffix_of(name) in ("csv", "tsv") else ""
         raise WrongEncoding(
             f"{name} is not {encoding or 'UTF-8'} text: save it again with the encoding "
             f"UTF-8{where}."
         )
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if (at := text.find("\0")) >= 0:
+        line = text.count("\n", 0, at) + 1
+        raise InvalidInput(
+            f"{name} has a NUL character in line {line}: remove it, or save the file as UTF-8."
+        )
+    return text
 
 
 def _pdf(name: str, content: bytes) -> str:

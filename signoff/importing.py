@@ -4,9 +4,10 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any
+from typing import Any, NamedTuple
 
 from signoff import documents, sheets
 from signoff.catalog import Entry
@@ -21,8 +22,8 @@ from signoff.submission import prepare
 LINES_SUFFIXES = ("jsonl", "ndjson")
 SUFFIXES = (*sheets.SUFFIXES, *LINES_SUFFIXES, *documents.SUFFIXES)
 USUAL_COLUMNS = ("text", "message", "input")
-IMPORTED = "signoff_imported"
-"""True in the `configurable` of each thread that an import starts."""
+IMPORTED = "imported_by_signoff"
+"""True in the `configurable` of an imported thread. Names with "signoff_" last only one run."""
 # Few, because a decision waits for the transaction that is under way.
 ROWS_AT_A_TIME = 50
 
@@ -46,10 +47,18 @@ class Options:
         return (self.column,) if self.column else USUAL_COLUMNS
 
 
+class Place(NamedTuple):
+    file: str
+    number: int | None = None
+    """A whole document has none."""
+
+    def __str__(self) -> str:
+        return self.file if self.number is None else f"{self.file}, row {self.number}"
+
+
 @dataclass(frozen=True)
 class Row:
-    place: str
-    """For example "plans.csv, row 7"."""
+    place: Place
     input: Any
     owner: str | None
     thread_id: str
@@ -59,41 +68,47 @@ class Row:
 class Batch:
     graph: str
     rows: list[Row] = field(default_factory=list)
-    faults: list[str] = field(default_factory=list)
-    """A sentence for each row that was left out."""
+    skipped: list[tuple[Place, str]] = field(default_factory=list)
+    """The rows that could not be read, each with why."""
+    refused: dict[str, str] = field(default_factory=dict)
+    """By its thread's id, why the graph did not take one of `rows`."""
+
+    @property
+    def faults(self) -> list[str]:
+        return [f"{place}: {why}" for place, why in self.skipped]
 
     def submissions(self, entry: Entry, today: date) -> Iterator[list[Submission]]:
-        """Its rows, a few at a time."""
+        """Its rows, a few at a time. Raises only for what would be wrong with any row."""
+        if entry.refusal or len({row.owner for row in self.rows}) == 1:
+            prepare(entry, {}, today=today, owner=self.rows[0].owner if self.rows else None)
         for start in range(0, len(self.rows), ROWS_AT_A_TIME):
-            yield [
-                prepare(
-                    entry,
-                    row.input,
-                    today=today,
-                    thread_id=row.thread_id,
-                    owner=row.owner,
-                    configurable={IMPORTED: True},
-                )
-                for row in self.rows[start : start + ROWS_AT_A_TIME]
-            ]
+            some = []
+            for row in self.rows[start : start + ROWS_AT_A_TIME]:
+                given: dict[str, Any] = {"thread_id": row.thread_id, "owner": row.owner}
+                given |= {"today": today, "configurable": {IMPORTED: True}}
+                try:
+                    some.append(prepare(entry, row.input, **given))
+                except InvalidInput as error:
+                    self.refused[row.thread_id] = str(error)
+            yield some
 
 
 def read_batch(workflow: Workflow, name: str, content: bytes, options: Options) -> Batch:
-    """Raises if the file as a whole cannot be read. A bad row only adds a fault."""
+    """Raises if the file as a whole cannot be read. A bad row is only skipped."""
     batch = Batch(workflow.name)
     seen: Counter[str] = Counter()
     for place, found in _entries(workflow, name, content, options):
         try:
             input, owner = _checked(found, options)
         except InvalidInput as error:
-            batch.faults.append(f"{place}: {error}")
+            batch.skipped.append((place, str(error)))
             continue
         # From what it says, not where: the same rows saved, sorted or named anew add nothing.
         said = json.dumps([workflow.name, owner or workflow.default_owner, input], sort_keys=True)
         seen[said] += 1
         digest = hashlib.sha256(f"{seen[said]} {said}".encode()).hexdigest()
         batch.rows.append(Row(place, input, owner, f"import-{digest[:32]}"))
-    if not (batch.rows or batch.faults):
+    if not (batch.rows or batch.skipped):
         raise InvalidInput(f"{name} has no rows.")
     return batch
 
@@ -105,7 +120,7 @@ Found = tuple[Any, Any] | InvalidInput
 def _checked(found: Found, options: Options) -> tuple[Any, str | None]:
     if isinstance(found, InvalidInput):
         raise found
-    input, owner = found
+    input, owner = ("" if each is None else each for each in found)
     if isinstance(input, dict):
         input = check_json(input, "The input")
     else:
@@ -117,18 +132,17 @@ def _checked(found: Found, options: Options) -> tuple[Any, str | None]:
 
 def _entries(
     workflow: Workflow, name: str, content: bytes, options: Options
-) -> Iterator[tuple[str, Found]]:
+) -> Iterator[tuple[Place, Found]]:
     suffix = documents.suffix_of(name)
     if suffix not in SUFFIXES:
         raise InvalidInput(f"{name} is of no kind that can be imported ({', '.join(SUFFIXES)}).")
     documents.check_size(name, content)
+    if not content:
+        raise InvalidInput(f"{name} is empty.")
     if suffix in LINES_SUFFIXES:
-        lines = documents.decode(name, content, options.encoding).split("\n", sheets.MAX_ROWS + 1)
-        if len(lines) > sheets.MAX_ROWS + 1:
-            raise InvalidInput(f"{name} has more than the limit of {sheets.MAX_ROWS:,} rows.")
-        for number, line in enumerate(lines, 1):
-            if line.strip():
-                yield f"{name}, row {number}", _from_line(line, workflow, options)
+        yield from _from_lines(
+            name, documents.decode(name, content, options.encoding), workflow, options
+        )
     elif not workflow.takes_text:
         raise InvalidInput(f"{workflow.name} takes no text: give its inputs as JSON Lines.")
     elif suffix in sheets.SUFFIXES:
@@ -136,10 +150,10 @@ def _entries(
     elif options.owner_column:
         raise InvalidInput(f"{name} is one document, with no columns: give its owner by name.")
     else:
-        yield name, (documents.read_document(name, content, options.encoding), None)
+        yield Place(name), (documents.read_document(name, content, options.encoding), None)
 
 
-def _from_sheet(name: str, content: bytes, options: Options) -> Iterator[tuple[str, Found]]:
+def _from_sheet(name: str, content: bytes, options: Options) -> Iterator[tuple[Place, Found]]:
     sheet = sheets.read_sheet(name, content, options.columns, options.encoding, options.sheet)
     delimited = documents.suffix_of(name) != "xlsx"
     text_at = _position(sheet.header, options.columns, name)
@@ -154,7 +168,7 @@ def _from_sheet(name: str, content: bytes, options: Options) -> Iterator[tuple[s
             found = InvalidInput("It has more cells than the header: put its text in quotes.")
         else:
             found = _from_cells(cells, text_at, owner_at)
-        yield f"{name}, row {number}", found
+        yield Place(name, number), found
 
 
 def _from_cells(cells: Cells, text_at: int, owner_at: int | None) -> Found:
@@ -164,6 +178,27 @@ def _from_cells(cells: Cells, text_at: int, owner_at: int | None) -> Found:
         if isinstance(cell, BadCell):
             return InvalidInput(f"The cell of its {what} holds {cell.holds}.")
     return text, owner
+
+
+def _from_lines(
+    name: str, text: str, workflow: Workflow, options: Options
+) -> Iterator[tuple[Place, Found]]:
+    lines = text.split("\n", sheets.MAX_ROWS + 1)
+    if len(lines) > sheets.MAX_ROWS + 1:
+        raise InvalidInput(f"{name} has more than the limit of {sheets.MAX_ROWS:,} rows.")
+    # Some of its lines might pass for rows, such as the last text of a list.
+    if (text.lstrip().startswith("[") or "\n" in text.strip()) and _is_json(text):
+        raise InvalidInput(f"{name} is one JSON value: put each input on one line of its own.")
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            yield Place(name, number), _from_line(line, workflow, options)
+
+
+def _is_json(text: str) -> bool:
+    with suppress(ValueError, RecursionError):
+        json.loads(text)
+        return True
+    return False
 
 
 def _from_line(line: str, workflow: Workflow, options: Options) -> Found:

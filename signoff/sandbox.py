@@ -101,7 +101,9 @@ class _Guest(UserDesk):
         return super().submit(graph, input, **options)
 
     def submit_batch(self, batch: Batch) -> Iterator[int]:
-        self._check_room([row.input for row in batch.rows])
+        known = self.progress_of([row.thread_id for row in batch.rows])
+        if new := [row.input for row in batch.rows if row.thread_id not in known]:
+            self._check_room(new)
         return super().submit_batch(batch)
 
     def decide(self, item_id: str, action: Action, value: Any = ..., **options: Any) -> Decision:

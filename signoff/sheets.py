@@ -71,12 +71,16 @@ def read_sheet(
     fullest: Cells = {}
     for each in list(tables):
         rows = tables.pop(each)  # So that a sheet without the column frees its memory.
-        for position, (_, cells) in enumerate(islice(rows, _HEADER_WITHIN)):
+        above: tuple[int, Cells | None] = 0, None
+        for position, (number, cells) in enumerate(islice(rows, _HEADER_WITHIN)):
             if cells and _is_header(cells, wanted):
+                if len(wanted) > 1 and above[0] == number - 1 and _are_alike(above[1], cells):
+                    raise _unsure(name, number, cells, wanted)
                 found[each] = Sheet(_names(cells), _below(name, cells, rows))
                 break
             if cells and position < 10 and _filled(cells) > _filled(fullest):
                 fullest = cells
+            above = number, cells
     if len(found) > 1:
         raise SeveralSheets(
             f"{name} has that column on the sheets {one_line(' and '.join(found), 200)}."
@@ -92,6 +96,21 @@ def read_sheet(
 
 def _is_header(cells: Cells, wanted: set[str]) -> bool:
     return any(isinstance(cell, str) and folded(cell) in wanted for cell in set(cells.values()))
+
+
+def _are_alike(above: Cells | None, cells: Cells) -> bool:
+    """Whether two rows fill the same columns, as those of one table do and a title does not."""
+    columns = [{at for at, cell in each.items() if cell} for each in (above or {}, cells)]
+    return len(columns[1]) > 1 and columns[0] == columns[1]
+
+
+def _unsure(name: str, number: int, cells: Cells, wanted: set[str]) -> InvalidInput:
+    """A column of kinds may hold "message", and the rows above that would be lost."""
+    word = next(cell for cell in _names(cells) if folded(cell) in wanted)
+    return InvalidInput(
+        f"{name} has {word!r} in row {number}, which may be its header or one of its rows. "
+        "Name the column that holds the text."
+    )
 
 
 def _filled(cells: Cells) -> int:

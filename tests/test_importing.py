@@ -64,6 +64,14 @@ def test_a_single_column_keeps_its_commas_and_equal_rows_are_two_threads():
     assert first.thread_id != second.thread_id
 
 
+def test_a_named_column_is_taken_below_a_row_like_its_header():
+    assert inputs("Plans,2027\ntext,owner\nRust,kim", column="text") == ["Rust"]
+
+
+def test_a_null_is_called_empty():
+    assert read('{"text": null}', "a.jsonl").faults == ["a.jsonl, row 1: The text is empty."]
+
+
 def test_another_encoding_can_be_named():
     batch = read(CLEAN.encode("cp1252"), encoding="cp1252", owner_column="owner")
     assert batch.rows[0].owner == "Zoë"
@@ -89,6 +97,12 @@ def test_bad_rows_are_reported_by_number_and_the_rest_are_taken():
         ("a.csv", "plan,who\nRust,kim\n", "no column named 'text'.*plan, who"),
         ("a.csv", "text,Text\na,b\n", "'text' and 'Text'"),
         ("a.csv", "text\n", "has no rows"),
+        ("a.xlsx", b"", "is empty"),
+        ("a.csv", "text\nLearning Go\nLearning Zig\0\n", "NUL character in line 3"),
+        ("a.csv", CLEAN.encode("utf-16-le"), "is not UTF-8 text"),
+        ("a.csv", "task,kind\nBuy milk,shop\nAsk Ann,Message\nPay,bank", "'Message' in row 3"),
+        ("a.jsonl", '[\n  "Learning Go",\n  "Learning Zig"\n]', "one JSON value"),
+        ("a.jsonl", '[{"text": "Learning Go"}]', "one JSON value"),
         ("a.csv", "text\n" + "a\n" * 100_001, "limit of 100,000 rows"),
         ("a.xlsx", excel(A=[["text"], ["a"]], B=[["text"], ["b"]]), "sheets A and B"),
         ("a.csv", "text,b\n" + "a," * 20_000, "16,384 columns in row 2"),
@@ -99,6 +113,8 @@ def test_bad_rows_are_reported_by_number_and_the_rest_are_taken():
             raw_excel(f"<row>{SHARED * 60}</row>", f"<t>{'x' * 10**6}</t>"),
             "50,000,000 characters",
         ),
+        ("a.xlsx", raw_excel("<row>" * 900_000 + "</row>" * 900_000), "4 MB of XML in one piece"),
+        ("a.xlsx", raw_excel("".join(f"<a{n}/>" for n in range(60_000))), "damaged"),
         ("a.xlsx", raw_excel("<row><c><v>1</v></c></row><row>"), "damaged"),
         ("a.xlsx", CLEAN, "not an .xlsx"),
         ("a.xls", CLEAN, "no kind that can be imported"),

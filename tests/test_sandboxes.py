@@ -136,6 +136,9 @@ def test_threads_are_bounded_whether_typed_or_imported_and_reset_makes_room(star
     assert sum(guest(place).submit_batch(rows(place, room))) == room
     with pytest.raises(InvalidInput, match="room for 0 more"):
         submit(place)
+    assert sum(guest(place).submit_batch(rows(place, room))) == 0, "A repeat takes no room."
+    with pytest.raises(InvalidInput, match="room for 0 more"):
+        guest(place).submit_batch(rows(place, room + 1))
 
     demo.sandboxes.reset(place)
     assert guest(place).count_threads() == len(samples.SAMPLES)

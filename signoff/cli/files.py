@@ -3,8 +3,9 @@
 import getpass
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -12,6 +13,11 @@ from signoff import printing
 from signoff.cli.options import AsJson, AssumeGraph, By, ConfigFile, Db, Graphs, chosen, open_desk
 from signoff.errors import InvalidInput
 
+if TYPE_CHECKING:
+    from signoff.import_account import Account, Import
+    from signoff.user_desk import UserDesk
+
+_LEFT = "The rest is stored, and is read by `signoff serve` or when this command is repeated."
 # By now these lead to stderr, where graphs print.
 _STDOUT = ("/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
 
@@ -38,6 +44,7 @@ def import_files(
 ) -> None:
     """Start a thread for each row of a table, or for each document. Repeating it adds nothing."""
     from signoff.documents import WrongEncoding, read_bytes
+    from signoff.import_account import Import
     from signoff.importing import Options, read_batch
     from signoff.sheets import SeveralSheets
 
@@ -54,18 +61,41 @@ def import_files(
             raise InvalidInput(f"{error} Or name its own, as in --encoding cp1252.") from None
         except SeveralSheets as error:
             raise InvalidInput(f"{error} Choose one with --sheet.") from None
-        total = sum(len(batch.rows) for batch in batches)
-        added = sum(count for batch in batches for count in user.submit_batch(batch))
-        with typer.progressbar(
-            length=total, label="Starting", file=sys.stderr, show_pos=True
-        ) as bar:
-            while bar.pos < total:
-                time.sleep(0.05 + total / 10_000)
-                bar.update(sum(map(user.count_started, batches)) - bar.pos)
-    faults = [fault for batch in batches for fault in batch.faults]
-    printing.imported(added, total - added, faults, as_json)
-    if faults:
+        job = Import(batches)
+        for _ in job.store(user):
+            pass
+        account = _follow(job, user)
+    if as_json:
+        printing.dump(account.as_json())
+    else:
+        for row in account.lost:
+            printing.say(row.sentence, err=True)
+        printing.say(" ".join([account.summary, *account.notes]))
+    if not account.is_complete:
         raise typer.Exit(1)
+
+
+def _follow(job: "Import", user: "UserDesk") -> "Account":
+    """Until no row is still being read, no worker is there to read it, or Ctrl+C is pressed."""
+    from signoff.import_account import NO_WORKER
+
+    account, told = job.account(user), None
+    total = len(account.rows)
+    try:
+        with typer.progressbar(
+            length=total, label="Reading", file=sys.stderr, show_pos=True
+        ) as bar:
+            while account.counts["reading"] and account.obstacle != NO_WORKER:
+                if account.obstacle and account.obstacle != told:
+                    printing.say(f"\n{account.obstacle} Ctrl+C stops waiting.", err=True)
+                told = account.obstacle
+                time.sleep(max(0.05, job.seconds_to_next_look))
+                account = job.account(user)
+                bar.update(total - account.counts["reading"] - bar.pos)
+    except KeyboardInterrupt:
+        account = job.account(user)
+        return replace(account, obstacle=_LEFT) if account.counts["reading"] else account
+    return account
 
 
 def export(

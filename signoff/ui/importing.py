@@ -1,7 +1,8 @@
-"""Import on the New page: files, a preview of what they hold, and the progress of their rows."""
+"""Import on the New page: files, a preview of what they hold, and what came of their rows."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
 from uuid import uuid4
 
@@ -10,6 +11,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from signoff import documents, importing, sheets
 from signoff.errors import InvalidInput, SignoffError
+from signoff.import_account import Account, Import, Result, noun_for
 from signoff.importing import ROWS_AT_A_TIME, Batch, Options, Row
 from signoff.items import Workflow
 from signoff.ui import downloads, links, shell, text, values
@@ -29,7 +31,7 @@ _TITLES = "import-titles"
 
 
 @dataclass
-class Import:
+class Upload:
     """Files as they were read, and how far their import has come."""
 
     read_from: object
@@ -40,13 +42,19 @@ class Import:
     storing: Iterator[int] | None = None
     """Kept between runs, so that a click which stops a run does not stop the import."""
     stored: int = 0
-    added: int = 0
-    """Of those stored, how many were new."""
-    started: int = 0
 
     @property
     def total(self) -> int:
         return sum(len(batch.rows) for batch in self.batches)
+
+    @cached_property
+    def rows(self) -> Import:
+        return Import(self.batches)
+
+    @cached_property
+    def size(self) -> str:
+        """For example "3 rows"."""
+        return counted(self.total, noun_for([row.place for b in self.batches for row in b.rows]))
 
 
 def draw(user: UserDesk, workflow: Workflow) -> None:
@@ -63,19 +71,21 @@ def draw(user: UserDesk, workflow: Workflow) -> None:
         text.muted("Importing the same rows again adds no duplicates.")
         return
     job = _read(workflow, files, options)
-    _preview(job, workflow)
-    if job.unreadable or not job.total:
-        text.muted("Nothing is imported yet. Change an option, or remove the file at fault.")
-    elif job.storing is None:
-        # The key names the preview, so a click cannot import with an option that it did not show.
-        label, key = f"Import {_rows(job.total)}", f"import-{job.id}"
-        if st.button(label, key=key, type="primary", icon=":material/upload:"):
-            job.storing = chain.from_iterable(map(user.submit_batch, job.batches))
-            st.rerun()
-    else:
-        with st.container():
+    if job.storing is not None:
+        with st.container(key="import-account"):
             _store(job, job.storing)
             _follow(user, job, workflow)
+        return
+    with st.container(key="import-preview"):
+        _preview(job, workflow)
+        if job.unreadable or not job.total:
+            text.muted("Nothing is imported yet. Change an option, or remove the file at fault.")
+            return
+        # The key names the preview, so a click cannot import with an option that it did not show.
+        label, key = f"Import {job.size}", f"import-{job.id}"
+        if st.button(label, key=key, type="primary", icon=":material/upload:"):
+            job.storing = job.rows.store(user)
+            st.rerun()
 
 
 def _options(workflow: Workflow, files: Sequence[UploadedFile]) -> Options:
@@ -123,11 +133,11 @@ def _sheet(files: Sequence[UploadedFile]) -> str | None:
     )
 
 
-def _read(workflow: Workflow, files: Sequence[UploadedFile], options: Options) -> Import:
+def _read(workflow: Workflow, files: Sequence[UploadedFile], options: Options) -> Upload:
     read_from = workflow.name, [file.file_id for file in files], options
-    job: Import | None = st.session_state.get(_KEY)
+    job: Upload | None = st.session_state.get(_KEY)
     if job is None or job.read_from != read_from:
-        job = Import(read_from)
+        job = Upload(read_from)
         with st.spinner("Reading…"):
             for file in files:
                 try:
@@ -144,13 +154,13 @@ def _read(workflow: Workflow, files: Sequence[UploadedFile], options: Options) -
     return job
 
 
-def _preview(job: Import, workflow: Workflow) -> None:
+def _preview(job: Upload, workflow: Workflow) -> None:
     for sentence in job.unreadable:
         text.notice("bad", sentence)
     each = max(1, SAMPLE_ROWS // max(1, len(job.batches)))
     sample = [row for batch in job.batches for row in batch.rows[:each]]
     if sample:
-        text.section(f"Preview of {_rows(job.total)}")
+        text.section(f"Preview of {job.size}")
         more = job.total - len(sample)
         text.show(
             tag("ul", *(_sample(row, workflow) for row in sample), css="so-list"),
@@ -158,7 +168,7 @@ def _preview(job: Import, workflow: Workflow) -> None:
             css="so-stack so-preview",
         )
     if faults := [fault for batch in job.batches for fault in batch.faults]:
-        lead = tag("strong", f"{_rows(len(faults))} left out")
+        lead = tag("strong", f"{len(faults):,} will be skipped")
         listed = tag("ul", *(tag("li", fault) for fault in faults[:LISTED_FAULTS]))
         text.show(tag("div", lead, listed, css="so-notice so-warn", role="alert"))
     if len(faults) > LISTED_FAULTS and st.button(f"Download the list of all {len(faults):,}"):
@@ -168,14 +178,13 @@ def _preview(job: Import, workflow: Workflow) -> None:
 def _sample(row: Row, workflow: Workflow) -> Html:
     owner = row.owner or workflow.default_owner
     words = text.clip(" ".join(values.words(row.input).split()), 200)
-    return tag("li", tag("div", words), text.facts(row.place, owner and f"For {owner}"))
+    return tag("li", tag("div", words), text.facts(str(row.place), owner and f"For {owner}"))
 
 
-def _store(job: Import, storing: Iterator[int]) -> None:
+def _store(job: Upload, storing: Iterator[int]) -> None:
     slot = st.empty()
     try:
-        for added in storing:
-            job.added += added
+        for _ in storing:
             job.stored = min(job.stored + ROWS_AT_A_TIME, job.total)
             slot.progress(job.stored / job.total, "Storing the rows. Keep this page open.")
     except SignoffError:
@@ -185,17 +194,33 @@ def _store(job: Import, storing: Iterator[int]) -> None:
 
 
 @shell.live
-def _follow(user: UserDesk, job: Import, workflow: Workflow) -> None:
-    if job.started < job.total:
-        job.started = sum(map(user.count_started, job.batches))
-    known = job.total - job.added
-    lead = f"Imported {_rows(job.added)}." if job.added else "Nothing new."
-    text.notice("good", lead, f"{known:,} had been imported before." if known else None)
-    if job.started < job.total:
-        words = f"Started {job.started:,} of {job.total:,}. This goes on if you leave."
-        st.progress(job.started / job.total, words)
-    links.onward(links.INBOX, "Open the inbox", workflow=workflow.title)
+def _follow(user: UserDesk, job: Upload, workflow: Workflow) -> None:
+    account = job.rows.recent_account(user)
+    text.notice(_tone(account), account.summary, " ".join(account.notes))
+    with st.container():  # Always there, so that what follows keeps its place.
+        if (reading := account.counts["reading"]) and not account.obstacle:
+            st.progress(1 - reading / len(account.rows), "This goes on if you leave.")
+    if account.counts["waiting"]:
+        links.onward(links.INBOX, "Open the inbox", workflow=workflow.title)
+    for row in account.lost[:LISTED_FAULTS]:
+        _lost(row)
+    count = len(account.lost)
+    label = f"Download the list of all {count:,}"
+    if count > LISTED_FAULTS and st.button(label, key="import-list"):
+        said = "\n".join(row.sentence for row in account.lost)
+        downloads.send(said.encode(), "not-reviewed.txt", "text/plain")
 
 
-def _rows(number: int) -> str:
-    return counted(number, "row")
+def _lost(row: Result) -> None:
+    with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+        text.show(row.sentence, css="so-prose")
+        if row.thread_id:
+            links.onward(links.THREADS, "Thread", thread=row.thread_id)
+
+
+def _tone(account: Account) -> text.Tone:
+    if account.is_complete:
+        return "good"
+    if account.counts["failed"]:
+        return "bad"
+    return "warn" if account.lost or account.obstacle else "info"

@@ -90,7 +90,8 @@ def test_import_previews_names_bad_rows_and_adds_no_duplicates(page: Page, desk:
     expect(left_out).to_contain_text(["plans.csv, row 3", "more.jsonl, row 2"])
     assert desk.waiting() == []
     page.get_by_role("button", name="Import 2 rows").dblclick()
-    expect(page.get_by_text("Imported 2 rows.")).to_be_visible()
+    expect(page.get_by_role("alert")).to_have_text("4 rows: 2 wait for review, 2 were skipped.")
+    expect(page.get_by_text("plans.csv, row 3: Skipped. The text is empty.")).to_be_visible()
     read(page)
     page.get_by_role("link", name="Open the inbox").click()
     expect(page.get_by_text("2 items waiting")).to_be_visible()
@@ -104,7 +105,7 @@ def test_import_previews_names_bad_rows_and_adds_no_duplicates(page: Page, desk:
     enter(page, "Owner of all", "Kim")
     expect(page.get_by_text("For Kim")).to_be_visible()
     page.get_by_role("button", name="Import 1 row").click()
-    expect(page.get_by_text("Nothing new. 1 had been imported before.")).to_be_visible()
+    expect(page.get_by_text("Nothing new was started: 1 was there already.")).to_be_visible()
     assert len(desk.waiting()) == 2
 
 
@@ -116,7 +117,7 @@ def test_import_asks_which_sheet(page: Page, desk: Desk) -> None:
     page.get_by_role("combobox", name="Sheet").click()
     page.get_by_role("option", name="New").click()
     page.get_by_role("button", name="Import 1 row").click()
-    expect(page.get_by_text("Imported 1 row.")).to_be_visible()
+    expect(page.get_by_text("1 row waits for review.")).to_be_visible()
     assert [item.subject for item in until(desk.waiting)] == ["Zig on edX"]
 
 
@@ -138,8 +139,8 @@ def test_repeat_mends_an_import_whose_tab_was_closed(tab: Page, tmp_path: Path) 
             start(first)
             until(user.count_threads)
         start(tab)
-        expect(tab.get_by_text("had been imported before")).to_be_visible()
-        expect(tab.get_by_text("of 3,000. This goes on if you leave.")).to_be_visible()
+        expect(tab.get_by_text("there already")).to_be_visible()
+        expect(tab.get_by_text("This goes on if you leave.")).to_be_visible()
         assert len(user.threads(offset=total - 1)) == 1
 
 
