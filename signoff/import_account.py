@@ -44,7 +44,7 @@ class Result(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Account:
+class ImportAccount:
     rows: list[Result]
     """Every row of every file, in order."""
     started: int
@@ -117,7 +117,7 @@ class Import:
         self._ids = [row.thread_id for batch in batches for row in batch.rows]
         self._known: set[str] | None = None
         self._started = 0
-        self._last: Account | None = None
+        self._last: ImportAccount | None = None
         self._next_look = 0.0
 
     def store(self, user: UserDesk) -> Iterator[int]:
@@ -133,16 +133,16 @@ class Import:
     def seconds_to_next_look(self) -> float:
         return max(0.0, self._next_look - time.monotonic())
 
-    def recent_account(self, user: UserDesk) -> Account:
+    def recent_account(self, user: UserDesk) -> ImportAccount:
         """For a caller that asks again and again."""
         return self._last if self._last and self.seconds_to_next_look else self.account(user)
 
-    def account(self, user: UserDesk) -> Account:
+    def account(self, user: UserDesk) -> ImportAccount:
         began = time.monotonic()
         rows = list(self._results(user.progress_of(self._ids)))
         is_reading = any(row.state == "reading" for row in rows)
         obstacle = _obstacle(user, self._batches[0].graph) if is_reading else None
-        self._last = Account(rows=rows, started=self._started, obstacle=obstacle)
+        self._last = ImportAccount(rows=rows, started=self._started, obstacle=obstacle)
         self._next_look = began + _PAUSE_FACTOR * (time.monotonic() - began)
         return self._last
 

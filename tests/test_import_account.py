@@ -35,10 +35,10 @@ class State(MessagesState):
     phase: str
 
 
-def obey(state, config):
+def obey(state):
     match state["messages"][0].content.split()[0]:
         case "ask":
-            interrupt({"question": "Go?", "row": config["configurable"].get("imported_by_signoff")})
+            interrupt("Go?")
         case "fail":
             raise RuntimeError("The shop is closed")
         case "explain":
@@ -113,13 +113,6 @@ def test_with_no_worker_nothing_is_said_to_be_under_way(db):
         assert (look().summary, look().notes) == ("2 rows wait for review.", [])
 
 
-def test_any_graph_is_told_that_its_input_was_imported(tmp_path):
-    with Desk.open(tmp_path / "signoff.db", {"g": graph}) as desk:
-        imported(desk, {"a.csv": "text\nask"})
-        desk.wait(desk.submit("g", "ask").id)
-        assert [item.data["row"] for item in desk.waiting()] == [True, None]
-
-
 def test_a_row_that_the_graph_refuses_does_not_stop_the_rest(tmp_path):
     @dataclass
     class Team:
@@ -173,6 +166,14 @@ def test_the_command_gives_the_account_and_fails_unless_all_reached_a_review(pro
         (4, "RuntimeError: The shop is closed")
     ]
     assert run(MIXED).stderr.splitlines()[-4:] == LOST
+
+
+def test_the_command_does_not_wait_for_a_worker_that_is_not_there(project):
+    resumes = {"graphs": {"g": {"resume_with": f"{__file__}:obey"}}}
+    Desk.open("signoff.db", "langgraph.json", workers=0, config=resumes).close()
+    (project / "a.csv").write_text("text\nask")
+    done = CliRunner().invoke(app, ["import", "g", "a.csv", "--graphs", "langgraph.json"])
+    assert (done.exit_code, done.stdout) == (1, f"1 row is not read yet. {NO_WORKER}\n")
 
 
 def test_a_command_that_is_interrupted_says_what_is_left(project):

@@ -14,7 +14,7 @@ from signoff.cli.options import AsJson, AssumeGraph, By, ConfigFile, Db, Graphs,
 from signoff.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from signoff.import_account import Account, Import
+    from signoff.import_account import Import, ImportAccount
     from signoff.user_desk import UserDesk
 
 _LEFT = "The rest is stored, and is read by `signoff serve` or when this command is repeated."
@@ -75,7 +75,7 @@ def import_files(
         raise typer.Exit(1)
 
 
-def _follow(job: "Import", user: "UserDesk") -> "Account":
+def _follow(job: "Import", user: "UserDesk") -> "ImportAccount":
     """Until no row is still being read, no worker is there to read it, or Ctrl+C is pressed."""
     from signoff.import_account import NO_WORKER
 

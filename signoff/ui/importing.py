@@ -11,7 +11,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from signoff import documents, importing, sheets
 from signoff.errors import InvalidInput, SignoffError
-from signoff.import_account import Account, Import, Result, noun_for
+from signoff.import_account import Import, ImportAccount, Result, noun_for
 from signoff.importing import ROWS_AT_A_TIME, Batch, Options, Row
 from signoff.items import Workflow
 from signoff.ui import downloads, links, shell, text, values
@@ -218,7 +218,7 @@ def _lost(row: Result) -> None:
             links.onward(links.THREADS, "Thread", thread=row.thread_id)
 
 
-def _tone(account: Account) -> text.Tone:
+def _tone(account: ImportAccount) -> text.Tone:
     if account.is_complete:
         return "good"
     if account.counts["failed"]:

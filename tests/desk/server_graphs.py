@@ -97,6 +97,13 @@ def settled():
     return StateGraph(State, context_schema=Place).add_node(review).add_edge(START, "review")
 
 
+def importable():
+    def review(state):
+        interrupt({"imported": get_config()["configurable"].get("imported_by_signoff")})
+
+    return StateGraph(State, context_schema=Place).add_node(review).add_edge(START, "review")
+
+
 def looping():
     graph = line(review=asking("first"), spin=lambda state: None)
     return graph.add_conditional_edges("spin", lambda state: "spin")
@@ -182,6 +189,7 @@ def served():
         revised_inside,
         delegating,
         private_agent,
+        importable,
     ]
     own = {make.__name__: make() for make in makers} | {"before_pay_once": before_pay(Wider)}
     own |= {f"calling_{s.__name__}": calling(s) for s in (MessagesState, Added, Replaced)}
