@@ -83,6 +83,8 @@ class Decision:
     id: str
     item_id: str
     thread_id: str
+    question: str
+    """The same for the decisions on each revision of a proposal."""
     action: Action
     value: Any
     note: str | None
@@ -118,10 +120,6 @@ class Decision:
     @property
     def node(self) -> str:
         return self.item.node
-
-    @property
-    def question(self) -> str:
-        return self.item.question_id or f"/{self.item.node}"
 
     def for_graph(self) -> dict[str, Any]:
         """What a resumed graph is told of it, as `signoff_decision`."""

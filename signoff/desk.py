@@ -247,6 +247,7 @@ class Desk:
             id=str(uuid4()),
             item_id=item.id,
             thread_id=item.thread_id,
+            question=item.question_id or f"/{item.node}",
             action=action,
             value=value,
             note=note,

@@ -67,7 +67,7 @@ class Ledger:
                 return False
             row = {name: getattr(decision, name) for name in DECISION_COLUMNS}
             row |= {"claim": decision.item_id, "resume": resume, "card": to_card(item)}
-            row |= {"graph": item.graph, "question": decision.question, "asked_at": item.since}
+            row |= {"graph": item.graph, "asked_at": item.since}
             connection.execute(_ADD_DECISION, row)
             job = {"decision_id": decision.id, "due_at": decision.due_at}
             work.add(connection, thread_id, "decide", decision.by, **job)
