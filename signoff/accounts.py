@@ -81,6 +81,8 @@ def led_to(decision: Decision, asked: Sequence[Item], asked_before: Collection[s
     new = own or [item for item in asked if item.question_id not in asked_before]
     if decision.verdict == "approved" and any(_is_back(decision, item) for item in new):
         return "back"
+    if own and _is_another_step(decision.item, own[0]):
+        return "step"
     return "again" if own else "question" if new else "siblings"
 
 
@@ -121,12 +123,15 @@ def _bears_on(act: EventKind, last: EventKind) -> bool:
     return last == "failed" or (last == "decided" and act != "reopened")
 
 
+def _is_another_step(shown: Item, item: Item) -> bool:
+    is_retitled = (shown.interim or item.interim) and item.title != shown.title
+    return is_retitled or item.progress != shown.progress
+
+
 def _is_back(decision: Decision, item: Item) -> bool:
     """Whether `item` is the approved proposal once more, and not the next one."""
     shown = decision.item
-    if not (shown.format == item.format == "signoff" and item.progress == shown.progress):
-        return False
-    if shown.interim and item.title != shown.title:
+    if not shown.format == item.format == "signoff" or _is_another_step(shown, item):
         return False
     if item.notice and item.question_id == decision.question:
         return True
@@ -161,7 +166,7 @@ def _kind(decision: Decision, events: Sequence[Event]) -> tuple[AccountKind, str
         return "unconfirmed", said
     if then == "back" or decision.action == "approve":
         return "came_back", f"Nothing was saved. {said}".strip()
-    return "revised", said
+    return "next_step" if then == "step" else "revised", said
 
 
 def _approved(decision: Decision, then: LedTo, said: str) -> tuple[AccountKind, str]:
@@ -171,7 +176,7 @@ def _approved(decision: Decision, then: LedTo, said: str) -> tuple[AccountKind, 
     if then == "siblings":
         return "joined", "Its answer was taken, and its thread had other steps to wait for."
     if then not in ("end", "cancel", "result"):
-        return "next_step" if item.interim or item.progress else "went_on", said
+        return "next_step" if then == "step" or item.interim or item.progress else "went_on", said
     if then == "cancel" or item.interim:
         return "unconfirmed", said
     if item.before is not None and item.before == decision.approved_data:

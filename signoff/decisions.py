@@ -30,6 +30,7 @@ LedTo = Literal[
     "end", "cancel",  # Its thread finished, as done or as cancelled.
     "result",  # Each tool call that it let through has its result.
     "back",  # The proposal that it approved is asked again.
+    "step",  # Another step of its longer review is asked.
     "again", "question",  # Its own node asks again, or another does.
     "siblings",  # Its step waits for the tasks beside it.
 ]  # fmt: skip

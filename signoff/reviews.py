@@ -23,6 +23,8 @@ class Judged(Protocol):
     def verdict(self) -> Verdict: ...
     @property
     def corrected(self) -> list[str]: ...
+    @property
+    def led_to(self) -> LedTo | None: ...
 
 
 J = TypeVar("J", bound=Judged)
@@ -36,6 +38,8 @@ def reviews(decisions: Iterable[J]) -> Iterator[list[J]]:
             open_at.setdefault(decision.question, []).append(decision)
             if decision.verdict != "revised":
                 yield open_at.pop(decision.question)
+            elif decision.led_to == "step":  # What is asked next is another proposal.
+                del open_at[decision.question]
 
 
 def result(review: Sequence[Judged]) -> Result:
@@ -96,6 +100,6 @@ def in_hindsight(
     if led_to == "back":
         return {"verdict": "revised"}
     again = next((each for each in asked_next if each.question_id == decision.question), None)
-    if again and decision.verdict == "revised" and decision.action == "reply":
+    if again and led_to == "again" and (decision.verdict, decision.action) == ("revised", "reply"):
         return {"corrected": differences(decision.item.data, again.data)}
     return {}

@@ -18,6 +18,7 @@ from tests import outcomes
 from tests.browser.driving import until
 from tests.outcomes import COURSE, CV, JOB, Driver
 
+LEAVE_OUT = "Leave out this job"
 ASKS = {"messages": ["Pay Acme"]}
 
 
@@ -66,6 +67,10 @@ def yes_meets_a_merge(lee):
 
 def a_step_of_a_cv(lee):
     lee.decide(lee.decide(lee.first("cold_start", CV), by="kim").items[0])
+
+
+def a_step_left_out(lee):
+    lee.decide(lee.decide(lee.first("cold_start", CV), by="kim").items[0], "reply", LEAVE_OUT)
 
 
 def the_next_proposal_has_errors(lee):
@@ -161,6 +166,7 @@ CASES = [
     (in_conflict, "came_back", "changed in the meantime"),
     (yes_meets_a_merge, "came_back", "changed in the meantime"),
     (a_step_of_a_cv, "next_step", "Check a job"),
+    (a_step_left_out, "next_step", "Check a job"),
     (the_next_proposal_has_errors, "went_on", "Pay"),
     (beside_an_open_question, "joined", "other steps"),
     (edited, "revised", "Waiting for review"),
@@ -309,6 +315,14 @@ def test_an_approval_that_ran_is_exported_as_one_whatever_is_cancelled_next(lee,
         ("ann", "approved"),
         ("bob", "cancelled"),
     ]
+
+
+def test_a_step_that_was_left_out_is_not_the_proposal_of_the_next(lee):
+    a_step_left_out(lee)
+    (job,) = lee.desk.waiting()
+    lee.decide(job)
+    row = exported(lee.desk.as_user("lee"), "dataset")[-1]
+    assert (row["proposal"], row["result"], row["verdict"]) == (job.data, job.data, "approved")
 
 
 def test_parallel_items_have_a_draft_each(lee):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, func, select, type_coerce
 from sqlalchemy.types import NullType
 
-from signoff.decisions import Decision, DecisionState
+from signoff.decisions import Decision, DecisionState, LedTo
 from signoff.items import Item, Verdict
 from signoff.storage import accounted
 from signoff.storage.database import Database
@@ -26,9 +26,10 @@ class Judgement(NamedTuple):
     graph: str
     question: str
     verdict: Verdict
-    corrected: list[str]
     state: DecisionState
     tool_error: str | None
+    led_to: LedTo | None
+    corrected: list[str]
 
 
 class Reports:
@@ -76,12 +77,12 @@ class Reports:
     def of_revised_threads(self, graph: str | None, since: datetime | None) -> Iterator[Judgement]:
         """The verdicts of each thread in which a proposal was revised, thread by thread."""
         revised = select(decisions.c.thread_id).where(_REVISED).correlate(None)
-        plain = decisions.c["thread_id", "graph", "question", "verdict", "state", "tool_error"]
+        plain = decisions.c[Judgement._fields[:-1]]
         query, parse = select(*plain, _raw(decisions.c.corrected)), cache(json.loads)
         query = query.where(*_ran(graph, since), decisions.c.thread_id.in_(revised))
         for batch in self._batches(query.order_by(*_IN_ORDER)):
-            for thread_id, name, question, verdict, state, error, corrected in batch:
-                yield Judgement(thread_id, name, question, verdict, parse(corrected), state, error)
+            for *columns, corrected in batch:
+                yield Judgement._make([*columns, parse(corrected)])
 
     def decided_times(self, graph: str | None, since: datetime | None) -> Iterator[Sequence[Any]]:
         """Batches of each decision's graph, and the raw times of its question and of itself."""

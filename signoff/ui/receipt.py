@@ -45,7 +45,7 @@ def draw(user: UserDesk, decision_id: str) -> None:
     text.show(
         _part("What came of it", tag("div", decision.account.sentence or ERASED, css="so-prose")),
         _part("Who and when", _who_and_when(decision)),
-        _part("What was shown", *_shown(decision)),
+        _part("What was shown", *_shown(user, decision)),
         _part("What was changed", _changed(decision)),
         _part("What ran", *_ran(receipt)),
         css="so-receipt",
@@ -80,7 +80,7 @@ def _who_and_when(decision: Decision) -> Html:
     return values.readable({name: fact for name, fact in facts.items() if fact})
 
 
-def _shown(decision: Decision) -> list[Html | None]:
+def _shown(user: UserDesk, decision: Decision) -> list[Html | None]:
     item = decision.item
     if decision.erased:
         return [tag("div", ERASED)]
@@ -88,7 +88,7 @@ def _shown(decision: Decision) -> list[Html | None]:
     source = turns if len(item.conversation) > 1 or not item.source else item.source
     return [
         tag("div", source, css="so-source") if source else None,
-        shown.proposal(item),
+        shown.proposal(item, user.view(item.graph)),
     ]
 
 
