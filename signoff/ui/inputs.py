@@ -44,7 +44,8 @@ class Inputs:
         return {
             ".".join(map(str, field.path)): fields.FILL_IN
             for field, held in self._held(st.session_state.to_dict())
-            if field.name in names and field.required and field.is_proposed
+            if field.name in names and field.is_proposed
+            if field.required or (len(field.path) == 1 and not field.nullable)
             if held in (None, []) or not str(held).strip()
         }
 
