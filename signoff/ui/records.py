@@ -72,7 +72,7 @@ def _held(held: Holding, today: date) -> text.Html:
     for record in sorted(held.records, key=lambda each: views.rank(kind.view, each.value)):
         key = None if kind.key else record.key
         entries.append(_record(kind, record.value, today, key))
-    return values.with_tail(entries, values.bullets, "records")
+    return values.bullets(entries, "records")
 
 
 def _record(kind: RecordKind | None, value: Any, today: date, key: str | None = None) -> text.Html:

@@ -33,8 +33,7 @@ def of(data: Any, formed: Iterable[Field]) -> list[tuple[Path, Any]]:
 
 
 def draw(parts: Iterable[tuple[Path, Any]], schema: fields.Schema | None) -> Html:
-    pairs = [(label(path, schema), values.readable(value)) for path, value in parts]
-    return values.with_tail(pairs, values.lines, "fields")
+    return values.lines((label(path, schema), values.readable(value)) for path, value in parts)
 
 
 def draw_by_weight(

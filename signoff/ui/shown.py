@@ -47,6 +47,8 @@ def proposal(item: Item, view: View | None = None) -> Html:
 
 def fits_in_bulk(item: Item) -> bool:
     """Whether its card among others shows all of it at once, and is short enough to be read."""
+    if len(repr([item.data, item.before])) > 20 * BULK_CHARACTERS:  # Drawing it would take long.
+        return False
     drawn = proposal(item)
     words = item.title + item.subject + html.unescape(re.sub("<[^>]*>", "", drawn.markup))
     lines = len(re.findall("<(?:dd|li|tr|ins|del)[ >]", drawn.markup)) + words.count("\n")
@@ -152,7 +154,7 @@ def calls(item: Item) -> Html:
         )
         for number, call in enumerate(item.calls, 1)
     ]
-    return values.with_tail(entries, values.bullets, "calls")
+    return values.bullets(entries, "calls")
 
 
 def has_cut_name(item: Item) -> bool:

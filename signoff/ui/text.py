@@ -15,6 +15,7 @@ import streamlit as st
 Tone = Literal["good", "warn", "bad", "info", "quiet"]
 
 LONGEST_LABEL = 200
+_MOST_MARKED = 200
 _PLAIN_WORDS = re.compile(
     r"(?!\d+[.)](?: |$))(?:[^\x00-\x7f]|[A-Za-z0-9 ,'\"()?!%]|(?<=\w)-(?=\w)|[.:](?= |$))+"
 )
@@ -44,13 +45,19 @@ def tag(name: str, *children: Html | str | None, css: str = "", **others: str) -
 
 
 def _escaped(words: str) -> str:
+    if "\n" not in words:
+        return html.escape(words)
     # `st.html` dedents its markup, which empties a line that has only spaces.
     return re.sub(r"(?<=[ \t])\n", "&#10;", html.escape(words))
 
 
 def exact(words: str, element: str = "div") -> Html:
     """A graph's text with all its characters, spaces and line breaks."""
-    parts = enumerate(_UNSEEN.split(words))
+    if not has_unseen(words):
+        return Html(f'<{element} class="so-prose">{_escaped(words)}</{element}>')
+    parts = list(enumerate(_UNSEEN.split(words)))
+    if len(parts) > 2 * _MOST_MARKED:  # An element for each would stall the browser.
+        return tag(element, _UNSEEN.sub(lambda c: f"⟨U+{ord(c[0]):04X}⟩", words), css="so-prose")
     named = (tag("span", f"U+{ord(p):04X}", css="so-unseen") if n % 2 else p for n, p in parts)
     return tag(element, *named, css="so-prose")
 

@@ -2,17 +2,21 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 from signoff.items import OMIT
-from signoff.ui import wording
+from signoff.ui import outline, wording
 from signoff.ui.text import Html, exact, fold, tag
+
+LayOut = Callable[[Sequence[Html]], Html]
 
 BLANK: tuple[Any, ...] = (None, "", [], {})
 MAX_ENTRIES = 100
 """Of one list or mapping, before the rest is folded."""
-MAX_LINES = 2000
-"""Of a whole value, before the rest of each inner list or mapping is folded."""
+MAX_ELEMENTS = 3000
+"""Of one list or mapping. A browser takes seconds over ten times as many, even in a fold."""
+FEW_ELEMENTS = 30
 SHORT = 30
 MINOR = "Ids and blank fields"
 MAX_DEPTH = 60
@@ -20,37 +24,37 @@ MAX_DEPTH = 60
 
 def readable(value: Any) -> Html:
     """Labelled lines for a mapping, a list for a list. A long tail is folded, and none is cut."""
-    room = MAX_LINES
+    return _readable(value, 0)
 
-    def draw(part: Any, depth: int, may_fold: bool) -> Html:
-        nonlocal room
-        if not isinstance(part, dict | list) or not part or depth >= MAX_DEPTH:
-            return exact(words(part), "span")
-        if isinstance(part, list) and all(map(_is_short, part)):
-            return exact(", ".join(part), "span")
-        keys = list(part if isinstance(part, dict) else range(len(part)))
-        drawn: list[Html] = []
-        # Top-level lines stay in view, however many the ones before them have taken.
-        while may_fold and len(drawn) < min(len(keys), MAX_ENTRIES) and (room > 0 or not depth):
-            room -= 1
-            drawn.append(draw(part[keys[len(drawn)]], depth + 1, True))
-        in_view = len(drawn) if may_fold else len(keys)
-        drawn += [draw(part[key], depth + 1, False) for key in keys[len(drawn) :]]
-        if isinstance(part, list):
-            return with_tail(drawn, bullets, in_view=in_view)
-        pairs = list(zip(map(wording.field_name, map(str, keys)), drawn, strict=True))
-        return with_tail(pairs, lines, "fields", in_view)
 
-    return draw(value, 0, True)
+def _readable(value: Any, depth: int) -> Html:
+    if not isinstance(value, dict | list) or not value or depth >= MAX_DEPTH:
+        return exact(words(value), "span")
+    if isinstance(value, dict):
+        return lines(
+            (wording.field_name(str(k)), _readable(v, depth + 1)) for k, v in value.items()
+        )
+    if all(map(_is_short, value)):
+        return exact(", ".join(value), "span")
+    return bullets(_readable(entry, depth + 1) for entry in value)
 
 
 def lines(pairs: Iterable[tuple[str, Html]]) -> Html:
-    parts = (part for name, drawn in pairs for part in (exact(name, "dt"), tag("dd", drawn)))
-    return tag("dl", *parts, css="so-values")
+    listed = list(pairs)
+    drawn = _affordable([value for _, value in listed[:MAX_ENTRIES]])
+    drawn += [value for _, value in listed[MAX_ENTRIES:]]
+    entries = [
+        Html(exact(name, "dt").markup + tag("dd", value).markup)
+        for (name, _), value in zip(listed, drawn, strict=True)
+    ]
+    return _with_tail(
+        entries, MAX_ENTRIES, lambda part: tag("dl", *part, css="so-values"), "fields"
+    )
 
 
-def bullets(entries: Iterable[Html]) -> Html:
-    return tag("ul", *(tag("li", entry) for entry in entries), css="so-list")
+def bullets(entries: Iterable[Html], noun: str = "entries") -> Html:
+    listed = [tag("li", entry) for entry in entries]
+    return with_tail(listed, lambda part: tag("ul", *part, css="so-list"), noun)
 
 
 def small_print(pairs: Iterable[tuple[str, Any]]) -> Html | None:
@@ -62,19 +66,38 @@ def small_print(pairs: Iterable[tuple[str, Any]]) -> Html | None:
     return exact(" · ".join(said), "span") if said else None
 
 
-def with_tail(
-    entries: Sequence[Any],
-    lay_out: Callable[[Sequence[Any]], Html],
-    noun: str = "entries",
-    in_view: int = MAX_ENTRIES,
-) -> Html:
-    """All the entries. Those past `in_view` are on the page too, and one click opens them."""
-    head, tail = entries[:in_view], entries[in_view:]
+def with_tail(entries: Sequence[Html], lay_out: LayOut, noun: str = "entries") -> Html:
+    """All the entries. Those of a long tail are on the page too, and one click opens them."""
+    sizes = accumulate(map(_elements, entries[:MAX_ENTRIES]))
+    return _with_tail(entries, max(sum(size <= MAX_ELEMENTS for size in sizes), 1), lay_out, noun)
+
+
+def _with_tail(entries: Sequence[Html], in_view: int, lay_out: LayOut, noun: str) -> Html:
+    head, tail = lay_out(entries[:in_view]), entries[in_view:]
     if not tail:
-        return lay_out(head)
-    amount = f"the other {len(tail):,} of {len(entries):,}" if head else f"all {len(tail):,}"
-    folded = fold(f"Show {amount} {noun}", lay_out(tail), css="so-tail")
-    return tag("div", lay_out(head) if head else None, folded)
+        return head
+    rest = lay_out(tail)
+    rest = rest if _elements(rest) <= MAX_ELEMENTS // 3 else outline.draw(rest)
+    summary = f"Show the other {len(tail):,} of {len(entries):,} {noun}"
+    return tag("div", head, fold(summary, rest, css="so-tail"))
+
+
+def _affordable(values: Sequence[Html]) -> list[Html]:
+    """A short field stays in view, however much the ones before it have taken."""
+    kept, room = [], MAX_ELEMENTS
+    for value in values:
+        if room > 0 or _elements(value) <= FEW_ELEMENTS:
+            room -= _elements(value)
+            kept.append(value)
+        else:
+            text = outline.draw(value)
+            summary = f"Show its {text.markup.count('&#10;') + text.markup.count('<div>'):,} lines"
+            kept.append(fold(summary, text, css="so-tail"))
+    return kept
+
+
+def _elements(drawn: Html) -> int:
+    return drawn.markup.count("</")
 
 
 def _is_short(entry: Any) -> bool:
