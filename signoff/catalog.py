@@ -24,6 +24,7 @@ from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError,
 
 from signoff.config import Config, GraphConfig
 from signoff.errors import InvalidInput, NotFound, describe
+from signoff.hints import portable
 from signoff.introspection import graphs_in, parts_of
 from signoff.items import Diagram, StateField, Workflow
 from signoff.langgraph_versions import mismatch
@@ -233,6 +234,17 @@ class Entry:
         return bool(state <= builder.schemas[builder.input_schema].keys())
 
     @cached_property
+    def needed_input(self) -> list[str]:
+        builder = getattr(self.graph, "builder", None) if self.has_code else None
+        if self.input_is_state or (self.has_code and builder is None):
+            return []
+        if builder:  # A model's or a dataclass's are checked when it is submitted.
+            with suppress(Exception):  # An annotation may name what cannot be found.
+                return sorted(getattr(portable(builder.input_schema), "__required_keys__", ()))
+            return []
+        return list((self.schemas[0] or {}).get("required", ()))
+
+    @cached_property
     def schemas(self) -> tuple[dict[str, Any] | None, dict[str, Any] | None]:
         """The JSON Schemas of the input and of the context, where they can be had."""
 
@@ -241,7 +253,9 @@ class Entry:
             with suppress(Exception):
                 return schema_of()
             with suppress(Exception):  # Before Python 3.12, it refuses typing's own TypedDict.
-                members: dict[str, Any] = {n: (t, None) for n, t in get_type_hints(kind).items()}
+                members: dict[str, Any] = {
+                    n: (portable(t), None) for n, t in get_type_hints(kind).items()
+                }
                 return create_model("Schema", **members).model_json_schema()
             return None
 
@@ -279,6 +293,7 @@ class Entry:
             document=self.document,
             error=self.error or self.refusal,
             offered=self.offered and not (self.error or self.refusal),
+            needs=[] if self.error else self.needed_input,
         )
 
 

@@ -251,6 +251,8 @@ class Workflow:
     """Why it could not be loaded."""
     offered: bool
     """Whether people are invited to start it."""
+    needs: list[str] = field(default_factory=list)
+    """The fields that its input schema requires. A whole state tells nothing of that."""
 
 
 @dataclass(frozen=True)

@@ -53,12 +53,12 @@ def breakpoint(answering: Answering) -> None:
 def state_fields(item: Item) -> list[Field]:
     """A breakpoint's form. A tool call's name cannot change, so it leads its arguments' labels."""
     found = []
-    for field in fields.fields_of(item.data, None, item.kinds):
+    for field in fields.fields_of(item.data, item.schema, item.kinds):
         field = replace(field, keeps_type=True)
         if not (name := _call_of(item, field)):
             found.append(field)
         elif field.path[2] == "args":
-            argument = wording.field_name(str(field.path[-1]))
+            argument = field.label.split(" › ", 2)[-1]  # Without "Tool calls 1 › Args".
             found.append(replace(field, label=f"{wording.field_name(name)} › {argument}"))
     return found
 

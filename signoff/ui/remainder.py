@@ -23,6 +23,8 @@ def of(data: Any, formed: Iterable[Field]) -> list[tuple[Path, Any]]:
     def walk(part: Any, path: Path) -> Iterator[tuple[Path, Any]]:
         if path in whole and is_same(whole[path], part):
             return
+        if part is None and path in entered:  # A blank record, whose fields are offered.
+            return
         if isinstance(part, dict | list) and (path in entered or not path):
             for step, entry in part.items() if isinstance(part, dict) else enumerate(part):
                 yield from walk(entry, (*path, step))

@@ -149,6 +149,8 @@ def _context(context: Inputs) -> dict[str, Any]:
 
 def _more(user: UserDesk, workflow: Workflow, more: Inputs) -> dict[str, Any]:
     schema, state = user.schemas(workflow.name)[0] or {}, user.state_fields(workflow.name)
+    if lacking := more.lacking(workflow.needs):
+        raise InvalidInput("A required field is blank.", lacking)
     # A field that is required and may be null is null when it is blank.
     plain = {each.name for each in state if not each.reducer}.intersection(
         schema.get("required", ())

@@ -2,7 +2,7 @@
 
 import operator
 from dataclasses import dataclass
-from typing import Annotated, TypedDict
+from typing import Annotated, NotRequired, TypedDict
 
 import pytest
 from langgraph.graph import START, StateGraph
@@ -128,3 +128,19 @@ def test_a_fault_stands_at_its_field_and_one_of_the_whole_by_itself(desk, typed,
     press(app, "Submit", WHOLE | typed)
     assert (marked(app.main), lee(desk).threads()) == (faults, [])
     assert said in words(app)
+
+
+class Part(TypedDict):
+    sku: str
+
+
+class Given(TypedDict):
+    amount: float
+    parts: NotRequired[list[Part]]
+
+
+def test_an_input_schema_of_its_own_says_what_is_required(tmp_path, monkeypatch):
+    with served(tmp_path, monkeypatch, {"own": graph(Loose, input_schema=Given)}) as desk:
+        app = open_page("new")
+        press(app, "Submit", {"Parts 1 › Sku": "a"})
+        assert (marked(app.main), lee(desk).threads()) == ({"Amount": "Fill this in."}, [])
