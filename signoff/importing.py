@@ -80,7 +80,8 @@ class Batch:
     def submissions(self, entry: Entry, today: date) -> Iterator[list[Submission]]:
         """Its rows, a few at a time. Raises only for what would be wrong with any row."""
         if entry.refusal or len({row.owner for row in self.rows}) == 1:
-            prepare(entry, {}, today=today, owner=self.rows[0].owner if self.rows else None)
+            owner = self.rows[0].owner if self.rows else None
+            prepare(entry, {}, today=today, owner=owner, check_input=False)
         for start in range(0, len(self.rows), ROWS_AT_A_TIME):
             some = []
             for row in self.rows[start : start + ROWS_AT_A_TIME]:

@@ -11,6 +11,7 @@ from typing import Literal
 import pytest
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import interrupt
+from pydantic import BaseModel
 from sqlalchemy import event
 from typer.testing import CliRunner
 
@@ -125,6 +126,19 @@ def test_a_row_that_the_graph_refuses_does_not_stop_the_rest(tmp_path):
         assert "owner" in account.lost[0].why and account.already_there == 0
         with pytest.raises(InvalidInput, match="owner"):
             imported(desk, table, owner="bob")
+
+
+def test_a_line_that_lacks_a_field_is_skipped(tmp_path):
+    class Order(BaseModel):
+        amount: int
+
+    orders = (
+        StateGraph(Order).add_node("ask", lambda state: interrupt("Go?")).add_edge(START, "ask")
+    )
+    with Desk.open(tmp_path / "signoff.db", {"g": orders}) as desk:
+        account = imported(desk, {"a.jsonl": '{"sum": 1}\n{"amount": 7}'})()
+    assert account.summary == "2 rows: 1 waits for review, 1 was skipped."
+    assert "amount" in account.lost[0].why
 
 
 def test_a_look_takes_one_query_for_hundreds_of_rows(tmp_path):
