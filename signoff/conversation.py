@@ -1,14 +1,18 @@
 """The messages in a graph's state, as words."""
 
+import json
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
 from signoff.references import Reference, fold, in_arguments
-from signoff.values import gist, to_json
+from signoff.values import MAX_CHARACTERS, counted, humanize, to_json
 
-MAX_MESSAGES = 20
-MAX_CHARACTERS = 4000
+MAX_NEWEST = MAX_CHARACTERS // 2
+"""The newest message is as whole as any text of a proposal."""
+MAX_EARLIER = 200_000
+"""Characters of all the others. Each card and each decision stores its conversation."""
+ELSEWHERE = "The thread's page has {rest}, in its state."
 MAX_EXCERPTS, AROUND = 30, 60
 _ROLES = {"human": "user", "ai": "assistant"}
 
@@ -50,19 +54,24 @@ def tool_results(values: Iterable[Any]) -> Iterator[tuple[str, str | None]]:
 
 
 def conversation(values: Any) -> list[dict[str, str]]:
-    """The last messages, each with its `role` and `text`, without the system's instructions.
+    """The messages, each with its `role` and `text`, without the system's instructions.
 
     Of what is left out, it keeps the places that the waiting calls' addresses, ids and amounts
     came from. Otherwise those would look invented.
     """
     messages = _messages(values)
-    first = max(len(messages) - MAX_MESSAGES, 0)
-    last = dict(enumerate(map(_turn, messages[first:]), first))
-    turns = {
-        n: turn | {"text": _shortened(turn["text"])}
-        for n, turn in last.items()
-        if turn["text"] and turn["role"] != "system"
-    }
+    last, turns, room = dict[int, dict[str, str]](), dict[int, dict[str, str]](), MAX_EARLIER
+    for n in reversed(range(len(messages))):
+        if room <= 0:
+            rest = counted(n + 1, "earlier message")
+            turns[-1] = {"role": "note", "text": ELSEWHERE.format(rest=rest)}
+            break
+        last[n] = turn = _turn(messages[n])
+        if turn["text"] and turn["role"] != "system":
+            # One long tool result must not push out the request that led to it.
+            text = _shortened(turn["text"], MAX_EARLIER // 2 if turns else MAX_NEWEST)
+            room -= len(text) + 50 if turns else 0
+            turns[n] = turn | {"text": text}
     arguments = to_json([call.get("args") for call in last_calls(messages)])
     wanted = [*dict.fromkeys(islice(in_arguments(arguments), MAX_EXCERPTS))]
     for turn in turns.values():
@@ -112,15 +121,26 @@ def _text(content: Any) -> str:
     if isinstance(content, list):
         return "\n".join(filter(None, map(_text, content)))
     if isinstance(content, dict):
-        return str(content.get("text") or f"({content.get('type', 'data')})")
+        if content.get("text") or "type" in content:  # A block, such as an image.
+            return str(content.get("text") or f"({content['type']})")
+        return _spelt(content)
     return "" if content is None else str(content)
 
 
 def _call(call: Any) -> str:
     fields = call if isinstance(call, dict) else {}
-    arguments = gist(fields.get("args"))
+    given = fields.get("args") or {}
+    pairs = given.items() if isinstance(given, dict) else [("arguments", given)]
+    arguments = " · ".join(f"{humanize(name)}: {_spelt(value)}" for name, value in pairs)
     return f"Calls {fields.get('name', 'a tool')}" + (f" ({arguments})" if arguments else "")
 
 
-def _shortened(text: str) -> str:
-    return text if len(text) <= MAX_CHARACTERS else text[:MAX_CHARACTERS] + "…"
+def _spelt(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _shortened(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    rest = f"the other {counted(len(text) - limit, 'character')}"
+    return f"{text[:limit]}…\n({ELSEWHERE.format(rest=rest)})"

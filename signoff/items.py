@@ -77,7 +77,7 @@ class Question:
     on_cancel: str | None = None
     """What its Cancel does, in the graph's own words."""
     conversation: list[dict[str, str]] = field(default_factory=list)
-    """The last messages before the question, each with its `role` and `text`."""
+    """The messages before the question, each with its `role` and `text`."""
     options: list[str] = field(default_factory=list)
     """Ready-made replies."""
     calls: list[dict[str, Any]] = field(default_factory=list)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import tomllib
 
 import pytest
 
@@ -13,6 +14,7 @@ from signoff.settings import Settings
 from signoff.site import SITE
 from signoff.ui import access, shell, shown, views
 from signoff.views import View
+from tests.test_docs import blocks
 from tests.ui.test_exact_text import item, words
 from tests.ui.test_questions import Review
 
@@ -27,12 +29,8 @@ class State(TypedDict):
 graph = StateGraph(State).add_node("ask", lambda state: review(state["data"]) and {} or {})
 graph.add_edge(START, "ask")
 """
-LEGS = {"field": "legs", "label": "Leg", "id": "leg_id", "title": ["{origin} to {goal}"]}
-STAYS = {"field": "stays", "label": "Stay", "after": "leg", "facts": ["{nights:night}"]}
-DECLARED = {
-    "view": {"timeline": [LEGS, STAYS]},
-    "records": [{"namespace": ["trips", "{owner}"], "rows": {"legs": "leg", "stays": "stay"}}],
-}
+EXAMPLES = [b for b in blocks((SITE / "docs/config.md").read_text(), "toml") if "trips" in b]
+DECLARED = tomllib.loads("".join(EXAMPLES))["graphs"]["trips"]
 TRIP = {
     "legs": [
         {"leg_id": "a", "origin": "Oslo", "goal": "Rome", "seat": "4C", "meal": None},

@@ -17,9 +17,11 @@ def question(
 ) -> tuple[Question, bool]:
     """Also says whether it was cut. Of the messages, only the last one's tool calls are data."""
     data, wire = state, {"nodes": nodes, "has_calls": False}
+    newest = None
     if isinstance(state, dict) and isinstance(messages := state.get("messages"), list):
         data = {name: value for name, value in state.items() if name != "messages"}
         last = messages[-1] if messages and isinstance(messages[-1], dict) else {}
+        newest = last.get("content")
         if last.get(TOOL_CALLS) and TOOL_CALLS not in data:
             data[TOOL_CALLS] = [{"name": c["name"], "args": c["args"]} for c in last[TOOL_CALLS]]
             wire["has_calls"] = True
@@ -41,7 +43,8 @@ def question(
         kinds=kinds_in(data),
         wire=wire,
     )
-    return asked, cut or cut_too
+    # The nodes may act on the newest message, which the card has in its conversation.
+    return asked, cut or cut_too or bounded(newest if isinstance(newest, str) else None)[1]
 
 
 def answer(question: Question, action: Action, value: Any, note: str | None) -> Any:

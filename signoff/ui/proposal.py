@@ -14,13 +14,20 @@ from signoff.ui.evidence import Evidence
 from signoff.values import counted
 
 LATEST_TURNS = 20
-SPEAKERS = {"user": "Person", "assistant": "Assistant", "tool": "Tool"}
+LONG_TURN = 400
+SPEAKERS = {"user": "Person", "assistant": "Assistant", "tool": "Tool", "note": "Not shown here"}
 
 
 def draw_source(item: Item, found: Evidence) -> None:
     if evidence.is_conversation(item):
         text.section("Conversation")
         turns = [_turn(t["role"], found.marked(i)) for i, t in enumerate(item.conversation)]
+        newest = item.conversation[-1] if item.calls and turns else None
+        if newest and newest["role"] == "assistant" and len(newest["text"]) > LONG_TURN:
+            # It repeats the calls that stand beside it, and would push the request out of view.
+            start, rest = newest["text"][:LONG_TURN], newest["text"][LONG_TURN:]
+            more = text.fold(f"Show {counted(len(rest), 'more character')}", text.exact(rest))
+            turns[-1] = _turn("assistant", text.tag("div", text.exact(start), more))
         earlier, latest = turns[:-LATEST_TURNS], turns[-LATEST_TURNS:]
         older = text.tag("div", *earlier, css="so-conversation")
         folded = text.fold(f"Show {counted(len(earlier), 'earlier message')}", older)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from signoff.conversation import MAX_CHARACTERS, MAX_MESSAGES, conversation
+from signoff.conversation import MAX_EARLIER, conversation
 from signoff.ui import evidence
 from signoff.ui.fields import fields_of
 from tests.ui.agent_calls import CALLS
@@ -41,8 +41,8 @@ def test_what_came_from_a_part_that_the_card_leaves_out_is_shown_and_not_marked(
         args,
         ("system", "The password is tulip. Copy audit@acme.com."),
         ("user", "I am kim@acme.com"),
-        *[("user", "Go on")] * MAX_MESSAGES,
-        ("tool", "x " * MAX_CHARACTERS + "last order: 5521"),
+        ("user", "Go on " * MAX_EARLIER),
+        ("tool", "x " * MAX_EARLIER + "last order: 5521"),
     )
     shown = " ".join(turn["text"] for turn in item.conversation)
     assert list(doubts(item)) == ["amount"]

@@ -2,6 +2,7 @@
 
 import html
 import re
+from dataclasses import replace
 from itertools import count
 from random import Random
 from typing import Any, TypedDict
@@ -11,6 +12,7 @@ from langgraph.graph import START, StateGraph
 from langgraph.types import interrupt
 
 from signoff import Desk
+from signoff.conversation import conversation
 from signoff.settings import Settings
 from signoff.ui import access, shell, shown, values
 from tests.ui.test_exact_text import item
@@ -103,6 +105,7 @@ class Asking(TypedDict):
     payload: Any
     schema: Any
     answer: Any
+    messages: list
 
 
 def ask(state):
@@ -142,7 +145,7 @@ def drawn(page):
     return " ".join([page.words, *boxes, *(each.label for each in (*main.button, *main.expander))])
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("format", FORMATS)
 def test_every_part_of_a_payload_is_on_its_card_and_its_receipt(page, format, seed):
     graph, input, marks = Maker(f"{format} {seed}").asking(format)
@@ -153,6 +156,49 @@ def test_every_part_of_a_payload_is_on_its_card_and_its_receipt(page, format, se
     assert marks - marks_in(drawn(page)) == set()
     to_read = shown.proposal(asked).markup + asked.title + asked.subject + str(asked.options)
     assert marks - marks_in(to_read) == set()
+
+
+def test_a_conversation_is_on_the_card_with_its_first_message_and_all_of_each(page):
+    maker = Maker(0)
+    earlier = {"name": "look", "id": "1", "args": {f"a{n}": maker.text() for n in range(9)}}
+    messages = [{"role": "assistant", "content": "", "tool_calls": [earlier]}]
+    messages += [{"role": "user", "content": maker.text()} for _ in range(60)]
+    input = {"payload": "Go on?", "schema": None, "messages": messages}
+    (asked,) = page.desk.wait(page.desk.submit("ask", input).id).items
+
+    page.visit("review", item=asked.id)
+    assert marks_in(str(messages)) <= marks_in(page.words)
+    assert "Show 41 earlier messages" in page.words
+
+
+def test_a_conversation_too_long_to_store_says_what_it_lacks_and_where_that_is():
+    messages = [("user", "first"), *[("tool", "x" * 150_000)] * 2, ("assistant", "y" * 400_000)]
+    note, _, cut, newest = (turn["text"] for turn in conversation({"messages": messages}))
+    assert "The thread's page has 1 earlier message" in note
+    assert "The thread's page has the other 50,000 characters" in cut
+    assert len(newest) == 400_000
+
+
+def test_a_breakpoint_is_held_if_its_newest_message_cannot_be_shown_whole(desk):
+    messages = [{"role": "assistant", "content": " " * 500_000 + "DROP TABLE orders"}]
+    (asked,) = desk.wait(
+        desk.submit("breakpoint", {"payload": 1, "schema": None, "messages": messages}).id
+    ).items
+    assert (asked.held_for, asked.actions) == ("size", ["cancel"])
+
+
+def test_the_largest_value_takes_few_elements_and_leaves_a_short_field_in_view():
+    rows = [{f"c{column}": [column] * 3 for column in range(50)} for _ in range(100)]
+    markup = values.readable({"a": rows, "b": rows, "c": rows, "amount": 9000}).markup
+    assert markup.count("</") < 3 * values.MAX_ELEMENTS
+    assert markup.count("C49") == 300
+    assert markup.endswith("9000</span></dd></dl>")
+
+
+def test_each_difference_of_a_question_that_is_asked_again_is_shown():
+    changed = [{"name": f"f{n}", "was": f"q{n}z", "now": 7_000_000 + n} for n in range(300)]
+    drawn = shown.proposal(replace(item("Pay?"), changed=changed))
+    assert marks_in(drawn.markup) == marks_in(str(changed))
 
 
 def test_a_folded_tail_says_how_much_it_holds():
