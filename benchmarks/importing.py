@@ -40,6 +40,6 @@ def _import(db: Path, rows: int) -> tuple[float, float]:
         assert sum(job.store(user)) == rows
         decision = median(seconds(decide) for _ in range(DECISIONS))
         assert job.account(user).counts["reading"]
-        while job.account(user).counts["reading"]:
-            time.sleep(job.seconds_to_next_look)
+        while job.recent_account(user).counts["reading"]:
+            time.sleep(rows / 10_000)
         return time.perf_counter() - started, decision

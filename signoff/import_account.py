@@ -2,14 +2,14 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Any, Literal, NamedTuple, get_args
 
 from signoff.importing import Batch, Place
-from signoff.storage.imported import Progress
+from signoff.storage.imported import AT_A_TIME, Progress
 from signoff.user_desk import UserDesk
 from signoff.values import counted, one_line
 
@@ -26,7 +26,7 @@ _VERBS: dict[State, tuple[str, str]] = {
     "unreviewed": ("ended without a review", "ended without a review"),
 }
 _LABELS = {"skipped": "Skipped", "failed": "Failed", "unreviewed": "Ended without a review"}
-# Looking takes at most one part in this many of the time, however large the import.
+# Looking at all rows takes at most one part in this many of the time, however large the import.
 _PAUSE_FACTOR = 20
 
 
@@ -75,7 +75,7 @@ class ImportAccount:
         verbs = dict(_VERBS)
         if self.obstacle:
             verbs["reading"] = "is not read yet", "are not read yet"
-        noun = noun_for([row.place for row in self.rows])
+        noun = noun_for(row.place for row in self.rows)
         parts = [(self.counts[state], verbs[state]) for state in verbs if self.counts[state]]
         if len(parts) == 1:
             return f"{counted(len(self.rows), noun)} {parts[0][1][len(self.rows) > 1]}."
@@ -129,21 +129,34 @@ class Import:
                 self._started += added
                 yield added
 
-    @property
-    def seconds_to_next_look(self) -> float:
-        return max(0.0, self._next_look - time.monotonic())
-
-    def recent_account(self, user: UserDesk) -> ImportAccount:
-        """For a caller that asks again and again."""
-        return self._last if self._last and self.seconds_to_next_look else self.account(user)
-
     def account(self, user: UserDesk) -> ImportAccount:
         began = time.monotonic()
-        rows = list(self._results(user.progress_of(self._ids)))
-        is_reading = any(row.state == "reading" for row in rows)
-        obstacle = _obstacle(user, self._batches[0].graph) if is_reading else None
-        self._last = ImportAccount(rows=rows, started=self._started, obstacle=obstacle)
+        account = self._note(user, list(self._results(user.progress_of(self._ids))))
         self._next_look = began + _PAUSE_FACTOR * (time.monotonic() - began)
+        return account
+
+    def recent_account(self, user: UserDesk) -> ImportAccount:
+        """For a caller that asks again and again. In between, only the next rows are looked at."""
+        if self._last is None or time.monotonic() >= self._next_look:
+            return self.account(user)
+        if not self._last.counts["reading"]:
+            return self._last
+        rows = list(self._last.rows)
+        unread = ((at, row) for at, row in enumerate(rows) if row.state == "reading")
+        # Workers take them in order, so beyond a stretch with no news there is seldom any.
+        while some := list(islice(unread, AT_A_TIME)):
+            progress = user.progress_of([row.thread_id or "" for _, row in some])
+            for at, row in some:
+                if thread := progress.get(row.thread_id or ""):
+                    rows[at] = Result(row.place, *_standing(thread), row.thread_id, row.was_there)
+            if all(rows[at] == row for at, row in some):
+                return self._note(user, rows)
+        # The last word is on all rows, since an earlier one may have been decided or ended.
+        return self._note(user, rows) if _is_reading(rows) else self.account(user)
+
+    def _note(self, user: UserDesk, rows: list[Result]) -> ImportAccount:
+        obstacle = _obstacle(user, self._batches[0].graph) if _is_reading(rows) else None
+        self._last = ImportAccount(rows=rows, started=self._started, obstacle=obstacle)
         return self._last
 
     def _results(self, progress: dict[str, Progress]) -> Iterator[Result]:
@@ -159,8 +172,12 @@ class Import:
             yield from sorted(found, key=lambda row: row.place.number or 0)
 
 
-def noun_for(places: Sequence[Place]) -> str:
+def noun_for(places: Iterable[Place]) -> str:
     return "row" if any(place.number for place in places) else "document"
+
+
+def _is_reading(rows: Sequence[Result]) -> bool:
+    return any(row.state == "reading" for row in rows)
 
 
 def _standing(thread: Progress) -> tuple[State, str | None]:

@@ -12,7 +12,6 @@ import pytest
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import interrupt
 from pydantic import BaseModel
-from sqlalchemy import event
 from typer.testing import CliRunner
 
 from signoff import Desk, InvalidInput
@@ -141,13 +140,27 @@ def test_a_line_that_lacks_a_field_is_skipped(tmp_path):
     assert "amount" in account.lost[0].why
 
 
-def test_a_look_takes_one_query_for_hundreds_of_rows(tmp_path):
+def test_following_an_import_looks_only_at_the_next_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr("signoff.import_account._PAUSE_FACTOR", 10**9)
+    monkeypatch.setattr("signoff.import_account.AT_A_TIME", 3)
     with Desk.open(tmp_path / "signoff.db", {"g": graph}, workers=0) as desk:
-        look = imported(desk, {"a.csv": "text\n" + "ask\n" * 1200}, wait=False)
-        queries = []
-        event.listen(desk._database._engine, "before_execute", lambda _, q, *__: queries.append(q))
-        assert look().counts["reading"] == 1200
-        assert sum("signoff_items" in str(query) for query in queries) < 10
+        user, asked = desk.as_user("lee"), []
+        batch = read_batch(user.workflow("g"), "a.csv", b"text\n" + b"ask\n" * 20, Options())
+        job, ids = Import([batch]), [row.thread_id for row in batch.rows]
+        list(job.store(user))
+        assert job.recent_account(user).counts == {"reading": 20}
+        real = user.progress_of
+        monkeypatch.setattr(user, "progress_of", lambda some: asked.extend(some) or real(some))
+
+        for thread_id in ids[:4]:
+            desk.end(thread_id, by="lee")
+        assert job.recent_account(user).counts == {"unreviewed": 4, "reading": 16}
+        assert asked == ids[:9]
+
+        with Desk.open(tmp_path / "signoff.db", {"g": graph}) as working:
+            for thread_id in ids:
+                working.wait(thread_id)
+        assert job.recent_account(user).counts == {"unreviewed": 4, "waiting": 16}
 
 
 @pytest.fixture

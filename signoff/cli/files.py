@@ -89,8 +89,8 @@ def _follow(job: "Import", user: "UserDesk") -> "ImportAccount":
                 if account.obstacle and account.obstacle != told:
                     printing.say(f"\n{account.obstacle} Ctrl+C stops waiting.", err=True)
                 told = account.obstacle
-                time.sleep(max(0.05, job.seconds_to_next_look))
-                account = job.account(user)
+                time.sleep(min(2, 0.05 + total / 10_000))
+                account = job.recent_account(user)
                 bar.update(total - account.counts["reading"] - bar.pos)
     except KeyboardInterrupt:
         account = job.account(user)

@@ -54,7 +54,7 @@ class Upload:
     @cached_property
     def size(self) -> str:
         """For example "3 rows"."""
-        return counted(self.total, noun_for([row.place for b in self.batches for row in b.rows]))
+        return counted(self.total, noun_for(row.place for b in self.batches for row in b.rows))
 
 
 def draw(user: UserDesk, workflow: Workflow) -> None:
