@@ -25,9 +25,25 @@ _PARTIES = {"to", "cc", "bcc", "recipient", "payee", "beneficiary", "assignee", 
 _PARTIES |= {"address", "street", "customer", "username"}
 _CODE = {"content", "code", "script", "source", "str", "string", "patch", "diff", "pattern"}
 _NAMED = {"name", "title", "branch", "tag", "label", "version", "model", "key", "path", "slug"}
-_NAMED |= {"file", "filename", "query", "subject", "memo", "reference", "encoding", "type"}
+_NAMED |= {
+    "file",
+    "filename",
+    "query",
+    "subject",
+    "memo",
+    "algorithm",
+    "encoding",
+    "type",
+    "format",
+}
 # And the words before it, of an id that names nothing in the world.
 _OWN = {"idempotency", "request", "trace", "correlation", "call", "line", "page", "port", "sort"}
+# And of an amount that only narrows a search.
+_BOUNDS = {"max", "min", "maximum", "minimum"}
+_COUNTS = "one two three four five six seven eight nine ten eleven twelve"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety hundred"
+_IN_WORDS = dict(enumerate(_COUNTS.split(), 1)) | {1000: "thousand"}
+_IN_WORDS |= {10 * n: word for n, word in enumerate(_TENS.split(), 2)}
 
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@(?:[\w-]{1,63}\.){1,8}[a-z]{2,24}\b(?!:\S)", re.I)
 _URL = re.compile(r"\bhttps?://(?:[^\s/@]{1,200}@)?([\w.-]+)([^\s\"'<>)\]|]*)", re.I)
@@ -35,10 +51,16 @@ _IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){3,7}(?: ?[A-Z\d]{1,3})?\b")
 _KEYED = re.compile(r"(?:\b|_)id\s{0,3}=\s{0,3}'?([\w-]{0,40}\d{3}[\w-]{0,40})", re.I)
 _PHONE = re.compile(r"\+\d[\d ().-]{7,20}")
 _ID = re.compile(
-    r"[a-z]{1,5}_(?=\w*\d\w*\d)\w{4,}|[A-Z]{1,5}-\d{3,}[\d-]*|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
+    r"[a-z]{1,5}_(?=\w*\d\w*\d)\w{4,}"  # cus_9fK2a
+    r"|[A-Z]{1,5}-\d{3,}[\d-]*"  # INV-2041
+    r"|(?=[A-Z]+\d+[A-Z]+\d)[A-Z\d]{6,}"  # XK4P9Z
+    r"|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
+    r"|(?!127\.|0\.)\d{1,3}(?:\.\d{1,3}){3}"
 )
 _NOWHERE = re.compile(r"(?:^|[.@])(?:localhost|127\.0\.0\.1|0\.0\.0\.0)$")
-_NO_PARTY = re.compile(r".{0,2}|\d{4}-\d\d-\d\d.*|\d\d?:\d\d.*|\S*/\S*|\S*\.\w{1,4}|\d{1,4}")
+_NO_PARTY = re.compile(
+    r".{0,2}|[A-Z]{3}|\d{4}-\d\d-\d\d.*|\d\d?:\d\d.*|\S*/\S*|\S*\.\w{1,4}|\d{1,4}"
+)
 
 
 @dataclass(frozen=True)
@@ -102,7 +124,7 @@ def fold(words: str) -> str:
 
 def _in_value(said: str, words: list[str]) -> Iterator[Reference]:
     last = {words[-1], words[-1].removesuffix("s"), words[-1].removesuffix("es")}
-    if last & _CODE or not said or _OWN.intersection(words):
+    if last & _CODE or not said:
         return
     if inside := list(_inside(said[:MAX_SCANNED])):
         yield from inside
@@ -111,9 +133,9 @@ def _in_value(said: str, words: list[str]) -> Iterator[Reference]:
     elif _PHONE.fullmatch(said) or ("phone" in words and len(re.findall(r"\d", said)) > 6):
         yield Reference("phone", said)
     elif last & _AMOUNTS and re.fullmatch(r"-?\d+(\.\d+)?", said):
-        if float(said):
+        if float(said) and _BOUNDS.isdisjoint(words):
             yield Reference("amount", said)
-    elif _is_id(said, last):
+    elif _is_id(said, last) and _OWN.isdisjoint(words):
         yield Reference("id", said)
     elif _PARTIES & (set(words) if "name" in last else last) and not _NO_PARTY.fullmatch(said):
         yield Reference("name", said)
@@ -130,7 +152,9 @@ def _inside(words: str) -> Iterator[Reference]:
         if not _NOWHERE.search(url[1]):
             yield Reference("url", url[0].rstrip(".,;:!?"))
     words = _URL.sub(" ", words)
-    yield from (Reference("email", each) for each in _EMAIL.findall(words))
+    # A placeholder is the agent's own, unless it is the whole argument.
+    emails = (each for each in _EMAIL.findall(words) if each == words or "@example." not in each)
+    yield from (Reference("email", each) for each in emails)
     ibans = (each for each in _IBAN.findall(words) if len(re.findall(r"\d", each)) > 9)
     yield from (Reference("id", each) for each in (*ibans, *_KEYED.findall(words)))
 
@@ -155,6 +179,7 @@ def _amount(amount: float, folded: str) -> Span | None:
     if amount.is_integer():
         spelt += [amount / 100] if amount >= 100 else []
         spelt += [f"{amount / 1000:g}k"] if amount >= 1000 else []
+        spelt += [_IN_WORDS[int(amount)]] if amount in _IN_WORDS else []
     return next(filter(None, (search(folded, each) for each in spelt)), None)
 
 
