@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from signoff.ui import importing, shell, submission, text
+from signoff.ui import importing, shell, submission, text, visit
 
+came_from = visit.current().page
 with shell.page("New") as user, st.container(width=720):
     text.heading("New", "Start a workflow, then review what it proposes.")
     if not user.may("reviewer"):
@@ -11,9 +12,11 @@ with shell.page("New") as user, st.container(width=720):
         st.stop()
     workflows = {workflow.name: workflow for workflow in user.workflows() if workflow.offered}
     # On the way to an item, Streamlit leaves this page in the history with the item's query.
-    is_back = "start" not in st.query_params and {"item", "thread"} & st.query_params.keys()
-    if is_back and (last := st.session_state.get("last-started")) in workflows:
-        st.session_state.setdefault("start", last)
+    is_back = came_from != "New" and {"item", "thread"} & st.query_params.keys()
+    if is_back and (last := st.session_state.get("last-on-new")) and last["start"] in workflows:
+        st.session_state["back-on-new"] = last
+        st.rerun()  # In the run that Back starts, the address overrules the state.
+    st.session_state.update(st.session_state.pop("back-on-new", {}))
     name = st.selectbox(
         "Workflow",
         workflows,
@@ -27,6 +30,7 @@ with shell.page("New") as user, st.container(width=720):
     workflow = workflows[name]
     text.muted(workflow.description or "")
     one, many = st.tabs(["Start one", "Import"], key="tab", on_change="rerun", bind="query-params")
+    st.session_state["last-on-new"] = {"start": name, "tab": "Import" if many.open else "Start one"}
     if many.open:
         with many:
             importing.draw(user, workflow)
@@ -34,6 +38,5 @@ with shell.page("New") as user, st.container(width=720):
         with one:
             entered, answer = submission.ask(user, workflow)
         if entered:
-            st.session_state["last-started"] = name
             with answer:
                 submission.start(user, workflow, entered)

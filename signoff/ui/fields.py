@@ -17,7 +17,7 @@ from typing import Any, Literal
 from signoff.errors import InvalidAnswer
 from signoff.formats.breakpoint import TOOL_CALLS
 from signoff.formats.fields import check_whole
-from signoff.ui import numerals, schemas
+from signoff.ui import numerals, schemas, values
 from signoff.ui.schemas import Schema as Schema
 from signoff.ui.schemas import resolve as resolve
 from signoff.values import words_in
@@ -388,8 +388,7 @@ class _Place:
             gist = (word for value in shown for word in words_in(value))
             group = Group(self.path, self.label, gist=tuple(islice(gist, 6)))
         elif record is None and schema.get("properties") and self._may_begin():
-            record = self._start()
-            group = Group(self.path, self.label, start=record)
+            record, group = {}, Group(self.path, self.label, start=self._start())
         else:
             return
         inside = replace(self, within=() if self._is_call else (*self.within, group))
@@ -455,6 +454,9 @@ class _Place:
         schema, root = self.schema, self.root
         kind, options, numbers = _kind(self.value, schema, root, self.nullable)
         example = _EXAMPLES.get(str(schema.get("format")).replace("-", ""))
+        is_new = any(group.start is not None for group in self.within)
+        if is_new and schema.get("default") not in (None, "", [], {}):
+            example = f"{values.words(schema['default'])}, if left blank"
         is_declared = not (schemas.GUESSED in schema or schemas.says_nothing(schema))
         rules = {**schema, "$defs": root.get("$defs", {})} if is_declared else None
         return Field(
@@ -464,7 +466,7 @@ class _Place:
             self.value,
             options,
             self.nullable,
-            schema.get("description") or example,
+            (example if is_new else None) or schema.get("description") or example,
             self.required,
             within=self.within,
             numbers=numbers if is_declared or kind == "lines" else None,
