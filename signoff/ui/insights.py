@@ -103,6 +103,8 @@ def _figures(insights: "Insights", results: "DataFrame") -> Iterator[Html]:
     for result in ("Approved unchanged", "Edited", "Cancelled"):
         reviews = results.loc[results["Result"] == result, "Reviews"].sum()
         figures[result] = f"{reviews / total:.0%}" if total else "—"
+    if faults := results.loc[results["Result"].isin(FAULTS), "Reviews"].sum():
+        figures["Failed or refused"] = f"{faults / total:.0%}"
     for label, figure in figures.items():
         yield tag("div", tag("div", label, css="so-muted"), tag("strong", figure))
 
