@@ -11,7 +11,7 @@ from typing import Any
 
 from langgraph.types import Interrupt, StateSnapshot
 
-from signoff import formats, subjects
+from signoff import blanks, formats, subjects
 from signoff.config import GraphConfig
 from signoff.conversation import conversation, last_calls, request
 from signoff.declaring import question_for
@@ -66,6 +66,7 @@ class Asker:
         question = question_for(
             question, shown, declaration, code, node, repeats=repeats, cut=cut, state=state
         )
+        question = blanks.typed_calls(question, code)
         if comparing.needs_payload(question):
             question = replace(question, payload=shown)
         place = {"node": node, "question_id": question_id, "interrupt_id": pause.id}
@@ -76,12 +77,12 @@ class Asker:
         nodes = list(dict.fromkeys(node for stop in stops for node in stop.snapshot.next))
         interrupt_id = " ".join(["breakpoint", *(checkpoint_id(stop.snapshot) for stop in stops)])
         place = {"node": nodes[0], "question_id": f"/{nodes[0]}", "interrupt_id": interrupt_id}
-        question, cut = _before(nodes, stops)
+        question, cut = _before(nodes, stops, self.graph.code)
         return self._item(question, cut, stops[0].snapshot, nodes, **place)
 
     def raised(self, stop: Stop, node: str, pause: Interrupt, question_id: str) -> Item:
         """A `NodeInterrupt` is decided as a breakpoint is: by going on, perhaps with a change."""
-        question, cut = _before([node], [stop])
+        question, cut = _before([node], [stop], self.graph.code)
         hashed, why = _as_hashed(pause.value)
         said, cut_too = bounded(
             why if isinstance(why, str) else json.dumps(why, ensure_ascii=False)
@@ -143,13 +144,14 @@ def place(node: str, path: Sequence[Any] | None = None) -> str:
     return f"/{node}#{path[1]}" if path and path[0] == "__pregel_push" else f"/{node}"
 
 
-def _before(nodes: list[str], stops: list[Stop]) -> tuple[Question, bool]:
+def _before(nodes: list[str], stops: list[Stop], code: GraphCode | None) -> tuple[Question, bool]:
     states = [to_json(stop.values) for stop in stops]
     state = states[0] if len(stops) == 1 else {"states": states}
     sent = [(s.node, to_json(s.arg)) for stop in stops for s in stop.sends or stop.kept_sends]
     can_edit = len(stops) == 1 and stops[0].can_edit
     made_later = [name for stop in stops for name in stop.made_later]
-    return formats.breakpoint.question(state, nodes, can_edit, sent, made_later)
+    question, cut = formats.breakpoint.question(state, nodes, can_edit, sent, made_later)
+    return blanks.typed_state(question, stops[0].level, code), cut
 
 
 def _as_hashed(value: Any) -> tuple[Any, Any]:

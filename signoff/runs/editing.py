@@ -16,17 +16,18 @@ from langgraph.channels import BaseChannel, LastValueAfterFinish, NamedBarrierVa
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.errors import GraphBubbleUp
 from langgraph.types import Send
-from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from signoff.catalog import Graph
 from signoff.errors import InvalidAnswer, StorageError, describe
 from signoff.formats.breakpoint import TOOL_CALLS
 from signoff.formats.calls import member, with_real_args
+from signoff.input_check import sentences
 from signoff.langgraph_versions import whole_if_delta
 from signoff.merging import merge
 from signoff.runs.breakpoints import Stop
 from signoff.runs.checkpoints import BRANCH, SENDS, amend
-from signoff.values import is_same, to_json
+from signoff.values import humanize, is_same, to_json
 
 UNCLEAR = "This change would alter which nodes run next, in a way that cannot be worked out here."
 CALLS_SENT = "These tool calls have been handed on already, so a change would not reach them."
@@ -73,29 +74,14 @@ def _real_values(stop: Stop, changes: dict[str, Any]) -> dict[str, Any]:
     if TOOL_CALLS in changes and TOOL_CALLS not in shown:
         update["messages"] = _with_calls(shown["messages"], changes.pop(TOOL_CALLS))
     for name, new in changes.items():
-        old = shown[name]
-        update[name] = (
-            merge(old, new, name) if old else _as_declared(level.channels[name], old, new, name)
-        )
+        update[name] = merge(shown[name], new, name, level.channels[name].ValueType)
     if issubclass(level.builder.state_schema, BaseModel):  # It would refuse to be read ever again.
         try:
             level.builder.state_schema.model_validate(stop.snapshot.values | update)
         except ValidationError as error:
-            fault = error.errors()[0]
-            raise InvalidAnswer(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}.") from None
+            path, fault = next(iter(sentences(error, changes).items()))
+            raise InvalidAnswer(f"{humanize(path)}: {fault}" if path else fault) from None
     return update
-
-
-def _as_declared(channel: Any, old: Any, new: Any, name: str) -> Any:
-    """An empty value has no types to keep, so the state's schema gives them."""
-    if new is None or not isinstance(old, list | dict | set | tuple | None):
-        return merge(old, new, name)
-    try:
-        return TypeAdapter(channel.ValueType).validate_python(new)
-    except PydanticUserError:  # It declares types that cannot be checked.
-        return merge(old, new, name)
-    except ValidationError:
-        raise InvalidAnswer(f"The new {name} does not fit its type.") from None
 
 
 def _with_calls(messages: list[Any], calls: list[dict[str, Any]]) -> list[Any]:
