@@ -210,14 +210,6 @@ def _happened(event: Event) -> str:
     return event.text + mark + (f" ({event.note})" if event.note else "") + account
 
 
-def imported(added: int, known: int, faults: list[str], as_json: bool) -> None:
-    if as_json:
-        return dump({"started": added, "already_there": known, "left_out": faults})
-    for fault in faults:
-        say(fault, err=True)
-    return say(f"Started {added:,}, already there {known:,}, left out {len(faults):,}.")
-
-
 def report(checked: "Report", as_json: bool) -> None:
     if as_json:
         return dump(checked.as_json())

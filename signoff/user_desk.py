@@ -102,13 +102,6 @@ class UserDesk(UserView):
         return progress_of(self._desk._database, thread_ids)
 
     @needs("reviewer")
-    def count_started(self, batch: Batch) -> int:
-        """Of a submitted batch's threads."""
-        ids = [row.thread_id for row in batch.rows]
-        some = (ids[start : start + 500] for start in range(0, len(ids), 500))
-        return len(ids) - sum(map(self._queries.count_unstarted, some))
-
-    @needs("reviewer")
     def retry(self, thread_id: str) -> None:
         self._desk.retry(thread_id, by=self._name)
 

@@ -143,10 +143,6 @@ class Queries:
         query = query.where(decisions.c.state.in_(["done", "failed"])).order_by(decisions.c.at)
         return [to_decision(row) for row in self._all(query)]
 
-    def count_unstarted(self, thread_ids: Collection[str]) -> int:
-        unstarted = (jobs.c.kind + "" == "start") & ~jobs.c.held
-        return len(self._all(select(jobs.c.id).where(jobs.c.thread_id.in_(thread_ids), unstarted)))
-
     def decision_on(self, item_id: str) -> Decision | None:
         query = select(decisions).where(decisions.c.item_id == item_id)
         return next(iter(self._decisions(query.order_by(decisions.c.at.desc()).limit(1))), None)
