@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
+from threading import Lock
 from uuid import uuid4
 
 import streamlit as st
@@ -42,6 +43,8 @@ class Upload:
     storing: Iterator[int] | None = None
     """Kept between runs, so that a click which stops a run does not stop the import."""
     stored: int = 0
+    lock: Lock = field(default_factory=Lock)
+    """The run that a click stops may still be storing when the next one begins."""
 
     @property
     def total(self) -> int:
@@ -184,9 +187,10 @@ def _sample(row: Row, workflow: Workflow) -> Html:
 def _store(job: Upload, storing: Iterator[int]) -> None:
     slot = st.empty()
     try:
-        for _ in storing:
-            job.stored = min(job.stored + ROWS_AT_A_TIME, job.total)
-            slot.progress(job.stored / job.total, "Storing the rows. Keep this page open.")
+        with job.lock:
+            for _ in storing:
+                job.stored = min(job.stored + ROWS_AT_A_TIME, job.total)
+                slot.progress(job.stored / job.total, "Storing the rows. Keep this page open.")
     except SignoffError:
         job.storing, job.stored = None, 0  # So that another click can finish it.
         raise
