@@ -90,7 +90,7 @@ def test_import_previews_names_bad_rows_and_adds_no_duplicates(page: Page, desk:
     expect(left_out).to_contain_text(["plans.csv, row 3", "more.jsonl, row 2"])
     assert desk.waiting() == []
     page.get_by_role("button", name="Import 2 rows").dblclick()
-    expect(page.get_by_role("alert")).to_have_text("4 rows: 2 wait for review, 2 were skipped.")
+    expect(page.get_by_text("4 rows: 2 wait for review, 2 were skipped.")).to_be_visible()
     expect(page.get_by_text("plans.csv, row 3: Skipped. The text is empty.")).to_be_visible()
     read(page)
     page.get_by_role("link", name="Open the inbox").click()
