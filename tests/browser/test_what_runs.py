@@ -312,7 +312,7 @@ def test_bulk_names_a_call_that_the_tool_refused(program, page):
     expect(heading(page)).to_have_text("Approve 1 item?")
     read(page)
     button(page, "Approve 1 item").click()
-    expect(page.locator(".so-heading")).to_contain_text("1 refused by a tool")
+    expect(page.locator(".so-heading")).to_contain_text("1 refused by the tool")
     expect(page.locator(".st-key-outcomes .so-bad")).to_have_text("Refused by the tool")
 
 
