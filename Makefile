@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL ?= $(BIN)/python -m pip install --quiet
 
-.PHONY: run test test-lowest lint bench accuracy soak
+.PHONY: run test test-lowest lint bench accuracy soak races
 
 run: .venv/.run  ## Open the inbox, with sample threads
 	$(BIN)/signoff serve --samples $(ARGS)
@@ -35,6 +35,9 @@ accuracy: .venv/.dev  ## Score the keyless readers: make accuracy DATA=folder
 
 soak: .venv/.dev  ## 10,000 decisions on Postgres, under random kills
 	$(BIN)/python -m tests.soak $(ARGS)
+
+races: .venv/.dev  ## Review, selection and Bulk, 50 times in a row on a slow connection
+	$(BIN)/pytest --numprocesses=2 --dist=loadgroup tests/browser/test_slow.py --rounds=50 $(ARGS)
 
 .venv/.run: pyproject.toml requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Signoff needs Python 3.11 or newer: try make PYTHON=python3.12")'

@@ -38,7 +38,6 @@ def inbox(user: UserDesk, graph: str | None, search: str | None) -> None:
     else:
         text.empty("Nothing is waiting", "New items show up here by themselves.")
         links.something_new(user)
-    selection.bar(user)
 
 
 with shell.page("Inbox") as user:
@@ -48,3 +47,4 @@ with shell.page("Inbox") as user:
         workflows = listing.titles(user.workflows())
         graph = listing.choice("Workflow", workflows, everything="All workflows")
     inbox(user, graph, search)
+    selection.bar(user)

@@ -1,5 +1,7 @@
 """Bulk: confirm a decision on the items selected in the Inbox, and see what came of each."""
 
+import streamlit as st
+
 from signoff.ui import bulk, bulk_result, confirmation, links, shell, text
 
 with shell.page("Bulk") as user:
@@ -10,4 +12,5 @@ with shell.page("Bulk") as user:
     elif state.plan.sent:
         bulk_result.follow(user, state.plan)
     else:
-        confirmation.ask(state, state.plan)
+        with st.container(key="card"):
+            confirmation.ask(state, state.plan)

@@ -23,6 +23,10 @@ for name in os.environ.keys() - {"SIGNOFF_TEST_CHROMIUM", "SIGNOFF_REDRAW"}:
         del os.environ[name]
 
 
+def pytest_addoption(parser):
+    parser.addoption("--rounds", type=int, default=2, help="how often test_slow.py does each flow")
+
+
 @pytest.fixture(scope="session")
 def cluster():
     from tests.postgres import Cluster

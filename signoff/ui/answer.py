@@ -242,11 +242,14 @@ class Answering:
             if user.item(item.id) is None:
                 return
             user.end(item.thread_id)
+            late = user.waits_for(item.thread_id) if user.trouble() else None
         except SignoffError as error:
             visit.unsent = Unsent(item.id, str(error))
         else:
             visit.leave()
             visit.outcome = Outcome("quiet", f"Ended: {item.title}")
+            if late:
+                visit.outcome = Outcome("warn", f"Not ended yet: {item.title}", late)
 
     def supply(self, context: ContextForm) -> None:
         """Supply the context that the item is held for, and show it as it can now be decided."""

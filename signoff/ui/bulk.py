@@ -3,8 +3,9 @@
 Nothing here draws, because drawing is where Streamlit stops a run whose tab has closed.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Literal, Self
 from uuid import uuid4
 
@@ -22,6 +23,16 @@ from signoff.user_desk import UserDesk
 BulkAction = Literal["approve", "cancel"]
 
 
+@dataclass(frozen=True)
+class Ticked:
+    """A row of the Inbox, as it read when it was ticked."""
+
+    id: str
+    name: str
+    subject: str
+    since: datetime
+
+
 @dataclass
 class Plan:
     """What a confirmation shows. Once it is made, items can drop out of it but never join it."""
@@ -30,7 +41,7 @@ class Plan:
     id: str = field(default_factory=lambda: uuid4().hex)
     items: list[Item] = field(default_factory=list)
     """Those still to be decided."""
-    left_out: list[tuple[Item, str]] = field(default_factory=list)
+    left_out: list[tuple[Item | Ticked, str]] = field(default_factory=list)
     """Each with a sentence that says why."""
     decisions: list[Decision] = field(default_factory=list)
     sent: bool = False
@@ -40,29 +51,31 @@ class Plan:
     """By an item's id, what tells it from the others here."""
 
     @classmethod
-    def of(cls, user: UserDesk, action: BulkAction, chosen: Iterable[Item]) -> Self:
-        plan = cls(action)
+    def of(cls, user: UserDesk, action: BulkAction, chosen: Iterable[Item | Ticked]) -> Self:
+        plan, holders = cls(action), user.holders()
         for ticked in sorted(chosen, key=lambda item: (item.since, item.id)):
             # As it is now: since it was ticked, it may have been held or given a context.
             if (item := user.item(ticked.id)) is None:
                 plan.left_out.append((ticked, _why_gone(user, ticked)))
-            elif obstacle := _obstacle(user, action, item):
-                plan.left_out.append((item, obstacle))
+            elif obstacle := _obstacle(user, action, item) or _who_has(item, holders):
+                plan.left_out.append((ticked, obstacle))
             else:
-                # With the subject that its row had, as long as that is true.
-                is_same = item.details and item.details == ticked.details
-                plan.items.append(replace(item, subject=ticked.subject) if is_same else item)
-        listed = told_apart([*plan.items, *(item for item, _ in plan.left_out)])
-        plan.items = listed[: len(plan.items)]
-        plan.names = {item.id: item.name for item in listed}
+                plan.items.append(replace(item, subject=ticked.subject))
+        plan.items = told_apart(plan.items)
+        plan.names = {item.id: item.name for item, _ in plan.left_out}
+        plan.names |= {item.id: item.name for item in plan.items}
         return plan
 
     def decide(self, user: UserDesk, note: str | None) -> None:
         """A decision for each item. Raises, and decides none, if the note cannot be used."""
         if note:
             check_text(note, "The reason")
+        holders = user.holders()
         items, self.items, self.sent = self.items, [], True
         for item in items:
+            if obstacle := _who_has(item, holders):
+                self.left_out.append((item, obstacle))
+                continue
             try:
                 expect_unchanged(user, item)
                 self.decisions.append(user.decide(item.id, self.action, note=note))
@@ -79,8 +92,9 @@ class Plan:
 
 @dataclass
 class State:
-    chosen: dict[str, Item] = field(default_factory=dict)
     plan: Plan | None = None
+    decided: str | None = None
+    """The id of the last plan that was sent, at which the browser clears its ticks."""
     filters: dict[str, str] = field(default_factory=dict)
     """The Inbox's address, to go back to."""
     fault: str | None = None
@@ -91,10 +105,14 @@ def current() -> State:
     return state
 
 
-def _why_gone(user: UserDesk, item: Item) -> str:
+def _why_gone(user: UserDesk, item: Item | Ticked) -> str:
     decision = user.decision_on(item.id)
     counts = decision is not None and decision.state in ("stored", "done", "failed")
     return f"{decision.summary} meanwhile." if decision and counts else "It no longer waits."
+
+
+def _who_has(item: Item, holders: Mapping[str, str]) -> str | None:
+    return f"{holders[item.id]} has it open." if item.id in holders else None
 
 
 def _obstacle(user: UserDesk, action: BulkAction, item: Item) -> str | None:
@@ -106,6 +124,8 @@ def _obstacle(user: UserDesk, action: BulkAction, item: Item) -> str | None:
         return "It changed after it was answered. Open it to see how."
     if action == "approve" and user.is_barred_from(item):
         return "You submitted it, so another reviewer must approve it."
+    if action == "approve" and not shown.fits_in_bulk(item):
+        return "It is too long to read among others. Open it to see all of it."
     if action == "approve" and item.errors:
         return f"It needs details: {', '.join(shown.label(item, name) for name in item.errors)}."
     if action == "approve" and (draft := user.draft(item)) and draft.typed:

@@ -1,19 +1,48 @@
 """Buttons that act through a callback, also in a tab that outlived the server."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import streamlit as st
 
 from signoff.ui import text, visit
 
-_PRESSES = Path(__file__).with_name("presses.js").read_text(encoding="utf-8")
+_SCRIPTS = "".join(
+    Path(__file__).with_name(name).read_text(encoding="utf-8")
+    for name in ("guard.js", "presses.js")
+)
 
 
 def listen() -> None:
-    """Give the tab its shortcuts, and its guard against double clicks and held keys."""
-    text.script(_PRESSES)
+    """Give the tab its shortcuts, and its guards against clicks that must not count."""
+    text.script(_SCRIPTS)
+
+
+@contextmanager
+def deciding_form(key: str) -> Iterator[None]:
+    """A form whose buttons work only while all of the container "card" around it is on the page.
+
+    guard.js sees to that, and ticks the hidden box to say that it is there. Until then the
+    buttons are sent disabled. Draw `form_end` after them.
+    """
+    here = visit.current()
+    is_ticked = st.checkbox("Guarded", here.is_guarded, key="unseen-guard")
+    here.is_guarded = is_ticked or here.is_guarded
+    here.is_locked = not here.is_guarded and st.context.url is not None  # None with no browser
+    try:
+        with st.form(key, border=False, enter_to_submit=False):
+            yield
+    finally:
+        here.is_locked = False
+
+
+def form_end(about: str) -> None:
+    """Tells guard.js that the form is drawn, and is where that says why the buttons are off."""
+    marks = {"data-about": about, "data-run": uuid4().hex}
+    st.html(text.tag("div", css="so-guard", role="status", **marks).markup)
 
 
 def on(shortcut: str | None, key: str) -> str:
@@ -23,6 +52,7 @@ def on(shortcut: str | None, key: str) -> str:
 
 def submit(label: str, act: Callable[[], None], *, key: str, **look: Any) -> None:
     """A button that submits the form it stands in."""
+    look.setdefault("disabled", visit.current().is_locked)
     _catch_up(st.form_submit_button(label, on_click=act, key=key, **look), act)
 
 

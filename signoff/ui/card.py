@@ -124,10 +124,10 @@ def _fields(item: Item) -> Sequence[Field]:
 
 def _earlier(user: UserDesk, item: Item) -> None:
     events = user.history(item.thread_id)
-    void = {e.decision_id for e in events if e.kind in ("undone", "stale", "refused")}
-    ids = [e.decision_id or "" for e in events if e.kind == "decided" and e.decision_id not in void]
+    void = ("undone", "not_used")
+    ids = [e.decision_id or "" for e in events if e.account and e.account.kind not in void]
     if ids:
-        lines = [summaries.decided(user.decision(each)) for each in ids[-MAX_EARLIER:]]
+        lines = [*map(summaries.decided, user.decisions(ids[-MAX_EARLIER:]))]
         some = f" (the last {len(lines)} of {len(ids)})" if len(ids) > len(lines) else ""
         title = text.tag("div", f"Earlier in this thread{some}", css="so-section")
         text.show(title, *lines, css="so-earlier")

@@ -7,8 +7,9 @@ import streamlit as st
 from signoff.errors import SignoffError
 from signoff.items import Item
 from signoff.ui import bulk_result, buttons, shell, shown, text, wording
-from signoff.ui.bulk import Plan, State
+from signoff.ui.bulk import BulkAction, Plan, State
 from signoff.ui.text import Html, tag
+from signoff.user_desk import UserDesk
 
 
 def ask(state: State, plan: Plan) -> None:
@@ -19,11 +20,9 @@ def ask(state: State, plan: Plan) -> None:
         return
     text.heading(f"{verb} {items}?", "Exactly these, each with a decision of its own.")
     bulk_result.left_out(plan)
-    with st.form(f"confirm-{plan.id}", border=False, enter_to_submit=False):
-        titles = shell.user().given_titles()
-        text.show(
-            *(_card(item, wording.workflow(item, titles)) for item in plan.items), css="so-cards"
-        )
+    with buttons.deciding_form(f"confirm-{plan.id}"):
+        user = shell.user()
+        text.show(*(_card(user, item, plan.action) for item in plan.items), css="so-cards")
         with st.container(key="confirm"):
             if state.fault:
                 text.notice("bad", state.fault)
@@ -33,6 +32,7 @@ def ask(state: State, plan: Plan) -> None:
                 # The key names the plan, so a click that arrives late cannot reach another.
                 decide = partial(_decide, state, plan)
                 buttons.submit(f"{verb} {items}", decide, key=f"send-{plan.id}", type="primary")
+            buttons.form_end(plan.id)
 
 
 def _decide(state: State, plan: Plan) -> None:
@@ -43,17 +43,18 @@ def _decide(state: State, plan: Plan) -> None:
     except SignoffError as error:
         state.fault = str(error)
     else:
-        state.chosen.clear()
-        state.fault = None
+        state.decided, state.fault = plan.id, None
 
 
-def _card(item: Item, workflow: str | None) -> Html:
+def _card(user: UserDesk, item: Item, action: BulkAction) -> Html:
     name, kind = wording.names(item)
     source = tag("details", tag("summary", "Source"), tag("div", item.source, css="so-source"))
+    warning = shown.on_cancel(item) if action == "cancel" else None
     return tag(
         "article",
-        tag("div", text.exact(text.clip(name, 2000)), css="so-card-title"),
-        text.facts(kind, wording.whose(item.owner), workflow),
-        shown.proposal(item),
+        tag("div", text.exact(name), css="so-card-title"),
+        text.facts(kind, wording.whose(item.owner), wording.workflow(item, user.given_titles())),
+        warning and tag("div", f"⚠ {warning}", css="so-doubt"),
+        shown.proposal(item, user.view(item.graph)),
         source if item.source else None,
     )

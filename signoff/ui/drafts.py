@@ -13,7 +13,7 @@ import streamlit as st
 
 from signoff.errors import StorageError
 from signoff.items import Item
-from signoff.ui import buttons, visit
+from signoff.ui import buttons, older_drafts, streamlit_private, visit
 from signoff.ui.fields import Field
 from signoff.ui.visit import Visit
 from signoff.user_desk import UserDesk
@@ -52,9 +52,10 @@ class Typing:
             return cls(item, fields)
         typed = draft.typed
         if draft.item_id == item.id:
+            boxes, earlier = older_drafts.matched(typed, fields, BOXES.values())
             # A draft of format 0001 holds a whole answer's number as a number.
-            boxes = {k: str(v) if k in BOXES else v for k, v in typed["boxes"].items()}
-            return cls(item, fields, boxes, typed["earlier"])
+            boxes = {k: str(v) if k in BOXES else v for k, v in boxes.items()}
+            return cls(item, fields, boxes, earlier)
         # A draft outlives its decision, for the sake of Undo. One that was sent is not missed.
         sent = user.decision_on(draft.item_id)
         if sent and sent.by == user.person.name and sent.state in ("stored", "done", "failed"):
@@ -71,15 +72,17 @@ class Typing:
         # A browser that outlived the server sends back this hidden box, which still names the
         # earlier visit. Filling the form again would wipe what was typed there.
         reconnected = st.text_input("Visit", here.id, key=f"unseen-{self.item.id}") != here.id
-        if reconnected or here.filled == self.item.id:
-            return
         # A widget can be emptied only if its default is empty, so values go in through the state.
-        for position, each in enumerate(self.fields):
-            held = each.restore(self.boxes.get(str(position), each.initial))
-            if each.kind != "fixed":
-                st.session_state[key_of(self.item, position)] = held
-        for box in BOXES.keys() & self.boxes.keys():
-            st.session_state[key_of(self.item, box)] = self.boxes[box]
+        held = {
+            key_of(self.item, position): each.restore(self.boxes.get(str(position), each.initial))
+            for position, each in enumerate(self.fields)
+            if each.kind != "fixed"
+        }
+        held |= {key_of(self.item, box): self.boxes[box] for box in BOXES if box in self.boxes}
+        if reconnected or here.filled == self.item.id:
+            # Such a value is sent once, so a widget that was not there to take it would be blank.
+            held = {key: held[key] for key in streamlit_private.keys_not_drawn(held)}
+        st.session_state.update(held)
 
     def held(self, state: Mapping[str, Any]) -> list[tuple[Field, Any]]:
         return [
@@ -95,8 +98,7 @@ class Typing:
         for position, (each, held) in enumerate(self.held(state)):
             if held != each.initial:
                 plain = boxes[str(position)] = held.isoformat() if isinstance(held, date) else held
-                label = f"Call {each.call} › {each.label}" if each.call else each.label
-                said[label] = each.parse(held) if each.options else plain
+                said[older_drafts.label_of(each)] = each.parse(held) if each.options else plain
         for box, label in BOXES.items():
             # A box that is not drawn now keeps what it held.
             if (held := state.get(key_of(self.item, box), self.boxes.get(box))) not in (None, ""):

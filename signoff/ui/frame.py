@@ -12,7 +12,7 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from signoff.ui import buttons, differences, drafts, text, values
+from signoff.ui import buttons, differences, drafts, shown, text, values
 from signoff.ui.answer import Answering
 from signoff.ui.visit import Unsent
 
@@ -23,7 +23,7 @@ PERHAPS_NO_REFUSAL = "The step may not treat it as a refusal. The workflow goes 
 @contextmanager
 def form(answering: Answering) -> Iterator[None]:
     """Draw in it a `sheet`, and then `actions`."""
-    with st.form("answering", border=False, enter_to_submit=False):
+    with buttons.deciding_form("answering"):
         answering.typing.fill()
         with st.container(key="earlier"):
             _earlier(answering)
@@ -50,7 +50,8 @@ def actions(answering: Answering) -> Iterator[None]:
             _saver(answering)
             yield
             skip = buttons.on("S", f"skip-{item_id}")
-            buttons.submit("Skip", answering.skip, key=skip, type="tertiary")
+            buttons.submit("Skip", answering.skip, key=skip, type="tertiary", disabled=False)
+        buttons.form_end(item_id)
 
 
 def button(
@@ -93,6 +94,7 @@ def cancel(
     hint: str | None = None,
 ) -> None:
     item = answering.item
+    hint = shown.on_cancel(item) or hint
     with st.popover(label, icon=":material/close:", key=buttons.on("X", f"cancel-{item.id}")):
         if hint:
             text.show(hint, css="so-muted so-hint")

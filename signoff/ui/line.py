@@ -1,40 +1,46 @@
 """A reviewer's way along the line of items: which one to show, or why there is none."""
 
 import time
+from typing import Any
 
 import streamlit as st
 
+from signoff.decisions import Decision
 from signoff.items import Item, Thread
-from signoff.ui import card, links, shell, text, together, values, visit, wording
+from signoff.ui import (
+    card,
+    links,
+    shell,
+    streamlit_private,
+    summaries,
+    text,
+    together,
+    values,
+    visit,
+    wording,
+)
 from signoff.ui.visit import Move
 from signoff.user_desk import UserDesk
 
 GLANCE_SECONDS = 0.25
 MAX_PASSED = 200
-IN_FLIGHT_SECONDS = 2
-"""For how long a message from the browser may still carry the address of the last item."""
 
 
 def item_to_show(user: UserDesk) -> str | None:
     """The item in the address, or the next once that is answered. None if nothing waits."""
     here = visit.current()
     address = st.query_params.get("item")
-    left, left_at = here.left
-    late = (
-        address is not None and address == left and time.monotonic() - left_at < IN_FLIGHT_SECONDS
-    )
-    wanted = here.shown if late else address
+    wanted = address if here.is_address_new else here.shown
     if here.move and wanted == here.shown:
         wanted = _destination(user, here.move)
-        here.left = (here.shown, time.monotonic())
     elif wanted != here.shown:  # a link was followed
         here.outcome = None
     if not wanted and (item := _next(user)):
         wanted = item.id
-    if wanted != here.shown or wanted != address:
+    if wanted != here.shown or (wanted != address and here.is_address_new):
         here.filled = None
     here.shown, here.move, here.reserver = wanted, None, None
-    here.active_at = time.monotonic()
+    here.active_at, here.is_address_new = time.monotonic(), False
     # The address pins the item, so that a rerun or a reload never swaps it for another.
     if wanted != address:
         links.set_query(**{"item": wanted} if wanted else {})
@@ -68,10 +74,8 @@ def settle(user: UserDesk, thread_id: str) -> Thread:
         try:
             thread = user.wait(thread_id, GLANCE_SECONDS)
         except TimeoutError:
-            is_stalled = not user.has_workers and user.is_stalled()
-            doing = (
-                "It is stored until a worker starts." if is_stalled else ":shimmer[Working on it…]"
-            )
+            streamlit_private.stop_if_left()
+            doing = user.waits_for(thread_id) or ":shimmer[Working on it…]"
             with slot.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(f"{doing} You need not wait.", width="content")
                 links.onward(links.REVIEW, "Review the next item")
@@ -92,21 +96,30 @@ def show_gone(user: UserDesk, item_id: str) -> None:
             text.notice("warn", "Your answer was not sent.", f"{decision.summary}, {when}.")
         else:
             text.notice("info", decision.summary + ",", f"{when}.")
+        account = decision.account
+        text.show(summaries.badge(account), text.tag("div", account.sentence, css="so-prose"))
         value = decision.value if decision.action == "reply" else values.of_changes(decision.value)
-        said = {"answer": value, "reason": decision.note, "outcome": decision.outcome}
+        said = {"answer": value, "reason": decision.note}
         if said := {key: value for key, value in said.items() if value is not None}:
             text.show(values.readable(said))
     else:
         hint = "The question may have changed, or its thread was ended."
         text.empty("This item is not waiting", unsent.message if unsent else hint)
-    if unsent and unsent.typed:
+    if typed := (unsent and unsent.typed) or _draft(user, decision):
         text.section("What you had typed")
-        text.show(values.readable(unsent.typed))
+        text.show(values.readable(typed))
     with st.container(horizontal=True):
         links.onward(links.REVIEW, "Review the next item")
         if decision:
             links.onward(links.RECEIPT, "See the receipt", decision=decision.id)
             links.onward(links.THREADS, "Open the thread", thread=decision.thread_id)
+
+
+def _draft(user: UserDesk, decision: Decision | None) -> Any:
+    if decision is None or not user.may("reviewer"):
+        return None
+    draft = user.draft(decision.item)
+    return draft.typed.get("said") if draft and draft.item_id == decision.item_id else None
 
 
 @shell.live

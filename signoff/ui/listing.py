@@ -15,7 +15,7 @@ STATUSES: dict[str, text.Tone] = {
     "waiting": "warn",
     "running": "info",
     "failed": "bad",
-    "done": "good",
+    "done": "quiet",
     "cancelled": "quiet",
 }
 HOLDS: dict[Hold, str] = {

@@ -74,13 +74,9 @@
       if (cameAfter(button, pressedAt)) return swallow(click);
       last = { at: click.timeStamp, x: click.screenX, y: click.screenY, onButton: !!button };
     }
-    const wayOut = click.target.closest("a, .stButton button, [class*=st-key-kind-] button");
+    if (button && !window.signoffGuard(button)) return swallow(click);
     if (button?.closest(".stFormSubmitButton")) markSaved();
-    else if (wayOut && !click.ctrlKey && !click.metaKey && save()) {
-      // Streamlit merges messages that arrive together, and a change of page drops the form.
-      swallow(click);
-      setTimeout(() => wayOut.click(), 250);
-    }
+    else if (click.target.closest("a, .stButton button, [class*=st-key-kind-] button")) save();
   });
 
   // Keys
@@ -162,7 +158,7 @@
   }
 
   function enterForm() {
-    one(".st-key-proposal .stExpander details:not([open]) summary")?.click();
+    one(".st-key-proposal .stExpander:not([class*=record-] *) details:not([open]) summary")?.click();
     const among = ["[class*=st-key-faulty-]", "[class*=st-key-doubted-]", "[class*=st-key-field-]"];
     const first = among.find((selector) => one(selector)) ?? among.at(-1);
     focus(`${first} :is(textarea, input:not([tabindex="-1"]), [role=spinbutton])`);
@@ -185,14 +181,13 @@
       ),
     );
   const typed = () => contents(":is(.stForm, [data-testid=stPopoverBody])");
+  window.signoffTyped = typed;
   const markSaved = () => card.saved && (card.saved = typed());
   const edited = () =>
     one(".so-edited") || (card.fields && card.fields !== contents("[class*=st-key-field-]"));
 
   function save() {
-    if (!card.saved || card.saved === typed()) return false;
-    one("button", saver()).click();
-    return true;
+    if (card.saved && card.saved !== typed()) one("button", saver())?.click();
   }
 
   listen("focusin", ({ target }) => {
@@ -206,7 +201,11 @@
   // And to an open popover, the hidden button's click is one outside it, which closes it.
   const busy = () =>
     document.activeElement.closest(".stDateInput") || one("[data-testid=stPopoverBody]");
-  setInterval(() => busy() || save(), SAVE_MS);
+  setInterval(() => {
+    // The last save may have gone down with the connection.
+    if (card.saved && one("button:disabled", saver())) card.saved = "unsent";
+    if (!busy()) save();
+  }, SAVE_MS);
   listen("beforeunload", save);
   listen("visibilitychange", save);
 

@@ -1,54 +1,67 @@
-"""Ticking rows in the Inbox. A tick belongs to an item's id, wherever its row moves."""
+"""Ticking rows in the Inbox. selection.js keeps the ticks, and sends them with the bar's click."""
 
+import json
 from collections.abc import Sequence
-from typing import Literal
+from pathlib import Path
 
 import streamlit as st
+from pydantic import BaseModel
 
 from signoff.items import Item
 from signoff.ui import bulk, links, text
+from signoff.ui.text import Html, tag
 from signoff.user_desk import UserDesk
+
+_SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
+_BAR = tag(
+    "div",
+    tag("strong", role="status"),
+    *(
+        tag("button", label, **{"data-action": action})
+        for action, label in {"approve": "Approve…", "cancel": "Cancel…", "clear": "Clear"}.items()
+    ),
+    css="so-selection",
+    hidden="hidden",
+)
+
+
+class _Asked(BaseModel):
+    action: bulk.BulkAction
+    items: list[bulk.Ticked]
 
 
 def page_box(items: Sequence[Item]) -> None:
-    _box("Select this page", "pick-page", items, "visible")
+    label = "Select this page"
+    st.html(tag("label", _box(label, items), label, css="so-pick-page").markup)
 
 
 def row_box(item: Item) -> None:
-    _box(text.label(f"Select {item.name}"), f"pick-{item.id}", [item], "collapsed")
+    box = _box(f"Select {text.clip(item.name, 200)}", [item])
+    st.html(tag("label", box, css="so-pick").markup)
 
 
 def bar(user: UserDesk) -> None:
-    """What can be done with the selection. It is there only while there is one."""
-    state = bulk.current()
-    if not (state.chosen and user.may("reviewer")):
+    """What can be done with the selection. It shows only while there is one."""
+    if not user.may("reviewer"):
         return
-    with st.container(key="selection", horizontal=True, vertical_alignment="center"):
-        st.html(text.tag("strong", f"{len(state.chosen):,} selected").markup, width="content")
-        approve = st.button("Approve…", key="bulk-approve", type="primary")
-        cancel = st.button("Cancel…", key="bulk-cancel")
-        st.button("Clear", key="bulk-clear", type="tertiary", on_click=state.chosen.clear)
-    if approve or cancel:
-        state.plan = bulk.Plan.of(user, "approve" if approve else "cancel", state.chosen.values())
-        state.filters = st.query_params.to_dict()
+    state = bulk.current()
+    component = st.components.v2.component(
+        "selection", html=_BAR.markup, js=_SCRIPT, isolate_styles=False
+    )
+    sent = component(key="selection", data={"decided": state.decided}, on_asked_change=lambda: None)
+    if sent.get("asked"):
+        asked = _Asked.model_validate(sent["asked"])
+        state.plan = bulk.Plan.of(user, asked.action, asked.items)
+        state.filters, state.fault = st.query_params.to_dict(), None
         links.go(links.BULK)
 
 
-def _box(
-    label: str, key: str, items: Sequence[Item], visibility: Literal["visible", "collapsed"]
-) -> None:
-    chosen = bulk.current().chosen
-
-    def tick() -> None:
-        if st.session_state[key]:
-            chosen.update((item.id, item) for item in items)
-        else:
-            for item in items:
-                chosen.pop(item.id, None)
-
-    # Streamlit forgets a box that is off the page, so `chosen` is the truth. It is copied only
-    # when they differ, lest a refresh undo a click that is still on its way.
-    ticked = all(item.id in chosen for item in items)
-    if st.session_state.get(key, False) != ticked:
-        st.session_state[key] = ticked
-    st.checkbox(label, key=key, on_change=tick, label_visibility=visibility)
+def _box(label: str, items: Sequence[Item]) -> Html:
+    ticked = [
+        {"id": i.id, "name": text.clip(i.name, 200), "subject": i.subject, "since": str(i.since)}
+        for i in items
+    ]
+    # The sanitizer drops an attribute that holds what looks like the end of a tag or a comment.
+    listed = json.dumps(ticked).replace("<", "\\u003c").replace(">", "\\u003e")
+    about = {"aria-label": label, "data-items": listed}
+    return tag("input", type="checkbox", disabled="disabled", **about)

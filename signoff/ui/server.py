@@ -9,16 +9,12 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 import streamlit as st
-from starlette.middleware import Middleware
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from signoff import service
 from signoff.login import Login
 from signoff.settings import Settings, read_secrets
 from signoff.site import SITE
 from signoff.ui import access, health
-
-LINGER_SECONDS = 1.0
 
 
 def serve(settings: Settings, *, host: str, port: int, samples: bool, workers: int) -> None:
@@ -52,7 +48,7 @@ def serve(settings: Settings, *, host: str, port: int, samples: bool, workers: i
     # package itself, whose modules would then hide a graph's own `settings` or `errors`.
     sys.argv = [str(script)]
     routes = [health.route(desk)] if login or not settings.refusal(host) else []
-    app = st.App(script, lifespan=lifespan, routes=routes, middleware=[Middleware(_linger)])
+    app = st.App(script, lifespan=lifespan, routes=routes)
     with desk:
         app.run(
             config={
@@ -63,28 +59,6 @@ def serve(settings: Settings, *, host: str, port: int, samples: bool, workers: i
                 "logger.hideWelcomeMessage": True,  # it would ask a third party for our address
             }
         )
-
-
-def _linger(app: ASGIApp) -> ASGIApp:
-    """Tell Streamlit a moment late that a tab closed: it drops a click it has not yet handled."""
-
-    async def lingering(scope: Scope, receive: Receive, send: Send) -> None:
-        async def receive_late() -> Message:
-            message = await receive()
-            if message["type"] == "websocket.disconnect":
-                await asyncio.sleep(LINGER_SECONDS)
-            return message
-
-        async def fail_late(message: Message) -> None:
-            try:
-                await send(message)
-            except OSError:  # the other way that it learns of it
-                await asyncio.sleep(LINGER_SECONDS)
-                raise
-
-        await app(scope, receive_late, fail_late if scope["type"] == "websocket" else send)
-
-    return lingering
 
 
 def _dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -8,13 +8,23 @@ from pathlib import Path
 from typing import ParamSpec
 
 import streamlit as st
-from streamlit.delta_generator_singletons import context_dg_stack, get_default_dg_stack_value
 
 from signoff.errors import SignoffError, StorageError
 from signoff.items import Role
 from signoff.rights import covers
 from signoff.sandboxes import Full, Place
-from signoff.ui import access, buttons, demo, gate, links, person, text, together, visit
+from signoff.ui import (
+    access,
+    buttons,
+    demo,
+    gate,
+    links,
+    person,
+    streamlit_private,
+    text,
+    together,
+    visit,
+)
 from signoff.ui.identity import Identity, Stranger
 from signoff.ui.visit import Unsent
 from signoff.user_desk import UserDesk
@@ -42,9 +52,7 @@ NEEDS: dict[str, Role] = {links.REVIEW: "reviewer", links.NEW: "reviewer"}
 @contextmanager
 def page(title: str) -> Iterator[UserDesk]:
     """Open a page. Its body runs only for a visitor who may come in."""
-    # If a page is asked for while a fragment runs, Streamlit starts it inside that fragment's
-    # container. The browser no longer has that container, and goes blank.
-    context_dg_stack.set(get_default_dg_stack_value())
+    streamlit_private.start_page()
     st.set_page_config(
         page_title=f"{title} · Signoff",
         page_icon=HERE / "icon.svg",

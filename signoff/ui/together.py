@@ -6,7 +6,7 @@ from contextlib import suppress
 import streamlit as st
 
 from signoff.errors import SignoffError
-from signoff.ui import text, wording
+from signoff.ui import links, text, wording
 from signoff.ui.visit import Visit
 from signoff.user_desk import UserDesk
 
@@ -18,6 +18,9 @@ def keep(user: UserDesk, here: Visit) -> None:
     """Called every few seconds while Review is open, so a closed tab's reservation runs out."""
     if here.shown is None:
         return
+    if here.reserver and here.move is None and user.item(here.shown) is None:
+        _say_gone(user, here.shown)
+        return
     is_idle = time.monotonic() - here.active_at > IDLE_SPANS * user.terms.reserve_seconds
     if here.reserver and not is_idle:
         holder = user.reserve(here.shown)
@@ -27,6 +30,16 @@ def keep(user: UserDesk, here: Visit) -> None:
         rest = "You can still decide it: the first decision counts." if here.reserver else None
         with st.container(horizontal=True):
             text.notice("warn" if here.reserver else "info", f"{holder} has this item open.", rest)
+
+
+def _say_gone(user: UserDesk, item_id: str) -> None:
+    """The form stays, since the reviewer may be typing in it."""
+    decision = user.decision_on(item_id)
+    counts = decision is not None and decision.state in ("stored", "done", "failed")
+    lead = f"{decision.summary} meanwhile." if decision and counts else "This no longer waits."
+    with st.container(key="gone", horizontal=True, vertical_alignment="center"):
+        text.notice("warn", lead, "An answer here would not be used.")
+        links.onward(links.REVIEW, "Review the next item")
 
 
 def let_go(here: Visit) -> None:

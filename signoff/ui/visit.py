@@ -65,8 +65,12 @@ class Visit:
     unsaved: tuple[Item, dict[str, Any]] | None = None
     """A draft that the database was away for."""
     move: Move | None = None
-    left: tuple[str | None, float] = (None, 0.0)
-    """The item that Review last moved on from, and when."""
+    is_address_new: bool = True
+    """False for a click within Review, which may still carry the address of the item before."""
+    is_guarded: bool = False
+    """Whether the browser has said that guard.js runs."""
+    is_locked: bool = False
+    """Whether the form that is being drawn must have its buttons disabled."""
     outcome: Outcome | None = None
     unsent: Unsent | None = None
     reserver: UserDesk | None = None
@@ -89,8 +93,7 @@ class Visit:
     def enter(self, page: str) -> None:
         if self.page not in (None, page):
             self.move = self.filled = self.unsent = self.outcome = None
-            self.left = (None, 0.0)
-        self.page = page
+        self.page, self.is_address_new = page, True
 
 
 def current() -> Visit:

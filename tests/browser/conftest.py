@@ -11,16 +11,6 @@ from tests.browser.driving import GRAPHS, Server, signoff_serve
 expect.set_options(timeout=20_000)
 
 
-def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    """On a busy machine, a page may be redrawn under a test's feet. That earns a second try.
-
-    The tests of what one click decides get none: there, a rare failure is a real fault.
-    """
-    for item in items:
-        if item.path.parent == Path(__file__).parent and item.path.name != "test_clicks.py":
-            item.add_marker(pytest.mark.flaky(reruns=1))
-
-
 # Package scope: Playwright keeps an event loop running, which other tests must not inherit.
 @pytest.fixture(scope="package")
 def browser() -> Iterator[Browser]:

@@ -115,13 +115,14 @@ def review(page: Page, item: Item) -> None:
     page.goto(f"/review?item={item.id}")
     expect(page.get_by_text("Details", exact=True)).to_be_visible()
     on_screen(page, item)
-    expect(page.locator(".stForm [data-testid=stSkeleton]")).to_have_count(0)
 
 
 def on_screen(page: Page, item: Item) -> None:
     """Wait for the item's card to be there, down to its last button."""
     page.wait_for_selector(f".st-key-on_S-skip-{item.id} [aria-keyshortcuts]", timeout=20_000)
     expect(page.get_by_test_id("stForm")).to_have_count(1)
+    expect(page.locator(f".so-guard[data-about='{item.id}'][data-state='']")).to_be_attached()
+    expect(page.locator(".stFormSubmitButton button:disabled")).to_have_count(0)
 
 
 def button(page: Page, name: str) -> Locator:

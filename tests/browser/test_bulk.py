@@ -30,7 +30,7 @@ def rows(page: Page) -> Locator:
 
 
 def tick(page: Page, item: Item) -> None:
-    page.locator(f".st-key-pick-{item.id} label").click()
+    field(page, f"Select {item.name}").click()
 
 
 def select_page(page: Page, then: str) -> None:

@@ -12,7 +12,7 @@ from signoff import InvalidAnswer
 from signoff.kit import review
 from signoff.ui import faults, older_drafts
 from signoff.ui.fields import MAX_FIELDS, changes, fields_of
-from tests.ui.forms import box, marked, open_page, press, served, words
+from tests.ui.forms import box, lee, marked, open_page, press, served, words
 
 
 class Line(BaseModel):
@@ -161,3 +161,15 @@ def test_untouched_entries_keep_their_own_values_and_a_draft_its_boxes(tmp_path,
         desk.wait(item.thread_id)
     stored[4]["price"] = Decimal("29.90")
     assert repr(seen) == repr(stored[1:])
+
+
+def test_a_draft_from_when_a_long_list_was_one_box_lands_in_no_entry(tmp_path, monkeypatch):
+    class Noted(State):
+        note: str
+
+    builder = StateGraph(Noted).add_node("it", lambda state: None).add_edge(START, "it")
+    with served(tmp_path, monkeypatch, {"it": builder.compile(interrupt_before=["it"])}) as desk:
+        (item,) = desk.wait(desk.submit("it", {"lines": LINES, "note": ""}).id).items
+        lee(desk).save_draft(item, {"boxes": {"1": "7"}, "said": {"Note": "7"}, "earlier": []})
+        app = open_page("review", item=item.id)
+        assert (box(app, "Lines 1 › Count").value, box(app, "Note").value) == ("1", "7")
