@@ -264,10 +264,14 @@ class Person:
     role: Role | None = None
     """Someone who was given no role may do nothing."""
     verified: bool = False
+    browser: str | None = None
+    """Tells apart visitors who gave no name, and so have the same."""
 
     @property
     def key(self) -> str:
         """What their drafts and reservations are kept under, which no typed name can match."""
+        if self.browser:
+            return f"browser:{self.browser}"
         return f"{'verified' if self.verified else 'typed'}:{self.name}"
 
 

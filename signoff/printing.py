@@ -78,13 +78,15 @@ def item(shown: Item, as_json: bool) -> None:
         ["notice", shown.notice],
         *([f"changed {d['name']}", _difference(d)] for d in shown.changed),
         ["description", below_title(shown.title, shown.description)],
-        ["source", shown.source and one_line(shown.source, 500)],
+        ["source", shown.source],
         *_proposal(shown),
+        ["also", shown.beside and _text(shown.beside)],
         *([f"state {name}", _text(v) or json.dumps(v)] for name, v in shown.state.items()),
         *([f"! {name}", message] for name, message in shown.errors.items()),
         *_answers(shown),
         ["options", ", ".join(shown.options)],
         ["actions", ", ".join(shown.actions)],
+        ["cancel", shown.on_cancel],
     ]
     return _fields([(name, text) for name, text in rows if text])
 
@@ -105,9 +107,7 @@ def _title(shown: Item) -> str:
 
 
 def _difference(found: Difference) -> str:
-    was, now = (
-        one_line(json.dumps(v, ensure_ascii=False), 200) for v in (found["was"], found["now"])
-    )
+    was, now = (json.dumps(v, ensure_ascii=False) for v in (found["was"], found["now"]))
     return f"from {was} to {now}" + (" (--allow lets it differ)" if found["can_allow"] else "")
 
 

@@ -1,5 +1,6 @@
 """What each reviewer has put off or left half done."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -30,6 +31,8 @@ _IS_ENDED = select(threads.c.ended).where(threads.c.id == bindparam("thread"))
 class Line:
     def __init__(self, database: Database, person: Person) -> None:
         self._database, self._person, self._name = database, person.key, person.name
+        # A draft under the bare name goes to the first nameless browser that changes it.
+        self._draft_keys = {person.key, replace(person, browser=None).key}
 
     def next_item(self, *, own_too: bool) -> Item | None:
         """The oldest that this person has not skipped, or else the one skipped longest ago.
@@ -79,4 +82,5 @@ class Line:
         # Format 0001 knew a question only by its node, which a waiting sibling may share.
         of_another = select(items.c.id).where(items.c.id == drafts.c.item_id).exists()
         same |= (drafts.c.question == item.node) & ~of_another
-        return [drafts.c.person == self._person, drafts.c.thread_id == item.thread_id, same]
+        is_mine = drafts.c.person.in_(self._draft_keys)
+        return [is_mine, drafts.c.thread_id == item.thread_id, same]

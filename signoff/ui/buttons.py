@@ -41,8 +41,8 @@ def deciding_form(key: str) -> Iterator[None]:
 
 def form_end(about: str) -> None:
     """Tells guard.js that the form is drawn, and is where that says why the buttons are off."""
-    marks = {"data-about": about, "data-run": uuid4().hex}
-    st.html(text.tag("div", css="so-guard", role="status", **marks).markup)
+    marks = {"data-about": about, "data-run": uuid4().hex, "aria-live": "polite"}
+    st.html(text.tag("div", css="so-guard", **marks).markup)
 
 
 def on(shortcut: str | None, key: str) -> str:

@@ -8,7 +8,7 @@ import streamlit as st
 
 from signoff.errors import InvalidAnswer
 from signoff.formats.fields import check_whole
-from signoff.ui import fields, form, schemas
+from signoff.ui import fields, form, schemas, streamlit_private
 from signoff.ui.fields import Field, Schema
 
 
@@ -36,6 +36,8 @@ class Inputs:
         for position, field in enumerate(self.fields):
             key = f"{self.key}-{position}"
             held = st.session_state.setdefault(key, field.initial)
+            if streamlit_private.keys_not_drawn([key]):  # It would be blank.
+                st.session_state[key] = held
             boxes.append(form.Box(field, key, key, is_changed=held != field.initial))
         form.lay_out(boxes, faults or {}, min_width=200)
 

@@ -1,6 +1,7 @@
 """Who is at the page. Without login that is an optional name, by default the system user's."""
 
 import getpass
+import re
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
@@ -14,6 +15,7 @@ from signoff.sandboxes import Place
 from signoff.ui import access, text, together, visit
 
 KEY = "signoff_name"
+BROWSER = "signoff_browser"
 VISITOR = "Visitor"
 MAX_NAME = 80
 COOKIE_SECONDS = 365 * 24 * 3600
@@ -51,16 +53,29 @@ def name_box(place: Place | None) -> None:
     if place:
         place.name = name
         return
-    cookie = f"{KEY}={quote(name, safe='')}; path=/; max-age={COOKIE_SECONDS}; samesite=strict"
-    text.script(f'document.cookie = "{cookie}"')  # quote() leaves nothing that ends the string
+    text.script(_keep(KEY, name) + _keep(BROWSER, _browser() or ""))
+
+
+def _keep(key: str, value: str) -> str:
+    cookie = f"{key}={quote(value, safe='')}; path=/; max-age={COOKIE_SECONDS}; samesite=strict"
+    return f'document.cookie = "{cookie}";'  # quote() leaves nothing that ends the string
+
+
+def _browser() -> str | None:
+    """An id that this browser's tabs share. At its first visit, that of the visit."""
+    if st.context.url is None:
+        return None
+    kept = st.context.cookies.get(BROWSER, "")
+    return kept if re.fullmatch("[0-9a-f]{32}", kept) else visit.current().id
 
 
 def named_in(state: Mapping[str, Any], place: Place | None = None) -> Person:
-    timezone = st.context.timezone
+    timezone, name = st.context.timezone, state.get(KEY, "").strip()
     return Person(
-        name=state.get(KEY, "").strip() or _default(place),
+        name=name or _default(place),
         timezone=timezone if timezone in _timezones() else None,
         role="admin",  # Without a login, whoever gets in may do everything.
+        browser=None if name or place else _browser(),
     )
 
 

@@ -15,7 +15,7 @@ from signoff.user_desk import UserDesk
 _SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
 _BAR = tag(
     "div",
-    tag("strong", role="status"),
+    tag("strong", **{"aria-live": "polite"}),
     *(
         tag("button", label, **{"data-action": action})
         for action, label in {"approve": "Approve…", "cancel": "Cancel…", "clear": "Clear"}.items()

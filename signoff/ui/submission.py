@@ -116,7 +116,7 @@ def start(user: UserDesk, workflow: Workflow, entered: Entered) -> None:
 
 
 def _show_answer(user: UserDesk, thread: Thread) -> None:
-    text.notice("good", "Nothing to review.", user.history(thread.id)[-1].text)
+    text.notice("info", "Nothing to review.", user.history(thread.id)[-1].text)
     links.onward(links.THREADS, "Open the thread", thread=thread.id)
 
 
