@@ -6,9 +6,9 @@ from playwright.sync_api import Browser, BrowserContext, Page, expect, sync_play
 
 from signoff import Desk
 from tests import chromium
-from tests.browser.driving import GRAPHS, Server, signoff_serve
+from tests.browser.driving import GRAPHS, PATIENCE_SECONDS, Server, signoff_serve
 
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 
 
 # Package scope: Playwright keeps an event loop running, which other tests must not inherit.

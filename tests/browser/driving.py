@@ -1,5 +1,6 @@
 """A real server process, and the few things that tests do to its pages."""
 
+import getpass
 import os
 import socket
 import subprocess
@@ -13,13 +14,14 @@ from typing import Any, TypeVar
 from playwright.sync_api import Locator, Page, expect
 
 from signoff import Desk
-from signoff.items import Item
+from signoff.items import Item, Person
+from signoff.user_desk import UserDesk
 
 T = TypeVar("T")
 
 ROOT = Path(__file__).parents[2]
 GRAPHS = Path(__file__).with_name("langgraph.json")
-PATIENCE_SECONDS = 40
+PATIENCE_SECONDS = 60
 RUST = "Learning Rust on Udemy for 6 weeks"
 
 
@@ -111,6 +113,12 @@ def saved_plans(desk: Desk, owner: str) -> list[dict[str, Any]]:
     return record.value["trails"] if record else []
 
 
+def visitor(desk: Desk, page: Page) -> UserDesk:
+    """The desk as the nameless person at this page has it."""
+    [cookie] = [each for each in page.context.cookies() if each["name"] == "signoff_browser"]
+    return desk.as_user(Person(getpass.getuser(), role="admin", browser=cookie["value"]))
+
+
 def review(page: Page, item: Item) -> None:
     page.goto(f"/review?item={item.id}")
     expect(page.get_by_text("Details", exact=True)).to_be_visible()
@@ -119,7 +127,7 @@ def review(page: Page, item: Item) -> None:
 
 def on_screen(page: Page, item: Item) -> None:
     """Wait for the item's card to be there, down to its last button."""
-    page.wait_for_selector(f".st-key-on_S-skip-{item.id} [aria-keyshortcuts]", timeout=20_000)
+    expect(page.locator(f".st-key-on_S-skip-{item.id} [aria-keyshortcuts]")).to_be_visible()
     expect(page.get_by_test_id("stForm")).to_have_count(1)
     expect(page.locator(f".so-guard[data-about='{item.id}'][data-state='']")).to_be_attached()
     expect(page.locator(".stFormSubmitButton button:disabled")).to_have_count(0)

@@ -3,8 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from signoff.items import Person
-from tests.browser.driving import button, field, heading, on_screen, plan, review, until
+from tests.browser.driving import button, field, heading, on_screen, plan, review, until, visitor
 
 
 @pytest.fixture
@@ -13,16 +12,11 @@ def other(browser, server):
         yield context.new_page()
 
 
-def draft_of(desk, page, item):
-    [cookie] = [c for c in page.context.cookies() if c["name"] == "signoff_browser"]
-    return desk.as_user(Person("", role="admin", browser=cookie["value"])).draft(item)
-
-
 def test_each_has_a_draft_of_their_own_and_hears_of_the_others_decision(page, other, desk):
     item = plan(desk)
     review(page, item)
     field(page, "Platform").fill("Coursera")
-    until(lambda: draft_of(desk, page, item))
+    until(lambda: visitor(desk, page).draft(item))
 
     other.goto("/")
     field(other, "Select this page").click()

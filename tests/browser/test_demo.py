@@ -35,7 +35,7 @@ def link(view: Page | FrameLocator, name: str) -> Locator:
 
 
 def waiting(view: Page | FrameLocator, count: int) -> None:
-    expect(view.get_by_text(f"{count} items waiting")).to_be_visible(timeout=60_000)
+    expect(view.get_by_text(f"{count} items waiting")).to_be_visible()
 
 
 def press(page: Page, name: str, view: Page | FrameLocator | None = None) -> None:

@@ -1,6 +1,5 @@
 """What runs is what the card showed: held items, changed questions, exact and emptied values."""
 
-import getpass
 import json
 from datetime import date
 from decimal import Decimal
@@ -21,6 +20,7 @@ from tests.browser.driving import (
     settled,
     signoff_serve,
     until,
+    visitor,
 )
 from tests.browser.program import Program, choose, main, request
 
@@ -244,7 +244,7 @@ def test_emptied_arguments_are_sent_empty_and_leaving_out_is_a_choice(program, p
     for label in ("Cc", "Tags", "Sizes", "Count"):
         field(page, label).fill("")
     leave_out(main(page), "Bcc")
-    mine = program.desk.as_user(getpass.getuser())
+    mine = visitor(program.desk, page)
     until(lambda: (draft := mine.draft(item)) and draft.typed["said"].get("Leave out") == ["bcc"])
     program.open(item)
     expect(button(page, "Bcc")).to_have_attribute("aria-pressed", "true")
