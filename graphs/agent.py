@@ -110,9 +110,7 @@ def revise(state: State, runtime: Runtime[Context]) -> State:
     tool, case = CHANGES[name], Case.of(state, runtime, _card(state)["data"])
     edit = read_whole(state["decision"], case) if name == "add_todo" else None
     intent, card = tool.clerk.revise(state["decision"], _card(state), case, edit)
-    if card["data"] == case.data and state["subject"] is not None:
-        return {"card": card, "intent": intent}
-    subject = tool.subject(Case.of(state, runtime, card["data"]))
+    subject = tool.subject(Case.of(state, runtime, card["data"]))  # Its todo may be gone by now.
     if subject is None:
         card["errors"] = card["errors"] | {"todo_id": f"{NO_SUCH_TODO} Which one is meant?"}
         intent = "edit" if intent == "approve" else intent

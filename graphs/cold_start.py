@@ -133,14 +133,14 @@ def assemble(state: State, runtime: Runtime[Context]) -> State:
 
 def persist(state: State, runtime: Runtime[Context]) -> State:
     case, story = Case.of(state, runtime, {}), Story(**state["draft"]["data"])
-    # If the saved story equals this one, this node saved it and then lost its checkpoint.
-    if Story.load(case) not in (Story(**state["before"]), story):
+    # If the saved story equals this one, another thread or a cut-off run of this node saved it.
+    if (stored := Story.load(case)) not in (Story(**state["before"]), story):
         return {"story": asdict(story)}
     story.save(case)
     answer = f"Saved {whose(case)} career: {size(asdict(story))}."
-    if story == Story(**state["before"]):
+    if story == stored:
         answer = f"Nothing changed: {whose(case)} career already had all of this."
-    return ending(State(story=asdict(story), phase="saved"), answer)
+    return ending(State(story=asdict(story), phase="saved", unchanged=story == stored), answer)
 
 
 def cancel(state: State) -> State:

@@ -9,10 +9,12 @@ from signoff.user_desk import UserDesk
 @shell.apart
 def review(user: UserDesk) -> None:
     above = st.container(key="strip", gap="xsmall")
-    with st.container(key="working"):
-        item_id = line.item_to_show(user)
+    is_working = line.is_working(user)
+    item_id = None if is_working else line.item_to_show(user)
     with st.container(key="card"):
-        if item_id is None:
+        if is_working:
+            line.show_working(user)
+        elif item_id is None:
             line.show_all_clear(user)
         elif item := user.item(item_id):
             card.draw(user, item)

@@ -61,6 +61,8 @@ def of(decision: Decision, events: Sequence[Event] = ()) -> Account:
     if repeats and kind == "took_effect":
         kind = "repeated"
     has_failed = any(event.kind == "failed" for event in events)
+    if (repeats or has_failed) and decision.led_to == "same" and kind == "unchanged":
+        kind = "repeated" if repeats else "unconfirmed"  # Its own first attempt may have saved it.
     before = f"It had failed{_at(decision)}." if has_failed and kind != "failed" else None
     acts = (_ACTS[e.kind].format(e.by) for e in events if e.kind in _ACTS and e.is_signed)
     tone = "quiet" if kind == "answered" and reads_as_no(decision.value) else _WORDS[kind][0]
@@ -162,8 +164,8 @@ def _kind(decision: Decision, events: Sequence[Event]) -> tuple[AccountKind, str
     then = decision.led_to or ("end" if is_over else "question")
     if decision.verdict == "approved":
         return _approved(decision, then, said)
-    if then in ("end", "cancel"):
-        return "unconfirmed", said
+    if then in ("end", "same", "cancel"):
+        return "cancelled" if then == "cancel" else "unconfirmed", said
     if then == "back" or decision.action == "approve":
         return "came_back", f"Nothing was saved. {said}".strip()
     return "next_step" if then == "step" else "revised", said
@@ -174,12 +176,12 @@ def _approved(decision: Decision, then: LedTo, said: str) -> tuple[AccountKind, 
     if decision.erased:
         return "unconfirmed", "It ran. All else about it was erased."
     if then == "siblings":
-        return "joined", "Its answer was taken, and its thread had other steps to wait for."
-    if then not in ("end", "cancel", "result"):
+        return "joined", "Its own step ran, and its thread then had others to wait for."
+    if then not in ("end", "same", "cancel", "result"):
         return "next_step" if then == "step" or item.interim or item.progress else "went_on", said
     if then == "cancel" or item.interim:
         return "unconfirmed", said
-    if item.before is not None and item.before == decision.approved_data:
+    if then == "same" or (item.before is not None and item.before == decision.approved_data):
         return "unchanged", "What was approved is what was already saved."
     if (item.calls or item.wire.get("has_calls")) and not item.question_id:
         return "unconfirmed", f"{said} An earlier version did not record what the tool said."

@@ -28,6 +28,7 @@ ACTS += ("stopped", "supplied", "unassigned", "pruned", "forgotten")
 
 LedTo = Literal[
     "end", "cancel",  # Its thread finished, as done or as cancelled.
+    "same",  # Its thread finished, and said that it had nothing to change.
     "result",  # Each tool call that it let through has its result.
     "back",  # The proposal that it approved is asked again.
     "step",  # Another step of its longer review is asked.
@@ -192,6 +193,8 @@ class Event:
     note: str | None = None
     account: Account | None = None
     """If it is a decision, what has come of that."""
+    about: str | None = None
+    """If it is one of a thread's decisions on different things, the name of its item."""
 
     @property
     def is_signed(self) -> bool:

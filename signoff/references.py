@@ -190,7 +190,7 @@ def _match(pattern: str, folded: str) -> Span | None:
 def _spellings(value: str | float) -> list[str]:
     if isinstance(value, str):
         return [fold(value.strip())]
-    english = [f"{value:,}".removesuffix(".0")]
+    english = [f"{value:,}".removesuffix(".0"), f"{value:,}"]
     if abs(value) < 1e15 and round(value, 2) == value:
         english.append(f"{value:,.2f}")
     marks = [("", "."), (",", "."), ("", ","), (" ", ","), ("\N{NO-BREAK SPACE}", ","), (".", ",")]

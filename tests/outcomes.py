@@ -63,9 +63,10 @@ def slow():
 
 def graphs():
     bundled = Catalog(None)
-    names = ("upsert_trail", "upsert_context", "update_context", "cold_start")
+    names = ("upsert_trail", "upsert_context", "update_context", "cold_start", "todo")
     own = [side_by_side, in_turn, drifting, slow, flows.payment, flows.parallel, flows.guarded]
     found = {name: bundled[name].graph for name in names} | {m.__name__: m() for m in own}
+    found["assistant"] = bundled["agent"].graph
     turns = {"agent": [[agents.PAY], [agents.MAIL]], "batch": [[agents.PAY, agents.MAIL]]}
     return found | {name: agents.agent(*each) for name, each in turns.items()}
 

@@ -48,6 +48,25 @@ def already_saved(lee):
     lee.decide(lee.decide(second, by="kim").items[0])
 
 
+def saved_by_another_thread(lee):
+    lee.decide(lee.first("upsert_context", JOB), by="kim")
+    first, second = (lee.first("update_context", "Add Go") for _ in range(2))
+    lee.decide(first, by="kim")
+    lee.decide(second)
+
+
+def its_todo_is_gone(lee):
+    lee.decide(lee.first("todo", "Remind me to buy milk tomorrow"), by="kim")
+    first, second = (lee.first("assistant", "Delete the todo buy milk") for _ in range(2))
+    lee.decide(first, by="kim")
+    lee.decide(second)
+
+
+def one_of_two_calls_is_refused(lee):
+    calls = [{"action": "edit", "value": {"amount": None}}, {"action": "approve"}]
+    lee.decide(lee.first("batch", ASKS), "edit", {"calls": calls})
+
+
 def invalid(lee):
     lee.decide(lee.first("upsert_trail", COURSE), "approve", {"rating": 9})
 
@@ -162,13 +181,16 @@ CASES = [
     (retried, "took_effect", "It had failed at the step “pay”. Retried by kim."),
     (stopped_and_retried, "repeated", "Stopped by kim. Retried by kim. The step “pay” may have"),
     (already_saved, "unchanged", "already saved"),
+    (saved_by_another_thread, "unchanged", "already saved"),
+    (its_todo_is_gone, "came_back", "Nothing was saved"),
+    (one_of_two_calls_is_refused, "tool_error", "Carried out: call 2. The tool “pay” refused or"),
     (invalid, "came_back", "Nothing was saved"),
     (in_conflict, "came_back", "changed in the meantime"),
     (yes_meets_a_merge, "came_back", "changed in the meantime"),
     (a_step_of_a_cv, "next_step", "Check a job"),
     (a_step_left_out, "next_step", "Check a job"),
     (the_next_proposal_has_errors, "went_on", "Pay"),
-    (beside_an_open_question, "joined", "other steps"),
+    (beside_an_open_question, "joined", "others to wait for"),
     (edited, "revised", "Waiting for review"),
     (cancelled, "cancelled", "was not saved"),
     (each_call_answered, "answered", "Finished"),
@@ -275,6 +297,15 @@ def test_every_surface_gives_the_same_account(lee, capsys, steps, kind, words):
     assert account.after(decision.summary) in told["history"]
     if is_last and kind != "undone":
         assert told["account"] == vars(account) and account.sentence in told["summary"]
+
+
+def test_timeline_tells_parallel_decisions_apart(lee):
+    items = lee.payments()
+    for item in items:
+        lee.decide(item, "cancel")
+    events = lee.desk.as_user("lee").history(items[0].thread_id)
+    assert [event.about for event in events if event.account] == [item.name for item in items]
+    assert all(item.name in page("threads", thread=item.thread_id) for item in items)
 
 
 def test_bulk_counts_only_what_was_carried_out(lee):

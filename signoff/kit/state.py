@@ -39,3 +39,4 @@ class State(TypedDict, total=False):
     # The outcome.
     phase: Literal["reviewing", "saved", "cancelled", "answered"]
     answer: str | None
+    unchanged: bool

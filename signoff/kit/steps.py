@@ -99,8 +99,8 @@ class Steps:
 
     def persist(self, state: State, runtime: Runtime[Context]) -> State:
         case = Case.of(state, runtime, state["data"])
-        # If the record equals the proposal, this node saved it and then lost its checkpoint.
-        if self._stored(case) not in (state["before"], case.data):
+        # If the record equals the proposal, another thread or a cut-off run of this node saved it.
+        if (stored := self._stored(case)) not in (state["before"], case.data):
             return {"intent": None, "notice": STORED_CHANGED}
         if self._has_moved(case):
             return {"intent": None, "notice": LINK_CHANGED}
@@ -112,9 +112,9 @@ class Steps:
             )
         said = self.save(record, case)
         answer = said if isinstance(said, str) else f"Saved {self._name(case.data)}."
-        if state["before"] == case.data:
+        if stored == case.data:
             answer = f"Nothing changed: {self._name(case.data)} was already saved like this."
-        return _ending({"phase": "saved"}, answer)
+        return _ending({"phase": "saved", "unchanged": stored == case.data}, answer)
 
     def cancel(self, state: State) -> State:
         answer = f"Cancelled, so {self._name(state['data'])} was not saved."

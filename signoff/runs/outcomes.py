@@ -1,7 +1,7 @@
 """What came of the jobs of one run. No success is reported that the checkpoint does not show."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -98,6 +98,8 @@ def _shown_by(after: Reading, job: Job, still_asked: set[str], delivery: Deliver
         return Outcome("failed", HIDDEN_STOP.format(", ".join(after.unpaused or after.current)))
     answer = after.field("answer")
     led_to: LedTo = "cancel" if after.status == "cancelled" else "end"
+    if after.field("phase") == "saved" and after.field("unchanged") is True:
+        led_to = "same"
     if isinstance(answer, str) and answer.strip() and after.field("phase"):
         return Outcome("finished", answer.strip()[:10_000], led_to=led_to)
     return Outcome("finished", "Cancelled." if led_to == "cancel" else "Finished.", led_to=led_to)
@@ -120,25 +122,42 @@ def _with_tools(outcome: Outcome, job: Job, delivery: Delivery, after: Reading) 
     delivery.note_tools([after.field("messages")])
     results = delivery.tool_results
     calls = _calls_let_through(job.decision)
-    for name, id in calls:
-        if (error := results.get(id or "")) is not None:
-            # The middleware puts its note of an edit before the tool's own words.
-            said = one_line(error.rpartition("Tool response:")[2], 500) or "It gave no reason."
-            text = f"The tool “{one_line(name)}” refused the call or failed: {said}"
-            return Outcome("tool_error", text, {"tool_error": said}, outcome.led_to)
-    if outcome.kind == "asked" and calls and all(id in results for _, id in calls):
+    if errors := [error for *_, id in calls if (error := results.get(id or "")) is not None]:
+        facts = {"tool_error": _words(errors[0])}
+        return Outcome("tool_error", _of_refusal(calls, results), facts, outcome.led_to)
+    if outcome.kind == "asked" and calls and all(id in results for *_, id in calls):
         return replace(outcome, led_to="result")
     return outcome
 
 
-def _calls_let_through(decision: Decision) -> list[tuple[str, str | None]]:
+def _of_refusal(calls: list[tuple[int, str, str | None]], results: Mapping[str, str | None]) -> str:
+    """Of several calls it first says which ran, since a reviewer must not send those again."""
+    errors = [(n, name, e) for n, name, id in calls if (e := results.get(id or "")) is not None]
+    if len(calls) == 1:
+        [(_, name, error)] = errors
+        return f"The tool “{one_line(name)}” refused the call or failed: {_words(error)}"
+    ran = [str(n) for n, _, id in calls if id and id in results and results[id] is None]
+    said = [f"Carried out: call{'s' * (len(ran) > 1)} {', '.join(ran)}."] if ran else []
+    for number, name, error in errors:
+        words = _words(error).removesuffix(".")
+        said.append(f"The tool “{one_line(name)}” refused or failed call {number}: {words}.")
+    return " ".join(said)
+
+
+def _words(error: str) -> str:
+    # The middleware puts its note of an edit before the tool's own words.
+    return one_line(error.rpartition("Tool response:")[2], 500) or "It gave no reason."
+
+
+def _calls_let_through(decision: Decision) -> list[tuple[int, str, str | None]]:
+    """Each with its number on the card, its tool's name and its id."""
     item = decision.item
     calls = item.calls or item.data.get("tool_calls", [])
     actions = [decision.action] * len(calls)
     if len(item.calls) > 1 and decision.value:
         actions = [each["action"] for each in decision.value["calls"]]
-    found = zip(calls, item.call_ids, actions, strict=False)
-    return [(call["name"], id) for call, id, action in found if action in ("approve", "edit")]
+    found = enumerate(zip(calls, item.call_ids, actions, strict=False), 1)
+    return [(n, call["name"], id) for n, (call, id, act) in found if act in ("approve", "edit")]
 
 
 def _of_change(changed: dict[str, Any], *, was_used: bool) -> Outcome:

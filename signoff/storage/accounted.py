@@ -23,12 +23,15 @@ def history(connection: Connection, thread_id: str) -> list[Event]:
     events = _events(connection, [thread_id])
     rows = connection.execute(select(tables.decisions).filter_by(thread_id=thread_id)).all()
     made = {decision.id: decision for decision in _accounted(connection, rows, events)}
-    return [
-        replace(event, action=d.action, value=d.value, note=d.note, account=d.account)
-        if event.kind == "decided" and (d := made.get(event.decision_id or ""))
-        else event
-        for event in events[thread_id]
-    ]
+    are_several = len({decision.question for decision in made.values()}) > 1
+
+    def with_decision(event: Event) -> Event:
+        if event.kind != "decided" or not (d := made.get(event.decision_id or "")):
+            return event
+        said = replace(event, action=d.action, value=d.value, note=d.note, account=d.account)
+        return replace(said, about=d.item.name) if are_several and not d.erased else said
+
+    return [*map(with_decision, events[thread_id])]
 
 
 def _accounted(

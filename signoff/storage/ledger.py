@@ -297,7 +297,7 @@ def _conclude(
         index.set_thread(connection, thread_id, ended=False, last_decision=None)
     if decision and outcome.kind == "finished":
         index.rename(connection, decision.item, as_approved(decision))
-    if outcome.led_to in ("end", "cancel", "question"):
+    if outcome.led_to in ("end", "same", "cancel", "question"):
         _join(connection, thread_id, outcome)
 
 

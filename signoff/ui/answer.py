@@ -1,7 +1,6 @@
 """What a click on Review sends to the desk.
 
 It runs as the button's callback, before the page is drawn, for the item that was on the screen.
-It draws nothing, because drawing is where Streamlit stops a run whose tab has closed.
 """
 
 import time
@@ -214,6 +213,10 @@ class Answering:
     def withdraw(self) -> None:
         """Let go of an answer that waited to be confirmed."""
         self.visit.unsent = None
+
+    def change_kind(self) -> None:
+        """The box of another kind of answer comes back with what it held."""
+        self.visit.unsent = self.visit.filled = None
 
     def start_from(self, box: Box, proposal: str) -> None:
         key = key_of(self.item, box.name)

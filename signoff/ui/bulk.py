@@ -1,7 +1,4 @@
-"""Deciding several items at once: which are chosen, which of them go, and which are left out.
-
-Nothing here draws, because drawing is where Streamlit stops a run whose tab has closed.
-"""
+"""Deciding several items at once: which go, and which are left out. Nothing here draws."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace

@@ -30,7 +30,6 @@ def form(answering: Answering) -> Iterator[None]:
         differences.ask(answering.item)
         yield
     _nothing()
-    # Not sooner: the browser may see nothing of a run that is cut short.
     answering.visit.filled = answering.item.id
 
 

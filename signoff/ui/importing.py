@@ -190,7 +190,7 @@ def _store(job: Upload, storing: Iterator[int]) -> None:
         with job.lock:
             for _ in storing:
                 job.stored = min(job.stored + ROWS_AT_A_TIME, job.total)
-                slot.progress(job.stored / job.total, "Storing the rows. Keep this page open.")
+                slot.progress(job.stored / job.total, "Storing the rows.")
     except SignoffError:
         job.storing, job.stored = None, 0  # So that another click can finish it.
         raise

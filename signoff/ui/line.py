@@ -23,7 +23,48 @@ from signoff.ui.visit import Move
 from signoff.user_desk import UserDesk
 
 GLANCE_SECONDS = 0.25
+MOMENT_SECONDS = 1
 MAX_PASSED = 200
+
+
+def is_working(user: UserDesk) -> bool:
+    """Whether Review stays with a thread that takes more than a moment."""
+    here = visit.current()
+    is_link_followed = here.is_address_new and st.query_params.get("item") != here.shown
+    if here.move is None or here.move.after is None or is_link_followed:
+        return False
+    here.reserver = None
+    return not _has_settled(user, here.move.after.thread_id, MOMENT_SECONDS)
+
+
+def show_working(user: UserDesk) -> None:
+    """In a part of its own, since a run that waits would keep Undo waiting too."""
+    here = visit.current()
+    assert here.move and here.move.after
+    here.filled, here.is_address_new = None, False
+    card.heading(here.move.after.item)
+    shell.apart(_follow, every=2 * GLANCE_SECONDS)(user, here.move.after.thread_id)
+
+
+def _follow(user: UserDesk, thread_id: str) -> None:
+    if _has_settled(user, thread_id, 0):
+        st.rerun()
+    _say_working(user, thread_id)
+
+
+def _has_settled(user: UserDesk, thread_id: str, seconds: float) -> bool:
+    try:
+        user.wait(thread_id, seconds)
+    except TimeoutError:
+        return False
+    return True
+
+
+def _say_working(user: UserDesk, thread_id: str) -> None:
+    doing = user.waits_for(thread_id) or ":shimmer[Working on it…]"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"{doing} You need not wait.", width="content")
+        links.onward(links.REVIEW, "Review the next item")
 
 
 def item_to_show(user: UserDesk) -> str | None:
@@ -64,24 +105,18 @@ def _next(user: UserDesk) -> Item | None:
 def _destination(user: UserDesk, move: Move) -> str | None:
     if move.after is None:
         return move.to
-    return next((item.id for item in settle(user, move.after.thread_id).items), None)
+    return next((item.id for item in user.thread(move.after.thread_id).items), None)
 
 
 def settle(user: UserDesk, thread_id: str) -> Thread:
     """Wait for a thread's workers. The visitor may leave meanwhile: the work goes on."""
     slot = st.empty()
-    while True:
-        try:
-            thread = user.wait(thread_id, GLANCE_SECONDS)
-        except TimeoutError:
-            streamlit_private.stop_if_left()
-            doing = user.waits_for(thread_id) or ":shimmer[Working on it…]"
-            with slot.container(horizontal=True, vertical_alignment="center"):
-                st.markdown(f"{doing} You need not wait.", width="content")
-                links.onward(links.REVIEW, "Review the next item")
-        else:
-            slot.empty()
-            return thread
+    while not _has_settled(user, thread_id, GLANCE_SECONDS):
+        streamlit_private.stop_if_left()
+        with slot:
+            _say_working(user, thread_id)
+    slot.empty()
+    return user.thread(thread_id)
 
 
 def show_gone(user: UserDesk, item_id: str) -> None:

@@ -182,7 +182,7 @@ def _unknown(answering: Answering) -> None:
     begun = (kind for kind, box in KINDS.items() if box and box.name in boxes)
     st.session_state.setdefault(f"kind-{item.id}", next(begun, None))
     kind = st.segmented_control(
-        "Answer with", KINDS, key=f"kind-{item.id}", on_change=answering.withdraw
+        "Answer with", KINDS, key=f"kind-{item.id}", on_change=answering.change_kind
     )
     box = KINDS[kind] if kind else None
     with frame.form(answering):
@@ -201,8 +201,6 @@ def _unknown(answering: Answering) -> None:
 def _box(answering: Answering, box: Box) -> None:
     item = answering.item
     key = key_of(item, box.name)
-    if key not in st.session_state and box.name in answering.typing.boxes:
-        st.session_state[key] = answering.typing.boxes[box.name]  # Another kind was in its place.
     if box.name == "number":
         st.text_input("Your answer", key=key, autocomplete="off")
         return

@@ -98,11 +98,14 @@ def guessed(values: Sequence[Any], depth: int = 0) -> Schema:
     found: dict[str, Any] = {"type": types.pop(), GUESSED: True}
     if found["type"] == "array" and (entries := [each for some in filled for each in some]):
         found["items"] = guessed(entries[:100], depth + 1)
-    elif found["type"] == "object" and all(each.keys() == filled[0].keys() for each in filled):
-        columns = {key: [each[key] for each in filled] for key in filled[0]}
+    elif found["type"] == "object" and set(filled[0]).intersection(*filled):  # Records of one kind.
+        keys = dict.fromkeys(key for each in filled for key in each)
+        columns = {key: [each[key] for each in filled if key in each] for key in keys}
         found["properties"] = {key: guessed(some, depth + 1) for key, some in columns.items()}
         found["required"] = [
-            k for k, some in columns.items() if None not in some and "" not in some
+            k
+            for k, some in columns.items()
+            if len(some) == len(filled) and None not in some and "" not in some
         ]
         for key, some in columns.items():
             if None in some and found["properties"][key]:

@@ -45,6 +45,7 @@ def _lines(event: Event, *details: Html) -> list[Html]:
     mark = signature(event.verified) if event.is_signed else None
     return [
         tag("div", event.text, mark, css="so-prose"),
+        *([text.exact(event.about)] if event.about else []),
         *details,
         tag("div", when, css="so-muted"),
     ]

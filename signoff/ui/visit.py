@@ -1,8 +1,4 @@
-"""What one browser tab remembers between runs.
-
-Every read or write of `st.session_state` is a point where Streamlit may stop a run. So a click's
-callback is handed this plain object instead, and nothing comes between it and the desk.
-"""
+"""What one browser tab remembers between runs."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

@@ -121,27 +121,20 @@ def test_import_asks_which_sheet(page: Page, desk: Desk) -> None:
     assert [item.subject for item in until(desk.waiting)] == ["Zig on edX"]
 
 
-def test_repeat_mends_an_import_whose_tab_was_closed(tab: Page, tmp_path: Path) -> None:
-    total = 3000
+def test_import_goes_on_when_its_tab_is_closed(tab: Page, tmp_path: Path) -> None:
+    total = 1000
     table = "text\n" + "".join(f"Learning Rust for {n} weeks\n" for n in range(total))
     with (
         signoff_serve(tmp_path, "--graphs", str(GRAPHS)) as server,
         Desk.open(tmp_path / "signoff.db", GRAPHS, workers=0) as desk,
     ):
         user = desk.as_user("the test")
-
-        def start(page: Page) -> None:
-            page.goto(server.url + IMPORT)
-            upload(page, {"plans.csv": table.encode()})
-            page.get_by_role("button", name="Import 3,000 rows").click()
-
-        with tab.context.new_page() as first:
-            start(first)
-            until(user.count_threads)
-        start(tab)
-        expect(tab.get_by_text("there already")).to_be_visible()
-        expect(tab.get_by_text("This goes on if you leave.")).to_be_visible()
-        assert len(user.threads(offset=total - 1)) == 1
+        tab.goto(server.url + IMPORT)
+        upload(tab, {"plans.csv": table.encode()})
+        tab.get_by_role("button", name="Import 1,000 rows").click()
+        until(user.count_threads)
+        tab.close()
+        assert len(until(lambda: user.threads(offset=total - 1))) == 1
 
 
 def test_receipt_is_linked_from_the_timeline_and_downloads_whole(page: Page, desk: Desk) -> None:
@@ -153,7 +146,7 @@ def test_receipt_is_linked_from_the_timeline_and_downloads_whole(page: Page, des
     page.reload()
     parts = page.locator(".so-receipt section")
     expect(parts).to_contain_text(["Approved with changes by Lee", RUST, "Coursera", "Persist"])
-    expect(parts.nth(2).locator("del")).to_have_text("Udemy")
+    expect(parts.nth(3).locator("del")).to_have_text("Udemy")
 
     receipt = json.loads(download(page, page.get_by_role("button", name="Download")))
     said = receipt["decision"]

@@ -71,6 +71,12 @@ def test_without_a_schema_a_blank_has_the_type_of_its_column():
     assert changed["rows"][1] == {"off": 0.25, "gift": False}
 
 
+def test_entries_whose_keys_differ_can_be_added_to():
+    data = {"lines": [{"sku": "a", "note": "Thin"}, {"sku": "b", "gift": True}]}
+    added = {field.path[-1] for field in fields_of(data, None) if field.path[:2] == ("lines", 2)}
+    assert added >= {"sku", "note", "gift"}
+
+
 def test_only_what_is_too_large_for_a_form_is_json():
     found = fields_of({"rows": LINES * MAX_FIELDS, "lines": LINES, "last": 1}, None)
     assert [field.label for field in found if field.kind == "json"] == ["Rows"]

@@ -35,4 +35,5 @@ class State(TypedDict, total=False):
     intent: Literal["approve", "edit", "cancel", "unclear", "reopen", "leave_out"]
 
     phase: Phase
+    unchanged: bool
     answer: str | None
