@@ -38,7 +38,7 @@ STEPS = [
         "Correct a merge",
         "Say the raise was only to 85,000. Fix the salary, then approve.",
         "merge",
-        lambda decision: bool(decision.corrected) or decision.verdict == "revised",
+        lambda decision: bool(decision.corrected),
     ),
     Step(
         "Stop a tool call",

@@ -13,7 +13,7 @@ from signoff.assistant.calls import Calls
 from signoff.samples import add_samples
 from signoff.settings import Settings
 from signoff.site import SITE
-from signoff.ui import access, shell, summaries
+from signoff.ui import access, bulk, shell, summaries
 from tests import outcomes
 from tests.browser.driving import until
 from tests.outcomes import COURSE, CV, JOB, Driver
@@ -268,13 +268,13 @@ def test_every_surface_gives_the_same_account(lee, capsys, steps, kind, words):
     badge = f'<span class="so-badge so-{account.tone}">{account.label}</span>'
     is_last = [e.decision_id for e in user.history(thread_id) if e.account][-1] == decision.id
 
-    strip, bulk = strip_of(user), bulk_of(user, [decision])
+    strip, result = strip_of(user), bulk_of(user, [decision])
     receipt = page("receipt", decision=decision.id)
-    assert f"so-notice so-{account.tone}" in strip and badge in bulk and badge in receipt
-    for shown in (strip, bulk, receipt):
+    assert f"so-notice so-{account.tone}" in strip and badge in result and badge in receipt
+    for shown in (strip, result, receipt):
         assert account.sentence in shown
         assert ("so-good" in shown) <= (kind == "took_effect")
-    assert ("Approved 1 item" in bulk) == (kind == "took_effect")
+    assert ("Approved 1 item" in result) == (kind == "took_effect")
     assert badge in page("threads", thread=thread_id)
     if kind not in ("cancelled", "answered"):
         assert badge in summaries.decided(decision).markup
@@ -306,6 +306,14 @@ def test_timeline_tells_parallel_decisions_apart(lee):
     events = lee.desk.as_user("lee").history(items[0].thread_id)
     assert [event.about for event in events if event.account] == [item.name for item in items]
     assert all(item.name in page("threads", thread=item.thread_id) for item in items)
+
+
+def test_bulk_takes_an_item_whose_typed_changes_were_sent(lee):
+    user, first = lee.desk.as_user("lee"), lee.first("upsert_trail", COURSE)
+    user.save_draft(first, {"boxes": {"1": "edX"}, "said": {"Platform": "edX"}, "earlier": []})
+    assert not bulk.Plan.of(user, "approve", [first]).items
+    again = lee.decide(first, "edit", {"platform": "edX"}).items
+    assert [item.id for item in bulk.Plan.of(user, "approve", again).items] == [again[0].id]
 
 
 def test_bulk_counts_only_what_was_carried_out(lee):
@@ -400,3 +408,5 @@ def test_the_tour_ticks_no_step_that_failed_or_has_yet_to_run(db):
         desk.decide(tour.progress(user)[0].item_id, "approve", {"rating": 5}, by="lee")
         desk.wait(back.thread_id)
         assert tour.progress(user)[0].done
+        desk.wait(desk.decide(tour.progress(user)[1].item_id, "reply", "blah", by="lee").thread_id)
+        assert not tour.progress(user)[1].done

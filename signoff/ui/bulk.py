@@ -13,7 +13,7 @@ from signoff.errors import SignoffError
 from signoff.items import Item
 from signoff.limits import check_text
 from signoff.subjects import told_apart
-from signoff.ui import shown
+from signoff.ui import drafts, shown
 from signoff.ui.context import expect_unchanged
 from signoff.user_desk import UserDesk
 
@@ -125,6 +125,6 @@ def _obstacle(user: UserDesk, action: BulkAction, item: Item) -> str | None:
         return "It is too long to read among others. Open it to see all of it."
     if action == "approve" and item.errors:
         return f"It needs details: {', '.join(shown.label(item, name) for name in item.errors)}."
-    if action == "approve" and (draft := user.draft(item)) and draft.typed:
+    if action == "approve" and drafts.unsent(user, item):
         return "You have typed changes for it that are not sent yet."
     return None

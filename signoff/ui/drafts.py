@@ -12,7 +12,7 @@ from typing import Any
 import streamlit as st
 
 from signoff.errors import StorageError
-from signoff.items import Item
+from signoff.items import Draft, Item
 from signoff.ui import buttons, older_drafts, streamlit_private, visit
 from signoff.ui.fields import Field
 from signoff.ui.visit import Visit
@@ -32,6 +32,15 @@ def key_of(item: Item, box: str | int) -> str:
     return buttons.on(None if box == "reason" else "R", f"{box}-{item.id}")
 
 
+def unsent(user: UserDesk, item: Item) -> Draft | None:
+    """A draft outlives its decision, for the sake of Undo. One that was sent is not missed."""
+    draft = user.draft(item)
+    sent = draft and draft.item_id != item.id and user.decision_on(draft.item_id)
+    if sent and sent.by == user.person.name and sent.state in ("stored", "done", "failed"):
+        return None
+    return draft
+
+
 @dataclass
 class Typing:
     """One item's widgets, and the draft that is stored for them."""
@@ -47,8 +56,7 @@ class Typing:
         if here.unsaved:
             user.save_draft(*here.unsaved)
             here.unsaved = None
-        draft = user.draft(item)
-        if draft is None:
+        if (draft := unsent(user, item)) is None:
             return cls(item, fields)
         typed = draft.typed
         if draft.item_id == item.id:
@@ -56,10 +64,6 @@ class Typing:
             # A draft of format 0001 holds a whole answer's number as a number.
             boxes = {k: str(v) if k in BOXES else v for k, v in boxes.items()}
             return cls(item, fields, boxes, earlier)
-        # A draft outlives its decision, for the sake of Undo. One that was sent is not missed.
-        sent = user.decision_on(draft.item_id)
-        if sent and sent.by == user.person.name and sent.state in ("stored", "done", "failed"):
-            return cls(item, fields)
         return cls(item, fields, {}, [said for said in [*typed["earlier"], typed["said"]] if said])
 
     @property

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
-from threading import Lock
 from uuid import uuid4
 
 import streamlit as st
@@ -35,16 +34,13 @@ _TITLES = "import-titles"
 class Upload:
     """Files as they were read, and how far their import has come."""
 
-    read_from: object
+    read_from: tuple[str, list[str], Options]
     """The workflow, the files and the options. When any of them changes, all is read anew."""
     id: str = field(default_factory=lambda: uuid4().hex)
     batches: list[Batch] = field(default_factory=list)
     unreadable: list[str] = field(default_factory=list)
     storing: Iterator[int] | None = None
-    """Kept between runs, so that a click which stops a run does not stop the import."""
     stored: int = 0
-    lock: Lock = field(default_factory=Lock)
-    """The run that a click stops may still be storing when the next one begins."""
 
     @property
     def total(self) -> int:
@@ -69,11 +65,12 @@ def draw(user: UserDesk, workflow: Workflow) -> None:
         key="files",
     )
     options = _options(workflow, files)
-    if not files:
+    # The way to a row's thread and back empties the uploader, and the account must outlast that.
+    job = _read(workflow, files, options) if files else st.session_state.get(_KEY)
+    if not (job and (files or (job.storing and job.read_from[0] == workflow.name))):
         st.session_state.pop(_KEY, None)
         text.muted("Importing the same rows again adds no duplicates.")
         return
-    job = _read(workflow, files, options)
     if job.storing is not None:
         with st.container(key="import-account"):
             _store(job, job.storing)
@@ -187,10 +184,9 @@ def _sample(row: Row, workflow: Workflow) -> Html:
 def _store(job: Upload, storing: Iterator[int]) -> None:
     slot = st.empty()
     try:
-        with job.lock:
-            for _ in storing:
-                job.stored = min(job.stored + ROWS_AT_A_TIME, job.total)
-                slot.progress(job.stored / job.total, "Storing the rows.")
+        for _ in storing:
+            job.stored = min(job.stored + ROWS_AT_A_TIME, job.total)
+            slot.progress(job.stored / job.total, "Storing the rows.")
     except SignoffError:
         job.storing, job.stored = None, 0  # So that another click can finish it.
         raise

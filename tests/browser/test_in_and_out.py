@@ -99,6 +99,8 @@ def test_import_previews_names_bad_rows_and_adds_no_duplicates(page: Page, desk:
         ("Go on Udemy", "Zoé"),
         ("Zig on edX", "Kim"),
     }
+    page.go_back()
+    expect(page.get_by_text("plans.csv, row 3: Skipped. The text is empty.")).to_be_visible()
 
     page.goto(IMPORT)
     upload(page, {"again.csv": b"text\nLearning Zig on edX\n"})
@@ -264,7 +266,7 @@ def test_pages_fit_a_phone(page: Page, desk: Desk) -> None:
     fits(page.get_by_role("article"), button(page, "Cancel 1 item"))
     read(page)
     button(page, "Cancel 1 item").click()
-    fits(page.get_by_text("Carried out", exact=True))
+    fits(page.get_by_text("Cancelled", exact=True))
     page.goto(f"/receipt?decision={decision.id}")
     fits(page.locator(".so-receipt ins"))
     page.goto("/insights")

@@ -29,6 +29,6 @@ def test_a_decision_made_while_the_server_is_away_is_saved_when_it_is_back(tab, 
 
         expect(tab.get_by_text("Nothing is waiting")).to_be_visible()
         go(tab, "Records")
-        expect(tab.get_by_text("Rust on Coursera", exact=True)).to_be_visible()
+        expect(tab.get_by_text("Coursera", exact=True)).to_be_visible()
         expect(tab.get_by_text("asks for fewer requests")).to_be_hidden()
         assert KEY not in tab.content() + server.log.read_text()

@@ -39,7 +39,7 @@ def test_an_approval_outlasts_a_lost_database_and_a_lack_of_workers(tab, tmp_pat
         expect(field(tab, "Skill")).to_have_value("Rust")
         read(tab)
         button(tab, "Approve").click()
-        expect(tab.get_by_text("It is stored until a worker starts")).to_be_visible()
+        expect(tab.get_by_text("as soon as a worker starts. You need not wait.")).to_be_visible()
         go(tab, "Inbox")
         expect(tab.get_by_text("No worker is running")).to_be_visible()
 

@@ -180,7 +180,7 @@ def test_link_survives_the_login_and_the_identity_lands_in_the_receipt(visit, de
     button(page, "Approve").click()
     until(lambda: saved_plans(desk, "robin"))
     page.get_by_role("link", name=re.compile("Approved.*Python")).click()
-    who = page.locator(".so-receipt section").first
+    who = page.locator(".so-receipt section").filter(has_text="Who and when")
     expect(who).to_contain_text("Approved by reviewer@example.com")
     expect(who).to_contain_text("Verified by login")
     go(page, "Inbox")  # The link is followed once.
