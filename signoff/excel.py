@@ -103,9 +103,10 @@ class Workbook:
         if style not in self._dates:
             return str(number)
         try:
-            return str(from_excel(number, self._epoch, timedelta=self._dates[style]))
+            moment = from_excel(number, self._epoch, timedelta=self._dates[style])
         except (OverflowError, ValueError):
             return BadCell("a date that is out of range")
+        return str(moment).removesuffix(" 00:00:00")  # A date alone is stored as its midnight.
 
     @cached_property
     def _strings(self) -> list[str]:

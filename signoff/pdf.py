@@ -5,6 +5,7 @@ gigabytes. Signoff is not imported here, so that the process starts quickly.
 """
 
 import json
+import re
 import subprocess
 import sys
 from contextlib import suppress
@@ -15,6 +16,8 @@ MAX_MEMORY_BYTES = 350_000_000
 _MAX_WAIT_SECONDS = 60  # Windows has neither limit.
 # PDFium puts \x02 in place of a hyphen that ends a line. Some fonts call every hyphen a soft one.
 _AS_PRINTED = str.maketrans({"\r": "", "\x02": "-\n", "\xad": "-"})
+# PDFium puts a space between letters that are set wide apart, which hides "J a n 2 0 1 7".
+_SPACED_MONTH = re.compile(r"(?<!\S)((?:[^\W\d_] ){3,9})((?:1 9|2 0) \d \d)(?!\S)")
 
 
 class Unreadable(Exception):
@@ -56,6 +59,10 @@ def _limit_this_process() -> None:
                 resource.setrlimit(kind, (limit, limit))
 
 
+def _closed_up(date: re.Match[str]) -> str:
+    return " ".join(part.replace(" ", "") for part in date.groups())
+
+
 def _extract(content: bytes, enough: int) -> dict[str, object]:
     import pypdfium2
 
@@ -67,7 +74,7 @@ def _extract(content: bytes, enough: int) -> dict[str, object]:
         for page in document:
             text = page.get_textpage().get_text_bounded()
             page.close()
-            pages.append(text.translate(_AS_PRINTED))
+            pages.append(_SPACED_MONTH.sub(_closed_up, text.translate(_AS_PRINTED)))
             if (enough := enough - len(pages[-1])) < 0:
                 break
     except pypdfium2.PdfiumError as error:

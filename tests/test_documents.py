@@ -62,6 +62,11 @@ def test_a_pdf_keeps_spaces_that_are_only_gaps_and_hyphens_that_end_a_line():
     assert read_document("cv.pdf", pdf(drawn)) == "Head of front-\nend"
 
 
+def test_a_date_whose_letters_are_set_wide_apart_is_closed_up():
+    drawn = line("M a y 2 0 1 7 - J u n 2 0 1 9 row 2 0 1 7")
+    assert read_document("cv.pdf", pdf(drawn)) == "May 2017 - Jun 2019 row 2 0 1 7"
+
+
 def test_a_page_that_is_turned_loses_no_text():
     assert read_document("cv.pdf", pdf(line("Analyst"), rotated=90)) == "Analyst"
 

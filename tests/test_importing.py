@@ -179,7 +179,7 @@ def test_excels_escapes_runs_and_pronunciation_guides_are_read():
 
 def test_numbers_and_dates_are_read_as_text():
     content = excel(A=[["text"], [42], [1.5], [True], [date(2024, 2, 29)]])
-    assert inputs(content, "a.xlsx") == ["42", "1.5", "True", "2024-02-29 00:00:00"]
+    assert inputs(content, "a.xlsx") == ["42", "1.5", "True", "2024-02-29"]
 
 
 def test_a_cell_without_a_value_leaves_its_row_out_only_if_it_is_needed():

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 
 from .headings import Heading, headings
 from .layout import BULLET, LINE, Section, sections, without_markup
-from .periods import periods
+from .periods import Period, periods
 from .scan import Scan, Span
 from .titles import employer, titles
 from .vocabulary import platforms
 
 _FULL_STOP = re.compile(r"(?<!\b[A-ZА-Яг])(?<!\b[SJMD]r)[.!?;](?=\s)|[。！？；]")
 _WORD_NEXT = re.compile(r" [^\W\d]")
+_YEAR_COLUMN = re.compile(r"(?:19|20)\d\d(?: {2,}|\t)\s*\w")
 _LETTERS = re.compile(r"[^\W\d]++")
 
 
@@ -68,13 +69,20 @@ def passages(scan: Scan, found: list[Heading]) -> list[Passage]:
                 is_detail = job is not None and is_entry
                 needs_dates = is_detail or bool(entries) or section != "jobs"
                 opens = _opens_job(scan, span, job, needs_dates=needs_dates)
+                # Nor is "Promoted to lead in 2012", or a summary's "a developer since 2005".
+                if opens and (
+                    (is_detail and job and job.head) or (is_headed and section != "jobs")
+                ):
+                    opens = _is_whole_job(scan, span)
+                is_listed = is_headed and section == "jobs" and span[0] == start
+                is_dated = _is_dated_entry(scan, span) or (is_listed and _has_year(scan, span, job))
                 if opens and not (is_detail and is_bullet):
                     jobs.append(job := Passage(*span))
                     is_entry = "\n" in scan.text[max(0, span[0] - 1) : span[0]] and bool(entries)
                     if span[1] >= line_end and (is_marked or _is_dated_entry(scan, span)):
                         job.head = span[1]
                     above = []
-                elif _is_dated_entry(scan, span) and not (is_bullet and _has_bullets(scan, job)):
+                elif is_dated and not (is_bullet and _has_bullets(scan, job)):
                     kind = section if is_headed or section != "jobs" else "unknown"
                     if entry := _unread_entry(scan, kind, span, above, job):
                         jobs += [] if entry is job else [entry]
@@ -97,11 +105,25 @@ def _holds_a_job(scan: Scan, section: Section, span: Span) -> bool:
         return False
     if section == "jobs":
         return True
-    if not any(periods(scan, *span)):
+    if not any(
+        one.last or section != "doubtful" or _is_open(scan, one) for one in periods(scan, *span)
+    ):
         return False
     if scan.within("role", *span):
         return True
     return section == "unknown" and not _is_schooling(scan, span)
+
+
+def _is_open(scan: Scan, period: Period) -> bool:
+    """Unlike the day on which a CV was last updated."""
+    first, last = period.span
+    return bool(scan.before("date_lead", first)) or scan.text[last : last + 2].strip() in ("-", "–")
+
+
+def _is_whole_job(scan: Scan, span: Span) -> bool:
+    """Whether a sentence has an employer or a range of dates."""
+    firm = employer(scan, next(titles(scan, *span), None), *span)
+    return firm is not None or any(period.last for period in periods(scan, *span))
 
 
 def _is_schooling(scan: Scan, span: Span) -> bool:
@@ -128,6 +150,12 @@ def _is_dated_entry(scan: Scan, span: Span) -> bool:
     return False
 
 
+def _has_year(scan: Scan, span: Span, last: Passage | None) -> bool:
+    """Whether a year stands in a column of its own, in a list whose entries begin with dates."""
+    is_such_a_list = last is None or scan.text[last.start].isdigit()
+    return is_such_a_list and _YEAR_COLUMN.match(scan.text, *span) is not None
+
+
 def _has_bullets(scan: Scan, job: Passage | None) -> bool:
     """Whether a bullet is one of this job's details, rather than the next in a list of jobs."""
     if job is None:
@@ -138,7 +166,7 @@ def _has_bullets(scan: Scan, job: Passage | None) -> bool:
 
 def _could_head_an_entry(line: str) -> bool:
     words = line.split()
-    is_sentence = words[-1].endswith((".", "。")) and len(words[-1]) > 5
+    is_sentence = words[-1].endswith((".", "。")) and (len(words[-1]) > 5 or line.islower())
     return len(words) <= 10 and not is_sentence and not BULLET.match(line)
 
 

@@ -11,10 +11,13 @@ from .places import is_city, is_major_city, is_region
 from .scan import Scan, Span
 
 _LINE = re.compile(r"^[^\n]*+", re.MULTILINE)
-_BULLET = re.compile(r"\s{0,8}[-•*·▪–—●◦‣]")
+_BULLET = re.compile(r"\s{0,8}[-+•*·▪■–—●◦‣]")
 _DIVIDER = re.compile(
     r"[|｜\t·•,，;；()（）\0]|\s[-–—]\s|—|\s\s|(?<=[\u3400-\u9fff])\s(?=[\u3400-\u9fff]{2})|:\s|："
+    r"|\s-(?=[A-Z])|(?<=\w)-\s(?=[A-Z])"
 )
+_BRACKETS = re.compile(r"\([^()]*+\)")
+_SPACED_OUT = re.compile(r"(?<!\S)(?:[A-Za-z] ){4}")
 _PROVINCE = re.compile(r"[A-Z]{2}|NSW|VIC|QLD")
 _BEFORE_COMMA = re.compile(r"(\w[\w ]*+), \Z")
 _TRIM = " \r#*_-–—•"
@@ -78,6 +81,8 @@ def _line(scan: Scan, start: int, end: int) -> _Line | None:
         return None
     if scan.within("prose", start, end) or scan.is_wholly("section", text.strip(_TRIM + ":：")):
         return None
+    if _SPACED_OUT.search(text):  # Where its words begin and end is lost.
+        return None
     line = _Line(start, end)
     for period in periods(scan, start, end):
         first, last = period.span
@@ -88,8 +93,14 @@ def _line(scan: Scan, start: int, end: int) -> _Line | None:
         line.is_dated, line.is_range = True, line.is_range or period.last is not None
     if _BULLET.match(text) and not text.startswith("**") and not line.is_range:
         return None
+    if not line.is_dated and text.islower() and (text.count(",") > 1 or text.rstrip()[-1] == "."):
+        return None  # A list of duties, or the last words of a paragraph.
+    terms = [match.span() for match in _BRACKETS.finditer(text) if _are_terms(scan, match[0])]
     for first, last in _cells(text):
         words = text[first:last]
+        is_term = any(opening < first < closing for opening, closing in terms)
+        if is_term and line.cells and not _is_place(scan, (start + first, start + last)):
+            continue
         if sum(word[0].islower() and len(word) > 3 for word in words.split()) > 3:
             return None
         if line.cells and scan.is_wholly("legal_form", ", " + words.rstrip(".")):
@@ -98,6 +109,15 @@ def _line(scan: Scan, start: int, end: int) -> _Line | None:
             line.cells.append((start + first, start + last))
     line.roles = [cell for cell in line.cells if scan.within("role", *cell)]
     return line
+
+
+def _are_terms(scan: Scan, brackets: str) -> bool:
+    """As "(Freelance, part-time)" and "(consultant)" are, which name no employer."""
+    parts = [brackets[first:last] for first, last in _cells(brackets)]
+    return any(
+        scan.is_wholly("aside", part) or part.lower() in ("freelance", "consultant", "contractor")
+        for part in parts
+    )
 
 
 def _cells(text: str) -> Iterator[Span]:
@@ -169,6 +189,11 @@ def _heading(scan: Scan, lines: list[_Line], main: _Line) -> Heading | None:
     sides = {cell < position for cell in main.cells if cell in cells and cell not in places}
     if company and len(sides) > 1 and not _is_firm(scan, company):
         company = None
+    # In "Social Sciences, Leeds University", the first name may be a part of the second.
+    if company and not _is_firm(scan, company):
+        beside = next(line.cells for line in lines if company in line.cells)
+        if any(cell in cells and _is_firm(scan, cell) for cell in beside):
+            company = None
     is_dated = any(line.is_dated for line in lines)
     # With no dates, what stands before a title is as likely a person's name.
     if not is_dated and not (company and (company in after or _is_firm(scan, company))):

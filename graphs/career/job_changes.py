@@ -8,7 +8,7 @@ from typing import Any
 
 from signoff.kit import Case, Reading
 
-from .job_facts import is_for_less_than_a_year, read_education, read_salary
+from .job_facts import is_for_less_than_a_year, names_a_short_period, read_education, read_salary
 from .job_lists import entries
 from .job_reading import read_job
 from .periods import read_moment
@@ -35,6 +35,12 @@ _CUES = (
         "past",
     ),
 )
+# Another job, or one that is yet to come, is no change to this one.
+_NOT_THIS_JOB = re.compile(
+    r"\b(?:will|next (?:year|month)|(?:new|another|second) job|nouve\w+ (?:travail|emploi)"
+    r"|нов\w+ работ\w+)\b|新工作|[?？]",
+    re.I,
+)
 _MOST_CLAUSES = 200
 _LONGEST_CLAUSE = 1000
 
@@ -56,6 +62,12 @@ def read_changes(text: str, case: Case) -> Reading:
             changes.spans.setdefault(field, []).extend([start + a, start + b] for a, b in spans)
         if not found.values and not whole.is_wholly("small_talk", words):
             changes.unread.append(words)
+    if any(map(names_a_short_period, changes.unread)):
+        pay = [name for name in (*_SALARY, "currency") if name in changes.values]
+        said = {text[start:end] for name in pay for start, end in changes.spans.pop(name)}
+        changes.unread[:0] = sorted(said, key=len)[-1:]
+        for name in pay:
+            del changes.values[name]
     if left := next(clauses, None):
         changes.unread.append(text[left[0] :])
     for field in [name for name, value in changes.values.items() if value == case.data.get(name)]:
@@ -193,6 +205,8 @@ def _is_plain_statement(scan: Scan, found: Reading, case: Case) -> bool:
     first, end = min(starts), len(scan.text)
     if scan.within("denial", 0, max(starts)) or len(list(titles(scan, 0, end))) > 1:
         return False
+    if _NOT_THIS_JOB.search(scan.text) and "company" not in found.values:
+        return False
     # "I was promoted" tells of a beginning, and "I left" of an end.
     if (past := scan.within("past", 0, first)) and not case.data.get("end"):
         begun = scan.before("since", first) or scan.within("held", past.end(), first)
@@ -204,7 +218,26 @@ def _is_plain_statement(scan: Scan, found: Reading, case: Case) -> bool:
         for pattern in scan.language.patterns(cue):
             for match in pattern.finditer(scan.text, 0, first):
                 lead[match.start() : match.end()] = " " * len(match[0])
-    return not re.search(r"[^\W\d]{2}", "".join(lead))
+    if re.search(r"[^\W\d]{2}", "".join(lead)):
+        return False
+    return "company" in found.values or not _is_qualified(scan, found)
+
+
+def _is_qualified(scan: Scan, found: Reading) -> bool:
+    """Whether words follow that may change the sense, as in "in London for a conference"."""
+    if found.values.keys() & set(_SALARY):
+        return False  # An amount is read together with the words after it.
+    spans = [span for spans in found.spans.values() for span in spans]
+    first, rest = min(spans)[1], list(scan.text)
+    # A cue that ends in `$` would take all the words that are left.
+    cues = ("plain_word", "using", "speaks", "ago", "recent_year", "recent_month", "and", "aside")
+    patterns = [pattern for cue in cues for pattern in scan.language.patterns(cue)]
+    matches = (match for one in patterns for match in one.finditer(scan.text, first))
+    for start, end in [*spans, *(match.span() for match in matches)]:
+        rest[start:end] = " " * (end - start)
+    words = re.findall(r"[^\W\d]{2,}", "".join(rest[first:]).lower())
+    is_denied = scan.within("denial", first, len(scan.text))
+    return bool(is_denied or set(words) - scan.language.words("weeks").keys())
 
 
 def _set(scan: Scan, case: Case, field: str, span: Span) -> Reading:

@@ -11,12 +11,20 @@ _AMOUNT = re.compile(
 # A salary has no period of its own, so only yearly ones can be compared or replace each other.
 _SHORT_PERIOD = (
     r"(?:(?:\b(?:per|an?|each|every|par|la|de l['’]|в|за)|/)\s?"
-    r"(?:month|mo|week|wk|day|hour|hr|h|mois|semaine|jour|heure|месяц|мес|неделю|день|час)\b"
-    r"|\b(?:monthly|weekly|daily|hourly|pcm|mensuel\w*|horaire|(?:еже)?месячн\w+)\b"
+    r"(?:month|mo|week|wk|day|hour|hr|h|mois|semaine|jour|heure|месяц|мес|неделю|день|час"
+    r"|fortnight|quarter|trimestre|квартал)\b"
+    r"|\b(?:(?:bi|semi)?(?:month|week)ly|fortnightly|quarterly|daily|hourly|pcm|p\.?[mwh]"
+    r"|mensuel\w*|horaire|(?:еже)?месячн\w+)\b"
     r"|[月周日时]薪|(?:每|/|一个?)(?:月|周|天|小时))"
 )
 _PERIOD_AFTER = re.compile(rf"\.?\s?(?:\w{{1,7}}\s){{0,2}}?\(?{_SHORT_PERIOD}", re.I)
 _PERIOD_BEFORE = re.compile(rf"{_SHORT_PERIOD}[^\d,.;，。；\n]{{0,30}}\Z", re.I)
+# Whatever else an amount is divided or multiplied by, only a year is known to be a year.
+_OTHER_RATE = re.compile(
+    r"\s?(?:\w{1,7}\s){0,2}?(?:(?:\b(?:per|every|each|par)\s|/\s?)"
+    r"(?!(?:years?|yr?|annum|an?|année|год|г)\b|年)[^\W\d]|(?:[x×*]\s?|\bsur\s)\d\d(?![\dk]))",
+    re.I,
+)
 _MOST_AMOUNTS = 500
 _DEGREES = {
     "doctorate": "Doctorate",
@@ -49,7 +57,7 @@ def read_salary(scan: Scan, *, is_asked: bool = False) -> None:
         is_money = bool(code) or high_scale > 1
         if not _is_pay(scan, start, end, is_money=is_money, is_asked=is_asked) or most < 100:
             continue
-        if is_for_less_than_a_year(scan, start, end):
+        if is_for_less_than_a_year(scan, start, end) or is_other_rate(scan, start, end):
             continue
         if high:
             scan.note("salary_min", round(least), (start, end))
@@ -74,6 +82,17 @@ def _is_pay(scan: Scan, start: int, end: int, *, is_money: bool, is_asked: bool)
 def is_for_less_than_a_year(scan: Scan, start: int, end: int) -> bool:
     before = _PERIOD_BEFORE.search(scan.text, max(0, start - 45), start)
     return bool(before or _PERIOD_AFTER.match(scan.text, end))
+
+
+def is_other_rate(scan: Scan, start: int, end: int) -> bool:
+    """Whether an amount in that part of the text is per anything but a year."""
+    amounts = _AMOUNT.finditer(scan.text, start, end)
+    return any(_OTHER_RATE.match(scan.text, _units(scan, one.end())[2]) for one in amounts)
+
+
+def names_a_short_period(words: str) -> bool:
+    """As "paid monthly" does, with no number of its own."""
+    return not _AMOUNT.search(words) and re.search(_SHORT_PERIOD, words, re.I) is not None
 
 
 def _units(scan: Scan, end: int) -> tuple[float, str | None, int]:

@@ -10,6 +10,7 @@ from .vocabulary import Vocabulary
 
 _LIST_END = re.compile(r"[\n。！？\0]|[.!?](?:\s|\Z)|\Z")
 _COMMA = re.compile(r"[,，、;；|•·]|\s/\s")
+_WORD_BEFORE = re.compile(r"(?<!\w)(?!only|just)[^\W\d]+ \Z")
 _WORD = re.compile(r"[^\W\d]{1,12} ")
 _LONGEST_LIST = 1000
 _MOST_LISTS = 100
@@ -61,7 +62,10 @@ def read_skills(scan: Scan, known: Vocabulary, title: Span | None) -> None:
         text = text[: title[0]] + scan.text[slice(*title)] + text[title[1] :]
     for name, start, end in known.mentions(text):
         words = text[start:end]
-        if scan.is_denied(start) or spoken_languages().exact(name):
+        verb = _WORD_BEFORE.search(text, max(0, start - 16), start)  # "Never touched Java".
+        if scan.is_denied(start) or (verb and scan.is_denied(verb.start())):
+            continue
+        if spoken_languages().exact(name):
             continue
         in_title = title and title[0] <= start < title[1] and name == words and len(name) < 5
         if start in cued or in_title or not scan.is_wholly("everyday_word", words):

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
+from .periods import with_whole_ranges
 from .scan import Scan
 
 Section = Literal["jobs", "courses", "other", "unknown", "doubtful"]
 """An unknown one has a heading that no list has. A doubtful one may only be more of the last."""
 
 LINE = re.compile(r"[^\n]++")
-BULLET = re.compile(r"\s{0,8}[-•*·▪–—●◦‣]\s")
+BULLET = re.compile(r"\s{0,8}[-+•*·▪■–—●◦‣]\s")
 
 _TAGS = "a|b|i|p|u|br|em|hr|li|ol|ul|div|h[1-6]|img|span|small|strong"
 _MARKUP = re.compile(rf"<!--.{{0,1000}}?-->|</?(?:{_TAGS})(?:[\s/][^<>]{{0,300}})?>|\*\*+", re.S)
@@ -18,15 +19,18 @@ _WRAPPED = (
     re.compile(r"\[([^\[\]\n]{1,200}+)\]\([^()\s]{1,500}+\)"),
     re.compile(r"(?<![\w*])[*_]{1,2}(?=[^\s*_])([^*_\n]{1,200}+)[*_]{1,2}(?!\w)"),
 )
+_PLAIN_DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2015", "-"))
+_ICON = re.compile(r"[\u2600-\u27bf\ue000-\uf8ff\ufe0f\U0001f300-\U0001faff]")
 _LONGEST_HEADING = 50
 
 
 def without_markup(text: str) -> str:
     """`text` with spaces for Markdown's emphasis and links and for HTML tags, so offsets hold."""
+    text = text.translate(_PLAIN_DASHES)
     text = _MARKUP.sub(lambda match: re.sub(r"[^\n]", " ", match[0]), text)
     for pattern in _WRAPPED:
         text = pattern.sub(lambda match: f" {match[1]}".ljust(len(match[0])), text)
-    return text
+    return with_whole_ranges(text)
 
 
 def sections(scan: Scan) -> Iterator[tuple[re.Match[str], Section]]:
@@ -34,7 +38,7 @@ def sections(scan: Scan) -> Iterator[tuple[re.Match[str], Section]]:
     section: Section | None = None
     style = ""
     for line in LINE.finditer(scan.text):
-        words = line[0].strip(" \r\t#*_=-:：")
+        words = _ICON.sub("", line[0]).strip(" \r\t#*_=-:：")
         if not 0 < len(words) <= _LONGEST_HEADING or scan.is_wholly("part_of_a_job", words):
             continue
         if scan.is_wholly("section", words):
@@ -68,6 +72,8 @@ def _style(line: str) -> str:
 
 
 def _could_be_a_heading(scan: Scan, line: re.Match[str], words: str) -> bool:
+    if _style(line[0]) and scan.is_wholly("section", words.partition(",")[0]):
+        words = words.replace(",", "")  # "HONORS, AWARDS & GRANTS".
     if BULLET.match(line[0]) or len(words.split()) > 5 or re.search(r"[\d,，|.]", words):
         return False
     return not any(scan.within(name, *line.span()) for name in ("role", "firm"))

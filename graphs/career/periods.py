@@ -10,12 +10,16 @@ from .quantities import meaning, number
 from .scan import Scan, Span
 from .vocabulary import languages
 
-_YEAR = re.compile(r"(?<![\d$€£¥a-zA-Z])(?:19[5-9]|20[0-4])\d(?![\d$€£₽%+k]|\s[$€£₽])")
+_YEAR = re.compile(
+    r"(?<![\d$€£¥a-zA-Z])(?:19[5-9]|20[0-4])\d(?![\d$€£₽%+k]|\s[$€£₽])"
+    r"|(?<=\s)['’‘](?P<short>\d\d)(?![\w'’])"
+)
 _MONTH = r"(1[0-2]|0?[1-9])"
 _NUMBER_BEFORE = re.compile(rf"(?<![\d/.])(?:[0-3]?\d[/.])?{_MONTH}\s?[/.-]\s?\Z")
 _NUMBER_AFTER = re.compile(rf"[/.-]{_MONTH}(?:[/.-][0-3]\d)?(?!\d|[/.]\d)")
 _NAME_BEFORE = re.compile(r"(?<!\w)([^\W\d]{3,10})\.?(?: \d\d?)?,?[ \u00a0]{1,2}\Z")
 _DASH = re.compile(r" {0,2}[-–—−~～→]")
+_BROKEN_RANGE = re.compile(r"\d{4} ?[-–—] ?([^\W\d]{3,10})\.? ?\n(?=\d{4}\b)")
 _OPEN_RANGE = re.compile(r"(?<!\w)([^\W\d]{3,10})\.? ?(?:[-–—]|[^\W\d]{1,2}(?= )) ?\Z")
 
 
@@ -53,6 +57,15 @@ def periods(scan: Scan, start: int, end: int) -> Iterator[Period]:
             yield Period(first, Moment(None, *now.span()))
         else:
             yield _within_a_year(scan, first) or Period(first)
+
+
+def with_whole_ranges(text: str) -> str:
+    """`text` without a line break between a range's last month and its year. Offsets hold."""
+
+    def joined(match: re.Match[str]) -> str:
+        return match[0].replace("\n", " ") if match[1].lower() in _months() else match[0]
+
+    return _BROKEN_RANGE.sub(joined, text)
 
 
 def read_period(scan: Scan, today: date, heading: Span | None) -> None:
@@ -116,12 +129,15 @@ def _moments(scan: Scan, start: int, end: int) -> Iterator[Moment]:
             month, first = int(number_before[1]), number_before.start()
         elif (name := _NAME_BEFORE.search(text, reach, first)) and name[1].lower() in _months():
             month, first = _months()[name[1].lower()], name.start()
+        if (short := year["short"]) and first == year.start():
+            continue  # Only after a month is ’17 sure to be a year.
+        value = f"{19 if short >= '50' else 20}{short}" if short else year[0]
         if tail := scan.opening("year_tail", last):
             last += tail.end()
             if written := tail.groupdict().get("month"):
                 month = int(written) if written.isdigit() else _months().get(written + tail["unit"])
         start = last
-        yield Moment(f"{year[0]}-{month:02}" if month else year[0], first, last)
+        yield Moment(f"{value}-{month:02}" if month else value, first, last)
 
 
 def _within_a_year(scan: Scan, last: Moment) -> Period | None:

@@ -39,7 +39,8 @@ def read_place(scan: Scan) -> None:
     for _, cue in zip(range(_MOST_CUES), scan.find("place_cue"), strict=False):
         if scan.has("city"):
             return
-        note_place(scan, cue.end(), is_sure="sure" in cue.groupdict())
+        if not scan.is_of_another(cue.start()):
+            note_place(scan, cue.end(), is_sure="sure" in cue.groupdict())
 
 
 def note_place(scan: Scan, start: int, *, is_sure: bool = False, end: int | None = None) -> bool:

@@ -15,6 +15,8 @@ Span = tuple[int, int]
 
 _TAKEN = "\0"
 _REACH = 60
+_CLAUSE_SO_FAR = re.compile(r"[^\0\n,.;，。；]*\Z")
+_WORD_START = re.compile(r"(?<!\w)\w|[\u3400-\u9fff]")
 
 
 class Mixed(Language):
@@ -124,6 +126,12 @@ class Scan:
             denials = self.language.patterns("denial")
             self._denied = {match.end() for one in denials for match in one.finditer(self.text)}
         return start in self._denied
+
+    def is_of_another(self, start: int) -> bool:
+        """Whether the clause has come to someone else since its last fact: "my wife works in"."""
+        clause = _CLAUSE_SO_FAR.search(self.rest, max(0, start - _REACH), start)
+        words = _WORD_START.finditer(self.text, clause.start() if clause else start, start)
+        return any(self.before("someone_else", word.start()) for word in words)
 
     def is_wholly(self, name: str, words: str) -> bool:
         return any(pattern.fullmatch(words) for pattern in self.language.patterns(name))

@@ -11,6 +11,7 @@ _QUOTED = re.compile(r'[«"“]([^«»"“”\n]{1,80})[»"”]')
 _LAST_WORD = re.compile(r"\.?[^\W\u3400-\u9fff](?:[^\W\u3400-\u9fff]|[+#/.'’-]){0,30}+[ -]?\Z")
 _CAPITALS = re.compile(r"(?:[A-Z][\w.]*+ )++")
 _SHORT_WORD = re.compile(r"\b\w{1,3} \Z")
+_DIGIT = re.compile(r" \d")
 _MOST_WORDS = 6
 
 
@@ -140,6 +141,8 @@ def _proper_name(scan: Scan, start: int, *, any_case: bool) -> Span | None:
     for count in range(3 if is_small else _MOST_WORDS + 2):
         word = _NAME_WORD.match(text, position)
         if not word or (word[0].isdigit() and (count or len(word[0]) == 4)):
+            break
+        if count and scan.is_wholly("date_lead", word[0]) and _DIGIT.match(text, word.end()):
             break
         is_plain = scan.is_wholly("plain_word", word[0])
         if is_small:

@@ -4,6 +4,7 @@ The phrase is found first, by a language's own patterns, and only then read. A g
 that searches a sentence takes "May I" and "$49" for dates.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
@@ -16,6 +17,16 @@ from .text import LONGEST, ending, fold, has, likeliest, starting
 # A kind beats those after it: "buy the Christmas tree tomorrow" is due tomorrow.
 _KINDS = ("day_word", "weekday", "calendar", "holiday")
 _MOST_MENTIONS = 20
+# "The invoice of 2 March" and "the bug reported on Tuesday" say which one, and not by when.
+_DESCRIBES = re.compile(
+    r"(?:\b(?:from|of|dated|since|every|each|du|de|depuis|chaque|от|за|со?|кажд\w+)(?: the)?"
+    r"|\b(?:was|were|had|did|sent|got|\w{2,}[^\We]ed)(?: \w+){0,2} on(?: the)?)\s*\Z",
+    re.I,
+)
+_OWNS = re.compile(r"'s\b|的")
+_NAME_GOES_ON = re.compile(r" [A-Z][a-z]")
+_DECIMAL = re.compile(r"\d+\.\d+")
+_JUST_OVER = 60
 
 
 @dataclass(frozen=True)
@@ -62,6 +73,32 @@ def find_day(text: str, today: date, *, past: bool = False, context: str = "") -
         if denial and max(denial.start() - best.end, best.start - one.end) <= len(", but "):
             best = replace(best, start=min(best.start, denial.start()), end=max(best.end, one.end))
     return best
+
+
+def find_due(task: str, today: date) -> Mention | None:
+    """The day by which a task is to be done. None if the day may as well be part of the task."""
+    due, text = find_day(task, today), fold(task)
+    if not due or not due.day or due.day < today:
+        return None
+    if ending(due.language, "denied", text, due.start):
+        return None
+    if due.kind == "day_word":  # Unlike "Monday", "tomorrow" cannot be one that is over.
+        return due
+    bare = _outermost(list(_mentions(text, today, past=False)), due.language)
+    inside = ((one.start, one.end) for one in bare if due.start <= one.start < due.end)
+    start, end = min(inside, default=(due.start, due.end))
+    if _DESCRIBES.search(text, 0, start) or _OWNS.match(text, end):
+        return None
+    if start == due.start and start:
+        # As in "the Sunday Times" and "version 3.12".
+        is_name = text[:start].lower().endswith(" the ") and _NAME_GOES_ON.match(text, end)
+        is_number = _DECIMAL.fullmatch(text, start, end) and likeliest(text) is not due.language
+        if is_name or is_number:
+            return None
+    # On 11 March, "by 5 March" is as likely overdue as due next year.
+    last = find_day(task, today, past=True)
+    is_overdue = last and last.day and 0 < (today - last.day).days <= _JUST_OVER
+    return None if is_overdue and (due.day - today).days > 365 - _JUST_OVER else due
 
 
 def find_move(text: str, day: date) -> Mention | None:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from signoff.kit import Language, Reading, languages, read_reply
 
-from .dates import find_day
+from .dates import find_day, find_due
 from .records import LONGEST_TITLE
 from .text import LONGEST, ending, fold, has, likeliest, longest, starting
 
@@ -60,8 +60,7 @@ def read_todo(text: str, today: date, *, is_row: bool = False) -> Reading:
     line, values["status"] = split_status(line)
     if values["status"]:
         spans["status"] = [[offset + len(line) + 1, offset + whole]]
-    # A day that is over, as in "the report from last Friday", describes the task.
-    if (due := find_day(line, today)) and due.day and due.day >= today:
+    if (due := find_due(line, today)) and due.day:
         values["due_date"] = due.day.isoformat()
         spans["due_date"] = [[offset + due.start, offset + due.end]]
         # "Prepare tomorrow's talk" needs its day.

@@ -142,6 +142,8 @@ def test_other_dates_are_no_jobs(rest):
         "Falconer\n2012 – 2015\nFlew the birds at Warwick Castle for a guest lecturer.\n",
         "2012 – 2015\n",
         "2012-2015    MEWS, Falconry, Display Team ------ Boston MA\n",
+        "2012 – 2015\nMews F a l c o n e r\nH I S TO RY\n",
+        "2012 – 2015\n+ Senior trainer\n",
         "Certified Falconer\n2012 – 2015\n",
         "### Falconer\n\n*2012 – 2015*\n\n- Flew the birds\n",
         "Odd bits of seasonal farm labour here and there, 2012 – 2015\n",
@@ -198,3 +200,112 @@ def test_a_season_or_a_past_year_alone_has_ended(when, end):
 )
 def test_markup_is_no_part_of_a_job(entry):
     assert jobs_in(f"## Experience\n\n{entry}") == [READ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "in Oslo for a trade fair",
+        "Architect is what I hope for",
+        "using Kotlin no more",
+        "Am I in Oslo?",
+        "I will be an architect",
+        "started a new job as an architect",
+        "salary is 2400 every two weeks",
+        "salary 16000 per quarter",
+        "I earn 5k/m",
+        "salary is 5000 x 13",
+        "salary is 5000, paid monthly",
+    ],
+)
+def test_words_after_a_fact_or_a_question_may_undo_it(text):
+    changes = job_rules.read_changes(text, case(**JOB))
+    assert not changes.values
+    assert changes.unread
+
+
+@pytest.mark.parametrize(
+    ("text", "field", "value"),
+    [
+        ("I moved to Oslo last week", "city", "Oslo"),
+        ("I am a senior tester now", "position", "senior tester"),
+        ("salary is 70k per year", "salary_exact", 70000),
+        ("I earn 70000 EUR/yr", "salary_exact", 70000),
+    ],
+)
+def test_words_of_time_leave_a_change_as_it_is(text, field, value):
+    assert job_rules.read_changes(text, case(**JOB)).values.get(field) == value
+
+
+@pytest.mark.parametrize(
+    "rest", ["my husband works in Oslo", "reporting to the CFO in Oslo", "never touched Kotlin"]
+)
+def test_a_new_job_takes_nothing_that_is_denied_or_of_another(rest):
+    found = job_rules.extract(f"Tester at Acme, {rest}", case()).values
+    assert found == {"position": "Tester", "company": "Acme"}
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "file the minutes from Monday",
+        "correct Monday's minutes",
+        "pay the bill dated 2 January",
+        "fix the leak reported on Tuesday",
+        "pay the rent by 5 March",
+        "not before Friday: ring Zoe",
+        "cancel the Sunday Times",
+        "upgrade to version 3.12",
+        "payer la facture du 2 janvier",
+        "оплатить счёт от 2 января",
+        "支付1月2日的发票",
+    ],
+)
+def test_a_day_that_may_describe_the_task_is_no_due_date(title):
+    assert read_todo(title, TODAY, is_row=True).values == {"title": title}
+
+
+@pytest.mark.parametrize(
+    ("text", "due"),
+    [
+        ("get the boiler fixed by Friday", "2026-03-13"),
+        ("feed the cat on Friday", "2026-03-13"),
+        ("pay the rent by 5 March 2027", "2027-03-05"),
+        ("周五前提交报告", "2026-03-13"),
+    ],
+)
+def test_a_deadline_is_still_read(text, due):
+    assert read_todo(text, TODAY, is_row=True).values["due_date"] == due
+
+
+@pytest.mark.parametrize(
+    ("entry", "job"),
+    [
+        ("Tester, Acme, Sept ’12 – Jan ’15", ("Tester", "Acme", "2012-09", "2015-01")),
+        ("Tester, Acme, June 2012 – July\n2015", ("Tester", "Acme", "2012-06", "2015-07")),
+        ("Tester, Acme, May 2012 \u2011 May 2015", ("Tester", "Acme", "2012-05", "2015-05")),
+        ("Acme Ltd -Tester, 2012 – 2015", ("Tester", "Acme Ltd", "2012", "2015")),
+        ("ACME\nTester (Freelance, Part-time) 2012 – 2015", ("Tester", "ACME", "2012", "2015")),
+        ("Tester, 2012 – 2015\nGeology, Leeds University", ("Tester", None, "2012", "2015")),
+        ("Tester at Acme From 2012 to 2015", ("Tester", "Acme", "2012", "2015")),
+        ("2012      Mews ------ Boston MA", (None, None, "2012", "2012")),
+        ("2012-     Mews ------ Boston MA\n  birds, shows, web dev.", (None, None, "2012", None)),
+    ],
+)
+def test_an_entry_keeps_its_dates_and_takes_no_other_words_for_names(entry, job):
+    assert jobs_in(f"Experience\n\n{entry}\n\n{BUYER}") == [job, READ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Ann Lee updated 20 May 2023 Buyer\n\nEXPERIENCE\n{BUYER}",
+        f"SKILLS\n\nME\nI have worked in food and drink as buyer since 2016.\nEXPERIENCE\n{BUYER}",
+        f"EXPERIENCE\n{BUYER}\nAchievements\n2018\tWon the regional final",
+        f"\uf19d Education\nLeeds University 2010 – 2013\n\uf0b1 Experience\n{BUYER}",
+        f"EXPERIENCE\n{BUYER}Promoted to Senior Buyer in 2018.\n",
+        f"EXPERIENCE\n{BUYER}\nHONORS, AWARDS & GRANTS\n\nDean’s List\tFall 2011\nLeeds University",
+    ],
+)
+def test_a_date_outside_an_entry_makes_no_job(text):
+    assert jobs_in(text) == [READ]

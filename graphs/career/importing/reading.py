@@ -6,7 +6,10 @@ from typing import TypedDict
 from signoff.kit import Case, Draft, Reading, current_model
 
 from ..cv_rules import split_story
+from ..layout import without_markup
+from ..periods import read_period
 from ..records import Record, job_name, new_id
+from ..scan import Scan
 from ..twins import LIKELY_JOB, RETITLED_JOB, twins
 from .cards import JOBS, MOST_JOBS, TRAILS, Chapter, Heading, Plan, chapter_clerk, heading
 
@@ -28,6 +31,8 @@ def find_jobs(text: str, case: Case) -> tuple[list[Finding], Reading]:
     for passage in split_story(text)[: MOST_JOBS + 1]:
         words = text[passage.start : passage.end]
         job = blank | JOBS.clerk.read_by_rules(words, replace(case, data=blank)).values
+        if passage.head and not (job["start"] or job["end"]):
+            job |= _dates_of(text[passage.start : passage.head], case)
         courses = [text[start:end] for start, end in passage.learning]
         found.append(Finding(job=heading(job), text=words, courses=courses))
     plan = Reading()
@@ -40,6 +45,13 @@ def find_jobs(text: str, case: Case) -> tuple[list[Finding], Reading]:
     for finding in found:
         finding["job"]["context_id"] = new_id("ctx")
     return found, replace(plan, values={"contexts": [finding["job"] for finding in found]})
+
+
+def _dates_of(head: str, case: Case) -> Record:
+    """Apart from its CV, nothing shows that the year in "2018   Acme" dates an entry."""
+    scan = Scan(without_markup(head))
+    read_period(scan, case.today, (0, len(head)))
+    return scan.reading().values
 
 
 def _add(jobs: list[Record], found: list[Finding]) -> None:
