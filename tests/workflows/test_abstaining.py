@@ -157,6 +157,11 @@ def test_a_dated_entry_that_cannot_be_read_is_kept_with_blanks(form, entry):
     assert sorted(found, key=lambda job: job[2]) == [(None, None, "2012", "2015"), READ]
 
 
+def test_a_term_in_which_a_student_graduated_is_no_job():
+    text = f"## Experience\n{BUYER}\n## Students\nKim Roy (Leeds; graduated in Fall 2023)\n"
+    assert [job for job in jobs_in(text) if any(job)] == [READ]
+
+
 def test_an_unread_entry_asks_for_its_title_beside_its_words(begin, story):
     cv = begin(cold_start, f"Experience\n{BUYER}\nFalconer\n2012 – 2015\n- Trained an assistant\n")
     card = cv("yes")

@@ -51,7 +51,8 @@ def _dates_of(head: str, case: Case) -> Record:
     """Apart from its CV, nothing shows that the year in "2018   Acme" dates an entry."""
     scan = Scan(without_markup(head))
     read_period(scan, case.today, (0, len(head)))
-    return scan.reading().values
+    # After other words, as in "graduated in Fall 2023", a lone date is as likely no job's.
+    return scan.reading().values if scan.is_taken(0) else {}
 
 
 def _add(jobs: list[Record], found: list[Finding]) -> None:
