@@ -164,9 +164,11 @@ def forget(
         elif theirs.unsure:
             printing.say(f"Nothing is known to be {owner}'s. This only clears what was deleted.")
         elif meant := nearest(owner, care.owners()):
-            raise InvalidInput(f"Nothing is stored about {owner}{hint(meant)}")
+            raise InvalidInput(f"No thread or record has the owner {owner}{hint(meant)}")
         else:  # An earlier run may have been cut short before this last step.
-            printing.say(f"Nothing is stored about {owner}. This only clears what was deleted.")
+            printing.say(
+                f"No thread or record has the owner {owner}. This only clears what was deleted."
+            )
         if theirs.unsure:
             printing.say("These records bear the name, and stay. If they are theirs, add:")
             _tally(f"--records {shlex.quote(path)}" for path in theirs.unsure)

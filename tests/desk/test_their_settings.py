@@ -304,7 +304,7 @@ def test_the_kits_graphs_are_not_held_and_keep_their_owner(open_desk, theirs):
         (None, "kim", None)
     ]
     assert approve(desk, ("approve",)).status == "done"
-    assert desk.as_user("lee").owners() == ["kim"]
+    assert [record.key for record in desk.store.search(("career",))] == ["kim"]
 
 
 @pytest.mark.parametrize(
