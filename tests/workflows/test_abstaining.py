@@ -243,7 +243,13 @@ def test_words_of_time_leave_a_change_as_it_is(text, field, value):
 
 
 @pytest.mark.parametrize(
-    "rest", ["my husband works in Oslo", "reporting to the CFO in Oslo", "never touched Kotlin"]
+    "rest",
+    [
+        "my husband works in Oslo",
+        "reporting to the CFO in Oslo",
+        "never touched Kotlin",
+        "without Java",
+    ],
 )
 def test_a_new_job_takes_nothing_that_is_denied_or_of_another(rest):
     found = job_rules.extract(f"Tester at Acme, {rest}", case()).values

@@ -213,4 +213,4 @@ def test_running_a_change_twice_changes_nothing(begin, store, todos, text):
 def test_completing_does_not_bring_back_a_deleted_todo(begin, todos):
     answer = begin(agent, "Complete buy milk")
     todos.delete("a")
-    assert (answer("yes")["phase"], todos.get("a")) == ("answered", None)
+    assert (list(answer("yes")["errors"]), todos.get("a")) == (["todo_id"], None)
