@@ -67,10 +67,12 @@ def test_undo_racing_the_worker_has_exactly_one_winner(desk, start, world):
     jitter, winners = random.Random(4), set()
     for amount in range(1, 31):
         thread = start(desk, "payment", {"amount": amount})
-        decision = desk.decide(thread.items[0].id, "approve", by="lee", delay=0.05)
-        # Both aim at the moment when the delay ends. The first rounds make sure of each side.
-        miss = {1: 0.01, 2: -0.05}.get(amount, jitter.uniform(-0.004, 0.002))
-        time.sleep(max((decision.due_at - datetime.now(UTC)).total_seconds() + miss, 0))
+        # The first rounds make sure of each side. Then both aim at the moment when the delay ends.
+        delay = {1: 0, 2: 600}.get(amount, 0.05)
+        decision = desk.decide(thread.items[0].id, "approve", by="lee", delay=delay)
+        if amount > 2:
+            left = (decision.due_at - datetime.now(UTC)).total_seconds()
+            time.sleep(max(left + jitter.uniform(-0.02, 0.002), 0))
         desk._workers.wake(everyone=True)
         try:
             desk.undo(decision.id, by="lee")
