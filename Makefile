@@ -1,17 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL ?= $(BIN)/python -m pip install --quiet
+# Run apart from the other tests, since a throttled browser keeps a core busy.
+RACES := tests/browser/test_slow.py
 
 .PHONY: run test test-lowest lint bench accuracy soak races
 
 run: .venv/.run  ## Open the inbox, with sample threads
 	$(BIN)/signoff serve --samples $(ARGS)
 
-test: .venv/.dev  ## Run every test, in a real browser too
+test: .venv/.dev  ## Run the tests, in a real browser too
 	@$(BIN)/python -m tests.chromium
 	@$(BIN)/python -m tests.postgres
 	@$(BIN)/python -m compileall -q signoff graphs tests  # or each of many processes might do it anew
-	$(BIN)/pytest --numprocesses=4 --dist=loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses=4 --dist=loadfile --ignore=$(RACES) $(ARGS)
 
 # The desk's contract, the formats, the guard and one page. Add others with ARGS.
 LOWEST_TESTS := tests/test_lowest.py tests/test_formats.py tests/usage tests/desk/test_contract.py \
@@ -37,7 +39,7 @@ soak: .venv/.dev  ## 10,000 decisions on Postgres, under random kills
 	$(BIN)/python -m tests.soak $(ARGS)
 
 races: .venv/.dev  ## Review, selection and Bulk, 50 times in a row on a slow connection
-	$(BIN)/pytest --numprocesses=2 --dist=loadgroup tests/browser/test_slow.py --rounds=50 $(ARGS)
+	$(BIN)/pytest --numprocesses=2 --dist=loadgroup $(RACES) --rounds=50 $(ARGS)
 
 .venv/.run: pyproject.toml requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Signoff needs Python 3.11 or newer: try make PYTHON=python3.12")'

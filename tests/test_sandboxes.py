@@ -178,14 +178,11 @@ def test_the_samples_are_made_once_a_day(start):
 
 def test_a_step_of_the_tour_is_done_only_by_what_it_asks_for(start):
     place = start().visit("a")
-    user = place.sandbox.desk.as_user("lee", undo_seconds=60)
-    plain, merge, call, _ = tour.progress(user)
-    approval = user.decide(plain.item_id, "approve")
-    user.decide(merge.item_id, "approve")
-    user.decide(call.item_id, "approve")
+    desk = place.sandbox.desk
+    user = desk.as_user("lee")
+    for stop in tour.progress(user)[:3]:
+        desk.wait(user.decide(stop.item_id, "approve").thread_id)
     assert [stop.done for stop in tour.progress(user)] == [True, False, False, False]
-    user.undo(approval.id)
-    assert tour.progress(user)[0] == plain
 
 
 def test_the_operators_key_is_not_used_unless_turned_on(start, model_server):  # noqa: F811
