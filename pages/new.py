@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from signoff.ui import importing, shell, submission, text, visit
+from signoff.ui import importing, shell, streamlit_private, submission, text, visit
 
 came_from = visit.current().page
 with shell.page("New") as user, st.container(width=720):
@@ -12,7 +12,8 @@ with shell.page("New") as user, st.container(width=720):
         st.stop()
     workflows = {workflow.name: workflow for workflow in user.workflows() if workflow.offered}
     # On the way to an item, Streamlit leaves this page in the history with the item's query.
-    is_back = came_from != "New" and {"item", "thread", "workflow"} & st.query_params.keys()
+    has_others_query = {"item", "thread"} & st.query_params.keys()
+    is_back = came_from != "New" and (has_others_query or streamlit_private.went_back())
     if is_back and (last := st.session_state.get("last-on-new")) and last["start"] in workflows:
         st.session_state["back-on-new"] = last
         st.rerun()  # In the run that Back starts, the address overrules the state.

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from signoff.ui import card, line, shell, strip
+from signoff.ui import card, frame, line, shell, strip
 from signoff.user_desk import UserDesk
 
 
@@ -26,3 +26,4 @@ def review(user: UserDesk) -> None:
 
 with shell.page("Review") as user:
     review(user)
+    frame.after_saving()

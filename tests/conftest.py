@@ -23,6 +23,12 @@ for name in os.environ.keys() - {"SIGNOFF_TEST_CHROMIUM", "SIGNOFF_REDRAW"}:
         del os.environ[name]
 
 
+@pytest.fixture(autouse=True)
+def main_module(monkeypatch):
+    """`AppTest` leaves its script there, and each process that a later test starts would run it."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
+
+
 def pytest_addoption(parser):
     parser.addoption("--rounds", type=int, default=2, help="how often test_slow.py does each flow")
 

@@ -12,7 +12,7 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from signoff.ui import buttons, differences, drafts, shown, text, values
+from signoff.ui import buttons, differences, drafts, shown, streamlit_private, text, values
 from signoff.ui.answer import Answering
 from signoff.ui.visit import Unsent
 
@@ -29,7 +29,6 @@ def form(answering: Answering) -> Iterator[None]:
             _earlier(answering)
         differences.ask(answering.item)
         yield
-    _nothing()
     answering.visit.filled = answering.item.id
 
 
@@ -112,8 +111,8 @@ def end(answering: Answering, *, has_key: bool = False) -> None:
 
 
 @st.fragment(key="nothing")
-def _nothing() -> None:
-    """What is drawn again when a draft is saved."""
+def after_saving() -> None:
+    """What is drawn again when a draft is saved. It outlives the card, as a save may come late."""
 
 
 def _saver(answering: Answering) -> None:
@@ -121,7 +120,8 @@ def _saver(answering: Answering) -> None:
 
     def save() -> None:
         answering.save()
-        st.rerun("nothing")  # Least of all the form, in which someone is typing.
+        if streamlit_private.is_fragment_run():  # A save may also come with a reconnection.
+            st.rerun("nothing")  # Least of all the form, in which someone is typing.
 
     pressed = st.form_submit_button("Save draft", on_click=save, key=f"save-{answering.item.id}")
     if pressed and not answering.visit.drawn:

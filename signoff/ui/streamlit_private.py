@@ -106,6 +106,16 @@ def keys_not_drawn(keys: Iterable[str]) -> set[str]:
     return set(keys) - {user_key_from_element_id(each) for each in messages.widgets}
 
 
+def is_fragment_run() -> bool:
+    context = get_script_run_ctx()
+    return bool(context and context.fragment_ids_this_run)
+
+
+def went_back() -> bool:
+    """Whether the browser's Back or Forward started this run. An older Streamlit does not say."""
+    return bool(getattr(get_script_run_ctx(), "is_history_navigation", False))
+
+
 def _session() -> Any:
     """None where a script runs with no server, as under `AppTest`."""
     context = get_script_run_ctx()

@@ -69,7 +69,7 @@ def test_tick_stays_with_its_item_when_rows_move(page: Page, desk: Desk) -> None
     tick(page, second)
     desk.decide(first.id, "approve", by="Lee")
     expect(rows(page)).to_have_count(2)
-    expect(field(page, "Select Second")).to_be_checked()
+    expect(field(page, "Select Second").first).to_be_checked()  # As it moves, it is there twice.
     button(page, "Cancel…").click()
     read(page)
     field(page, "Reason, for all (optional)").press_sequentially("Paid by hand")

@@ -26,6 +26,10 @@ def demo(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Server]:
         yield server
 
 
+FIRST_VISIT_MS = 180_000
+"""The first visit makes every sample, and on a busy machine that takes long."""
+
+
 def token(page: Page) -> str:
     return until(lambda: parse_qs(urlsplit(page.evaluate("location.href")).query).get("sandbox"))[0]
 
@@ -35,7 +39,7 @@ def link(view: Page | FrameLocator, name: str) -> Locator:
 
 
 def waiting(view: Page | FrameLocator, count: int) -> None:
-    expect(view.get_by_text(f"{count} items waiting")).to_be_visible()
+    expect(view.get_by_text(f"{count} items waiting")).to_be_visible(timeout=FIRST_VISIT_MS)
 
 
 def press(page: Page, name: str, view: Page | FrameLocator | None = None) -> None:
@@ -54,7 +58,7 @@ def approve_the_first(page: Page, view: Page | FrameLocator) -> None:
 
 def test_two_visitors_cannot_see_each_other(tab: Page, browser: Browser, demo: Server) -> None:
     tab.goto(f"{demo.url}/new")
-    field(tab, "Your text").fill("Learning Haskell on Udemy for 6 weeks", timeout=60_000)
+    field(tab, "Your text").fill("Learning Haskell on Udemy for 6 weeks", timeout=FIRST_VISIT_MS)
     button(tab, "Submit").click()
     expect(heading(tab)).to_have_text("Haskell on Udemy")
     tab.get_by_text("Details", exact=True).click()
@@ -142,7 +146,7 @@ def test_uploads_that_do_not_fit_are_dropped(tab: Page, demo: Server, tmp_path: 
     for file in files:
         file.write_bytes(b"x" * 8_000_000)
     tab.goto(f"{demo.url}/new")
-    tab.get_by_text("Import").first.click(timeout=60_000)
+    tab.get_by_text("Import").first.click(timeout=FIRST_VISIT_MS)
     tab.locator("input[type=file][multiple]").set_input_files(files)
     expect(tab.get_by_role("alert")).to_contain_text("A demo sandbox holds 20 MB")
     button(tab, "Choose other files").click()
@@ -163,7 +167,7 @@ def test_full_demo_says_so_and_a_spent_cap_is_told(
     ):
         with browser.new_page() as first:
             first.goto(f"{server.url}/new")
-            button(first, RUST).click(timeout=60_000)
+            button(first, RUST).click(timeout=FIRST_VISIT_MS)
             expect(first.get_by_text("model requests are used up")).to_be_visible()
             tab.goto(server.url)
             expect(tab.get_by_text("Sorry, every sandbox is in use")).to_be_visible()

@@ -99,6 +99,7 @@ def test_import_previews_names_bad_rows_and_adds_no_duplicates(page: Page, desk:
         ("Go on Udemy", "Zoé"),
         ("Zig on edX", "Kim"),
     }
+    settled(page)
     page.go_back()
     expect(page.get_by_text("plans.csv, row 3: Skipped. The text is empty.")).to_be_visible()
 

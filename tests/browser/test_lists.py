@@ -108,7 +108,7 @@ def test_records_of_one_owner_and_of_another_kind(page: Page, desk: Desk) -> Non
     desk.store.put(("invoices", "paid"), "march", {"amount_due": 40})
     page.goto("/records?owner=ann")
     expect(page.get_by_text("Go on Udemy")).to_be_visible()
-    expect(page.get_by_text(re.compile("Zig|trl_1"))).to_have_count(0)
+    expect(page.get_by_text(re.compile("Zig|trl_1")).filter(visible=True)).to_have_count(0)
     page.get_by_role("combobox", name="Kind").click()
     page.get_by_role("option", name="Invoices › Paid").click()
     expect(page.get_by_text("Amount due")).to_be_visible()
