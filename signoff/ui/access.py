@@ -109,7 +109,6 @@ def drop_uploads() -> None:
 
 
 def _enter_sandbox(settings: Settings) -> Place:
-    # The tab first: reading the address is a point where Streamlit may stop a click's callback.
     token = None if own_place() else st.query_params.get(links.SANDBOX)
     if _sandboxes and _sandboxes.find(token, _tab()):
         return _sandboxes.enter(token, _tab(), _visitor())

@@ -18,16 +18,14 @@ onmessage = ({data}) => {
   if (data.type == "SET_QUERY_PARAM") history.replaceState(null, "", "/" + data.queryParams)
 }
 </script>"""
+FIRST_VISIT_MS = 180_000
+"""The first visit makes every sample, and on a busy machine that takes long."""
 
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Server]:
     with streamlit_run(tmp_path_factory.mktemp("demo")) as server:
         yield server
-
-
-FIRST_VISIT_MS = 180_000
-"""The first visit makes every sample, and on a busy machine that takes long."""
 
 
 def token(page: Page) -> str:
