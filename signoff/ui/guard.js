@@ -24,7 +24,7 @@
   let sent = null;
 
   function survey() {
-    const end = one(".so-guard");
+    const end = one(".st-key-card .so-guard"); // As the page changes, it may outlast its card.
     if (!end) {
       [card, sent] = [{}, null];
       // A card's buttons come before its end.

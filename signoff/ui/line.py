@@ -71,9 +71,13 @@ def item_to_show(user: UserDesk) -> str | None:
     """The item in the address, or the next once that is answered. None if nothing waits."""
     here = visit.current()
     address = st.query_params.get("item")
+    # A browser that reconnects may still have the address of the item that it has just decided.
+    is_left = address and address == here.left and not streamlit_private.went_back()
+    if address and is_left and user.item(address) is None:
+        here.is_address_new = False
     wanted = address if here.is_address_new else here.shown
     if here.move and wanted == here.shown:
-        wanted = _destination(user, here.move)
+        here.left, wanted = here.shown, _destination(user, here.move)
     elif wanted != here.shown:  # a link was followed
         here.outcome = None
     if not wanted and (item := _next(user)):

@@ -61,6 +61,8 @@ class Visit:
     unsaved: tuple[Item, dict[str, Any]] | None = None
     """A draft that the database was away for."""
     move: Move | None = None
+    left: str | None = None
+    """The item that Review last moved on from."""
     is_address_new: bool = True
     """False for a click within Review, which may still carry the address of the item before."""
     is_guarded: bool = False
@@ -90,7 +92,7 @@ class Visit:
 
     def enter(self, page: str) -> None:
         if self.page not in (None, page):
-            self.move = self.filled = self.unsent = self.outcome = None
+            self.move = self.left = self.filled = self.unsent = self.outcome = None
         self.page, self.is_address_new = page, True
 
 

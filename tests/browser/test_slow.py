@@ -157,10 +157,5 @@ def test_click_survives_a_connection_that_drops_with_it(site, desk, page, rounds
         pause(400)  # Before it arrives, as it is handled, or as the answer comes back.
         site[2].cut()
         assert [a["value"] for a in answers(desk, items[n])] == [{"to": f"Bob {n}"}]
-        # If the new address went down with the connection, the page says what became of the item.
-        onward = page.locator(".st-key-card").get_by_role("link", name="Review the next item")
-        expect(onward.or_(page.locator(f"[data-about='{items[n + 1].id}']"))).to_be_attached()
-        if onward.is_visible():
-            onward.click()
         on_screen(page, items[n + 1])
     assert desk.waiting() == items[-1:]
