@@ -120,6 +120,11 @@ class Decision:
     """What had come of it when it was read."""
 
     @property
+    def counts(self) -> bool:
+        """Whether it settles its item: it was not undone, stale or refused."""
+        return self.state in ("stored", "done", "failed")
+
+    @property
     def node(self) -> str:
         return self.item.node
 

@@ -454,7 +454,7 @@ class Desk:
 
     def _conflict(self, item_id: str) -> Conflict:
         earlier = self._queries.decision_on(item_id)
-        if earlier is not None and earlier.state in ("stored", "done", "failed"):
+        if earlier is not None and earlier.counts:
             said = earlier.summary
             return Conflict(f"This item was already {said[0].lower()}{said[1:]}.")
         return Conflict(f"The item {one_line(item_id, 40)!r} is unknown or no longer asked.")

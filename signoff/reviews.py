@@ -76,7 +76,7 @@ def as_approved(decision: Decision) -> Item:
     item = decision.item
     if item.format != "signoff" or decision.action != "approve" or not item.subject:
         return item
-    if decision.state not in ("stored", "done", "failed"):
+    if not decision.counts:
         return item
     quotes_source = item.subject == one_line(item.source or "")
     changes = () if quotes_source else differences(item.data, decision.value)

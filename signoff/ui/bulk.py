@@ -104,8 +104,9 @@ def current() -> State:
 
 def _why_gone(user: UserDesk, item: Item | Ticked) -> str:
     decision = user.decision_on(item.id)
-    counts = decision is not None and decision.state in ("stored", "done", "failed")
-    return f"{decision.summary} meanwhile." if decision and counts else "It no longer waits."
+    return (
+        f"{decision.summary} meanwhile." if decision and decision.counts else "It no longer waits."
+    )
 
 
 def _who_has(item: Item, holders: Mapping[str, str]) -> str | None:

@@ -35,8 +35,11 @@ def keep(user: UserDesk, here: Visit) -> None:
 def _say_gone(user: UserDesk, item_id: str) -> None:
     """The form stays, since the reviewer may be typing in it."""
     decision = user.decision_on(item_id)
-    counts = decision is not None and decision.state in ("stored", "done", "failed")
-    lead = f"{decision.summary} meanwhile." if decision and counts else "This no longer waits."
+    lead = (
+        f"{decision.summary} meanwhile."
+        if decision and decision.counts
+        else "This no longer waits."
+    )
     with st.container(key="gone", horizontal=True, vertical_alignment="center"):
         text.notice("warn", lead, "An answer here would not be used.")
         links.onward(links.REVIEW, "Review the next item")
