@@ -80,6 +80,10 @@ class _Messages:
 def start_page() -> None:
     # A page that a fragment asks for would start inside that fragment's container, and go blank.
     context_dg_stack.set(get_default_dg_stack_value())
+    # Streamlit keeps the last page's fragments if this one stops early. A late timer of one of
+    # them would draw where there is nothing, and the browser would show a blank page.
+    if context := get_script_run_ctx():
+        context.fragment_storage.clear()
     session = _session()
     if session is None or hasattr(session, "signoff_messages"):
         return

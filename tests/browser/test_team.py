@@ -34,6 +34,15 @@ FOLLOW = """link => {
   history.pushState({}, "", link);
   dispatchEvent(new PopStateEvent("popstate"));
 }"""
+# Keeps what the page sends from now on, so that it can arrive once more, and late.
+RECORD = """() => {
+  const [send, sent] = [WebSocket.prototype.send, []];
+  WebSocket.prototype.send = function (message) {
+    sent.push(() => send.call(this, message));
+    send.call(this, message);
+  };
+  window.sent = sent;
+}"""
 ACCOUNTS = {
     "viewer": team.claims("viewer@example.com"),
     "reviewer": team.claims("reviewer@example.com"),
@@ -255,11 +264,18 @@ def test_open_pages_stop_at_a_logout_or_a_lost_role(visit, desk, server, provide
         other_tab.goto("/graphs")  # It has no live part.
         expect(heading(other_tab)).to_have_text("Graphs")
         expect(dropped.get_by_text("Rust on Udemy")).to_be_visible()
+        dropped.evaluate(RECORD)
+        dropped.wait_for_function("sent.length")
         button(leaving, "Log out").click()
         try:
             team.write(server.cwd, team.secrets(server.url, provider, team.ROLES | {"viewer": []}))
             expect(heading(dropped)).to_have_text(UNLISTED)
+            settled(dropped)
+            dropped.evaluate("sent.forEach((again) => again())")  # The Inbox's timers
             expect(heading(other_tab)).to_have_text(LOG_IN)
+            dropped.evaluate(FOLLOW, "/threads")
+            expect(dropped).to_have_title("Threads · Signoff")
+            expect(heading(dropped)).to_have_text(UNLISTED)
         finally:
             team.write(server.cwd, team.secrets(server.url, provider))
     expect(dropped.get_by_text("Rust on Udemy")).to_have_count(0)
