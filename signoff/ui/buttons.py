@@ -7,6 +7,7 @@ from typing import Any
 from uuid import uuid4
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from signoff.ui import text, visit
 
@@ -54,6 +55,11 @@ def submit(label: str, act: Callable[[], None], *, key: str, **look: Any) -> Non
     """A button that submits the form it stands in."""
     look.setdefault("disabled", visit.current().is_locked)
     _catch_up(st.form_submit_button(label, on_click=act, key=key, **look), act)
+
+
+def popover(label: str, *, icon: str, key: str) -> DeltaGenerator:
+    """Shut until guard.js has ticked its box, since that click would close it."""
+    return st.popover(label, icon=icon, key=key, disabled=visit.current().is_locked)
 
 
 def button(label: str, act: Callable[[], None], *, key: str, **look: Any) -> None:

@@ -93,7 +93,7 @@ def cancel(
 ) -> None:
     item = answering.item
     hint = shown.on_cancel(item) or hint
-    with st.popover(label, icon=":material/close:", key=buttons.on("X", f"cancel-{item.id}")):
+    with buttons.popover(label, icon=":material/close:", key=buttons.on("X", f"cancel-{item.id}")):
         if hint:
             text.show(hint, css="so-muted so-hint")
         st.text_input("Reason (optional)", key=drafts.key_of(item, "reason"), width=280)
@@ -104,7 +104,7 @@ def end(answering: Answering, *, has_key: bool = False) -> None:
     """For an item whose Cancel lets the graph go on, or that has none. Then it gets the key."""
     item = answering.item
     key = buttons.on("X" if has_key or "cancel" not in item.actions else None, f"ending-{item.id}")
-    with st.popover("End", icon=":material/stop_circle:", key=key):
+    with buttons.popover("End", icon=":material/stop_circle:", key=key):
         hint = "Closes the thread unanswered. Nothing more runs, and there is no Undo."
         text.show(hint, css="so-muted so-hint")
         buttons.submit("End the thread", answering.end, key=buttons.on("Send", f"end-{item.id}"))

@@ -41,6 +41,7 @@ def test_first_card_waits_for_each_of_its_parts(new_tab, desk, script):
     item, held = command(desk), hold(new_tab, script)
     new_tab.goto(f"/review?item={item.id}")
     press_every_way(new_tab, "Approve")
+    expect(button(new_tab, "Cancel")).to_be_disabled()  # It would close as the card is freed.
     for route in held:
         route.continue_()
     on_screen(new_tab, item)
