@@ -101,7 +101,7 @@ def test_another_process_can_stop_it_and_retry_once_the_worker_has_died(
     try:
         thread_id = hang(clerk, owner="kim")
         clerk.stop(thread_id, by="lee")
-        assert not clerk._database.locks.taken("owner", ["kim"])
+        until(lambda: not clerk._database.locks.taken("owner", ["kim"]))  # The node still hangs.
         with pytest.raises(Conflict, match="still running"):
             clerk.retry(thread_id, by="lee")
     finally:
