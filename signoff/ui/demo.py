@@ -27,6 +27,11 @@ def arrive(place: Place, page: str) -> None:
         st.query_params[links.SANDBOX] = place.token
 
 
+def sandbox_id() -> str | None:
+    """Of the sandbox that this page is drawn from. Reset makes another."""
+    return st.session_state.get(_SANDBOX)
+
+
 def has_expired() -> bool:
     """Whether the sandbox that this page was drawn from is gone. After a Reset, it is redrawn."""
     if _SANDBOX not in st.session_state:

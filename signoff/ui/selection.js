@@ -3,7 +3,8 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const kept = (window.signoffSelection ??= { chosen: new Map() });
   const { chosen } = kept;
   if (data.decided && data.decided !== kept.decided) chosen.clear();
-  kept.decided = data.decided;
+  if (data.sandbox !== kept.sandbox) chosen.clear();
+  Object.assign(kept, { decided: data.decided, sandbox: data.sandbox });
 
   const bar = parentElement.querySelector(".so-selection");
   const boxes = () => document.querySelectorAll("input[data-items]");

@@ -8,7 +8,7 @@ import streamlit as st
 from pydantic import BaseModel
 
 from signoff.items import Item
-from signoff.ui import bulk, links, text
+from signoff.ui import bulk, demo, links, text
 from signoff.ui.text import Html, tag
 from signoff.user_desk import UserDesk
 
@@ -48,7 +48,8 @@ def bar(user: UserDesk) -> None:
     component = st.components.v2.component(
         "selection", html=_BAR.markup, js=_SCRIPT, isolate_styles=False
     )
-    sent = component(key="selection", data={"decided": state.decided}, on_asked_change=lambda: None)
+    data = {"decided": state.decided, "sandbox": demo.sandbox_id()}
+    sent = component(key="selection", data=data, on_asked_change=lambda: None)
     if sent.get("asked"):
         asked = _Asked.model_validate(sent["asked"])
         state.plan = bulk.Plan.of(user, asked.action, asked.items)

@@ -125,11 +125,14 @@ def test_tour_ticks_itself_off_and_reset_starts_it_anew(tab: Page, demo: Server)
     second = tab.context.new_page()
     second.goto(f"{demo.url}/?sandbox={token(tab)}")
     waiting(second, 5)
+    second.get_by_text("Select this page").click()
+    expect(second.get_by_text("5 selected")).to_be_visible()
     button(tab, "Reset").click()
     button(tab, "Reset my sandbox").click()
     for each in (tab, second):
         waiting(each, 7)
         expect(each.get_by_text("Take the one-minute tour")).to_be_visible()
+    expect(second.get_by_text("0 selected")).to_be_attached()
 
 
 def test_unknown_token_gets_a_new_sandbox_and_a_word(tab: Page, demo: Server) -> None:
