@@ -114,20 +114,32 @@ class Import:
 
     def __init__(self, batches: Sequence[Batch]) -> None:
         self._batches = batches
-        self._ids = [row.thread_id for batch in batches for row in batch.rows]
         self._known: set[str] | None = None
         self._started = 0
         self._last: ImportAccount | None = None
         self._next_look = 0.0
 
+    @property
+    def _ids(self) -> list[str]:
+        return [row.thread_id for batch in self._batches for row in batch.rows]
+
     def store(self, user: UserDesk) -> Iterator[int]:
         """Yields after each few rows. After an error it can be called again, and adds the rest."""
         if self._known is None:
-            self._known = set(user.progress_of(self._ids))
+            self._known = self._find_threads(user)
         for batch in self._batches:
             for added in user.submit_batch(batch):
                 self._started += added
                 yield added
+
+    def _find_threads(self, user: UserDesk) -> set[str]:
+        """Those that are stored. One that `forget` erased keeps its id, so its row gets another."""
+        while True:
+            found = user.progress_of(self._ids)
+            if not (erased := {id for id, thread in found.items() if thread.is_erased}):
+                return set(found)
+            for batch in self._batches:
+                batch.renew(erased)
 
     def account(self, user: UserDesk) -> ImportAccount:
         began = time.monotonic()
@@ -190,6 +202,8 @@ def _standing(thread: Progress) -> tuple[State, str | None]:
         return "decided", None
     if thread.status == "running":
         return "reading", None
+    if thread.is_erased:
+        return "unreviewed", "It was erased with its owner: import it again to start it anew."
     if not said:
         return "unreviewed", "Another program answered it or deleted it."
     if said in ("Finished.", "Cancelled."):

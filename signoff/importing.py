@@ -3,9 +3,9 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any, NamedTuple
 
@@ -77,6 +77,15 @@ class Batch:
     def faults(self) -> list[str]:
         return [f"{place}: {why}" for place, why in self.skipped]
 
+    def renew(self, thread_ids: Collection[str]) -> None:
+        """Gives these rows other threads. Every import finds the same, so none is added twice."""
+        self.rows = [
+            replace(row, thread_id=_thread_id(row.thread_id))
+            if row.thread_id in thread_ids
+            else row
+            for row in self.rows
+        ]
+
     def submissions(self, entry: Entry, today: date) -> Iterator[list[Submission]]:
         """Its rows, a few at a time. Raises only for what would be wrong with any row."""
         if entry.refusal or len({row.owner for row in self.rows}) == 1:
@@ -107,11 +116,14 @@ def read_batch(workflow: Workflow, name: str, content: bytes, options: Options) 
         # From what it says, not where: the same rows saved, sorted or named anew add nothing.
         said = json.dumps([workflow.name, owner or workflow.default_owner, input], sort_keys=True)
         seen[said] += 1
-        digest = hashlib.sha256(f"{seen[said]} {said}".encode()).hexdigest()
-        batch.rows.append(Row(place, input, owner, f"import-{digest[:32]}"))
+        batch.rows.append(Row(place, input, owner, _thread_id(f"{seen[said]} {said}")))
     if not (batch.rows or batch.skipped):
         raise InvalidInput(f"{name} has no rows.")
     return batch
+
+
+def _thread_id(said: str) -> str:
+    return f"import-{hashlib.sha256(said.encode()).hexdigest()[:32]}"
 
 
 Found = tuple[Any, Any] | InvalidInput

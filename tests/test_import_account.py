@@ -15,6 +15,7 @@ from pydantic import BaseModel
 from typer.testing import CliRunner
 
 from signoff import Desk, InvalidInput
+from signoff.care import Care
 from signoff.cli import app
 from signoff.import_account import NO_WORKER, Import
 from signoff.importing import Options, read_batch
@@ -213,3 +214,17 @@ def test_a_command_that_is_interrupted_says_what_is_left(project):
         said, _ = process.communicate()
     assert process.returncode == 1
     assert "not read yet. The rest is stored" in said
+
+
+@both_databases
+def test_the_rows_of_an_owner_who_was_forgotten_can_be_imported_again(db):
+    files = {"a.csv": "text,who\nask,kim\nask,ana\n"}
+    with Desk.open(db, {"g": graph}) as desk:
+        account = imported(desk, files, owner_column="who")
+        for _ in range(2):
+            Care(desk).forget("kim", by="lee")
+            assert "import it again" in account().lost[0].why
+            account = imported(desk, files, owner_column="who")
+            assert (account().started, account().summary) == (1, "2 rows wait for review.")
+            assert imported(desk, files, owner_column="who")().started == 0
+        assert sorted(item.owner for item in desk.waiting()) == ["ana", "kim"]

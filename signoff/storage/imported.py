@@ -25,6 +25,7 @@ _FACTS = (
     *threads.c["id", "status"],
     exists().where(items.c.thread_id == threads.c.id),
     exists().where(decisions.c.thread_id == threads.c.id, _TOOK_HOLD),
+    exists().where(events.c.thread_id == threads.c.id, events.c.kind == "forgotten"),
     case(
         (threads.c.status == "failed", threads.c.error),
         (threads.c.status.in_(["done", "cancelled"]), _ENDING),
@@ -44,6 +45,7 @@ class Progress(NamedTuple):
     status: Status
     asks: bool
     was_decided: bool
+    is_erased: bool
     last_words: str | None
     """Its error, or what its history says of its end."""
 
@@ -55,6 +57,6 @@ def progress_of(database: Database, thread_ids: Sequence[str]) -> dict[str, Prog
         with database.read() as connection:
             query = _PROGRESS[connection.dialect.name]
             rows = connection.scalar(query, {"ids": thread_ids[start : start + AT_A_TIME]})
-        for id, status, asks, was_decided, said in json.loads(rows or "[]"):
-            found[id] = Progress(status, bool(asks), bool(was_decided), said)
+        for id, status, asks, was_decided, is_erased, said in json.loads(rows or "[]"):
+            found[id] = Progress(status, bool(asks), bool(was_decided), bool(is_erased), said)
     return found
