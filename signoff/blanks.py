@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import Annotated, Any
 
 from signoff import hints
 from signoff.formats.breakpoint import TOOL_CALLS
@@ -25,7 +25,7 @@ def typed_state(question: Question, level: Any, code: GraphCode | None) -> Quest
     parts: Schema = {}
     members: Schema = dict.fromkeys(question.data, True)  # A form follows their order.
     for name in question.data:
-        if name in level.channels and (schema := _of_channel(level.channels[name].ValueType)):
+        if name in level.channels and (schema := _of_channel(_declared(level, name))):
             members[name] = _kept(schema, parts)
     if question.wire["has_calls"]:
         found = (_kept(_of_call(call, code) or {}, parts) for call in question.data[TOOL_CALLS])
@@ -58,6 +58,14 @@ def _of_tool(code: GraphCode, name: str) -> Schema:
         declared = tool.tool_call_schema
         return _storable(declared if isinstance(declared, dict) else hints.json_schema(declared))
     return {}
+
+
+def _declared(level: Any, name: str) -> Any:
+    """With a Pydantic state's limits, which the type of its channel lacks."""
+    field = getattr(level.builder.state_schema, "model_fields", {}).get(name)
+    if field and field.metadata:
+        return Annotated[field.annotation, *field.metadata]
+    return level.channels[name].ValueType
 
 
 def _of_channel(hint: Any) -> Schema:

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from signoff.errors import InvalidAnswer
-from signoff.formats.fields import check_changes
+from signoff.formats.fields import check_changes, check_declared
 from signoff.items import Action, Question
 from signoff.values import bounded, gist, humanize, kinds_in, one_line
 
@@ -59,6 +59,7 @@ def answer(question: Question, action: Action, value: Any, note: str | None) -> 
         if names != [_name(call) for call in changes[TOOL_CALLS] or []]:
             fault = "Only the arguments of the tool calls can be changed."
             raise InvalidAnswer(fault, {TOOL_CALLS: fault})
+    check_declared(question.data, question.schema or {}, changes)
     return changes
 
 

@@ -88,6 +88,53 @@ def check_whole(value: Any, schema: dict[str, Any], only: Collection[str] | None
         raise InvalidAnswer(next(iter(faults.values())), {k: v for k, v in faults.items() if k})
 
 
+def check_declared(state: dict[str, Any], schema: dict[str, Any], changes: dict[str, Any]) -> None:
+    """Holds a state's new values against its declared types, at any depth.
+
+    LangGraph does not enforce those, so what the graph's own value breaks already is let be.
+    """
+    faults = {}
+    for name, value in changes.items():
+        field = schema.get("properties", {}).get(name)
+        if value is None or not isinstance(field, dict):
+            continue
+        known = {_breach(e) for top in _errors(state[name], field, schema) for e in _causes(top)}
+        causes = (cause for top in _errors(value, field, schema) for cause in _causes(top))
+        for error in causes:
+            # `_wrong_kind` and the merge read dates as the graph does, also with no time zone.
+            if error.validator != "format" and _breach(error) not in known:
+                steps = (str(s + 1) if isinstance(s, int) else s for s in error.absolute_path)
+                place = one_line(" › ".join([humanize(name), *steps]), 200)
+                faults[name] = f"{place} {_must(error)}."
+                break
+    if faults:
+        raise InvalidAnswer(next(iter(faults.values())), faults)
+
+
+def _causes(error: Any) -> list[Any]:
+    """For a union, the faults in its one member of the value's own type, if there is one."""
+    wrong = {e.relative_schema_path[0] for e in error.context if _is_other_type(e)}
+    inner = [e for e in error.context if e.relative_schema_path[0] not in wrong]
+    if len({e.relative_schema_path[0] for e in inner}) != 1:
+        return [error]
+    return [cause for each in inner for cause in _causes(each)]
+
+
+def _is_other_type(error: Any) -> bool:
+    return error.validator == "type" and not error.relative_path
+
+
+def _breach(error: Any) -> tuple[Any, ...]:
+    """Alike for two values that break a rule in one way, wherever in a list they stand."""
+    how = type(error.instance) if _wanted(error) or error.context else error.message
+    return *error.absolute_schema_path, how
+
+
+def _must(error: Any) -> str:
+    wanted = _wanted(error, placed=False)
+    return f"must be {wanted}" if wanted else f"does not fit ({one_line(error.message, 200)})"
+
+
 def _wrong_kind(value: Any, path: str, kinds: Mapping[str, str], shown: set[str]) -> str | None:
     """The fault, if a new part of `value` cannot be turned into the type that stands there."""
     if isinstance(value, dict):

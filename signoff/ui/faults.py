@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from signoff.ui.entries import reworded
 from signoff.ui.fields import Field, Path
 
 
@@ -17,7 +18,7 @@ class Placed:
 def place(faults: Mapping[str, str], fields: Sequence[Field]) -> Placed:
     """A fault's key is a path, such as `lines.0.price`.
 
-    A line of it that begins with the label of something inside, as in "Lines 1 › Price: ...",
+    A line of it that begins with the label of something inside, as in "Line 1 › Price: ...",
     belongs there. No fault is shown under a field that it is not about.
     """
     labels = {group.path: group.label for each in fields for group in each.within}
@@ -34,11 +35,17 @@ def place(faults: Mapping[str, str], fields: Sequence[Field]) -> Placed:
         for line in fault.split("\n") if inside else [fault]:
             path = nearest
             for inner, label in inside.items():
-                if line[: len(label) + 2].casefold() == f"{label}: ".casefold():
-                    path, line = inner, line[len(label) + 2 :]
+                if (said := _after(label, line)) is not None:
+                    path, line = inner, said
                     break
             if path is None:
                 placed.alone.append(line)
             else:
                 placed.at[path] = f"{placed.at.get(path, '')} {line}".lstrip()
     return placed
+
+
+def _after(label: str, line: str) -> str | None:
+    """The rest of a line that begins with this label."""
+    *lead, said = line.split(": ", label.count(": ") + 1)
+    return said if reworded(": ".join(lead)).casefold() == reworded(label).casefold() else None

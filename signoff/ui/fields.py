@@ -18,6 +18,7 @@ from signoff.errors import InvalidAnswer
 from signoff.formats.breakpoint import TOOL_CALLS
 from signoff.formats.fields import check_whole
 from signoff.ui import numerals, schemas, values
+from signoff.ui.entries import label as entry_label
 from signoff.ui.schemas import Schema as Schema
 from signoff.ui.schemas import resolve as resolve
 from signoff.values import words_in
@@ -413,7 +414,7 @@ class _Place:
         within = () if self._is_call else (*self.within, Group(self.path, self.label, is_list=True))
 
         def entry(index: int, value: Any, schema: Schema) -> _Place:
-            path, label = (*self.path, index), f"{self.label} {index + 1}"
+            path, label = (*self.path, index), entry_label(self.label, index + 1)
             return _Place(self.root, path, label, value, schema, False, is_fixed, within, alike)
 
         alike = entries[:100]

@@ -6,6 +6,7 @@ It also has each changed field's label, with what was typed, so that is what the
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+from signoff.ui.entries import reworded
 from signoff.ui.fields import Field, is_date
 
 
@@ -33,12 +34,16 @@ def matched(
     for label, value in said.items():
         if label in others and value in kept.values():
             continue
-        named = [n for n, field in enumerate(fields) if label_of(field) == label]
+        named = [n for n, field in enumerate(fields) if _is_called(field, label)]
         if len(named) == 1 and (new := _as_held(fields[named[0]], value)) is not ...:
             kept[str(named[0])] = new
         else:
             lost[label] = value
     return kept, [*earlier, lost] if lost else earlier
+
+
+def _is_called(field: Field, label: str) -> bool:
+    return reworded(label_of(field)) == reworded(label)
 
 
 def _as_held(field: Field, said: Any) -> Any:

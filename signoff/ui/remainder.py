@@ -1,17 +1,15 @@
 """The parts of a proposal that its form does not show whole. They are approved all the same."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from signoff.ui import fields, text, values
+from signoff.ui import entries, fields, text, values
 from signoff.ui.fields import Field, Path
 from signoff.ui.text import Html, tag
 from signoff.values import is_same, words_in
 
 LONGEST_OPTION = 60
 """A list to choose from has one line for each."""
-_MADE_UP_ID = re.compile(r"\w{0,10}[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def of(data: Any, formed: Iterable[Field]) -> list[tuple[Path, Any]]:
@@ -41,17 +39,23 @@ def draw(parts: Iterable[tuple[Path, Any]], schema: fields.Schema | None) -> Htm
 def draw_by_weight(
     parts: Iterable[tuple[Path, Any]], schema: fields.Schema | None, *, unfolded: bool = False
 ) -> Html:
-    """As `draw`, with blanks and generated ids in small print."""
+    """As `draw`, with blanks and generated ids in small print. The ids are always folded."""
     main, minor = list[tuple[Path, Any]](), list[tuple[str, Any]]()
     for path, value in parts:
-        is_id = isinstance(value, str) and _MADE_UP_ID.fullmatch(value)
+        is_id = values.is_made_up_id(value)
         if value in values.BLANK or (is_id and _member(path, schema)[1].get("readOnly")):
             minor.append((label(path, schema), value))
         else:
             main.append((path, value))
-    small = tag("div", values.small_print(minor), css="so-small") if minor else None
-    folded = small if unfolded or not small else text.fold(values.MINOR, small, css="so-small")
-    return tag("div", draw(main, schema) if main else None, folded, css="so-stack")
+    blanks = [pair for pair in minor if unfolded and pair[1] in values.BLANK]
+    folded = values.small_print(pair for pair in minor if pair not in blanks)
+    return tag(
+        "div",
+        draw(main, schema) if main else None,
+        tag("div", values.small_print(blanks), css="so-small") if blanks else None,
+        folded and text.fold("Ids" if unfolded else values.MINOR, folded, css=text.SMALL_PRINT),
+        css="so-stack",
+    )
 
 
 def in_order(data: Mapping[str, Any], schema: fields.Schema | None) -> list[str]:
@@ -69,7 +73,8 @@ def _member(path: Path, schema: fields.Schema | None) -> tuple[str, fields.Schem
     member = fields.resolve(root, root)[0]
     for step in path:
         if isinstance(step, int):
-            member, name = fields.resolve(member.get("items"), root)[0], f"{name} {step + 1}"
+            member = fields.resolve(member.get("items"), root)[0]
+            name = entries.label(name, step + 1)
         else:
             member = fields.resolve(member.get("properties", {}).get(step), root)[0]
             titled = {"properties": {step: {"title": member.get("title")}}}

@@ -40,7 +40,7 @@ def members(
     """Those that a reviewer is shown: each one's key, schema, and whether it may be null."""
     properties = schema.get("properties", {})
     for key in dict.fromkeys([*properties, *data]):
-        member, nullable = resolve(properties.get(key), root)
+        member, nullable = resolve(properties.get(key, schema.get("additionalProperties")), root)
         if not member.get("readOnly"):
             yield key, member, nullable
 

@@ -16,6 +16,7 @@ Tone = Literal["good", "warn", "bad", "info", "quiet"]
 
 LONGEST_LABEL = 200
 _MOST_MARKED = 200
+SMALL_PRINT = "so-small"
 _PLAIN_WORDS = re.compile(
     r"(?!\d+[.)](?: |$))(?:[^\x00-\x7f]|[A-Za-z0-9 ,'\"()?!%]|(?<=\w)-(?=\w)|[.:](?= |$))+"
 )
@@ -67,7 +68,8 @@ def fold(summary: str, *body: Html | None, is_open: bool = False, css: str = "")
 
 
 def is_partly_folded(drawn: Html) -> bool:
-    return bool(re.search("<details(?![^>]* open=)", drawn.markup))
+    """Small print does not count: what is folded there is generated ids and blanks."""
+    return bool(re.search(f'<details(?![^>]* (open=|class="{SMALL_PRINT}"))', drawn.markup))
 
 
 def has_unseen(words: str) -> bool:

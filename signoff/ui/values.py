@@ -1,6 +1,7 @@
 """Any JSON value, laid out for reading."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
@@ -20,6 +21,7 @@ FEW_ELEMENTS = 30
 SHORT = 30
 MINOR = "Ids and blank fields"
 MAX_DEPTH = 60
+_MADE_UP_ID = re.compile(r"\w{0,10}[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def readable(value: Any) -> Html:
@@ -55,6 +57,11 @@ def lines(pairs: Iterable[tuple[str, Html]]) -> Html:
 def bullets(entries: Iterable[Html], noun: str = "entries") -> Html:
     listed = [tag("li", entry) for entry in entries]
     return with_tail(listed, lambda part: tag("ul", *part, css="so-list"), noun)
+
+
+def is_made_up_id(value: Any) -> bool:
+    """Such an id tells a reviewer nothing."""
+    return isinstance(value, str) and bool(_MADE_UP_ID.fullmatch(value))
 
 
 def small_print(pairs: Iterable[tuple[str, Any]]) -> Html | None:

@@ -6,7 +6,7 @@ from datetime import date
 from typing import Any
 
 from signoff.ui import values, wording
-from signoff.ui.text import Html, badge, exact, fold, tag
+from signoff.ui.text import SMALL_PRINT, Html, badge, exact, fold, tag
 from signoff.values import counted
 from signoff.views import SLOT, Layout, Series, View
 
@@ -31,11 +31,14 @@ def draw(
         notes.append(minor and tag("div", f"{name} · ", minor))
     timeline = values.with_tail(entries, lambda part: tag("ol", *part, css="so-timeline"))
     small = tag("div", *notes)
+    records = [(view, record), *((each, entry) for each in series for entry in record[each.field])]
+    ids = (each.get(name) for layout, each in records for name in _ids(layout))
+    is_open = unfolded and not all(id in values.BLANK or values.is_made_up_id(id) for id in ids)
     return tag(
         "div",
         head,
         timeline if entries else None,
-        fold(values.MINOR, small, is_open=unfolded, css="so-small") if any(notes) else None,
+        fold(values.MINOR, small, is_open=is_open, css=SMALL_PRINT) if any(notes) else None,
     )
 
 
@@ -92,7 +95,7 @@ def _record(
     if today and not is_closed and _is_day(due) and str(due) < today.isoformat():
         badges.append(badge("Overdue", "bad"))
     facts = " · ".join(_take(layout.facts, rest))
-    ids = {layout.id, *((layout.after, layout.before) if isinstance(layout, Series) else ())}
+    ids = _ids(layout)
     minor = [name for name, value in rest.items() if name in ids or value in values.BLANK]
     small = values.small_print((wording.field_name(name), rest.pop(name)) for name in minor)
     said = tag(
@@ -102,6 +105,11 @@ def _record(
         values.readable(rest) if rest else None,
     )
     return said, small
+
+
+def _ids(layout: Layout) -> set[str]:
+    others = (layout.after, layout.before) if isinstance(layout, Series) else ()
+    return {name for name in (layout.id, *others) if name}
 
 
 def _take(phrases: Iterable[str], rest: dict[str, Any], only_one: bool = False) -> list[str]:

@@ -187,7 +187,7 @@ def test_nested_arguments_keep_their_types(program, page):
     program.ask(request(args))
     field(page, "Box › Kg").fill("3")
     field(page, "Box › Count").fill("3")
-    field(page, "Lines 1 › Sku").fill("b")
+    field(page, "Line 1 › Sku").fill("b")
     field(page, "Sizes").fill("[1, 2.0]")
     page.keyboard.press("Control+Enter")
     args = {"box": {"kg": 3.0, "count": 3}, "lines": [{"sku": "b", "price": 1.0}]}

@@ -71,11 +71,13 @@ class Order(BaseModel):
     amount: int = 0
 
 
-@pytest.mark.parametrize("amount", [2.5, None])
-def test_an_edit_that_the_state_model_would_reject_is_refused(open_desk, start, amount):
+def test_an_edit_that_the_state_model_would_reject_is_refused(open_desk, start):
     graph = StateGraph(Order).add_node("pay", lambda order: None).add_edge(START, "pay")
     desk = open_desk({"g": graph.compile(interrupt_before=["pay"])})
-    thread = settle(desk, start(desk, "g"), "edit", {"amount": amount})
+    thread = start(desk, "g")
+    with pytest.raises(InvalidAnswer, match="whole number"):
+        settle(desk, thread, "edit", {"amount": 2.5})
+    thread = settle(desk, thread, "edit", {"amount": None})
     assert (thread.status, thread.values) == ("waiting", {"amount": 40})
 
 

@@ -59,4 +59,4 @@ def test_of_a_list_that_a_model_read_only_the_values_that_stand_nowhere_are_mark
     data = {"jobs": [{"at": "Acme", "city": "Oslo"}, {"at": "Initech", "city": "Nice"}]}
     item = item_of(data, source="Acme in Oslo, then Initech", unsupported=["jobs"])
     found = evidence.gather(item, fields_of(data, None))
-    assert [found.fields[n].label for n in found.doubted] == ["Jobs 2 › City"]
+    assert [found.fields[n].label for n in found.doubted] == ["Job 2 › City"]

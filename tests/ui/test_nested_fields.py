@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, model_validator
 
 from signoff import InvalidAnswer
 from signoff.kit import review
-from signoff.ui import faults, older_drafts
+from signoff.ui import entries, faults, older_drafts
 from signoff.ui.fields import MAX_FIELDS, changes, fields_of
 from tests.ui.forms import box, lee, marked, open_page, press, served, words
 
@@ -49,8 +49,8 @@ def typing(data, schema, typed, **flags):
 
 @pytest.mark.parametrize("schema", [SCHEMA, None])
 def test_entries_are_changed_removed_and_added_and_the_rest_is_the_same(schema):
-    typed = {"Remove Lines 2": True, "Lines 2 › Count": "junk", "Lines 30 › Count": "4"}
-    typed |= {"Lines 31 › Sku": "new", "Lines 31 › Count": "7"}
+    typed = {"Remove Line 2": True, "Line 2 › Count": "junk", "Line 30 › Count": "4"}
+    typed |= {"Line 31 › Sku": "new", "Line 31 › Count": "7"}
     ends = [{"sku": "s29", "count": 4}, {"sku": "new", "count": 7}]
     assert typing({"lines": LINES}, schema, typed) == {"lines": [LINES[0], *LINES[2:29], *ends]}
 
@@ -58,7 +58,7 @@ def test_entries_are_changed_removed_and_added_and_the_rest_is_the_same(schema):
 def test_a_blank_record_is_there_once_it_is_typed_in_and_an_optional_one_can_go():
     blank, filled = {"ship_to": None}, {"ship_to": {"city": "Nice", "zip": None}}
     assert typing(blank, SCHEMA, {"Ship to › City": "Nice"}) == filled
-    typed = {"Lines 1 › Sku": " ", "Lines 3 › Sku": "a"}
+    typed = {"Line 1 › Sku": " ", "Line 3 › Sku": "a"}
     assert typing({"lines": []}, SCHEMA, typed) == {"lines": [{"sku": "a", "count": 1}]}
     assert typing(filled, SCHEMA, {"Remove Ship to": True}) == blank
     with pytest.raises(InvalidAnswer, match="Ship to › City: Fill this in"):
@@ -67,7 +67,7 @@ def test_a_blank_record_is_there_once_it_is_typed_in_and_an_optional_one_can_go(
 
 def test_without_a_schema_a_blank_has_the_type_of_its_column():
     data = {"rows": [{"off": 0.5, "gift": True}, {"off": None, "gift": None}]}
-    changed = typing(data, None, {"Rows 2 › Off": "0,25", "Rows 2 › Gift": 1})
+    changed = typing(data, None, {"Row 2 › Off": "0,25", "Row 2 › Gift": 1})
     assert changed["rows"][1] == {"off": 0.25, "gift": False}
 
 
@@ -93,7 +93,7 @@ def test_a_model_that_refers_to_itself_has_a_form_of_bounded_size():
 
 
 def test_a_tools_nested_fault_is_found_at_its_field_whatever_was_removed():
-    typed = {"Remove Lines 1": True, "Lines 3 › Count": "0"}
+    typed = {"Remove Line 1": True, "Line 3 › Count": "0"}
     with pytest.raises(InvalidAnswer) as refused:
         typing({"lines": LINES}, SCHEMA, typed, keeps_type=True)
     placed = faults.place(refused.value.fields, fields_of({"lines": LINES}, SCHEMA))
@@ -111,6 +111,29 @@ def test_no_fault_stands_under_a_field_that_it_is_not_about():
         ("lines", 0, "sku"): "Unknown.",
         ("vendor",): "Vendor must be text.",
     }
+
+
+@pytest.mark.parametrize(
+    ("name", "label"),
+    [
+        ("Order lines", "Order line 2"),
+        ("Job 1 › Addresses", "Job 1 › Address 2"),
+        ("Entries", "Entry 2"),
+        ("Education", "Education 2"),
+        ("News", "News, entry 2"),
+        ("Notes for users", "Notes for users, entry 2"),
+    ],
+)
+def test_an_entry_is_named_in_the_singular_only_where_that_is_sure(name, label):
+    assert entries.label(name, 2) == entries.reworded(f"{name} 2") == label
+    assert entries.reworded(label) == label
+
+
+def test_a_draft_that_names_its_entry_in_the_plural_finds_it():
+    fields = fields_of({"lines": LINES[:2]}, SCHEMA)
+    at = str([each.label for each in fields].index("Line 2 › Sku"))
+    typed = {"boxes": {at: "mug"}, "said": {"Lines 2 › Sku": "mug"}, "earlier": []}
+    assert older_drafts.matched(typed, fields, ()) == ({at: "mug"}, [])
 
 
 def test_a_draft_from_another_layout_finds_its_fields_or_is_shown_as_text():
@@ -143,11 +166,11 @@ def test_a_reviews_faults_come_back_at_their_nested_fields_or_by_themselves(tmp_
             (item,) = desk.wait(item.thread_id).items
             return item, open_page("review", item=item.id)
 
-        item, app = again(item, {"Lines 3 › Count": "0", "Lines 9 › Count": "-1"})
-        assert list(marked(app.main)) == ["Lines 3 › Count", "Lines 9 › Count"]
+        item, app = again(item, {"Line 3 › Count": "0", "Line 9 › Count": "-1"})
+        assert list(marked(app.main)) == ["Line 3 › Count", "Line 9 › Count"]
         opened = [each.label for each in app.main.expander if each.proto.expanded]
-        assert [label.split(" · ")[0] for label in opened] == ["Lines 3", "Lines 9"]
-        item, app = again(item, {"Lines 3 › Count": "90", "Remove Lines 9": True})
+        assert [label.split(" · ")[0] for label in opened] == ["Line 3", "Line 9"]
+        item, app = again(item, {"Line 3 › Count": "90", "Remove Line 9": True})
         assert marked(app.main) == {}
         assert "That is more than anyone may order." in words(app)
 
@@ -159,7 +182,7 @@ def test_untouched_entries_keep_their_own_values_and_a_draft_its_boxes(tmp_path,
     with served(tmp_path, monkeypatch, {"it": graph}) as desk:
         (item,) = desk.wait(desk.submit("it", {"lines": lines}).id).items
         stored = [dict(line) for line in lines]
-        typed = {"Remove Lines 1": True, "Lines 5 › Price": "29,90"}
+        typed = {"Remove Line 1": True, "Line 5 › Price": "29,90"}
         press(open_page("review", item=item.id), "Skip", typed)
         app = open_page("review", item=item.id)
         assert {label: box(app, label).value for label in typed} == typed
@@ -178,4 +201,4 @@ def test_a_draft_from_when_a_long_list_was_one_box_lands_in_no_entry(tmp_path, m
         (item,) = desk.wait(desk.submit("it", {"lines": LINES, "note": ""}).id).items
         lee(desk).save_draft(item, {"boxes": {"1": "7"}, "said": {"Note": "7"}, "earlier": []})
         app = open_page("review", item=item.id)
-        assert (box(app, "Lines 1 › Count").value, box(app, "Note").value) == ("1", "7")
+        assert (box(app, "Line 1 › Count").value, box(app, "Note").value) == ("1", "7")

@@ -103,7 +103,7 @@ def test_blank_required_fields_are_marked_and_what_was_typed_stays(desk):
     press(app, "Submit", {"Buyer": "Kim"})
     assert marked(app.main) == dict.fromkeys(["Total", "Address › City", "Tenant"], "Fill this in.")
     assert (box(app, "Buyer").value, lee(desk).threads()) == ("Kim", [])
-    press(app, "Submit", WHOLE | {"Lines 1 › Sku": "a", "Lines 2 › Sku": "b"})
+    press(app, "Submit", WHOLE | {"Line 1 › Sku": "a", "Line 2 › Sku": "b"})
     (thread,) = lee(desk).threads()
     assert desk.wait(thread.id).values == {
         "buyer": "Kim",
@@ -119,7 +119,7 @@ def test_blank_required_fields_are_marked_and_what_was_typed_stays(desk):
     ("typed", "faults", "said"),
     [
         ({"Total": "0"}, {"Total": "This should be greater than 0."}, "See the marked fields."),
-        ({"Lines 1 › Count": "2"}, {"Lines 1 › Sku": "Fill this in."}, "See the marked fields."),
+        ({"Line 1 › Count": "2"}, {"Line 1 › Sku": "Fill this in."}, "See the marked fields."),
         ({"Paid": "30"}, {}, "More is paid than is owed."),
     ],
 )
@@ -142,5 +142,5 @@ class Given(TypedDict):
 def test_an_input_schema_of_its_own_says_what_is_required(tmp_path, monkeypatch):
     with served(tmp_path, monkeypatch, {"own": graph(Loose, input_schema=Given)}) as desk:
         app = open_page("new")
-        press(app, "Submit", {"Parts 1 › Sku": "a"})
+        press(app, "Submit", {"Part 1 › Sku": "a"})
         assert (marked(app.main), lee(desk).threads()) == ({"Amount": "Fill this in."}, [])

@@ -15,6 +15,7 @@ from signoff import Desk
 from signoff.conversation import conversation
 from signoff.settings import Settings
 from signoff.ui import access, shell, shown, values
+from signoff.views import View
 from tests.ui.test_exact_text import item
 from tests.ui.test_questions import Review
 
@@ -238,7 +239,18 @@ def test_a_read_only_field_is_in_view_unless_it_is_a_generated_id(page):
     in_view = re.sub("<details.*?</details>", "", page.words)
     assert data["account_id"] in in_view
     assert data["id"] in page.words and data["id"] not in in_view
-    assert shown.fits_in_bulk(asked) and data["id"] in shown.proposal(asked).markup
+    card = shown.proposal(asked).markup
+    assert shown.fits_in_bulk(asked) and data["id"] in card
+    assert data["id"] not in re.sub("<details(?![^>]* open=).*?</details>", "", card)
+
+
+@pytest.mark.parametrize(
+    ("id", "is_in_view"), [("INV-7", True), ("inv_9b2e1c1e-7d5e-4b0c-a0a1-3f6f0c1d2e3f", False)]
+)
+def test_a_view_among_others_folds_only_generated_ids(id, is_in_view):
+    card = shown.proposal(kit({"id": id, "to": "Ann"}), View(title=["{to}"], id="id")).markup
+    assert id in card
+    assert (id in re.sub("<details(?![^>]* open=).*?</details>", "", card)) is is_in_view
 
 
 def test_a_step_of_several_warns_of_cancel_even_if_its_graph_does_not():
