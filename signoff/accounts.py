@@ -31,6 +31,7 @@ _WORDS: dict[AccountKind, tuple[Tone, str]] = {
     "running": ("info", "Running"),
     "waiting": ("warn", "Waiting to run"),
     "took_effect": ("good", "Carried out"),
+    "in_part": ("info", "Partly carried out"),
     "unchanged": ("quiet", "Changed nothing"),
     "next_step": ("info", "Led to the next step"),
     "went_on": ("info", "Led to another question"),
@@ -58,7 +59,7 @@ def of(decision: Decision, events: Sequence[Event] = ()) -> Account:
     """`events` are those that `by_decision` gives it."""
     kind, said = _kind(decision, events)
     repeats = dict.fromkeys(event.text for event in events if event.kind == "repeated")
-    if repeats and kind == "took_effect":
+    if repeats and kind in ("took_effect", "in_part"):
         kind = "repeated"
     has_failed = any(event.kind == "failed" for event in events)
     if (repeats or has_failed) and decision.led_to == "same" and kind == "unchanged":
@@ -66,7 +67,7 @@ def of(decision: Decision, events: Sequence[Event] = ()) -> Account:
     before = f"It had failed{_at(decision)}." if has_failed and kind != "failed" else None
     acts = (_ACTS[e.kind].format(e.by) for e in events if e.kind in _ACTS and e.is_signed)
     tone = "quiet" if kind == "answered" and reads_as_no(decision.value) else _WORDS[kind][0]
-    parts = filter(None, [said, before, *dict.fromkeys(acts), *repeats])
+    parts = filter(None, [_by_call(decision, kind), said, before, *dict.fromkeys(acts), *repeats])
     return Account(kind=kind, tone=tone, label=label(kind), sentence=" ".join(parts))
 
 
@@ -185,7 +186,21 @@ def _approved(decision: Decision, then: LedTo, said: str) -> tuple[AccountKind, 
         return "unchanged", "What was approved is what was already saved."
     if (item.calls or item.wire.get("has_calls")) and not item.question_id:
         return "unconfirmed", f"{said} An earlier version did not record what the tool said."
-    return "took_effect", said
+    return "in_part" if decision.declined_calls else "took_effect", said
+
+
+def _by_call(decision: Decision, kind: AccountKind) -> str | None:
+    """Which calls were given which answer, if that differed."""
+    if not decision.declined_calls or kind in ("undone", "not_used"):
+        return None
+    words = {"cancel": "Cancelled", "reply": "Answered in the tool's place"}
+    calls: dict[str, list[str]] = {}
+    pairs = zip(decision.item.calls, decision.value["calls"], strict=True)
+    for number, (call, answer) in enumerate(pairs, 1):
+        did = words.get(answer["action"], "Carried out" if kind == "in_part" else "Approved")
+        calls.setdefault(did, []).append(f"{number} (“{one_line(call['name'], 40)}”)")
+    said = (f"{did}: call{'s' * (len(c) > 1)} {', '.join(c)}" for did, c in calls.items())
+    return " ".join(map(_sentence, said)) if len(calls) > 1 else None
 
 
 def _at(decision: Decision) -> str:

@@ -37,8 +37,8 @@ LedTo = Literal[
 ]  # fmt: skip
 AccountKind = Literal[
     "pending", "running", "waiting",
-    "took_effect", "unchanged", "next_step", "went_on", "joined", "revised", "cancelled",
-    "answered", "unconfirmed", "repeated",
+    "took_effect", "in_part", "unchanged", "next_step", "went_on", "joined", "revised",
+    "cancelled", "answered", "unconfirmed", "repeated",
     "came_back", "not_used", "tool_error", "failed", "undone",
 ]  # fmt: skip
 Tone = Literal["good", "warn", "bad", "info", "quiet"]
@@ -70,7 +70,7 @@ class Account:
 
     def after(self, did: str) -> str:
         """For example "Approved by Lee, but came back unsaved"."""
-        if self.kind in ("took_effect", "cancelled", "answered"):
+        if self.kind in ("took_effect", "in_part", "cancelled", "answered"):
             return did
         return f"{did}, {'but ' if self.tone in ('warn', 'bad') else ''}{self.label.lower()}"
 
@@ -99,6 +99,8 @@ class Decision:
     verdict: Verdict
     corrected: list[str]
     """The fields that it changed."""
+    declined_calls: list[int] = field(default_factory=list)
+    """Of several tool calls that were answered one by one, those that do not run, from 1."""
     state: DecisionState
     outcome: str | None
     """A sentence, once `state` is no longer "stored"."""

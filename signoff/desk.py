@@ -19,9 +19,9 @@ from signoff.configuring import ConfigInForce, OwnConfig
 from signoff.decisions import Decision, Event
 from signoff.errors import Conflict, InvalidAnswer, InvalidInput, NotFound, Unavailable
 from signoff.formats import declared
-from signoff.items import Action, Item, Person, Position, Thread, Verdict, VerifiedName
+from signoff.items import Action, BrowserName, Item, Person, Position, Thread, Verdict, VerifiedName
 from signoff.limits import MAX_DELAY, check_json, check_name, check_page
-from signoff.reviews import corrections
+from signoff.reviews import corrections, declined_calls
 from signoff.rights import Terms
 from signoff.runs import self_test
 from signoff.runs.engine import Engine
@@ -257,12 +257,14 @@ class Desk:
             due_at=now + timedelta(seconds=delay),
             verdict=verdict,
             corrected=corrections(item, action, value),
+            declined_calls=declined_calls(item, value),
             allowed=_allowed(item, allow),
             state="stored",
             outcome=None,
             item=item,
         )
-        if not self._ledger.claim(decision, resume):
+        browser = by.browser if isinstance(by, BrowserName) else ""
+        if not self._ledger.claim(decision, resume, browser):
             raise self._conflict(item_id)
         self._workers.wake_for(item.thread_id)
         return decision

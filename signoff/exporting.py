@@ -57,6 +57,7 @@ def dataset_rows(decisions: Iterable[Decision]) -> Iterator[Row]:
                 "verdict": reviews.result(review).removesuffix(" unchanged"),
                 "account": last.account.kind,
                 "corrected": reviews.corrected(review),
+                "declined_calls": last.declined_calls,
             }
 
 

@@ -274,6 +274,21 @@ class Person:
             return f"browser:{self.browser}"
         return f"{'verified' if self.verified else 'typed'}:{self.name}"
 
+    @property
+    def by(self) -> str:
+        """The name that their acts are stored under."""
+        if self.browser:
+            name = BrowserName(self.name)
+            name.browser = self.browser
+            return name
+        return VerifiedName(self.name) if self.verified else self.name
+
+
+class BrowserName(str):
+    """The `by` of a visitor who gave no name, with the browser that tells them from the others."""
+
+    browser = ""
+
 
 class VerifiedName(str):
     """A `by` that a login vouches for. No text that is typed or passed as a flag can be one."""

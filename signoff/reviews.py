@@ -11,7 +11,7 @@ from signoff.formats import declared
 from signoff.items import Action, Item, Verdict
 from signoff.values import one_line
 
-Result = Literal["approved unchanged", "edited", "cancelled", "answered"]
+Result = Literal["approved unchanged", "edited", "partly approved", "cancelled", "answered"]
 
 
 class Judged(Protocol):
@@ -23,6 +23,8 @@ class Judged(Protocol):
     def verdict(self) -> Verdict: ...
     @property
     def corrected(self) -> list[str]: ...
+    @property
+    def declined_calls(self) -> list[int]: ...
     @property
     def led_to(self) -> LedTo | None: ...
 
@@ -46,6 +48,8 @@ def result(review: Sequence[Judged]) -> Result:
     verdict = review[-1].verdict
     if verdict == "cancelled" or verdict == "answered":
         return verdict
+    if review[-1].declined_calls:
+        return "partly approved"
     return "edited" if corrected(review) else "approved unchanged"
 
 
@@ -62,6 +66,12 @@ def corrections(item: Item, action: Action, value: Any) -> list[str]:
     pairs = zip(item.calls, value["calls"], strict=True)
     changed = (differences(call["args"], answer.get("value")) for call, answer in pairs)
     return list(dict.fromkeys(name for names in changed for name in names))
+
+
+def declined_calls(item: Item, value: Any) -> list[int]:
+    """The numbers of the calls that an answer by call cancels, or answers in the tool's place."""
+    answers = value["calls"] if len(item.calls) > 1 and value else []
+    return [n for n, answer in enumerate(answers, 1) if answer["action"] in ("cancel", "reply")]
 
 
 def differences(old: Any, new: Any) -> list[str]:

@@ -12,7 +12,7 @@ from signoff.decisions import Decision
 from signoff.desk import Desk
 from signoff.errors import Conflict, Forbidden
 from signoff.importing import Batch
-from signoff.items import Action, Draft, Item, Person, Thread, Verdict, VerifiedName
+from signoff.items import Action, Draft, Item, Person, Thread, Verdict
 from signoff.limits import check_json, check_name
 from signoff.rights import Terms, needs
 from signoff.storage.imported import Progress, progress_of
@@ -23,7 +23,7 @@ from signoff.user_view import UserView
 class UserDesk(UserView):
     def __init__(self, desk: Desk, person: Person, terms: Terms) -> None:
         super().__init__(desk, person, terms)
-        self._name = VerifiedName(person.name) if person.verified else person.name
+        self._name = person.by
         self._line = Line(desk._database, person)
 
     # Acts
@@ -86,6 +86,10 @@ class UserDesk(UserView):
         decision = self.decision(decision_id)
         if decision.by != self._name or decision.verified != self.person.verified:
             raise Conflict(f"Only {decision.by} can undo this decision.")
+        if self.person.browser and not self.has_made(decision):
+            raise Conflict(
+                "This decision was not made in this browser, so it cannot be undone here."
+            )
         self._desk.undo(decision_id, by=self._name)
 
     @needs("reviewer")
@@ -150,17 +154,26 @@ class UserDesk(UserView):
         return self._line.draft(item)
 
     @needs("reviewer")
+    def draft_left_on(self, item_id: str) -> Draft | None:
+        """For an item that no longer waits, whatever became of it."""
+        return self._line.draft_left_on(check_name(item_id, "The item id"))
+
+    @needs("reviewer")
     def save_draft(self, item: Item, typed: dict[str, Any]) -> None:
         self._line.save_draft(item, check_json(typed, "The draft"))
 
     @needs("reviewer")
+    def has_made(self, decision: Decision) -> bool:
+        return self._reports.has_made(self.person, decision.id)
+
+    @needs("reviewer")
     def recent_decisions(self, limit: int = 5) -> list[Decision]:
-        return self._desk._as_of_now(self._reports.recent(self._name, limit))
+        return self._desk._as_of_now(self._reports.recent(self.person, limit))
 
     @needs("reviewer")
     def failed_decisions(self, limit: int = 5) -> list[Decision]:
         """This person's decisions that failed, for as long as nobody has seen to their threads."""
-        return self._reports.failed(self._name, limit)
+        return self._reports.failed(self.person, limit)
 
     @needs("reviewer")
     def asked_after(self, decisions: Sequence[Decision]) -> dict[str, Item]:

@@ -36,6 +36,21 @@ def each_call_approved_as_it_is(lee):
     assert (lee.decided[-1].corrected, lee.decided[-1].did) == ([], "Approved")
 
 
+def one_call_cancelled(lee):
+    calls = [{"action": "approve"}, {"action": "cancel"}]
+    lee.decide(lee.first("batch", ASKS), "edit", {"calls": calls})
+
+
+def one_call_answered(lee):
+    calls = [{"action": "reply", "value": "Paid"}, {"action": "approve"}]
+    lee.decide(lee.first("batch", ASKS), "edit", {"calls": calls})
+
+
+def one_call_cancelled_and_one_refused(lee):
+    calls = [{"action": "edit", "value": {"amount": None}}, {"action": "cancel"}]
+    lee.decide(lee.first("batch", ASKS), "edit", {"calls": calls})
+
+
 def each_call_answered(lee):
     lee.decide(
         lee.first("batch", ASKS), "edit", {"calls": [{"action": "reply", "value": "Ok"}] * 2}
@@ -177,6 +192,9 @@ CASES = [
     (took_effect, "took_effect", "Saved Rust"),
     (a_call_ran_and_another_is_asked, "took_effect", "Mail"),
     (each_call_approved_as_it_is, "took_effect", "Finished"),
+    (one_call_cancelled, "in_part", "Carried out: call 1 (“pay”). Cancelled: call 2 ("),
+    (one_call_answered, "in_part", "Answered in the tool's place: call 1 (“pay”). Carried out: c"),
+    (one_call_cancelled_and_one_refused, "tool_error", "Approved: call 1 (“pay”). Cancelled: c"),
     (beside_a_cancel, "took_effect", "Finished"),
     (retried, "took_effect", "It had failed at the step “pay”. Retried by kim."),
     (stopped_and_retried, "repeated", "Stopped by kim. Retried by kim. The step “pay” may have"),
@@ -354,6 +372,22 @@ def test_an_approval_that_ran_is_exported_as_one_whatever_is_cancelled_next(lee,
         ("ann", "approved"),
         ("bob", "cancelled"),
     ]
+
+
+def test_an_item_with_a_declined_call_counts_as_partly_approved(lee):
+    for steps in (one_call_cancelled, one_call_answered, each_call_approved_as_it_is):
+        steps(lee)
+    user = lee.desk.as_user("lee")
+    rows = {row["thread"]: row for row in exported(user, "dataset")}
+    told = [rows[decision.thread_id] for decision in lee.decided]
+    assert [(r["verdict"], r["declined_calls"], len(r["result"]["calls"])) for r in told] == [
+        ("partly approved", [2], 1),
+        ("partly approved", [1], 1),
+        ("approved", [], 2),
+    ]
+    counts = user.insights().results.set_index("result")["reviews"].to_dict()
+    assert counts == {"partly approved": 2, "approved unchanged": 1}
+    assert "had some of its calls declined in 2 of 3 reviews" in page("insights")
 
 
 def test_a_step_that_was_left_out_is_not_the_proposal_of_the_next(lee):

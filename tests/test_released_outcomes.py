@@ -5,7 +5,8 @@ tests/released/outcomes was made at commit 6054d04 by running this file, and is 
 
 import json
 import shutil
-from contextlib import chdir
+import sqlite3
+from contextlib import chdir, closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -110,6 +111,17 @@ def test_receipts_have_who_retried_or_ended_and_what_can_still_be_known_of_the_f
     assert "Retried by kim" in decision_by(user, "retried").account.sentence
     assert user.receipt(decision_by(user, "ended").id).events[-1].text == "Ended by kim"
     assert user.receipt(decision_by(user, "failed").id).ran == ["review", "pay"]
+
+
+def test_calls_that_an_earlier_version_declined_are_found(tmp_path):
+    db = shutil.copy(FILE, tmp_path / "signoff.db")
+    mixed = '{"calls":[{"action":"approve"},{"action":"cancel"}]}'
+    with closing(sqlite3.connect(db)) as connection, connection:
+        connection.execute("UPDATE signoff_decisions SET value = ? WHERE by = 'calls'", [mixed])
+    with Desk.open(db, outcomes.graphs(), workers=0) as desk:
+        (decision,) = desk.as_user("calls").recent_decisions()
+        assert decision.declined_calls == [2] and "Cancelled: call 2" in decision.account.sentence
+        assert "partly approved" in set(desk.as_user("lee").insights().results["result"])
 
 
 if __name__ == "__main__":

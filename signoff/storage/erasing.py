@@ -107,7 +107,8 @@ def _erase_decisions(connection: Connection, thread_id: str, owner: str) -> None
         item = Item(format="plain", title=ERASED, actions=[], owner=None, **places)
         blank: dict[str, Any] = dict.fromkeys(["value", "note", "outcome", "resume", "changed"])
         blank |= {"allowed": [], "called_with": None, "tool_error": row.tool_error and ERASED}
-        blank |= {"corrected": [], "card": to_card(item), "erased": True}
+        blank |= {"corrected": [], "declined_calls": [], "browser": ""}
+        blank |= {"card": to_card(item), "erased": True}
         work.settle(connection, row.id, by=_renamed(row.by, owner), **blank)
 
 

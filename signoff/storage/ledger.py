@@ -59,7 +59,7 @@ class Ledger:
                     added += 1
         return added
 
-    def claim(self, decision: Decision, resume: Any) -> bool:
+    def claim(self, decision: Decision, resume: Any, browser: str = "") -> bool:
         """Stores a decision and its job, if its item still waits."""
         thread_id, item = decision.thread_id, decision.item
         with self._write(thread_id) as connection:
@@ -67,7 +67,7 @@ class Ledger:
                 return False
             row = {name: getattr(decision, name) for name in DECISION_COLUMNS}
             row |= {"claim": decision.item_id, "resume": resume, "card": to_card(item)}
-            row |= {"graph": item.graph, "asked_at": item.since}
+            row |= {"graph": item.graph, "asked_at": item.since, "browser": browser}
             connection.execute(_ADD_DECISION, row)
             job = {"decision_id": decision.id, "due_at": decision.due_at}
             work.add(connection, thread_id, "decide", decision.by, **job)

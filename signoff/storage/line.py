@@ -10,7 +10,7 @@ from signoff.items import Draft, Item, Person
 from signoff.storage.database import Database
 from signoff.storage.reservations import HELD_BY_ANOTHER
 from signoff.storage.rows import from_card
-from signoff.storage.tables import drafts, events, items, skips, threads
+from signoff.storage.tables import drafts, events, items, skips
 
 _SKIPPED_BY_ME = (skips.c.item_id == items.c.id) & (skips.c.person == bindparam("me"))
 _FREE = select(items.c.card).where(~HELD_BY_ANOTHER).limit(1)
@@ -25,7 +25,9 @@ _MY_SUBMISSIONS = select(events.c.id).where(
 _IS_OWN = _MY_SUBMISSIONS.where(events.c.thread_id == items.c.thread_id).exists()
 _IN_TURN_BUT_OWN = tuple(query.where(~_IS_OWN) for query in _IN_TURN)
 _SUBMITTED = _MY_SUBMISSIONS.where(events.c.thread_id == bindparam("thread"))
-_IS_ENDED = select(threads.c.ended).where(threads.c.id == bindparam("thread"))
+_IS_ERASED = select(events.c.id).where(
+    events.c.thread_id == bindparam("thread"), events.c.kind == "forgotten"
+)
 
 
 class Line:
@@ -65,12 +67,18 @@ class Line:
             row = connection.execute(query.order_by(drafts.c.item_id != item.id)).first()
         return Draft(item_id=row.item_id, typed=row.typed) if row else None
 
+    def draft_left_on(self, item_id: str) -> Draft | None:
+        query = select(drafts.c.typed).where(drafts.c.person.in_(self._draft_keys))
+        with self._database.read() as connection:
+            typed = connection.scalar(query.where(drafts.c.item_id == item_id))
+        return Draft(item_id=item_id, typed=typed) if typed else None
+
     def save_draft(self, item: Item, typed: dict[str, Any]) -> None:
         """Nothing typed removes the draft."""
         with self._database.write() as connection:
             connection.execute(delete(drafts).where(*self._drafts_for(item)))
             # A page that is still open must not bring back what `forget` has erased.
-            if typed and not connection.scalar(_IS_ENDED, {"thread": item.thread_id}):
+            if typed and not connection.scalar(_IS_ERASED, {"thread": item.thread_id}):
                 row = {"person": self._person, "thread_id": item.thread_id, "item_id": item.id}
                 connection.execute(
                     insert(drafts), row | {"question": item.question_id, "typed": typed}

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, func, select, type_coerce
 from sqlalchemy.types import NullType
 
 from signoff.decisions import Decision, DecisionState, LedTo
-from signoff.items import Item, Verdict
+from signoff.items import Item, Person, Verdict
 from signoff.storage import accounted
 from signoff.storage.database import Database
 from signoff.storage.rows import from_card
@@ -30,25 +30,32 @@ class Judgement(NamedTuple):
     tool_error: str | None
     led_to: LedTo | None
     corrected: list[str]
+    declined_calls: list[int]
 
 
 class Reports:
     def __init__(self, database: Database) -> None:
         self._read = database.read
 
-    def recent(self, by: str, limit: int) -> list[Decision]:
-        query = select(decisions).where(decisions.c.by == by).order_by(decisions.c.at.desc())
+    def recent(self, person: Person, limit: int) -> list[Decision]:
+        query = select(decisions).where(*_made_by(person)).order_by(decisions.c.at.desc())
         with self._read() as connection:
             return accounted.decisions(connection, connection.execute(query.limit(limit)).all())
 
-    def failed(self, by: str, limit: int) -> list[Decision]:
+    def has_made(self, person: Person, decision_id: str) -> bool:
+        query = select(decisions.c.id).where(decisions.c.id == decision_id, *_made_by(person))
+        with self._read() as connection:
+            return connection.scalar(query) is not None
+
+    def failed(self, person: Person, limit: int) -> list[Decision]:
         """The last decision of each thread that is failed, if it is what failed. Newest first."""
         of_thread = decisions.alias()
         last = select(of_thread.c.id).where(of_thread.c.thread_id == threads.c.id)
         last = last.where(of_thread.c.state == "failed").order_by(of_thread.c.at.desc()).limit(1)
         ids = select(last.scalar_subquery()).where(threads.c.status == "failed")
         # Concatenating keeps SQLite from walking all of this person's decisions.
-        query = select(decisions).where(decisions.c.id.in_(ids), decisions.c.by + "" == by)
+        is_theirs = _made_by(person, decisions.c.by + "")
+        query = select(decisions).where(decisions.c.id.in_(ids), *is_theirs)
         with self._read() as connection:
             rows = connection.execute(query.order_by(decisions.c.at.desc()).limit(limit))
             return accounted.decisions(connection, rows.all())
@@ -69,7 +76,9 @@ class Reports:
 
     def endings(self, graph: str | None, since: datetime | None) -> list[Any]:
         """How many `times` each graph had a verdict that ends a review, with what was corrected."""
-        alike = decisions.c["graph", "verdict", "corrected", "state", "tool_error"]
+        alike = decisions.c[
+            "graph", "verdict", "corrected", "declined_calls", "state", "tool_error"
+        ]
         query = select(*alike, func.count().label("times")).group_by(*alike).order_by(*alike)
         with self._read() as connection:
             return list(connection.execute(query.where(*_ran(graph, since), ~_REVISED)))
@@ -77,12 +86,12 @@ class Reports:
     def of_revised_threads(self, graph: str | None, since: datetime | None) -> Iterator[Judgement]:
         """The verdicts of each thread in which a proposal was revised, thread by thread."""
         revised = select(decisions.c.thread_id).where(_REVISED).correlate(None)
-        plain = decisions.c[Judgement._fields[:-1]]
-        query, parse = select(*plain, _raw(decisions.c.corrected)), cache(json.loads)
+        plain, lists = decisions.c[Judgement._fields[:-2]], decisions.c[Judgement._fields[-2:]]
+        query, parse = select(*plain, *map(_raw, lists)), cache(json.loads)
         query = query.where(*_ran(graph, since), decisions.c.thread_id.in_(revised))
         for batch in self._batches(query.order_by(*_IN_ORDER)):
-            for *columns, corrected in batch:
-                yield Judgement._make([*columns, parse(corrected)])
+            for *columns, corrected, declined in batch:
+                yield Judgement._make([*columns, parse(corrected), parse(declined)])
 
     def decided_times(self, graph: str | None, since: datetime | None) -> Iterator[Sequence[Any]]:
         """Batches of each decision's graph, and the raw times of its question and of itself."""
@@ -98,6 +107,10 @@ class Reports:
     def _batches(self, query: Any) -> Iterator[Sequence[Any]]:
         with self._read() as connection:
             yield from connection.execute(query).partitions(_BATCH)
+
+
+def _made_by(person: Person, by: ColumnElement[str] = decisions.c.by) -> list[ColumnElement[bool]]:
+    return [by == person.name, decisions.c.browser == (person.browser or "")]
 
 
 def _ran(

@@ -134,6 +134,9 @@ decisions = Table(
     Column("due_at", Moment, nullable=False),
     Column("verdict", Text, nullable=False),
     Column("corrected", Json, nullable=False),
+    Column("declined_calls", Json, nullable=False, server_default="[]"),
+    # Of a visitor who gave no name. All of those have the same `by`.
+    Column("browser", Text, nullable=False, server_default=""),
     Column("allowed", Json, nullable=False, server_default="[]"),
     # If its node asked something else: that question's `interrupt_id`, and its `differences`.
     Column("changed", Json),
@@ -153,7 +156,7 @@ decisions = Table(
     Index("signoff_decisions_once", "claim", unique=True),
     Index("signoff_decisions_by_item", "item_id"),
     Index("signoff_decisions_by_thread", "thread_id", "at"),
-    Index("signoff_decisions_by_person", "by", "at"),
+    Index("signoff_decisions_by_person", "by", "browser", "at"),
 )
 
 # Work that is not finished. A failed thread's jobs are `held` until a person acts.

@@ -178,7 +178,6 @@ class Answering:
             said["answer"] = typed.json or typed.number
             visit.unsent = Unsent(item.id, str(error), faults, {k: v for k, v in said.items() if v})
         else:
-            visit.decided.add(decision.id)
             visit.leave(after=None if decision.due_at > decision.at else decision)
 
     def save(self, *, discard: bool = False) -> None:

@@ -17,7 +17,8 @@ Spec = dict[str, Any]
 
 # Each is legible on both themes, and they differ in lightness as well as in hue.
 TEAL, AMBER, RED, GREY = "#14857b", "#e0a63c", "#b5483f", "#97a3a0"
-RESULTS = {"Approved unchanged": TEAL, "Edited": AMBER, "Cancelled": RED, "Answered": GREY}
+RESULTS = {"Approved unchanged": TEAL, "Edited": AMBER, "Partly approved": "#4f8fd1"}
+RESULTS |= {"Cancelled": RED, "Answered": GREY}
 RESULTS |= {"Refused by the tool": "#c792d6", "Failed": "#6f4a9e"}
 UNITS = {"days": 24 * 3600, "hours": 3600, "minutes": 60, "seconds": 1}
 CLOCKS = {"%H:%M:%S": 300, "%H:%M": UNITS["days"], "%a %H:%M": 4 * UNITS["days"]}

@@ -36,7 +36,7 @@ def unsent(user: UserDesk, item: Item) -> Draft | None:
     """A draft outlives its decision, for the sake of Undo. One that was sent is not missed."""
     draft = user.draft(item)
     sent = draft and draft.item_id != item.id and user.decision_on(draft.item_id)
-    if sent and sent.by == user.person.name and sent.counts:
+    if sent and sent.counts and user.has_made(sent):
         return None
     return draft
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 PERIOD_DAYS = {"Last 24 hours": 1, "Last 7 days": 7, "Last 30 days": 30}
 MOST_FIELDS = 8
 FAULTS = {"Failed": "failed", "Refused by the tool": "had a call refused by its tool"}
+REFUSALS = {"Cancelled": "was cancelled", "Partly approved": "had some of its calls declined"}
 # Below these, a finding is noise.
 OFTEN_SHARE = 0.1
 LONG_SECONDS = 3600
@@ -103,6 +104,8 @@ def _figures(insights: "Insights", results: "DataFrame") -> Iterator[Html]:
     for result in ("Approved unchanged", "Edited", "Cancelled"):
         reviews = results.loc[results["Result"] == result, "Reviews"].sum()
         figures[result] = f"{reviews / total:.0%}" if total else "—"
+    if partly := results.loc[results["Result"] == "Partly approved", "Reviews"].sum():
+        figures["Partly approved"] = f"{partly / total:.0%}"
     if faults := results.loc[results["Result"].isin(FAULTS), "Reviews"].sum():
         figures["Failed or refused"] = f"{faults / total:.0%}"
     for label, figure in figures.items():
@@ -124,13 +127,14 @@ def _findings(corrections: "DataFrame", results: "DataFrame", waits: "DataFrame"
             f"was corrected in {reviews} of “{row['Workflow']}”.",
             "Improve the rule, prompt or description that fills it. The data set has each case.",
         )
-    cancelled = results[(results["Result"] == "Cancelled") & (results["Share"] >= OFTEN_SHARE)]
-    for row in cancelled.sort_values("Reviews").tail(1).to_dict("records"):
-        yield _finding(
-            row["Workflow"],
-            f"was cancelled in {_out_of(row['Reviews'], row['Of'])}.",
-            "See what it should not have proposed. The decision history has the reasons.",
-        )
+    for result, fact in REFUSALS.items():
+        often = results[(results["Result"] == result) & (results["Share"] >= OFTEN_SHARE)]
+        for row in often.sort_values("Reviews").tail(1).to_dict("records"):
+            yield _finding(
+                row["Workflow"],
+                f"{fact} in {_out_of(row['Reviews'], row['Of'])}.",
+                "See what it should not have proposed. The decision history has the reasons.",
+            )
     for row in waits[waits["median"] >= LONG_SECONDS].head(1).to_dict("records"):
         yield _finding(
             row["Workflow"],

@@ -5,7 +5,6 @@ from typing import Any
 
 import streamlit as st
 
-from signoff.decisions import Decision
 from signoff.items import Item, Thread
 from signoff.ui import (
     card,
@@ -19,7 +18,7 @@ from signoff.ui import (
     visit,
     wording,
 )
-from signoff.ui.visit import Move
+from signoff.ui.visit import Move, Unsent
 from signoff.user_desk import UserDesk
 
 GLANCE_SECONDS = 0.25
@@ -144,9 +143,9 @@ def show_gone(user: UserDesk, item_id: str) -> None:
     else:
         hint = "The question may have changed, or its thread was ended."
         text.empty("This item is not waiting", unsent.message if unsent else hint)
-    if typed := (unsent and unsent.typed) or _draft(user, decision):
+    if typed := _typed(user, item_id, unsent):
         text.section("What you had typed")
-        text.show(values.readable(typed))
+        text.show(*map(values.readable, typed))
     with st.container(horizontal=True):
         links.onward(links.REVIEW, "Review the next item")
         if decision:
@@ -154,11 +153,12 @@ def show_gone(user: UserDesk, item_id: str) -> None:
             links.onward(links.THREADS, "Open the thread", thread=decision.thread_id)
 
 
-def _draft(user: UserDesk, decision: Decision | None) -> Any:
-    if decision is None or not user.may("reviewer"):
-        return None
-    draft = user.draft(decision.item)
-    return draft.typed.get("said") if draft and draft.item_id == decision.item_id else None
+def _typed(user: UserDesk, item_id: str, unsent: Unsent | None) -> list[dict[str, Any]]:
+    """Also what was typed for its earlier versions, and still stood above its form."""
+    draft = user.draft_left_on(item_id) if user.may("reviewer") else None
+    kept = draft.typed if draft else {}
+    last = (unsent and unsent.typed) or kept.get("said")
+    return [said for said in [*kept.get("earlier", ()), last] if said]
 
 
 @shell.live

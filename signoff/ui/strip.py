@@ -22,6 +22,7 @@ WATCHED = 30
 """A quick reviewer is many items further on by the time that a delayed decision runs."""
 MAX_ALERTS = 3
 ICONS = {"cancelled": "close", "answered": "reply", "undone": "undo", "revised": "edit"}
+ICONS["in_part"] = "rule"
 TONE_ICONS = {
     "good": "check",
     "info": "arrow_forward",
@@ -55,7 +56,7 @@ def _recent(user: UserDesk) -> None:
             latest = _outcome(listed[0], back=back)
     with st.container(key="latest"):
         if latest:
-            _latest(latest, _to_undo(user, recent, here))
+            _latest(latest, _to_undo(recent))
     with st.container(key="recent", horizontal=True, wrap=False, gap="xsmall"):
         for decision in listed:
             _chip(decision)
@@ -156,17 +157,15 @@ def _sentence(item: Item) -> str:
     return name if name.endswith((".", "?", "!", "…")) else f"{name}."
 
 
-def _to_undo(user: UserDesk, recent: Sequence[Decision], here: Visit) -> Decision | None:
-    """Visitors with no name decide under the same one, and must not undo each other's."""
-    own = (d for d in recent if d.id in here.decided or not user.person.browser)
-    return next((d for d in own if d.state == "stored" and d.due_at > datetime.now(UTC)), None)
+def _to_undo(recent: Sequence[Decision]) -> Decision | None:
+    return next((d for d in recent if d.state == "stored" and d.due_at > datetime.now(UTC)), None)
 
 
 def _undo(here: Visit) -> None:
     """Take back the newest decision that still waits, and go back to its item."""
     try:
         user = shell.user()
-        decision = _to_undo(user, user.recent_decisions(WATCHED), here)
+        decision = _to_undo(user.recent_decisions(WATCHED))
         if decision is None:
             here.outcome = Outcome("warn", "Nothing was undone.", "No decision still waits to run.")
             return

@@ -69,8 +69,6 @@ class Visit:
     """Whether the browser has said that guard.js runs."""
     is_locked: bool = False
     """Whether the form that is being drawn must have its buttons disabled."""
-    decided: set[str] = field(default_factory=set)
-    """The ids of the decisions that were made on Review in this tab."""
     outcome: Outcome | None = None
     unsent: Unsent | None = None
     reserver: UserDesk | None = None

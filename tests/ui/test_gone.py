@@ -44,6 +44,31 @@ def test_pages_say_why_the_state_is_gone(desk):
     assert "Approved by lee" in receipt and "Rust" not in receipt and "so-steps" not in receipt
 
 
+@pytest.mark.parametrize("how", ["decided", "ended", "ended while typing"])
+def test_what_was_typed_is_shown_once_its_item_is_gone(desk, monkeypatch, how):
+    thread = desk.wait(desk.submit("upsert_trail", "Learning Rust on Udemy", owner="kim").id)
+    lee, (item,) = desk.as_user("lee"), thread.items
+    monkeypatch.setattr(shell, "user", lambda: lee)
+    typed = {"boxes": {"words": "9 weeks"}, "said": {"Reply": "9 weeks"}}
+    typed["earlier"] = [{"Platform": "Coursera"}]
+    if how != "ended while typing":
+        lee.save_draft(item, typed)
+    if how == "decided":
+        desk.decide(item.id, "cancel", by="ana")
+    else:
+        desk.end(thread.id, by="ana")
+    desk.wait(thread.id)
+    if how == "ended while typing":
+        lee.save_draft(item, typed)
+    page = shown("review", item=item.id)
+    assert "9 weeks" in page and "Coursera" in page
+    assert desk.as_user("ana").draft_left_on(item.id) is None
+
+    Care(desk).forget("kim", by="ana")
+    lee.save_draft(item, typed)
+    assert "9 weeks" not in shown("review", item=item.id)
+
+
 def test_a_page_that_met_an_outage_can_be_tried_again(desk, monkeypatch):
     def down(*_):
         raise StorageError("The database cannot be used just now.")
