@@ -18,9 +18,11 @@ from signoff.cells import MAX_COLUMNS, BadCell, Cell, Cells
 from signoff.errors import InvalidInput
 from signoff.office import Package, attribute
 
-MAX_UNPACKED_BYTES = 50_000_000
-MAX_ELEMENTS = 2_000_000
+MAX_UNPACKED_BYTES = 30_000_000
+MAX_ELEMENTS = 600_000
 MAX_CHARACTERS = 50_000_000
+# Converting a date, or importing a row, takes about as long as reading this many elements.
+_DATE_COST, _ROW_COST = 3, 5
 _MAX_FORMAT = 255  # Excel's own limit
 
 
@@ -71,6 +73,7 @@ class Workbook:
                 elif tag == "row":
                     number, column = int(float(element.get("r", number + 1))), -1
                     if cells:
+                        self._package.count(_ROW_COST)
                         yield number, cells
                         cells = {}
                 elif tag == "f":
@@ -89,8 +92,9 @@ class Workbook:
         if kind == "b":
             return str(stored in ("1", "true"))
         if kind == "d":
+            self._package.count(_DATE_COST)
             return str(from_ISO8601(stored))
-        text = self._strings[int(stored)] if kind == "s" else _plain(stored)
+        text = self._strings[int(stored)] if kind == "s" else self._plain(stored)
         self._characters += len(text)  # A text is stored once, however many cells hold it.
         if self._characters > MAX_CHARACTERS:
             raise InvalidInput(
@@ -102,11 +106,18 @@ class Workbook:
         number = int(stored) if stored.lstrip("-").isdigit() else float(stored)
         if style not in self._dates:
             return str(number)
+        self._package.count(_DATE_COST)
         try:
             moment = from_excel(number, self._epoch, timedelta=self._dates[style])
         except (OverflowError, ValueError):
             return BadCell("a date that is out of range")
         return str(moment).removesuffix(" 00:00:00")  # A date alone is stored as its midnight.
+
+    def _plain(self, text: str) -> str:
+        if escapes := text.count("_x"):  # Such as _x000D_. An emoji is escaped as two halves.
+            self._package.count(escapes + 1)
+            text = unescape(text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        return text.replace("\r\n", "\n").replace("\r", "\n").strip()
 
     @cached_property
     def _strings(self) -> list[str]:
@@ -114,7 +125,7 @@ class Workbook:
         runs: list[str] = []
         for tag, element in self._part("sharedStrings"):
             if tag == "si":
-                strings.append(_plain("".join(runs)))
+                strings.append(self._plain("".join(runs)))
                 runs = []
             else:
                 _collect(runs, tag, element)
@@ -159,9 +170,3 @@ def _collect(runs: list[str], tag: str, element: Element) -> None:
         runs.append(element.text or "")
     elif tag == "rPh" and len(element):  # What came last was a pronunciation guide.
         runs.pop()
-
-
-def _plain(text: str) -> str:
-    if "_x" in text:  # Such as _x000D_. An emoji is escaped as two halves.
-        text = unescape(text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n").strip()

@@ -6,6 +6,7 @@ import zipfile
 from collections import deque
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import cast
 from urllib.parse import unquote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -59,15 +60,25 @@ class Package:
         }
 
     def tree(self, part: str) -> Element:
-        return deque(self._elements_of(part), maxlen=1)[0]  # The root ends last.
+        return deque(filter(None, self._batches(part)), maxlen=1)[0][-1]  # The root ends last.
 
     def stream(self, part: str) -> Iterator[tuple[str, Element]]:
         """Each element as it ends, with its name. It is emptied afterwards, to save memory."""
-        for element in self._elements_of(part):
-            yield local(element.tag), element
-            element.clear()
+        for batch in self._batches(part):
+            for element in batch:
+                yield local(element.tag), element
+                element.clear()
 
-    def _elements_of(self, part: str) -> Iterator[Element]:
+    def count(self, elements: int) -> None:
+        """Towards the limit. What is slow to process counts as several elements."""
+        self._elements += elements
+        if self._elements > self._max_elements:
+            raise InvalidInput(
+                f"{self._name} has too many cells, paragraphs or formats (the limit is "
+                f"{self._max_elements:,} XML elements): split it, or copy its text to a new file."
+            )
+
+    def _batches(self, part: str) -> Iterator[list[Element]]:
         data = self._unpack(part)
         parser: ElementTree.XMLPullParser[Element] = ElementTree.XMLPullParser()
         start, size = 0, _CHUNK_BYTES
@@ -78,12 +89,12 @@ class Package:
             else:
                 parser.close()
             # A tag that spans chunks is scanned anew with each, so they grow until it ends.
-            ended = [event[-1] for event in parser.read_events() if isinstance(event[-1], Element)]
+            ended = cast(list[Element], [event[-1] for event in parser.read_events()])
             start, size = start + size, _CHUNK_BYTES if ended else 2 * size
             names.update(*([element.tag, *element.keys()] for element in ended[::16]))
             if len(names) > _MAX_NAMES:
                 raise ElementTree.ParseError(f"{part} has more names than Office knows")
-            yield from ended
+            yield ended
             if not chunk:
                 return
         raise InvalidInput(
@@ -105,10 +116,5 @@ class Package:
             data = file.read(member.file_size)
         if b"<!DOCTYPE" in data.replace(b"\0", b""):  # Its entities would escape both limits.
             raise ElementTree.ParseError(f"{part} declares a document type")
-        self._elements += data.count(b"<") - data.count(b"</")
-        if self._elements > self._max_elements:
-            raise InvalidInput(
-                f"{self._name} has too many cells, paragraphs or formats (the limit is "
-                f"{self._max_elements:,} XML elements): split it, or copy its text to a new file."
-            )
+        self.count(data.count(b"<") - data.count(b"</"))
         return data

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ _ONE_COLUMN = "\x1f"  # A delimiter that no text holds, so that a row's commas s
 _DELIMITERS = f"{_ONE_COLUMN}\t;|,"  # The comma comes last, since a heading may hold one.
 # What is left of a failed formula in a CSV file, or once it has been pasted as a value.
 _ERRORS = {"#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A", "#SPILL!", "#CALC!"}
+# A size such as 27", 15.6" or 3/4" once its mark is gone, unlike a year or a time of day.
+_INCHES = re.compile(r"(?<![\d:])\d{1,3}\Z")
 
 Rows = Iterator[tuple[int, Cells | None]]
 """Those that are not empty, numbered as a spreadsheet would. None could not be split."""
@@ -66,7 +69,8 @@ def read_sheet(
         tables = _excel(name, content, title)
     else:
         lines = io.StringIO(decode(name, content, encoding)).readlines()
-        tables = {name: _split(name, lines, _delimiter(name, lines, wanted))}
+        delimiter = _delimiter(name, lines, wanted)
+        tables = {name: _split(name, lines, delimiter, wanted, _line_ends(content))}
     found = {}
     fullest: Cells = {}
     for each in list(tables):
@@ -152,7 +156,7 @@ def _delimiter(name: str, lines: list[str], wanted: set[str]) -> str:
     best, start, soonest = ",", lines[: 2 * _HEADER_WITHIN], MAX_ROWS
     for delimiter in _DELIMITERS:
         with suppress(InvalidInput):  # Too many columns, perhaps only with this delimiter.
-            for number, cells in _split(name, start, delimiter):
+            for number, cells in _split(name, start, delimiter, wanted, b""):
                 if number >= soonest:
                     break
                 if cells and _is_header(cells, wanted):
@@ -160,8 +164,14 @@ def _delimiter(name: str, lines: list[str], wanted: set[str]) -> str:
     return best
 
 
-def _split(name: str, lines: list[str], delimiter: str) -> Rows:
-    position = number = swallowed = 0
+def _line_ends(content: bytes) -> bytes:
+    """A byte for each line: CR if it ended in CR LF before decoding, and LF if in LF alone."""
+    others = bytes(set(range(256)) - set(b"\r\n"))
+    return content.translate(None, others).replace(b"\r\n", b"\r")
+
+
+def _split(name: str, lines: list[str], delimiter: str, wanted: set[str], ends: bytes) -> Rows:
+    position = number = swallowed = width = 0
     while position < len(lines):
         if (number := number + 1) > MAX_ROWS + _HEADER_WITHIN:
             raise _too_long(name)
@@ -172,6 +182,12 @@ def _split(name: str, lines: list[str], delimiter: str) -> Rows:
         reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
         try:
             row = next(reader)
+            if reader.line_num > 1 and width:
+                taken = slice(position, position + reader.line_num)
+                # Excel ends a row with CR LF, and a line within a cell with LF alone.
+                is_from_excel = ends[taken] == b"\n" * (reader.line_num - 1) + b"\r"
+                if not is_from_excel and _are_rows(lines[taken], row, delimiter, width):
+                    raise csv.Error("a stray quote was closed by another")
         except csv.Error:
             yield number, None
             swallowed = max(swallowed, position + reader.line_num - 1)
@@ -187,4 +203,28 @@ def _split(name: str, lines: list[str], delimiter: str) -> Rows:
         if cells:
             # An empty last cell is kept, since a header is as wide as its unnamed columns.
             cells.setdefault(len(row) - 1, "")
+            if not width and _is_header(cells, wanted):
+                width = len(row)
             yield number, cells
+
+
+def _are_rows(lines: list[str], row: list[str], delimiter: str, width: int) -> bool:
+    """Whether lines that quotes join into `row` are more likely rows of their own.
+
+    An unclosed quote and a later 27" make valid CSV, so only the lines' shape tells them apart.
+    """
+    joined = [cell for cell in row if "\n" in cell]
+    if any('"' in cell for cell in joined):  # Whoever doubles a quote also closes one.
+        return False
+    has_inches = any(_INCHES.search(cell[-4:]) for cell in joined)
+    if width == 1:
+        return has_inches
+    mark = re.escape(delimiter)
+    quoted = re.compile(rf'(?<![^{mark}]) *+"[^"]*+"(?![^{mark}\n])')
+    # Prose has a space after a comma, which a table has only if it does so between its cells too.
+    is_spaced = f'{delimiter} "' in lines[0] or f'"{delimiter} ' in lines[-1]
+    between = re.compile(mark if is_spaced else f"{mark}(?! )")
+    widths = [len(between.findall(quoted.sub("", line))) + 1 for line in lines if line.strip()]
+    if has_inches:
+        return widths[0] == widths[-1] == width or width in widths[1:-1] or len(row) != width
+    return len(widths) > 2 and set(widths) == {width}

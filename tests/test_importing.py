@@ -107,13 +107,17 @@ def test_bad_rows_are_reported_by_number_and_the_rest_are_taken():
         ("a.xlsx", excel(A=[["text"], ["a"]], B=[["text"], ["b"]]), "sheets A and B"),
         ("a.csv", "text,b\n" + "a," * 20_000, "16,384 columns in row 2"),
         ("a.xlsx", raw_excel(f"<row>{'<c/>' * 20_000}</row>"), "16,384 columns"),
-        ("a.xlsx", raw_excel("<row/>" * 2_000_000), "2,000,000 XML elements"),
+        ("a.xlsx", raw_excel("<row/>" * 600_000), "600,000 XML elements"),
         (
             "a.xlsx",
             raw_excel(f"<row>{SHARED * 60}</row>", f"<t>{'x' * 10**6}</t>"),
             "50,000,000 characters",
         ),
-        ("a.xlsx", raw_excel("<row>" * 900_000 + "</row>" * 900_000), "4 MB of XML in one piece"),
+        (
+            "a.xlsx",
+            raw_excel("<section>" * 550_000 + "</section>" * 550_000),
+            "4 MB of XML in one piece",
+        ),
         ("a.xlsx", raw_excel("".join(f"<a{n}/>" for n in range(60_000))), "damaged"),
         ("a.xlsx", raw_excel("<row><c><v>1</v></c></row><row>"), "damaged"),
         ("a.xlsx", CLEAN, "not an .xlsx"),
@@ -142,6 +146,7 @@ def test_the_delimiter_is_the_one_that_gives_the_column(table):
 
 @given(st.lists(st.text('a",', min_size=1, max_size=5), max_size=8))
 def test_a_stray_quote_costs_its_own_line_and_no_other(lines):
+    header = "text" + ",b" * 9 + "\n"  # Wider than any line, so that none looks like a whole row.
     lines = [f"{line}\n" for line in lines]
     expected, position = [], 0
     while position < len(lines):
@@ -152,9 +157,55 @@ def test_a_stray_quote_costs_its_own_line_and_no_other(lines):
         except csv.Error:
             expected.append(None)
             position += 1
-    sheet = read_sheet("a.csv", "".join(["text,b\n", *lines]).encode(), ["text"], None, None)
+    sheet = read_sheet("a.csv", "".join([header, *lines]).encode(), ["text"], None, None)
     found = [cells and list(filter(None, cells.values())) for _, cells in sheet.rows]
     assert found == [row for row in expected if row != []]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("table", "rest"),
+    [
+        ('text\n"Buy milk\nCall Bob\nMonitor 27"', ["Call Bob", 'Monitor 27"']),
+        ('text,who\n"Buy milk,kim\nCall Bob,lee\nMonitor 27",kim', ["Call Bob", 'Monitor 27"']),
+        ('text,who\n"Buy milk, eggs\nCall Bob,lee\nPipe 3/4",kim', ["Call Bob", 'Pipe 3/4"']),
+        ('who;text\nkim;"Buy milk\n\nlee;Laptop 15.6"', ['Laptop 15.6"']),
+        ('id, text, who\n1, "Buy milk, kim\n2, Frame 24x36", lee', ['Frame 24x36"']),
+        ('text,size\n"Buy milk,1 l\nMonitor,27"', ["Monitor"]),
+        ('a,text,b\n"x,y","Buy milk,kim\nz,Monitor 27",lee', ['Monitor 27"']),
+        ('text,who\n"Buy milk,kim\nCall Bob,lee\nSay hi",kim', ["Call Bob", 'Say hi"']),
+    ],
+)
+def test_an_unclosed_quote_that_a_later_one_closes_joins_no_rows(table, rest, newline):
+    batch = read(f"{table}\n".replace("\n", newline))
+    assert [row.input for row in batch.rows] == rest
+    assert batch.faults == ["plans.csv, row 2: A quotation mark is out of place, or never closed."]
+
+
+@pytest.mark.parametrize(
+    ("cell", "form"),
+    [
+        ("Rust, slowly\nuntil week 6", 'text,who\n"{}",kim\n'),
+        ("Meet Ann\nin room 27", 'id,text,who\n1,"{}",kim\n'),
+        ("Dear Ann,\nplease call, soon\nBob", 'text,who\n"{}",kim\n'),
+        ("Learn Go\nin 2027", 'text\n"{}"\n'),
+        ("Call Bob\nat 10:30", 'text\n"{}"\n'),
+        ("Meet Ann\nin room 27", 'text\r\n"{}"\r\n'),
+        ('Buy milk,kim\nMonitor 27"', 'text,who\n"{}",kim\n'),
+    ],
+)
+def test_a_quoted_cell_with_line_breaks_is_one_cell(cell, form):
+    assert inputs(form.format(cell.replace('"', '""'))) == [cell]
+
+
+@pytest.mark.parametrize(
+    "cell", ['<c t="d"><v>2027-01-05</v></c>', '<c t="str"><v>a_x000D_b_x000D_c</v></c>']
+)
+def test_cells_that_are_slow_to_convert_reach_the_limit_sooner(cell, monkeypatch):
+    monkeypatch.setattr("signoff.excel.MAX_ELEMENTS", 9000)
+    assert len(inputs(raw_excel("<row><c><v>1</v></c></row>" * 1000), "a.xlsx")) == 1000
+    with pytest.raises(InvalidInput, match="9,000 XML elements"):
+        read(raw_excel(f"<row>{cell}</row>" * 1000), "a.xlsx")
 
 
 def test_rows_that_each_open_a_quote_are_not_read_again_and_again(monkeypatch):
