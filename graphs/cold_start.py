@@ -6,19 +6,24 @@ from typing import Literal
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.runtime import Runtime
 
-from signoff.kit import Case, Context, Reading, ask
+from signoff.kit import Case, Context, Draft, Reading, ask, read_reply
 
 from .career.importing import cards, commands
 from .career.importing.cards import MOST_JOBS
 from .career.importing.merging import merged
 from .career.importing.reading import Finding, find_jobs, read_job
-from .career.importing.stages import clerk_of, details, size
+from .career.importing.stages import LEAVE_OUT, clerk_of, details, size
 from .career.importing.state import State
+from .career.records import job_name
 from .career.story import Story, whose
 from .conversation import ending, last_request
 
 NO_JOB = "No job was found in that text: give each one a line like “Analyst at Acme, 2019 to 2022”."
 TOO_MANY = f"That text has more than {MOST_JOBS} jobs: send it in parts."
+JOB_OR_IMPORT = (
+    f"That was not clear, so nothing was done. Choose “{LEAVE_OUT}” to drop only this one, or say "
+    "what to change. Cancel discards the whole import."
+)
 STORED_CHANGED = "The saved story changed in the meantime. Here it is with this import on top."
 
 
@@ -48,10 +53,12 @@ def show(state: State) -> State:
 def parse_decision(state: State, runtime: Runtime[Context]) -> State:
     answer, draft = state["decision"], state["draft"]
     case = Case.of(state, runtime, draft["data"])
+    if state["stage"] == "job" and (refusal := _read_refusal(state)):
+        return refusal
     edit: Reading | None = None
     if words := (answer["edit_instructions"] or answer["words"] or "").strip():
         if state["stage"] == "story" and (job := commands.job_to_reopen(words, case.data)):
-            return {"intent": "reopen", "queue": [job], "story": case.data}
+            return {"intent": "reopen", "queue": [job], "story": case.data, "reopened": True}
         if state["stage"] == "job" and commands.leaves_job_out(words):
             return {"intent": "leave_out"}
         if answer["intent"] == "edit" and state["stage"] == "job":
@@ -68,6 +75,23 @@ def parse_decision(state: State, runtime: Runtime[Context]) -> State:
             j["context_id"]: Finding(job=j, text=words, courses=[]) for j in added
         }
     return {"intent": intent, "draft": draft, "findings": findings}
+
+
+def _read_refusal(state: State) -> State | None:
+    """Words on one job's card discard accepted jobs only if they can mean nothing else."""
+    answer, is_reopened = state["decision"], state.get("reopened")
+    if not (said := answer.get("cancel_words") or answer["words"]):
+        return None
+    if commands.cancels_import(said):
+        return {"intent": "cancel"}
+    ask_again: State = {"intent": "unclear", "draft": state["draft"] | {"notice": JOB_OR_IMPORT}}
+    if commands.refuses_job(said):
+        # On a reopened job, "drop it" may as well be about the reopening.
+        return ask_again if is_reopened else {"intent": "leave_out"}
+    if answer["intent"] == "cancel":
+        has_accepted = is_reopened or state["drafts"].keys() - set(state["queue"])
+        return ask_again if has_accepted else None
+    return ask_again if answer["intent"] == "unclear" and read_reply(said).sure else None
 
 
 def read_jobs(state: State, runtime: Runtime[Context]) -> State:
@@ -98,7 +122,13 @@ def open_job(state: State, runtime: Runtime[Context]) -> State:
     draft = cards.chapter_clerk(data).draft(Case.of(state, runtime, data))
     if first := state["drafts"].get(id):
         draft = first | {"data": draft["data"], "errors": draft["errors"]}
-    return {"stage": "job", "draft": draft}
+    return {"stage": "job", "draft": _telling_what_left(state, draft), "left_out": None}
+
+
+def _telling_what_left(state: State, draft: Draft) -> Draft:
+    if not (name := state.get("left_out")):
+        return draft
+    return draft | {"notice": f"Left out of this import: {name}. {draft['notice'] or ''}".strip()}
 
 
 def keep_job(state: State) -> State:
@@ -114,7 +144,8 @@ def leave_out(state: State) -> State:
     id, *queue = state["queue"]
     story = cards.without_chapter(Story(**state["story"]), id, Story(**state["before"]))
     drafts = {job: draft for job, draft in state["drafts"].items() if job != id}
-    return {"story": asdict(story), "drafts": drafts, "queue": queue}
+    name = job_name(state["draft"]["data"])
+    return {"story": asdict(story), "drafts": drafts, "queue": queue, "left_out": name}
 
 
 def assemble(state: State, runtime: Runtime[Context]) -> State:
@@ -128,7 +159,8 @@ def assemble(state: State, runtime: Runtime[Context]) -> State:
     if any(job["producer"] == "model" for job in state["drafts"].values()):
         draft["producer"] = "model"
     jobs = [renamed.get(id, id) for id in state["jobs"]]
-    return {"stage": "story", "draft": draft, "before": asdict(saved), "jobs": jobs}
+    shown: State = {"stage": "story", "draft": _telling_what_left(state, draft), "left_out": None}
+    return shown | {"before": asdict(saved), "jobs": jobs}
 
 
 def persist(state: State, runtime: Runtime[Context]) -> State:

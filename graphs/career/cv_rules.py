@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from .digressions import without_digressions
 from .headings import Heading, headings
 from .layout import BULLET, LINE, Section, sections, without_markup
 from .periods import Period, periods
@@ -31,7 +32,7 @@ class Passage:
 
 def split_story(text: str) -> list[Passage]:
     """The jobs in the order in which the text gives them."""
-    scan = Scan(without_markup(text))
+    scan = Scan(without_digressions(without_markup(text)))
     return passages(scan, list(headings(scan)))
 
 

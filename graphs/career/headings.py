@@ -184,6 +184,7 @@ def _heading(scan: Scan, lines: list[_Line], main: _Line) -> Heading | None:
     end = max(line.end for line in lines if line is main or line.is_dated)
     told = [line for line in lines if line.start > end and _is_description(scan, line)]
     cells = [cell for cell in cells if not any(cell in line.cells for line in told)]
+    cells = [cell for cell in cells if not _is_department(scan, cell)]
     company, places = _company_and_places(scan, cells)
     # In "Acme - Analyst - Payments", either side may be the employer.
     sides = {cell < position for cell in main.cells if cell in cells and cell not in places}
@@ -192,7 +193,10 @@ def _heading(scan: Scan, lines: list[_Line], main: _Line) -> Heading | None:
     # In "Social Sciences, Leeds University", the first name may be a part of the second.
     if company and not _is_firm(scan, company):
         beside = next(line.cells for line in lines if company in line.cells)
-        if any(cell in cells and _is_firm(scan, cell) for cell in beside):
+        rivals = [cell for cell in beside if cell in cells and cell not in (company, *places)]
+        rivals = [cell for cell in rivals if not scan.within("area", *cell)]
+        # So may that in "Fresh Produce, Acme". One word alone is more often a brand.
+        if any(_is_firm(scan, cell) or " " in scan.text[slice(*company)] for cell in rivals):
             company = None
     is_dated = any(line.is_dated for line in lines)
     # With no dates, what stands before a title is as likely a person's name.
@@ -234,7 +238,8 @@ def _by_layout(scan: Scan, lines: list[_Line]) -> Heading | None:
             return None
         position, company = company, position
     places = [cell for cell in cells if cell not in names]
-    return Heading(lines[0].start, lines[-1].end, position, company, places)
+    firm = None if _is_department(scan, company) else company
+    return Heading(lines[0].start, lines[-1].end, position, firm, places)
 
 
 def _company_and_places(scan: Scan, cells: list[Span]) -> tuple[Span | None, list[Span]]:
@@ -272,6 +277,11 @@ def _is_place(scan: Scan, cell: Span) -> bool:
     ):
         return is_region(words) or is_city(city[1])
     return is_region(words) or is_city(words)
+
+
+def _is_department(scan: Scan, cell: Span) -> bool:
+    words = scan.text[slice(*cell)]
+    return scan.is_wholly("only_a_department", words) or scan.is_wholly("department_of", words)
 
 
 def _is_firm(scan: Scan, cell: Span) -> bool:

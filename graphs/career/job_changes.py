@@ -8,6 +8,7 @@ from typing import Any
 
 from signoff.kit import Case, Reading
 
+from .digressions import digressions, without_digressions
 from .job_facts import is_for_less_than_a_year, names_a_short_period, read_education, read_salary
 from .job_lists import entries
 from .job_reading import read_job
@@ -49,11 +50,13 @@ def read_changes(text: str, case: Case) -> Reading:
     """The new values of the fields that `text` changes in `case.data`, with lists merged."""
     whole = Scan(text)
     changes, last = Reading(), ""
-    clauses = _clauses(whole)
+    clauses, elsewhere = _clauses(whole), digressions(whole)
     for start, end in islice(clauses, _MOST_CLAUSES):
         words = text[start:end]
         found = Reading()
-        if len(words) <= _LONGEST_CLAUSE:
+        if any(first < end and start < stop for first, stop in elsewhere):
+            last = ""
+        elif len(words) <= _LONGEST_CLAUSE:
             so_far = replace(case, data=case.data | changes.values)
             found, last = _read_clause(Scan(words, whole.language), so_far, last)
         changes.values.update(found.values)
@@ -77,6 +80,7 @@ def read_changes(text: str, case: Case) -> Reading:
 
 def other_employer(text: str, case: Case) -> str | None:
     """The employer that `text` tells of, unless it is the job's own or is given as a correction."""
+    text = without_digressions(text)
     whole, own = Scan(text), case.data.get("company")
     for start, end in islice(_clauses(whole), _MOST_CLAUSES if own else 0):
         scan = Scan(text[start : min(end, start + _LONGEST_CLAUSE)], whole.language)
@@ -154,6 +158,8 @@ def _read_clause(scan: Scan, case: Case, last: str) -> tuple[Reading, str]:
         if skills().exact(swap["old"]):
             return Reading(), ""
     if (setting := _whole(scan, "set_field")) and (field := _field(scan, setting["field"])):
+        if not _is_so_now(scan, case, field, setting):
+            return Reading(), ""
         verb = "add" if field in _LISTS else ""
         return _set(scan, case, field, setting.span("value")), verb
     for verb in ("drop", "add"):
@@ -176,6 +182,15 @@ def _read_clause(scan: Scan, case: Case, last: str) -> tuple[Reading, str]:
             return Reading(), ""
         return _change_lists(scan, case, last, (0, len(scan.text)), None), last
     return _merged(scan, found, case), ""
+
+
+def _is_so_now(scan: Scan, case: Case, field: str, setting: re.Match[str]) -> bool:
+    """Unlike "the title was analyst", of a job that goes on, and "salary is 90k if I stay"."""
+    start, end = setting.span("value")
+    if field in _SALARY and scan.within("not_yet", start, end):
+        return False
+    is_past = scan.before("was", start) and not scan.after("was_changed", start)
+    return not is_past or field in ("start", "end") or bool(case.data.get("end"))
 
 
 def _merged(scan: Scan, found: Reading, case: Case) -> Reading:
@@ -206,6 +221,9 @@ def _is_plain_statement(scan: Scan, found: Reading, case: Case) -> bool:
     if scan.within("denial", 0, max(starts)) or len(list(titles(scan, 0, end))) > 1:
         return False
     if _NOT_THIS_JOB.search(scan.text) and "company" not in found.values:
+        return False
+    # "Visited" and "closed" tell of something else that happened, unlike "moved" and "promoted".
+    if any(scan.find("other_event")):
         return False
     # "I was promoted" tells of a beginning, and "I left" of an end.
     if (past := scan.within("past", 0, first)) and not case.data.get("end"):

@@ -35,8 +35,11 @@ _DEGREES = {
 }
 
 
-def read_salary(scan: Scan, *, is_asked: bool = False) -> None:
-    """An amount is pay after a word such as "salary" or before one such as "a year"."""
+def read_salary(scan: Scan, *, is_asked: bool = False, is_over: bool = False) -> None:
+    """An amount is pay after a word such as "salary" or before one such as "a year".
+
+    What it "was" counts only for a job that `is_over`.
+    """
     text = scan.rest
     for _, low in zip(range(_MOST_AMOUNTS), _AMOUNT.finditer(text), strict=False):
         sign = scan.before("sign_before", low.start())
@@ -57,6 +60,8 @@ def read_salary(scan: Scan, *, is_asked: bool = False) -> None:
         is_money = bool(code) or high_scale > 1
         if not _is_pay(scan, start, end, is_money=is_money, is_asked=is_asked) or most < 100:
             continue
+        if not is_over and scan.before("past_pay", start):
+            continue
         if is_for_less_than_a_year(scan, start, end) or is_other_rate(scan, start, end):
             continue
         if high:
@@ -72,6 +77,8 @@ def read_salary(scan: Scan, *, is_asked: bool = False) -> None:
 
 def _is_pay(scan: Scan, start: int, end: int, *, is_money: bool, is_asked: bool) -> bool:
     if scan.is_denied(start) or scan.before("not_pay", start) or scan.after("counted", end):
+        return False
+    if scan.before("other_pay", start) or scan.after("not_yet_after", end):
         return False
     if is_asked or scan.before("pay", start):
         return is_money or not re.fullmatch(r"(19|20)\d\d", scan.text[start:end])

@@ -5,7 +5,7 @@ from signoff.kit import Case, Reading
 from .headings import Heading
 from .job_facts import read_education, read_industry, read_salary
 from .job_lists import read_labelled_lists, read_languages, read_skills
-from .periods import read_period
+from .periods import periods, read_period
 from .places import is_region, note_city, note_place, read_place
 from .scan import Scan, Span
 from .story import Story
@@ -24,7 +24,7 @@ def read_job(scan: Scan, case: Case, source: Heading | Span | None = None) -> Re
         title = _read_sentence(scan, *(source or (0, len(scan.text))))
     read_languages(scan)
     read_labelled_lists(scan, known)
-    read_salary(scan)
+    read_salary(scan, is_over=_is_over(scan, case, title))
     read_period(scan, case.today, (heading.start, heading.end) if heading else None)
     read_education(scan)
     # Under a heading, a place or an industry is as likely a client's.
@@ -33,6 +33,12 @@ def read_job(scan: Scan, case: Case, source: Heading | Span | None = None) -> Re
         read_place(scan)
     read_skills(scan, known, title)
     return scan.reading()
+
+
+def _is_over(scan: Scan, case: Case, title: Span | None) -> bool:
+    if case.data.get("end") or (title and scan.within("past", max(0, title[0] - 60), title[0])):
+        return True
+    return any(one.last and one.last.value for one in periods(scan, 0, len(scan.text)))
 
 
 def _read_heading(scan: Scan, heading: Heading) -> Span:

@@ -6,6 +6,7 @@ from typing import Any
 from signoff.kit import Case, Reading
 
 from .cv_rules import passages
+from .digressions import without_digressions
 from .headings import headings
 from .job_changes import other_employer, read_changes, read_field
 from .job_facts import is_for_less_than_a_year
@@ -35,7 +36,7 @@ def aliases() -> dict[str, str]:
 
 def extract(text: str, case: Case) -> Reading:
     """The job that `text` tells of. Of several, it is the first that is not over."""
-    text = without_markup(text)
+    text = without_digressions(without_markup(text))
     scan = Scan(text)
     found = list(headings(scan))
     jobs = passages(scan, found)

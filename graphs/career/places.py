@@ -39,7 +39,7 @@ def read_place(scan: Scan) -> None:
     for _, cue in zip(range(_MOST_CUES), scan.find("place_cue"), strict=False):
         if scan.has("city"):
             return
-        if not scan.is_of_another(cue.start()):
+        if not scan.is_of_another(cue.start()) and not scan.before("elsewhere", cue.start()):
             note_place(scan, cue.end(), is_sure="sure" in cue.groupdict())
 
 

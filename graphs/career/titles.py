@@ -31,8 +31,12 @@ def _was_left_for(scan: Scan, title: Span, following: Span) -> bool:
     joint = scan.text[title[1] : following[0]]
     if len(joint) > 8 or not any(map(str.isalpha, joint)) or scan.after("and", title[1]):
         return False
-    article = _SHORT_WORD.search(scan.text, max(0, title[0] - 4), title[0])
-    starts = (title[0], article.start() if article else title[0])
+    return _follows_from(scan, title[0])
+
+
+def _follows_from(scan: Scan, title: int) -> bool:
+    article = _SHORT_WORD.search(scan.text, max(0, title - 4), title)
+    starts = (title, article.start() if article else title)
     return any(scan.before("date_lead", start) for start in starts)
 
 
@@ -45,8 +49,12 @@ def _titles(scan: Scan, start: int, end: int) -> Iterator[Span]:
     for first, last in sorted(roles):
         if first >= start:
             first, last = _title_start(scan, start, first), _title_end(scan, last, end)
+            served = scan.after("title_served", last)
+            if served and served.end() <= end and not _follows_from(scan, first):
+                last = _title_end(scan, served.end(), end)
             start = last
-            if not scan.before("someone_else", first) and not scan.is_denied(first):
+            is_of_another = scan.before("someone_else", first) or scan.before("served", first)
+            if not is_of_another and not scan.is_denied(first):
                 yield first, last
 
 
@@ -126,7 +134,7 @@ def _name(scan: Scan, cue: re.Match[str]) -> Span | None:
     if not span or scan.is_denied(cue.start()) or scan.is_denied(span[0]):
         return None
     words = scan.text[slice(*span)]
-    if scan.is_wholly("not_an_employer", words):
+    if scan.is_wholly("not_an_employer", words) or scan.is_wholly("only_a_department", words):
         return None
     return None if "unless_place" in groups and _is_place(scan, words) else span
 

@@ -39,7 +39,9 @@ class Mention:
     language: Language
 
 
-def find_day(text: str, today: date, *, past: bool = False, context: str = "") -> Mention | None:
+def find_day(
+    text: str, today: date, *, past: bool = False, context: str = "", in_task: bool = False
+) -> Mention | None:
     """The day that `text` names, with words such as "by" in its span. None unless it is plain.
 
     `context` is more text by the same person, whose language says what 3/4 means.
@@ -51,6 +53,7 @@ def find_day(text: str, today: date, *, past: bool = False, context: str = "") -
     mentions = _outermost(list(_mentions(text, today, past)), speaker)
     if len(mentions) > _MOST_MENTIONS:
         return None
+    mentions = [one for one in mentions if not _is_in_a_name(one, text, in_task=in_task)]
     mentions = _outermost([_shifted(one, text) for one in mentions], speaker)
     denials = {one: ending(one.language, "denied", text, one.start) for one in mentions}
     meant = [one for one in mentions if not denials[one]]
@@ -77,7 +80,7 @@ def find_day(text: str, today: date, *, past: bool = False, context: str = "") -
 
 def find_due(task: str, today: date) -> Mention | None:
     """The day by which a task is to be done. None if the day may as well be part of the task."""
-    due, text = find_day(task, today), fold(task)
+    due, text = find_day(task, today, in_task=True), fold(task)
     if not due or not due.day or due.day < today:
         return None
     if ending(due.language, "denied", text, due.start):
@@ -96,7 +99,7 @@ def find_due(task: str, today: date) -> Mention | None:
         if is_name or is_number:
             return None
     # On 11 March, "by 5 March" is as likely overdue as due next year.
-    last = find_day(task, today, past=True)
+    last = find_day(task, today, past=True, in_task=True)
     is_overdue = last and last.day and 0 < (today - last.day).days <= _JUST_OVER
     return None if is_overdue and (due.day - today).days > 365 - _JUST_OVER else due
 
@@ -119,6 +122,18 @@ def _mentions(text: str, today: date, past: bool) -> Iterator[Mention]:
                 for match in pattern.finditer(text):
                     day = Phrase.of(language, match).day(today, past=past)
                     yield Mention(day, *match.span(), kind, language)
+
+
+def _is_in_a_name(one: Mention, text: str, *, in_task: bool) -> bool:
+    """As in "Black Friday", and among the other words of a task also in "Sunday roast"."""
+    names = ("name", "name_in_task") if in_task else ("name",)
+    return any(
+        match.start() < one.end and one.start < match.end()
+        for language in languages("todo")
+        for name in names
+        for pattern in language.patterns(name)
+        for match in pattern.finditer(text)
+    )
 
 
 def _outermost(mentions: list[Mention], speaker: Language | None) -> list[Mention]:

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 from textwrap import shorten
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from signoff.kit.form import Form
 from signoff.kit.hooks import Data, Reading
@@ -43,6 +43,8 @@ class Answer(TypedDict):
     """From the form. An approval that has changes stands only once they are checked."""
     words: str | None
     """The whole of a reply that neither approves nor cancels."""
+    cancel_words: NotRequired[str]
+    """The reply, if it was words that cancelled. They may be about less than Cancel is."""
     edit_target: str | None
     edit_instructions: str | None
     note: str | None
@@ -97,6 +99,8 @@ def _read_action(action: Any, value: Any, note: str | None, data: Data, form: Fo
         return answer_of("cancel", note)
     if action == "reply" and isinstance(value, str):
         reply = read_reply(value, form.names)
+        if reply.intent == "cancel":
+            return answer_of("cancel", note) | {"cancel_words": value}
         return answer_of(reply.intent, note) | {
             "words": value if reply.intent in ("edit", "unclear") else None,
             "edit_target": reply.edit_target,

@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from graphs import cold_start
+from graphs import cold_start, update_context, upsert_context
 from graphs.career import job_rules
 from graphs.career.importing.reading import find_jobs
 from graphs.todos.requests import read_todo
@@ -320,3 +320,116 @@ def test_an_entry_keeps_its_dates_and_takes_no_other_words_for_names(entry, job)
 )
 def test_a_date_outside_an_entry_makes_no_job(text):
     assert jobs_in(text) == [READ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Our office in London closed",
+        "the branch in Oslo is closing",
+        "I visited our office in Paris",
+        "I have a client in Berlin",
+        "I asked for 90k",
+        "hoping for a salary of 90k",
+        "I was offered 90k a year",
+        "expected salary: 90k",
+        "salary was 50k",
+        "I earned 50k",
+        "previous salary 50k",
+        "salary is 90k if I stay",
+        "зарплата была 50к",
+        "my wife earns 90k",
+        "My brother is a chef at Ritz",
+        "My wife, a chef at Ritz, lives in Paris",
+        "A friend of mine works at Ritz",
+        "I applied for a job as a chef at Ritz",
+        "Mon frère est cuisinier chez Ritz",
+        "Мой брат работает поваром в Ritz",
+        "我哥哥在华为当工程师",
+    ],
+)
+def test_what_is_wished_over_or_of_another_is_in_no_job(text):
+    assert job_rules.read_changes(text, case(**JOB)).values == {}
+    assert job_rules.other_employer(text, case(**JOB)) is None
+    assert job_rules.extract(text, case()).values == {}
+    beside = job_rules.extract(f"Tester at Acme. {text}", case()).values
+    assert beside == {"position": "Tester", "company": "Acme"}
+
+
+@pytest.mark.parametrize("text", ["salary was 50k", "I asked for 90k", "the title was analyst"])
+def test_the_card_of_an_update_quotes_what_is_not_so_now(begin, text):
+    begin(upsert_context, "Tester at Acme, salary 60k")("yes")
+    card = begin(update_context, text)()
+    assert (card["data"], text in card["notice"]) == (card["before"], True)
+
+
+@pytest.mark.parametrize(
+    ("text", "field", "value"),
+    [
+        ("My brother is a chef at Ritz and I am a tester at Acme", "company", "Acme"),
+        ("My brother and I work at Acme", "company", "Acme"),
+        ("I work with my sister at Acme", "company", "Acme"),
+        ("Tester at Acme, I asked for 90k, salary is 80k", "salary_exact", 80000),
+        ("Tester at Acme from 2016 to 2019, salary was 50k", "salary_exact", 50000),
+        ("I was a tester at Acme and earned 50k", "salary_exact", 50000),
+        ("Tester at Acme, salary was raised to 90k", "salary_exact", 90000),
+        ("Tester at Acme. I moved to our office in Oslo", "city", "Oslo"),
+        ("Assistant to the director", "position", "Assistant to the director"),
+        ("Executive Assistant to the CEO at Acme", "position", "Executive Assistant to the CEO"),
+        ("PA to the managing director at Acme", "position", "PA to the managing director"),
+        ("promoted from assistant to director", "position", "director"),
+        ("Driver for the CEO at Acme", "company", "Acme"),
+        ("I work for the director at Acme", "position", None),
+    ],
+)
+def test_the_writers_own_facts_are_told_from_those_around_them(text, field, value):
+    assert job_rules.extract(text, case()).values.get(field) == value
+
+
+@pytest.mark.parametrize(
+    ("entry", "company"),
+    [
+        ("Analyst, Finance", None),
+        ("Analyst, Human Resources", None),
+        ("Analyst at Payments Team", None),
+        ("Nurse, Intensive Care Unit", None),
+        ("Analyst, Fresh Produce, Acme", None),
+        ("Analyste, Service comptabilité", None),
+        ("Аналитик, Отдел продаж", None),
+        ("工程师，研发部", None),
+        ("Analyst | Risk Management | Acme", "Acme"),
+        ("Lecturer\nDepartment of Physics\nLeeds University", "Leeds University"),
+        ("Analyst, Acme Marketing", "Acme Marketing"),
+        ("Analyst | General Electric | Greater Boston Area", "General Electric"),
+    ],
+)
+def test_a_department_is_no_employer(entry, company):
+    assert [job[1] for job in jobs_in(f"Experience\n{entry}, 2012 – 2015\n")] == [company]
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Black Friday",
+        "plan the cyber monday banners",
+        "buy Sunday roast",
+        "write the Monday report",
+        "watch Saturday Night Live",
+        "watch Tomorrow Never Dies",
+        "renew Monday.com",
+        "préparer le vendredi saint",
+        "купить телевизор в чёрную пятницу",
+        "准备黑色星期五促销",
+    ],
+)
+def test_a_day_in_a_name_is_no_due_date(title):
+    assert read_todo(title, TODAY, is_row=True).values == {"title": title}
+    dated = read_todo(f"{title} by Thursday", TODAY, is_row=True).values
+    assert dated == {"title": title, "due_date": "2026-03-12"}
+
+
+@pytest.mark.parametrize(
+    "text", ["call Anna Friday", "call Anna Friday morning", "email Tom Friday about the rent"]
+)
+def test_a_weekday_needs_no_word_before_it(text):
+    assert read_todo(text, TODAY, is_row=True).values["due_date"] == "2026-03-13"

@@ -66,6 +66,45 @@ def test_no_course_leads_to_a_job_that_was_left_out(cv, story, words):
     assert [trail["to_context_id"] for trail in story()["trails"]] == [None]
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        "No, skip it.",
+        "reject",
+        "drop it",
+        "don't save this",
+        "not this one",
+        "pas celui-ci",
+        "пропусти",
+        "不要",
+    ],
+)
+def test_a_typed_refusal_leaves_out_that_job_and_keeps_the_accepted_ones(cv, story, words):
+    whole = cv("yes", "yes", words)
+    assert whole["notice"] == "Left out of this import: data analyst at Contoso."
+    cv("yes")
+    assert companies(story()) == ["Northwind"]
+
+
+@pytest.mark.parametrize(
+    "words", ["no", "stop", "never mind", "no, cancel", "forget it", "laisse tomber"]
+)
+def test_words_that_may_mean_the_job_or_the_import_lose_neither(cv, story, words):
+    assert "drop only this one" in cv("yes", "yes", words)["notice"]
+    cv("yes", "yes")
+    assert companies(story()) == ["Northwind", "Contoso"]
+
+
+@pytest.mark.parametrize("answer", [{"action": "cancel"}, "cancel the whole import", "Annuler"])
+def test_the_whole_import_can_be_cancelled_from_a_job(cv, story, answer):
+    assert (cv("yes", "yes", answer)["phase"], story()) == ("cancelled", None)
+
+
+def test_a_refusal_of_a_reopened_job_asks_first(cv):
+    assert "drop only this one" in cv(*TO_THE_STORY, "reopen job 1", "drop it")["notice"]
+    assert companies(cv("yes")["data"]) == ["Northwind", "Contoso"]
+
+
 def test_leaving_out_every_job_saves_nothing(cv, story):
     assert cv("yes", "Leave out this job", "Leave out this job")["phase"] == "cancelled"
     assert story() is None

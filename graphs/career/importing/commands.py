@@ -52,6 +52,19 @@ def leaves_job_out(words: str) -> bool:
     return any(pattern.fullmatch(rest) for pattern in _patterns("this_job"))
 
 
+def refuses_job(words: str) -> bool:
+    """As "skip it" and "not this one" do on a job's card."""
+    return _says("not_this", words)
+
+
+def cancels_import(words: str) -> bool:
+    return _says("cancel_all", words)
+
+
+def _says(name: str, words: str) -> bool:
+    return any(pattern.fullmatch(words.strip(_EDGES)) for pattern in _patterns(name))
+
+
 def edit_jobs(words: str, case: Case) -> Reading | None:
     """What `words` do to the plan or the whole story, or None if they are about no one entry."""
     jobs = case.data["contexts"]

@@ -15,7 +15,10 @@ PLAN_HELP = (
     "These jobs were found. Each is shown next, and nothing is saved until the end. To fix the "
     "list, reply “drop job 2”, “job 2: company is Acme” or “add job: Analyst at Acme, 2019”."
 )
-JOB_HELP = "To fix its courses, reply “course 1: 8 weeks” or “add course: Rust on Udemy”."
+JOB_HELP = (
+    "To fix its courses, reply “course 1: 8 weeks” or “add course: Rust on Udemy”. "
+    "“Skip it” leaves out only this job, and “cancel” discards the whole import."
+)
 STORY_HELP = "Approving saves all of this. To change a job, reopen it."
 LEAVE_OUT = "Leave out this job"
 DISCARDS_ALL = "Cancel discards the whole import, with every job in it."

@@ -28,6 +28,10 @@ class State(TypedDict, total=False):
     jobs: list[str]
     queue: list[str]
     """The jobs still to review; the first is on the card."""
+    reopened: bool
+    """Whether a job was reopened. From then on, each job on a card was accepted before."""
+    left_out: str | None
+    """The name of the job that was just left out, for the next card to tell."""
 
     stage: Literal["plan", "job", "story"]
     draft: Draft
