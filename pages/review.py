@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from signoff.ui import card, frame, line, links, shell, strip
+from signoff.ui import card, frame, line, shell, strip
 from signoff.user_desk import UserDesk
 
 
@@ -25,6 +25,5 @@ def review(user: UserDesk) -> None:
 
 
 with shell.page("Review") as user:
-    links.keep_back_working()
     review(user)
     frame.after_saving()

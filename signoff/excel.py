@@ -19,7 +19,7 @@ from signoff.errors import InvalidInput
 from signoff.office import Package, attribute
 
 MAX_UNPACKED_BYTES = 30_000_000
-MAX_ELEMENTS = 600_000
+MAX_ELEMENTS = 1_100_000
 MAX_CHARACTERS = 50_000_000
 # Converting a date, or importing a row, takes about as long as reading this many elements.
 _DATE_COST, _ROW_COST = 3, 5

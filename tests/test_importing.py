@@ -107,7 +107,7 @@ def test_bad_rows_are_reported_by_number_and_the_rest_are_taken():
         ("a.xlsx", excel(A=[["text"], ["a"]], B=[["text"], ["b"]]), "sheets A and B"),
         ("a.csv", "text,b\n" + "a," * 20_000, "16,384 columns in row 2"),
         ("a.xlsx", raw_excel(f"<row>{'<c/>' * 20_000}</row>"), "16,384 columns"),
-        ("a.xlsx", raw_excel("<row/>" * 600_000), "600,000 XML elements"),
+        ("a.xlsx", raw_excel("<row/>" * 1_100_000), "1,100,000 XML elements"),
         (
             "a.xlsx",
             raw_excel(f"<row>{SHARED * 60}</row>", f"<t>{'x' * 10**6}</t>"),

@@ -13,12 +13,12 @@ from signoff.ui import text, visit
 
 _SCRIPTS = "".join(
     Path(__file__).with_name(name).read_text(encoding="utf-8")
-    for name in ("guard.js", "presses.js")
+    for name in ("guard.js", "presses.js", "address.js")
 )
 
 
 def listen() -> None:
-    """Give the tab its shortcuts, and its guards against clicks that must not count."""
+    """Give the tab its shortcuts, its guards against clicks that must not count, and Back."""
     text.script(_SCRIPTS)
 
 

@@ -1,13 +1,12 @@
 """The pages, and every way between them."""
 
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import urlencode
 
 import streamlit as st
 
 from signoff.site import SITE
-from signoff.ui import text
 from signoff.user_desk import UserDesk
 
 INBOX = "app.py"
@@ -22,7 +21,6 @@ UNASSIGNED = "pages/unassigned.py"
 BULK = "pages/bulk.py"
 
 SANDBOX = "sandbox"
-_SCRIPT = Path(__file__).with_name("address.js").read_text(encoding="utf-8")
 
 
 def link(page: str, label: str, query: dict[str, str] | None = None, **look: Any) -> None:
@@ -49,11 +47,6 @@ def go(page: str, **query: str) -> None:
 
 def set_query(**query: str) -> None:
     st.query_params.from_dict(_carried() | query)
-
-
-def keep_back_working() -> None:
-    """For a page that adds its item to an address that came without. It lasts for the tab."""
-    text.script(_SCRIPT)
 
 
 def copy_link(page: str, **query: str) -> None:
