@@ -2,8 +2,10 @@
 
 import streamlit as st
 
-from signoff.ui import links, listing, selection, shell, text, wording
-from signoff.user_desk import UserDesk
+from signoff.desk.user import UserDesk
+from signoff.ui.base import links, text, wording
+from signoff.ui.screens import lists, selection
+from signoff.ui.shell import shell
 
 
 @shell.live
@@ -28,11 +30,11 @@ def inbox(user: UserDesk, graph: str | None, search: str | None) -> None:
             st.progress(done / total, f"Reading the database: {done:,} of {total:,} threads")
     if waiting:
         rows = st.container(key="rows", gap=None)
-        offset = listing.pager(waiting)
-        items = user.waiting(graph=graph, search=search, limit=listing.PAGE_SIZE, offset=offset)
+        offset = lists.pager(waiting)
+        items = user.waiting(graph=graph, search=search, limit=lists.PAGE_SIZE, offset=offset)
         with rows:
             titles = user.given_titles()
-            listing.item_rows(items, user.holders(), titles, selectable=user.may("reviewer"))
+            lists.item_rows(items, user.holders(), titles, selectable=user.may("reviewer"))
     elif graph or search:
         text.empty("Nothing matches", "Try other words, or another workflow.")
     else:
@@ -43,8 +45,8 @@ def inbox(user: UserDesk, graph: str | None, search: str | None) -> None:
 with shell.page("Inbox") as user:
     text.heading("Inbox", "What waits for a decision, oldest first.")
     with st.container(horizontal=True):
-        search = listing.search_box()
-        workflows = listing.titles(user.workflows())
-        graph = listing.choice("Workflow", workflows, everything="All workflows")
+        search = lists.search_box()
+        workflows = lists.titles(user.workflows())
+        graph = lists.choice("Workflow", workflows, everything="All workflows")
     inbox(user, graph, search)
     selection.bar(user)

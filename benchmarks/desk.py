@@ -10,7 +10,7 @@ from langgraph.types import Command
 from benchmarks.databases import NewDatabase, bare, fill, kind_of
 from benchmarks.measure import Ratio, chain, medians, ms, seconds
 from signoff import Desk
-from signoff.runs.watcher import SWEEP_SECONDS
+from signoff.engines.local.watcher import SWEEP_SECONDS
 from signoff.storage.database import is_postgres
 
 

@@ -8,8 +8,8 @@ from statistics import median
 from benchmarks.databases import fill
 from benchmarks.measure import Ratio, chain, ms, seconds
 from signoff import Desk
-from signoff.import_account import Import
-from signoff.importing import Options, read_batch
+from signoff.desk.import_results import Import
+from signoff.desk.importing import Options, read_batch
 
 DECISIONS = 20
 

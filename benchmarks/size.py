@@ -14,11 +14,11 @@ from benchmarks.databases import NewDatabase, kind_of, multiply, settle
 from benchmarks.measure import Figure, Ratio, Result, State, manifest, medians, ms, seconds
 from benchmarks.visitor import connected, resident_mb
 from signoff import Desk
-from signoff.catalog import Catalog
+from signoff.catalog.catalog import Catalog
+from signoff.desk.user import UserDesk
 from signoff.storage.database import open_database
 from signoff.storage.queries import Queries
-from signoff.ui.listing import PAGE_SIZE
-from signoff.user_desk import UserDesk
+from signoff.ui.screens.lists import PAGE_SIZE
 from tests.browser.driving import Server
 
 FEW, SOME, MANY = 100, 10_000, 100_000

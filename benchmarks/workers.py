@@ -11,9 +11,9 @@ from pathlib import Path
 from benchmarks.databases import NewDatabase, fill, multiply, settle
 from benchmarks.measure import Figure, Ratio, Result, chain, manifest
 from signoff import Desk
-from signoff.catalog import Catalog
+from signoff.catalog.catalog import Catalog
 from signoff.storage.database import Database, open_database
-from signoff.storage.vitals import Vitals
+from signoff.storage.health import Vitals
 from tests.browser.driving import until
 
 WARM_UP, DECISIONS = 100, 400

@@ -2,10 +2,12 @@
 
 import streamlit as st
 
-from signoff.ui import bulk, bulk_result, confirmation, links, shell, text
+from signoff.ui.base import links, text
+from signoff.ui.screens import bulk, bulk_plan, bulk_result
+from signoff.ui.shell import shell
 
 with shell.page("Bulk") as user:
-    state = bulk.current()
+    state = bulk_plan.current()
     links.link(links.INBOX, "Back to the inbox", state.filters, icon=":material/arrow_back:")
     if state.plan is None:
         text.empty("Nothing is selected", "Tick rows in the inbox to decide them together.")
@@ -13,4 +15,4 @@ with shell.page("Bulk") as user:
         bulk_result.follow(user, state.plan)
     else:
         with st.container(key="card"):
-            confirmation.ask(state, state.plan)
+            bulk.ask(state, state.plan)

@@ -2,7 +2,9 @@
 
 import streamlit as st
 
-from signoff.ui import graph, shell, text
+from signoff.ui.base import text
+from signoff.ui.screens import graphs
+from signoff.ui.shell import shell
 
 with shell.page("Graphs") as user:
     text.heading("Graphs", "What each workflow is made of, and whether it is safe to review.")
@@ -23,6 +25,6 @@ with shell.page("Graphs") as user:
             bind="query-params",
             width=320,
         )
-        graph.draw(user, loaded[name])
+        graphs.draw(user, loaded[name])
     else:
         text.empty("No graph is loaded", "List your graphs in langgraph.json.")

@@ -2,15 +2,17 @@
 
 import streamlit as st
 
-from signoff.ui import downloads, insights, links, listing, shell, text
+from signoff.ui.base import links, text
+from signoff.ui.screens import downloads, insights, lists
+from signoff.ui.shell import shell
 
 with shell.page("Insights") as user:
     text.heading("Insights", "What reviewers keep correcting, and how long items wait.")
     workflows = user.workflows()
     with st.container(horizontal=True):
-        graph = listing.choice("Workflow", listing.titles(workflows), everything="All workflows")
+        graph = lists.choice("Workflow", lists.titles(workflows), everything="All workflows")
         periods = {period: period for period in insights.PERIOD_DAYS}
-        period = listing.choice("Period", periods, everything="All time")
+        period = lists.choice("Period", periods, everything="All time")
         st.space("stretch")
         downloads.menu(user, "dataset", "history")
     found = user.insights(graph, insights.start_of(period))

@@ -2,9 +2,11 @@
 
 import streamlit as st
 
-from signoff.ui import importing, shell, streamlit_private, submission, text, visit
+from signoff.ui.base import streamlit_private, tab, text
+from signoff.ui.screens import new, new_import
+from signoff.ui.shell import shell
 
-came_from = visit.current().page
+came_from = tab.current().page
 with shell.page("New") as user, st.container(width=720):
     text.heading("New", "Start a workflow, then review what it proposes.")
     if not user.may("reviewer"):
@@ -34,10 +36,10 @@ with shell.page("New") as user, st.container(width=720):
     st.session_state["last-on-new"] = {"start": name, "tab": "Import" if many.open else "Start one"}
     if many.open:
         with many:
-            importing.draw(user, workflow)
+            new_import.draw(user, workflow)
     else:
         with one:
-            entered, answer = submission.ask(user, workflow)
+            entered, answer = new.ask(user, workflow)
         if entered:
             with answer:
-                submission.start(user, workflow, entered)
+                new.start(user, workflow, entered)

@@ -2,7 +2,9 @@
 
 import streamlit as st
 
-from signoff.ui import links, receipt, shell, text
+from signoff.ui.base import links, text
+from signoff.ui.screens import receipt
+from signoff.ui.shell import shell
 
 with shell.page("Receipt") as user:
     if decision_id := st.query_params.get("decision"):

@@ -2,7 +2,9 @@
 
 import streamlit as st
 
-from signoff.ui import downloads, links, records, shell, text
+from signoff.ui.base import links, text
+from signoff.ui.screens import downloads, records
+from signoff.ui.shell import shell
 
 with shell.page("Records") as user:
     text.heading("Records", "What was saved, by owner.")

@@ -4,9 +4,11 @@ from typing import cast
 
 import streamlit as st
 
-from signoff.items import Status
-from signoff.ui import downloads, links, listing, shell, text, thread, wording
-from signoff.user_desk import UserDesk
+from signoff.desk.user import UserDesk
+from signoff.domain.items import Status
+from signoff.ui.base import links, text, wording
+from signoff.ui.screens import downloads, lists, thread
+from signoff.ui.shell import shell
 
 
 @shell.live
@@ -14,14 +16,14 @@ def threads(user: UserDesk, status: Status | None, graph: str | None, search: st
     total = user.count_threads(status=status, graph=graph, search=search)
     text.section(wording.count(total, "thread"))
     if total:
-        workflows = listing.titles(user.workflows())
+        workflows = lists.titles(user.workflows())
         rows = st.container(key="rows", gap=None)
-        offset = listing.pager(total)
+        offset = lists.pager(total)
         with rows:
             for row in user.threads(
-                status=status, graph=graph, search=search, limit=listing.PAGE_SIZE, offset=offset
+                status=status, graph=graph, search=search, limit=lists.PAGE_SIZE, offset=offset
             ):
-                listing.thread_row(row, workflows.get(row.graph, row.graph))
+                lists.thread_row(row, workflows.get(row.graph, row.graph))
     elif status or graph or search:
         text.empty("Nothing matches", "Try other words, or clear a filter.")
     else:
@@ -36,10 +38,10 @@ with shell.page("Threads") as user:
     else:
         text.heading("Threads", "Every run of a workflow, most recently changed first.")
         with st.container(horizontal=True):
-            search = listing.search_box()
-            statuses = {status: status.capitalize() for status in listing.STATUSES}
-            status = listing.choice("Status", statuses, everything="Any status")
-            workflows = listing.titles(user.workflows())
-            graph = listing.choice("Workflow", workflows, everything="All workflows")
+            search = lists.search_box()
+            statuses = {status: status.capitalize() for status in lists.STATUSES}
+            status = lists.choice("Status", statuses, everything="Any status")
+            workflows = lists.titles(user.workflows())
+            graph = lists.choice("Workflow", workflows, everything="All workflows")
             downloads.menu(user, "history")
         threads(user, cast(Status | None, status), graph, search)

@@ -1,7 +1,9 @@
 """Unassigned: other programs' threads, which wait until a person says whose graph they are."""
 
-from signoff.assigning import SHOWN
-from signoff.ui import links, listing, shell, text, unassigned, visit
+from signoff.desk.unknown_graphs import SHOWN
+from signoff.ui.base import links, tab, text
+from signoff.ui.screens import lists, unassigned
+from signoff.ui.shell import shell
 
 with shell.page("Unassigned") as user:
     links.back(links.INBOX, "Inbox")
@@ -9,12 +11,12 @@ with shell.page("Unassigned") as user:
         "Unassigned threads",
         "They do not say which graph wrote them, and the wrong one would destroy a thread.",
     )
-    if outcome := visit.current().outcome:
+    if outcome := tab.current().outcome:
         text.notice(outcome.tone, outcome.lead)
     groups = user.unassigned()
     if groups and not user.may("admin"):
         text.notice("quiet", "Only an admin can name their graph.")
-    titles = listing.titles(user.workflows())
+    titles = lists.titles(user.workflows())
     for group in groups:
         unassigned.draw(group, titles, may_assign=user.may("admin"))
     if not groups:

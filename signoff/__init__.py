@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from signoff.decisions import Account, Decision, Event
+from signoff.domain.decisions import Account, Decision, Event
+from signoff.domain.items import OMIT, Item, Thread
 from signoff.errors import (
     Conflict,
     InvalidAnswer,
@@ -12,10 +13,9 @@ from signoff.errors import (
     StorageError,
     Unavailable,
 )
-from signoff.items import OMIT, Item, Thread
 
 if TYPE_CHECKING:
-    from signoff.desk import Desk
+    from signoff.desk.desk import Desk
 
 __all__ = [
     "OMIT",
@@ -38,7 +38,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # On first use, so that a graph which imports the kit does not load the desk and its SQL.
     if name == "Desk":
-        from signoff.desk import Desk
+        from signoff.desk.desk import Desk
 
         return Desk
     raise AttributeError(f"module 'signoff' has no attribute {name!r}")

@@ -6,9 +6,10 @@ import signal
 from collections.abc import Callable
 from contextlib import ExitStack
 
-from signoff import logs, notifying
-from signoff.desk import Desk
-from signoff.settings import Settings
+from signoff import notifications
+from signoff.config import logs
+from signoff.config.settings import Settings
+from signoff.desk.desk import Desk
 
 SIGNALS = (signal.SIGTERM, signal.SIGINT)
 _USUAL_THRESHOLD = 700
@@ -22,7 +23,7 @@ def start(settings: Settings, *, workers: int = 4, replace_config: bool = False)
         desk = stack.enter_context(
             settings.open_desk(workers=workers, replace_config=replace_config)
         )
-        notifying.start(desk, settings)
+        notifications.start(desk, settings)
         stack.pop_all()
     gc.freeze()
     gc.set_threshold(_USUAL_THRESHOLD)  # The command raised it for the start.

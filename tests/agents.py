@@ -8,7 +8,7 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import tool
 from langgraph.types import interrupt
 
-from signoff.catalog import Catalog
+from signoff.catalog.catalog import Catalog
 from tests import flows, hazards
 from tests.flows import World, line
 from tests.versions import if_supported

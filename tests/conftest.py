@@ -6,7 +6,7 @@ import sys
 import pytest
 from hypothesis import HealthCheck, settings
 
-from signoff.site import SITE
+from signoff.config.paths import SITE
 from tests import flows
 
 # Seeded, so that a run which passes here passes everywhere.

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import httpx
 
-from signoff.site import SITE
+from signoff.config.paths import SITE
 
 QUIET = {
     "LANGGRAPH_CLI_NO_ANALYTICS": "1",

@@ -6,7 +6,7 @@ from langgraph.graph import START, StateGraph
 from langgraph.types import Send
 from pydantic import BaseModel, Field
 
-from signoff.catalog import Catalog
+from signoff.catalog.catalog import Catalog
 from signoff.kit import review
 from tests import agents, flows
 from tests.browser.driving import until

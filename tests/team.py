@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from signoff.site import SITE
+from signoff.config.paths import SITE
 
 PAGES = ["app.py", *(f"pages/{page.name}" for page in sorted(SITE.glob("pages/*.py")))]
 ROLES = {

@@ -8,12 +8,16 @@ import re
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from signoff import Desk, printing, tour
-from signoff.assistant.calls import Calls
-from signoff.samples import add_samples
-from signoff.settings import Settings
-from signoff.site import SITE
-from signoff.ui import access, bulk, shell, summaries
+from signoff import Desk
+from signoff.cli import output
+from signoff.config.paths import SITE
+from signoff.config.settings import Settings
+from signoff.demo import tour
+from signoff.demo.samples import add_samples
+from signoff.mcp_server.handlers import Calls
+from signoff.ui.screens import bulk_plan
+from signoff.ui.shell import access, shell
+from signoff.ui.views import summaries
 from tests import outcomes
 from tests.browser.driving import until
 from tests.outcomes import COURSE, CV, JOB, Driver
@@ -250,9 +254,9 @@ def page(name, **query):
 
 def strip_of(user):
     def script(user):
-        from signoff.ui import strip
+        from signoff.ui.review import recent
 
-        strip.draw(user)
+        recent.draw(user)
 
     with pytest.MonkeyPatch.context() as patch:  # These scripts have no pages beside them.
         patch.setattr("streamlit.page_link", lambda *_, **__: None)
@@ -261,10 +265,12 @@ def strip_of(user):
 
 def bulk_of(user, decisions):
     def script(user, decisions):
-        from signoff.ui import bulk, bulk_result
+        from signoff.ui.screens import bulk_plan, bulk_result
 
         names = {each.item_id: each.item.name for each in decisions}
-        bulk_result.follow(user, bulk.Plan("approve", decisions=decisions, sent=True, names=names))
+        bulk_result.follow(
+            user, bulk_plan.Plan("approve", decisions=decisions, sent=True, names=names)
+        )
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("streamlit.page_link", lambda *_, **__: None)
@@ -305,9 +311,9 @@ def test_every_surface_gives_the_same_account(lee, capsys, steps, kind, words):
     faults = set(user.insights().results["result"]) & {"failed", "refused by the tool"}
     assert (account.label.lower() in faults) == (kind in ("failed", "tool_error"))
 
-    printing.thread(user.thread(thread_id), user.history(thread_id), False, decision.id)
+    output.thread(user.thread(thread_id), user.history(thread_id), False, decision.id)
     assert f"{account.after(decision.summary)}. {account.sentence}" in capsys.readouterr().out
-    printing.thread(user.thread(thread_id), user.history(thread_id), True, decision.id)
+    output.thread(user.thread(thread_id), user.history(thread_id), True, decision.id)
     assert json.loads(capsys.readouterr().out)["account"] == vars(account)
 
     calls = Calls(user, url="http://localhost", timeout=0, bundled=False)
@@ -329,9 +335,9 @@ def test_timeline_tells_parallel_decisions_apart(lee):
 def test_bulk_takes_an_item_whose_typed_changes_were_sent(lee):
     user, first = lee.desk.as_user("lee"), lee.first("upsert_trail", COURSE)
     user.save_draft(first, {"boxes": {"1": "edX"}, "said": {"Platform": "edX"}, "earlier": []})
-    assert not bulk.Plan.of(user, "approve", [first]).items
+    assert not bulk_plan.Plan.of(user, "approve", [first]).items
     again = lee.decide(first, "edit", {"platform": "edX"}).items
-    assert [item.id for item in bulk.Plan.of(user, "approve", again).items] == [again[0].id]
+    assert [item.id for item in bulk_plan.Plan.of(user, "approve", again).items] == [again[0].id]
 
 
 def test_bulk_counts_only_what_was_carried_out(lee):

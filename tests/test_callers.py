@@ -4,8 +4,8 @@ import anyio
 import pytest
 
 from signoff import Desk, InvalidInput
-from signoff.assistant.calls import Calls
-from signoff.config import GraphConfig
+from signoff.config.signoff_toml import GraphConfig
+from signoff.mcp_server.handlers import Calls
 from signoff.storage.configs import Configs
 from tests import callers
 from tests.dev_server import dev_server

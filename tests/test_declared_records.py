@@ -7,13 +7,14 @@ import tomllib
 import pytest
 
 from signoff import Desk
-from signoff.care import Care
-from signoff.catalog import Catalog
+from signoff.catalog.catalog import Catalog
+from signoff.config.paths import SITE
+from signoff.config.settings import Settings
+from signoff.desk.maintenance import Care
+from signoff.domain.views import View
 from signoff.errors import InvalidInput
-from signoff.settings import Settings
-from signoff.site import SITE
-from signoff.ui import access, shell, shown, views
-from signoff.views import View
+from signoff.ui.shell import access, shell
+from signoff.ui.views import item_view, layouts
 from tests.test_docs import blocks
 from tests.ui.test_exact_text import item, words
 from tests.ui.test_questions import Review
@@ -116,7 +117,7 @@ def test_declared_records_are_shown_exported_and_forgotten_by_their_owner(own, v
 
 def test_a_proposal_is_no_cv_for_the_names_of_its_keys():
     passages = [{"position": "first", "doc_id": "D-1"}, {"position": "second", "id": "D-2"}]
-    drawn = shown.proposal(item({"signoff": 1, "data": {"contexts": passages}}))
+    drawn = item_view.proposal(item({"signoff": 1, "data": {"contexts": passages}}))
     assert in_order(words(drawn), "first", "D-1", "second", "D-2")
     assert "so-timeline" not in drawn.markup
 
@@ -148,7 +149,7 @@ def test_a_record_of_another_shape_is_shown_and_exported_as_it_is(bundled, visit
 
 @pytest.mark.parametrize("record", [None, [], {"legs": "none"}, {"legs": [1]}, {"stays": []}])
 def test_a_view_leaves_alone_what_has_another_shape(record):
-    assert views.draw(View.model_validate(DECLARED["view"]), record) is None
+    assert layouts.draw(View.model_validate(DECLARED["view"]), record) is None
 
 
 @pytest.mark.parametrize(

@@ -13,11 +13,12 @@ from pydantic import BaseModel
 from typer.main import get_command
 from typer.testing import CliRunner
 
-from signoff import Desk, settings
-from signoff.catalog import Catalog
+from signoff import Desk
+from signoff.catalog.catalog import Catalog
 from signoff.cli import app
-from signoff.login import Login
-from signoff.site import SITE
+from signoff.config import settings
+from signoff.config.login import Login
+from signoff.config.paths import SITE
 
 PAGES = [SITE / "README.md", *sorted(SITE.glob("docs/*.md"))]
 MANUAL = "\n".join(page.read_text() for page in PAGES)

@@ -4,7 +4,7 @@ import pytest
 from docx import Document
 
 from signoff import InvalidInput
-from signoff.documents import read_document
+from signoff.files.documents import read_document
 from tests.files import excel, pdf, saved, with_parts, word
 
 CV = "Analyst at Société Acme\n2019 to 2022"

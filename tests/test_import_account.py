@@ -15,11 +15,11 @@ from pydantic import BaseModel
 from typer.testing import CliRunner
 
 from signoff import Desk, InvalidInput
-from signoff.care import Care
 from signoff.cli import app
-from signoff.import_account import NO_WORKER, Import
-from signoff.importing import Options, read_batch
-from signoff.site import SITE
+from signoff.config.paths import SITE
+from signoff.desk.import_results import NO_WORKER, Import
+from signoff.desk.importing import Options, read_batch
+from signoff.desk.maintenance import Care
 from tests.sides import both_databases
 
 MIXED = "text,n\nask,1\n,2\nfail,3\nfinish,4\nexplain,5\nask again,6\n"
@@ -142,8 +142,8 @@ def test_a_line_that_lacks_a_field_is_skipped(tmp_path):
 
 
 def test_following_an_import_looks_only_at_the_next_rows(tmp_path, monkeypatch):
-    monkeypatch.setattr("signoff.import_account._PAUSE_FACTOR", 10**9)
-    monkeypatch.setattr("signoff.import_account.AT_A_TIME", 3)
+    monkeypatch.setattr("signoff.desk.import_results._PAUSE_FACTOR", 10**9)
+    monkeypatch.setattr("signoff.desk.import_results.AT_A_TIME", 3)
     with Desk.open(tmp_path / "signoff.db", {"g": graph}, workers=0) as desk:
         user, asked = desk.as_user("lee"), []
         batch = read_batch(user.workflow("g"), "a.csv", b"text\n" + b"ask\n" * 20, Options())

@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from signoff import Desk, InvalidInput
-from signoff.catalog import Catalog
+from signoff.catalog.catalog import Catalog
 from signoff.cli import app
-from signoff.importing import Options, read_batch
-from signoff.sheets import read_sheet
-from signoff.site import SITE
+from signoff.config.paths import SITE
+from signoff.desk.importing import Options, read_batch
+from signoff.files.sheets import read_sheet
 from tests import flows
 from tests.files import excel, raw_excel
 

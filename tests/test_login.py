@@ -10,10 +10,11 @@ import tomllib
 
 import pytest
 
-from signoff import InvalidInput, login, settings
-from signoff.login import Login
-from signoff.settings import Settings
-from signoff.site import SITE
+from signoff import InvalidInput
+from signoff.config import login, settings
+from signoff.config.login import Login
+from signoff.config.paths import SITE
+from signoff.config.settings import Settings
 from tests import team
 from tests.team import claims
 

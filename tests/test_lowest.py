@@ -12,9 +12,9 @@ import pytest
 from packaging.version import Version
 
 from signoff import Unavailable
-from signoff.server.link import Link
-from signoff.server.remote import RemoteThread
-from signoff.site import SITE
+from signoff.config.paths import SITE
+from signoff.engines.server.client import Link
+from signoff.engines.server.remote_thread import RemoteThread
 from tests.test_packaging import declared, uv
 
 pytestmark = pytest.mark.skipif(Path(sys.prefix).name != ".venv-lowest", reason="not the oldest")

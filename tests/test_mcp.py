@@ -16,7 +16,7 @@ from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
 from signoff import Desk
-from signoff.site import SITE
+from signoff.config.paths import SITE
 
 TEXT = "Learning Rust on Udemy for 6 weeks"
 READERS = ["thread_status", "owner_story", "owner_todos"]

@@ -17,7 +17,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from signoff import Desk
-from signoff.site import SITE
+from signoff.config.paths import SITE
 from tests import team
 
 SOURCES = ["app.py", "pages", "graphs", "signoff", ".streamlit", "langgraph.json"]

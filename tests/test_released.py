@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 import pytest
 
 from signoff import Desk
-from signoff.samples import add_samples, thread_id
+from signoff.demo.samples import add_samples, thread_id
 from signoff.storage import migrations
 from signoff.storage.backups import back_up
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from signoff import Desk
-from signoff.reviews import as_approved
+from signoff.domain.reviews import as_approved
 
 FORMULA = '=HYPERLINK("x")'
 # Each thread's answers, in order.

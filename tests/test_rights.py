@@ -10,12 +10,12 @@ import pytest
 from sqlalchemy import select, update
 
 from signoff import Conflict, Desk
+from signoff.desk.user import UserDesk
+from signoff.domain.items import Person
 from signoff.errors import Forbidden
-from signoff.items import Person
 from signoff.storage.tables import reservations
-from signoff.ui import together
-from signoff.ui.visit import Visit
-from signoff.user_desk import UserDesk
+from signoff.ui.base.tab import Visit
+from signoff.ui.shell import reservations as together
 
 PUBLIC = {name for name in dir(UserDesk) if not name.startswith("_")} - {"may"}
 OF_VIEWERS = {

@@ -1,7 +1,7 @@
 import pytest
 
 from signoff import Desk
-from signoff.samples import add_samples, thread_id
+from signoff.demo.samples import add_samples, thread_id
 
 
 @pytest.fixture(scope="module")

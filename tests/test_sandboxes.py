@@ -10,13 +10,13 @@ from datetime import date, timedelta
 
 import pytest
 
-from signoff import samples, tour
+from signoff.config.paths import SITE
+from signoff.config.settings import Settings
+from signoff.demo import samples, tour
+from signoff.demo.pool import Full, Sandboxes
+from signoff.desk.importing import Options, read_batch
+from signoff.domain.items import Person
 from signoff.errors import InvalidInput, StorageError
-from signoff.importing import Options, read_batch
-from signoff.items import Person
-from signoff.sandboxes import Full, Sandboxes
-from signoff.settings import Settings
-from signoff.site import SITE
 from tests.model_server import Response, model_server, serving  # noqa: F401
 
 RUST = "Learning Rust on Udemy for 6 weeks"
@@ -218,8 +218,8 @@ TRACED = """
 import sys
 from langchain_core.tracers.langchain import wait_for_all_tracers
 from signoff import Desk
-from signoff.sandboxes import Sandboxes
-from signoff.settings import Settings
+from signoff.demo.pool import Sandboxes
+from signoff.config.settings import Settings
 
 sandboxes = Sandboxes(Settings(), bool)
 desk = sandboxes.enter(None, "tab", "home").sandbox.desk

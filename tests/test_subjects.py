@@ -12,8 +12,8 @@ from langgraph.types import interrupt
 from pydantic import SecretStr
 
 from signoff import Desk, formats, subjects
-from signoff.config import GraphConfig
-from signoff.items import Item
+from signoff.config.signoff_toml import GraphConfig
+from signoff.domain.items import Item
 from tests import agents
 
 PAYEES = ["Acme", "Bolt", "Crane"]

@@ -7,19 +7,20 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from signoff import toml
-from signoff.catalog import Catalog
-from signoff.check import checkpoints, holds, pauses, recovery, routes, state, suggested
+from signoff.catalog.catalog import Catalog
+from signoff.check import suggested
 from signoff.check.answers import Answers
+from signoff.check.judges import checkpoints, holds, pauses, recovery, routes, state_keys
 from signoff.check.report import Line, Report
 from signoff.check.walk import walk
-from signoff.config import Config
-from signoff.secrets import Secrets
-from signoff.values import one_line
+from signoff.config import toml_writer
+from signoff.config.signoff_toml import Config
+from signoff.domain.json_values import one_line
+from signoff.domain.secrets import Secrets
 
 LINES = {
-    "Nodes write only declared state keys": state.declared_keys,
-    "Message lists and parallel writes have a reducer": state.reducers,
+    "Nodes write only declared state keys": state_keys.declared_keys,
+    "Message lists and parallel writes have a reducer": state_keys.reducers,
     "Routers lead somewhere, and there is a way to the end": routes.destinations,
     "The question is the same when its node runs again": pauses.same_question,
     "No tool or model call is repeated on resume": pauses.repeated_calls,
@@ -61,7 +62,7 @@ def check(
         node, fix = found.node and told(found.node), found.fix and told(found.fix)
         lines.append(Line(number, title, found.verdict, node, told(found.detail), fix))
         mends += found.toml
-    table = secrets.hide(toml.table(graph, mends)) if mends else None
+    table = secrets.hide(toml_writer.table(graph, mends)) if mends else None
     questions = suggested.answers(graph, catalog[graph].code, walked)
     misfit = given.misfit and told(given.misfit)
     return Report(

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any, cast
 
 from signoff.check.report import Finding
-from signoff.documents import check_size, decode, read_bytes, suffix_of
+from signoff.domain import yes_no
+from signoff.domain.items import Action, Item
+from signoff.domain.json_values import counted
+from signoff.domain.limits import check_json
 from signoff.errors import InvalidAnswer, InvalidInput
-from signoff.formats import plain, words
-from signoff.items import Action, Item
-from signoff.limits import check_json
-from signoff.values import counted
+from signoff.files.documents import check_size, decode, read_bytes, suffix_of
+from signoff.formats import plain
 
 Answer = tuple[Action, Any, str | None]
 """An action, its value or `...`, and a note."""
@@ -119,6 +120,6 @@ def _replies(item: Item, approves: bool) -> Iterator[Any]:
     whole = [c for c in item.choices if all(starts.get(name) is not None for name in c["needs"])]
     yield from (plain.filled(each, starts) for each in whole if each["verdict"] == verdict)
     if item.format == "choice":
-        yield from (option for option in item.options if words.polarity(option) is approves)
+        yield from (option for option in item.options if yes_no.polarity(option) is approves)
     if approves and len(item.choices) == 1:  # It asks for a correction, and gets none.
         yield from (plain.filled(each, starts) for each in whole if each["needs"])

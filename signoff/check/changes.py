@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from signoff.check.runs import Run
+from signoff.check.node_run import Run
+from signoff.domain.items import Difference
 from signoff.formats import comparing
-from signoff.items import Difference
 
 Kind = Literal["fields", "fixed", "whole", "tools"]
 

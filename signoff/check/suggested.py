@@ -1,14 +1,14 @@
 """The answers to suggest for a graph's plain questions, tried on those that it asked."""
 
-from signoff import toml
 from signoff.check.walk import Walk
+from signoff.config import toml_writer
+from signoff.domain.items import Item
+from signoff.domain.json_values import one_line
 from signoff.errors import InvalidAnswer
 from signoff.formats import comparing, declared
-from signoff.items import Item
-from signoff.usage import GraphCode
-from signoff.usage.questions import FORMATS
-from signoff.usage.suggesting import NOT_FOLLOWED, Suggestion, as_toml, suggestions
-from signoff.values import one_line
+from signoff.node_analysis import GraphCode
+from signoff.node_analysis.questions import FORMATS
+from signoff.node_analysis.suggesting import NOT_FOLLOWED, Suggestion, as_toml, suggestions
 
 _MISFIT = "those that were read from its code do not fit the question that it asked"
 
@@ -22,7 +22,7 @@ def answers(graph: str, code: GraphCode | None, walk: Walk) -> str | None:
         asked = [item for item in plain if item.node == node]
         if node in in_force:
             said = one_line(asked[0].notice or "", 400)
-            remarks.append(f"# {toml.key(node)}: {toml.value(said)[1:-1]}")
+            remarks.append(f"# {toml_writer.key(node)}: {toml_writer.value(said)[1:-1]}")
         elif node not in found:
             found[node] = Suggestion(node, why_not=NOT_FOLLOWED)
         elif not any(_fits(found[node], item) for item in asked):

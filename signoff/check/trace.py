@@ -19,10 +19,10 @@ from langgraph.errors import GraphInterrupt, ParentCommand
 from langgraph.pregel import Pregel
 from langgraph.types import interrupt
 
-from signoff.catalog import Graph
+from signoff.catalog.catalog import Graph
+from signoff.check.node_run import Asked, Call, Run, snapshot
 from signoff.check.report import Finding
-from signoff.check.runs import Asked, Call, Run, snapshot
-from signoff.langgraph_versions import is_part_of_agent
+from signoff.langgraph_support.versions import is_part_of_agent
 
 MAX_STEPS = 200
 _TASK = "langgraph_checkpoint_ns"

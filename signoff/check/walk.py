@@ -14,28 +14,28 @@ from langgraph.checkpoint.base import CheckpointTuple
 from langgraph.checkpoint.serde.base import SerializerProtocol
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 
-from signoff.catalog import Catalog, Graph
+from signoff.catalog.catalog import Catalog, Graph
 from signoff.check.answers import Answers
 from signoff.check.changes import Change, change_of, volatile_for
-from signoff.check.failing import Failing
+from signoff.check.forced_failures import Failing
+from signoff.check.node_run import Run
 from signoff.check.report import Finding, failed, fault
-from signoff.check.runs import Run
 from signoff.check.trace import Trace
-from signoff.config import Config, GraphConfig
-from signoff.desk import Desk
+from signoff.config.signoff_toml import Config, GraphConfig
+from signoff.desk.desk import Desk
+from signoff.domain.items import Difference, Item, Thread
+from signoff.domain.json_values import bounded
+from signoff.engines.local.attach import attach
+from signoff.engines.local.engine import Engine
 from signoff.formats import breakpoint, comparing
 from signoff.formats.comparing import Span
-from signoff.items import Difference, Item, Thread
-from signoff.runs.attach import attach
-from signoff.runs.engine import Engine
+from signoff.langgraph_support.langgraph_private import interrupt_id
 from signoff.runs.job import carry_out
-from signoff.runs.langgraph_private import interrupt_id
+from signoff.storage.checkpoints.saver import Saver
 from signoff.storage.configs import Configs
 from signoff.storage.ledger import Ledger
 from signoff.storage.rows import Origin
-from signoff.storage.saver import Saver
-from signoff.storage.sqlite import Sqlite
-from signoff.values import bounded
+from signoff.storage.sqlite.database import Sqlite
 
 THREAD = "check"
 # They would log the forced failures, and errors whose text may hold a secret.

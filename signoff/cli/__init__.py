@@ -6,8 +6,18 @@ import sys
 
 import typer
 
-from signoff import printing, settings
-from signoff.cli import assistants, checking, configuring, files, init, operating, reviewing, stdout
+from signoff.cli import (
+    checking,
+    configuring,
+    files,
+    init,
+    mcp,
+    operating,
+    output,
+    reviewing,
+    stdout,
+)
+from signoff.config import settings
 from signoff.errors import SignoffError
 
 app = typer.Typer(
@@ -26,7 +36,7 @@ app.command()(reviewing.decide)
 app.command("import")(files.import_files)
 app.command()(files.export)
 app.command()(checking.check)
-app.command()(assistants.mcp)
+app.command()(mcp.mcp)
 for command in (
     operating.worker,
     operating.health,
@@ -48,7 +58,7 @@ def main() -> None:
         stdout.reserve_in(app, but=reviewing.serve)
         app()
     except SignoffError as error:
-        printing.say(str(error), err=True)
+        output.say(str(error), err=True)
         sys.exit(1)
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from signoff import printing
+from signoff.cli import output
 from signoff.cli.options import (
     AsJson,
     AssumeGraph,
@@ -22,9 +22,9 @@ from signoff.cli.options import (
 from signoff.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from signoff.catalog import Catalog
+    from signoff.catalog.catalog import Catalog
     from signoff.check.report import Report
-    from signoff.config import Config
+    from signoff.config.signoff_toml import Config
 
 _RUNS = (
     "This really runs the nodes of {graph!r}, with their tool and model calls, on a temporary "
@@ -69,9 +69,9 @@ def check(
 ) -> None:
     """Run a graph on a temporary database, and say whether it is safe to put before a reviewer."""
     from signoff import check as checks
-    from signoff.catalog import Catalog
+    from signoff.catalog.catalog import Catalog
+    from signoff.catalog.config_in_force import OwnConfig
     from signoff.check.answers import read_answers
-    from signoff.configuring import OwnConfig
 
     named, given = chosen(db, graphs, assume_graph, config), parse(input, "--input")
     values = None if context is None else parse(context, "--context")
@@ -92,7 +92,7 @@ def check(
             max_pauses=max_pauses,
             allow_types=named.allow_types.replace(",", " ").split(),
         )
-    printing.report(report, as_json)
+    output.report(report, as_json)
     if has_database(named):
         _save(report, str(named.db), catalog, own)
     if report.misfit:
@@ -103,15 +103,15 @@ def check(
 
 def _save(report: "Report", db: str, catalog: "Catalog", own: "Config | None") -> None:
     """Not with `Desk.open`, which would put a file that is only being tried in force."""
-    from signoff.config import Config
-    from signoff.desk import Desk
+    from signoff.config.signoff_toml import Config
+    from signoff.desk.desk import Desk
     from signoff.storage.database import open_database
 
     catalog.config = used = own or Config()
     with Desk(open_database(db, catalog.store_index), catalog, 0, watch=False) as desk:
         desk.as_user(getpass.getuser()).save_check(report.graph, report.as_json())
     if catalog.config.of(report.graph).model_dump() != used.of(report.graph).model_dump():
-        printing.say(
+        output.say(
             "The signoff.toml that is in force for the database says something else of this "
             "graph, and the check did not use it: `signoff config load` replaces it.",
             err=True,
@@ -120,7 +120,7 @@ def _save(report: "Report", db: str, catalog: "Catalog", own: "Config | None") -
 
 def _get_consent(graph: str, most_answers: int, yes: bool) -> None:
     how = _ANSWERED.format(most=most_answers) if most_answers else _UNANSWERED
-    printing.say(_RUNS.format(graph=graph) + how, err=True)
+    output.say(_RUNS.format(graph=graph) + how, err=True)
     if not (yes or (sys.stdin and sys.stdin.isatty())):
         raise InvalidInput("Nothing ran, because there is no terminal to ask in: add --yes.")
     if not (yes or typer.confirm("Run it?", err=True)):

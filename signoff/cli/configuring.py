@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from signoff import printing
+from signoff.cli import output
 from signoff.cli.options import Db, Graphs, chosen, open_desk
 
 app = typer.Typer(help="Replace the signoff.toml that is in force.", no_args_is_help=True)
@@ -21,4 +21,4 @@ def load(
         chosen(db, graphs, None, file), workers=0, create=True, replace_config=True
     ) as desk:
         desk.refresh()
-    printing.say(f"{file} is in force.")
+    output.say(f"{file} is in force.")

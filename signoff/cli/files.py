@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from signoff import printing
+from signoff.cli import output as printing
 from signoff.cli.options import AsJson, AssumeGraph, By, ConfigFile, Db, Graphs, chosen, open_desk
 from signoff.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from signoff.import_account import Import, ImportAccount
-    from signoff.user_desk import UserDesk
+    from signoff.desk.import_results import Import, ImportAccount
+    from signoff.desk.user import UserDesk
 
 _LEFT = "The rest is stored, and is read by `signoff serve` or when this command is repeated."
 # By now these lead to stderr, where graphs print.
@@ -43,10 +43,10 @@ def import_files(
     as_json: AsJson = False,
 ) -> None:
     """Start a thread for each row of a table, or for each document. Repeating it adds nothing."""
-    from signoff.documents import WrongEncoding, read_bytes
-    from signoff.import_account import Import
-    from signoff.importing import Options, read_batch
-    from signoff.sheets import SeveralSheets
+    from signoff.desk.import_results import Import
+    from signoff.desk.importing import Options, read_batch
+    from signoff.files.documents import WrongEncoding, read_bytes
+    from signoff.files.sheets import SeveralSheets
 
     options = Options(
         column=column, owner=owner, owner_column=owner_column, encoding=encoding, sheet=sheet
@@ -77,7 +77,7 @@ def import_files(
 
 def _follow(job: "Import", user: "UserDesk") -> "ImportAccount":
     """Until no row is still being read, no worker is there to read it, or Ctrl+C is pressed."""
-    from signoff.import_account import NO_WORKER
+    from signoff.desk.import_results import NO_WORKER
 
     account, told = job.account(user), None
     total = len(account.rows)

@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from signoff import printing
+from signoff.cli import output
 from signoff.cli.options import (
     AsJson,
     AssumeGraph,
@@ -22,10 +22,10 @@ from signoff.cli.options import (
     expect_database,
     open_desk,
 )
+from signoff.domain.json_values import counted
+from signoff.domain.limits import check_name
+from signoff.domain.words import hint, nearest
 from signoff.errors import InvalidInput
-from signoff.limits import check_name
-from signoff.spelling import hint, nearest
-from signoff.values import counted
 
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 
@@ -56,18 +56,18 @@ def health(
     as_json: AsJson = False,
 ) -> None:
     """Say whether workers are alive and how old the oldest job is. Exit with 1 if none can work."""
-    from signoff.care import Care
+    from signoff.desk.maintenance import Care
 
     with open_desk(chosen(db, graphs, None), workers=0) as desk:
         found = Care(desk).health()
     age = found.oldest_job_seconds
     if as_json:
-        printing.dump(vars(found))
+        output.dump(vars(found))
     else:
         oldest = "" if age is None else f", the oldest for {age:,.0f} s"
         stuck = f", {found.stuck:,} of them stuck" if found.stuck else ""
         workers, jobs = counted(found.workers, "worker"), counted(found.jobs, "job")
-        printing.say(f"{workers} alive{stuck}. {jobs} due{oldest}.")
+        output.say(f"{workers} alive{stuck}. {jobs} due{oldest}.")
     if not found.ok or (max_age is not None and (age or 0) > max_age):
         raise typer.Exit(1)
 
@@ -82,7 +82,7 @@ def stop(
     name = check_name(by or getpass.getuser(), "The name in --by")
     with open_desk(chosen(db, graphs, None), workers=0) as desk:
         desk.stop(thread_id, by=name)
-    printing.say("Stopped. A step that had begun may still run to its end, and have its effect.")
+    output.say("Stopped. A step that had begun may still run to its end, and have its effect.")
 
 
 def backup(
@@ -94,7 +94,7 @@ def backup(
     from signoff.storage.backups import back_up
 
     back_up(expect_database(chosen(db, graphs, None)), target.expanduser())
-    printing.say(f"Copied to {target}.")
+    output.say(f"Copied to {target}.")
 
 
 def prune(
@@ -110,23 +110,23 @@ def prune(
     graphs: Graphs = None,
 ) -> None:
     """Remove the checkpoints of threads that finished long ago. Receipts and records stay."""
-    from signoff.care import Care
+    from signoff.desk.maintenance import Care
 
     name = check_name(by or getpass.getuser(), "The name in --by")
     with open_desk(chosen(db, graphs, None), workers=0) as desk:
         care = Care(desk)
         found = care.prunable(days, others=others)
         if not others and (left := len(care.prunable(days, others=True).keys() - found.keys())):
-            printing.say(f"This leaves {counted(left, 'thread')} of other programs: see --others.")
+            output.say(f"This leaves {counted(left, 'thread')} of other programs: see --others.")
         if not found:
-            return printing.say(f"No thread to prune finished more than {days:g} days ago.")
-        printing.say(f"This removes the checkpoints of {counted(len(found), 'finished thread')}:")
+            return output.say(f"No thread to prune finished more than {days:g} days ago.")
+        output.say(f"This removes the checkpoints of {counted(len(found), 'finished thread')}:")
         _tally(found.values())
-        printing.say("Their history, receipts and records stay. They cannot be continued.")
+        output.say("Their history, receipts and records stay. They cannot be continued.")
         _ask(yes)
         with typer.progressbar(found, label="Pruning", file=sys.stderr, show_pos=True) as each:
             pruned = sum(care.prune(thread_id, by=name) for thread_id in each)
-    return printing.say(f"Pruned {counted(pruned, 'thread')}.")
+    return output.say(f"Pruned {counted(pruned, 'thread')}.")
 
 
 def forget(
@@ -145,32 +145,32 @@ def forget(
     graphs: Graphs = None,
 ) -> None:
     """Erase an owner's records, threads and the content of their history, for good."""
-    from signoff.care import Care
+    from signoff.desk.maintenance import Care
 
     name = check_name(by or getpass.getuser(), "The name in --by")
     with open_desk(chosen(db, graphs, None), workers=0) as desk:
         care = Care(desk)
         theirs = care.belongings(owner, paths or ())
         if theirs.threads or theirs.records:
-            printing.say(f"This erases, for good, what is stored about {owner}:")
-            printing.say(
+            output.say(f"This erases, for good, what is stored about {owner}:")
+            output.say(
                 f"{counted(len(theirs.threads), 'thread')}, and the content of "
                 f"{counted(theirs.decisions, 'decision')}"
             )
             _tally(theirs.threads.values())
-            printing.say(counted(len(theirs.records), "record"))
+            output.say(counted(len(theirs.records), "record"))
             _tally("/".join(namespace) for namespace, _ in theirs.records)
-            printing.say("Who decided, how and when stays. Backups and exports are not touched.")
+            output.say("Who decided, how and when stays. Backups and exports are not touched.")
         elif theirs.unsure:
-            printing.say(f"Nothing is known to be {owner}'s. This only clears what was deleted.")
+            output.say(f"Nothing is known to be {owner}'s. This only clears what was deleted.")
         elif meant := nearest(owner, care.owners()):
             raise InvalidInput(f"No thread or record has the owner {owner}{hint(meant)}")
         else:  # An earlier run may have been cut short before this last step.
-            printing.say(
+            output.say(
                 f"No thread or record has the owner {owner}. This only clears what was deleted."
             )
         if theirs.unsure:
-            printing.say("These records bear the name, and stay. If they are theirs, add:")
+            output.say("These records bear the name, and stay. If they are theirs, add:")
             _tally(f"--records {shlex.quote(path)}" for path in theirs.unsure)
         _ask(yes)
         theirs = care.forget(owner, paths or (), by=name)
@@ -178,9 +178,9 @@ def forget(
         counted(len(theirs.threads), "thread"),
         counted(len(theirs.records), "record"),
     )
-    printing.say(f"Erased {threads} and {records}.")
+    output.say(f"Erased {threads} and {records}.")
     if theirs.unsure:
-        printing.say(f"Left {counted(len(theirs.unsure), 'record')} with that name.")
+        output.say(f"Left {counted(len(theirs.unsure), 'record')} with that name.")
 
 
 def _ask(yes: bool) -> None:
@@ -190,4 +190,4 @@ def _ask(yes: bool) -> None:
 
 def _tally(names: Iterable[str]) -> None:
     for name, count in Counter(names).most_common():
-        printing.say(f"{count:>7,}  {name}")
+        output.say(f"{count:>7,}  {name}")

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from signoff import printing, settings
+from signoff.cli import output
+from signoff.config import settings
+from signoff.config.settings import Settings
 from signoff.errors import InvalidInput, NotFound
-from signoff.settings import Settings
 
 if TYPE_CHECKING:
-    from signoff.desk import Desk
+    from signoff.desk.desk import Desk
 
 DEFAULT_DB = "signoff.db"
 
@@ -78,7 +79,7 @@ def open_desk(
     logging.getLogger("signoff").addHandler(logging.NullHandler())
     desk = named.open_desk(workers=workers, replace_config=replace_config)
     if notice := desk.as_user(getpass.getuser()).config_notice():
-        printing.say(notice, err=True)
+        output.say(notice, err=True)
     return desk
 
 

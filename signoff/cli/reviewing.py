@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from signoff import printing
+from signoff.cli import output
 from signoff.cli.options import (
     AsJson,
     AssumeGraph,
@@ -21,7 +21,7 @@ from signoff.cli.options import (
 from signoff.errors import InvalidInput, NotFound
 
 if TYPE_CHECKING:
-    from signoff.desk import Desk
+    from signoff.desk.desk import Desk
 
 
 def serve(
@@ -37,7 +37,7 @@ def serve(
     ] = 4,
 ) -> None:
     """Open the inbox in a browser, and run the graphs behind it."""
-    from signoff.ui.server import serve
+    from signoff.web.serve import serve
 
     if samples and not workers:
         raise InvalidInput("The samples need a worker: leave out --samples or --workers 0.")
@@ -97,8 +97,8 @@ def list_waiting(
         items = desk.waiting(graph=graph, search=search, limit=limit, offset=offset)
         user = desk.as_user(getpass.getuser())
         unassigned, errors = user.unassigned(), user.load_errors()
-    printing.items(items, as_json)
-    printing.unlisted(unassigned, errors)
+    output.items(items, as_json)
+    output.unlisted(unassigned, errors)
 
 
 def show(
@@ -113,13 +113,13 @@ def show(
     with open_desk(chosen(db, graphs, assume_graph, config), workers=0) as desk:
         user = desk.as_user(getpass.getuser())
         if item := user.item(id):
-            return printing.item(item, as_json)
+            return output.item(item, as_json)
         decided = user.decision_on(id)
         try:
             thread = desk.thread(decided.thread_id if decided else id)
         except NotFound:
             raise NotFound(f"There is no item or thread {id!r}.") from None
-        return printing.thread(
+        return output.thread(
             thread, desk.history(thread.id), as_json, decided.id if decided else None
         )
 
@@ -174,9 +174,9 @@ def _report(
         thread = desk.wait(thread_id, timeout)
     except TimeoutError:
         # Leaving now would kill a node in mid-run, so only a job that has not begun is left.
-        printing.say("It is stored but not done yet. A step that has begun will finish.", err=True)
+        output.say("It is stored but not done yet. A step that has begun will finish.", err=True)
         thread = desk.thread(thread_id)
-    printing.thread(thread, desk.history(thread_id), as_json, decision_id)
+    output.thread(thread, desk.history(thread_id), as_json, decision_id)
     lost = decision_id and not desk.decision(decision_id).account.went_through
     if lost or thread.status in ("failed", "running"):
         raise typer.Exit(1)

@@ -8,7 +8,7 @@ from typing import Any
 
 import typer
 
-from signoff import printing
+from signoff.cli import output
 
 
 def reserve_in(app: typer.Typer, *, but: Callable[..., Any]) -> None:
@@ -38,6 +38,6 @@ def _reserve() -> None:
     # Opened first: where stderr is closed, the copy of stdout would take its number.
     elsewhere = os.open(os.devnull, os.O_WRONLY) if sys.stderr is None else 2
     usual = typer.get_text_stream("stdout", errors=None)
-    printing.output = os.fdopen(os.dup(1), "w", encoding=usual.encoding, errors=usual.errors)
+    output.output = os.fdopen(os.dup(1), "w", encoding=usual.encoding, errors=usual.errors)
     os.dup2(elsewhere, 1)
     sys.stdout = sys.stderr or sys.stdout

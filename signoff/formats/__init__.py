@@ -7,34 +7,25 @@ shape, and its `answer` raises `InvalidAnswer` for a decision that the graph cou
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from signoff.decisions import Decision
+from signoff.domain import yes_no
+from signoff.domain.decisions import Decision
+from signoff.domain.items import Action, Hold, Question, Verdict
+from signoff.domain.json_values import one_line
+from signoff.domain.limits import check_json, check_text
 from signoff.errors import InvalidAnswer
-from signoff.formats import (
-    breakpoint,
-    choice,
-    declared,
-    inbox,
-    middleware,
-    own,
-    plain,
-    typed,
-    words,
-)
-from signoff.items import Action, Hold, Question, Verdict
-from signoff.limits import check_json, check_text
-from signoff.values import one_line
+from signoff.formats import agent_inbox, breakpoint, choice, declared, kit, middleware, plain, typed
 
 __all__ = ["answer", "breakpoint", "held", "read", "verdict", "with_real_values"]
 
 Q = TypeVar("Q", bound=Question)
 
 # In order of detection. The last one takes anything.
-_READERS = (own.read, middleware.read, inbox.read, typed.read, choice.read, plain.read)
+_READERS = (kit.read, middleware.read, agent_inbox.read, typed.read, choice.read, plain.read)
 _ANSWERERS = {
     format.NAME: format.answer
-    for format in (own, middleware, inbox, typed, choice, plain, breakpoint)
+    for format in (kit, middleware, agent_inbox, typed, choice, plain, breakpoint)
 }
-_RESTORERS = {format.NAME: format.with_real_values for format in (own, middleware, inbox)}
+_RESTORERS = {format.NAME: format.with_real_values for format in (kit, middleware, agent_inbox)}
 
 
 def read(payload: Any, response_schema: dict[str, Any] | None = None) -> Question:
@@ -94,14 +85,14 @@ def answer(question: Question, action: Action, value: Any, note: str | None, by:
 def verdict(question: Question, action: Action, value: Any) -> Verdict:
     """What an answer that `answer` has accepted amounts to."""
     intent: str = action
-    if question.format == own.NAME:
-        from signoff.kit.replies import read_reply  # What the graph will read it with.
+    if question.format == kit.NAME:
+        from signoff.kit.parsing.replies import read_reply  # What the graph will read it with.
 
         intent = read_reply(value).intent if action == "reply" else action
         if intent not in ("approve", "cancel"):
             return "revised"
     elif action == "reply" and value in question.options:
-        intent = {True: "approve", False: "cancel", None: action}[words.polarity(value)]
+        intent = {True: "approve", False: "cancel", None: action}[yes_no.polarity(value)]
     elif len(question.calls) > 1 and isinstance(value, dict) and value:
         given = {each["action"] for each in value["calls"]}
         intent = next(each for each in ("approve", "edit", "reply", "cancel") if each in given)

@@ -3,10 +3,10 @@
 import json
 from typing import Any
 
+from signoff.domain.items import Action, Question
+from signoff.domain.json_values import bounded, gist, humanize, kinds_in, one_line
 from signoff.errors import InvalidAnswer
-from signoff.formats.fields import check_changes, check_declared
-from signoff.items import Action, Question
-from signoff.values import bounded, gist, humanize, kinds_in, one_line
+from signoff.formats.changes import check_changes, check_declared
 
 NAME = "breakpoint"
 TOOL_CALLS = "tool_calls"

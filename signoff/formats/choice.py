@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from signoff.domain.items import Action, Question
+from signoff.domain.limits import check_text
 from signoff.errors import InvalidAnswer
-from signoff.formats.fields import check_changes
+from signoff.formats.changes import check_changes
 from signoff.formats.prompts import split_prompt
-from signoff.items import Action, Question
-from signoff.limits import check_text
 
 NAME = "choice"
 ACTIONS: tuple[Action, ...] = ("approve", "edit", "cancel")

@@ -6,23 +6,23 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
-from signoff.formats import choice, declared, inbox, middleware, own, plain, typed
-from signoff.items import Difference, Question
-from signoff.values import is_same
+from signoff.domain.items import Difference, Question
+from signoff.domain.json_values import is_same
+from signoff.formats import agent_inbox, choice, declared, kit, middleware, plain, typed
 
 Path = tuple[str, ...]
 
 # Where a format keeps the proposal, whose fields go by their own names.
 _PROPOSALS: dict[str, list[Path]] = {
-    own.NAME: [("data",)],
+    kit.NAME: [("data",)],
     choice.NAME: [("data",)],
-    inbox.NAME: [("action_request", "args")],
+    agent_inbox.NAME: [("action_request", "args")],
     middleware.NAME: [("args",), ("action_requests", "args")],
 }
 # What is done, or what an answer means. Nobody can allow these to differ.
 _FIXED: dict[str, list[Path]] = {
     choice.NAME: [("options",), ("type",)],
-    inbox.NAME: [("action_request", "action"), ("config",)],
+    agent_inbox.NAME: [("action_request", "action"), ("config",)],
     middleware.NAME: [("type",), ("name",), ("action_requests", "name"), ("review_configs",)],
 }
 _TIME = re.compile(r"(\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)")
@@ -38,7 +38,7 @@ class Span(NamedTuple):
 
 def comparable(format: str, payload: Any) -> Any:
     """In the kit's format only the proposal counts: a new version may reword the rest."""
-    if format == own.NAME and isinstance(payload, dict) and "signoff" in payload:
+    if format == kit.NAME and isinstance(payload, dict) and "signoff" in payload:
         return {"data": payload.get("data"), "before": payload.get("before")}
     return payload
 
@@ -47,12 +47,12 @@ def needs_payload(question: Question) -> bool:
     """Whether `asked` needs more than the question holds anyway."""
     if question.format == declared.NAME:
         return bool(question.wire["at"])
-    return question.format not in (own.NAME, plain.NAME, typed.NAME)
+    return question.format not in (kit.NAME, plain.NAME, typed.NAME)
 
 
 def asked(question: Question) -> Any:
     """The comparable payload, or `...` if the question was stored without it."""
-    if question.format == own.NAME:
+    if question.format == kit.NAME:
         return {"data": question.data, "before": question.before}
     if needs_payload(question):
         return ... if question.payload is None else question.payload
@@ -118,7 +118,7 @@ def _named(question: Question, path: Path, old: Any, new: Any) -> Difference:
         proposals = [own_path] if own_path else _PROPOSALS.get(format, [])
     inside = (path[len(at) :] for at in proposals if path[: len(at)] == at)
     is_fixed = any(path[: len(at)] == at[: len(path)] for at in _FIXED.get(format, ()))
-    is_other_kind = not path and (format == own.NAME or type(old) is not type(new))
+    is_other_kind = not path and (format == kit.NAME or type(old) is not type(new))
     return Difference(
         name=".".join(next(inside, ()) or path) or "question",
         path=".".join(path) or "question",

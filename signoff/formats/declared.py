@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from signoff.declarations import Declaration, Steps, data_slots, data_steps, fill, names_in
+from signoff.config.declarations import Declaration, Steps, data_slots, data_steps, fill, names_in
+from signoff.domain.items import Action, Question
+from signoff.domain.json_values import humanize, is_same, kinds_in, one_line, to_json
 from signoff.errors import InvalidAnswer
 from signoff.formats import choice, typed
-from signoff.formats.fields import check_changes, check_whole, schema_of
+from signoff.formats.changes import check_changes, check_whole, schema_of
+from signoff.formats.merging import merge, part_of, rebased
 from signoff.formats.prompts import split_prompt
-from signoff.items import Action, Question
-from signoff.merging import merge, part_of, rebased
-from signoff.values import humanize, is_same, kinds_in, one_line, to_json
 
 NAME = "declared"
 _CONFIRMATION = ["type", "confirmation"]

@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from signoff.formats import calls
-from signoff.formats.fields import check_whole
-from signoff.items import Action, Question
+from signoff.domain.items import Action, Question
+from signoff.formats import tool_calls
+from signoff.formats.changes import check_whole
 
 NAME = "middleware"
 # "respond" is passed off as the tool's successful result. Feedback is a "reject" with a message.
@@ -53,17 +53,17 @@ def read(payload: Any, response_schema: dict[str, Any] | None) -> Question | Non
 
 
 def answer(question: Question, action: Action, value: Any, note: str | None) -> Any:
-    decisions = [_decision(each) for each in calls.answers(question, action, value, note)]
+    decisions = [_decision(each) for each in tool_calls.answers(question, action, value, note)]
     return decisions[0] if question.wire.get("per_call") else {"decisions": decisions}
 
 
 def with_real_values(answer: Any, payload: Any) -> Any:
     if "decisions" in answer:
-        pairs = zip(answer["decisions"], calls.member(payload, "action_requests"), strict=True)
+        pairs = zip(answer["decisions"], tool_calls.member(payload, "action_requests"), strict=True)
         return {"decisions": [with_real_values(*pair) for pair in pairs]}
     if answer["type"] != "edit":
         return answer
-    return answer | {"edited_action": calls.with_real_args(answer["edited_action"], payload)}
+    return answer | {"edited_action": tool_calls.with_real_args(answer["edited_action"], payload)}
 
 
 def _batch(request: _Batch) -> Question:
@@ -73,10 +73,10 @@ def _batch(request: _Batch) -> Question:
         config = configs[each.name]
         allowed = _allowed(config.allowed_decisions)
         found.append(
-            calls.call(each.name, each.args, allowed, each.description, config.args_schema)
+            tool_calls.call(each.name, each.args, allowed, each.description, config.args_schema)
         )
-    unknown = [calls.unknown_in(each, configs[each.name]) for each in request.action_requests]
-    return calls.question(NAME, found, unknown, calls.unknown_in(request))
+    unknown = [tool_calls.unknown_in(each, configs[each.name]) for each in request.action_requests]
+    return tool_calls.question(NAME, found, unknown, tool_calls.unknown_in(request))
 
 
 def _per_call(request: _PerCall, schema: dict[str, Any] | None) -> Question:
@@ -91,12 +91,14 @@ def _per_call(request: _PerCall, schema: dict[str, Any] | None) -> Question:
             args_schema = _follow(edited["properties"]["args"], schema) | {
                 "$defs": schema.get("$defs", {})
             }
-    call = calls.call(request.name, request.args, _allowed(kinds), request.description, args_schema)
-    asked = calls.question(NAME, [call], [calls.unknown_in(request)], {})
+    call = tool_calls.call(
+        request.name, request.args, _allowed(kinds), request.description, args_schema
+    )
+    asked = tool_calls.question(NAME, [call], [tool_calls.unknown_in(request)], {})
     return replace(asked, wire={"per_call": True})
 
 
-def _decision(answer: calls.Answer) -> dict[str, Any]:
+def _decision(answer: tool_calls.Answer) -> dict[str, Any]:
     if answer.action == "approve":
         return {"type": "approve"}
     if answer.action != "edit":

@@ -4,10 +4,10 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from signoff.domain.items import Action, Choice, Question
+from signoff.domain.json_values import gist, is_same
+from signoff.formats.merging import with_exact_values
 from signoff.formats.prompts import split_prompt
-from signoff.items import Action, Choice, Question
-from signoff.merging import with_exact_values
-from signoff.values import gist, is_same
 
 NAME = "plain"
 FIELD = "$field"

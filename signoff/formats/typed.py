@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
+from signoff.domain.items import Action, Question
 from signoff.formats import plain
-from signoff.formats.fields import check_whole
-from signoff.items import Action, Question
+from signoff.formats.changes import check_whole
 
 NAME = "typed"
 

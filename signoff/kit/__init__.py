@@ -6,12 +6,12 @@ The kit knows nothing of the desk, so a graph built with it also runs under plai
 from signoff.kit.card import Answer
 from signoff.kit.clerk import Clerk, Draft
 from signoff.kit.hooks import Case, Context, Reading
-from signoff.kit.language import Language, languages
 from signoff.kit.loop import review_graph
 from signoff.kit.merge import rebase
-from signoff.kit.model import current_model
+from signoff.kit.model.reader import current_model
+from signoff.kit.parsing.language import Language, languages
+from signoff.kit.parsing.replies import read_reply
 from signoff.kit.pause import ask, review
-from signoff.kit.replies import read_reply
 
 __all__ = [
     "Answer",

@@ -8,7 +8,7 @@ from typing import Any, NotRequired, TypedDict
 
 from signoff.kit.form import Form
 from signoff.kit.hooks import Data, Reading
-from signoff.kit.replies import Intent, read_reply
+from signoff.kit.parsing.replies import Intent, read_reply
 from signoff.kit.values import is_blank, is_json
 
 NOT_UNDERSTOOD = "That was not clear, so nothing was done. Approve, cancel, or say what to change."

@@ -17,12 +17,12 @@ from signoff.kit.card import (
     approval_notice,
     edit_notice,
 )
-from signoff.kit.edits import Editor
 from signoff.kit.form import ModelForm, form_of
 from signoff.kit.hooks import Case, Data, Reading
-from signoff.kit.labels import read_labels
-from signoff.kit.model import current_model
-from signoff.kit.replies import Intent, read_reply
+from signoff.kit.model.reader import current_model
+from signoff.kit.parsing.edits import Editor
+from signoff.kit.parsing.labels import read_labels
+from signoff.kit.parsing.replies import Intent, read_reply
 from signoff.kit.values import is_blank, to_json
 
 

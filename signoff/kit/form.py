@@ -10,7 +10,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
 from signoff.kit.hooks import Data
-from signoff.kit.replies import any_of
+from signoff.kit.parsing.replies import any_of
 from signoff.kit.values import is_blank, json_type, to_json
 
 _BOUNDS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum", "lt": "exclusiveMaximum"}

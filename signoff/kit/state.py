@@ -6,7 +6,7 @@ from langchain_core.messages import AnyMessage
 from langgraph.graph import add_messages
 
 from signoff.kit.hooks import Data
-from signoff.kit.replies import Intent
+from signoff.kit.parsing.replies import Intent
 
 
 class State(TypedDict, total=False):

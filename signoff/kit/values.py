@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from signoff.kit.language import fold, languages, look_up, patterns
+from signoff.kit.parsing.language import fold, languages, look_up, patterns
 
 _DEEPEST = 60
 _LARGEST = 2**63  # A checkpoint cannot hold a larger integer.

@@ -5,17 +5,18 @@ Answers that are due together are several jobs, and go in one run. Each has an o
 
 from collections.abc import Sequence
 
-from signoff.decisions import Decision
+from signoff.domain.decisions import Decision
+from signoff.domain.items import Item
+from signoff.engines import attempt
+from signoff.engines.attempt import Stopped, keep_trying
+from signoff.engines.base import Delivery, Home
+from signoff.engines.local.snapshot import Reading
 from signoff.errors import SignoffError, Unavailable
 from signoff.formats import breakpoint, declared
-from signoff.items import Item
-from signoff.runs import attempt, outcomes
-from signoff.runs.attempt import Stopped, keep_trying
+from signoff.node_analysis import refusals
+from signoff.runs import outcomes
 from signoff.runs.outcomes import OTHER_ANSWERS, OTHER_CONTEXT, OTHER_READING, REPEATED, STALE
-from signoff.runs.reading import Reading
-from signoff.runs.seam import Delivery, Home
 from signoff.storage.rows import Job, Outcome, Outlook
-from signoff.usage import refusals
 
 MAX_ATTEMPTS = 3
 CUT_SHORT = f"It was cut short {MAX_ATTEMPTS} times."

@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from signoff import accounts
-from signoff.decisions import Decision, LedTo
+from signoff.domain import accounts
+from signoff.domain.decisions import Decision, LedTo
+from signoff.domain.items import Item
+from signoff.domain.json_values import one_line
+from signoff.engines.base import Delivery
+from signoff.engines.local.guard.guard import NotAsShown
+from signoff.engines.local.snapshot import Reading
 from signoff.errors import InvalidAnswer, describe
-from signoff.items import Item
-from signoff.langgraph_versions import is_invalid_resume
-from signoff.runs.guard import NotAsShown
-from signoff.runs.reading import Reading
-from signoff.runs.seam import Delivery
+from signoff.langgraph_support.versions import is_invalid_resume
 from signoff.storage.rows import BESIDE_A_FAILURE, Job, Outcome
-from signoff.values import one_line
 
 STALE = Outcome("stale", "The question changed before this decision could run, so nothing ran.")
 OTHER_READING = Outcome(

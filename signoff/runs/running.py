@@ -7,7 +7,7 @@ runs alone, and if it kills this process too, it takes no other job along.
 import threading
 import time
 
-from signoff.runs.attempt import Attempt
+from signoff.engines.attempt import Attempt
 
 # How long a recovery and new jobs wait for each other, since either may hang. Two recoveries
 # never overlap.

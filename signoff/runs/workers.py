@@ -6,16 +6,16 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, cast
 
-from signoff.catalog import Catalog
+from signoff.catalog.catalog import Catalog
+from signoff.engines.attempt import Attempt
+from signoff.engines.base import Home
 from signoff.errors import SignoffError
-from signoff.runs.abandoning import abandon
-from signoff.runs.attempt import Attempt
-from signoff.runs.crew import Crew
-from signoff.runs.seam import Home
+from signoff.runs.base_workers import Crew
+from signoff.runs.stopped_jobs import abandon
 from signoff.storage.database import Database
-from signoff.storage.due import DueJobs
+from signoff.storage.due_jobs import DueJobs
 from signoff.storage.rows import Job
-from signoff.storage.sqlite import Sqlite
+from signoff.storage.sqlite.database import Sqlite
 
 if TYPE_CHECKING:
     from signoff.storage.postgres.database import Postgres
@@ -34,7 +34,7 @@ def hire(count: int, catalog: Catalog, engine: Home, database: Database) -> Crew
         return Crew(engine, database)
     if isinstance(database, Sqlite):
         return Workers(count, catalog, engine, database)
-    from signoff.runs.queue import QueueWorkers
+    from signoff.runs.postgres_workers import QueueWorkers
 
     return QueueWorkers(count, catalog, engine, cast("Postgres", database))
 

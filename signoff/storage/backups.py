@@ -10,7 +10,7 @@ from tempfile import NamedTemporaryFile
 
 from signoff.errors import InvalidInput, StorageError
 from signoff.storage.database import Location, is_postgres
-from signoff.storage.sqlite import BUSY_SECONDS, path_of
+from signoff.storage.sqlite.database import BUSY_SECONDS, path_of
 
 
 def back_up(location: Location, target: Path) -> None:

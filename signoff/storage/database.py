@@ -86,7 +86,7 @@ def is_postgres(location: object) -> bool:
 
 def open_database(location: Location, store_index: Any = None) -> Database:
     if not is_postgres(location):
-        from signoff.storage.sqlite import Sqlite
+        from signoff.storage.sqlite.database import Sqlite
 
         return Sqlite(location, store_index)
     try:

@@ -6,9 +6,10 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, func, select, update
 
-from signoff.decisions import ACTS
-from signoff.items import Item, Status
-from signoff.storage import index, marks, work
+from signoff.domain.decisions import ACTS
+from signoff.domain.items import Item, Status
+from signoff.storage import index, job_steps
+from signoff.storage.checkpoints import revisions
 from signoff.storage.database import Database
 from signoff.storage.rows import UNASSIGNED, from_card, to_card
 from signoff.storage.tables import decisions, drafts, events, jobs, mirror, notices, threads
@@ -37,7 +38,7 @@ class Erasing:
         query = select(*threads.c["id", "graph"]).where(
             threads.c.status.in_(FINISHED),
             threads.c.updated_at < moment,
-            threads.c.mark != marks.NO_CHECKPOINTS,
+            threads.c.mark != revisions.NO_CHECKPOINTS,
             threads.c.graph != UNASSIGNED,  # With no graph to read it, one only looks finished.
         )
         if not others:
@@ -50,14 +51,14 @@ class Erasing:
         with self._write(thread_id) as connection:
             for decision_id, nodes in ran.items():
                 if nodes:
-                    work.settle(connection, decision_id, ran=nodes)
+                    job_steps.settle(connection, decision_id, ran=nodes)
 
     def note_pruned(self, thread_id: str, by: str) -> None:
         with self._write(thread_id) as connection:
             connection.execute(delete(drafts).where(drafts.c.thread_id == thread_id))
             said = f"Checkpoints removed by {by}"
             index.add_event(connection, thread_id, kind="pruned", text=said, by=by)
-            _set(connection, thread_id, mark=marks.NO_CHECKPOINTS, head="")
+            _set(connection, thread_id, mark=revisions.NO_CHECKPOINTS, head="")
 
     def threads_of(self, owner: str) -> list[tuple[str, Status]]:
         query = select(*threads.c["id", "status"]).where(threads.c.owner == owner)
@@ -78,7 +79,7 @@ class Erasing:
     def stop(self, thread_id: str) -> None:
         """Nothing more of it can be decided or run. It keeps its owner, for a second try."""
         with self._write(thread_id) as connection:
-            work.drop_all(connection, thread_id, _OUTCOMES["stale"])
+            job_steps.drop_all(connection, thread_id, _OUTCOMES["stale"])
             index.drop_items(connection, thread_id)
             status = connection.scalar(select(threads.c.status).filter_by(id=thread_id))
             status = status if status in FINISHED else "cancelled"
@@ -96,7 +97,7 @@ class Erasing:
             index.add_event(connection, thread_id, kind="forgotten", text=said, by=by)
             blank: dict[str, Any] = {"owner": None, "context": {}, "configurable": {}}
             blank |= {"subject": ERASED, "search": ERASED.casefold(), "last_decision": said}
-            _set(connection, thread_id, mark=marks.NO_CHECKPOINTS, head="", **blank)
+            _set(connection, thread_id, mark=revisions.NO_CHECKPOINTS, head="", **blank)
 
 
 def _erase_decisions(connection: Connection, thread_id: str, owner: str) -> None:
@@ -109,7 +110,7 @@ def _erase_decisions(connection: Connection, thread_id: str, owner: str) -> None
         blank |= {"allowed": [], "called_with": None, "tool_error": row.tool_error and ERASED}
         blank |= {"corrected": [], "declined_calls": [], "browser": ""}
         blank |= {"card": to_card(item), "erased": True}
-        work.settle(connection, row.id, by=_renamed(row.by, owner), **blank)
+        job_steps.settle(connection, row.id, by=_renamed(row.by, owner), **blank)
 
 
 def _erase_events(connection: Connection, thread_id: str, owner: str) -> None:

@@ -7,11 +7,11 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from signoff.items import Item, VerifiedName
-from signoff.storage import marks
+from signoff.domain.items import Item, VerifiedName
+from signoff.domain.json_values import one_line, words_in
+from signoff.storage.checkpoints import revisions
 from signoff.storage.rows import ORIGIN_COLUMNS, Origin, Outlook, Sighting, to_card
 from signoff.storage.tables import decisions, events, items, jobs, threads
-from signoff.values import one_line, words_in
 
 CHANGED = "This is asked again, because it had changed by the time that the answer was to run."
 
@@ -110,7 +110,10 @@ def write(connection: Connection, thread_id: str, outlook: Outlook) -> None:
 
 
 def _place(outlook: Outlook) -> dict[str, Any]:
-    return {"mark": outlook.mark if outlook.is_final else None, "head": marks.head(outlook.mark)}
+    return {
+        "mark": outlook.mark if outlook.is_final else None,
+        "head": revisions.head(outlook.mark),
+    }
 
 
 def _undecided(connection: Connection, thread_id: str, asked: Sequence[Item]) -> list[Item]:
@@ -134,7 +137,7 @@ def _thread_row(origin: Origin, words: str, at: datetime) -> dict[str, Any]:
     return vars(origin) | {
         "ended": False,
         "status": "running",
-        "mark": marks.NO_CHECKPOINTS,
+        "mark": revisions.NO_CHECKPOINTS,
         "subject": one_line(words),
         "search": _searchable([origin.id, origin.graph, origin.owner, words[:2000]]),
         "created_at": at,

@@ -8,10 +8,12 @@ from uuid import uuid4
 
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
-from signoff.decisions import Decision, EventKind
+from signoff.domain.decisions import Decision, EventKind
+from signoff.domain.json_values import one_line
+from signoff.domain.reviews import as_approved, in_hindsight
 from signoff.errors import Conflict
-from signoff.reviews import as_approved, in_hindsight
-from signoff.storage import index, marks, stopping, work
+from signoff.storage import index, job_steps, stopping
+from signoff.storage.checkpoints import revisions
 from signoff.storage.database import Database
 from signoff.storage.queries import stored_thread
 from signoff.storage.rows import (
@@ -27,7 +29,6 @@ from signoff.storage.rows import (
     to_decision,
 )
 from signoff.storage.tables import decisions, items, jobs
-from signoff.values import one_line
 
 _TAKE_ITEM = delete(items).where(items.c.id == bindparam("item"))
 _ADD_DECISION = insert(decisions)
@@ -51,11 +52,11 @@ class Ledger:
         added = 0
         with self._write() as connection:
             for origin, input, words in submissions:
-                unused = marks.mark(connection, origin.id) == marks.NO_CHECKPOINTS
+                unused = revisions.mark(connection, origin.id) == revisions.NO_CHECKPOINTS
                 if unused and stored_thread(connection, origin.id) is None:
                     index.add_thread(connection, origin, words)
                     _log(connection, origin.id, "submitted", "Submitted", by)
-                    work.add(connection, origin.id, "start", by, input=input)
+                    job_steps.add(connection, origin.id, "start", by, input=input)
                     added += 1
         return added
 
@@ -70,7 +71,7 @@ class Ledger:
             row |= {"graph": item.graph, "asked_at": item.since, "browser": browser}
             connection.execute(_ADD_DECISION, row)
             job = {"decision_id": decision.id, "due_at": decision.due_at}
-            work.add(connection, thread_id, "decide", decision.by, **job)
+            job_steps.add(connection, thread_id, "decide", decision.by, **job)
             index.add_event(
                 connection,
                 thread_id,
@@ -100,7 +101,7 @@ class Ledger:
                 )
                 raise Conflict(f"This decision {cause}.")
             said = f"Undone by {by}"
-            work.conclude(connection, thread_id, Outcome("undone", said), by, decision.id)
+            job_steps.conclude(connection, thread_id, Outcome("undone", said), by, decision.id)
             index.restore_item(connection, decision.item)
             # Without its mark the thread is indexed anew, in case its question has changed.
             index.set_thread(connection, thread_id, mark=None, last_decision=said)
@@ -109,25 +110,29 @@ class Ledger:
         with self._write(thread_id) as connection:
             _expect(connection, thread_id, "retried", "failed", "running")
             stopping.activity(connection, self._locks, thread_id).expect_stopped()
-            failed = [job for job in work.of_thread(connection, thread_id) if job.failed_before]
+            failed = [
+                job for job in job_steps.of_thread(connection, thread_id) if job.failed_before
+            ]
             for job in failed:
-                connection.execute(work.SET_JOB, {"job": job.id, "by": by, "token": uuid4().hex})
-                work.settle(connection, job.decision_id, state="stored", outcome=None)
+                connection.execute(
+                    job_steps.SET_JOB, {"job": job.id, "by": by, "token": uuid4().hex}
+                )
+                job_steps.settle(connection, job.decision_id, state="stored", outcome=None)
             if not failed:
-                work.add(connection, thread_id, "continue", by)
-            work.release(connection, thread_id)
+                job_steps.add(connection, thread_id, "continue", by)
+            job_steps.release(connection, thread_id)
             _log(connection, thread_id, "retried", "Retried", by)
 
     def reopen(self, thread_id: str, by: str) -> None:
         with self._write(thread_id) as connection:
             _expect(connection, thread_id, "asked again", "failed")
             stopping.activity(connection, self._locks, thread_id).expect_stopped()
-            for job in work.of_thread(connection, thread_id):
+            for job in job_steps.of_thread(connection, thread_id):
                 if job.failed_before:  # Its very question may come back.
-                    work.settle(connection, job.decision_id, claim=None)
-            work.drop_failed(connection, thread_id)
-            work.add(connection, thread_id, "reopen", by)
-            work.release(connection, thread_id)
+                    job_steps.settle(connection, job.decision_id, claim=None)
+            job_steps.drop_failed(connection, thread_id)
+            job_steps.add(connection, thread_id, "reopen", by)
+            job_steps.release(connection, thread_id)
             _log(connection, thread_id, "reopened", "Reopened", by)
 
     def end(self, thread_id: str, by: str) -> None:
@@ -137,8 +142,10 @@ class Ledger:
                     "This thread cannot be ended while a job is under way: stop it first."
                 )
             _expect(connection, thread_id, "ended", "failed", "waiting", "running", or_queued=True)
-            work.drop_all(connection, thread_id, "The thread was ended before this decision ran.")
-            work.add(connection, thread_id, "end", by)
+            job_steps.drop_all(
+                connection, thread_id, "The thread was ended before this decision ran."
+            )
+            job_steps.add(connection, thread_id, "end", by)
             index.drop_items(connection, thread_id)
             index.set_thread(
                 connection,
@@ -161,7 +168,7 @@ class Ledger:
         """
         with self._write(thread_id) as connection:
             now = datetime.now(UTC)
-            waiting = work.of_thread(connection, thread_id)
+            waiting = job_steps.of_thread(connection, thread_id)
             if waiting and waiting[0].attempts:  # Nothing may overtake a job that has begun.
                 waiting = [job for job in waiting if job.attempts]
             due = [job for job in waiting if not job.held and job.due_at <= now]
@@ -180,14 +187,14 @@ class Ledger:
                 {"job": job.id, "attempts": job.attempt, "unfinished": job.unfinished + 1}
                 for job in begun
             ]
-            connection.execute(work.SET_JOB, [each | {"cause": None} for each in counts])
+            connection.execute(job_steps.SET_JOB, [each | {"cause": None} for each in counts])
         return begun
 
     def postpone(self, begun: Sequence[Job], seconds: float) -> None:
         """They stay begun, since they may have reached the server, but no death is counted."""
         later = {"attempts": 1, "due_at": datetime.now(UTC) + timedelta(seconds=seconds)}
         with self._write(begun[0].thread.origin.id) as connection:
-            connection.execute(work.SET_OURS, [_as_before(job) | later for job in begun])
+            connection.execute(job_steps.SET_OURS, [_as_before(job) | later for job in begun])
 
     def note_repeat(self, begun: Sequence[Job], node: str) -> None:
         """Before a node runs that an earlier attempt may have run already."""
@@ -203,9 +210,9 @@ class Ledger:
 
     def note_cause(self, begun: Sequence[Job], cause: str) -> None:
         """Why an attempt left no outcome although its process lives. This needs no lock."""
-        unless_begun_again = work.SET_OURS.where(jobs.c.attempts == begun[0].attempt)
+        unless_begun_again = job_steps.SET_OURS.where(jobs.c.attempts == begun[0].attempt)
         with self._write(begun[0].thread.origin.id) as connection:
-            causes = [work.ours(job) | {"cause": cause} for job in begun]
+            causes = [job_steps.ours(job) | {"cause": cause} for job in begun]
             connection.execute(unless_begun_again, causes)
 
     def finish(
@@ -230,7 +237,7 @@ class Ledger:
                     sent_with = first.id if first and job is not begun[0] else None
                     _conclude(connection, job, outcome, outlook, sent_with)
             if failed := [o.text for o in outcomes.values() if _has_failed(begun[0], o) and o]:
-                work.hold(connection, thread_id, failed[0])
+                job_steps.hold(connection, thread_id, failed[0])
             index.write(connection, thread_id, outlook)
         return True
 
@@ -254,7 +261,7 @@ def _to_job(row: Any, thread: StoredThread, decision: Any) -> Job:
 
 
 def _as_before(job: Job) -> dict[str, Any]:
-    return work.ours(job) | {"unfinished": job.unfinished, "cause": job.cause}
+    return job_steps.ours(job) | {"unfinished": job.unfinished, "cause": job.cause}
 
 
 def _together(due: list[Job]) -> list[Job]:
@@ -273,12 +280,14 @@ def _put_away(
     connection: Connection, job: Job, outcomes: Mapping[int, Outcome | None], may_repeat: bool
 ) -> bool:
     if job.id not in outcomes:
-        done = connection.execute(work.SET_OURS, _as_before(job) | {"attempts": 0})
+        done = connection.execute(job_steps.SET_OURS, _as_before(job) | {"attempts": 0})
     elif (outcome := outcomes[job.id]) and _has_failed(job, outcome):
         cause = outcome.text if may_repeat else None
-        done = connection.execute(work.SET_OURS, work.ours(job) | work.KEPT | {"cause": cause})
+        done = connection.execute(
+            job_steps.SET_OURS, job_steps.ours(job) | job_steps.KEPT | {"cause": cause}
+        )
     else:
-        done = connection.execute(work.DROP_OURS, work.ours(job))
+        done = connection.execute(job_steps.DROP_OURS, job_steps.ours(job))
     return bool(done.rowcount)
 
 
@@ -290,7 +299,7 @@ def _conclude(
     if decision and outcome.state == "done":
         facts |= in_hindsight(decision, outcome.led_to, outlook.items)
     decision_id = decision.id if decision else None
-    work.conclude(connection, thread_id, replace(outcome, facts=facts), job.by, decision_id)
+    job_steps.conclude(connection, thread_id, replace(outcome, facts=facts), job.by, decision_id)
     if outcome.kind == "ended":
         index.set_thread(connection, thread_id, ended=True)
     if job.kind == "end" and outcome.kind == "refused":
@@ -306,7 +315,7 @@ def _join(connection: Connection, thread_id: str, outcome: Outcome) -> None:
     for row in connection.execute(_BESIDE, {"thread": thread_id}).all():
         # What a tool has made of a call is looked up only for the answers of the same run.
         if not row.card.get("call_ids") and outcome.kind != "tool_error":
-            work.settle(connection, row.id, led_to=outcome.led_to, outcome=outcome.text)
+            job_steps.settle(connection, row.id, led_to=outcome.led_to, outcome=outcome.text)
 
 
 def _expect(

@@ -13,9 +13,10 @@ from sqlalchemy import (
     select,
 )
 
-from signoff.decisions import Decision, Event
-from signoff.items import Item, Status, ThreadSummary
-from signoff.storage import accounted, heads, marks
+from signoff.domain.decisions import Decision, Event
+from signoff.domain.items import Item, Status, ThreadSummary
+from signoff.storage import decision_accounts
+from signoff.storage.checkpoints import newest, revisions
 from signoff.storage.database import Database
 from signoff.storage.rows import (
     UNASSIGNED,
@@ -32,7 +33,7 @@ from signoff.storage.tables import decisions, items, jobs, threads
 COUNT_LIMIT = 1001
 
 # Statements on a decision's path are built once: building one costs more than running it.
-_MARK_NOW = marks.MarkOfRow()
+_MARK_NOW = revisions.MarkOfRow()
 _THREAD = select(
     *(column for column in threads.c if column.name != "search"),
     exists().where(jobs.c.thread_id == threads.c.id, ~jobs.c.held).label("busy"),
@@ -149,23 +150,25 @@ class Queries:
 
     def history(self, thread_id: str) -> list[Event]:
         with self._read() as connection:
-            return accounted.history(connection, thread_id)
+            return decision_accounts.history(connection, thread_id)
 
     def mark(self, thread_id: str) -> str:
         with self._read() as connection:
-            return marks.mark(connection, thread_id)
+            return revisions.mark(connection, thread_id)
 
     def head(self, thread_id: str) -> Head | None:
         with self._read() as connection:
-            return heads.of_threads(connection, [thread_id]).get(thread_id)
+            return newest.of_threads(connection, [thread_id]).get(thread_id)
 
-    def changed(self, since: marks.Cursor | None) -> tuple[list[tuple[str, str]], marks.Cursor]:
+    def changed(
+        self, since: revisions.Cursor | None
+    ) -> tuple[list[tuple[str, str]], revisions.Cursor]:
         with self._read() as connection:
-            return marks.changed(connection, since)
+            return revisions.changed(connection, since)
 
     def _decisions(self, query: Any) -> list[Decision]:
         with self._read() as connection:
-            return accounted.decisions(connection, connection.execute(query).all())
+            return decision_accounts.decisions(connection, connection.execute(query).all())
 
     def _count(self, table: Table, conditions: list[ColumnElement[bool]]) -> int:
         found = select(table.c.id).where(*conditions).limit(COUNT_LIMIT).subquery()

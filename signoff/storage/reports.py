@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, func, select, type_coerce
 from sqlalchemy.types import NullType
 
-from signoff.decisions import Decision, DecisionState, LedTo
-from signoff.items import Item, Person, Verdict
-from signoff.storage import accounted
+from signoff.domain.decisions import Decision, DecisionState, LedTo
+from signoff.domain.items import Item, Person, Verdict
+from signoff.storage import decision_accounts
 from signoff.storage.database import Database
 from signoff.storage.rows import from_card
 from signoff.storage.tables import decisions, items, threads
@@ -40,7 +40,9 @@ class Reports:
     def recent(self, person: Person, limit: int) -> list[Decision]:
         query = select(decisions).where(*_made_by(person)).order_by(decisions.c.at.desc())
         with self._read() as connection:
-            return accounted.decisions(connection, connection.execute(query.limit(limit)).all())
+            return decision_accounts.decisions(
+                connection, connection.execute(query.limit(limit)).all()
+            )
 
     def has_made(self, person: Person, decision_id: str) -> bool:
         query = select(decisions.c.id).where(decisions.c.id == decision_id, *_made_by(person))
@@ -58,7 +60,7 @@ class Reports:
         query = select(decisions).where(decisions.c.id.in_(ids), *is_theirs)
         with self._read() as connection:
             rows = connection.execute(query.order_by(decisions.c.at.desc()).limit(limit))
-            return accounted.decisions(connection, rows.all())
+            return decision_accounts.decisions(connection, rows.all())
 
     def items_of(self, thread_ids: Collection[str]) -> list[Item]:
         query = select(items.c.card).where(items.c.thread_id.in_(thread_ids))
@@ -70,7 +72,7 @@ class Reports:
         with self._read() as connection:
             found = connection.execute(select(decisions).order_by(*_IN_ORDER))
             for rows in found.partitions(_BATCH):
-                yield from accounted.decisions(connection, rows)
+                yield from decision_accounts.decisions(connection, rows)
 
     # For insights, which judge only decisions that ran. Rows come in batches, to spare memory.
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from signoff import accounts
-from signoff.decisions import Decision, DecisionState, Event, EventKind, LedTo
-from signoff.items import Item, Status, ThreadSummary
+from signoff.domain import accounts
+from signoff.domain.decisions import Decision, DecisionState, Event, EventKind, LedTo
+from signoff.domain.items import Item, Status, ThreadSummary
 
 UNASSIGNED = ""
 """The graph of another program's thread that names none."""

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, select
 
 from signoff.errors import Conflict
-from signoff.storage import index, work
+from signoff.storage import index, job_steps
 from signoff.storage.database import Database, Locks
 from signoff.storage.rows import BESIDE_A_FAILURE, Job, Outcome
 from signoff.storage.tables import decisions, jobs
@@ -18,7 +18,7 @@ STOPPED = (
 LOCK = "stopped"
 """The kind of lock that a process holds for as long as a stopped run's code goes on in it."""
 
-_IS_OURS = select(jobs.c.id).where(work.IS_OURS)
+_IS_OURS = select(jobs.c.id).where(job_steps.IS_OURS)
 
 
 class Activity(NamedTuple):
@@ -46,7 +46,7 @@ class Stopping:
         under way.
         """
         with self._write(thread_id) as connection:
-            begun = [job for job in work.of_thread(connection, thread_id) if _can_stop(job)]
+            begun = [job for job in job_steps.of_thread(connection, thread_id) if _can_stop(job)]
             if not begun:
                 raise Conflict("This thread cannot be stopped, because nothing of it is running.")
             index.add_event(connection, thread_id, kind="stopped", text=f"Stopped by {by}", by=by)
@@ -57,22 +57,26 @@ class Stopping:
             for job in begun:
                 # The run may still finish its step, under an id whose job Retry no longer has.
                 if job is not first:
-                    work.settle(connection, job.decision_id, sent_with=first.decision_id)
+                    job_steps.settle(connection, job.decision_id, sent_with=first.decision_id)
                 if job in done and len(done) < len(begun):
-                    connection.execute(work.DROP_JOB, {"job": job.id})
-                    work.conclude(connection, thread_id, BESIDE_A_FAILURE, job.by, job.decision_id)
+                    connection.execute(job_steps.DROP_JOB, {"job": job.id})
+                    job_steps.conclude(
+                        connection, thread_id, BESIDE_A_FAILURE, job.by, job.decision_id
+                    )
                     continue
-                connection.execute(work.SET_JOB, {"job": job.id, **work.KEPT, "cause": STOPPED})
+                connection.execute(
+                    job_steps.SET_JOB, {"job": job.id, **job_steps.KEPT, "cause": STOPPED}
+                )
                 failed = Outcome("failed", STOPPED, {"failed_at": nodes})
-                work.conclude(connection, thread_id, failed, job.by, job.decision_id)
-            work.hold(connection, thread_id, STOPPED)
+                job_steps.conclude(connection, thread_id, failed, job.by, job.decision_id)
+            job_steps.hold(connection, thread_id, STOPPED)
             index.drop_items(connection, thread_id)
             index.set_thread(connection, thread_id, status="failed")
         return str(first.token)
 
     def is_stopped(self, job: Job) -> bool:
         with self._read() as connection:
-            return connection.scalar(_IS_OURS, work.ours(job)) is None
+            return connection.scalar(_IS_OURS, job_steps.ours(job)) is None
 
     def activity(self, thread_id: str) -> Activity:
         with self._read() as connection:
@@ -80,7 +84,7 @@ class Stopping:
 
 
 def activity(connection: Connection, locks: Locks, thread_id: str) -> Activity:
-    found = work.of_thread(connection, thread_id)
+    found = job_steps.of_thread(connection, thread_id)
     is_stopped = any(job.held and job.cause == STOPPED for job in found)
     # In this order: a process takes the second before it gives up the first.
     is_stopping = is_stopped and any(locks.taken(kind, [thread_id]) for kind in ("thread", LOCK))

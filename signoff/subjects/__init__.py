@@ -2,6 +2,6 @@
 
 from signoff.subjects.masking import masked
 from signoff.subjects.neighbours import told_apart
-from signoff.subjects.own import adds_to_card, describe
+from signoff.subjects.one_item import adds_to_card, describe
 
 __all__ = ["adds_to_card", "describe", "masked", "told_apart"]

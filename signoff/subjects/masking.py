@@ -9,7 +9,7 @@ import time
 from functools import lru_cache
 from typing import Any
 
-from signoff.secrets import Secrets
+from signoff.domain.secrets import Secrets
 
 HIDDEN = "[hidden]"
 

@@ -7,10 +7,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from signoff.items import Item
+from signoff.domain.items import Item
 from signoff.subjects.details import Detail, Rank, without_fresh
-from signoff.subjects.line import DIFFERENCE, MAX_PARTS, Part, line
-from signoff.subjects.own import chosen
+from signoff.subjects.one_item import chosen
+from signoff.subjects.wording import DIFFERENCE, MAX_PARTS, Part, line
 
 MAX_SPLITS = 8
 

@@ -14,8 +14,8 @@ from typing import Any, TypeVar
 from playwright.sync_api import Locator, Page, expect
 
 from signoff import Desk
-from signoff.items import Item, Person
-from signoff.user_desk import UserDesk
+from signoff.desk.user import UserDesk
+from signoff.domain.items import Item, Person
 
 T = TypeVar("T")
 

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import Page, expect
 
 from signoff import Desk
-from signoff.items import Item
+from signoff.domain.items import Item
 from tests.browser.driving import (
     GRAPHS,
     ask,

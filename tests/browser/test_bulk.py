@@ -6,7 +6,7 @@ from pathlib import Path
 from playwright.sync_api import Locator, Page, expect
 
 from signoff import Desk
-from signoff.items import Item
+from signoff.domain.items import Item
 from tests.browser.driving import (
     GRAPHS,
     answers,

@@ -7,8 +7,8 @@ from pathlib import Path
 from playwright.sync_api import Locator, Page, expect
 
 from signoff import Desk
-from signoff.decisions import Decision
-from signoff.items import Item
+from signoff.domain.decisions import Decision
+from signoff.domain.items import Item
 from tests.browser.baiting import Bait
 from tests.browser.driving import (
     GRAPHS,

@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import Page, expect
 
 from signoff import Desk
-from signoff.items import Item
-from signoff.ui.listing import PAGE_SIZE
+from signoff.domain.items import Item
+from signoff.ui.screens.lists import PAGE_SIZE
 from tests.browser.driving import answers, ask, button, field, heading, plan, read, review
 
 

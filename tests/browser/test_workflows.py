@@ -7,7 +7,7 @@ from docx import Document
 from playwright.sync_api import expect
 
 from signoff import Desk
-from signoff.samples import thread_id
+from signoff.demo.samples import thread_id
 from tests.browser.driving import button, field, heading, read, review, signoff_serve
 
 

@@ -3,8 +3,8 @@ import tomllib
 import pytest
 
 from signoff import check as checks
-from signoff.catalog import Catalog
-from signoff.config import read
+from signoff.catalog.catalog import Catalog
+from signoff.config.signoff_toml import read
 from tests.check import graphs
 
 

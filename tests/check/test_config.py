@@ -26,7 +26,8 @@ from langgraph.prebuilt import ToolNode
 from langgraph.types import interrupt
 from pydantic import BaseModel
 
-from signoff import Desk, toml
+from signoff import Desk
+from signoff.config import toml_writer
 from tests.check import graphs
 from tests.check.graphs import State, doing, effects, line
 
@@ -338,7 +339,7 @@ PLAIN = st.recursive(
 
 @given(st.text(), PLAIN)
 def test_any_name_and_value_are_read_back_as_they_were(name, value):
-    written = toml.table(name, [f"context = {toml.value(value)}"])
+    written = toml_writer.table(name, [f"context = {toml_writer.value(value)}"])
     assert tomllib.loads(written) == {"graphs": {name: {"context": value}}}
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from signoff import check as checks
-from signoff.catalog import Catalog
+from signoff.catalog.catalog import Catalog
 from tests.check import graphs
 
 BUNDLED = [entry for entry in Catalog(None) if entry.offered]

@@ -10,8 +10,8 @@ from contextlib import suppress
 
 from signoff import Conflict, Desk
 from signoff.errors import StorageError
+from signoff.storage.checkpoints.saver import Saver
 from signoff.storage.postgres import saver as postgres
-from signoff.storage.saver import Saver
 from tests import flows
 
 gc.freeze()  # Or each fork would copy all that is imported, by looking through it.
@@ -19,7 +19,7 @@ gc.freeze()  # Or each fork would copy all that is imported, by looking through 
 PRELOAD = [
     *("langchain_core.tracers.context", "langchain_core.tracers.stdout"),
     *("sqlalchemy.dialects.postgresql", "sqlalchemy.dialects.sqlite"),
-    *("signoff.desk", "signoff.runs.queue", "tests.agents", "tests.desk.children"),
+    *("signoff.desk.desk", "signoff.runs.postgres_workers", "tests.agents", "tests.desk.children"),
 ]
 
 

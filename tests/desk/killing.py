@@ -5,7 +5,7 @@ import signal
 from dataclasses import dataclass
 
 from signoff import Desk
-from signoff.catalog import Catalog
+from signoff.catalog.catalog import Catalog
 from tests import flows
 from tests.desk import children
 

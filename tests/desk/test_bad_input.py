@@ -8,7 +8,8 @@ from alembic.runtime.migration import MigrationContext
 from sqlalchemy import create_engine
 
 from signoff import Conflict, Desk, InvalidAnswer, InvalidInput, NotFound, StorageError
-from signoff.storage import sqlite, tables
+from signoff.storage import tables
+from signoff.storage.sqlite import database
 
 TEXT = "Learning Rust on Udemy for 6 weeks"
 
@@ -128,7 +129,7 @@ def test_a_read_only_database_is_refused_and_its_items_still_wait(db, open_desk,
 def test_a_locked_database_is_named_and_the_item_still_waits(db, open_desk, start, monkeypatch):
     with open_desk() as desk:
         item = start(desk, "payment").items[0]
-    monkeypatch.setattr(sqlite, "BUSY_SECONDS", 0.2)
+    monkeypatch.setattr(database, "BUSY_SECONDS", 0.2)
     with closing(sqlite3.connect(db)) as other:
         other.execute("BEGIN IMMEDIATE")
         desk = open_desk(workers=0)

@@ -8,7 +8,7 @@ from langgraph.graph import START, StateGraph
 from langgraph.types import interrupt
 
 from signoff import Conflict, InvalidAnswer, InvalidInput
-from signoff.care import Care
+from signoff.desk.maintenance import Care
 from signoff.storage.tables import jobs
 from tests.desk.test_strangers import eventually
 from tests.sides import everywhere

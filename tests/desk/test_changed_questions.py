@@ -10,8 +10,9 @@ from langgraph.types import Command, RetryPolicy, interrupt
 from pydantic import BaseModel
 
 from signoff import Conflict, InvalidAnswer
+from signoff.engines.local.guard import self_test
 from signoff.kit import review
-from signoff.runs import langgraph_private, self_test
+from signoff.langgraph_support import langgraph_private
 from tests import flows
 from tests.desk.placing import PLACES, in_chain, under_policies
 from tests.sides import both_databases

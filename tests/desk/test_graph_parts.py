@@ -19,8 +19,8 @@ from langgraph.types import interrupt
 from pydantic import BaseModel
 from typing_extensions import TypedDict
 
-from signoff.catalog import Catalog
-from signoff.runs.attach import needs_event_loop
+from signoff.catalog.catalog import Catalog
+from signoff.engines.local.attach import needs_event_loop
 from tests import agents, flows
 from tests.agents import PAY, Scripted
 from tests.flows import World

@@ -8,8 +8,8 @@ from functools import partial
 import pytest
 
 from signoff import Desk
+from signoff.storage.checkpoints.write_guard import FencedSaver
 from signoff.storage.database import awaited
-from signoff.storage.fence import FencedSaver
 from tests import agents, flows
 from tests.browser.driving import until
 from tests.desk.killing import is_killed, kill_at_each_write

@@ -12,7 +12,7 @@ import pytest
 from langgraph.types import interrupt
 
 from signoff.storage.database import open_database
-from signoff.storage.locks import FileLocks
+from signoff.storage.sqlite.locks import FileLocks
 from tests import flows
 from tests.browser.driving import until
 from tests.desk import children

@@ -10,7 +10,7 @@ import pytest
 from langgraph.types import interrupt
 
 from signoff import Desk, StorageError
-from signoff.care import Care
+from signoff.desk.maintenance import Care
 from signoff.storage.backups import back_up
 from tests import flows
 

@@ -18,10 +18,10 @@ from langgraph.store.sqlite import AsyncSqliteStore, SqliteStore
 from langgraph.types import interrupt
 
 from signoff import Desk, InvalidInput
-from signoff.catalog import Catalog
+from signoff.catalog.catalog import Catalog
 from signoff.check import check
-from signoff.runs import contexts
-from signoff.storage import own_stores
+from signoff.engines import run_settings
+from signoff.storage.checkpoints import graph_stores
 from tests.agents import Scripted
 from tests.flows import contextual, line
 
@@ -150,7 +150,7 @@ def test_an_async_sqlite_store_works_while_the_program_blocks_its_loop(db, bank,
 
 
 def test_another_store_on_a_blocked_loop_fails_its_thread_with_the_cause(db, url, monkeypatch):
-    monkeypatch.setattr(own_stores, "PATIENCE_SECONDS", 0.01)
+    monkeypatch.setattr(graph_stores, "PATIENCE_SECONDS", 0.01)
 
     async def main():
         async with AsyncPostgresStore.from_conn_string(url) as store:
@@ -226,4 +226,4 @@ def test_a_graph_that_a_node_only_refers_to_decides_nothing(db, request):
     graph = line(node=node).compile()
     with Desk.open(db, {"g": graph}) as desk:
         assert desk.wait(desk.submit("g", {}).id).status == "done"
-    assert contexts.schema_of(graph) is None
+    assert run_settings.schema_of(graph) is None

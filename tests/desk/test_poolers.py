@@ -6,7 +6,7 @@ import psycopg
 import pytest
 
 from signoff import Desk, StorageError
-from signoff.care import Care
+from signoff.desk.maintenance import Care
 from signoff.storage.database import open_database
 from signoff.storage.postgres import poolers
 from tests import flows

@@ -13,10 +13,10 @@ import psycopg
 import pytest
 
 from signoff import Desk
-from signoff.care import Care
+from signoff.config.paths import SITE
+from signoff.desk.maintenance import Care
 from signoff.errors import StorageError
-from signoff.runs import queue, workers
-from signoff.site import SITE
+from signoff.runs import postgres_workers, workers
 from tests import flows
 from tests.browser.driving import until
 from tests.desk import children
@@ -180,7 +180,7 @@ def test_a_database_that_was_emptied_takes_no_decision_and_fails_health(db, desk
 
 
 def test_workers_wake_on_a_notification(db, open_desk, clerk, monkeypatch):
-    monkeypatch.setattr(queue, "POLL_SECONDS", 600)
+    monkeypatch.setattr(postgres_workers, "POLL_SECONDS", 600)
     monkeypatch.setattr(workers, "POLL_SECONDS", 600)
     open_desk({"twice": flows.twice()}, workers=1)
     until(lambda: rows(db, "pg_stat_activity WHERE query LIKE 'LISTEN%signoff:start%'")[0])
@@ -194,7 +194,10 @@ def test_taking_a_ticket_reads_a_long_queue_at_most_once(db, clerk):
         connection.execute("ALTER TABLE procrastinate_jobs SET (autovacuum_enabled = off)")
 
     async def rows_read():
-        async with queue._connections(clerk._database) as pool, pool.connection() as connection:
+        async with (
+            postgres_workers._connections(clerk._database) as pool,
+            pool.connection() as connection,
+        ):
             for _ in range(10):  # An idle worker's polls fix its plan.
                 await connection.execute(FETCH)
             await connection.execute(QUEUE_300)

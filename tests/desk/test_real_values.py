@@ -16,8 +16,8 @@ from langgraph.types import interrupt
 from pydantic import BaseModel, Field
 
 from signoff import OMIT, InvalidAnswer
-from signoff.merging import merge
-from signoff.values import to_json
+from signoff.domain.json_values import to_json
+from signoff.formats.merging import merge
 from tests import flows
 from tests.sides import both_databases
 

@@ -9,7 +9,7 @@ import pytest
 from langgraph.types import interrupt
 
 from signoff.runs import running, workers
-from signoff.storage import sqlite
+from signoff.storage.sqlite import database
 from tests import flows, hazards
 from tests.browser.driving import until
 from tests.desk import children
@@ -54,7 +54,7 @@ class Payment:
 
 @pytest.fixture
 def payment(db, side, open_desk, start, caplog, monkeypatch):
-    monkeypatch.setattr(sqlite, "BUSY_SECONDS", 0.2)
+    monkeypatch.setattr(database, "BUSY_SECONDS", 0.2)
     if side == "postgres":
         from signoff.storage.postgres import sessions
 

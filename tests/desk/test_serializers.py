@@ -12,8 +12,8 @@ from langgraph.func import entrypoint
 from langgraph.types import Interrupt, interrupt
 
 from signoff import Desk, InvalidInput
-from signoff.storage.saver import BlockedType, LooselyLoaded, StrictSerializer
-from signoff.storage.sqlite import Sqlite
+from signoff.storage.checkpoints.saver import BlockedType, LooselyLoaded, StrictSerializer
+from signoff.storage.sqlite.database import Sqlite
 from tests import flows
 from tests.sides import both_databases
 

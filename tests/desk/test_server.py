@@ -9,8 +9,8 @@ from contextlib import closing
 import pytest
 
 from signoff import Conflict, Desk, InvalidAnswer, Unavailable
-from signoff.assistant.calls import Calls
-from signoff.server import link
+from signoff.engines.server import client as link
+from signoff.mcp_server.handlers import Calls
 from tests.browser.driving import until
 from tests.desk import children
 from tests.desk.test_strangers import eventually

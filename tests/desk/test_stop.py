@@ -8,9 +8,10 @@ import sys
 import pytest
 
 from signoff import Conflict, Desk
-from signoff.care import Care
-from signoff.runs import attempt, pulse, running
-from signoff.site import SITE
+from signoff.config.paths import SITE
+from signoff.desk.maintenance import Care
+from signoff.engines import attempt
+from signoff.runs import heartbeat, running
 from signoff.storage.ledger import Ledger
 from tests import flows, hazards
 from tests.browser.driving import until
@@ -214,7 +215,7 @@ def test_a_job_that_has_just_ended_is_not_taken_for_a_stopped_one(desk, start, m
 
 
 def test_health_fails_while_every_worker_is_stuck(open_desk, graphs, hang, world, monkeypatch):
-    monkeypatch.setattr(pulse, "PULSE_SECONDS", 0.02)
+    monkeypatch.setattr(heartbeat, "PULSE_SECONDS", 0.02)
     desk = open_desk(graphs, workers=1)
     try:
         thread_id = hang(desk)

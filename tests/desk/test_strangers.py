@@ -10,7 +10,7 @@ from langgraph.types import Command
 from pydantic import BaseModel
 
 from signoff import Conflict
-from signoff.langgraph_versions import NUMBERS_QUESTIONS
+from signoff.langgraph_support.versions import NUMBERS_QUESTIONS
 from signoff.storage.database import is_postgres
 from tests import agents, flows
 from tests.sides import both_databases

@@ -12,9 +12,9 @@ from langgraph.runtime import Runtime, get_runtime
 from langgraph.types import Command, interrupt
 
 from signoff import Conflict, Desk, InvalidAnswer, InvalidInput
-from signoff.catalog import Catalog
+from signoff.catalog.catalog import Catalog
+from signoff.domain.items import Person
 from signoff.errors import Forbidden
-from signoff.items import Person
 from tests import agents, flows
 from tests.sides import both_databases
 

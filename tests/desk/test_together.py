@@ -11,8 +11,8 @@ from langgraph.graph import START, StateGraph
 from langgraph.types import Send, interrupt
 from pydantic import BaseModel, field_validator
 
+from signoff.domain.reviews import result, reviews
 from signoff.kit import review
-from signoff.reviews import result, reviews
 from tests import flows
 from tests.desk.test_strangers import eventually
 from tests.sides import both_databases

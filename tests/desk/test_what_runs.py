@@ -13,7 +13,7 @@ from langgraph.runtime import get_runtime
 from langgraph.types import interrupt
 
 from signoff import Conflict, Desk
-from signoff.catalog import Catalog
+from signoff.catalog.catalog import Catalog
 from tests import flows
 from tests.desk.placing import PLACES
 from tests.desk.test_changed_questions import FORMATS

@@ -3,8 +3,9 @@ import sys
 
 import pytest
 
-from signoff.kit import Language, language, read_reply
-from signoff.kit.replies import Reply
+from signoff.kit import Language, read_reply
+from signoff.kit.parsing import language
+from signoff.kit.parsing.replies import Reply
 
 
 @pytest.mark.parametrize(

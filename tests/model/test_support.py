@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from signoff.kit.model_support import Source
+from signoff.kit.model.evidence import Source
 
 
 def quoted(text, value):

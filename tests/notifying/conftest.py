@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from apprise import NotifyBase
 
-from signoff import Desk, notifying
-from signoff.settings import Settings
+from signoff import Desk, notifications
+from signoff.config.settings import Settings
 from tests import flows
 from tests.notifying.receivers import Receiver, Webhook
 
@@ -51,7 +51,7 @@ def notifier(desk, hook):
 
     def notifier(urls=None, **settings):
         chosen = Settings(notify=urls or hook.url, url="https://desk.test/", **settings)
-        lookout, couriers = notifying.assemble(desk, chosen)
+        lookout, couriers = notifications.assemble(desk, chosen)
 
         def after(seconds=0):
             now = datetime.now(UTC) + timedelta(seconds=seconds)

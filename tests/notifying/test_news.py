@@ -5,7 +5,7 @@ import json
 import pytest
 
 from signoff.storage import notices
-from signoff.storage.sightings import Sightings
+from signoff.storage.outside_changes import Sightings
 from tests.sides import both_databases
 
 pytestmark = both_databases

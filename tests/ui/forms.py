@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 from streamlit.testing.v1 import AppTest
 
 from signoff import Desk
-from signoff.items import Item, Person
-from signoff.settings import Settings
-from signoff.site import SITE
-from signoff.ui import access, shell
+from signoff.config.paths import SITE
+from signoff.config.settings import Settings
+from signoff.domain.items import Item, Person
+from signoff.ui.shell import access, shell
 
 
 def item_of(data, format="signoff", **question):

@@ -10,9 +10,9 @@ from streamlit.testing.v1 import AppTest
 from streamlit.testing.v1.util import patch_config_options
 
 from signoff import SignoffError
-from signoff.settings import Settings
-from signoff.site import SITE
-from signoff.ui import access
+from signoff.config.paths import SITE
+from signoff.config.settings import Settings
+from signoff.ui.shell import access
 from tests import team
 from tests.team import PAGES
 

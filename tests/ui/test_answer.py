@@ -5,8 +5,8 @@ from typing import Any
 import pytest
 
 from signoff import InvalidAnswer
-from signoff.items import Action
-from signoff.ui.answer import Typed, compose
+from signoff.domain.items import Action
+from signoff.ui.review.clicks import Typed, compose
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 from pydantic import BaseModel
 
 from signoff import InvalidAnswer
-from signoff.ui.asked import Asked
+from signoff.ui.forms.typed_answer import Asked
 
 
 class Address(BaseModel):

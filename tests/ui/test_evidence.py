@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from signoff.items import Item
-from signoff.ui import diff, evidence
-from signoff.ui.fields import fields_of
+from signoff.domain.items import Item
+from signoff.ui.fields.fields import fields_of
+from signoff.ui.views import evidence, word_diff
 
 
 def look(data, **question):
@@ -56,7 +56,7 @@ def test_nothing_is_doubted_without_a_source_or_if_it_was_so_before():
 
 
 def test_word_diff_marks_only_the_words_that_differ():
-    markup = diff.words("Pay the old bill by Friday.", "Pay the new bill by Monday.").markup
+    markup = word_diff.words("Pay the old bill by Friday.", "Pay the new bill by Monday.").markup
     changes = re.findall(r"<(del|ins)>(.*?)</", markup)
     assert changes == [("del", "old "), ("ins", "new "), ("del", "Friday"), ("ins", "Monday")]
 
@@ -65,6 +65,6 @@ def test_word_diff_marks_only_the_words_that_differ():
 def test_word_diff_holds_both_texts_in_full(length):
     old = " ".join(f"w{number}" for number in range(length))
     new = "First " + old.replace("w150 ", "") + "\n\nlast"
-    markup = diff.words(old, new).markup
+    markup = word_diff.words(old, new).markup
     for other, whole in (("ins", old), ("del", new)):
         assert re.sub(rf"<({other}|summary)>.*?</\1>|<[^>]*>", "", markup, flags=re.S) == whole

@@ -6,10 +6,12 @@ from datetime import UTC, datetime
 
 import pytest
 
-from signoff import formats, printing
+from signoff import formats
+from signoff.cli import output
+from signoff.domain.items import Item
 from signoff.formats.prompts import below_title, split_prompt
-from signoff.items import Item
-from signoff.ui import markdown, shown, values
+from signoff.ui.base import markdown, readable
+from signoff.ui.views import item_view
 
 MAIL = "Hi Bo,\n\n    2*3*4 is _not_ **24**  &amp; <b>so</b> on \\* [a](b)\n\n# 1\n3. x"
 LONG = "Do you agree that " + "the supplier may ship the rest later, and " * 4 + "that we pay?"
@@ -48,19 +50,19 @@ def middleware(description):
     ],
 )
 def test_a_text_is_drawn_once_and_as_it_is(asked):
-    assert words(shown.proposal(asked)).count(MAIL) == 1
+    assert words(item_view.proposal(asked)).count(MAIL) == 1
 
 
 def test_a_long_text_is_drawn_to_its_end():
-    assert words(values.readable({"sql": "x" * 400_000 + "DROP"})).endswith("DROP")
+    assert words(readable.readable({"sql": "x" * 400_000 + "DROP"})).endswith("DROP")
 
 
 def test_entries_with_commas_are_not_run_together():
-    assert values.readable(["a, b", "c"]).markup.count("<li>") == 2
+    assert readable.readable(["a, b", "c"]).markup.count("<li>") == 2
 
 
 def test_characters_that_a_browser_would_hide_or_obey_are_named():
-    assert words(values.readable("pay \u202e0001\0\r\n")) == "pay U+202E0001U+0000\r\n"
+    assert words(readable.readable("pay \u202e0001\0\r\n")) == "pay U+202E0001U+0000\r\n"
 
 
 @pytest.mark.parametrize(
@@ -108,8 +110,8 @@ def test_markdown_keeps_addresses_numbers_and_signs():
 
 
 def test_the_command_keeps_lines_and_spaces(capsys, monkeypatch):
-    monkeypatch.setattr(printing, "output", None)
-    printing.item(item({"question": "Send?", "message": MAIL}), as_json=False)
+    monkeypatch.setattr(output, "output", None)
+    output.item(item({"question": "Send?", "message": MAIL}), as_json=False)
     printed = capsys.readouterr().out
     assert printed.count("Send?") == 1
     assert MAIL in re.sub(r"\n +\| ", "\n", printed)

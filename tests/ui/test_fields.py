@@ -9,9 +9,9 @@ from hypothesis import strategies as some
 from pydantic import BaseModel, Field
 
 from signoff import OMIT, InvalidAnswer
-from signoff.formats import calls
-from signoff.ui import arguments
-from signoff.ui.fields import changes, fields_of
+from signoff.formats import tool_calls
+from signoff.ui.fields.fields import changes, fields_of
+from signoff.ui.forms import call_arguments
 
 JSON = some.recursive(
     some.none() | some.booleans() | some.integers() | some.floats(allow_nan=False) | some.text(),
@@ -147,17 +147,17 @@ class Mail(BaseModel):
     bcc: str = "audit"
 
 
-MAIL = calls.call("mail", {"to": "kim", "cc": "lee"}, {"edit"}, None, Mail.model_json_schema())
+MAIL = tool_calls.call("mail", {"to": "kim", "cc": "lee"}, {"edit"}, None, Mail.model_json_schema())
 
 
 def test_only_optional_arguments_can_be_left_out_and_an_absent_one_shows_its_default():
-    assert [field.options for field in arguments.leaving_out(MAIL)] == [["cc"]]
-    assert arguments.fields_of(MAIL)[2].hint == 'Left out, so "audit"'
+    assert [field.options for field in call_arguments.leaving_out(MAIL)] == [["cc"]]
+    assert call_arguments.fields_of(MAIL)[2].hint == 'Left out, so "audit"'
 
 
 def test_argument_that_is_left_out_may_be_emptied_but_not_changed():
-    cc, (leave_out,) = arguments.fields_of(MAIL)[1], arguments.leaving_out(MAIL)
-    assert arguments.changes(MAIL, [(cc, ""), (leave_out, [0])]) == {"cc": OMIT}
+    cc, (leave_out,) = call_arguments.fields_of(MAIL)[1], call_arguments.leaving_out(MAIL)
+    assert call_arguments.changes(MAIL, [(cc, ""), (leave_out, [0])]) == {"cc": OMIT}
     with pytest.raises(InvalidAnswer) as refused:
-        arguments.changes(MAIL, [(cc, "ana"), (leave_out, [0])])
+        call_arguments.changes(MAIL, [(cc, "ana"), (leave_out, [0])])
     assert list(refused.value.fields) == ["cc"]

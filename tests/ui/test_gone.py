@@ -4,11 +4,11 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from signoff import StorageError
-from signoff.care import Care
-from signoff.settings import Settings
-from signoff.site import SITE
-from signoff.ui import access, shell
-from signoff.user_desk import UserDesk
+from signoff.config.paths import SITE
+from signoff.config.settings import Settings
+from signoff.desk.maintenance import Care
+from signoff.desk.user import UserDesk
+from signoff.ui.shell import access, shell
 from tests.browser.driving import until
 
 
@@ -85,7 +85,7 @@ def test_a_page_is_not_drawn_into_the_container_that_a_fragment_left_open(desk):
     def script():
         import streamlit as st
 
-        from signoff.ui import shell
+        from signoff.ui.shell import shell
 
         st.sidebar.container().__enter__()
         with shell.page("Receipt"):

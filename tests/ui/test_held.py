@@ -13,10 +13,12 @@ from langgraph.types import interrupt
 from streamlit.testing.v1 import AppTest
 
 from signoff import Desk
-from signoff.items import Person
-from signoff.settings import Settings
-from signoff.site import SITE
-from signoff.ui import access, bulk, shell, shown
+from signoff.config.paths import SITE
+from signoff.config.settings import Settings
+from signoff.domain.items import Person
+from signoff.ui.screens import bulk_plan
+from signoff.ui.shell import access, shell
+from signoff.ui.views import item_view
 
 SHIP = {"action": "ship", "args": {"what": "mugs"}}
 PAYLOADS = {
@@ -178,7 +180,10 @@ def test_card_with_an_earlier_context_decides_nothing(inbox):
 
     configure("staging")
     item = inbox.leave("middleware")
-    app, plan = inbox.open("review", item=item.id), bulk.Plan.of(inbox.user(), "approve", [item])
+    app, plan = (
+        inbox.open("review", item=item.id),
+        bulk_plan.Plan.of(inbox.user(), "approve", [item]),
+    )
     assert "staging" in words(app)
     configure("production")
     assert inbox.desk.thread("middleware").items[0].context["tenant"] == "production"
@@ -190,8 +195,8 @@ def test_card_with_an_earlier_context_decides_nothing(inbox):
 def test_bulk_and_the_receipt_show_a_context_that_came_after_the_tick(inbox):
     ticked = inbox.leave("middleware")
     inbox.desk.supply_context("middleware", {"tenant": "acme"}, by="ana")
-    plan = bulk.Plan.of(inbox.user(), "approve", [ticked])
-    assert "acme" in shown.proposal(plan.items[0]).markup
+    plan = bulk_plan.Plan.of(inbox.user(), "approve", [ticked])
+    assert "acme" in item_view.proposal(plan.items[0]).markup
     plan.decide(inbox.user(), None)
     assert "acme" in words(inbox.open("receipt", decision=plan.decisions[0].id))
 

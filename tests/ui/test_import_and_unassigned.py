@@ -4,8 +4,8 @@ import pytest
 from langgraph.checkpoint.sqlite import SqliteSaver
 
 from signoff import Desk
-from signoff.settings import Settings
-from signoff.ui import access, shell
+from signoff.config.settings import Settings
+from signoff.ui.shell import access, shell
 from tests.desk.test_assignments import twins
 from tests.test_import_account import LOST, MIXED, graph
 from tests.ui.test_held import Inbox, words
@@ -21,7 +21,7 @@ def inbox(tmp_path, monkeypatch):
         served = access.Served(desk, Settings(db=file, auth="none"), has_login=False)
         monkeypatch.setattr(access, "_served", served)
         monkeypatch.setattr(shell, "user", inbox.user)
-        monkeypatch.setattr("signoff.import_account._PAUSE_FACTOR", 0)
+        monkeypatch.setattr("signoff.desk.import_results._PAUSE_FACTOR", 0)
         yield inbox
 
 

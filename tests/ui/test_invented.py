@@ -2,9 +2,9 @@
 
 import pytest
 
-from signoff.conversation import MAX_EARLIER, conversation
-from signoff.ui import evidence
-from signoff.ui.fields import fields_of
+from signoff.domain.messages import MAX_EARLIER, conversation
+from signoff.ui.fields.fields import fields_of
+from signoff.ui.views import evidence
 from tests.ui.agent_calls import CALLS
 from tests.ui.forms import item_of
 

@@ -3,8 +3,9 @@
 import pytest
 
 from signoff import Conflict
-from signoff.items import Person
-from signoff.ui import drafts, shell
+from signoff.domain.items import Person
+from signoff.ui.forms import drafts
+from signoff.ui.shell import shell
 from tests import flows
 from tests.ui.forms import open_page, press, served, words
 

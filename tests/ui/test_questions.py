@@ -6,9 +6,9 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from signoff import Desk
-from signoff.settings import Settings
-from signoff.site import SITE
-from signoff.ui import access, shell
+from signoff.config.paths import SITE
+from signoff.config.settings import Settings
+from signoff.ui.shell import access, shell
 from tests.browser.plain_graphs import BUILDERS
 from tests.usage.nodes_base import DRAFT, INPUT, RECORD
 

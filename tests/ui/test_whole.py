@@ -12,10 +12,12 @@ from langgraph.graph import START, StateGraph
 from langgraph.types import interrupt
 
 from signoff import Desk
-from signoff.conversation import conversation
-from signoff.settings import Settings
-from signoff.ui import access, shell, shown, values
-from signoff.views import View
+from signoff.config.settings import Settings
+from signoff.domain.messages import conversation
+from signoff.domain.views import View
+from signoff.ui.base import readable
+from signoff.ui.shell import access, shell
+from signoff.ui.views import item_view
 from tests.ui.test_exact_text import item
 from tests.ui.test_questions import Review
 
@@ -155,7 +157,7 @@ def test_every_part_of_a_payload_is_on_its_card_and_its_receipt(page, format, se
 
     page.visit("review", item=asked.id)
     assert marks - marks_in(drawn(page)) == set()
-    to_read = shown.proposal(asked).markup + asked.title + asked.subject + str(asked.options)
+    to_read = item_view.proposal(asked).markup + asked.title + asked.subject + str(asked.options)
     assert marks - marks_in(to_read) == set()
 
 
@@ -190,20 +192,20 @@ def test_a_breakpoint_is_held_if_its_newest_message_cannot_be_shown_whole(desk):
 
 def test_the_largest_value_takes_few_elements_and_leaves_a_short_field_in_view():
     rows = [{f"c{column}": [column] * 3 for column in range(50)} for _ in range(100)]
-    markup = values.readable({"a": rows, "b": rows, "c": rows, "amount": 9000}).markup
-    assert markup.count("</") < 3 * values.MAX_ELEMENTS
+    markup = readable.readable({"a": rows, "b": rows, "c": rows, "amount": 9000}).markup
+    assert markup.count("</") < 3 * readable.MAX_ELEMENTS
     assert markup.count("C49") == 300
     assert markup.endswith("9000</span></dd></dl>")
 
 
 def test_each_difference_of_a_question_that_is_asked_again_is_shown():
     changed = [{"name": f"f{n}", "was": f"q{n}z", "now": 7_000_000 + n} for n in range(300)]
-    drawn = shown.proposal(replace(item("Pay?"), changed=changed))
+    drawn = item_view.proposal(replace(item("Pay?"), changed=changed))
     assert marks_in(drawn.markup) == marks_in(str(changed))
 
 
 def test_a_folded_tail_says_how_much_it_holds():
-    markup = values.readable([{"n": n} for n in range(250)]).markup
+    markup = readable.readable([{"n": n} for n in range(250)]).markup
     assert "<summary>Show the other 150 of 250 entries</summary>" in markup
 
 
@@ -224,7 +226,7 @@ def kit(data, **more):
     ],
 )
 def test_bulk_takes_only_what_is_short_and_not_folded(asked, fits):
-    assert shown.fits_in_bulk(asked) is fits
+    assert item_view.fits_in_bulk(asked) is fits
 
 
 def test_a_read_only_field_is_in_view_unless_it_is_a_generated_id(page):
@@ -239,8 +241,8 @@ def test_a_read_only_field_is_in_view_unless_it_is_a_generated_id(page):
     in_view = re.sub("<details.*?</details>", "", page.words)
     assert data["account_id"] in in_view
     assert data["id"] in page.words and data["id"] not in in_view
-    card = shown.proposal(asked).markup
-    assert shown.fits_in_bulk(asked) and data["id"] in card
+    card = item_view.proposal(asked).markup
+    assert item_view.fits_in_bulk(asked) and data["id"] in card
     assert data["id"] not in re.sub("<details(?![^>]* open=).*?</details>", "", card)
 
 
@@ -248,13 +250,13 @@ def test_a_read_only_field_is_in_view_unless_it_is_a_generated_id(page):
     ("id", "is_in_view"), [("INV-7", True), ("inv_9b2e1c1e-7d5e-4b0c-a0a1-3f6f0c1d2e3f", False)]
 )
 def test_a_view_among_others_folds_only_generated_ids(id, is_in_view):
-    card = shown.proposal(kit({"id": id, "to": "Ann"}), View(title=["{to}"], id="id")).markup
+    card = item_view.proposal(kit({"id": id, "to": "Ann"}), View(title=["{to}"], id="id")).markup
     assert id in card
     assert (id in re.sub("<details(?![^>]* open=).*?</details>", "", card)) is is_in_view
 
 
 def test_a_step_of_several_warns_of_cancel_even_if_its_graph_does_not():
     step = {"interim": True, "progress": {"step": 1, "of": 3}}
-    assert shown.on_cancel(kit({})) is None
-    assert shown.on_cancel(kit({}, **step)) == shown.STEP_OF_SEVERAL
-    assert shown.on_cancel(kit({}, on_cancel="It is shredded.", **step)) == "It is shredded."
+    assert item_view.on_cancel(kit({})) is None
+    assert item_view.on_cancel(kit({}, **step)) == item_view.STEP_OF_SEVERAL
+    assert item_view.on_cancel(kit({}, on_cancel="It is shredded.", **step)) == "It is shredded."

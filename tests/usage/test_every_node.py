@@ -3,7 +3,8 @@
 import pytest
 from jsonschema import Draft202012Validator
 
-from signoff.formats import plain, words
+from signoff.domain import yes_no
+from signoff.formats import plain
 from tests.usage import nodes, nodes_tricky
 from tests.usage.asking import REFUSALS, asking
 
@@ -32,10 +33,10 @@ def test_its_controls_fit_and_no_refusal_acts(case, tmp_path):
 
         assert question.misfit() == MISFITS.get(case.name)
         # An answer that worked must still pass, unless it reads as a no.
-        assert question.acts(case.yes) is (None if words.reads_as_no(case.yes) else True)
+        assert question.acts(case.yes) is (None if yes_no.reads_as_no(case.yes) else True)
         for choice in item.choices:
             sent = question.pressed(choice, case.yes)
-            label = words.polarity(choice["label"])
+            label = yes_no.polarity(choice["label"])
             if choice["verdict"] == "cancelled":
                 assert label is not True
                 assert question.acts(sent) is False

@@ -11,7 +11,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
 from signoff.formats import plain
-from signoff.usage import GraphCode
+from signoff.node_analysis import GraphCode
 from tests.usage.asking import REFUSALS
 
 PARTS = [

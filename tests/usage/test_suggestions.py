@@ -9,8 +9,14 @@ from langgraph.types import interrupt
 
 from signoff import Desk
 from signoff.formats import declared
-from signoff.usage import GraphCode
-from signoff.usage.suggesting import NO_APPROVAL, NOT_FOLLOWED, SEVERAL, as_toml, suggestions
+from signoff.node_analysis import GraphCode
+from signoff.node_analysis.suggesting import (
+    NO_APPROVAL,
+    NOT_FOLLOWED,
+    SEVERAL,
+    as_toml,
+    suggestions,
+)
 from tests.desk import declared_graphs
 from tests.usage.nodes import CASES
 from tests.usage.nodes_base import act, calling, line

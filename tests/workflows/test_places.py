@@ -8,7 +8,7 @@ import pytest
 
 from graphs.career import places
 from graphs.career.geonames.build import build
-from signoff.site import SITE
+from signoff.config.paths import SITE
 
 
 @pytest.mark.parametrize("name", ["Berlin", "SAINT ETIENNE", "Londres", "Йошкар-Ола", "上海"])

@@ -5,8 +5,8 @@ from urllib.parse import urlsplit
 from psycopg import ProgrammingError
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
+from signoff.domain.json_values import one_line
 from signoff.errors import StorageError
-from signoff.values import one_line
 
 _DEFAULTS = {
     "application_name": "signoff",

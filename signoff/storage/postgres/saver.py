@@ -8,9 +8,9 @@ from langgraph.checkpoint.postgres import PostgresSaver
 from langgraph.store.postgres import PostgresStore
 from psycopg.rows import dict_row
 
-from signoff.storage.fence import FencedSaver, FencedStore
+from signoff.storage.checkpoints.saver import BlockingSaver, LenientStore, StrictSerializer
+from signoff.storage.checkpoints.write_guard import FencedSaver, FencedStore
 from signoff.storage.postgres.sessions import Sessions, driver
-from signoff.storage.saver import BlockingSaver, LenientStore, StrictSerializer
 
 
 class _OnSessions:

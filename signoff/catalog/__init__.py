@@ -1,0 +1,1 @@
+"""From langgraph.json to loaded graphs."""

@@ -1,0 +1,1 @@
+"""Each judges some lines of the report."""

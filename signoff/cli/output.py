@@ -1,0 +1,262 @@
+"""How the command prints items, threads and reports: as lines for people, or as JSON."""
+
+import json
+import re
+import shutil
+import textwrap
+from collections import Counter
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any, TextIO
+
+import typer
+
+from signoff.domain.decisions import Event
+from signoff.domain.items import Difference, Item, Thread, Unassigned
+from signoff.domain.json_values import one_line, to_json
+
+if TYPE_CHECKING:
+    from signoff.check.report import Report
+
+# Outside text must not move the cursor or recolour the terminal.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_PRIVATE = ("wire", "payload", "details", "call_ids", "interrupt_id", "checkpoint_id")
+_REPEATS = "Its node has had an answer before, and will do again what it did with that one."
+
+output: TextIO | None = None
+"""The real stdout, once the command has sent everyone else's to stderr."""
+
+
+def say(text: str, *, err: bool = False) -> None:
+    typer.echo(_CONTROL.sub("\ufffd", text), None if err else output, err=err)
+
+
+def items(found: list[Item], as_json: bool) -> None:
+    if as_json:
+        return dump([_public(each) for each in found])
+    rows = [
+        [each.id, _age(each), one_line(each.owner or "-", 20), _title(each), each.subject]
+        for each in found
+    ]
+    return (
+        _table([["ITEM", "WAITING", "OWNER", "WHAT", "SUBJECT"], *rows])
+        if rows
+        else say("Nothing waits.")
+    )
+
+
+def unlisted(groups: list[Unassigned], errors: list[str]) -> None:
+    """Why threads may wait that the list does not show."""
+    for group in groups:
+        threads = (
+            "1 waiting thread is" if group.count == 1 else f"{group.count:,} waiting threads are"
+        )
+        advice = "No graph here fits: name the right langgraph.json with --graphs."
+        if fit := group.suggestions:
+            name = fit[0] if len(fit) == 1 else "NAME"
+            advice = f"What fits: {', '.join(fit)}. If that is right, add --assume-graph {name}."
+        say(f"{threads} unassigned, at {one_line(', '.join(group.waits_at))}. {advice}", err=True)
+    for error in errors:
+        say(f"{error} Its threads are not listed.", err=True)
+
+
+def item(shown: Item, as_json: bool) -> None:
+    from signoff.formats.prompts import below_title  # Too slow an import for `--help`.
+    from signoff.subjects import adds_to_card
+
+    if as_json:
+        return dump(_public(shown))
+    # One that was worked out only repeats the rows below, unless it is from the state.
+    has_subject = shown.subject and adds_to_card(shown)
+    say(f"{shown.title}: {shown.subject}" if has_subject else shown.title)
+    rows: list[list[Any]] = [
+        ["item", shown.id],
+        ["owner", shown.owner],
+        ["breakpoint", shown.format == "breakpoint" and f"{shown.node} has not run yet."],
+        ["held", shown.held],
+        ["context", shown.context and _text(shown.context)],
+        ["warning", shown.repeats and _REPEATS],
+        ["notice", shown.notice],
+        *([f"changed {d['name']}", _difference(d)] for d in shown.changed),
+        ["description", below_title(shown.title, shown.description)],
+        ["source", shown.source],
+        *_proposal(shown),
+        ["also", shown.beside and _text(shown.beside)],
+        *([f"state {name}", _text(v) or json.dumps(v)] for name, v in shown.state.items()),
+        *([f"! {name}", message] for name, message in shown.errors.items()),
+        *_answers(shown),
+        ["options", ", ".join(shown.options)],
+        ["actions", ", ".join(shown.actions)],
+        ["cancel", shown.on_cancel],
+    ]
+    return _fields([(name, text) for name, text in rows if text])
+
+
+def _fields(rows: list[tuple[str, str]]) -> None:
+    """Each text keeps its spaces and lines, since it may be what is being approved."""
+    names = [" ".join(name.split()) for name, _ in rows]
+    width = max(map(len, names))
+    for name, (_, text) in zip(names, rows, strict=True):
+        first, *others = text.replace("\r\n", "\n").split("\n")
+        say(f"  {name.ljust(width)}  {first}")
+        for line in others:
+            say(f"  {'':{width}}| {line}")  # The bar tells a line of the text from a new field.
+
+
+def _title(shown: Item) -> str:
+    return f"{shown.title} (held)" if shown.held else shown.title
+
+
+def _difference(found: Difference) -> str:
+    was, now = (json.dumps(v, ensure_ascii=False) for v in (found["was"], found["now"]))
+    return f"from {was} to {now}" + (" (--allow lets it differ)" if found["can_allow"] else "")
+
+
+def _proposal(shown: Item) -> list[list[Any]]:
+    from signoff.formats import declared
+    from signoff.formats.prompts import split_prompt
+
+    if shown.format == declared.NAME:
+        own, rest = declared.to_show(shown).data or {}, declared.beside(shown) or {}
+        pairs = [*own.items(), *((f"({name})", value) for name, value in rest.items())]
+        return [[name, _text(value) or json.dumps(value)] for name, value in pairs]
+    fields = dict(shown.data) if isinstance(shown.data, dict) else {"asks": shown.data}
+    calls = shown.calls
+    if calls:
+        fields = {}
+    elif shown.wire.get("has_calls"):
+        calls = fields.pop("tool_calls", [])
+    if shown.format in ("plain", "typed") and isinstance(shown.data, dict | str):
+        # Their words are the title and the description already.
+        said = {"question": shown.data} if isinstance(shown.data, str) else shown.data
+        _, words, rest = split_prompt(said)
+        fields = rest if words and words in (shown.description or "") else fields
+    rows = [[name, _text(value)] for name, value in fields.items()]
+    for number, call in enumerate(calls, start=1):
+        several = len(calls) > 1
+        rows.append([f"call {number}" if several else "call", call.get("name")])
+        rows += [
+            [f"· {name}", _text(v) or json.dumps(v)] for name, v in call.get("args", {}).items()
+        ]
+        if several:
+            rows += [
+                ["about", call.get("description")],
+                ["allows", ", ".join(call.get("actions", ()))],
+            ]
+    return rows
+
+
+def _answers(shown: Item) -> list[list[Any]]:
+    from signoff.formats.plain import spelt
+
+    if "reply" not in shown.actions and not shown.held:
+        return []
+    if shown.format == "typed" or not shown.choices:
+        unread = shown.unread if shown.actions == ["reply"] and not shown.options else None
+        said = unread and f"{unread}. To refuse, end the thread."
+        return _wanted(shown.answer_schema) or [["answer", said]]
+    rows = [[f"· {choice['label']}", spelt(choice)] for choice in shown.choices]
+    return [["answer", "one of these, sent with reply --value JSON"], *rows]
+
+
+def _wanted(schema: dict[str, Any] | None) -> list[list[Any]]:
+    """The answer that a typed question takes, a row for each field."""
+    if schema is None:
+        return []
+    fields, required = schema.get("properties"), schema.get("required", ())
+    if not (isinstance(fields, dict) and fields):
+        return [["answer", f"{_kind(schema, schema)}, sent with reply --value JSON"]]
+    return [["answer", "an object, sent with reply --value JSON"]] + [
+        [f"· {name}", _kind(field, schema) + ("" if name in required else " (optional)")]
+        for name, field in fields.items()
+    ]
+
+
+def _kind(field: Any, root: dict[str, Any]) -> str:
+    if not isinstance(field, dict):
+        return "any value"
+    if "$ref" in field:
+        field = root.get("$defs", {}).get(str(field["$ref"]).rpartition("/")[2], {})
+        field = {key: field[key] for key in ("enum", "type") if key in field}
+    if choices := field.get("enum") or ("const" in field and [field["const"]]):
+        return " or ".join(json.dumps(choice, ensure_ascii=False) for choice in choices)
+    if branches := field.get("anyOf") or field.get("oneOf"):
+        return " or ".join(dict.fromkeys(_kind(branch, root) for branch in branches))
+    kinds = field.get("type", "any value")
+    return " or ".join(kinds) if isinstance(kinds, list) else str(kinds)
+
+
+def thread(
+    shown: Thread, history: list[Event], as_json: bool, decision_id: str | None = None
+) -> None:
+    """With the account of that decision, or else of the last."""
+    made = [e for e in history if e.account and decision_id in (None, e.decision_id)]
+    account = made[-1].account if made else None
+    if as_json:
+        more = {"items": [_public(each) for each in shown.items], "account": to_json(account)}
+        return dump(to_json(shown) | more | {"history": to_json(history)})
+    say(f"Thread {shown.id} of {shown.graph} is {shown.status}.")
+    _table([["", f"{e.at.astimezone():%Y-%m-%d %H:%M}", _happened(e)] for e in history])
+    if account:
+        say(f"{account.after(made[-1].text)}. {account.sentence}")
+    for each in shown.items:
+        say("")
+        item(each, as_json=False)
+    return None
+
+
+def _happened(event: Event) -> str:
+    mark = " [unverified]" if event.is_signed and not event.verified else ""
+    account = f": {event.account.label}" if event.account else ""
+    return event.text + mark + (f" ({event.note})" if event.note else "") + account
+
+
+def report(checked: "Report", as_json: bool) -> None:
+    if as_json:
+        return dump(checked.as_json())
+    width, indent = min(shutil.get_terminal_size((100, 24)).columns, 100), " " * 9
+    for line in checked.lines:
+        node = f" [{line.node}]" if line.node else ""
+        say(f"{line.verdict}  {line.number}. {line.title}{node}")
+        for text in filter(None, [line.detail, line.fix and f"Fix: {line.fix}"]):
+            for row in textwrap.wrap(text, max(width - len(indent), 40), break_on_hyphens=False):
+                say(indent + row)
+    if checked.toml:  # Neither wrapped nor indented, so that it can be pasted.
+        say("\nFor signoff.toml. If it has this table already, set these keys there:\n")
+        say(checked.toml)
+    if checked.questions:
+        say(
+            "\nIts plain questions. Answers that signoff.toml declares become Approve and Cancel:\n"
+        )
+        say(checked.questions)
+    counts = Counter(line.verdict for line in checked.lines)
+    return say(f"\n{checked.graph}: " + ", ".join(f"{n} {name}" for name, n in counts.items()))
+
+
+def _public(shown: Item) -> dict[str, Any]:
+    return {name: value for name, value in to_json(shown).items() if name not in _PRIVATE}
+
+
+def dump(value: Any) -> None:
+    text = json.dumps(value, indent=2, ensure_ascii=False)
+    typer.echo(_CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text), output)
+
+
+def write(content: bytes) -> None:
+    typer.echo(content, output, nl=False)
+
+
+def _table(rows: list[list[str]]) -> None:
+    cells = [[" ".join(cell.split()) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        say("  ".join(cell.ljust(w) for cell, w in zip(row, widths, strict=True)).rstrip())
+
+
+def _text(value: Any) -> str | None:
+    return value if isinstance(value, str | None) else json.dumps(value, ensure_ascii=False)
+
+
+def _age(shown: Item) -> str:
+    from babel.dates import format_timedelta
+
+    return format_timedelta(datetime.now(UTC) - shown.since, format="short", locale="en")

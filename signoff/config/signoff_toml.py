@@ -1,0 +1,133 @@
+"""signoff.toml, which says how graphs are reviewed with no change to their code."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, ValidationError
+from pydantic_core import PydanticCustomError
+
+from signoff.config.declarations import Declaration
+from signoff.domain.views import View
+from signoff.domain.words import hint, nearest
+from signoff.errors import InvalidInput
+from signoff.records.store import RecordKind
+
+FILE_NAME = "signoff.toml"
+
+ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
+
+
+def _path_in(*roots: str) -> AfterValidator:
+    def check(path: str) -> str:
+        root, *steps = path.split(".")
+        if root in roots and steps and all(s and s == s.strip() and "[" not in s for s in steps):
+            return path
+        forms = " or ".join(f'"{each}.NAME"' for each in roots)
+        raise PydanticCustomError(
+            "path", "the path {path} should read " + forms, {"path": repr(path)}
+        )
+
+    return AfterValidator(check)
+
+
+def _one_line(title: str) -> str:
+    if not title.strip() or len(title) > 100 or title.splitlines() != [title]:
+        raise PydanticCustomError("title", "it should be one line of 1 to 100 characters")
+    return title
+
+
+class GraphConfig(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+
+    title: Annotated[str, AfterValidator(_one_line)] | None = None
+    """What people call the graph."""
+    subject: list[Annotated[str, _path_in("data", "state")]] = []
+    """What tells its items apart: paths such as "data.order" or "state.topic"."""
+    owner: Annotated[str, _path_in("configurable", "state", "metadata")] | None = None
+    """Whose thread it is: "configurable.NAME", "state.NAME" or "metadata.NAME"."""
+    show: list[str] = []
+    """The state fields to show beside every question."""
+    context: dict[str, JsonValue] | None = None
+    """For other programs' threads, whose own is lost. An empty one confirms the defaults."""
+    resume_with: str | None = Field(default=None, pattern=r"^.+:\w+$")
+    """A function of (thread_id, metadata, values) that gives `context` and `configurable`."""
+    volatile: list[str] = []
+    """The payload's fields that may differ when a node asks again."""
+    step_limit: int = Field(default=1000, ge=1)
+    """For one job, where the graph has no limit of its own."""
+    callers_may_set: list[str] | None = None
+    """Over MCP: state fields, "owner" and "context.NAME"."""
+    questions: dict[str, Declaration] = {}
+    """By the node that asks, the answers to its plain question."""
+    view: View | None = None
+    """How its proposals are laid out, in place of what its listing says."""
+    records: list[RecordKind] = []
+    """What it saves in the store, besides what its listing says."""
+
+
+_DEFAULTS = GraphConfig()
+
+
+class Config(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+
+    graphs: dict[str, GraphConfig] = {}
+
+    def of(self, graph: str) -> GraphConfig:
+        return self.graphs.get(graph, _DEFAULTS)
+
+    def as_json(self) -> dict[str, Any]:
+        return self.model_dump(exclude_defaults=True)
+
+
+def find_file(project: Path | None) -> Path | None:
+    """In the working folder, or else in the folder of langgraph.json."""
+    files = (folder / FILE_NAME for folder in (Path.cwd(), project) if folder)
+    return next((file for file in files if file.is_file()), None)
+
+
+def read(source: str | os.PathLike[str] | Mapping[str, Any]) -> Config:
+    if isinstance(source, Mapping):
+        return _validated(source, "The config")
+    if not isinstance(source, str | os.PathLike):
+        raise InvalidInput("`config` must be the path of a signoff.toml, or a mapping like one.")
+    path = Path(source).expanduser()
+    try:
+        return _validated(tomllib.loads(path.read_text(encoding="utf-8-sig")), str(path))
+    except OSError as error:
+        raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InvalidInput(f"Cannot read {path}: save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InvalidInput(f"{path} is not valid TOML: {error}.") from None
+
+
+def _validated(content: Mapping[str, Any], name: str) -> Config:
+    try:
+        return Config.model_validate(_plain(content))
+    except ValidationError as error:
+        fault = error.errors()[0]
+    place = [str(part) for part in fault["loc"]]
+    if fault["type"] == "extra_forbidden":
+        table = Declaration if len(place) > 3 else GraphConfig if len(place) > 1 else Config
+        known = () if len(place) > 3 and place[2] != "questions" else table.model_fields
+        meant = nearest(place[-1], known)
+        raise InvalidInput(f"{name} has an unknown key, {'.'.join(place)}{hint(meant)}")
+    why = fault["msg"][0].lower() + fault["msg"][1:]
+    if fault["type"] == "string_pattern_mismatch" and place[-1] == "resume_with":
+        why = 'it should read "module:function" or "file.py:function"'
+    raise InvalidInput(
+        f"{name} is not valid at {'.'.join(place[:4] if 'questions' in place else place)}: {why}."
+    )
+
+
+def _plain(value: Any) -> Any:
+    """TOML has dates, and a caller may give any mapping or a tuple. The config is kept as JSON."""
+    if isinstance(value, Mapping):
+        return {key: _plain(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(entry) for entry in value]
+    return value.isoformat() if hasattr(value, "isoformat") else value

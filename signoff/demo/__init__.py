@@ -1,0 +1,1 @@
+"""The public demo: a private sandbox for each visitor, its samples and its tour."""

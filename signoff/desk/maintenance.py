@@ -1,0 +1,112 @@
+"""What an operator does to a desk's data as a whole. Each erasure is planned, then carried out."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from signoff.desk.desk import Desk
+from signoff.domain.items import Status
+from signoff.domain.limits import check_name
+from signoff.errors import Conflict, InvalidInput
+from signoff.records import store
+from signoff.records.store import Namespace, Records
+from signoff.storage.database import awaited
+from signoff.storage.erasing import FINISHED, Erasing
+from signoff.storage.health import Health, Vitals
+
+PATIENCE_SECONDS = 60.0
+
+
+@dataclass(frozen=True)
+class Belongings:
+    threads: dict[str, Status]
+    decisions: int
+    records: list[tuple[Namespace, str]]
+    unsure: list[str]
+    """The path of each record that bears the name and is not known to be theirs."""
+
+
+class Care:
+    def __init__(self, desk: Desk) -> None:
+        self._desk, self._database, self._home = desk, desk._database, desk._engine
+        self._erasing = Erasing(self._database)
+
+    def health(self) -> Health:
+        return Vitals(self._database).health()
+
+    def prunable(self, days: float, *, others: bool = False) -> dict[str, str]:
+        """The threads that finished more than `days` ago, each with its graph.
+
+        Another program's are left unless asked for: an idle conversation looks finished too.
+        """
+        if self._desk._catalog.is_on_server:
+            raise InvalidInput("A LangGraph server keeps its own checkpoints: prune them there.")
+        self._desk.refresh()
+        found = self._erasing.finished_before(datetime.now(UTC) - timedelta(days=days), others)
+        # What ran is read through the graph, so without it the receipts would lose that.
+        return {id: graph for id, graph in found if self._desk._catalog.can_load(graph)}
+
+    def prune(self, thread_id: str, *, by: str) -> bool:
+        """Removes a thread's checkpoints, unless it has come back to life since the plan."""
+        with self._database.locks.attempt("thread", thread_id) as is_ours:
+            thread = self._desk._queries.thread(thread_id)
+            if not (is_ours and thread and thread.indexed and thread.summary.status in FINISHED):
+                return False
+            if thread.busy:
+                return False
+            decided = filter(None, {event.decision_id for event in self._desk.history(thread_id)})
+            ran = {id: self._home.nodes_run(thread.origin, id) for id in decided}
+            self._erasing.keep_receipts(thread_id, ran)
+            self._home.erase(thread_id)
+            self._erasing.note_pruned(thread_id, by)
+        return True
+
+    def owners(self) -> list[str]:
+        return sorted({*self._erasing.owners(), *self._records.owners()})
+
+    def belongings(self, owner: str, paths: Sequence[str] = ()) -> Belongings:
+        check_name(owner, "The owner")
+        for path in paths:
+            if store.OWNER not in path.split("/"):
+                raise InvalidInput(
+                    f"The path {path} does not say where the owner's name stands: "
+                    f"write it as in memories/{store.OWNER}."
+                )
+        self._desk.refresh()
+        theirs, unsure, stored = [], [], self._records
+        for record in stored.naming(owner):
+            if stored.is_theirs(record, owner, paths):
+                theirs.append((record.namespace, record.key))
+            else:
+                unsure.append(store.path_to(record, owner))
+        return Belongings(
+            threads=dict(self._erasing.threads_of(owner)),
+            decisions=self._erasing.count_decisions(owner),
+            records=theirs,
+            unsure=unsure,
+        )
+
+    def forget(self, owner: str, paths: Sequence[str] = (), *, by: str) -> Belongings:
+        """Erases what is the owner's by now. If it is cut short, doing it again finishes it."""
+        # Under the owner's lock, no decision can save a record behind it.
+        with self._lock("owner", owner):
+            theirs = self.belongings(owner, paths)
+            for thread_id in theirs.threads:
+                with self._lock("thread", thread_id):
+                    self._erasing.stop(thread_id)
+                    self._home.erase(thread_id)
+                    self._erasing.erase(thread_id, owner, by)
+            # Anew, since a start takes no owner's lock and may have saved one meanwhile.
+            for namespace, key in self.belongings(owner, paths).records:
+                self._desk.store.delete(namespace, key)
+        self._database.compact()
+        return theirs
+
+    @property
+    def _records(self) -> Records:
+        return Records(self._desk.store, self._desk._catalog.record_kinds)
+
+    def _lock(self, kind: str, name: str) -> AbstractContextManager[None]:
+        late = Conflict("One of their threads is still running: try again when it has finished.")
+        return awaited(self._database.locks, kind, name, PATIENCE_SECONDS, late)

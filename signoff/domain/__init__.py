@@ -1,0 +1,1 @@
+"""Plain values and their rules. No SQL, no Streamlit and no graph is here."""

@@ -1,0 +1,146 @@
+"""The messages in a graph's state, as words."""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from signoff.domain.json_values import MAX_CHARACTERS, counted, humanize, to_json
+from signoff.domain.references import Reference, fold, in_arguments
+
+MAX_NEWEST = MAX_CHARACTERS // 2
+"""The newest message is as whole as any text of a proposal."""
+MAX_EARLIER = 200_000
+"""Characters of all the others. Each card and each decision stores its conversation."""
+ELSEWHERE = "The thread's page has {rest}, in its state."
+MAX_EXCERPTS, AROUND = 30, 60
+_ROLES = {"human": "user", "ai": "assistant"}
+
+
+def first_words(values: Any) -> str | None:
+    """What the person who started the thread wrote."""
+    said = map(_turn, _messages(values)[:5])
+    return next((turn["text"] for turn in said if turn["role"] == "user"), None)
+
+
+def request(values: Any) -> str | None:
+    """What the person wrote last, which is what this turn is about."""
+    said = map(_turn, reversed(_messages(values)))
+    return next((turn["text"] for turn in said if turn["role"] == "user"), None)
+
+
+def last_calls(messages: Any) -> list[dict[str, Any]]:
+    """The tool calls that end a conversation and have no result yet."""
+    answered = set()
+    for message in reversed(messages) if isinstance(messages, list) else ():
+        if id := _member(message, "tool_call_id"):
+            answered.add(id)
+        else:
+            calls = _member(message, "tool_calls")
+            found = (c for c in calls if isinstance(c, dict)) if isinstance(calls, list) else ()
+            return [call for call in found if call.get("id") and call["id"] not in answered]
+    return []
+
+
+def tool_results(values: Iterable[Any]) -> Iterator[tuple[str, str | None]]:
+    """Each answered call's id, and what its tool said if it failed.
+
+    A value may be a message or several.
+    """
+    for message in (each for v in values for each in (v if isinstance(v, list) else [v])):
+        if isinstance(id := _member(message, "tool_call_id"), str):
+            has_failed = _member(message, "status") == "error"
+            yield id, _text(_member(message, "content")) if has_failed else None
+
+
+def conversation(values: Any) -> list[dict[str, str]]:
+    """The messages, each with its `role` and `text`, without the system's instructions.
+
+    Of what is left out, it keeps the places that the waiting calls' addresses, ids and amounts
+    came from. Otherwise those would look invented.
+    """
+    messages = _messages(values)
+    last, turns, room = dict[int, dict[str, str]](), dict[int, dict[str, str]](), MAX_EARLIER
+    for n in reversed(range(len(messages))):
+        if room <= 0:
+            rest = counted(n + 1, "earlier message")
+            turns[-1] = {"role": "note", "text": ELSEWHERE.format(rest=rest)}
+            break
+        last[n] = turn = _turn(messages[n])
+        if turn["text"] and turn["role"] != "system":
+            # One long tool result must not push out the request that led to it.
+            text = _shortened(turn["text"], MAX_EARLIER // 2 if turns else MAX_NEWEST)
+            room -= len(text) + 50 if turns else 0
+            turns[n] = turn | {"text": text}
+    arguments = to_json([call.get("args") for call in last_calls(messages)])
+    wanted = [*dict.fromkeys(islice(in_arguments(arguments), MAX_EXCERPTS))]
+    for turn in turns.values():
+        wanted = [each for each in wanted if not _excerpt(turn, each)]
+    for n in reversed(range(len(messages))):
+        if not wanted:
+            break
+        turn = last.get(n) or _turn(messages[n])
+        found = {each: words for each in wanted if (words := _excerpt(turn, each))}
+        if found:
+            shown = [turns[n]["text"]] if n in turns else []
+            turns[n] = turn | {"text": "\n".join([*shown, *dict.fromkeys(found.values())])}
+            wanted = [each for each in wanted if each not in found]
+    return [turns[n] for n in sorted(turns)]
+
+
+def _excerpt(turn: dict[str, str], reference: Reference) -> str | None:
+    if turn["role"] == "assistant" or not (span := reference.find(fold(turn["text"]))):
+        return None
+    if turn["role"] == "system":  # Nothing that the call does not show anyway.
+        return f"… {reference.said} …"
+    return f"… {turn['text'][max(span[0] - AROUND, 0) : span[1] + AROUND]} …"
+
+
+def _member(message: Any, name: str) -> Any:
+    return message.get(name) if isinstance(message, dict) else getattr(message, name, None)
+
+
+def _messages(values: Any) -> list[Any]:
+    found = values.get("messages") if isinstance(values, dict) else getattr(values, "messages", [])
+    return found if isinstance(found, list) else []
+
+
+def _turn(message: Any) -> dict[str, str]:
+    match to_json(message):
+        case {"content": content} as fields:
+            role = str(fields.get("role") or fields.get("type"))
+            lines = [_text(content), *map(_call, fields.get("tool_calls") or [])]
+        case [str(role), content]:
+            lines = [_text(content)]
+        case other:
+            role, lines = "user", [_text(other)]
+    return {"role": _ROLES.get(role, role), "text": "\n".join(filter(None, lines))}
+
+
+def _text(content: Any) -> str:
+    if isinstance(content, list):
+        return "\n".join(filter(None, map(_text, content)))
+    if isinstance(content, dict):
+        if content.get("text") or "type" in content:  # A block, such as an image.
+            return str(content.get("text") or f"({content['type']})")
+        return _spelt(content)
+    return "" if content is None else str(content)
+
+
+def _call(call: Any) -> str:
+    fields = call if isinstance(call, dict) else {}
+    given = fields.get("args") or {}
+    pairs = given.items() if isinstance(given, dict) else [("arguments", given)]
+    arguments = " · ".join(f"{humanize(name)}: {_spelt(value)}" for name, value in pairs)
+    return f"Calls {fields.get('name', 'a tool')}" + (f" ({arguments})" if arguments else "")
+
+
+def _spelt(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _shortened(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    rest = f"the other {counted(len(text) - limit, 'character')}"
+    return f"{text[:limit]}…\n({ELSEWHERE.format(rest=rest)})"

@@ -1,0 +1,115 @@
+"""Groups decisions into reviews: a proposal, any revisions of it, and the word that settled it."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import Any, Literal, Protocol, TypeVar
+
+from signoff.domain.decisions import Decision, LedTo
+from signoff.domain.items import Action, Item, Verdict
+from signoff.domain.json_values import one_line
+from signoff.formats import declared
+
+Result = Literal["approved unchanged", "edited", "partly approved", "cancelled", "answered"]
+
+
+class Judged(Protocol):
+    @property
+    def thread_id(self) -> str: ...
+    @property
+    def question(self) -> str: ...
+    @property
+    def verdict(self) -> Verdict: ...
+    @property
+    def corrected(self) -> list[str]: ...
+    @property
+    def declined_calls(self) -> list[int]: ...
+    @property
+    def led_to(self) -> LedTo | None: ...
+
+
+J = TypeVar("J", bound=Judged)
+
+
+def reviews(decisions: Iterable[J]) -> Iterator[list[J]]:
+    """The settled reviews in `decisions`, which come thread by thread and in order."""
+    for _, of_thread in groupby(decisions, key=lambda decision: decision.thread_id):
+        open_at: dict[str, list[J]] = {}
+        for decision in of_thread:
+            open_at.setdefault(decision.question, []).append(decision)
+            if decision.verdict != "revised":
+                yield open_at.pop(decision.question)
+            elif decision.led_to == "step":  # What is asked next is another proposal.
+                del open_at[decision.question]
+
+
+def result(review: Sequence[Judged]) -> Result:
+    verdict = review[-1].verdict
+    if verdict == "cancelled" or verdict == "answered":
+        return verdict
+    if review[-1].declined_calls:
+        return "partly approved"
+    return "edited" if corrected(review) else "approved unchanged"
+
+
+def corrected(review: Sequence[Judged]) -> list[str]:
+    return list(dict.fromkeys(name for decision in review for name in decision.corrected))
+
+
+def corrections(item: Item, action: Action, value: Any) -> list[str]:
+    """The fields that an answer changes. Of several calls, those of their arguments."""
+    if item.format == declared.NAME:
+        return differences(declared.record(item), value)
+    if len(item.calls) < 2 or not value:
+        return [] if action == "reply" else differences(item.data, value)
+    pairs = zip(item.calls, value["calls"], strict=True)
+    changed = (differences(call["args"], answer.get("value")) for call, answer in pairs)
+    return list(dict.fromkeys(name for names in changed for name in names))
+
+
+def declined_calls(item: Item, value: Any) -> list[int]:
+    """The numbers of the calls that an answer by call cancels, or answers in the tool's place."""
+    answers = value["calls"] if len(item.calls) > 1 and value else []
+    return [n for n, answer in enumerate(answers, 1) if answer["action"] in ("cancel", "reply")]
+
+
+def differences(old: Any, new: Any) -> list[str]:
+    """The fields of `new` that `old` has otherwise."""
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return []
+    return [name for name, value in new.items() if old.get(name) != value]
+
+
+def as_approved(decision: Decision) -> Item:
+    """Its item, renamed for the changes that it was approved with: no later question does that."""
+    item = decision.item
+    if item.format != "signoff" or decision.action != "approve" or not item.subject:
+        return item
+    if not decision.counts:
+        return item
+    quotes_source = item.subject == one_line(item.source or "")
+    changes = () if quotes_source else differences(item.data, decision.value)
+    renames = {
+        old: new
+        for old, new in ((item.data.get(name), decision.value[name]) for name in changes)
+        # Only where the subject is plainly made of this field, and of no other.
+        if isinstance(old, str) and isinstance(new, str) and old.strip() and new.strip()
+        if [*item.data.values()].count(old) == item.subject.count(old) == 1
+    }
+    if not renames:
+        return item
+    whole = rf"(?<!\w)(?:{'|'.join(map(re.escape, renames))})(?!\w)"
+    return replace(item, subject=one_line(re.sub(whole, lambda old: renames[old[0]], item.subject)))
+
+
+def in_hindsight(
+    decision: Decision, led_to: LedTo | None, asked_next: Sequence[Item]
+) -> dict[str, Any]:
+    """What only the next question tells: which fields words changed, or that an approval fell."""
+    if led_to == "back":
+        return {"verdict": "revised"}
+    again = next((each for each in asked_next if each.question_id == decision.question), None)
+    if again and led_to == "again" and (decision.verdict, decision.action) == ("revised", "reply"):
+        return {"corrected": differences(decision.item.data, again.data)}
+    return {}

@@ -1,0 +1,157 @@
+"""The seam between the desk and where its threads live: this database, or a LangGraph server."""
+
+import logging
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from langgraph.store.base import BaseStore
+
+from signoff.domain.items import Checkpoint
+from signoff.domain.messages import tool_results
+from signoff.engines.local.breakpoints import Stop
+from signoff.engines.local.failures import Failure
+from signoff.engines.local.snapshot import Reading
+from signoff.storage.rows import Job, Origin
+
+log = logging.getLogger("signoff")
+
+
+@dataclass
+class Delivery:
+    """What came of a job's answers while its graph ran, by interrupt id. An engine fills it in."""
+
+    given: set[str] = field(default_factory=set)
+    """Those that their nodes received."""
+    changed: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """If the node asked something else: that question's `interrupt_id`, and its `differences`."""
+    errors: dict[str, Exception] = field(default_factory=dict)
+    """What the task that asked raised."""
+    inputs: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """By the id of a `@task` that asked, the parts of its input that the question showed."""
+    tool_results: dict[str, str | None] = field(default_factory=dict)
+    """By a call's id instead, what its tool said if it refused or failed, and otherwise None."""
+    asked_before: set[str] = field(default_factory=set)
+    """The ids of the questions that were open when the run began."""
+
+    def note_tools(self, values: Iterable[Any]) -> None:
+        for id, error in tool_results(values):
+            if self.tool_results.get(id) is None:  # An agent and its subagent may use one id.
+                self.tool_results[id] = error
+
+
+class Home(Protocol):
+    """All that the desk does to a thread. Any of it may raise `Unavailable`: the job then waits."""
+
+    @property
+    def store(self) -> BaseStore: ...
+
+    @property
+    def trouble(self) -> str | None:
+        """Why threads cannot be reached just now, if so."""
+
+    def read(self, origin: Origin) -> Reading:
+        """A thread that cannot be understood is reported as damaged, with the cause."""
+
+    def take_up(self, jobs: Sequence[Job]) -> tuple[Sequence[Job], Reading]:
+        """Reads a thread before its jobs. They come back as first attempts if none had begun."""
+
+    def read_outcome(self, origin: Origin, *, ran: bool) -> Reading: ...
+
+    def values(self, origin: Origin, mark: str) -> Any: ...
+
+    def start(self, job: Job) -> None: ...
+
+    def resume(self, lead: Job, jobs: Sequence[Job], now: Reading, delivery: Delivery) -> None:
+        """Sends the answers of `jobs` in one run, which bears the name of `lead`.
+
+        They go by id: a bare value answers whatever is pending, seen or not.
+        """
+
+    def go_on(self, jobs: Sequence[Job], now: Reading, delivery: Delivery) -> None:
+        """Runs what is left to run, and sends no answer."""
+
+    def edit(self, job: Job, now: Reading, stop: Stop) -> None: ...
+
+    def repeat_step(self, origin: Origin, failure: Failure) -> None:
+        """Copies a step's checkpoint without its writes, and so without an answer that stuck."""
+
+    def forget_errors(self, origin: Origin, now: Reading) -> None: ...
+
+    def close(self, job: Job) -> None:
+        """Drops the thread's tasks without running them. `goto=END` would run them first."""
+
+    def cancel(self, origin: Origin, token: str) -> None:
+        """Ends the run of a job that was stopped, where it does not notice that by itself."""
+
+    def erase(self, thread_id: str) -> None:
+        """Deletes the thread's checkpoints."""
+
+    def has_run(self, origin: Origin, decision_id: str) -> bool: ...
+
+    def nodes_run(self, origin: Origin, decision_id: str) -> list[str]:
+        """The top-level nodes of each step that was completed on behalf of this decision."""
+
+    def checkpoints(self, origin: Origin, limit: int) -> list[Checkpoint]: ...
+
+    def release_loop(self) -> None:
+        """Frees what the calling worker held."""
+
+
+class Watch(ABC):
+    """Brings the index up to date with what other programs did, also by itself once started."""
+
+    seconds_between: float
+    sees_every_change: bool
+    """Whether the database alone tells that the index is behind on a thread."""
+
+    def __init__(self) -> None:
+        self.progress: tuple[int, int] | None = None
+        """While a long sweep lasts: the threads done, and all of them."""
+        self._sweeping, self._closing = threading.Lock(), threading.Event()
+        self._thread = threading.Thread(target=self._watch, name="signoff-watcher", daemon=True)
+
+    @abstractmethod
+    def observe(self, *thread_ids: str) -> None: ...
+
+    @abstractmethod
+    def sweep(self) -> None:
+        """Looks at every thread."""
+
+    def follow(self) -> None:
+        """Looks at what is likely to have changed."""
+        self.sweep()
+
+    def sweep_soon(self) -> None:  # noqa: B027 - nothing to do where every look is a sweep
+        """Makes the next look a sweep."""
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def close(self) -> None:
+        self._closing.set()
+        if self._thread.is_alive():
+            self._thread.join()
+
+    def _observe_all(self, thread_ids: list[str], batch: int) -> None:
+        try:
+            for start in range(0, len(thread_ids), batch):
+                if self._closing.is_set():
+                    break
+                self.progress = (start, len(thread_ids)) if len(thread_ids) > batch else None
+                self.observe(*thread_ids[start : start + batch])
+        finally:
+            self.progress = None
+
+    def _watch(self) -> None:
+        was_failing = False
+        while not self._closing.wait(self.seconds_between):
+            try:
+                self.follow()
+                was_failing = False
+            except Exception:
+                if not was_failing:  # Once for an outage, and not twice a second.
+                    log.exception("The index could not be brought up to date")
+                was_failing = True

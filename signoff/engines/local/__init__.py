@@ -1,0 +1,1 @@
+"""Threads in the desk's own database, whose graphs run in this process."""

@@ -1,0 +1,52 @@
+"""Fits someone's graph to the desk's database, and leaves their own object untouched."""
+
+import copy
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from langgraph.pregel._loop import PregelLoop
+
+from signoff.catalog.catalog import Graph
+from signoff.catalog.persistence import persistence_of
+from signoff.langgraph_support.graph_parts import needs_event_loop, with_subgraphs
+from signoff.storage.checkpoints.saver import Allowed, StrictSerializer, is_temporary
+from signoff.storage.database import Database
+
+__all__ = ["attach", "needs_event_loop", "outline", "with_subgraphs"]
+
+
+class _NothingToSave:
+    def result(self) -> None:
+        pass
+
+    def __await__(self) -> Iterator[None]:
+        return iter(())
+
+
+# With durability="sync", LangGraph waits for a save even in a subgraph that was compiled with
+# checkpointer=False, and raises because there is none.
+if not hasattr(PregelLoop, "_put_checkpoint_fut"):
+    PregelLoop._put_checkpoint_fut = _NothingToSave()  # type: ignore[assignment]
+
+
+def attach(graph: Graph, database: Database, allowed_types: Collection[tuple[str, ...]]) -> Graph:
+    """Raises if the database cannot keep the graph's data as the graph wants it kept."""
+    wanted = persistence_of(graph)
+    wanted.check()
+    # `graph.copy()` would drop the allowlist, and compiling again the name and the breakpoints.
+    attached = copy.copy(graph)
+    attached.checkpointer = saver = copy.copy(database.saver)
+    saver.serde = StrictSerializer(wanted.allowed | Allowed.of(allowed_types))
+    keeps_its_own = wanted.store is not None and not is_temporary(database.store)
+    attached.store = wanted.store if keeps_its_own else database.store
+    return attached
+
+
+def outline(graph: Graph) -> list[Any]:
+    """What decides how its checkpoints are read."""
+    wanted = persistence_of(graph)
+    shapes = [
+        [sorted(each.nodes), each.interrupt_before_nodes, each.interrupt_after_nodes]
+        for each in with_subgraphs(graph)
+    ]
+    return [shapes, wanted.allowed.outline(), wanted.refusal]

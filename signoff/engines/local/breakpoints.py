@@ -1,0 +1,155 @@
+"""Static breakpoints: telling that a thread stands at one, and what led there."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import BaseCheckpointSaver, Checkpoint
+from langgraph.types import Send, StateSnapshot
+
+from signoff.catalog.catalog import Graph
+from signoff.engines.local.checkpoints import SENDS
+from signoff.engines.local.state_defaults import unset_fields
+from signoff.langgraph_support.langgraph_private import ASKED
+
+
+@dataclass(frozen=True)
+class Step:
+    """The step before a stop, whose routers choose again after an edit."""
+
+    nodes: Sequence[str] = ()
+    """One for each of its tasks."""
+    began_at: RunnableConfig | None = None
+    """The checkpoint that has its writes, unless the run saved only its last one."""
+    values: Any = None
+    """The state that it left, if that has been changed by hand since."""
+
+
+@dataclass(frozen=True)
+class Stop:
+    """A step, of the graph or of a subgraph, that a breakpoint keeps from beginning."""
+
+    snapshot: StateSnapshot
+    guarded: set[str]
+    can_edit: bool
+    level: Any = None
+    """The graph or subgraph, where its code is at hand."""
+    sends: Sequence[Send] = ()
+    kept_sends: Sequence[Send] = ()
+    """In place of `sends`, if an edit has left them as they were, so that they have been seen."""
+    before: Step = Step()
+    defaults: dict[str, Any] = field(default_factory=dict)
+    made_later: Sequence[str] = ()
+    """The fields whose default is made only when a node runs."""
+
+    @property
+    def values(self) -> Any:
+        """The state as the next nodes will get it."""
+        return self.snapshot.values | self.defaults if self.defaults else self.snapshot.values
+
+    @property
+    def edited_by(self) -> str | None:
+        """The decision that changed the state here, if the step has not begun since."""
+        metadata: dict[str, Any] = dict(self.snapshot.metadata or {})
+        return metadata.get("decision_id") if metadata.get("source") == "update" else None
+
+
+def stop_at(graph: Graph, level: Graph, snapshot: StateSnapshot) -> Stop | None:
+    if not (level.interrupt_before_nodes or level.interrupt_after_nodes) or not snapshot.next:
+        return None
+    begun = len(snapshot.next) < len(snapshot.tasks) or any(
+        task.interrupts or task.error or getattr(task.state, "metadata", None)
+        for task in snapshot.tasks
+    )
+    guarded = {node for node in snapshot.next if _among(node, level.interrupt_before_nodes)}
+    if begun or not (guarded or level.interrupt_after_nodes):
+        return None
+    before = _step_before(graph, snapshot)
+    # A run that saved only its last checkpoint is over, so something has stopped it here.
+    is_after = before is None or any(_among(n, level.interrupt_after_nodes) for n in before.nodes)
+    return _stop(graph, level, snapshot, guarded, before or Step()) if guarded or is_after else None
+
+
+def stop_raised_by(graph: Graph, level: Graph, snapshot: StateSnapshot, node: str) -> Stop:
+    """For a node that raised `NodeInterrupt`. A change would begin its siblings anew."""
+    before = _step_before(graph, snapshot) if len(snapshot.tasks) == 1 else None
+    return _stop(graph, level, snapshot, {node}, before or Step())
+
+
+def _stop(
+    graph: Graph, level: Graph, snapshot: StateSnapshot, guarded: set[str], before: Step
+) -> Stop:
+    checkpoint = _checkpoint(graph, snapshot.config)
+    sends, kept = checkpoint["channel_values"].get(SENDS, ()), ()
+    builder: Any = getattr(level, "builder", None)
+    if builder is None or "__root__" in level.channels:  # Its state has no fields.
+        return Stop(snapshot, guarded, False, level, sends)
+    # A `Send` carries its own input, which a change reaches only if a router sends anew.
+    has_router = any(builder.branches.get(node) for node in before.nodes)
+    can_edit = bool(before.nodes) and (has_router or not sends)
+    if sends and snapshot.parent_config and (snapshot.metadata or {}).get("source") == "update":
+        earlier = _checkpoint(graph, snapshot.parent_config)["channel_versions"]
+        if earlier.get(SENDS) == checkpoint["channel_versions"][SENDS]:
+            sends, kept = (), sends
+    schemas = {builder.nodes[n].input_schema: None for n in snapshot.next if n in builder.nodes}
+    defaults, made_later = unset_fields(schemas, snapshot.values | builder.managed)
+    return Stop(snapshot, guarded, can_edit, level, sends, kept, before, defaults, made_later)
+
+
+def _step_before(graph: Graph, snapshot: StateSnapshot) -> Step | None:
+    """The step that ran last, whatever has been written by hand since. None if it is not known."""
+    values = None
+    while True:
+        parent = graph.get_state(snapshot.parent_config) if snapshot.parent_config else None
+        if not (parent and _is_by_hand(snapshot, parent)):
+            break
+        snapshot, values = parent, parent.values
+    if (snapshot.metadata or {}).get("source") != "loop" or (
+        parent and _step(parent) == _step(snapshot) - 1
+    ):
+        return (
+            Step([task.name for task in parent.tasks], parent.config, values) if parent else Step()
+        )
+    # With durability="exit", the steps since the parent left no checkpoints.
+    nodes = _last_triggered(_checkpoint(graph, snapshot.config))
+    return Step(nodes) if nodes else None
+
+
+def _is_by_hand(snapshot: StateSnapshot, parent: StateSnapshot) -> bool:
+    """Whether it is an edit of its parent, or the copy of one that repeats a failed step."""
+    source = (snapshot.metadata or {}).get("source")
+    if source == "fork" and _step(parent) == _step(snapshot) - 2:
+        return all(task.result is None for task in parent.tasks)
+    return source == "update"
+
+
+def _step(snapshot: StateSnapshot) -> int:
+    return (snapshot.metadata or {}).get("step", 0)
+
+
+def _last_triggered(checkpoint: Checkpoint) -> list[str] | None:
+    """Each step gives the channels that it changes the next version, and a node notes its own."""
+    versions = {name: _number(each) for name, each in checkpoint["channel_versions"].items()}
+    last = max(versions.values(), default=0)
+    if versions.get(SENDS) == last and not checkpoint["channel_values"].get(SENDS):
+        return None  # A node that is sent to notes nothing.
+    return [
+        node
+        for node, seen in checkpoint["versions_seen"].items()
+        if node != ASKED and max(map(_number, seen.values()), default=-1) == last - 1
+    ] or None
+
+
+def _number(version: str | int | float) -> int:
+    return int(str(version).partition(".")[0])
+
+
+def _checkpoint(graph: Graph, config: RunnableConfig) -> Checkpoint:
+    saved = cast(BaseCheckpointSaver[Any], graph.checkpointer).get_tuple(config)
+    assert saved is not None
+    return saved.checkpoint
+
+
+def _among(node: str, nodes: Any) -> bool:
+    return not node.startswith("__") if nodes == "*" else node in nodes

@@ -1,0 +1,118 @@
+"""Closes a thread without running any node, and leaves it fit for another turn."""
+
+import copy
+from contextlib import suppress
+from typing import Any, cast
+
+from langchain_core.messages import ToolMessage
+from langchain_core.runnables import RunnableConfig
+from langgraph.channels import LastValue
+from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
+from langgraph.constants import END
+
+from signoff.catalog.catalog import Graph
+from signoff.domain.messages import last_calls
+from signoff.engines.local.checkpoints import (
+    BRANCH,
+    CHECKPOINTER,
+    JOIN,
+    SENDS,
+    amend,
+    due_nodes,
+    is_of,
+)
+from signoff.formats.tool_calls import member
+from signoff.langgraph_support.langgraph_private import NULL_TASK
+from signoff.storage.checkpoints.saver import BlockedType
+
+ENDED = "This call was not carried out, because a person ended the thread."
+
+
+def end(graph: Graph, config: RunnableConfig) -> None:
+    saver = cast(BaseCheckpointSaver[Any], graph.checkpointer)
+    _end_level(graph, config)
+    for saved in _lasting_subgraphs(saver, config):
+        if subgraph := _subgraph_of(graph, saved):
+            # As a graph of its own, since LangGraph finds no second call by its namespace.
+            subgraph = copy.copy(subgraph)
+            subgraph.checkpointer = saver
+            place = {"checkpoint_ns": _namespace(saved), CHECKPOINTER: saver}
+            _end_level(subgraph, {**config, "configurable": config["configurable"] | place})
+        else:
+            _end_unknown(saver, saved, config)
+
+
+def _lasting_subgraphs(
+    saver: BaseCheckpointSaver[Any], config: RunnableConfig
+) -> list[CheckpointTuple]:
+    """With `checkpointer=True`, a subgraph's namespace has no task id, and serves every turn."""
+    thread = {"thread_id": config["configurable"]["thread_id"]}
+    heads: dict[str, CheckpointTuple] = {}
+    with suppress(BlockedType):  # A thread can be ended though a part of it cannot be read.
+        for saved in saver.list({"configurable": thread}):  # Newest first.
+            if (namespace := _namespace(saved)) and ":" not in namespace:
+                heads.setdefault(namespace, saved)
+    return [*heads.values()]
+
+
+def _subgraph_of(graph: Graph, saved: CheckpointTuple) -> Graph | None:
+    path = "|".join(part for part in _namespace(saved).split("|") if not part.isdigit())
+    for _, found in graph.get_subgraphs(namespace=path, recurse=True):
+        if is_of(found, saved.checkpoint):
+            return cast(Graph, found)
+    return None
+
+
+def _end_unknown(
+    saver: BaseCheckpointSaver[Any], saved: CheckpointTuple, config: RunnableConfig
+) -> None:
+    """For a subgraph whose code is not at hand, such as one that a tool calls."""
+    values, changed = saved.checkpoint["channel_values"], {}
+    for name, messages in values.items():
+        if ids := [call["id"] for call in last_calls(messages)]:
+            written = (new for _, channel, new in saved.pending_writes or () if channel == name)
+            added = (each for new in written for each in (new if isinstance(new, list) else [new]))
+            finished = {id: each for each in added if (id := member(each, "tool_call_id")) in ids}
+            so_far = [*messages, *finished.values()]
+            changed[name] = so_far + _results(so_far)
+    if changed or due_nodes(saved.checkpoint):
+        due = [name for name in values if name.startswith((BRANCH, JOIN, SENDS))]
+        amend(saver, saved, config, changed, due)
+
+
+def _namespace(saved: CheckpointTuple) -> str:
+    return str(saved.config["configurable"].get("checkpoint_ns", ""))
+
+
+def _end_level(graph: Graph, config: RunnableConfig) -> None:
+    state = graph.get_state(config)
+    # A parallel task that had finished leaves a successor, which takes a second round.
+    for _ in range(2):
+        if state.tasks:
+            graph.update_state(config, None, as_node=END)
+            state = graph.get_state(config)
+    # As input to no node, since a node's update would set off its routers.
+    if results := _results_for_open_calls(graph, state.values):
+        cast(BaseCheckpointSaver[Any], graph.checkpointer).put_writes(
+            state.config, results, NULL_TASK
+        )
+        graph.update_state(config, None, as_node=END)
+
+
+def _results_for_open_calls(graph: Graph, values: Any) -> list[tuple[str, Any]]:
+    """A model refuses a conversation in which a tool call has no result."""
+    writes = []
+    for name, messages in values.items() if isinstance(values, dict) else ():
+        if results := _results(messages):
+            is_replaced = isinstance(graph.channels.get(name), LastValue)
+            writes.append((name, messages + results if is_replaced else results))
+    return writes
+
+
+def _results(messages: Any) -> list[Any]:
+    return [
+        {"role": "tool", "content": ENDED, "tool_call_id": call["id"]}
+        if isinstance(messages[-1], dict)
+        else ToolMessage(ENDED, name=call["name"], tool_call_id=call["id"], status="error")
+        for call in last_calls(messages)
+    ]

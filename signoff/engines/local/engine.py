@@ -1,0 +1,336 @@
+"""The seam's near side: threads in the desk's own database, whose graphs run in this process."""
+
+import hashlib
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cache, partial
+from typing import Any, cast
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import BaseCheckpointSaver, copy_checkpoint
+from langgraph.checkpoint.base.id import UUID, uuid6
+from langgraph.runtime import Runtime
+from langgraph.types import Command
+
+from signoff.catalog.catalog import Catalog, Graph
+from signoff.catalog.config_in_force import ConfigInForce
+from signoff.domain.decisions import Decision
+from signoff.domain.items import Checkpoint, Item
+from signoff.domain.json_values import to_json
+from signoff.engines import run_settings
+from signoff.engines.base import Delivery
+from signoff.engines.item_builder import GraphInfo
+from signoff.engines.local import breakpoints, editing, ending, invoking, quick_read, snapshot
+from signoff.engines.local.attach import attach, needs_event_loop, outline
+from signoff.engines.local.failures import Failure
+from signoff.engines.local.guard import self_test
+from signoff.engines.local.guard.guard import Guard
+from signoff.engines.local.invoking import Invoker
+from signoff.engines.local.snapshot import Reading
+from signoff.engines.owners import Owners
+from signoff.engines.run_settings import RunSettings
+from signoff.engines.thread_configs import OURS, Origins
+from signoff.errors import Conflict, SignoffError, StorageError, Unavailable, describe
+from signoff.langgraph_support.langgraph_private import ERROR, RUNTIME
+from signoff.storage.checkpoints import revisions
+from signoff.storage.database import Database
+from signoff.storage.queries import Queries
+from signoff.storage.rows import Head, Job, Origin
+
+
+class Engine:
+    def __init__(
+        self,
+        catalog: Catalog,
+        database: Database,
+        config: ConfigInForce,
+        around_runs: Callable[[], AbstractContextManager[Any]],
+        allow_types: Collection[str],
+    ) -> None:
+        self.store, self.trouble, self.config = database.store, None, config
+        self._around_runs = around_runs
+        self._allowed = sorted(
+            (module, name) for module, _, name in (t.rpartition(".") for t in allow_types)
+        )
+        self._attach = partial(attach, database=database, allowed_types=self._allowed)
+        self._catalog, self._database = catalog, database
+        self._queries, self._origins = Queries(database), Origins(database)
+        self._owners = Owners(database)
+        self._graph = cache(lambda name: self._attach(catalog[name].graph))
+        self._is_plain = cache(lambda name: quick_read.is_plain(catalog[name].graph))
+        self._invoker = cache(self._make_invoker)
+        self._context_schema = cache(lambda name: run_settings.schema_of(catalog[name].graph))
+        self._latest: dict[tuple[str, str], Any] = {}
+
+    def has_code_for(self, graph: str) -> bool:
+        return self._catalog.can_load(graph) and self.config.can_resume(graph)
+
+    def read(self, origin: Origin, mark: str | None = None, *, just_ran: bool = False) -> Reading:
+        # The mark first: if the thread changes meanwhile, the index is then seen to be behind.
+        mark = mark or self._queries.mark(origin.id)
+        origin = self._origins.current(origin, mark)
+        has_left = all(entry.name != origin.graph for entry in self._catalog)
+        if has_left or not (
+            origin.context_from == "submit" or self.config.can_resume(origin.graph)
+        ):
+            return Reading(mark=mark, origin=origin, is_unread=True)
+        try:
+            graph, info = self._graph(origin.graph), self._info(origin.graph)
+            now = snapshot.read(graph, origin, info, mark, just_ran)
+            return self._with_settings(now, origin)
+        except StorageError:  # That is no fault of the thread.
+            raise
+        except Exception as error:
+            return Reading(mark=mark, origin=origin, damage=describe(error))
+
+    def take_up(self, jobs: Sequence[Job]) -> tuple[Sequence[Job], Reading]:
+        job = jobs[0]
+        _check_clock(job)
+        origin = job.thread.origin
+        self.config.refresh()
+        if not self.config.can_resume(origin.graph):
+            raise Unavailable(f"This process lacks the `resume_with` of {origin.graph!r}.")
+        # A first attempt only needs to know that its question is still asked.
+        head = self._queries.head(origin.id) if job.is_answer and not job.again else None
+        if (
+            head
+            and revisions.head(head.mark) == origin.as_of
+            and (now := self.glance(origin, head))
+        ):
+            return jobs, now
+        return jobs, self.read(origin, job.thread.mark)
+
+    def glance(self, origin: Origin, head: Head) -> Reading | None:
+        """A quicker reading, if the thread is a plain one. `origin` must be as of `head`."""
+        try:
+            if self.has_code_for(origin.graph) and self._is_plain(origin.graph):
+                graph, info = self._graph(origin.graph), self._info(origin.graph)
+                now = quick_read.read(graph, self._saver(origin).serde, origin, info, head)
+                return now and self._with_settings(now, origin)
+        except Exception:  # A full reading will name the cause.
+            pass
+        return None
+
+    def _info(self, graph: str) -> GraphInfo:
+        entry = self._catalog[graph]
+        return GraphInfo(entry.title, self._catalog.config.of(graph), entry.code)
+
+    def _submitted(self, origin: Origin) -> RunSettings:
+        return run_settings.submitted(origin, self._catalog[origin.graph].graph.context_schema)
+
+    def _with_settings(self, now: Reading, origin: Origin) -> Reading:
+        name, schema = origin.graph, self._context_schema(origin.graph)
+        config, is_ours = self._catalog.config.of(name), origin.context_from == "submit"
+        if config.owner:
+            places = {"configurable": origin.configurable, "state": now.values}
+            metadata = origin.configurable | now.metadata
+            origin = self._owners.named(origin, config.owner, metadata=metadata, **places)
+            now.change_items(partial(replace, owner=origin.owner))
+        if not (is_ours or (config.owner and origin.owner)):
+            # Its context is gone, but a graph with owners keeps that much in its state.
+            owner = now.field("owner")
+            if isinstance(owner, str) and "owner" in self._catalog[name].context_fields:
+                origin = replace(origin, owner=owner)
+        if is_ours:
+            now.origin, now.settings = origin, self._submitted(origin)
+            return now
+        now.origin = origin
+        if not (now.finished or now.is_too_old):
+            resume_with = self.config.resume_with(name)
+            is_inner = self._catalog[name].graph.context_schema is None and schema is not None
+            now.settings = run_settings.settings_for(
+                origin, schema, config, resume_with, now.metadata, now.values, is_inner=is_inner
+            )
+            now.origin = origin = run_settings.with_first_shown(origin, now.settings)
+            now.change_items(partial(run_settings.shown_on, origin=origin, settings=now.settings))
+        return now
+
+    def outline(self, graph: str) -> str:
+        """Changes with whatever changes the reading of the graph's checkpoints."""
+        entry, config = self._catalog[graph], self._catalog.config.of(graph)
+        settings = config.model_dump(exclude={"volatile", "step_limit", "callers_may_set"})
+        described = repr([outline(entry.graph), self._allowed, settings])
+        described += repr([run_settings.defaults(entry.graph), entry.code and entry.code.outline()])
+        return hashlib.sha256(described.encode()).hexdigest()
+
+    def read_outcome(self, origin: Origin, *, ran: bool) -> Reading:
+        """Reads a thread after a job, and keeps the state for whoever is waiting for it."""
+        after = self.read(origin, just_ran=ran)
+        self._latest = {(origin.id, after.mark): after.values}
+        return after
+
+    def values(self, origin: Origin, mark: str) -> Any:
+        try:
+            return self._latest.pop((origin.id, mark))
+        except KeyError:
+            return self.read(origin, mark).values
+
+    def start(self, job: Job) -> None:
+        origin = job.thread.origin
+        input = self._saver(origin).serde.loads_typed(("msgpack", job.input or b""))
+        settings = self._submitted(origin)
+        self._run(origin, settings, input, None, self._guard(origin, [], [], {}, Delivery()))
+
+    def resume(self, lead: Job, jobs: Sequence[Job], now: Reading, delivery: Delivery) -> None:
+        origin = now.origin or lead.thread.origin
+        answers = {job.decision.item.interrupt_id: job.resume for job in jobs if job.decision}
+        guard = self._guard(origin, now.pauses, jobs, answers, delivery)
+        self._run(origin, now.settings, Command(resume=answers), lead.decision, guard)
+
+    def go_on(self, jobs: Sequence[Job], now: Reading, delivery: Delivery) -> None:
+        origin = now.origin or jobs[0].thread.origin
+        guard = self._guard(origin, now.pauses, jobs, {}, delivery)
+        self._run(origin, now.settings, None, jobs[0].decision, guard)
+
+    def run_unguarded(self, origin: Origin) -> None:
+        """For `signoff check` alone, which has the waiting nodes ask once more."""
+        settings = self._submitted(origin)
+        self._run(origin, settings, None, None, None)
+
+    def edit(self, job: Job, now: Reading, stop: breakpoints.Stop) -> None:
+        origin = now.origin or job.thread.origin
+        config = _config(origin, job.decision, now.settings)
+        context = run_settings.as_declared(now.settings.context, self._context_schema(origin.graph))
+
+        def write(graph: Graph) -> None:
+            # Routers choose again, and an update has no other way to give them their context.
+            config["configurable"][RUNTIME] = Runtime(context=context, store=graph.store)
+            editing.edit(graph, stop, job.resume, config)
+
+        self._invoker(origin.graph).with_graph(config, context, write)
+
+    def repeat_step(self, origin: Origin, failure: Failure) -> None:
+        # Replaying it with `invoke` would do as well, but starts a subgraph from its beginning.
+        saver = self._saver(origin)
+        saved = saver.get_tuple(failure.checkpoint)
+        assert saved is not None
+        step = saved.metadata.get("step", 0) + 1
+        copy = copy_checkpoint(saved.checkpoint)
+        copy["id"], copy["ts"] = str(uuid6(clock_seq=step)), datetime.now(UTC).isoformat()
+        parent = saved.parent_config or {
+            "configurable": {**saved.config["configurable"], "checkpoint_id": None}
+        }
+        saver.put(parent, copy, {**saved.metadata, "source": "fork", "step": step}, {})
+
+    def forget_errors(self, origin: Origin, now: Reading) -> None:
+        """Before another attempt. LangGraph would keep an error beside the later success."""
+        for failure in now.raised:
+            self._saver(origin).put_writes(failure.checkpoint, [(ERROR, None)], failure.task_id)
+
+    def close(self, job: Job) -> None:
+        _check_clock(job)
+        now = self.read(job.thread.origin)
+        if now.is_too_old:
+            raise Conflict(now.held)
+        origin = now.origin or job.thread.origin
+        for failure in now.failures:
+            if failure.half_written:  # Closing would apply its output, and raise again.
+                self.repeat_step(origin, failure)
+        ending.end(self._graph(origin.graph), _config(origin, job.decision))
+
+    def cancel(self, origin: Origin, token: str) -> None:
+        """A run in this process ends at its next step or write."""
+
+    def erase(self, thread_id: str) -> None:
+        self._database.saver.delete_thread(thread_id)
+
+    def has_run(self, origin: Origin, decision_id: str) -> bool:
+        """Whether any checkpoint was written on behalf of this decision."""
+        config, wanted = _config(origin, None), {"decision_id": decision_id}
+        return bool([*self._saver(origin).list(config, filter=wanted, limit=1)])
+
+    def nodes_run(self, origin: Origin, decision_id: str) -> list[str]:
+        try:
+            graph, config = self._graph(origin.graph), _config(origin, None)
+            # An edit and an end write checkpoints too, but run no node.
+            ran = {"decision_id": decision_id, "source": "loop"}
+            steps = [*graph.get_state_history(config, filter=ran)]
+            before = [step.parent_config for step in reversed(steps) if step.parent_config]
+            return [task.name for config in before for task in graph.get_state(config).tasks]
+        except Exception:  # The thread's own error names the cause.
+            return []
+
+    def checkpoints(self, origin: Origin, limit: int) -> list[Checkpoint]:
+        try:
+            history = [
+                *self._graph(origin.graph).get_state_history(_config(origin, None), limit=limit)
+            ]
+        except Exception:  # The thread's own error names the cause.
+            history = []
+        return [
+            Checkpoint(
+                id=each.config["configurable"]["checkpoint_id"],
+                step=(each.metadata or {}).get("step", 0),
+                at=datetime.fromisoformat(each.created_at or ""),
+                next=list(each.next),
+                values=to_json(each.values),
+            )
+            for each in history
+        ]
+
+    def release_loop(self) -> None:
+        invoking.release_loop()
+
+    def _saver(self, origin: Origin) -> BaseCheckpointSaver[Any]:
+        return cast(BaseCheckpointSaver[Any], self._graph(origin.graph).checkpointer)
+
+    def _guard(
+        self,
+        origin: Origin,
+        pending: Sequence[Item],
+        jobs: Sequence[Job],
+        answers: Mapping[str, Any],
+        delivery: Delivery,
+    ) -> Guard:
+        if fault := self_test.fault():
+            raise SignoffError(fault)
+        return Guard(
+            delivery,
+            pending=pending,
+            decisions=[job.decision for job in jobs if job.decision],
+            answers=answers,
+            earlier=partial(self._queries.answered, origin.id),
+            volatile=self._catalog.config.of(origin.graph).volatile,
+        )
+
+    def _run(
+        self,
+        origin: Origin,
+        settings: RunSettings,
+        input: Any,
+        decision: Decision | None,
+        guard: Guard | None,
+    ) -> None:
+        config = _config(origin, decision, settings)
+        step_limit = self._catalog.config.of(origin.graph).step_limit
+        with self._around_runs():
+            self._invoker(origin.graph).run(input, config, settings.context, guard, step_limit)
+
+    def _make_invoker(self, name: str) -> Invoker:
+        maker = self._catalog[name].maker
+        return Invoker(
+            maker=maker,
+            attached=self._graph(name),
+            attach=self._attach,
+            store=self.store,
+            is_async=maker.is_async or needs_event_loop(maker.shape),
+        )
+
+
+def _check_clock(job: Job) -> None:
+    """The newest checkpoint is the one with the latest time, so an earlier one would be ignored."""
+    with suppress(ValueError):  # No checkpoint yet.
+        head = UUID(revisions.head(job.thread.mark))
+        if head.version == 6 and head.time > uuid6().time:
+            raise Unavailable("This machine's clock is behind the thread's newest checkpoint.")
+
+
+def _config(
+    origin: Origin, decision: Decision | None, settings: RunSettings | None = None
+) -> RunnableConfig:
+    metadata = {"graph_id": origin.graph, OURS: True}
+    metadata |= {"decision_id": decision.id} if decision else {}
+    configurable = origin.configurable | (settings.configurable if settings else {})
+    return {"configurable": configurable | {"thread_id": origin.id}, "metadata": metadata}

@@ -1,0 +1,131 @@
+"""What a thread's newest checkpoint tells by itself, with no graph run over it.
+
+That is enough for a plain thread, and several times quicker than `get_state`. It is also all there
+is for a thread whose graph is not known.
+"""
+
+from itertools import islice
+from typing import Any
+
+from langgraph.channels import BinaryOperatorAggregate, LastValue
+from langgraph.checkpoint.base import Checkpoint
+from langgraph.checkpoint.serde.base import SerializerProtocol
+from langgraph.types import StateSnapshot
+
+from signoff import formats
+from signoff.catalog.catalog import Graph
+from signoff.domain.json_values import bounded, gist, to_json
+from signoff.domain.messages import first_words
+from signoff.engines.item_builder import Asker, GraphInfo, place
+from signoff.engines.local.checkpoints import BRANCH, SENDS, due_nodes
+from signoff.engines.local.failures import takes_answers
+from signoff.engines.local.snapshot import CHECKPOINT_FORMAT, Reading
+from signoff.langgraph_support.langgraph_private import ANSWERED, ASKED
+from signoff.langgraph_support.question_ids import has_own_id
+from signoff.storage.checkpoints.saver import load_loosely
+from signoff.storage.rows import Head, Origin, Shape
+
+_PULL = "~__pregel_pull, "
+_PUSH = "~__pregel_push, {:010d}, 0000000000"
+# Besides a branch or a `Send`, what can make a node due: input, or an edge from several nodes.
+_OTHER_TRIGGERS = ("__start__", "join:")
+
+
+def is_plain(graph: Graph) -> bool:
+    """Whether its checkpoints hold its messages whole, and its pauses are all interrupts."""
+    messages = graph.channels.get("messages")
+    return (
+        hasattr(graph, "builder")
+        and not (graph.interrupt_before_nodes or graph.interrupt_after_nodes)
+        and (messages is None or type(messages) in (LastValue, BinaryOperatorAggregate))
+    )
+
+
+def read(
+    graph: Graph, serde: SerializerProtocol, origin: Origin, info: GraphInfo, head: Head
+) -> Reading | None:
+    """The same as a full reading, or None unless the thread has finished or only asks."""
+    checkpoint = head.load(serde.loads_typed)
+    stored = checkpoint["channel_values"]
+    due = _due_tasks(stored)
+    asking = {path: value for path, channel, value in head.writes if channel == ASKED}
+    if (
+        head.has_newer_subgraph
+        or checkpoint["v"] < CHECKPOINT_FORMAT
+        or any(channel not in (ASKED, ANSWERED) for _, channel, _ in head.writes)
+        or any(value for name, value in stored.items() if name.startswith(_OTHER_TRIGGERS))
+        or "__start__" in stored
+        or due.keys() != asking.keys()
+        or any(node not in graph.nodes for node, _ in due.values())
+    ):
+        return None
+    values = {name: value for name, value in stored.items() if _is_field(name)}
+    config: Any = {"configurable": {"checkpoint_id": checkpoint["id"]}}
+    root = StateSnapshot(values, (), config, None, checkpoint["ts"], None, (), ())
+    asker = Asker(origin, info, root)
+    answered = {
+        path
+        for path, channel, value in head.writes
+        if channel == ANSWERED and serde.loads_typed(value)
+    }
+    asked = [(path, pause) for path in due for pause in serde.loads_typed(asking[path])]
+    if not all(takes_answers(pause) for _, pause in asked):
+        return None
+    if any(path in answered and not has_own_id(pause) for path, pause in asked):
+        return None
+    pauses = [
+        asker.interrupt(root, due[path][0], pause, path in answered, due[path][1])
+        for path, pause in asked
+    ]
+    return Reading(
+        mark=head.mark,
+        checkpoint_id=checkpoint["id"],
+        metadata=head.stamp.metadata,
+        values=values,
+        finished=not due,
+        pauses=pauses,
+    )
+
+
+def _due_tasks(stored: dict[str, Any]) -> dict[str, tuple[str, str]]:
+    """By the path that its writes are stored under, each one's node and question id."""
+    pulled = (name.removeprefix(BRANCH) for name in stored if name.startswith(BRANCH))
+    return {_PULL + node: (node, place(node)) for node in pulled} | {
+        _PUSH.format(number): (send.node, place(send.node, ("__pregel_push", number)))
+        for number, send in enumerate(stored.get(SENDS, ()))
+    }
+
+
+def shape_of(checkpoint: Checkpoint, head: Head) -> Shape:
+    names = {name.removeprefix(BRANCH) for name in checkpoint["channel_versions"] if BRANCH in name}
+    names |= checkpoint["versions_seen"].keys()
+    asking = [path.removeprefix(_PULL) for path, channel, _ in head.writes if channel == ASKED]
+    return Shape(
+        nodes=sorted(
+            name
+            for name in names | set(due_nodes(checkpoint))
+            if name and not name.startswith("__")
+        ),
+        fields=sorted(filter(_is_field, checkpoint["channel_versions"])),
+        waits_at=sorted(set(due_nodes(checkpoint)) or {name or "a question" for name in asking}),
+    )
+
+
+def words_of(checkpoint: Checkpoint, head: Head) -> str:
+    """What a person can tell a thread's graph by: its question, and its first words or state."""
+    values = checkpoint["channel_values"]
+    state = {name: value for name, value in values.items() if _is_field(name)}
+    asked = (load_loosely(value) for _, channel, value in head.writes if channel == ASKED)
+    first = islice((pause for pauses in asked for pause in pauses), 1)
+    payloads = (bounded(to_json(pause.value))[0] for pause in first)
+    titles = [formats.read(payload, None).title or gist(payload) for payload in payloads]
+    return " · ".join(filter(None, [*titles, first_words(values) or gist(to_json(state))]))
+
+
+def fits(shape: Shape, graph: Graph) -> bool:
+    """Whether the graph could have written the thread. That is never proof that it did."""
+    return set(shape.nodes) <= graph.nodes.keys() and set(shape.fields) <= graph.channels.keys()
+
+
+def _is_field(channel: str) -> bool:
+    return channel.isidentifier() and not channel.startswith("__")

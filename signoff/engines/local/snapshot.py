@@ -1,0 +1,376 @@
+"""Where a thread stands, worked out from LangGraph's snapshot of it."""
+
+import copy
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import Any, cast
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
+from langgraph.pregel import Pregel
+from langgraph.types import Interrupt, PregelTask, StateSnapshot
+
+from signoff import formats
+from signoff.catalog.catalog import Graph
+from signoff.domain.items import Item, Status
+from signoff.engines.item_builder import Asker, GraphInfo, checkpoint_id, item_id, place
+from signoff.engines.local import failures, task_states
+from signoff.engines.local.breakpoints import Stop, stop_at, stop_raised_by
+from signoff.engines.local.checkpoints import CHECKPOINTER, due_nodes, is_of
+from signoff.engines.local.failures import Failure, takes_answers
+from signoff.engines.run_settings import RunSettings
+from signoff.langgraph_support.graph_parts import with_subgraphs
+from signoff.langgraph_support.langgraph_private import ANSWERED, ERROR, HANDLED, interrupt_id
+from signoff.langgraph_support.question_ids import has_own_id
+from signoff.storage.checkpoints.saver import BlockedType
+from signoff.storage.rows import Origin, Outlook
+
+CHECKPOINT_FORMAT = 4
+TOO_OLD = (
+    "LangGraph 0.4 or older wrote this thread, and could no longer read it once Signoff had "
+    "touched it: answer it in its own program, and upgrade that program's LangGraph."
+)
+
+
+@dataclass(kw_only=True)
+class Reading:
+    mark: str
+    checkpoint_id: str | None = None
+    metadata: dict[str, Any] = field(default_factory=dict)
+    """That of the root checkpoint."""
+    origin: Origin | None = None
+    """As these checkpoints have it, where that may differ from what is stored."""
+    settings: RunSettings = field(default_factory=RunSettings)
+    values: Any = field(default_factory=dict)
+    finished: bool = False
+    current: list[str] = field(default_factory=list)
+    """The top-level nodes that have yet to finish."""
+    pauses: list[Item] = field(default_factory=list)
+    unpaused: list[str] = field(default_factory=list)
+    """The nodes, at any depth, that are neither finished nor asking."""
+    is_busy: bool = False
+    """Whether a run is known to be under way, which only a server can tell."""
+    stops: list[Stop] = field(default_factory=list)
+    breakpoint: Item | None = None
+    raised_stops: dict[str, Stop] = field(default_factory=dict)
+    """By interrupt id, where a node has raised `NodeInterrupt`."""
+    completed: set[str] = field(default_factory=set)
+    """The interrupt ids of tasks that have finished in a step that has not."""
+    is_too_old: bool = False
+    is_unread: bool = False
+    """Whether it now belongs to a graph that this process does not have."""
+    raised: list[Failure] = field(default_factory=list)
+    damage: str | None = None
+    """Why running this thread would destroy part of it."""
+
+    @property
+    def decision_id(self) -> str | None:
+        """The decision whose run wrote the root checkpoint."""
+        return self.metadata.get("decision_id")
+
+    @property
+    def held(self) -> str | None:
+        """Why nothing of it may run, and the remedy."""
+        return TOO_OLD if self.is_too_old else self.settings.lacking
+
+    @property
+    def bar_to_retry(self) -> str | None:
+        return self.held or next((f.error for f in self.raised if f.no_longer_asks), None)
+
+    @property
+    def failures(self) -> list[Failure]:
+        """The tasks in which an error began."""
+        return [failure for failure in self.raised if not failure.passed_on]
+
+    @property
+    def failed_at(self) -> list[str]:
+        return list(dict.fromkeys(node for failure in self.failures for node in failure.nodes))
+
+    @property
+    def items(self) -> list[Item]:
+        # Answering a question would also pass a subgraph's breakpoint, so that one comes first.
+        if self.breakpoint and not self.damage:
+            return [self.breakpoint]
+        # While part of a step is still to run, another program may be running it.
+        if self.unpaused or self.damage:
+            return []
+        # Nodes that raise the same `NodeInterrupt` are one item, since going on runs them all.
+        return [*{pause.id: pause for pause in self.pauses}.values()]
+
+    @property
+    def status(self) -> Status:
+        if self.items:
+            return "waiting"
+        if not self.finished:
+            return "running"
+        return "cancelled" if self.field("phase") == "cancelled" else "done"
+
+    @property
+    def trouble(self) -> str | None:
+        """The failure to assume for a run that the desk did not see."""
+        lasting = (
+            f
+            for f in self.failures
+            if f.answered or f.half_written or f.no_longer_asks or not f.asked
+        )
+        return self.damage or next((failure.error for failure in lasting), None)
+
+    def asks(self, interrupt_id: str) -> bool:
+        return any(pause.interrupt_id == interrupt_id for pause in self.pauses)
+
+    def field(self, name: str) -> Any:
+        return self.values.get(name) if isinstance(self.values, dict) else None
+
+    def change_items(self, change: Callable[[Item], Item]) -> None:
+        self.pauses = [*map(change, self.pauses)]
+        self.breakpoint = change(self.breakpoint) if self.breakpoint else None
+
+    def outlook(self, error: str | None = None) -> Outlook:
+        return Outlook(
+            mark=self.mark,
+            status=self.status,
+            items=self.items,
+            error=error,
+            origin=self.origin,
+            is_final=not (self.is_unread or self.settings.may_pass),
+        )
+
+
+def read(graph: Graph, origin: Origin, info: GraphInfo, mark: str, just_ran: bool) -> Reading:
+    saver = cast(BaseCheckpointSaver[Any], graph.checkpointer)
+    root, unfit = _snapshot(graph, saver, origin.id)
+    if root.metadata is None:
+        return Reading(mark=mark)
+    reading = Reading(
+        mark=mark,
+        checkpoint_id=checkpoint_id(root),
+        metadata=dict(root.metadata),
+        values=root.values,
+        finished=not root.tasks,
+        current=[task.name for task in root.tasks if task.result is None or task.error or unfit],
+    )
+    reader = _Reader(graph, saver, reading, Asker(origin, info, root), just_ran)
+    if not just_ran and reader.saved(root).checkpoint["v"] < CHECKPOINT_FORMAT:
+        reader.visit_old(root)
+        return reading
+    reader.visit(graph, root, "")
+    if not (just_ran or unfit or reading.finished):
+        reading.completed = {
+            pause.id
+            for task in root.tasks
+            if task.result is not None and not task.error
+            for pause in failures.pauses_in(reader.writes(root).get(task.id, {}))
+        }
+    if unfit or any(task.error for level in reader.levels for task in level.tasks):
+        reading.raised = failures.find(saver, reader.levels, unfit)
+    reading.breakpoint = reader.asker.breakpoint(reading.stops) if reading.stops else None
+    return reading
+
+
+@dataclass
+class _Reader:
+    """Fills in a reading from the snapshots of a graph and its subgraphs."""
+
+    graph: Graph
+    saver: BaseCheckpointSaver[Any]
+    reading: Reading
+    asker: Asker
+    just_ran: bool
+    levels: list[StateSnapshot] = field(default_factory=list)
+    _loaded: dict[str, tuple[CheckpointTuple, dict[str, dict[str, Any]]]] = field(
+        default_factory=dict
+    )
+
+    def visit(self, level: Graph, snapshot: StateSnapshot, above: str) -> None:
+        reading = self.reading
+        self.levels.append(snapshot)
+        if not self.just_ran:
+            reading.damage = reading.damage or self._lost_nodes(level, snapshot)
+        if stop := stop_at(self.graph, level, snapshot):
+            reading.stops.append(stop)
+        for task in snapshot.tasks:
+            pauses, node = task.interrupts, level.nodes[task.name]
+            path = above + place(task.name, task.path)
+            if isinstance(task.state, StateSnapshot) and task.state.metadata is not None:
+                if stopped := self._stopped_later_call(node, task, task.state):
+                    self.visit(cast(Graph, node.subgraphs[0]), stopped, path)
+                    continue
+                # A function may call other subgraphs than the one that LangGraph found in it.
+                if task.state.tasks or isinstance(node.bound, Pregel):
+                    self.visit(cast(Graph, node.subgraphs[0]), task.state, path)
+                    pauses = ()  # Only a copy of the subgraph's, and perhaps an old one.
+                if task.state.tasks:
+                    continue
+            if task.error and HANDLED in self.writes(snapshot).get(task.id, ()):
+                pauses = self._open_questions(snapshot)  # Those of its error handler.
+            reading.pauses += [self._item(level, snapshot, task, each, path) for each in pauses]
+            if not pauses and task.name in snapshot.next and task.result is None:
+                reading.unpaused.append(task.name)
+
+    def _stopped_later_call(
+        self, node: Any, task: PregelTask, first: StateSnapshot
+    ) -> StateSnapshot | None:
+        """A snapshot has only a task's first call of its subgraph. The others are numbered."""
+        subgraph, last = node.subgraphs[0], None
+        if first.tasks or task.result is not None or isinstance(node.bound, Pregel):
+            return None
+        levels = with_subgraphs(subgraph)
+        if not any(each.interrupt_before_nodes or each.interrupt_after_nodes for each in levels):
+            return None
+        for call in count(1):
+            namespace = f"{first.config['configurable']['checkpoint_ns']}|{call}"
+            place = {"thread_id": self.asker.origin.id, "checkpoint_ns": namespace}
+            saved = None
+            with suppress(BlockedType):
+                saved = self.saver.get_tuple({"configurable": place})
+            # With `checkpointer=True`, an older one is from an earlier turn.
+            if saved is None or saved.checkpoint["id"] < checkpoint_id(first):
+                break
+            last = place if is_of(subgraph, saved.checkpoint) else None
+        if last is None:
+            return None
+        config: RunnableConfig = {"configurable": last | {CHECKPOINTER: self.saver}}
+        # With `checkpointer=True`, an older LangGraph would drop the call's number.
+        alone = copy.copy(subgraph)
+        alone.checkpointer = self.saver
+        snapshot = task_states.take(alone, self.saver, config)
+        trial = replace(self, reading=Reading(mark=""), levels=[])
+        trial.visit(subgraph, snapshot, "")
+        return snapshot if trial.reading.stops else None
+
+    def visit_old(self, root: StateSnapshot) -> None:
+        """LangGraph now gives such a thread's tasks other ids, and so misses their questions."""
+        reading, names = self.reading, {task.id: task.name for task in root.tasks}
+        for task_id, writes in self.writes(root).items():
+            node = names.get(task_id) or next(iter(root.next), "")
+            for pause in () if failures.has_output(writes) else failures.pauses_in(writes):
+                path = f"{place(node)}#{task_id}"
+                reading.pauses.append(self.asker.interrupt(root, node, pause, False, path))
+        if not reading.pauses and (stop := stop_at(self.graph, self.graph, root)):
+            reading.breakpoint = self.asker.breakpoint([stop])
+        reading.finished = reading.finished and not reading.pauses
+        reading.is_too_old = not reading.finished
+        reading.change_items(lambda item: formats.held(item, "format", TOO_OLD))
+
+    def saved(self, snapshot: StateSnapshot) -> CheckpointTuple:
+        return self._load(snapshot)[0]
+
+    def writes(self, snapshot: StateSnapshot) -> dict[str, dict[str, Any]]:
+        return self._load(snapshot)[1]
+
+    def _load(self, snapshot: StateSnapshot) -> tuple[CheckpointTuple, dict[str, dict[str, Any]]]:
+        if (id := checkpoint_id(snapshot)) not in self._loaded:
+            if (saved := self.saver.get_tuple(snapshot.config)) is None:
+                raise LookupError("the thread was deleted while it was being read")
+            self._loaded[id] = saved, failures.writes_by_task(saved)
+        return self._loaded[id]
+
+    def _item(
+        self, level: Graph, snapshot: StateSnapshot, task: PregelTask, pause: Interrupt, path: str
+    ) -> Item:
+        if not takes_answers(pause):
+            stop = stop_raised_by(self.graph, level, snapshot, task.name)
+            self.reading.raised_stops[pause.id] = stop
+            return self.asker.raised(stop, task.name, pause, path)
+        parent = snapshot.config["configurable"].get("checkpoint_ns")
+        namespace = "|".join(filter(None, [parent, f"{task.name}:{task.id}"]))
+        if pause.id == interrupt_id(namespace, 0):
+            # An earlier LangGraph gave that id to a task's later questions too.
+            is_first = self.just_ran and has_own_id(pause)
+            written = {} if is_first else self.writes(snapshot).get(task.id, {})
+            repeats = bool(written.get(ANSWERED)) and ERROR not in written
+            item = self.asker.interrupt(snapshot, task.name, pause, repeats, path)
+            if has_own_id(pause):
+                return item
+            return _numbered(item, _answers_before(self.writes(snapshot), [task.id]))
+        writes = self.writes(snapshot)
+        answers = writes.get(task.id, {}).get(ANSWERED)
+        below, values, number = "", None, 0
+        if pause.id != interrupt_id(namespace, len(answers or ())):
+            below, values, number = self._inside(namespace, pause)
+            # A `@task` has no checkpoints, but its id lasts as long as its caller's step.
+            calls = [id for id in _askers(writes, pause) if id != task.id]
+            below = below or "".join(f"/{id}" for id in calls)
+            number += _answers_before(writes, calls)
+        item = self.asker.interrupt(snapshot, task.name, pause, bool(answers), path + below, values)
+        return item if has_own_id(pause) else _numbered(item, number)
+
+    def _inside(self, namespace: str, pause: Interrupt) -> tuple[str, Any, int]:
+        """Of a question in a subgraph that LangGraph cannot see: its path, state and number."""
+        for call in count():  # A task's later calls of subgraphs are numbered.
+            inner = f"{namespace}|{call}" if call else namespace
+            place = {"thread_id": self.asker.origin.id, "checkpoint_ns": inner}
+            try:
+                saved = self.saver.get_tuple({"configurable": place})
+            except BlockedType:  # Its question can be shown without it.
+                break
+            if saved is None:
+                break
+            writes = failures.writes_by_task(saved)
+            for task_id in (askers := _askers(writes, pause)):
+                due, state = due_nodes(saved.checkpoint), saved.checkpoint["channel_values"]
+                deeper = (self._inside(f"{inner}|{node}:{task_id}", pause) for node in set(due))
+                here = ("", None, _answers_before(writes, askers))
+                below, values, number = next((found for found in deeper if found[0]), here)
+                has_messages = isinstance(values, dict) and values.get("messages")
+                name = due[0] if len(due) == 1 else task_id
+                return f"/{call}/{name}{below}", values if has_messages else state, number
+        return "", None, 0
+
+    def _lost_nodes(self, level: Graph, snapshot: StateSnapshot) -> str | None:
+        """LangGraph passes over a node that it does not know, and takes the thread for finished."""
+        due = due_nodes(self.saved(snapshot).checkpoint)
+        lost = [node for node in due if node not in level.nodes]
+        if lost or (not snapshot.tasks and self._open_questions(snapshot)):
+            where = f"the node {lost[0]!r}" if lost else "a node"
+            return (
+                f"This thread waits at {where}, which its graph no longer has: "
+                "give the node its old name back and retry, or end the thread."
+            )
+        return None
+
+    def _open_questions(self, snapshot: StateSnapshot) -> tuple[Interrupt, ...]:
+        """The questions of tasks that the snapshot does not list."""
+        listed = {task.id for task in snapshot.tasks}
+        return tuple(
+            pause
+            for task_id, writes in self.writes(snapshot).items()
+            if task_id not in listed and not failures.has_output(writes)
+            for pause in failures.pauses_in(writes)
+        )
+
+
+def _askers(writes: dict[str, dict[str, Any]], pause: Interrupt) -> list[str]:
+    """The tasks that have stored this question."""
+    return [
+        task_id
+        for task_id, written in writes.items()
+        if any(each.id == pause.id for each in failures.pauses_in(written))
+    ]
+
+
+def _answers_before(writes: dict[str, dict[str, Any]], task_ids: list[str]) -> int:
+    """How many answers they had when they last asked. One that failed has kept that answer too."""
+    written = (writes.get(id, {}) for id in task_ids)
+    return sum(max(len(each.get(ANSWERED) or ()) - (ERROR in each), 0) for each in written)
+
+
+def _numbered(item: Item, number: int) -> Item:
+    """In another program's run, a task that asks the same again does so under the same id."""
+    return replace(item, id=item_id([item.id, number])) if number else item
+
+
+def _snapshot(
+    graph: Graph, saver: BaseCheckpointSaver[Any], thread_id: str
+) -> tuple[StateSnapshot, str | None]:
+    """The thread's snapshot, and the error if a reducer rejects what a task has returned."""
+    config: RunnableConfig = {"configurable": {"thread_id": thread_id}}
+    try:
+        return task_states.take(graph, saver, config), None
+    except Exception as error:
+        if (saved := saver.get_tuple(config)) is None:
+            raise
+        # Named by its id, a checkpoint is read without its tasks' output.
+        return task_states.take(graph, saver, saved.config), f"{type(error).__name__}: {error}"

@@ -1,0 +1,135 @@
+"""Brings the index up to date with what other programs wrote to the checkpoints."""
+
+import time
+from contextlib import suppress
+from dataclasses import replace
+
+from signoff.catalog.catalog import Catalog
+from signoff.domain.items import Status
+from signoff.domain.json_values import one_line
+from signoff.domain.messages import request
+from signoff.engines import shown_state
+from signoff.engines.base import Watch
+from signoff.engines.local import quick_read
+from signoff.engines.local.engine import Engine
+from signoff.engines.owners import Owners
+from signoff.engines.thread_configs import Origins
+from signoff.errors import describe
+from signoff.storage.checkpoints import revisions
+from signoff.storage.checkpoints.saver import load_loosely
+from signoff.storage.database import Database
+from signoff.storage.outside_changes import Sightings
+from signoff.storage.queries import Queries
+from signoff.storage.rows import UNASSIGNED, Head, Origin, Outlook, Sighting
+from signoff.subjects import masked
+
+SWEEP_SECONDS = 60.0
+# Threads in one transaction: a decision waits for the one that is under way.
+BATCH = 500
+
+
+class Watcher(Watch):
+    seconds_between: float = 0.5
+    sees_every_change = True
+
+    def __init__(
+        self, catalog: Catalog, engine: Engine, database: Database, assume_graph: str | None
+    ) -> None:
+        super().__init__()
+        self._catalog, self._engine, self._assumed = catalog, engine, assume_graph
+        self._queries, self._sightings = Queries(database), Sightings(database)
+        self._of_other_graphs: dict[str, str] = {}
+        self._origins, self._owners = Origins(database), Owners(database)
+        self._config_version = 0
+        self._cursor: revisions.Cursor | None = None
+        self._next_sweep = 0.0
+
+    def sweep_soon(self) -> None:
+        self._next_sweep = 0.0
+
+    def sweep(self) -> None:
+        self._next_sweep = time.monotonic() + SWEEP_SECONDS
+        self._look(everywhere=True)
+
+    def follow(self) -> None:
+        if time.monotonic() > self._next_sweep:
+            self.sweep()
+        else:
+            self._look(everywhere=False)
+
+    def _look(self, *, everywhere: bool) -> None:
+        with self._sweeping:
+            self._engine.config.refresh()
+            if self._cursor is None or self._config_version != self._engine.config.version:
+                version, everywhere = self._engine.config.version, True
+                self._of_other_graphs.clear()
+                self._notice_new_code()
+                self._config_version = version
+            began = time.monotonic()
+            found, cursor = self._queries.changed(None if everywhere else self._cursor)
+            if not everywhere:  # Postgres scans its tables for this, which gets slow as they grow.
+                self.seconds_between = min(max(20 * (time.monotonic() - began), 0.5), 10)
+            changed = [id for id, mark in found if self._of_other_graphs.get(id) != mark]
+            self._observe_all(changed, BATCH)
+            self._cursor = cursor
+
+    def observe(self, *thread_ids: str) -> None:
+        self._engine.config.refresh()
+        known = self._sightings.origins(thread_ids)
+        heads = self._sightings.heads(thread_ids)
+        seen = (self._sight(id, known.get(id), heads.get(id)) for id in thread_ids)
+        self._sightings.record([sighting for sighting in seen if sighting])
+
+    def _sight(self, thread_id: str, known: Origin | None, head: Head | None) -> Sighting | None:
+        if head is None:  # Its own program deleted it.
+            gone = Outlook(mark=revisions.NO_CHECKPOINTS, status="cancelled", items=[])
+            return Sighting(known, gone) if known else None
+        unknown = Origin(id=thread_id, graph=UNASSIGNED, context_from=None)
+        origin = self._origins.current(known or unknown, head.mark, head.stamp)
+        if origin.graph == UNASSIGNED:
+            unassigned = _unassigned(origin, head)
+            assumed = self._assumed and self._catalog[self._assumed]
+            shape = unassigned.shape
+            # One that cannot be read fits nothing, but is better listed as failed under a graph.
+            if not assumed or (shape and not quick_read.fits(shape, assumed.graph)):
+                return unassigned
+            origin = replace(origin, graph=assumed.name)
+        if not self._engine.has_code_for(origin.graph):  # Left to a process that has it.
+            self._of_other_graphs[thread_id] = head.mark
+            if known is None or known.graph == origin.graph:
+                return None
+        # A checkpoint's row lacks the fields that LangGraph builds from defaults or from writes.
+        needs_state = shown_state.is_read_by(self._catalog.config.of(origin.graph))
+        now = None if needs_state else self._engine.glance(origin, head)
+        now = now or self._engine.read(origin, head.mark)
+        words = masked(request(now.values) or "")
+        return Sighting(now.origin or origin, now.outlook(now.trouble), words)
+
+    def _notice_new_code(self) -> None:
+        """A renamed node, a newly allowed type or a context changes what checkpoints mean."""
+        config = self._catalog.config
+        owned = (name for name, graph in config.graphs.items() if graph.owner)
+        in_use = filter(self._engine.has_code_for, {*self._sightings.graphs_in_use(), *owned})
+        outlines = {name: self._engine.outline(name) for name in in_use}
+        self._owners.note_outlines(outlines, config, self._engine.read)
+        if self._assumed:
+            self._sightings.forget_marks(UNASSIGNED)
+
+
+def _unassigned(origin: Origin, head: Head) -> Sighting:
+    try:
+        checkpoint = head.load(load_loosely)
+        shape = quick_read.shape_of(checkpoint, head)
+    except Exception as error:  # It must not hide the others, nor pass for finished.
+        types = [head.checkpoint, *head.blobs.values(), *(value for _, _, value in head.writes)]
+        is_encrypted = any(isinstance(each, tuple) and "+" in each[0] for each in types)
+        cause = "they are encrypted" if is_encrypted else one_line(describe(error), 200)
+        said = f"This thread names no graph, and its checkpoints cannot be read ({cause})."
+        failed = Outlook(mark=head.mark, status="failed", items=[], error=said, origin=origin)
+        return Sighting(origin, failed)
+    words = ""
+    with suppress(Exception):  # It is listed all the same.
+        words = masked(quick_read.words_of(checkpoint, head))
+    status: Status = "waiting" if shape.waits_at else "done"
+    outlook = Outlook(mark=head.mark, status=status, items=[], origin=origin)
+    return Sighting(origin, outlook, words, shape)

@@ -1,0 +1,61 @@
+"""Whose thread it is, where `owner` in signoff.toml says how to tell."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+from uuid import UUID
+
+from signoff.config.signoff_toml import Config
+from signoff.domain.dotted_paths import follow
+from signoff.domain.limits import check_name
+from signoff.engines.local.snapshot import Reading
+from signoff.errors import InvalidInput
+from signoff.storage.database import Database
+from signoff.storage.outside_changes import Sightings
+from signoff.storage.owners import StoredOwners
+from signoff.storage.rows import Origin
+
+
+class Owners:
+    def __init__(self, database: Database) -> None:
+        self._stored, self._sightings = StoredOwners(database), Sightings(database)
+
+    def named(self, origin: Origin, path: str | None, **places: Any) -> Origin:
+        """`places` are `configurable`, `state` and `metadata`. A turn that names none keeps it."""
+        if path is None:
+            return origin
+        place, *steps = path.split(".")
+        owner = _name(follow(places[place], steps))
+        if owner in (None, origin.owner) or (origin.owner and self._stored.is_fixed(origin.id)):
+            return origin
+        return replace(origin, owner=owner, owner_from_file=True)
+
+    def note_outlines(
+        self, outlines: Mapping[str, str], config: Config, read: Callable[[Origin], Reading]
+    ) -> None:
+        """Where `owner` has changed, finished threads follow too, or `forget` would miss them."""
+        known, noted = self._stored.outlines(), {}
+        for graph, outline in outlines.items():
+            path = config.of(graph).owner
+            mark = hashlib.sha256(path.encode()).hexdigest() if path else ""
+            if (known.get(graph) or "").partition(" ")[2] != mark:
+                self._name_anew(self._stored.unfixed(graph), read)
+            noted[graph] = f"{outline} {mark}".rstrip()
+        self._sightings.note_outlines(noted)
+
+    def _name_anew(self, origins: Iterable[Origin], read: Callable[[Origin], Reading]) -> None:
+        for origin in origins:
+            now = read(replace(origin, owner=None))
+            owner = now.origin.owner if now.origin else None
+            # What a pruned or unreadable thread was known to be stays so.
+            if owner != origin.owner and (owner or now.checkpoint_id):
+                self._stored.set(origin, owner)
+
+
+def _name(found: list[Any]) -> str | None:
+    if len(found) == 1 and isinstance(found[0], str | int | UUID) and type(found[0]) is not bool:
+        with suppress(InvalidInput):
+            return check_name(str(found[0]), "The owner")
+    return None

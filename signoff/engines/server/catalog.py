@@ -1,0 +1,126 @@
+"""A server's graphs, as it last described them."""
+
+import time
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+from langgraph.constants import END, START
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+
+from signoff.catalog.catalog import Catalog, Entry, fields_of
+from signoff.domain.items import Diagram, StateField
+from signoff.domain.json_values import humanize
+from signoff.engines.server.client import Broken, Link
+from signoff.errors import InvalidInput, NotFound, Unavailable
+
+RENEW_SECONDS = 60
+
+
+class ServerEntry(Entry):
+    has_code = False
+
+    def __init__(self, assistant: dict[str, Any], link: Link) -> None:
+        name = assistant["graph_id"]
+        super().__init__(name, humanize(name), _no_code, assistant.get("description"))
+        self._assistant, self._link = assistant["assistant_id"], link
+        described: dict[str, Any] = {}
+        drawn: dict[str, Any] = {"nodes": [], "edges": []}
+        try:
+            with link.ask() as client:
+                described = client.assistants.get_schemas(assistant["assistant_id"])
+                drawn = client.assistants.get_graph(assistant["assistant_id"])
+        except (InvalidInput, Broken):
+            pass  # Some graphs cannot be described, and can be reviewed all the same.
+        input, state = described.get("input_schema"), described.get("state_schema")
+        context, output = described.get("context_schema"), described.get("output_schema")
+        self.schemas = input, context
+        self.takes_text = not (input or state) or "messages" in fields_of(input or state)
+        self.context_fields = {key: each.get("default") for key, each in fields_of(context).items()}
+        self.context_defaults = {
+            key: each["default"] for key, each in fields_of(context).items() if "default" in each
+        }
+        self.may_have_context = bool(context) or not described
+        self.state_fields = [
+            StateField(name=key, type=str(each.get("type", "any")), reducer="known to the server")
+            for key, each in fields_of(state).items()
+        ]
+        edges = [(e["source"], e["target"], e.get("conditional", False)) for e in drawn["edges"]]
+        self.diagram = Diagram(nodes=[node["id"] for node in drawn["nodes"]], edges=edges)
+        is_entrypoint = "__end__" in fields_of(state)
+        self.input_fields = list(fields_of(input if is_entrypoint else input or state)) or None
+        # Its state schema also has nodes' private fields. The output's is the state, unless set.
+        shown = fields_of(output).keys() & fields_of(state).keys()
+        is_narrower = bool(input) and fields_of(input).keys() < shown
+        self.input_is_state = not (is_narrower or is_entrypoint)
+
+    @property
+    def error(self) -> str | None:
+        return None
+
+    def _state_names(self, *, with_subgraphs: bool) -> list[str] | None:
+        return [each.name for each in self.state_fields] or None
+
+    @cached_property
+    def node_names(self) -> list[str] | None:
+        try:
+            with self._link.ask() as client:
+                drawn = client.assistants.get_graph(self._assistant, xray=True)
+        except (InvalidInput, Broken):
+            return None
+        # A subgraph's node is drawn as "outer:inner".
+        paths = (str(node["id"]).split(":") for node in drawn["nodes"])
+        names = [*self.diagram.nodes, *(name for path in paths for name in path)]
+        return [name for name in dict.fromkeys(names) if name not in (START, END)]
+
+    def check_context(self, context: dict[str, Any]) -> None:
+        """The server would drop an unknown field, and find other faults only after a decision."""
+        for name in context if self.context_fields else ():
+            if name not in self.context_fields:
+                raise InvalidInput(f"The context of {self.name!r} has no field named {name!r}.")
+        validator = Draft202012Validator(self.schemas[1] or {}, registry=Registry())
+        with suppress(Unresolvable):
+            if fault := best_match(validator.iter_errors(context)):
+                where = ".".join(map(str, fault.absolute_path)) or "context"
+                raise InvalidInput(f"The context is not valid ({where}: {fault.message}).")
+
+
+class ServerCatalog(Catalog):
+    """It asks the server only when told to, so that no page waits for it."""
+
+    is_on_server = True
+
+    def __init__(self, link: Link) -> None:
+        super().__init__({})
+        self.link = link
+        self._renewed = -float(RENEW_SECONDS)
+
+    def __getitem__(self, name: str) -> Entry:
+        if not self._entries and self.link.trouble:
+            raise Unavailable(self.link.trouble)
+        return super().__getitem__(name)
+
+    def renew(self) -> None:
+        if self._entries and time.monotonic() - self._renewed < RENEW_SECONDS:
+            return
+        try:
+            with self.link.ask() as client:
+                listed = list(self.link.pages(client.assistants.search, sort_by="created_at"))
+        except NotFound:
+            raise InvalidInput("That address answers, but not as a LangGraph server.") from None
+        # Newest first, so each graph ends up with the assistant that the server made for it.
+        assistants = sorted({each["graph_id"]: each for each in listed}.items())
+        self._entries = {
+            name: self._entries.get(name) or ServerEntry(assistant, self.link)
+            for name, assistant in assistants
+        }
+        for entry in self:
+            entry.config = self.config.of(entry.name)
+        self._renewed = time.monotonic()
+
+
+def _no_code() -> None:
+    raise InvalidInput("A server's graph has no code here.")

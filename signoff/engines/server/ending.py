@@ -1,0 +1,64 @@
+"""Ends a server's thread without running anything."""
+
+from contextlib import suppress
+from typing import Any
+
+from signoff.domain.messages import last_calls
+from signoff.engines.local.ending import ENDED
+from signoff.engines.server.client import Broken, Denied
+from signoff.engines.server.remote_thread import Json, RemoteThread
+from signoff.errors import InvalidInput, SignoffError
+
+
+def close(remote: RemoteThread) -> None:
+    try:
+        if remote.fetch() is None:
+            return
+        state = _drop_tasks(remote)
+        for name, value in state["values"].items() if isinstance(state["values"], dict) else ():
+            if last_calls(value):
+                _answer_calls(remote, name, value)
+    except Denied as error:  # Waiting would not mend it, and the thread would only look ended.
+        raise SignoffError(str(error)) from None
+    except Broken:
+        thread = remote.fetch()
+        if thread and thread["status"] == "interrupted":
+            raise
+        # Otherwise nothing waits there, and it is enough to end it here.
+
+
+def _drop_tasks(remote: RemoteThread) -> Json:
+    # A parallel task that had finished leaves a successor, which takes a second round.
+    state = remote.state()
+    for _ in range(2):
+        if state["tasks"]:
+            remote.update(None, "__end__")
+            state = remote.state()
+    return state
+
+
+def _answer_calls(remote: RemoteThread, name: str, messages: list[Any]) -> None:
+    """A model refuses a conversation in which a tool call has no result.
+
+    A server does not say whether the field adds to its list or replaces it, so the result is
+    checked. Ids are a sign of `add_messages`, which adds.
+    """
+    results = [_result(call, messages[-1]) for call in last_calls(messages)]
+    updates = [results, messages + results]
+    has_ids = all(isinstance(each, dict) and each.get("id") for each in messages)
+    ended = remote.state()["checkpoint"]["checkpoint_id"]
+    for update in updates if has_ids else reversed(updates):
+        with suppress(Broken, InvalidInput):
+            # As input, since a node's update would set off its routers.
+            remote.update({name: update}, "__start__", checkpoint_id=ended)
+            found = _drop_tasks(remote)["values"].get(name)
+            if isinstance(found, list) and len(found) == len(messages) + len(results):
+                return
+        remote.update(None, "__copy__", checkpoint_id=ended)
+
+
+def _result(call: Json, last: Json) -> Json:
+    result = {"content": ENDED, "tool_call_id": call["id"]}
+    if "role" in last:
+        return {"role": "tool"} | result
+    return {"type": "tool", "name": call.get("name"), "status": "error"} | result

@@ -1,0 +1,319 @@
+"""The seam's far side: threads on a LangGraph server."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from itertools import pairwise
+from typing import Any, cast
+
+from signoff.domain.decisions import Decision
+from signoff.domain.items import Checkpoint
+from signoff.engines.attempt import before_remote_run
+from signoff.engines.base import Delivery
+from signoff.engines.local.breakpoints import Stop
+from signoff.engines.local.failures import Failure
+from signoff.engines.local.guard.guard import NotAsShown
+from signoff.engines.local.snapshot import Reading
+from signoff.engines.server import (
+    changed_questions,
+    dropped_questions,
+    ending,
+    exact_values,
+    settings,
+)
+from signoff.engines.server.catalog import ServerCatalog
+from signoff.engines.server.dropped_questions import EXPECTS
+from signoff.engines.server.past_runs import CHECK, JOB, resume_of
+from signoff.engines.server.reader import Reader
+from signoff.engines.server.remote_thread import Json, RemoteThread
+from signoff.engines.server.snapshot import NO_EDITS, ServerReading
+from signoff.engines.server.store import ServerStore
+from signoff.engines.server.tasks import Task
+from signoff.errors import InvalidAnswer, SignoffError, Unavailable
+from signoff.storage.checkpoints.saver import load_loosely
+from signoff.storage.database import Database
+from signoff.storage.rows import Job, Origin
+from signoff.storage.server_cache import Mirror
+
+# An update that writes nothing. With any update, LangGraph drops an old answer without an id.
+_NO_UPDATE = {"__no_writes__": None}
+_MOVED_ON = "Another client has just run this thread."
+
+
+class RunFailed(SignoffError):
+    """A node raised on the server."""
+
+
+class ServerEngine:
+    def __init__(self, catalog: ServerCatalog, database: Database, reader: Reader) -> None:
+        self._catalog, self._link, self._reader = catalog, catalog.link, reader
+        self._mirror, self.store = Mirror(database), ServerStore(self._link)
+
+    @property
+    def trouble(self) -> str | None:
+        return self._link.trouble
+
+    def read(self, origin: Origin) -> ServerReading:
+        return self._reader.read(origin)
+
+    def take_up(self, jobs: Sequence[Job]) -> tuple[Sequence[Job], Reading]:
+        """After a crash or a lost response, finds the job's run instead of sending it again."""
+        self._reader.config.refresh()
+        job, origin = jobs[0], jobs[0].thread.origin
+        remote = self._remote(origin)
+        # The runs first: one that arrives after this look then shows as a busy or changed thread.
+        sent = job.attempt > 1 and any(r["metadata"].get(JOB) == job.token for r in remote.runs())
+        thread = remote.fetch()
+        if thread and thread["status"] == "busy":
+            raise Unavailable("This thread is busy with a run.")
+        if sent and thread and (error := remote.error_of(thread)):
+            raise RunFailed(error)
+        now = self._reader.read_fetched(origin, thread)
+        if now.is_unread:
+            raise Unavailable(f"This process lacks the `resume_with` of {origin.graph!r}.")
+        if dropped_questions.take_back(remote, now.tasks, now.past, now.raised):
+            now = self.read(origin)
+        stored = replace(job.thread, indexed=job.thread.indexed and now.mark == job.thread.mark)
+        attempt = job.attempt if sent else 1
+        return [replace(each, thread=stored, attempt=attempt) for each in jobs], now
+
+    def read_outcome(self, origin: Origin, *, ran: bool) -> Reading:
+        return self.read(origin)
+
+    def values(self, origin: Origin, mark: str) -> Any:
+        return self._mirror.values(origin.id)
+
+    def start(self, job: Job) -> None:
+        origin = job.thread.origin
+        self._remote(origin).create(origin.graph)
+        request = settings.submitted(origin).request(self._step_limit(origin), {JOB: job.token}, {})
+        self._send(origin, request | {"input": load_loosely(("msgpack", job.input or b""))})
+
+    def resume(self, lead: Job, jobs: Sequence[Job], now: Reading, delivery: Delivery) -> None:
+        """No code of Signoff's runs inside `interrupt()`, so the nodes are made to ask first."""
+        now, origin = cast(ServerReading, now), now.origin or lead.thread.origin
+        if now.can_ask_again:
+            now = self._check(origin, now, lead)
+            _note_changes(jobs, now, delivery)
+        changed = [
+            j for j in jobs if j.decision and j.decision.item.interrupt_id in delivery.changed
+        ]
+        decided = [(job, job.decision) for job in jobs if job.decision and job not in changed]
+        pending = {item.id: item for item in now.items}
+        if not all(decision.item_id in pending for _, decision in decided):
+            raise Unavailable(_MOVED_ON)  # The next attempt finds what is stale.
+        if not decided:
+            return
+        answers = {
+            decision.item.interrupt_id: exact_values.left_out(pending[decision.item_id], job.resume)
+            for job, decision in decided
+        }
+        delivery.given |= answers.keys()
+        try:
+            after = self._run(origin, now, _named(lead, [d for _, d in decided]), answers)
+        except RunFailed as error:
+            failed = {failure.task_id for failure in self.read(origin).raised}
+            delivery.errors |= {id: error for id in answers if now.task_of(id).id in failed}
+            raise
+        finally:
+            self._note_tool_results([d for _, d in decided], now, delivery)
+        if after:  # Those that had changed have asked once more.
+            _note_changes(changed, after, delivery)
+
+    def go_on(self, jobs: Sequence[Job], now: Reading, delivery: Delivery) -> None:
+        now, origin = cast(ServerReading, now), now.origin or jobs[0].thread.origin
+        before_remote_run(now.current)
+        decisions = [job.decision for job in jobs if job.decision]
+        metadata = _named(jobs[0], decisions)
+        if any(failure.half_written for failure in now.failures):
+            now = self.read(origin)  # Its step has just been copied.
+        elif len(jobs) == 1 and self._answer_anew(origin, jobs[0], now, delivery):
+            return
+        after = self._run(origin, now, metadata, {})
+        if now.breakpoint and not any(task.caller for task in now.tasks):
+            self._pass_if_trapped(origin, now, metadata)
+        self._note_tool_results(decisions, now, delivery)
+        if after:
+            _note_changes(jobs, after, delivery)
+
+    def edit(self, job: Job, now: Reading, stop: Stop) -> None:
+        raise InvalidAnswer(NO_EDITS)
+
+    def repeat_step(self, origin: Origin, failure: Failure) -> None:
+        namespace = failure.checkpoint["configurable"].get("checkpoint_ns", "")
+        self._remote(origin).update(None, "__copy__", checkpoint_ns=namespace)
+
+    def forget_errors(self, origin: Origin, now: Reading) -> None:
+        """A server has no way to, so its reading counts only the last run's error."""
+
+    def close(self, job: Job) -> None:
+        ending.close(self._remote(job.thread.origin))
+
+    def cancel(self, origin: Origin, token: str) -> None:
+        remote = self._remote(origin)
+        for run in remote.runs():
+            is_live = run["status"] in ("pending", "running")
+            if is_live and token in (run["metadata"].get(JOB), run["metadata"].get(CHECK)):
+                remote.cancel(run["run_id"])
+
+    def erase(self, thread_id: str) -> None:
+        RemoteThread(self._link, thread_id).delete()
+
+    def has_run(self, origin: Origin, decision_id: str) -> bool:
+        return any(
+            run["metadata"].get("decision_id") == decision_id and resume_of(run)
+            for run in self._remote(origin).runs()
+        )
+
+    def nodes_run(self, origin: Origin, decision_id: str) -> list[str]:
+        try:
+            steps = reversed(self._remote(origin).history(1000))
+        except SignoffError:
+            return []
+        return [
+            task["name"]
+            for before, after in pairwise(steps)
+            if after["metadata"].get("decision_id") == decision_id
+            and after["metadata"].get("source") == "loop"
+            for task in before["tasks"]
+        ]
+
+    def checkpoints(self, origin: Origin, limit: int) -> list[Checkpoint]:
+        return [
+            Checkpoint(
+                id=step["checkpoint"]["checkpoint_id"],
+                step=step["metadata"].get("step", 0),
+                at=datetime.fromisoformat(step["created_at"]),
+                next=step["next"],
+                values=step["values"],
+            )
+            for step in self._remote(origin).history(limit)
+        ]
+
+    def release_loop(self) -> None:
+        """Nothing runs here."""
+
+    def _remote(self, origin: Origin) -> RemoteThread:
+        return RemoteThread(self._link, origin.id)
+
+    def _step_limit(self, origin: Origin) -> int:
+        return self._catalog.config.of(origin.graph).step_limit
+
+    def _check(
+        self, origin: Origin, now: ServerReading, job: Job, must_ask: Task | None = None
+    ) -> ServerReading:
+        """Has the waiting nodes ask again, and reads what they ask."""
+        now = self._run(origin, now, {CHECK: job.token}, {}, must_ask) or now
+        is_last = now.past.last.get("metadata", {}).get(CHECK) == job.token
+        if now.is_busy or not (is_last and dropped_questions.follows_on(now.past)):
+            raise Unavailable(_MOVED_ON)
+        return now
+
+    def _answer_anew(
+        self, origin: Origin, job: Job, now: ServerReading, delivery: Delivery
+    ) -> bool:
+        """A failed node keeps its answer, whatever it asks next time, but a copy of it asks."""
+        if not (job.failed_before and (decision := job.decision)):
+            return False
+        shown = decision.item
+        if not (changed_questions.can_compare(shown) and (task := now.task_to_compare(shown))):
+            return False
+        if task.pauses and task.may_keep_answer(now.past):
+            self._remote(origin).update(None, "__copy__", **task.checkpoint)
+            now = self.read(origin)
+        now = self._check(origin, now, job, now.task_to_compare(shown))
+        asked = next((item for item in now.items if item.question_id == shown.question_id), None)
+        if asked is None:
+            raise SignoffError("Its step no longer asks the question that was answered.")
+        id, volatile = asked.interrupt_id, self._catalog.config.of(origin.graph).volatile
+        if found := changed_questions.differences(
+            (shown, decision), asked, now.past.asker, volatile
+        ):
+            delivery.changed[shown.interrupt_id] = {"interrupt_id": id, "differences": found}
+        else:
+            answers = {id: exact_values.left_out(asked, job.resume)}
+            self._run(origin, now, _named(job, [decision]), answers)
+            self._note_tool_results([decision], now, delivery)
+        return True
+
+    def _run(
+        self,
+        origin: Origin,
+        now: ServerReading,
+        metadata: Json,
+        answers: Json,
+        must_ask: Task | None = None,
+        **stops: Any,
+    ) -> ServerReading | None:
+        """Goes on from `now`. If some task was to go on waiting, gives the reading afterwards."""
+        if now.finished:  # Its settings were not looked up, and nothing is left to run.
+            return None
+        notes = dropped_questions.notes(now.tasks, now.past, now.raised, answers, must_ask)
+        if expected := notes.get("expected"):
+            metadata, stops = metadata | {EXPECTS: len(expected)}, {"interrupt_after": "*"}
+        notes["answers"] = [now.task_of(id).id for id in answers]
+        request = now.settings.request(self._step_limit(origin), metadata, notes) | stops
+        command = {"resume": answers} if answers else {}
+        command |= {"update": _NO_UPDATE} if now.past.may_have_bare_answer else {}
+        self._send(origin, request | {"command": command, "strict_resume": bool(answers) or None})
+        if not expected:
+            return None
+        after = self._reader.read(origin, now.pauses)
+        if dropped_questions.take_back(self._remote(origin), after.tasks, after.past, after.raised):
+            raise NotAsShown(after.raised[0].error)
+        return after
+
+    def _send(self, origin: Origin, request: Json) -> None:
+        before_remote_run()
+        if (error := self._remote(origin).run(request)) is None:
+            return
+        limit = self._step_limit(origin)
+        if error.startswith("GraphRecursionError") and f" {limit} " in error:
+            error = (
+                f"It took {limit:,} steps without asking or ending, so it was stopped: "
+                "if that is no loop, retry it, or raise `step_limit` in signoff.toml."
+            )
+        raise RunFailed(error)
+
+    def _pass_if_trapped(self, origin: Origin, before: ServerReading, metadata: Json) -> None:
+        """Once a state key is removed, LangGraph stops at the same breakpoint for good."""
+        now = self.read(origin)
+        is_same = now.breakpoint and before.breakpoint and now.breakpoint.id == before.breakpoint.id
+        last = now.past.last
+        if is_same and (last.get("status"), last.get("metadata", {}).get(JOB)) == (
+            "success",
+            metadata[JOB],
+        ):
+            # A run's breakpoints replace the graph's, so this one is allowed a single step.
+            self._run(
+                origin, now, metadata, {}, interrupt_before=["__start__"], interrupt_after="*"
+            )
+
+    def _note_tool_results(
+        self, decisions: Sequence[Decision], before: ServerReading, delivery: Delivery
+    ) -> None:
+        """A subgraph's messages may never reach the thread's own state."""
+        if not any(decision.item.call_ids for decision in decisions):
+            return
+        for task in (task for task in before.tasks if task.inner or task.pauses):
+            inside = task.inner or task.hidden
+            namespace = inside and inside["checkpoint"]["checkpoint_ns"]
+            state = namespace and task.remote.state_at(checkpoint_ns=namespace)
+            if state and isinstance(state["values"], dict):
+                delivery.note_tools(state["values"].values())
+
+
+def _named(lead: Job, decisions: Sequence[Decision]) -> Json:
+    told = [decision.for_graph() for decision in decisions]
+    metadata: Json = {JOB: lead.token}
+    metadata |= {"decision_id": lead.decision.id} if lead.decision else {}
+    metadata |= {"signoff_decisions": told} if told else {}
+    return metadata | ({"signoff_decision": told[0]} if len(told) == 1 else {})
+
+
+def _note_changes(jobs: Sequence[Job], now: Reading, delivery: Delivery) -> None:
+    asked = {item.interrupt_id: item for item in now.pauses}
+    for decision in (job.decision for job in jobs if job.decision):
+        id = decision.item.interrupt_id
+        if (item := asked.get(id)) and item.id != decision.item_id and item.changed:
+            delivery.changed[id] = {"interrupt_id": id, "differences": item.changed}

@@ -1,0 +1,77 @@
+"""Keeps a tool call's arguments from going back to the graph as an inexact copy.
+
+A server gives only JSON, but in two encodings: in the thread's record and in its state. Where these
+disagree, as on a decimal or a duration, the real value is neither.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+from signoff import formats
+from signoff.domain.items import Item
+from signoff.engines.server.remote_thread import Json
+from signoff.formats import agent_inbox, declared
+from signoff.formats.merging import part_of
+
+NO_EDITS = (
+    "A server cannot be sent one of these values exactly, so the call cannot be changed from here."
+)
+NO_DATA = (
+    "A server cannot be sent one of these values exactly, so no answer that holds them is offered."
+)
+
+
+def payloads_in(thread: Json) -> Json:
+    listed = (thread.get("interrupts") or {}).values()
+    return {pause.get("id"): pause.get("value") for pauses in listed for pause in pauses}
+
+
+def marked(item: Item, other_payload: Any) -> Item:
+    """An edit sends all of a call's arguments, so such a call takes none."""
+    if item.format == declared.NAME:
+        return _declared(item, part_of(other_payload, item.wire["at"]))
+    others = formats.read(other_payload).calls if item.calls else []
+    if len(others) != len(item.calls):
+        return item
+    calls: list[Json] = [
+        call | {"is_copy": True, "actions": [a for a in call["actions"] if a != "edit"]}
+        if _disagree(call["args"], other["args"])
+        else call
+        for call, other in zip(item.calls, others, strict=True)
+    ]
+    if calls == item.calls:
+        return item
+    return replace(
+        item,
+        calls=calls,
+        actions=calls[0]["actions"] if len(calls) == 1 else item.actions,
+        description="\n\n".join(filter(None, [item.description, NO_EDITS])),
+    )
+
+
+def left_out(item: Item, answer: Any) -> Any:
+    """Agent Inbox's `accept` may come without arguments, and the node then has only its own."""
+    if item.format != agent_inbox.NAME:
+        return answer
+    return [
+        each | {"args": None} if call.get("is_copy") and each["type"] == "accept" else each
+        for each, call in zip(answer, item.calls, strict=True)
+    ]
+
+
+def _declared(item: Item, other: Any) -> Item:
+    left = declared.without_data(
+        item, lambda steps: _disagree(part_of(item.data, steps), part_of(other, steps))
+    )
+    if left.actions == item.actions:
+        return item
+    return replace(left, description="\n\n".join(filter(None, [item.description, NO_DATA])))
+
+
+def _disagree(one: Any, other: Any) -> bool:
+    """Only in type: the record may be that of an earlier run."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        return any(_disagree(one[key], other[key]) for key in one.keys() & other.keys())
+    if isinstance(one, list) and isinstance(other, list):
+        return any(map(_disagree, one, other))
+    return type(other) in (int, float) and isinstance(one, str | list)

@@ -1,0 +1,127 @@
+"""Asks a server all that a reading of one of its threads needs."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from signoff.catalog.config_in_force import ConfigInForce
+from signoff.domain.items import Item
+from signoff.domain.json_values import humanize
+from signoff.engines import run_settings, shown_state
+from signoff.engines.item_builder import GraphInfo, item_id
+from signoff.engines.owners import Owners
+from signoff.engines.server import changed_questions, past_runs, settings, snapshot, tasks
+from signoff.engines.server.catalog import ServerCatalog, ServerEntry
+from signoff.engines.server.client import Broken
+from signoff.engines.server.dropped_questions import EXPECTS
+from signoff.engines.server.past_runs import JOB, Past
+from signoff.engines.server.remote_thread import OWN_ID, Json, RemoteThread
+from signoff.engines.server.snapshot import ServerReading
+from signoff.errors import NotFound
+from signoff.storage.checkpoints import revisions
+from signoff.storage.database import Database
+from signoff.storage.rows import Origin
+from signoff.storage.server_cache import Mirror
+
+
+class Reader:
+    def __init__(self, catalog: ServerCatalog, database: Database, config: ConfigInForce) -> None:
+        self._catalog, self._link, self.config = catalog, catalog.link, config
+        self._mirror, self._owners = Mirror(database), Owners(database)
+
+    def read(self, origin: Origin, before: Sequence[Item] = ()) -> ServerReading:
+        return self.read_fetched(origin, RemoteThread(self._link, origin.id).fetch(), before)
+
+    def read_fetched(
+        self, origin: Origin, thread: Json | None, before: Sequence[Item] = ()
+    ) -> ServerReading:
+        """Also keeps what it read, as what was last known. `before` is what it asked last."""
+        now, remote = (
+            ServerReading(mark=revisions.NO_CHECKPOINTS),
+            RemoteThread(self._link, origin.id),
+        )
+        version = snapshot.version_of(thread) if thread else None
+        if thread is not None:
+            try:
+                now = self._read(origin, thread, remote, before)
+            except Broken:
+                cause = remote.error_of(thread) or "The server cannot read this thread's state."
+                now = ServerReading(mark=f"/{version}", damage=cause)
+        self._mirror.keep(origin.id, version, now.mark, now.values)
+        return now
+
+    def _read(
+        self, known: Origin, thread: Json, remote: RemoteThread, before: Sequence[Item]
+    ) -> ServerReading:
+        state = remote.state()
+        if not state.get("created_at"):
+            mark, given = f"/{snapshot.version_of(thread)}", settings.submitted(known)
+            return ServerReading(mark=mark, values=state["values"], settings=given)
+        found = [*tasks.walk(state, remote)]
+        needs_runs = found or state["metadata"].get(EXPECTS)
+        runs = past_runs.read(remote, state) if needs_runs else Past(state["metadata"])
+        origin = settings.current_origin(known, thread, state, runs, snapshot.head_of(state, found))
+        config = self._catalog.config.of(origin.graph)
+        if config.owner:
+            places = settings.places(origin, thread, state, runs)
+            origin = self._owners.named(replace(origin, owner=known.owner), config.owner, **places)
+        info = GraphInfo(config.title or humanize(origin.graph), config)
+        now = snapshot.read(origin, info, thread, state, found, runs, remote.error_of(thread))
+        if now.stops and self._was_stopped(runs.last):
+            now.stops, now.breakpoint = [], None
+        if not now.finished:
+            self._add_settings(now, origin, is_own=OWN_ID in thread["metadata"])
+        if now.pauses:
+            self._recognise(now, origin, before)
+        return now
+
+    def _add_settings(self, now: ServerReading, origin: Origin, *, is_own: bool) -> None:
+        name, entry = origin.graph, self._entry(origin.graph)
+        if now.past.asker and not settings.are_lost(now.past):
+            now.settings = settings.of_run(now.past.asker, entry.context_fields if entry else ())
+        elif is_own and origin.context_from == "submit":
+            now.settings = settings.submitted(origin)
+        elif not self.config.can_resume(name):
+            now.is_unread, now.pauses, now.breakpoint = True, [], None
+        else:
+            config, resume_with = self._catalog.config.of(name), self.config.resume_with(name)
+            now.settings = settings.supplied(
+                origin, entry, config, resume_with, now.past, now.values
+            )
+        now.origin = origin = run_settings.with_first_shown(origin, now.settings)
+        now.change_items(lambda item: run_settings.shown_on(item, origin, now.settings))
+
+    def _recognise(self, now: ServerReading, origin: Origin, before: Sequence[Item]) -> None:
+        # A card of format 0001 lacks its payload, which the reading before the run has.
+        payloads = {item.id: item.payload for item in before}
+        shown = [
+            (replace(card, payload=card.payload or payloads.get(card.id)), decision)
+            for card, decision in self._mirror.shown(origin.id)
+        ]
+        config = self._catalog.config.of(origin.graph)
+        cards = {card.id: card for card, _ in reversed(shown)}
+        # Once a field that was shown with it has changed, no decision on the old card may run.
+        now.pauses = [
+            replace(item, id=item_id([item.id, item.state]))
+            if item.id in cards and shown_state.differs(cards[item.id], item, config)
+            else item
+            for item in changed_questions.recognised(
+                now.pauses, shown, now.past.asker, config.volatile
+            )
+        ]
+
+    def _entry(self, graph: str) -> ServerEntry | None:
+        with suppress(NotFound):  # It is newer than the catalog.
+            entry = self._catalog[graph]
+            return entry if isinstance(entry, ServerEntry) else None
+        return None
+
+    def _was_stopped(self, run: Json) -> bool:
+        """A stopped run looks like one at a breakpoint. If its graph has any, it may be."""
+        if run.get("status") != "interrupted" or JOB not in run["metadata"]:
+            return False
+        if run["kwargs"].get("interrupt_before") or run["kwargs"].get("interrupt_after"):
+            return False
+        with self._link.ask() as client:
+            nodes = client.assistants.get_graph(run["assistant_id"], xray=True)["nodes"]
+        return not any("__interrupt" in (node.get("metadata") or {}) for node in nodes)

@@ -1,0 +1,191 @@
+"""Where a thread stands, worked out from what a server says of it."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from langgraph.types import Interrupt, StateSnapshot
+
+from signoff.domain.items import Item
+from signoff.engines.item_builder import Asker, GraphInfo, checkpoint_id
+from signoff.engines.local.breakpoints import Stop
+from signoff.engines.local.failures import Failure, takes_answers
+from signoff.engines.local.snapshot import Reading
+from signoff.engines.server import dropped_questions, exact_values
+from signoff.engines.server.past_runs import JOB, Past, is_edited
+from signoff.engines.server.remote_thread import Json
+from signoff.engines.server.settings import ServerSettings
+from signoff.engines.server.tasks import Task
+from signoff.storage.rows import Origin
+
+NO_EDITS = "On a LangGraph server, the state at a breakpoint cannot be changed from here."
+OWN_INPUTS = "These nodes were sent inputs of their own, which a server does not show."
+CANCELLED = "Its run was cancelled after a node had been given its answer."
+
+
+@dataclass(kw_only=True)
+class ServerReading(Reading):
+    settings: ServerSettings = field(default_factory=ServerSettings)
+    tasks: list[Task] = field(default_factory=list)
+    past: Past = field(default_factory=Past)
+
+    @property
+    def can_ask_again(self) -> bool:
+        """Whether a run with no answer would do no more than have the waiting nodes ask."""
+        return not (
+            self.past.has_bare_answer  # There is no telling which node took it.
+            or any(pause.repeats for pause in self.pauses)
+            or any(task.may_keep_answer(self.past) for task in self.tasks if task.pauses)
+        )
+
+    @property
+    def decision_id(self) -> str | None:
+        """A copy of a checkpoint has no metadata, so the last of Signoff's runs tells."""
+        ours = (run["metadata"] for run in self.past.runs if JOB in run["metadata"])
+        is_copy = self.metadata.get("source") == "fork" and "run_id" not in self.metadata
+        return (next(ours, {}) if is_copy else self.metadata).get("decision_id")
+
+    def task_to_compare(self, item: Item) -> Task | None:
+        """The task that failed with the item's answer, or its copy, if that repeats no other."""
+        task = next((t for t in self.tasks if t.path == item.question_id and not t.inner), None)
+        if task is None or task.is_finished or len(task.level["tasks"]) > 1:
+            return None
+        if any(task.number_of(pause) != 0 or task.had_answer(self.past) for pause in task.pauses):
+            return None
+        is_copy = is_edited(task.level) and task.level["metadata"]["source"] == "fork"
+        is_stuck = self.asks(item.interrupt_id) and task.may_keep_answer(self.past)
+        return task if is_stuck or (is_copy and not self.asks(item.interrupt_id)) else None
+
+    def task_of(self, interrupt_id: str) -> Task:
+        return next(t for t in self.tasks if any(pause.id == interrupt_id for pause in t.pauses))
+
+
+def version_of(thread: Json) -> str:
+    return f"{thread['updated_at']} {thread['status']}"
+
+
+def head_of(state: Json, tasks: list[Task]) -> str:
+    """The newest checkpoint, in whichever subgraph."""
+    levels = [state, *(task.inner for task in tasks if task.inner)]
+    return str(max(level["checkpoint"]["checkpoint_id"] for level in levels))
+
+
+def read(
+    origin: Origin,
+    info: GraphInfo,
+    thread: Json,
+    state: Json,
+    tasks: list[Task],
+    past: Past,
+    error: str | None,
+) -> ServerReading:
+    """`error` is that of its last run. A task keeps its own even after a later run gets further."""
+    root = _snapshot(state)
+    reading = ServerReading(
+        mark=f"{head_of(state, tasks)}/{version_of(thread)}",
+        checkpoint_id=checkpoint_id(root),
+        metadata=state["metadata"],
+        origin=origin,
+        values=state["values"],
+        finished=not tasks,
+        current=state["next"],
+        tasks=tasks,
+        past=past,
+    )
+    asker, payloads = Asker(origin, info, root), exact_values.payloads_in(thread)
+    leaves = [task for task in tasks if not task.inner]
+    for task in leaves:
+        for pause in task.pauses:
+            item = _item(reading, asker, task, pause)
+            reading.pauses.append(exact_values.marked(item, payloads.get(pause.id)))
+    idle = [task for task in leaves if not task.pauses and task.name in task.level["next"]]
+    idle = [task for task in idle if not task.is_finished]
+    reading.unpaused = [task.name for task in idle]
+
+    if thread["status"] == "busy":
+        reading.is_busy, reading.finished, reading.unpaused = True, False, ["its run"]
+    elif unasked := dropped_questions.unasked(state, tasks, past):
+        reading.raised, reading.finished = [*unasked], False
+        reading.unpaused = reading.unpaused or unasked[0].step
+    elif error:
+        own = [t for t in leaves if error.partition(":")[0] in str(t.raw["error"] or "")]
+        reading.raised = [_failure(error, task) for task in own] or [_failure_outside(error, state)]
+    elif past.last.get("status") == "interrupted" and (stuck := _stuck(leaves, past)):
+        reading.raised = [_failure(CANCELLED, task) for task in stuck]
+    elif thread["status"] == "interrupted":
+        _find_stops(reading, asker, idle)
+    return reading
+
+
+def _item(reading: ServerReading, asker: Asker, task: Task, pause: Interrupt) -> Item:
+    snapshot = _snapshot(task.level)
+    if not takes_answers(pause):
+        stop = reading.raised_stops[pause.id] = Stop(snapshot, {task.name}, can_edit=False)
+        return _described(asker.raised(stop, task.name, pause, task.path), NO_EDITS)
+    # A server names no node inside a hidden subgraph, so only the id tells its questions apart.
+    path = task.path + (f"/{pause.id}" if task.number_of(pause) is None else "")
+    inside = task.hidden["values"] if task.hidden else None
+    repeats = task.repeats(pause, reading.past)
+    return asker.interrupt(snapshot, task.name, pause, repeats, path, inside)
+
+
+def _find_stops(reading: ServerReading, asker: Asker, idle: list[Task]) -> None:
+    steps: dict[str, list[Task]] = {}
+    for task in idle:
+        steps.setdefault(task.checkpoint["checkpoint_ns"], []).append(task)
+    guarded: list[Task] = []
+    for step in steps.values():
+        level = step[0].level
+        # A repeated step also stands still with nothing asked, but only until it is run.
+        is_whole = len(step) == len(level["tasks"]) and level["metadata"].get("source") != "fork"
+        # What stopped inside a hidden subgraph has begun, and cannot be shown.
+        if is_whole and not any(task.hidden for task in step):
+            reading.stops.append(Stop(_snapshot(level), {t.name for t in step}, can_edit=False))
+            guarded += step
+    if reading.stops:
+        item = asker.breakpoint(reading.stops)
+        is_sent = any("#" in task.path.rpartition("/")[2] for task in guarded)
+        item = _described(item, OWN_INPUTS) if is_sent and not item.wire["has_calls"] else item
+        reading.breakpoint = _described(item, NO_EDITS)
+
+
+def _stuck(tasks: list[Task], past: Past) -> list[Task]:
+    return [t for t in tasks if t.questions and t.may_keep_answer(past)]
+
+
+def _described(item: Item, sentence: str) -> Item:
+    return replace(item, description="\n\n".join(filter(None, [item.description, sentence])))
+
+
+def _snapshot(level: Json) -> StateSnapshot:
+    config: Any = {"configurable": level["checkpoint"]}
+    next, metadata = tuple(level["next"]), level["metadata"]
+    return StateSnapshot(level["values"], next, config, metadata, level["created_at"], None, (), ())
+
+
+def _failure(error: str, task: Task) -> Failure:
+    return Failure(
+        error=error,
+        task_id=task.id,
+        nodes=[task.raw["name"]],
+        checkpoint={"configurable": task.level["checkpoint"]},
+        step=[each["name"] for each in task.level["tasks"]],
+        passed_on=False,
+        asked=bool(task.pauses),
+        answered=True,  # It may have been, and then that answer sticks.
+        half_written=task.is_finished and error.partition(": ")[2] in str(task.raw["error"]),
+    )
+
+
+def _failure_outside(error: str, state: Json) -> Failure:
+    """No node raised it, so the next ones may never have begun."""
+    return Failure(
+        error=error,
+        task_id="",
+        nodes=[],
+        checkpoint={"configurable": state["checkpoint"]},
+        step=[],
+        passed_on=False,
+        asked=False,
+        answered=True,
+        half_written=False,
+    )

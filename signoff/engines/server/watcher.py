@@ -1,0 +1,103 @@
+"""Keeps the index in step with a server, so that no list has to ask it."""
+
+import hashlib
+from contextlib import suppress
+
+from signoff.domain.messages import request
+from signoff.engines.base import Watch
+from signoff.engines.owners import Owners
+from signoff.engines.server.catalog import ServerCatalog
+from signoff.engines.server.client import Broken
+from signoff.engines.server.reader import Reader
+from signoff.engines.server.remote_thread import Json, RemoteThread, id_of
+from signoff.engines.server.snapshot import version_of
+from signoff.errors import Unavailable
+from signoff.storage.checkpoints import revisions
+from signoff.storage.database import Database
+from signoff.storage.outside_changes import Sightings
+from signoff.storage.rows import Origin, Outlook, Sighting
+from signoff.storage.server_cache import Mirror
+from signoff.subjects import masked
+
+BATCH = 20
+
+
+class ServerWatcher(Watch):
+    seconds_between = 1.5
+    sees_every_change = False
+
+    def __init__(self, catalog: ServerCatalog, reader: Reader, database: Database) -> None:
+        super().__init__()
+        self._catalog, self._link, self._reader = catalog, catalog.link, reader
+        self._mirror, self._sightings = Mirror(database), Sightings(database)
+        self._owners = Owners(database)
+        self._config_version: int | None = None
+
+    def close(self) -> None:
+        super().close()
+        self._link.close()
+
+    def follow(self) -> None:
+        with suppress(Unavailable):  # The link keeps the reason, for the pages.
+            self.sweep()
+
+    def sweep(self) -> None:
+        with self._sweeping:
+            self._catalog.renew()
+            self._notice_new_config()
+            known = self._mirror.open_versions()
+            columns = ["thread_id", "updated_at", "status", "metadata"]
+            with self._link.ask() as client:
+                listed = {
+                    id_of(thread): version_of(thread)
+                    for status in ("interrupted", "error")
+                    for thread in self._link.pages(
+                        client.threads.search, status=status, select=columns, sort_by="created_at"
+                    )
+                }
+            # One that has left the list may only have slipped between two pages, so each is asked.
+            changed = [
+                id for id in listed | known if listed.get(id) != known.get(id) or id not in listed
+            ]
+            self._observe_all(changed, BATCH)
+
+    def observe(self, *thread_ids: str) -> None:
+        self._reader.config.refresh()
+        known, seen = self._sightings.origins(thread_ids), []
+        with suppress(Unavailable):
+            # While the server is away, a page shows what was last known and does not wait for it.
+            for thread_id in thread_ids if not self._link.trouble else ():
+                with suppress(Broken):  # One thread must not hide the others.
+                    thread = RemoteThread(self._link, thread_id).fetch()
+                    if sighting := self._sight(thread_id, known.get(thread_id), thread):
+                        seen.append(sighting)
+        self._sightings.record(seen)
+
+    def _sight(self, thread_id: str, origin: Origin | None, thread: Json | None) -> Sighting | None:
+        if thread and self._mirror.is_indexed(thread_id, version_of(thread)):
+            return None
+        if origin is None:
+            if not (thread and (graph := thread["metadata"].get("graph_id"))):
+                return None
+            origin = Origin(id=thread_id, graph=graph, context_from=None)
+        now = self._reader.read_fetched(origin, thread)
+        if thread is None:  # It was deleted there.
+            return Sighting(
+                origin, Outlook(mark=revisions.NO_CHECKPOINTS, status="cancelled", items=[])
+            )
+        if now.is_unread:  # Left to a process that has its `resume_with`.
+            return None
+        words = masked(request(now.values) or "")
+        return Sighting(now.origin or origin, now.outlook(now.trouble), words)
+
+    def _notice_new_config(self) -> None:
+        """Nearly all that signoff.toml says of a graph changes its waiting threads' items."""
+        self._reader.config.refresh()
+        if self._config_version != (version := self._reader.config.version):
+            config = self._catalog.config
+            outlines = {
+                name: hashlib.sha256(config.of(name).model_dump_json().encode()).hexdigest()
+                for name in {*self._sightings.graphs_in_use(), *config.graphs}
+            }
+            self._owners.note_outlines(outlines, config, self._reader.read)
+            self._config_version = version

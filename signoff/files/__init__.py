@@ -1,0 +1,1 @@
+"""Documents and sheets in, CSV and JSON Lines out."""

@@ -1,0 +1,79 @@
+"""Agent Inbox's requests, alone or in a list. The answer is always a list."""
+
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from signoff.domain.items import Action, Question
+from signoff.formats import tool_calls
+
+NAME = "agent-inbox"
+_TYPES: dict[Action, str] = {
+    "approve": "accept",
+    "edit": "edit",
+    "cancel": "ignore",
+    "reply": "response",
+}
+_FLAGS: dict[Action, str] = {
+    "approve": "allow_accept",
+    "edit": "allow_edit",
+    "cancel": "allow_ignore",
+    "reply": "allow_respond",
+}
+
+
+class _Action(BaseModel, extra="allow"):
+    action: str
+    args: dict[str, Any] | None = None
+
+
+class _Request(BaseModel, extra="allow"):
+    action_request: _Action
+    config: dict[str, Any]
+    description: str | None = None
+
+
+def read(payload: Any, response_schema: dict[str, Any] | None) -> Question | None:
+    listed = payload if isinstance(payload, list) else [payload]
+    if not listed or not all(
+        isinstance(each, dict) and "action_request" in each for each in listed
+    ):
+        return None
+    try:
+        requests = [_Request.model_validate(each) for each in listed]
+    except ValidationError:
+        return None
+    unknown = [tool_calls.unknown_in(each, each.action_request) for each in requests]
+    return tool_calls.question(NAME, [_call(request) for request in requests], unknown, {})
+
+
+def answer(question: Question, action: Action, value: Any, note: str | None) -> Any:
+    return [_response(each) for each in tool_calls.answers(question, action, value, note)]
+
+
+def with_real_values(answer: Any, payload: Any) -> Any:
+    requests = payload if isinstance(payload, list | tuple) else [payload]
+    return [
+        each
+        | {
+            "args": tool_calls.with_real_args(
+                each["args"], tool_calls.member(request, "action_request")
+            )
+        }
+        if each["type"] in ("accept", "edit")
+        else each
+        for each, request in zip(answer, requests, strict=True)
+    ]
+
+
+def _call(request: _Request) -> dict[str, Any]:
+    allowed = {action for action, flag in _FLAGS.items() if request.config.get(flag)}
+    asked = request.action_request
+    return tool_calls.call(asked.action, asked.args or {}, allowed, request.description)
+
+
+def _response(answer: tool_calls.Answer) -> dict[str, Any]:
+    args: Any = answer.words if answer.action == "reply" else None
+    if answer.action in ("approve", "edit"):
+        args = {"action": answer.call["name"], "args": answer.args}
+    return {"type": _TYPES[answer.action], "args": args}

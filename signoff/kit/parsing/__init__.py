@@ -1,0 +1,1 @@
+"""Reading replies and edits by rules, in four languages."""

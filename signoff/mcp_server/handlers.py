@@ -1,0 +1,122 @@
+"""Answers an assistant's calls from the desk, which blocks and so is asked in threads."""
+
+import json
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeVar
+
+import anyio
+from mcp.types import CallToolResult, TextContent, Tool
+
+from signoff.desk.user import UserDesk
+from signoff.domain.items import Thread
+from signoff.domain.json_values import one_line
+from signoff.domain.limits import check_json, check_name
+from signoff.errors import InvalidInput, NotFound, SignoffError
+from signoff.mcp_server import arguments, results, tools
+
+POLL_SECONDS = 0.1
+
+T = TypeVar("T")
+log = logging.getLogger("signoff")
+
+
+class Calls:
+    def __init__(self, desk: UserDesk, *, url: str, timeout: float, bundled: bool) -> None:
+        self._desk, self._url, self._timeout = desk, url, timeout
+        # Asked anew each time, because a LangGraph server's graphs can change.
+        self._starters = partial(tools.starters, desk, bundled=bundled)
+        self._readers = partial(tools.readers, desk)
+        # Not anyio's shared threads: the transport reads and writes with those.
+        self._threads = anyio.CapacityLimiter(8)
+
+    async def offered(self) -> list[Tool]:
+        starters, faults = await self._aside(self._starters)
+        for fault in faults.values():
+            log.warning("%s It is not offered as a tool.", fault)
+        readers = await self._aside(self._readers)
+        return [*(starter.tool for starter in starters.values()), *readers.values()]
+
+    async def answer(self, name: str, given: dict[str, Any]) -> CallToolResult:
+        # Some models send null for an argument that they mean to leave out.
+        given = {key: value for key, value in given.items() if (key, value) != ("owner", None)}
+        try:
+            if reader := (await self._aside(self._readers)).get(name):
+                return _reply(await self._read(reader, given))
+            thread_id = await self._aside(partial(self._start, name, given))
+        except Exception as error:
+            return _refusal(_explained(error))
+        try:
+            report = await self._report(thread_id)
+        except Exception as error:
+            stored = f'It is stored: call {tools.STATUS} with thread_id "{thread_id}" later.'
+            return _refusal(f"{_explained(error)} {stored}")
+        return _reply(report, is_error=report.status == "failed")
+
+    def _start(self, name: str, given: dict[str, Any]) -> str:
+        starters, faults = self._starters()
+        if name not in starters:
+            known = ", ".join([*starters, *self._readers()])
+            unknown = f"There is no tool named {one_line(name)!r} (known: {known})."
+            raise NotFound(faults.get(name) or self._desk.trouble() or unknown)
+        starter = starters[name]
+        arguments.check(check_json(given, "The input"), starter.tool.input_schema)
+        return self._desk.submit(starter.workflow.name, **starter.submission(given)).id
+
+    async def _read(self, reader: Tool, given: dict[str, Any]) -> results.Result:
+        arguments.check(given, reader.input_schema)
+        if reader.name == tools.STATUS:
+            return await self._report(given["thread_id"])
+        owner = check_name(given.get("owner") or await self._aside(self._usual_owner), "The owner")
+        held = await self._aside(partial(self._desk.holdings, owner))
+        return results.saved(owner, next(h for h in held if reader.name == f"owner_{h.kind.tool}"))
+
+    def _usual_owner(self) -> str:
+        defaults = {each.default_owner for each in self._desk.workflows() if each.default_owner}
+        if len(defaults) != 1:
+            raise InvalidInput("Give `owner`, because these graphs have no one default owner.")
+        return defaults.pop()
+
+    async def _report(self, thread_id: str) -> results.ThreadReport:
+        thread = await self._settled(thread_id)
+        history = await self._aside(partial(self._desk.history, thread_id))
+        return results.thread_report(thread, history, self._url, tools.STATUS)
+
+    async def _settled(self, thread_id: str) -> Thread:
+        """Waits between short looks, so a call holds no thread and ends when its client leaves."""
+        deadline = anyio.current_time() + self._timeout
+        while anyio.current_time() < deadline:
+            with suppress(TimeoutError):
+                return await self._aside(partial(self._desk.wait, thread_id, 0))
+            await anyio.sleep(POLL_SECONDS)
+        return await self._aside(partial(self._desk.thread, thread_id))
+
+    async def _aside(self, work: Callable[[], T]) -> T:
+        return await anyio.to_thread.run_sync(work, limiter=self._threads)
+
+
+def _reply(result: results.Result, *, is_error: bool = False) -> CallToolResult:
+    """Twice, because many clients show the model only the text."""
+    text = _sendable(json.dumps(result.model_dump(), indent=1, ensure_ascii=False))
+    return CallToolResult(
+        content=[TextContent(text=text)], structured_content=json.loads(text), is_error=is_error
+    )
+
+
+def _refusal(text: str) -> CallToolResult:
+    return CallToolResult(content=[TextContent(text=_sendable(text))], is_error=True)
+
+
+def _sendable(text: str) -> str:
+    """Half a surrogate pair cannot be written as UTF-8, and would end the connection."""
+    return text.encode(errors="replace").decode()
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, SignoffError):
+        return str(error)
+    # Here rather than by the SDK, whose log would quote the error's message.
+    log.error("A tool call failed", exc_info=error)
+    return f"Signoff met an unexpected {type(error).__name__}, which its log describes."

@@ -1,0 +1,127 @@
+"""What the tools return. Each result opens with a summary that says what to do next."""
+
+import json
+from typing import Any
+from urllib.parse import urlencode
+
+from pydantic import BaseModel, Field, create_model
+
+from signoff.domain.decisions import Account, Event
+from signoff.domain.items import Item, Status, Thread
+from signoff.domain.json_values import to_json
+from signoff.domain.messages import conversation
+from signoff.records.store import Holding, RecordKind
+
+# A result fills the assistant's context, and the page behind the link has all of it.
+MAX_CHARACTERS = 50_000
+
+
+class Result(BaseModel):
+    summary: str
+
+
+class Waiting(BaseModel):
+    title: str
+    description: str | None
+    proposal: Any
+    before: Any = Field(description="What the proposal would replace.")
+    errors: dict[str, str] = Field(description="What the reviewer must correct, by field.")
+    item_id: str
+    review_url: str = Field(description="Where a person decides.")
+
+
+class ThreadReport(Result):
+    status: Status
+    thread_id: str
+    graph: str
+    owner: str | None
+    items: list[Waiting]
+    answer: Any = Field(description="Once it has ended: the graph's last words, or its state.")
+    error: str | None
+    account: Account | None = Field(description="What came of the last decision.")
+    history: list[str]
+    thread_url: str
+
+
+def thread_report(thread: Thread, history: list[Event], url: str, status_tool: str) -> ThreadReport:
+    items = [_waiting(item, url) for item in thread.items]
+    link = _link(url, "threads", thread=thread.id)
+    reviews = " and ".join(item.review_url for item in items) or link
+    summaries = {
+        "waiting": f"It waits for review, and only a person can decide, at {reviews}",
+        "running": "It is stored and still running, so do not submit it again. "
+        f'Call {status_tool} with thread_id "{thread.id}" to see how it went.',
+        "failed": f"It failed ({thread.error}). Only a person can retry or end it, at {link}",
+        "done": "It has ended, and nothing waits for review.",
+        "cancelled": "It was cancelled, and nothing waits for review.",
+    }
+    last = next((e for e in reversed(history) if e.account and e.account.kind != "undone"), None)
+    account = last.account if last else None
+    came = f"{account.after(last.text)}. {account.sentence} " if last and account else ""
+    return ThreadReport(
+        summary=came + summaries[thread.status],
+        account=account,
+        status=thread.status,
+        thread_id=thread.id,
+        graph=thread.graph,
+        owner=thread.owner,
+        items=items,
+        answer=_answer(thread),
+        error=thread.error,
+        history=[*map(_happened, history)],
+        thread_url=link,
+    )
+
+
+def shape_of(kind: RecordKind) -> type[Result]:
+    """What the tool that reads this kind of record gives."""
+    field: dict[str, Any] = {str(kind.tool): (Any if kind.key else list[Any], ...)}
+    return create_model(str(kind.tool).title(), __base__=Result, owner=(str, ...), **field)
+
+
+def saved(owner: str, held: Holding) -> Result:
+    kind, found = held.kind, [to_json(record.value) for record in held.records]
+    if not found:
+        summary = f"{owner} has no saved {kind.tool}."
+    elif kind.key:
+        summary = f"The saved {kind.tool} of {owner}."
+    else:
+        summary = f"The saved {kind.tool} of {owner}: {len(found):,}."
+    value = next(iter(found), None) if kind.key else found
+    return shape_of(kind).model_validate({"summary": summary, "owner": owner, kind.tool: value})
+
+
+def _happened(event: Event) -> str:
+    said = event.account.after(event.text) if event.account else event.text
+    return said + (f" ({event.note})" if event.note else "")
+
+
+def _waiting(item: Item, url: str) -> Waiting:
+    has_subject = item.headline != item.title
+    return Waiting(
+        title=f"{item.title}: {item.subject}" if has_subject else item.title,
+        description=item.description,
+        proposal=_if_small(item.data),
+        before=_if_small(item.before),
+        errors=item.errors,
+        item_id=item.id,
+        review_url=_link(url, "review", item=item.id),
+    )
+
+
+def _answer(thread: Thread) -> Any:
+    if thread.status not in ("done", "cancelled"):
+        return None
+    turns = conversation(thread.values)
+    if turns and turns[-1]["role"] == "assistant":
+        return _if_small(turns[-1]["text"])
+    return _if_small(to_json(thread.values)) if thread.status == "done" else None
+
+
+def _if_small(value: Any) -> Any:
+    size = len(json.dumps(value, ensure_ascii=False))
+    return value if size <= MAX_CHARACTERS else f"Left out ({size:,} characters): open the link."
+
+
+def _link(url: str, page: str, **query: str) -> str:
+    return f"{url.rstrip('/')}/{page}?{urlencode(query)}"

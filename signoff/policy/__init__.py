@@ -1,0 +1,1 @@
+"""Who may decide, and when a decision may run."""

@@ -1,0 +1,141 @@
+"""What a process's workers do with a job, however it reached them, and who waits for that."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+
+from signoff.engines.attempt import Attempt, Stopped
+from signoff.engines.base import Home
+from signoff.errors import StorageError, Unavailable, describe
+from signoff.runs.job import carry_out
+from signoff.runs.running import Running
+from signoff.storage.checkpoints import write_guard
+from signoff.storage.database import Database
+from signoff.storage.ledger import Ledger
+from signoff.storage.rows import Job
+from signoff.storage.stopping import Stopping
+
+POSTPONE_SECONDS = 1.0
+# Only for what other processes do: within one, a finished job is signalled.
+GLANCE_SECONDS = 0.05
+
+log = logging.getLogger("signoff")
+
+
+class Crew:
+    """By itself it takes no jobs, and serves a desk with `workers=0`."""
+
+    def __init__(self, engine: Home, database: Database) -> None:
+        self._engine, self._locks, self._ledger = engine, database.locks, Ledger(database)
+        self._stopping, self._running = Stopping(database), Running()
+        self._job_done = threading.Condition()
+        self._jobs_done = 0
+        self._just_queued: tuple[str, int] | None = None
+
+    def count_alive(self) -> int:
+        return 0
+
+    def count_stuck(self) -> int:
+        return self._running.count_stuck(self.count_alive())
+
+    def close(self) -> None:
+        """Lets running jobs finish. Queued ones stay stored."""
+
+    def wake(self, *, everyone: bool = False) -> None:
+        """Says that there is a new job, where the database does not."""
+
+    def notice_stops(self) -> None:
+        """Says that a job was stopped, which would otherwise be found a moment later."""
+
+    def wake_for(self, thread_id: str) -> None:
+        self._just_queued = (thread_id, self._jobs_done)
+        self.wake()
+
+    def changes(self, thread_id: str, timeout: float) -> Iterator[None]:
+        """Yields whenever the thread's work may be over, until the time is up."""
+        deadline = time.monotonic() + timeout
+        # A look at a job that was queued this instant would only slow its worker down.
+        too_soon = timeout > 0 and self._just_queued == (thread_id, self._jobs_done)
+        while True:
+            seen = self._jobs_done
+            if not too_soon or self._just_queued != (thread_id, seen):
+                yield
+            too_soon = False
+            if (left := deadline - time.monotonic()) <= 0:
+                return
+            with self._job_done:
+                if self._jobs_done == seen:
+                    self._job_done.wait(min(left, GLANCE_SECONDS))
+
+    def attempt(self, thread_id: str, owner: str | None, busy_owners: set[str | None]) -> bool:
+        """Runs the thread's next job if its locks are free, and says whether it did."""
+        if self._running.has(thread_id):  # Its connection may be cut, and its locks with it.
+            return False
+        attempt = Attempt(thread_id, self._ledger, self._stopping, self._gives_up)
+        try:
+            if not attempt.locks.enter_context(self._locks.attempt("owner", owner)):
+                busy_owners.add(owner)
+            elif attempt.locks.enter_context(self._locks.attempt("thread", thread_id)):
+                admit = partial(self._admit, attempt)
+                has_lock = owner is not None
+                attempt.take(self._ledger.begin(thread_id, has_owner_lock=has_lock, admit=admit))
+            if attempt.jobs:
+                self._run(attempt)
+        except Exception as error:
+            attempt.release_locks()  # Their connection may be what has failed.
+            if attempt.jobs:
+                with suppress(StorageError):
+                    self._ledger.note_cause(attempt.jobs, describe(error))
+            raise
+        finally:
+            attempt.over.set()
+            attempt.release_locks()
+            self._running.remove(attempt)
+        if attempt.jobs:
+            with self._job_done:
+                self._jobs_done += 1
+                self._job_done.notify_all()
+        return bool(attempt.jobs)
+
+    def _admit(self, attempt: Attempt, job: Job) -> bool:
+        return self._running.admit(attempt, is_recovery=job.unfinished > 0)
+
+    def _gives_up(self) -> bool:
+        """Whether to stop trying to store a result."""
+        return True
+
+    def _run(self, attempt: Attempt) -> None:
+        before = write_guard.current.set(attempt)
+        try:
+            self._carry_out(attempt)
+        except Exception as error:
+            if not (isinstance(error, Stopped) or attempt.stopped.is_set()):
+                raise
+            # A node that a loop has handed to a thread goes on. This waits for it.
+            self._engine.release_loop()
+        finally:
+            write_guard.current.reset(before)
+
+    def _carry_out(self, attempt: Attempt) -> None:
+        jobs, ledger = attempt.jobs, self._ledger
+        try:
+            outcomes, outlook = carry_out(jobs, self._engine)
+        except Unavailable as error:
+            attempt.keep_trying(lambda: ledger.postpone(jobs, POSTPONE_SECONDS))
+            if jobs[0].attempt == 1:
+                log.warning("A job must wait", extra={"facts": _facts(jobs[0], why=str(error))})
+            return
+        doubt = attempt.leaves_doubt
+        attempt.conclude(lambda: ledger.finish(jobs, outcomes, outlook, may_repeat=doubt))
+        for job in jobs:
+            if job.id in outcomes:
+                kind = outcome.kind if (outcome := outcomes[job.id]) else "ended"
+                log.info("A job was carried out", extra={"facts": _facts(job, outcome=kind)})
+
+
+def _facts(job: Job, **more: str) -> dict[str, str]:
+    facts = {"job": job.kind, "thread": job.thread.origin.id, "graph": job.thread.origin.graph}
+    return facts | ({"decision": job.decision.id} if job.decision else {}) | more

@@ -1,0 +1,48 @@
+"""What a person can do about a thread, and what each remedy would run."""
+
+from contextlib import suppress
+
+from signoff.domain.items import Position
+from signoff.engines.base import Home
+from signoff.engines.local.snapshot import Reading
+from signoff.errors import Unavailable
+from signoff.runs.outcomes import HIDDEN_STOP
+from signoff.storage.rows import UNASSIGNED, StoredThread
+from signoff.storage.stopping import Activity
+
+
+def position_of(thread: StoredThread, home: Home, activity: Activity) -> Position:
+    status, now = thread.summary.status, Reading(mark=thread.mark)
+    if not home.trouble:
+        with suppress(Unavailable):
+            now = home.read(thread.origin)
+    is_open = status not in ("done", "cancelled") and thread.origin.graph != UNASSIGNED
+    idle = is_open and not (thread.busy or activity.is_stopping)
+    repeated = [node for failure in now.failures if failure.half_written for node in failure.step]
+    unfinished = [*now.unpaused, *(pause.node for pause in now.pauses)]
+    asked_anew = [node for failure in now.failures if failure.asked for node in failure.step]
+    can_retry = idle and status != "waiting" and not now.bar_to_retry
+    raised = {node for failure in now.raised for node in failure.step}
+    is_supplied = thread.origin.context_from == "admin"
+    lacks_context = bool(now.settings.lacking) and not now.settings.may_pass
+    # Any other failure came from a run of Signoff's, which had begun its nodes.
+    is_hidden_stop = (thread.summary.error or "").startswith(HIDDEN_STOP.partition("{")[0])
+    may_be_guarded = can_retry and (status == "running" or is_hidden_stop)
+    return Position(
+        current=[] if status == "cancelled" else now.current,
+        retry_runs=_once(repeated + unfinished) if can_retry else None,
+        reopen_runs=_once(asked_anew)
+        if idle and status == "failed" and asked_anew and not now.held
+        else None,
+        can_end=is_open and not (activity.has_begun or now.is_too_old),
+        can_stop=activity.has_begun,
+        is_stopping=activity.is_stopping,
+        never_begun=_once([n for n in now.unpaused if n not in raised and may_be_guarded]),
+        held=now.held if idle else None,
+        takes_context=idle and not now.is_too_old and (is_supplied or lacks_context),
+        context=thread.origin.context if is_supplied else None,
+    )
+
+
+def _once(nodes: list[str]) -> list[str]:
+    return list(dict.fromkeys(nodes))

@@ -1,0 +1,1 @@
+"""LangGraph's own tables: its checkpointer and store, and reading their rows."""

@@ -1,0 +1,64 @@
+"""Decisions and histories with their accounts, which take the events of the whole thread."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from signoff.domain import accounts
+from signoff.domain.decisions import Decision, Event
+from signoff.storage import tables
+from signoff.storage.rows import to_decision
+
+_EVENTS = tables.events.c["kind", "by", "verified", "at", "text", "decision_id"]
+
+
+def decisions(connection: Connection, rows: Sequence[Any]) -> list[Decision]:
+    return _accounted(connection, rows, _events(connection, {row.thread_id for row in rows}))
+
+
+def history(connection: Connection, thread_id: str) -> list[Event]:
+    """Each decision's event has what was decided, and what has come of it."""
+    events = _events(connection, [thread_id])
+    rows = connection.execute(select(tables.decisions).filter_by(thread_id=thread_id)).all()
+    made = {decision.id: decision for decision in _accounted(connection, rows, events)}
+    are_several = len({decision.question for decision in made.values()}) > 1
+
+    def with_decision(event: Event) -> Event:
+        if event.kind != "decided" or not (d := made.get(event.decision_id or "")):
+            return event
+        said = replace(event, action=d.action, value=d.value, note=d.note, account=d.account)
+        return replace(said, about=d.item.name) if are_several and not d.erased else said
+
+    return [*map(with_decision, events[thread_id])]
+
+
+def _accounted(
+    connection: Connection, rows: Sequence[Any], histories: dict[str, list[Event]]
+) -> list[Decision]:
+    about = {id: own for h in histories.values() for id, own in accounts.by_decision(h).items()}
+    found = [to_decision(row, about.get(row.id, ())) for row in rows]
+    waiting = _held_up(connection, {d.thread_id for d in found if d.state == "stored"})
+    return [
+        replace(d, account=accounts.held_up(d.account, waiting[d.id])) if d.id in waiting else d
+        for d in found
+    ]
+
+
+def _held_up(connection: Connection, thread_ids: Collection[str]) -> dict[str, str]:
+    """By a decision's id, why its job does not run."""
+    jobs = tables.jobs.c
+    is_put_off = (jobs.due_at > jobs.since) & (jobs.unfinished == 0)
+    query = select(jobs.decision_id, jobs.held).where(jobs.thread_id.in_(thread_ids))
+    found = connection.execute(query.where(jobs.held | is_put_off)) if thread_ids else ()
+    return {id: accounts.BEHIND_A_FAILURE if held else accounts.NO_SERVER for id, held in found}
+
+
+def _events(connection: Connection, thread_ids: Collection[str]) -> dict[str, list[Event]]:
+    found: dict[str, list[Event]] = {id: [] for id in thread_ids}
+    thread_id = tables.events.c.thread_id
+    query = select(thread_id, *_EVENTS).where(thread_id.in_(thread_ids))
+    for id, *values in connection.execute(query.order_by(tables.events.c.id)) if found else ():
+        found[id].append(Event(**dict(zip(_EVENTS.keys(), values, strict=True))))
+    return found

@@ -1,0 +1,80 @@
+"""The graphs that admins gave to threads, for as long as that can be taken back."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Select, delete, exists, func, select, text
+
+from signoff.domain.items import ThreadSummary
+from signoff.storage import index
+from signoff.storage.database import Database
+from signoff.storage.rows import UNASSIGNED, to_summary
+from signoff.storage.tables import decisions, drafts, events, jobs, threads
+
+TAKEN_BACK = "taken back"
+"""As a thread's `first_shown`: a card that was drawn under another graph may still be open."""
+
+# Each of these has run the thread, or changed its checkpoints.
+_FINAL_ACTS = ("retried", "reopened", "ended", "pruned", "forgotten")
+
+_other = events.alias()
+_of_thread = _other.c.thread_id == threads.c.id
+_LAST_ASSIGNED = select(func.max(_other.c.id)).where(_of_thread, _other.c.kind == "assigned")
+_REVERSIBLE = (
+    select(threads, events.c.by, events.c.at)
+    .join_from(threads, events, events.c.id == _LAST_ASSIGNED.correlate(threads).scalar_subquery())
+    .where(
+        threads.c.status.in_(["waiting", "failed"]),
+        threads.c.graph != UNASSIGNED,
+        ~exists().where(jobs.c.thread_id == threads.c.id),
+        ~exists().where(decisions.c.thread_id == threads.c.id, decisions.c.state != "undone"),
+        ~exists().where(_of_thread, _other.c.kind.in_(_FINAL_ACTS)),
+        ~exists().where(_of_thread, _other.c.kind == "unassigned", _other.c.id > events.c.id),
+    )
+    .order_by(events.c.id.desc())
+)
+_GRAPH_ID = {
+    "sqlite": "json_extract(CAST(checkpoints.metadata AS TEXT), '$.graph_id')",
+    "postgresql": "checkpoints.metadata ->> 'graph_id'",
+}
+
+
+class Assigned(NamedTuple):
+    thread: ThreadSummary
+    by: str
+    at: datetime
+
+
+def reversible(database: Database) -> list[Assigned]:
+    """The last assigned first."""
+    with database.read() as connection:
+        rows = connection.execute(_reversible(connection))
+        return [Assigned(to_summary(row), row.by, row.at) for row in rows]
+
+
+def take_back(database: Database, thread_ids: Collection[str], graph: str, by: str) -> list[str]:
+    """Returns those that it was not too late for. The watcher then reads them anew."""
+    blank: dict[str, Any] = dict.fromkeys(["owner", "context_from", "error", "mark", "shape"])
+    blank |= {"graph": UNASSIGNED, "owner_from_file": False, "context": {}, "status": "running"}
+    blank |= {"first_shown": TAKEN_BACK}
+    said = f"Assignment to {graph} taken back by {by}"
+    with database.write() as connection:
+        rows = connection.execute(_reversible(connection).where(threads.c.graph == graph)).all()
+        rows = [row for row in rows if row.id in thread_ids]
+        for row in rows:
+            index.drop_items(connection, row.id)
+            connection.execute(delete(drafts).where(drafts.c.thread_id == row.id))
+            # The new count voids what a watcher has just read under the old graph.
+            index.set_thread(connection, row.id, contexts_given=row.contexts_given + 1, **blank)
+            index.add_event(connection, row.id, kind="unassigned", text=said, by=by)
+    return [row.id for row in rows]
+
+
+def _reversible(connection: Connection) -> Select[Any]:
+    """A thread whose own program has named its graph since is no longer an admin's to give."""
+    named = f"""
+        SELECT 1 FROM checkpoints WHERE checkpoints.thread_id = signoff_threads.id
+        AND {_GRAPH_ID[connection.dialect.name]} IS NOT NULL
+    """
+    return _REVERSIBLE.where(text(f"NOT EXISTS ({named})"))

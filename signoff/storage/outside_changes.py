@@ -1,0 +1,187 @@
+"""Threads as other programs left them: reading many at once, and recording what was seen."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+
+from signoff.domain.items import ThreadSummary
+from signoff.domain.json_values import one_line
+from signoff.errors import Conflict
+from signoff.storage import index, job_steps
+from signoff.storage.checkpoints import newest, revisions
+from signoff.storage.database import Database
+from signoff.storage.queries import stored_thread
+from signoff.storage.rows import (
+    ORIGIN_COLUMNS,
+    UNASSIGNED,
+    Head,
+    Origin,
+    Outcome,
+    Shape,
+    Sighting,
+    to_origin,
+    to_summary,
+)
+from signoff.storage.stopping import STOPPED
+from signoff.storage.tables import graphs, jobs, threads
+
+_ORIGINS = select(*threads.c[ORIGIN_COLUMNS]).where(
+    threads.c.id.in_(bindparam("ids", expanding=True))
+)
+_UNASSIGNED = (threads.c.graph == UNASSIGNED) & (threads.c.status == "waiting")
+
+
+class Sightings:
+    def __init__(self, database: Database) -> None:
+        self._read, self._write = database.read, database.write
+
+    def origins(self, thread_ids: Collection[str]) -> dict[str, Origin]:
+        with self._read() as connection:
+            return _origins(connection, thread_ids)
+
+    def heads(self, thread_ids: Collection[str]) -> dict[str, Head]:
+        with self._read() as connection:
+            return newest.of_threads(connection, thread_ids)
+
+    def record(self, sightings: Sequence[Sighting]) -> None:
+        if not sightings:
+            return
+        with self._write() as connection:
+            known = _origins(connection, [sighting.origin.id for sighting in sightings])
+            new = [s for s in sightings if s.origin.id not in known and not s.outlook.error]
+            # If one has changed since it was seen, its mark says so, and it is seen again.
+            index.add_sighted(connection, new)
+            for sighting in sightings:
+                if sighting.origin.id in known or sighting.outlook.error:
+                    _observe(connection, sighting)
+
+    def supply_context(self, origin: Origin, context: dict[str, Any], by: str) -> None:
+        """For the run that `origin` tells of, and no later one of the thread's own program."""
+        with self._write(origin.id) as connection:
+            thread = stored_thread(connection, origin.id)
+            has_moved = thread is None or revisions.head(thread.mark) != origin.as_of
+            if has_moved or (thread and thread.origin != origin):
+                raise Conflict("This thread has changed meanwhile, so look at it again.")
+            if any(job.attempts for job in job_steps.of_thread(connection, origin.id)):
+                raise Conflict("This thread has work under way, so its context cannot change now.")
+            given = {"context": context, "context_from": "admin", "mark": None}
+            index.set_thread(
+                connection, origin.id, contexts_given=origin.contexts_given + 1, **given
+            )
+            said = f"Context supplied by {by}"
+            index.add_event(connection, origin.id, kind="supplied", text=said, by=by)
+
+    # Threads with no graph
+
+    def unassigned(self) -> list[tuple[Shape, int]]:
+        """Each shape of waiting thread, and how many have it."""
+        query = select(threads.c.shape, func.count()).where(_UNASSIGNED).group_by(threads.c.shape)
+        with self._read() as connection:
+            return [(Shape(*shape), count) for shape, count in connection.execute(query)]
+
+    def unassigned_threads(self, shapes: Sequence[Shape], limit: int) -> list[ThreadSummary]:
+        query = select(threads).where(_UNASSIGNED, threads.c.shape.in_(shapes))
+        with self._read() as connection:
+            rows = connection.execute(query.order_by(threads.c.created_at).limit(limit))
+            return [to_summary(row) for row in rows]
+
+    def assign(
+        self, shapes: Sequence[Shape], thread_id: str | None, graph: str, by: str
+    ) -> list[str]:
+        """Gives a graph to the waiting threads of these shapes, or to that one among them."""
+        chosen: list[Any] = [_UNASSIGNED, threads.c.shape.in_(shapes)]
+        chosen += [threads.c.id == thread_id] if thread_id else []
+        assigning = update(threads).where(*chosen).values(graph=graph, mark=None, shape=None)
+        with self._write() as connection:
+            assigned = list(connection.scalars(assigning.returning(threads.c.id)))
+            said = f"Assigned to {graph} by {by}"
+            for each in assigned:
+                index.add_event(
+                    connection, each, kind="assigned", text=said, by=by, decision_id=None
+                )
+        return assigned
+
+    # Graphs
+
+    def graphs_in_use(self) -> list[str]:
+        query = select(threads.c.graph).where(threads.c.status.in_(["waiting", "failed"]))
+        with self._read() as connection:
+            return list(connection.scalars(query.distinct()))
+
+    def note_outlines(self, outlines: Mapping[str, str]) -> None:
+        """Has the open threads of each graph whose outline has changed indexed anew."""
+        with self._read() as connection:
+            known = {row.name: row.outline for row in connection.execute(select(graphs))}
+        for name, outline in outlines.items():
+            if known.get(name) != outline:
+                self.forget_marks(name)
+                self._set_graph(name, outline=outline)
+
+    def forget_marks(self, graph: str) -> None:
+        is_open = threads.c.status.in_(["waiting", "failed"])
+        with self._write() as connection:
+            connection.execute(
+                update(threads).where(threads.c.graph == graph, is_open).values(mark=None)
+            )
+
+    def last_check(self, graph: str) -> Any:
+        with self._read() as connection:
+            return connection.scalar(select(graphs.c.last_check).where(graphs.c.name == graph))
+
+    def save_check(self, graph: str, report: Any) -> None:
+        self._set_graph(graph, last_check=report)
+
+    def _set_graph(self, name: str, **columns: Any) -> None:
+        with self._write() as connection:
+            if not connection.execute(update(graphs).filter_by(name=name).values(columns)).rowcount:
+                connection.execute(insert(graphs), {"name": name, **columns})
+
+
+def _observe(connection: Connection, sighting: Sighting) -> None:
+    """Weighs what another program did to a thread against what the desk knows of it."""
+    origin, outlook, words, shape = sighting
+    thread_id = origin.id
+    own_jobs = job_steps.of_thread(connection, thread_id)
+    if revisions.mark(connection, thread_id) != outlook.mark or any(j.attempts for j in own_jobs):
+        return  # It has changed again, or a worker is in the middle of it and will index it.
+    if any(not j.held and (j.failed_before or j.kind in ("reopen", "continue")) for j in own_jobs):
+        return  # Its checkpoints still show the failure that a person has just seen to.
+    row = connection.execute(select(threads).where(threads.c.id == thread_id)).first()
+    if row is None:
+        index.add_thread(connection, origin, words)
+    elif row.mark == outlook.mark:
+        return  # A worker got there first, and knows more than the checkpoints tell.
+    elif row.contexts_given != origin.contexts_given:
+        return  # A context was supplied meanwhile.
+    elif row.graph not in (UNASSIGNED, origin.graph) and row.as_of == origin.as_of:
+        return  # It was assigned meanwhile.
+    elif UNASSIGNED in (row.graph, origin.graph):
+        named = {"subject": one_line(words)} if origin.graph == UNASSIGNED and words else {}
+        index.set_thread(
+            connection, thread_id, graph=origin.graph, owner=origin.owner, shape=shape, **named
+        )
+
+    failed, ended = (row.error is not None, row.ended) if row else (False, False)
+    # A stopped run has moved it on too, and only a person sees to that.
+    is_stopped = any(job.cause == STOPPED for job in own_jobs)
+    moved_on = row is not None and row.head != revisions.head(outlook.mark) and not is_stopped
+    # A failure with no job of its own was only read from the checkpoints, and goes with its cause.
+    mended = failed and not outlook.error and not any(job.failed_before for job in own_jobs)
+    if mended or ((failed or ended) and moved_on):
+        job_steps.drop_failed(connection, thread_id)
+        connection.execute(delete(jobs).where(jobs.c.thread_id == thread_id, jobs.c.kind == "end"))
+        job_steps.release(connection, thread_id, ended=False)
+        failed = ended = False
+    if row and row.status == "done" and outlook.mark == revisions.NO_CHECKPOINTS:
+        outlook = replace(outlook, status="done")  # Deleting its checkpoints does not undo that.
+    if outlook.error and not (failed or ended):
+        job_steps.hold(connection, thread_id, outlook.error)
+        job_steps.conclude(connection, thread_id, Outcome("failed", outlook.error), None, None)
+    index.write(connection, thread_id, outlook)
+
+
+def _origins(connection: Connection, thread_ids: Collection[str]) -> dict[str, Origin]:
+    rows = connection.execute(_ORIGINS, {"ids": list(thread_ids)})
+    return {row.id: to_origin(row) for row in rows}

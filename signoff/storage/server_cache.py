@@ -1,0 +1,64 @@
+"""What a LangGraph server last said of each thread. For those, it stands in for the checkpoints."""
+
+from typing import Any
+
+from sqlalchemy import case, delete, insert, select
+
+from signoff.domain.decisions import Decision
+from signoff.domain.items import Item
+from signoff.storage.database import Database
+from signoff.storage.rows import from_card, to_decision
+from signoff.storage.tables import decisions, items, mirror, threads
+
+# A version counts only once the index has caught up with it.
+_INDEXED = select(
+    mirror.c.thread_id, case((threads.c.mark == mirror.c.mark, mirror.c.version), else_="")
+).outerjoin_from(mirror, threads, threads.c.id == mirror.c.thread_id)
+
+
+class Mirror:
+    def __init__(self, database: Database) -> None:
+        self._read, self._write = database.read, database.write
+
+    def keep(self, thread_id: str, version: str | None, mark: str, values: Any) -> None:
+        """A version begins with its time, and never replaces a later one. None is a deletion."""
+        this = mirror.c.thread_id == thread_id
+        with self._write() as connection:
+            kept = connection.execute(select(*mirror.c["version", "mark"]).where(this)).first()
+            if kept and version and (kept.mark == mark or _time(kept.version) > _time(version)):
+                return
+            connection.execute(delete(mirror).where(this))
+            if version:
+                row = {"thread_id": thread_id, "version": version, "mark": mark, "state": values}
+                connection.execute(insert(mirror), row | {"is_open": not version.endswith("idle")})
+
+    def values(self, thread_id: str) -> Any:
+        with self._read() as connection:
+            return connection.scalar(select(mirror.c.state).filter_by(thread_id=thread_id)) or {}
+
+    def shown(self, thread_id: str) -> list[tuple[Item, Decision | None]]:
+        """The cards whose decisions may yet run, newest first, and then those in the inbox."""
+        is_open = decisions.c.state.in_(["stored", "failed"]) & decisions.c.claim.is_not(None)
+        query = select(decisions).filter_by(thread_id=thread_id).where(is_open, ~decisions.c.erased)
+        with self._read() as connection:
+            # In this order, one that is decided meanwhile is not missed.
+            cards = connection.scalars(select(items.c.card).filter_by(thread_id=thread_id)).all()
+            decided = map(to_decision, connection.execute(query.order_by(decisions.c.at.desc())))
+            return [*((d.item, d) for d in decided), *((from_card(card), None) for card in cards)]
+
+    def is_indexed(self, thread_id: str, version: str) -> bool:
+        with self._read() as connection:
+            row = connection.execute(_INDEXED.where(mirror.c.thread_id == thread_id)).first()
+        return row is not None and row[1] == version
+
+    def open_versions(self) -> dict[str, str]:
+        behind = threads.c.mark.is_distinct_from(mirror.c.mark)
+        with self._read() as connection:
+            return {
+                row[0]: row[1]
+                for row in connection.execute(_INDEXED.where(mirror.c.is_open | behind))
+            }
+
+
+def _time(version: str) -> str:
+    return version.partition(" ")[0]

@@ -1,0 +1,1 @@
+"""Safe text, wording, links, buttons, and what one tab remembers."""

@@ -1,0 +1,1 @@
+"""From a schema to a form's fields, and from typed values to changes. Nothing is drawn."""

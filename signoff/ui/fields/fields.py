@@ -1,0 +1,555 @@
+"""From a proposal and its schema to a form's fields, and from what was typed back to changes.
+
+A field counts as changed only if its widget no longer holds what it was given. So whatever a
+widget cannot represent exactly, an untouched one alters nothing.
+"""
+
+import copy
+import dataclasses
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from itertools import islice
+from typing import Any, Literal
+
+from signoff.domain.json_values import words_in
+from signoff.errors import InvalidAnswer
+from signoff.formats.breakpoint import TOOL_CALLS
+from signoff.formats.changes import check_whole
+from signoff.ui.base import readable
+from signoff.ui.fields import schemas, typed_numbers
+from signoff.ui.fields.entries import label as entry_label
+from signoff.ui.fields.schemas import Schema, resolve
+
+Kind = Literal[
+    "text", "link", "paragraph", "lines", "json",
+    "integer", "number", "date", "switch", "one", "many", "choice",
+    "decimal", "fixed", "remove",
+]  # fmt: skip
+"""A "decimal" is a number that travels as text. "remove" takes the record at its path away."""
+Path = tuple[str | int, ...]
+
+MAX_TOP_FIELDS = 150
+"""A form ends there."""
+MAX_FIELDS = 300
+"""A browser chokes on more, so a list or a record that would pass it is edited as JSON."""
+MAX_DEPTH = 7
+MAX_BLANK_ENTRIES, BLANK_ENTRY_FIELDS = 6, 18
+"""A list ends with a blank entry to fill in. An empty one has several, if they are small."""
+LONG_TEXT = 80
+FILL_IN = "Fill this in."
+_EXAMPLES = {"datetime": "2027-01-31T09:30:00", "time": "09:30:00"}
+_GONE = object()
+
+
+@dataclass(frozen=True)
+class Group:
+    """A list of records, one of its entries, or a nested record."""
+
+    path: Path
+    label: str
+    is_list: bool = False
+    gist: tuple[str, ...] = ()
+    """A record's first values, which tell it from others."""
+    start: dict[str, Any] | None = None
+    """For a record that is there only once something is typed in it: what it begins as."""
+
+    @property
+    def is_entry(self) -> bool:
+        return isinstance(self.path[-1], int)
+
+
+@dataclass(frozen=True)
+class Field:
+    path: Path
+    label: str
+    kind: Kind
+    value: Any
+    options: Sequence[Any] = ()
+    nullable: bool = True
+    hint: str | None = None
+    required: bool = False
+    call: int = 0
+    """Among several tool calls, the number of the one that it belongs to."""
+    keeps_type: bool = False
+    """Whether emptying a text, a list or a mapping gives an empty one, and not null."""
+    within: tuple[Group, ...] = ()
+    """The outermost comes first."""
+    numbers: str | None = None
+    """The JSON type of the numbers that it is declared to hold: alone, as lines, or else text."""
+    rules: Schema | None = None
+    """A nested field's schema."""
+    is_checked: bool = False
+    """Whether `rules` are held against what is typed. They are also with `keeps_type`."""
+
+    @property
+    def name(self) -> str:
+        """The top-level field that this is, or is part of."""
+        return str(self.path[0])
+
+    @property
+    def dotted(self) -> str:
+        """Its path without positions in lists, as the desk names it."""
+        return ".".join(step for step in self.path if isinstance(step, str))
+
+    @property
+    def is_proposed(self) -> bool:
+        """Whether it holds a part of the proposal."""
+        return self.kind != "remove" and all(group.start is None for group in self.within)
+
+    @property
+    def is_lacking(self) -> bool:
+        return self.required and self.value in (None, "") and self.is_proposed
+
+    @property
+    def initial(self) -> Any:
+        """The value as its widget holds it. A choice is held as an index into `options`."""
+        value = self.value
+        match self.kind:
+            case "text" | "link" | "paragraph" | "decimal":
+                return value or ""
+            case "lines":
+                return "\n".join(map(str, value or []))
+            case "many":
+                return [self.options.index(entry) for entry in value or []]
+            case _ if value is None:
+                return "" if self.kind in ("json", "integer", "number") else None
+            case "date":
+                return date.fromisoformat(value) if value else None
+            case "one" | "choice":
+                return self.options.index(value)
+            case "json" | "integer" | "number":
+                return json.dumps(value, indent=2, ensure_ascii=False)
+            case "switch" | "fixed" | "remove":
+                return value
+
+    def restore(self, saved: Any) -> Any:
+        """What its widget holds for a draft, which may be from a widget of another kind."""
+        if self.kind == "date" and isinstance(saved, str):
+            return date.fromisoformat(saved) if is_date(saved) else None
+        if isinstance(self.initial, str) and not isinstance(saved, str):
+            return "" if saved is None else str(saved)
+        return saved
+
+    def parse(self, held: Any) -> Any:
+        """The JSON value for what the widget holds."""
+        match self.kind:
+            case "text" if self.numbers and typed_numbers.looks_like_one(held, self.numbers):
+                if self.value:  # It was text, and stays so.
+                    return typed_numbers.numeral(held, self.value)
+                return typed_numbers.number(held, prefer_whole=True)
+            case "text" | "link" | "paragraph":
+                held = _with_line_ends_of(self.value, held)
+                return held if held.strip() or self.keeps_type or not self.nullable else None
+            case "decimal":
+                return typed_numbers.numeral(held, self.value) if held.strip() else None
+            case "integer" | "number":
+                return self._number(held, self.value) if held.strip() else None
+            case "fixed":
+                return self.value
+            case "lines" if self.numbers and held.lstrip().startswith("["):
+                return read_json(held)
+            case "lines":
+                lines = [line.strip() for line in held.splitlines() if line.strip()]
+                if not self.numbers:
+                    return lines
+                shown = {str(each): each for each in self.value or []}
+                return [shown[n] if n in shown else self._number(n, None) for n in lines]
+            case "many":
+                return [self.options[index] for index in held]
+            case _ if held is None:
+                return None
+            case "date":
+                return held.isoformat()
+            case "one" | "choice":
+                return self.options[held]
+            case "json":
+                is_kept = self.keeps_type and isinstance(self.value, list | dict)
+                return read_json(held) if held.strip() else type(self.value)() if is_kept else None
+            case _:
+                return held
+
+    def _number(self, typed: str, shown: Any) -> int | float:
+        is_whole = "integer" in (self.kind, self.numbers) or type(shown) is int
+        number = typed_numbers.number(typed, shown, prefer_whole=is_whole)
+        if self.numbers == "integer" and type(number) is not int:
+            raise InvalidAnswer("This must be a whole number.")
+        return number
+
+
+def fields_of(
+    data: Mapping[str, Any], schema: Schema | None, kinds: Mapping[str, str] | None = None
+) -> list[Field]:
+    """`kinds` are those of `Question.kinds`."""
+    root = schema or {}
+    top = resolve(root, root)[0]
+    places = list(islice(_Place(root).members(data, top), MAX_TOP_FIELDS))
+    found: list[Field] = []
+    for left, place in enumerate(places, 1 - len(places)):
+        found += place.fields(MAX_FIELDS - len(found) + left)
+    return [_of_kind(each, (kinds or {}).get(each.dotted)) for each in found]
+
+
+def defaults(schema: Schema, root: Schema | None = None, depth: int = 0) -> dict[str, Any]:
+    """What a form for `schema` starts with. A nested object is there, so that it gets fields."""
+    root = root or schema
+    found = {}
+    for key, member, _ in schemas.members({}, resolve(schema, root)[0], root):
+        is_nested = "properties" in member and depth < 2
+        found[key] = member.get("default", defaults(member, root, depth + 1) if is_nested else None)
+    return found
+
+
+def labels(data: Mapping[str, Any], schema: Schema | None) -> dict[str, str]:
+    """What to call each top-level field that a reviewer is shown."""
+    root = schema or {}
+    shown = schemas.members(data, resolve(root, root)[0], root)
+    return {key: schemas.title(key, member) for key, member, _ in shown}
+
+
+def changes(data: Mapping[str, Any], typed: Sequence[tuple[Field, Any]]) -> dict[str, Any]:
+    """The top-level fields whose widgets were changed, each with its whole new value.
+
+    Faults are by top-level field. Each nested one has a line, which begins with its label.
+    """
+    changed: dict[str, Any] = {}
+    faults: dict[str, list[str]] = {}
+    first = None
+    for field, held in _to_send(typed):
+        try:
+            value = _value(field, held)
+        except InvalidAnswer as error:
+            said = f"{field.label}: {error}"
+            faults.setdefault(field.name, []).append(said if len(field.path) > 1 else str(error))
+            first = first or said
+        else:
+            if field.name not in changed:
+                changed[field.name] = copy.deepcopy(data.get(field.name))
+            _put(changed, field, value)
+    if first:
+        raise InvalidAnswer(first, {name: "\n".join(lines) for name, lines in faults.items()})
+    changed = _without_gone(changed)
+    # To Python, 2 equals 2.0 and 1 equals True. To a tool they may differ.
+    return {n: value for n, value in changed.items() if _spelt(value) != _spelt(data.get(n))}
+
+
+def read_json(words: str) -> Any:
+    try:
+        return json.loads(words)
+    except (ValueError, RecursionError):
+        raise InvalidAnswer("That is not valid JSON; text needs double quotes.") from None
+
+
+def is_date(value: str) -> bool:
+    try:
+        return date.fromisoformat(value).isoformat() == value
+    except ValueError:
+        return False
+
+
+# From what was typed to changes
+
+
+def _to_send(typed: Sequence[tuple[Field, Any]]) -> Iterator[tuple[Field, Any]]:
+    """What was changed, and what a new record requires. Nothing inside a removed one counts."""
+    removed = {field.path for field, held in typed if field.kind == "remove" and held}
+    begun = {
+        group.path
+        for field, held in typed
+        if held != field.initial and str(held).strip()
+        for group in field.within
+    }
+    for field, held in typed:
+        if any(group.path in removed and group.path != field.path for group in field.within):
+            continue
+        if field.is_proposed or field.kind == "remove":
+            if held != field.initial:
+                yield field, held
+        elif field.within[-1].path in begun and (field.required or held != field.initial):
+            yield field, held
+
+
+def _value(field: Field, held: Any) -> Any:
+    if field.kind == "remove":
+        return _GONE if field.within[-1].is_entry else None
+    value = field.parse(held)
+    if field.required and not field.is_proposed and not str("" if value is None else value).strip():
+        raise InvalidAnswer(FILL_IN)
+    # The desk would refuse it too, but could name only the top-level field.
+    is_checked = (field.keeps_type or field.is_checked) and field.kind != "decimal"
+    if (
+        is_checked
+        and field.rules
+        and (field.value is None or not _broken(field.value, field.rules))
+    ):
+        if value is None and not field.nullable and field.keeps_type:
+            raise InvalidAnswer(FILL_IN)
+        if value is not None and (fault := _broken(value, field.rules)):
+            raise InvalidAnswer(fault)
+    return value
+
+
+def _broken(value: Any, rules: Schema) -> str | None:
+    try:
+        check_whole({"this": value}, {"properties": {"this": rules}, "$defs": rules["$defs"]})
+    except InvalidAnswer as error:
+        return str(error)
+    return None
+
+
+def _put(changed: dict[str, Any], field: Field, value: Any) -> None:
+    """Entries keep their positions until the end, so a gap holds `_GONE`."""
+    groups = {group.path: group for group in field.within}
+    holder: Any = changed
+    for depth, step in enumerate(field.path[:-1], 1):
+        if isinstance(step, int):
+            holder += [_GONE] * (step + 1 - len(holder))
+        if (part := holder[step] if isinstance(step, int) else holder.get(step)) in (None, _GONE):
+            group = groups[field.path[:depth]]
+            part = holder[step] = [] if group.is_list else copy.deepcopy(group.start)
+        holder = part
+    holder[field.path[-1]] = value
+
+
+def _without_gone(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_gone(entry) for key, entry in value.items()}
+    if isinstance(value, list):
+        return [_without_gone(entry) for entry in value if entry is not _GONE]
+    return value
+
+
+def _with_line_ends_of(original: Any, words: str) -> str:
+    """A browser's text area turns each CR LF into LF at the first key."""
+    if isinstance(original, str) and 0 < original.count("\n") == original.count("\r\n"):
+        return re.sub(r"\r?\n", "\r\n", words)
+    return words
+
+
+def _spelt(value: Any) -> str:
+    return json.dumps(value, sort_keys=True)
+
+
+# From values to fields
+
+
+@dataclass(frozen=True)
+class _Place:
+    """One value in a proposal."""
+
+    root: Schema
+    path: Path = ()
+    label: str = ""
+    value: Any = None
+    schema: Schema = dataclasses.field(default_factory=dict)
+    nullable: bool = True
+    required: bool = False
+    within: tuple[Group, ...] = ()
+    alike: Sequence[Any] = ()
+    """What the other entries of its list have in this place."""
+
+    def members(self, record: Mapping[str, Any], schema: Schema) -> Iterator["_Place"]:
+        for key, member, nullable in schemas.members(record, schema, self.root):
+            value = record.get(key)
+            alike = [each.get(key) for each in self.alike if isinstance(each, dict)]
+            label = schemas.title(key, member)
+            if value in (None, []) and schemas.says_nothing(member):
+                member = {**member, **schemas.guessed(alike)}
+            yield _Place(
+                self.root,
+                (*self.path, key),
+                f"{self.label} › {label}" if self.path else label,
+                value,
+                member,
+                nullable,
+                # A schema may require a key and still allow null there.
+                key in schemas.required(schema) and not nullable,
+                self.within,
+                alike,
+            )
+
+    def fields(self, room: int) -> list[Field]:
+        """Its parts' fields, or one of its own if it has none or too many."""
+        nested: list[Field] = []
+        if len(self.path) < MAX_DEPTH:
+            nested = list(islice(self._of_list(room) or self._of_record(room), room + 1))
+        if len(nested) > room:  # Blank entries are the first to go.
+            last = nested[-1].within[len(self.within) :]
+            spare = next((g for g in last[:2] if g.is_entry and g.start is not None), None)
+            nested = [each for each in nested if spare not in each.within] if spare else []
+        return nested or [self._field()]
+
+    def _of_record(self, room: int) -> Iterator[Field]:
+        record, schema = self.value, self.schema
+        if isinstance(record, dict):
+            schema = schemas.of_record(record, schema, self.root)
+            shown = (record.get(key) for key, *_ in schemas.members(record, schema, self.root))
+            gist = (word for value in shown for word in words_in(value))
+            group = Group(self.path, self.label, gist=tuple(islice(gist, 6)))
+        elif record is None and schema.get("properties") and self._may_begin():
+            record, group = {}, Group(self.path, self.label, start=self._start())
+        else:
+            return
+        inside = replace(self, within=() if self._is_call else (*self.within, group))
+        for member in inside.members(record, schema):
+            yield from member.fields(room)
+        is_optional = self.nullable and "properties" in schema and group.gist
+        if (is_optional or (group.is_entry and not self.required)) and group.start is None:
+            label = f"Remove {self.label}"
+            if inside.within and all(each.start is None for each in self.within):
+                yield Field(self.path, label, "remove", False, within=inside.within)
+
+    def _of_list(self, room: int) -> Iterator[Field] | None:
+        entries = [] if self.value is None else self.value
+        if not isinstance(entries, list) or not _all(entries, dict):
+            return None
+        item = resolve(self.schema.get("items"), self.root)[0]
+        return self._entries(entries, item, room) if entries or "properties" in item else None
+
+    def _entries(self, entries: list[Any], item: Schema, room: int) -> Iterator[Field]:
+        fixed = self.schema.get("prefixItems") or []
+        is_fixed = bool(fixed) or self._is_call
+        within = () if self._is_call else (*self.within, Group(self.path, self.label, is_list=True))
+
+        def entry(index: int, value: Any, schema: Schema) -> _Place:
+            path, label = (*self.path, index), entry_label(self.label, index + 1)
+            return _Place(self.root, path, label, value, schema, False, is_fixed, within, alike)
+
+        alike = entries[:100]
+        for index, value in enumerate(entries):
+            own = resolve(fixed[index], self.root)[0] if index < len(fixed) else item
+            yield from entry(index, value, own)._of_record(room)
+        if "properties" not in item and schemas.BRANCHES not in item:
+            item = schemas.guessed(alike)
+        # Inside another list, each of that list's entries would have as many.
+        has_one = entries or any(group.is_entry for group in self.within)
+        for count in range(1, 1 + (0 if is_fixed else 1 if has_one else MAX_BLANK_ENTRIES)):
+            blank = entry(len(entries) + count - 1, None, item)._of_record(room)
+            found = list(islice(blank, room + 1))
+            if count > 1 and count * len(found) > BLANK_ENTRY_FIELDS:
+                break
+            yield from found
+
+    @property
+    def _is_call(self) -> bool:
+        """At a breakpoint, tool calls stay as many as they are, and only have their arguments."""
+        is_there = self.value is not None
+        return is_there and self.path[0] == TOOL_CALLS and self.path[2:] in ((), ("args",))
+
+    def _may_begin(self) -> bool:
+        """A model may refer to itself, so blank records end somewhere."""
+        return sum(group.start is not None for group in self.within) < 2
+
+    def _start(self) -> dict[str, Any]:
+        return {
+            key: member.get("default")
+            for key, member, nullable in schemas.members({}, self.schema, self.root)
+            if "default" in member
+            or (nullable and key in schemas.required(self.schema))
+            or schemas.GUESSED in self.schema
+        }
+
+    def _field(self) -> Field:
+        schema, root = self.schema, self.root
+        kind, options, numbers = _kind(self.value, schema, root, self.nullable)
+        example = _EXAMPLES.get(str(schema.get("format")).replace("-", ""))
+        is_new = any(group.start is not None for group in self.within)
+        if is_new and schema.get("default") not in (None, "", [], {}):
+            example = f"{readable.words(schema['default'])}, if left blank"
+        is_declared = not (schemas.GUESSED in schema or schemas.says_nothing(schema))
+        rules = {**schema, "$defs": root.get("$defs", {})} if is_declared else None
+        return Field(
+            self.path,
+            self.label,
+            kind,
+            self.value,
+            options,
+            self.nullable,
+            (example if is_new else None) or schema.get("description") or example,
+            self.required,
+            within=self.within,
+            numbers=numbers if is_declared or kind == "lines" else None,
+            rules=rules if len(self.path) > 1 else None,
+        )
+
+
+def _kind(
+    value: Any, schema: Schema, root: Schema, nullable: bool
+) -> tuple[Kind, list[Any], str | None]:
+    """A field's widget, `options` and `numbers`. A value that does not fit is shown as it is."""
+    declared = schema.get("type")
+    options = schemas.options(schema, root)
+    if options is not None and (value is None or "const" not in schema):
+        return "one", _with(options, [value]), None
+    branches = schemas.branches(schema, root)
+    if any(each.get("format") == "decimal" for each in branches) and (
+        value is None or (isinstance(value, str) and typed_numbers.PLAIN.fullmatch(value))
+    ):
+        return "decimal", [], None
+    types = {str(each.get("type")) for each in branches}
+    numbers = next((name for name in ("number", "integer") if name in types), None)
+    if value is None and types and "string" not in types:
+        return ("integer" if types == {"integer", "number"} else "json"), [], None
+    entry = resolve(schema.get("items"), root)[0]
+    entry_type, entries = entry.get("type", "string"), value or []
+    match schemas.type_of(value) or declared or "string":
+        case "boolean" if value is None or (declared and nullable):
+            return "one", [True, False], None
+        case "boolean":
+            return "switch", [], None
+        case "integer" | "number" as found:
+            is_whole = "integer" in (declared, declared or found)
+            is_strict = declared == "integer" and type(value) is not float
+            return ("integer" if is_whole else "number"), [], "integer" if is_strict else None
+        case "string" if declared in (None, "string"):
+            return _text_kind(value or "", schema.get("format")), [], numbers
+        case "array" if (listed := schemas.options(entry, root)) and None not in entries:
+            return "many", _with(listed, entries), None
+        case "array" if entry_type == "string" and _fits_lines(entries):
+            return "lines", [], None
+        case "array" if entry_type in ("integer", "number") and _are_numbers(entries):
+            return "lines", [], entry_type
+    return "json", [], None
+
+
+def _text_kind(value: str, declared: str | None) -> Kind:
+    if declared == "multiline" or "\n" in value:
+        return "paragraph"
+    if declared == "date" and (not value or is_date(value)):
+        return "date"
+    if declared == "uri":
+        return "link"
+    return "paragraph" if len(value) > LONG_TEXT else "text"
+
+
+def _of_kind(field: Field, kind: str | None) -> Field:
+    """A path stands for every row of a list, so its kind counts only for a value that fits it."""
+    if kind in ("bytes", "object") and field.value and field.kind in ("text", "paragraph", "lines"):
+        return replace(field, kind="fixed")
+    is_blank = field.value is None and field.kind == "text"
+    if not (isinstance(field.value, str) or is_blank) or field.options:
+        return field
+    if kind == "decimal" and (is_blank or typed_numbers.PLAIN.fullmatch(field.value)):
+        return replace(field, kind="decimal")
+    if kind == "date" and (is_blank or is_date(field.value)):
+        return replace(field, kind="date")
+    return replace(field, hint=field.hint or _EXAMPLES[kind]) if kind in _EXAMPLES else field
+
+
+def _with(options: Sequence[Any], values: Sequence[Any]) -> list[Any]:
+    extra = [value for value in values if value not in options]
+    return [option for option in [*options, *extra] if option is not None]
+
+
+def _all(entries: Sequence[Any], kind: type) -> bool:
+    return all(isinstance(entry, kind) for entry in entries)
+
+
+def _are_numbers(entries: Sequence[Any]) -> bool:
+    return all(type(entry) in (int, float) for entry in entries)
+
+
+def _fits_lines(entries: Sequence[Any]) -> bool:
+    return _all(entries, str) and all(entry.strip().splitlines() == [entry] for entry in entries)

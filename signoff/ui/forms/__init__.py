@@ -1,0 +1,1 @@
+"""The widgets for fields, and drafts of what was typed in them."""

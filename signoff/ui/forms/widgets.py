@@ -1,0 +1,220 @@
+"""The widgets of a proposal's form."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import groupby
+from typing import TYPE_CHECKING, Literal
+from zlib import crc32
+
+import streamlit as st
+
+from signoff.ui.base import readable, text, wording
+from signoff.ui.fields import faults
+from signoff.ui.fields.fields import Field, Group, Path
+from signoff.ui.forms import call_arguments, several_calls
+from signoff.ui.forms.drafts import Typing, key_of
+from signoff.ui.views import changed_question, evidence
+
+if TYPE_CHECKING:
+    from streamlit.elements.lib.grid_container import GridContainer
+
+HALF_WIDTH_CHARACTERS = 32
+HALF_WIDTH_DIGITS = 15
+MAX_PILLS = 20
+MAX_OPEN_ENTRIES, MAX_OPEN_FIELDS = 4, 24
+"""Past either, a list's entries are folded."""
+
+
+@dataclass(frozen=True)
+class Box:
+    """A field as it is drawn."""
+
+    field: Field
+    key: str
+    cell_key: str
+    doubt: str | None = None
+    is_changed: bool = False
+
+
+def draw(
+    typing: Typing,
+    errors: Mapping[str, str],
+    doubted: Collection[int],
+    only: Collection[int] | None = None,
+) -> None:
+    """`doubted` holds the positions of the fields that the source does not bear out."""
+    boxes = []
+    for position, field in enumerate(typing.fields):
+        if (only is not None and position not in only) or field.name == call_arguments.LEAVE_OUT:
+            continue
+        doubt = evidence.doubt(typing.item, field) if position in doubted else None
+        doubt = (changed_question.note(typing.item, field) if field.is_proposed else None) or doubt
+        if field.is_lacking:
+            doubt = "⚠ Required, and blank"
+        key = key_of(typing.item, position)
+        boxes.append(Box(field, key, str(position), doubt, str(position) in typing.boxes))
+    lay_out(boxes, errors)
+
+
+def lay_out(boxes: Sequence[Box], errors: Mapping[str, str], min_width: int = 165) -> None:
+    placed = faults.place(errors, [box.field for box in boxes])
+    _level(boxes, 0, placed.at, min_width)
+    for error in placed.alone:
+        text.notice("bad", error)
+
+
+def _level(boxes: Sequence[Box], depth: int, errors: Mapping[Path, str], min_width: int) -> None:
+    grid = st.grid(2, min_column_width=min_width)
+    for group, inside in _by_group(boxes, depth):
+        if group is None:
+            for box in inside:
+                if box.field.kind == "remove":  # It comes last, so below the grid.
+                    widget(box.field, box.key)
+                else:
+                    _place(grid, box, errors.get(box.field.path))
+            continue
+        with grid.cell(column_span="all"):
+            if group.is_list:
+                _list(group, inside, depth, errors, min_width)
+            else:
+                _record(group, inside, depth, errors, min_width, is_folded=False)
+
+
+def _list(
+    group: Group, boxes: Sequence[Box], depth: int, errors: Mapping[Path, str], min_width: int
+) -> None:
+    entries = _by_group(boxes, depth + 1)
+    count = sum(entry is not None and entry.start is None for entry, _ in entries)
+    size = sum(box.field.is_proposed for box in boxes)
+    is_folded = count > MAX_OPEN_ENTRIES or (count > 1 and size > MAX_OPEN_FIELDS)
+    with st.container(gap="xsmall"):
+        title = text.tag("div", group.label, css="so-list-title")
+        text.show(title, _fault(errors.get(group.path)))
+        for entry, inside in entries:
+            assert entry is not None
+            _record(entry, inside, depth + 1, errors, min_width, is_folded=is_folded)
+
+
+def _record(
+    group: Group,
+    boxes: Sequence[Box],
+    depth: int,
+    errors: Mapping[Path, str],
+    min_width: int,
+    *,
+    is_folded: bool,
+) -> None:
+    """Whatever needs a look is never folded away."""
+    is_new = group.start is not None
+    has_fault = any(path[: len(group.path)] == group.path for path in errors)
+    needs_look = has_fault or any(box.doubt or box.is_changed for box in boxes)
+    name = group.label.rpartition(" › ")[2]
+    gist = group.gist if group.is_entry else ()
+    words = [f"Add {name}" if is_new else name, *(text.clip(each, 40) for each in gist)]
+    with st.expander(
+        " · ".join(map(text.label, words)),
+        expanded=needs_look or not (is_folded or is_new),
+        key=f"{'new_record' if is_new else 'record'}-{depth}-{_name(boxes)}",
+        icon=":material/add:" if is_new else None,
+    ):
+        if group.path in errors:
+            text.show(_fault(errors[group.path]))
+        _level(boxes, depth + 1, errors, min_width)
+
+
+def _by_group(boxes: Sequence[Box], depth: int) -> list[tuple[Group | None, list[Box]]]:
+    runs = groupby(boxes, lambda box: next(iter(box.field.within[depth:]), None))
+    return [(group, list(inside)) for group, inside in runs]
+
+
+def _name(boxes: Sequence[Box]) -> str:
+    """For a group's key, which no selector must take for a field's."""
+    return f"{crc32(boxes[0].key.encode()):x}"
+
+
+def _fault(error: str | None) -> text.Html | None:
+    return text.tag("div", error, css="so-fault", role="alert") if error else None
+
+
+def leaving_out(typing: Typing, call: int = 0) -> None:
+    """Folded away until it is used. `call` is as in `Field.call`."""
+    for position, field in enumerate(typing.fields):
+        if (field.name, field.call) == (call_arguments.LEAVE_OUT, call):
+            is_used = str(position) in typing.boxes
+            with st.expander("Leave an argument out", expanded=is_used, type="compact"):
+                choose = widget if len(field.options) > MAX_PILLS else _pills
+                choose(field, key_of(typing.item, position))
+                text.muted("For those that you choose, the tool uses its own default.")
+
+
+def _pills(field: Field, key: str) -> None:
+    names = [text.label(wording.field_name(name)) for name in field.options]
+    st.pills(
+        field.label,
+        range(len(names)),
+        selection_mode="multi",
+        format_func=names.__getitem__,
+        key=key,
+        label_visibility="collapsed",
+    )
+
+
+def _place(grid: "GridContainer", box: Box, error: str | None) -> None:
+    field, doubt = box.field, box.doubt
+    # The browser pays for every container, so a field gets only those that it needs.
+    cell = grid.cell(column_span="all") if is_wide(field) else grid
+    # A box that moves into a new one loses what is being typed, and numbers are often refused.
+    if error or doubt or field.kind in ("integer", "number", "decimal"):
+        look = "faulty" if error else "doubted" if doubt else "sound"
+        cell = cell.container(key=f"{look}-{box.cell_key}", gap="xxsmall")
+    with cell:
+        widget(field, box.key)
+        if error:
+            text.show(_fault(error))
+        elif doubt:
+            text.show(doubt, css="so-doubt")
+
+
+def is_wide(field: Field) -> bool:
+    long = isinstance(field.value, str) and len(field.value) > HALF_WIDTH_CHARACTERS
+    if field.kind in ("integer", "number", "decimal"):  # No digit may be out of sight.
+        long = len(str(field.value)) > HALF_WIDTH_DIGITS
+    return (
+        long or field.kind in ("paragraph", "json", "choice") or field.name == several_calls.WORDS
+    )
+
+
+def widget(field: Field, key: str) -> None:
+    label = text.label(field.label)
+    hint = field.hint and text.clip(str(field.hint), 100)  # a placeholder is not Markdown
+    absent = hint if field.value is None else None
+    indexes = range(len(field.options))
+
+    def option(index: int) -> str:
+        return readable.words(field.options[index])
+
+    match field.kind:
+        case "fixed":
+            name, why = (text.tag("div", each) for each in (field.label, "It cannot be changed."))
+            text.show(name, readable.readable(field.value), why, css="so-fixed")
+        case "text" | "link" | "decimal" | "integer" | "number":
+            hint = hint or ("https://" if field.kind == "link" else None)
+            st.text_input(label, key=key, placeholder=hint, autocomplete="off")
+        case "paragraph":
+            height: Literal["content", 96] = "content" if field.value else 96  # measuring is slow
+            st.text_area(label, key=key, placeholder=hint, height=height)
+        case "lines":
+            st.text_area(label, key=key, height="content", placeholder=absent or "One on each line")
+        case "json":
+            st.text_area(label, key=key, height="content", placeholder=absent or "JSON")
+        case "date":
+            st.date_input(label, None, date.min, date.max, key=key, format="YYYY-MM-DD")
+        case "switch" | "remove":
+            st.checkbox(label, key=key)
+        case "one":
+            st.selectbox(label, indexes, None, option, key=key, placeholder=absent)
+        case "choice":
+            st.radio(label, indexes, index=None, format_func=option, key=key, horizontal=True)
+        case "many":
+            st.multiselect(label, indexes, format_func=option, key=key, placeholder=absent)

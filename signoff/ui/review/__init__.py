@@ -1,0 +1,1 @@
+"""The Review page: cards, clicks, the next item and recent decisions."""

@@ -1,0 +1,212 @@
+"""The layouts for what is about to run: one tool call, several, or the steps at a breakpoint."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from signoff.domain.items import Item
+from signoff.ui.base import readable, text, wording
+from signoff.ui.fields import fields
+from signoff.ui.fields.fields import Field
+from signoff.ui.forms import several_calls, widgets
+from signoff.ui.review import card_parts, proposal_card
+from signoff.ui.review.clicks import Answering
+from signoff.ui.views import evidence, item_view, not_in_form
+from signoff.ui.views.evidence import Evidence
+
+AS_RESULT = (
+    "The tool does not run, and the agent takes your words for its successful result. "
+    "To give feedback, cancel with a reason."
+)
+
+
+def draw(answering: Answering) -> None:
+    (_several if len(answering.item.calls) > 1 else _one)(answering)
+
+
+def breakpoint(answering: Answering) -> None:
+    item = answering.item
+    found = evidence.gather(item, answering.typing.fields)
+    # The state is the graph's own work. Only a model's calls need a source.
+    found.doubted.intersection_update(n for n, f in enumerate(found.fields) if _call_of(item, f))
+    with card_parts.form(answering):
+        with _sheet(item, found, None):
+            text.section("State")
+            _values(answering, found, item.data, "The state holds nothing else.")
+        with card_parts.actions(answering):
+            _approve(answering)
+            hint = "The thread ends here, and this step does not run."
+            card_parts.cancel(answering, send="Cancel and end the thread", hint=hint)
+
+
+def state_fields(item: Item) -> list[Field]:
+    """A breakpoint's form. A tool call's name cannot change, so it leads its arguments' labels."""
+    found = []
+    for field in fields.fields_of(item.data, item.schema, item.kinds):
+        field = replace(field, keeps_type=True)
+        if not (name := _call_of(item, field)):
+            found.append(field)
+        elif field.path[2] == "args":
+            argument = field.label.split(" › ", 2)[-1]  # Without "Tool calls 1 › Args".
+            found.append(replace(field, label=f"{wording.field_name(name)} › {argument}"))
+    return found
+
+
+def _call_of(item: Item, field: Field) -> str | None:
+    if field.name != "tool_calls" or len(field.path) < 3 or isinstance(field.path[1], str):
+        return None
+    call = item.data["tool_calls"][field.path[1]]
+    return str(call["name"]) if call.keys() == {"name", "args"} else None
+
+
+def _one(answering: Answering) -> None:
+    item = answering.item
+    (call,) = item.calls
+    found = evidence.gather(item, answering.typing.fields or fields.fields_of(item.data, None))
+    if not {"approve", "edit"} & set(item.actions):  # It will not run, whatever it says.
+        found.doubted.clear()
+    described = item_view.description(item)
+    with card_parts.form(answering):
+        # With no arguments, the description is all there is to judge.
+        with _sheet(item, found, described if item.data else None):
+            if item.data or not described or item_view.has_cut_name(item):
+                text.show(_name(call, "Call"))
+                _values(answering, found, item.data, "It has no arguments.")
+                widgets.leaving_out(answering.typing)
+            else:
+                text.show(described, css="so-described")
+            if "reply" in item.actions:
+                with st.container(key="reply", gap="xsmall"):
+                    _reply(answering)
+        with card_parts.actions(answering):
+            _approve(answering)
+            _stop(answering, "Cancel", "Cancel this call")
+
+
+def _several(answering: Answering) -> None:
+    item, typing = answering.item, answering.typing
+    found = evidence.gather(item, typing.fields)
+    with card_parts.form(answering):
+        with _sheet(item, found, None):
+            if typing.fields:
+                for number, call in enumerate(item.calls, 1):
+                    with st.container(border=True, key=f"call-{number}"):
+                        _member(answering, found, number, call)
+                if item.format == "middleware" and any("reply" in c["actions"] for c in item.calls):
+                    text.muted(f"“Answer in its place”: {AS_RESULT[0].lower()}{AS_RESULT[1:]}")
+            else:
+                text.notice("info", "These are too many to decide one by one here.")
+                text.show(item_view.calls(item))
+        with card_parts.actions(answering):
+            if "approve" in item.actions:
+                icon = ":material/done_all:"
+                card_parts.button(
+                    answering, "Approve all", "approve", on="A", type="primary", icon=icon
+                )
+            if typing.fields and "edit" in item.actions:
+                card_parts.button(
+                    answering, "Send choices", "edit", on="E", icon=":material/checklist:"
+                )
+                # Ctrl+Enter in one call's field must not approve the others.
+                with st.container(key="unseen-send"):
+                    card_parts.button(answering, "Send", "edit", ..., on="Send")
+            _stop(answering, "Cancel all", "Cancel all calls")
+
+
+def _member(answering: Answering, found: Evidence, number: int, call: Mapping[str, Any]) -> None:
+    item, unsent = answering.item, answering.unsent
+    text.show(_name(call, f"Call {number}"), item_view.call_description(item, call))
+    own = {n: f for n, f in enumerate(answering.typing.fields) if f.call == number}
+    _unformed(call["args"], own.values(), call["schema"])
+    faults = {
+        name.removeprefix(f"{number}."): fault
+        for name, fault in (unsent.fields if unsent else {}).items()
+        if name.startswith(f"{number}.")
+    }
+    last = {
+        n: field.name
+        for n, field in own.items()
+        if field.name in (several_calls.CHOICE, several_calls.WORDS)
+    }
+    of_last = {name: faults.pop(name) for name in last.values() if name in faults}
+    if len(own) > len(last) or faults:
+        widgets.draw(answering.typing, faults, found.doubted, only=own.keys() - last.keys())
+        widgets.leaving_out(answering.typing, number)
+    widgets.draw(answering.typing, of_last, (), only=last)
+
+
+def _sheet(item: Item, found: Evidence, described: text.Html | None) -> DeltaGenerator:
+    """Draws what led to the item, and gives the place beside it."""
+    sheet = card_parts.sheet()
+    if described or item.source or item.conversation:
+        with sheet.container(key="source"):
+            if described:
+                text.section("Description")
+                css = "so-described so-beside" if item.conversation else "so-described"
+                text.show(described, css=css)
+            if item.source or item.conversation:
+                proposal_card.draw_source(item, found)
+    place = sheet.container(key="proposal")
+    if beside := item_view.beside_proposal(item):
+        place.html(beside.markup)
+    return place
+
+
+def _name(call: Mapping[str, Any], lead: str) -> text.Html:
+    name = text.tag("code", call["name"])
+    return text.tag("div", text.tag("span", lead, css="so-section"), name, css="so-call")
+
+
+def _values(answering: Answering, found: Evidence, data: Any, if_empty: str) -> None:
+    typing, unsent = answering.typing, answering.unsent
+    if typing.fields:
+        widgets.draw(typing, unsent.fields if unsent else {}, found.doubted)
+    elif data in readable.BLANK:
+        text.muted(if_empty)
+    _unformed(data, typing.fields, answering.item.schema)
+    if not typing.fields and found.doubted:
+        doubted = ", ".join(found.fields[position].label for position in sorted(found.doubted))
+        text.show(f"⚠ Not found in the source: {doubted}", css="so-doubt")
+
+
+def _unformed(data: Any, formed: Iterable[Field], schema: fields.Schema | None) -> None:
+    """Whatever has no field will be used all the same, so it is shown."""
+    if not isinstance(data, dict):
+        if data not in readable.BLANK:
+            text.show(readable.readable(data))
+    elif rest := not_in_form.of(data, formed):
+        text.show(not_in_form.draw(rest, schema))
+
+
+def _reply(answering: Answering) -> None:
+    if answering.item.format == "middleware":
+        card_parts.reply_box(
+            answering, "Answer in the tool's place", "Send as its result", AS_RESULT
+        )
+    else:
+        card_parts.reply_box(answering)
+
+
+def _approve(answering: Answering) -> None:
+    allowed = "approve" in answering.item.actions
+    if allowed:
+        icon = ":material/check:"
+        card_parts.button(answering, "Approve", "approve", on="A", type="primary", icon=icon)
+    if answering.typing.fields:
+        look = {"icon": ":material/edit:", "type": "secondary" if allowed else "primary"}
+        card_parts.button(answering, "Approve with changes", "edit", on="E", **look)
+
+
+def _stop(answering: Answering, label: str, send: str) -> None:
+    item = answering.item
+    if "cancel" in item.actions:
+        hint = (
+            "The agent reads your reason, goes on, and may ask again."
+            if item.format == "middleware"
+            else "The graph is told to ignore it, and may go on. It does not get your reason."
+        )
+        card_parts.cancel(answering, label, send=send, hint=hint)
+    card_parts.end(answering)

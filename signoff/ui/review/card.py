@@ -1,0 +1,188 @@
+"""An item on the Review page: its heading, then the layout for its format.
+
+A new format adds a function to `LAYOUTS`, made of the parts in frame.py.
+"""
+
+from collections.abc import Callable, Sequence
+
+import streamlit as st
+
+from signoff.desk.user import UserDesk
+from signoff.domain.items import Item
+from signoff.formats import declared
+from signoff.subjects import adds_to_card
+from signoff.ui.base import links, tab, text, wording
+from signoff.ui.fields.fields import Field, fields_of
+from signoff.ui.forms import call_arguments, several_calls
+from signoff.ui.forms.drafts import Typing
+from signoff.ui.review import call_cards, card_parts, held_card, proposal_card, question_cards
+from signoff.ui.review.clicks import Answering
+from signoff.ui.views import changed_question, evidence, item_view, summaries
+
+PRODUCERS = {"rules": "Read by rules", "model": "Read by a model"}
+MAX_EARLIER = 5
+STOPPED_ITSELF = (
+    "The step stopped itself for this reason. Approving runs it again from its start, "
+    "and it stops again if the reason still holds."
+)
+
+
+def draw(user: UserDesk, item: Item) -> None:
+    here = tab.current()
+    may_answer = user.may("reviewer") and not user.is_barred_from(item)
+    here.reserver = user if may_answer else None
+    heading(
+        item,
+        wording.workflow(item, user.given_titles()),
+        f"Waiting {wording.age(item.since)}",
+        PRODUCERS.get(item.producer or ""),
+        f"{wording.count(user.count_waiting(), 'item')} in the inbox",
+    )
+    if item.held:
+        held_card.draw(user, item)
+    elif may_answer:
+        _preface(user, item)
+        layout = question_cards.draw if question_cards.takes_a_value(item) else LAYOUTS[item.format]
+        in_form = declared.to_show(item) if item.format == declared.NAME else item
+        layout(Answering(here, Typing.load(user, in_form, _fields(item))))
+    else:
+        _to_read(user, item)
+    _details(item)
+
+
+def _preface(user: UserDesk, item: Item) -> None:
+    # Whatever comes and goes has a container, so that the form keeps its place and its focus.
+    with st.container(key="preface"):
+        if item.progress:
+            proposal_card.draw_progress(item.progress)
+        if item.notice:
+            text.notice("warn", item.notice)
+        if changed := changed_question.table(item):
+            text.show(changed)
+        if item.repeats:
+            text.notice("warn", *item_view.REPEATS)
+        if item.format != "signoff":  # The kit's cards say themselves why they are back.
+            _earlier(user, item)
+        if not item.calls and (described := item_view.description(item)):
+            text.show(described)
+        if item.format == "breakpoint" and not item.interrupt_id.startswith("breakpoint"):
+            text.muted(STOPPED_ITSELF)
+        if state := item_view.state(item):
+            text.show(state)
+        if context := item_view.context(item):
+            with st.container(key="context", horizontal=True, vertical_alignment="bottom"):
+                st.html(context.markup, width="content")
+                if user.may("admin") and user.position(item.thread_id).takes_context:
+                    links.onward(links.THREADS, "Correct it", thread=item.thread_id)
+
+
+def _to_read(user: UserDesk, item: Item) -> None:
+    """The card of someone who may not answer: a viewer, or the item's own submitter."""
+    if user.may("reviewer"):
+        text.notice("info", "You submitted this,", "so another reviewer must answer it.")
+    else:
+        text.notice("quiet", "You are a viewer,", "so you can read this item but not decide it.")
+    proposal_card.draw_to_read(item)
+    if user.may("reviewer"):
+        answering = Answering(tab.current(), Typing(item, []))
+        with card_parts.form(answering), card_parts.actions(answering):
+            if "cancel" in item.actions:
+                card_parts.cancel(answering)
+            else:
+                card_parts.end(answering)
+
+
+def _fields(item: Item) -> Sequence[Field]:
+    if question_cards.takes_a_value(item):
+        return question_cards.fields_of(item)
+    if item.format == declared.NAME:
+        return proposal_card.declared_fields(item)
+    if "edit" not in item.actions or not isinstance(item.data, dict):
+        return []
+    if len(item.calls) > 1:
+        return several_calls.fields_of(item)
+    if item.calls:
+        own = call_arguments.fields_of(item.calls[0])
+        return own and own + call_arguments.leaving_out(item.calls[0])
+    if item.format == "breakpoint":
+        return call_cards.state_fields(item)
+    return fields_of(item.data, item.schema, item.kinds)
+
+
+def _earlier(user: UserDesk, item: Item) -> None:
+    events = user.history(item.thread_id)
+    void = ("undone", "not_used")
+    ids = [e.decision_id or "" for e in events if e.account and e.account.kind not in void]
+    if ids:
+        lines = [*map(summaries.decided, user.decisions(ids[-MAX_EARLIER:]))]
+        some = f" (the last {len(lines)} of {len(ids)})" if len(ids) > len(lines) else ""
+        title = text.tag("div", f"Earlier in this thread{some}", css="so-section")
+        text.show(title, *lines, css="so-earlier")
+
+
+def _details(item: Item) -> None:
+    details = st.expander("Details", type="compact", key="details", on_change="rerun")
+    if not details.open:
+        return
+    with details:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            links.onward(links.THREADS, "Open the thread", thread=item.thread_id)
+            links.copy_link(links.REVIEW, item=item.id)
+        names = {"graph": item.graph, "node": item.node, "thread": item.thread_id, "item": item.id}
+        st.json({**names, "data": item.data})
+
+
+def heading(item: Item, *facts: str | None) -> None:
+    name, kind = wording.names(item)
+    above = kind if item.format == "signoff" else None
+    subject = kind if not above and adds_to_card(item) else None
+    text.heading(name, subject, wording.whose(item.owner), *facts, above=above)
+
+
+def _proposal(answering: Answering) -> None:
+    item, unsent, editable = answering.item, answering.unsent, answering.typing.fields
+    # In Signoff's own format the options are ways to reply. In a choice they are the decision.
+    own = item.format == "signoff"
+    listed = editable or (fields_of(item.data, item.schema) if isinstance(item.data, dict) else [])
+    found = evidence.gather(item, listed)
+    with card_parts.form(answering):
+        sheet = card_parts.sheet()
+        if item.source or item.conversation:
+            with sheet.container(key="source"):
+                proposal_card.draw_source(item, found)
+        with sheet.container(key="proposal"):
+            proposal_card.draw(answering.typing, found, unsent.fields if unsent else {})
+            if beside := item_view.beside_proposal(item):
+                text.show(beside)
+        if "reply" in item.actions:
+            with sheet.container(key="reply"):
+                card_parts.reply_box(answering)
+                if own and item.options:
+                    with st.container(key="ready", gap="xsmall"):
+                        card_parts.options(answering, width="stretch", wrap=True)
+        with card_parts.actions(answering):
+            if "approve" in item.actions:
+                key = None if unsent and unsent.to_confirm else "A"
+                icon = ":material/check:"
+                card_parts.button(
+                    answering, "Approve", "approve", on=key, type="primary", icon=icon
+                )
+            if editable:
+                label = "Edit" if own else "Approve with changes"
+                card_parts.button(answering, label, "edit", on="E", icon=":material/edit:")
+            if not own:
+                card_parts.options(answering)
+            if "cancel" in item.actions:
+                card_parts.cancel(answering)
+            elif item.format == declared.NAME:
+                card_parts.end(answering)
+
+
+LAYOUTS: dict[str, Callable[[Answering], None]] = {
+    "signoff": _proposal,
+    "choice": _proposal,
+    declared.NAME: _proposal,
+    "middleware": call_cards.draw,
+    "agent-inbox": call_cards.draw,
+    "breakpoint": call_cards.breakpoint,
+}

@@ -1,0 +1,290 @@
+"""What a click on Review sends to the desk.
+
+It runs as the button's callback, before the page is drawn, for the item that was on the screen.
+"""
+
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import streamlit as st
+
+from signoff.desk.user import UserDesk
+from signoff.domain.items import Action, Item
+from signoff.domain.yes_no import reads_as_no
+from signoff.errors import InvalidAnswer, InvalidInput, SignoffError
+from signoff.ui.base import readable, text, wording
+from signoff.ui.base.tab import Outcome, Unsent, Visit
+from signoff.ui.fields import fields, typed_numbers
+from signoff.ui.forms import call_arguments, several_calls
+from signoff.ui.forms.choices import Choices, Chosen
+from signoff.ui.forms.drafts import Typing, key_of
+from signoff.ui.forms.thread_context import ContextForm, expect_unchanged
+from signoff.ui.forms.typed_answer import Asked
+from signoff.ui.shell import shell
+from signoff.ui.views import changed_question, replies
+
+
+@dataclass(frozen=True)
+class Typed:
+    """Everything that the reviewer put into an item's form."""
+
+    changes: dict[str, Any]
+    words: str = ""
+    reason: str = ""
+    json: str = ""
+    number: str = ""
+
+
+@dataclass(frozen=True)
+class Box:
+    """The box that holds the whole answer, where nothing is known of what it should be."""
+
+    name: Literal["words", "number", "json"]
+
+    def answer(self, typed: Typed) -> Any:
+        if self.name == "number" and typed.number:
+            return typed_numbers.number(typed.number, prefer_whole=True)
+        if self.name == "json" and typed.json:
+            return fields.read_json(typed.json)
+        if self.name == "words" and typed.words:
+            return typed.words
+        raise InvalidAnswer("Type an answer first.")
+
+
+def compose(action: Action, typed: Typed, given: Any = ...) -> tuple[Any, str | None]:
+    """The value and note for a button. Refuses one that would drop something typed.
+
+    `given` is the reply that the button itself stands for, if any.
+    """
+    if action == "cancel":
+        return ..., "\n".join(filter(None, [typed.reason, typed.words])) or None
+    if typed.reason:
+        raise InvalidAnswer("You typed a reason to cancel. Cancel, or clear the reason first.")
+    if typed.words and (action != "reply" or given is not ...):
+        raise InvalidAnswer("You typed a reply. Send it, or clear it first.")
+    if action != "reply":
+        if action == "edit" and not typed.changes:
+            raise InvalidAnswer("Nothing is changed yet. Change a field first.")
+        return typed.changes or ..., None
+    if typed.changes:
+        raise InvalidAnswer("You also changed the form. Send the changes or the reply, not both.")
+    if given is ... and not typed.words:
+        raise InvalidAnswer("Type a reply first.")
+    return typed.words if given is ... else given, None
+
+
+def compose_for(
+    item: Item, action: Action, typed: Typed, given: Any = ...
+) -> tuple[Action, Any, str | None]:
+    """As `compose`, also where a form is more than changes to the item's data."""
+    if len(item.calls) > 1:
+        note = compose("approve" if action == "edit" else action, replace(typed, changes={}))[1]
+        return *several_calls.compose(item, action, typed.changes), note
+    if isinstance(given, Chosen):
+        return action, Choices.of(item).answer(given, typed.changes), None
+    if isinstance(given, Box):
+        return action, given.answer(typed), None
+    if item.format != "typed":
+        return action, *compose(action, typed, given)
+    if typed.changes and typed.json:
+        raise InvalidAnswer("You filled in both the form and the JSON. Clear one of them.")
+    if given is not ...:
+        if typed.json or any(value not in (None, given) for value in typed.changes.values()):
+            raise InvalidAnswer("You typed an answer. Send it, or clear it first.")
+        return action, given, None
+    asked = Asked.of_item(item)
+    if not (typed.json or asked.fields):
+        raise InvalidAnswer("Type an answer first.")
+    return action, fields.read_json(typed.json) if typed.json else asked.answer(typed.changes), None
+
+
+def _to_confirm(
+    user: UserDesk, item: Item, action: Action, value: Any, given: Any
+) -> Unsent | None:
+    """What the reviewer must see first, where the button does not tell what the graph gets."""
+    if action != "reply":
+        if item.format == "choice" and value is not ...:
+            return Unsent(item.id, str(user.preview(item.id, action, value)), to_confirm="sentence")
+        return None
+    if not replies.goes_to_the_node(item):
+        return None
+    is_no = reads_as_no(value) and user.verdict(item.id, action, value) != "cancelled"
+    is_known = item.choices or item.options or item.format == "typed" or len(item.actions) > 1
+    if is_known and not is_no:
+        return None
+    exact = replies.as_json(user.preview(item.id, action, value))
+    return Unsent(item.id, exact, to_confirm="no" if is_no else "value", given=given)
+
+
+def _in_words(item: Item, typed: Typed) -> Any:
+    if len(item.calls) > 1:
+        return {f"Call {n}": readable.spelt_out(changed) for n, changed in typed.changes.items()}
+    return readable.spelt_out(typed.changes)
+
+
+@dataclass(frozen=True)
+class Answering:
+    """The callbacks of one item's buttons."""
+
+    visit: Visit
+    typing: Typing
+
+    @property
+    def item(self) -> Item:
+        return self.typing.item
+
+    @property
+    def unsent(self) -> Unsent | None:
+        return self.visit.unsent_for(self.item.id)
+
+    @property
+    def is_confirming(self) -> bool:
+        return bool(self.unsent and self.unsent.to_confirm)
+
+    def press(self, action: Action, given: Any = ..., confirmed: str | None = None) -> None:
+        """Decide the item. `confirmed` is the sentence or the JSON that the reviewer agreed to."""
+        visit, item = self.visit, self.item
+        if not visit.is_at(item.id):
+            return
+        visit.unsent = visit.outcome = None
+        typed = Typed({})
+        try:
+            user, state = shell.user(), st.session_state.to_dict()
+            # Undo brings the draft back. One past its size limit must not stop a Cancel.
+            with suppress(InvalidInput):
+                self.typing.save(user, visit, state)
+            typed = self._typed(state, action, given)
+            action, value, note = compose_for(item, action, typed, given)
+            step = _to_confirm(user, item, action, value, given)
+            if step and step.message != confirmed:
+                visit.unsent = step
+                return
+            expect_unchanged(user, item)
+            allow = changed_question.allowed(item, state)
+            decision = user.decide(item.id, action, value, note=note, allow=allow)
+        except SignoffError as error:
+            faults = error.fields if isinstance(error, InvalidAnswer) else {}
+            said = {"changes": _in_words(item, typed), "reply": typed.words, "reason": typed.reason}
+            said["answer"] = typed.json or typed.number
+            visit.unsent = Unsent(item.id, str(error), faults, {k: v for k, v in said.items() if v})
+        else:
+            visit.leave(after=None if decision.due_at > decision.at else decision)
+
+    def save(self, *, discard: bool = False) -> None:
+        """Keep what is typed as a draft."""
+        self.visit.active_at = time.monotonic()
+        if not self.visit.is_at(self.item.id):
+            return
+        try:
+            state = st.session_state.to_dict()
+            self.typing.save(shell.user(), self.visit, state, discard=discard)
+        except SignoffError as error:
+            self.visit.outcome = Outcome("warn", "Your draft was not saved.", str(error))
+
+    def skip(self) -> None:
+        """Put the item at the end of this reviewer's line, with its draft."""
+        if not self.visit.is_at(self.item.id):
+            return
+        try:
+            user = shell.user()
+            self.typing.save(user, self.visit, st.session_state.to_dict())
+            user.skip(self.item.id)
+            following = user.next_item()
+            alone = following is None or following.id == self.item.id
+        except SignoffError as error:
+            self.visit.unsent = Unsent(self.item.id, str(error))
+        else:
+            self.visit.leave()
+            name = text.clip(wording.names(self.item)[0], 80)
+            place = "Nothing else waits for you." if alone else "It is at the end of your line."
+            self.visit.outcome = Outcome("quiet", f"Skipped: {name}", f"· {place}")
+
+    def withdraw(self) -> None:
+        """Let go of an answer that waited to be confirmed."""
+        self.visit.unsent = None
+
+    def change_kind(self) -> None:
+        """The box of another kind of answer comes back with what it held."""
+        self.visit.unsent = self.visit.filled = None
+
+    def start_from(self, box: Box, proposal: str) -> None:
+        key = key_of(self.item, box.name)
+        if st.session_state.get(key, "").strip() not in ("", proposal.strip()):
+            self.save()
+            self.visit.unsent = Unsent(self.item.id, "Clear the box first, or your text is lost.")
+        else:
+            self._put({key: proposal})
+
+    def start_again(self, positions: Sequence[int]) -> None:
+        """Put the proposal back into these fields."""
+        self._put({key_of(self.item, n): self.typing.fields[n].initial for n in positions})
+
+    def _put(self, held: Mapping[str, Any]) -> None:
+        st.session_state.update(held)
+        self.withdraw()
+        self.save()
+
+    def end(self) -> None:
+        """Close the item's thread without answering."""
+        visit, item = self.visit, self.item
+        if not visit.is_at(item.id):
+            return
+        try:
+            user = shell.user()
+            # Ending names a thread, which may have gone on to a question that was never shown.
+            if user.item(item.id) is None:
+                return
+            user.end(item.thread_id)
+            late = user.waits_for(item.thread_id) if user.trouble() else None
+        except SignoffError as error:
+            visit.unsent = Unsent(item.id, str(error))
+        else:
+            visit.leave()
+            visit.outcome = Outcome("quiet", f"Ended: {item.title}")
+            if late:
+                visit.outcome = Outcome("warn", f"Not ended yet: {item.title}", late)
+
+    def supply(self, context: ContextForm) -> None:
+        """Supply the context that the item is held for, and show it as it can now be decided."""
+        visit, item = self.visit, self.item
+        if not visit.is_at(item.id):
+            return
+        try:
+            user = shell.user()
+            # The thread may have gone on to another turn, or have been given a context meanwhile.
+            if (now := user.item(item.id)) is None or not now.held:
+                visit.outcome = Outcome("warn", "Your context was not used.", "The item changed.")
+                return
+            context.supply(user, st.session_state.to_dict())
+            asked = user.thread(item.thread_id).items
+        except SignoffError as error:
+            faults = error.fields if isinstance(error, InvalidAnswer) else {}
+            visit.unsent = Unsent(item.id, str(error), faults)
+        else:
+            visit.leave(to=next((i.id for i in asked if i.question_id == item.question_id), None))
+            visit.outcome = Outcome("info", "Context supplied.", "Nothing has run yet.")
+
+    def _typed(self, state: Mapping[str, Any], pressed: Action, given: Any) -> Typed:
+        item, held = self.item, self.typing.held(state)
+        if len(item.calls) > 1:
+            changes = several_calls.changes(item, held, pressed)
+        elif isinstance(given, Chosen):
+            changes = Choices.of(item).changes(given, held)
+        elif pressed == "cancel":  # It drops the changes, so a fault in one must not stop it.
+            changes = {}
+            with suppress(InvalidAnswer):
+                changes = fields.changes(item.data, held)
+        elif item.calls:
+            changes = call_arguments.changes(item.calls[0], held)
+        elif item.format == "typed":
+            changes = fields.changes(Asked.of_item(item).blank, held)
+        else:
+            changes = fields.changes(item.data, held)
+        words, reason, json = (state.get(key_of(item, b), "") for b in ("words", "reason", "json"))
+        # A whole answer may be a corrected text, whose white space is part of it.
+        words = words if isinstance(given, Box) and words.strip() else words.strip()
+        number = state.get(key_of(item, "number"), "").strip()
+        return Typed(changes, words, reason.strip(), json.strip(), number)

@@ -1,0 +1,174 @@
+"""A reviewer's way along the line of items: which one to show, or why there is none."""
+
+import time
+from typing import Any
+
+import streamlit as st
+
+from signoff.desk.user import UserDesk
+from signoff.domain.items import Item, Thread
+from signoff.ui.base import links, readable, streamlit_private, tab, text, wording
+from signoff.ui.base.tab import Move, Unsent
+from signoff.ui.review import card
+from signoff.ui.shell import reservations, shell
+from signoff.ui.views import summaries
+
+GLANCE_SECONDS = 0.25
+MOMENT_SECONDS = 1
+MAX_PASSED = 200
+
+
+def is_working(user: UserDesk) -> bool:
+    """Whether Review stays with a thread that takes more than a moment."""
+    here = tab.current()
+    is_link_followed = here.is_address_new and st.query_params.get("item") != here.shown
+    if here.move is None or here.move.after is None or is_link_followed:
+        return False
+    here.reserver = None
+    return not _has_settled(user, here.move.after.thread_id, MOMENT_SECONDS)
+
+
+def show_working(user: UserDesk) -> None:
+    """In a part of its own, since a run that waits would keep Undo waiting too."""
+    here = tab.current()
+    assert here.move and here.move.after
+    here.filled, here.is_address_new = None, False
+    card.heading(here.move.after.item)
+    shell.apart(_follow, every=2 * GLANCE_SECONDS)(user, here.move.after.thread_id)
+
+
+def _follow(user: UserDesk, thread_id: str) -> None:
+    if _has_settled(user, thread_id, 0):
+        st.rerun()
+    _say_working(user, thread_id)
+
+
+def _has_settled(user: UserDesk, thread_id: str, seconds: float) -> bool:
+    try:
+        user.wait(thread_id, seconds)
+    except TimeoutError:
+        return False
+    return True
+
+
+def _say_working(user: UserDesk, thread_id: str) -> None:
+    doing = user.waits_for(thread_id) or ":shimmer[Working on it…]"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"{doing} You need not wait.", width="content")
+        links.onward(links.REVIEW, "Review the next item")
+
+
+def item_to_show(user: UserDesk) -> str | None:
+    """The item in the address, or the next once that is answered. None if nothing waits."""
+    here = tab.current()
+    address = st.query_params.get("item")
+    # A browser that reconnects may still have the address of the item that it has just decided.
+    is_left = address and address == here.left and not streamlit_private.went_back()
+    if address and is_left and user.item(address) is None:
+        here.is_address_new = False
+    wanted = address if here.is_address_new else here.shown
+    if here.move and wanted == here.shown:
+        here.left, wanted = here.shown, _destination(user, here.move)
+    elif wanted != here.shown:  # a link was followed
+        here.outcome = None
+    if not wanted and (item := _next(user)):
+        wanted = item.id
+    if wanted != here.shown or (wanted != address and here.is_address_new):
+        here.filled = None
+    here.shown, here.move, here.reserver = wanted, None, None
+    here.active_at, here.is_address_new = time.monotonic(), False
+    # The address pins the item, so that a rerun or a reload never swaps it for another.
+    if wanted != address:
+        links.set_query(**{"item": wanted} if wanted else {})
+    return wanted
+
+
+def _next(user: UserDesk) -> Item | None:
+    if not user.may("reviewer"):
+        return next(iter(user.waiting(limit=1)), None)
+    item, passed = user.take_next(), set[str]()
+    if item is None or not item.held:
+        return item
+    # Held items go to the end of the line, so that one comes up only when nothing else does.
+    while item and item.held and item.id not in passed and len(passed) < MAX_PASSED:
+        passed.add(item.id)
+        user.skip(item.id)
+        item = user.next_item()
+    return user.take_next()
+
+
+def _destination(user: UserDesk, move: Move) -> str | None:
+    if move.after is None:
+        return move.to
+    return next((item.id for item in user.thread(move.after.thread_id).items), None)
+
+
+def settle(user: UserDesk, thread_id: str) -> Thread:
+    """Wait for a thread's workers. The visitor may leave meanwhile: the work goes on."""
+    slot = st.empty()
+    while not _has_settled(user, thread_id, GLANCE_SECONDS):
+        streamlit_private.stop_if_left()
+        with slot:
+            _say_working(user, thread_id)
+    slot.empty()
+    return user.thread(thread_id)
+
+
+def show_gone(user: UserDesk, item_id: str) -> None:
+    """Say what became of an item that no longer waits."""
+    here = tab.current()
+    unsent = here.unsent_for(item_id)
+    decision = user.decision_on(item_id)
+    if decision:
+        card.heading(decision.item)
+        when = wording.moment(decision.at, here.timezone)
+        if unsent:
+            text.notice("warn", "Your answer was not sent.", f"{decision.summary}, {when}.")
+        else:
+            text.notice("info", decision.summary + ",", f"{when}.")
+        account = decision.account
+        text.show(summaries.badge(account), text.tag("div", account.sentence, css="so-prose"))
+        value = (
+            decision.value if decision.action == "reply" else readable.of_changes(decision.value)
+        )
+        said = {"answer": value, "reason": decision.note}
+        if said := {key: value for key, value in said.items() if value is not None}:
+            text.show(readable.readable(said))
+    else:
+        hint = "The question may have changed, or its thread was ended."
+        text.empty("This item is not waiting", unsent.message if unsent else hint)
+    if typed := _typed(user, item_id, unsent):
+        text.section("What you had typed")
+        text.show(*map(readable.readable, typed))
+    with st.container(horizontal=True):
+        links.onward(links.REVIEW, "Review the next item")
+        if decision:
+            links.onward(links.RECEIPT, "See the receipt", decision=decision.id)
+            links.onward(links.THREADS, "Open the thread", thread=decision.thread_id)
+
+
+def _typed(user: UserDesk, item_id: str, unsent: Unsent | None) -> list[dict[str, Any]]:
+    """Also what was typed for its earlier versions, and still stood above its form."""
+    draft = user.draft_left_on(item_id) if user.may("reviewer") else None
+    kept = draft.typed if draft else {}
+    last = (unsent and unsent.typed) or kept.get("said")
+    return [said for said in [*kept.get("earlier", ()), last] if said]
+
+
+@shell.live
+def show_all_clear(user: UserDesk) -> None:
+    waiting = user.count_waiting()
+    is_free = waiting and (not user.may("reviewer") or user.next_item())
+    if is_free:
+        text.empty(f"{wording.count(waiting, 'item')} waiting", "Start when you are ready.")
+    elif waiting:
+        text.empty("Nothing is free for you", reservations.why_none_is_free(user, waiting))
+    else:
+        text.empty("Nothing is waiting", "New items show up here by themselves.")
+    with st.container(horizontal=True, horizontal_alignment="center"):
+        if is_free:
+            links.onward(links.REVIEW, "Review the next item")
+        elif waiting:
+            links.onward(links.INBOX, "See them in the inbox")
+        links.onward(links.RECORDS, "See what was saved")
+        links.something_new(user)

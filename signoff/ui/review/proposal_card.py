@@ -1,0 +1,105 @@
+"""What a reviewer judges by: where a proposal came from, and the proposal in its best form."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from signoff.domain.items import Item
+from signoff.domain.json_values import counted
+from signoff.formats import declared
+from signoff.ui.base import readable, text
+from signoff.ui.fields import fields
+from signoff.ui.forms import widgets
+from signoff.ui.forms.drafts import Typing
+from signoff.ui.shell import shell
+from signoff.ui.views import evidence, item_view, layouts, not_in_form
+from signoff.ui.views.evidence import Evidence
+
+LATEST_TURNS = 20
+LONG_TURN = 400
+SPEAKERS = {"user": "Person", "assistant": "Assistant", "tool": "Tool", "note": "Not shown here"}
+
+
+def draw_source(item: Item, found: Evidence) -> None:
+    if evidence.is_conversation(item):
+        text.section("Conversation")
+        turns = [_turn(t["role"], found.marked(i)) for i, t in enumerate(item.conversation)]
+        newest = item.conversation[-1] if item.calls and turns else None
+        if newest and newest["role"] == "assistant" and len(newest["text"]) > LONG_TURN:
+            # It repeats the calls that stand beside it, and would push the request out of view.
+            start, rest = newest["text"][:LONG_TURN], newest["text"][LONG_TURN:]
+            more = text.fold(f"Show {counted(len(rest), 'more character')}", text.exact(rest))
+            turns[-1] = _turn("assistant", text.tag("div", text.exact(start), more))
+        earlier, latest = turns[:-LATEST_TURNS], turns[-LATEST_TURNS:]
+        older = text.tag("div", *earlier, css="so-conversation")
+        folded = text.fold(f"Show {counted(len(earlier), 'earlier message')}", older)
+        body = text.tag("div", folded if earlier else None, *latest, css="so-conversation")
+        text.show(body, css="so-source so-latest")
+    else:
+        text.section("Source")
+        others = [
+            _turn(t["role"], text.exact(t["text"]))
+            for t in item.conversation
+            if t["text"] != item.source
+        ]
+        text.show(
+            text.tag("div", found.marked(0)),
+            *others,
+            css="so-source so-conversation" if others else "so-source",
+        )
+
+
+def draw_to_read(item: Item) -> None:
+    """The whole sheet, with no form."""
+    sheet = st.container(key="sheet")
+    if item.source or item.conversation:
+        with sheet.container(key="source"):
+            draw_source(item, evidence.gather(item, []))
+    with sheet.container(key="proposal"):
+        if isinstance(item.data, dict | list):
+            text.section("Proposal")
+        text.show(item_view.proposal(item, shell.user().view(item.graph)))
+
+
+def declared_fields(item: Item) -> list[fields.Field]:
+    """Those that an edit would send. It runs at once, so an emptied text stays a text."""
+    names = declared.changeable(item) if "edit" in item.actions else []
+    data = {name: v for name, v in (declared.to_show(item).data or {}).items() if name in names}
+    return [replace(each, keeps_type=True) for each in fields.fields_of(data, None, item.kinds)]
+
+
+def draw_progress(progress: Mapping[str, Any]) -> None:
+    step, of = progress["step"], progress["of"]
+    words = f"{progress.get('label') or 'Step'} {step} of {of}"
+    st.progress(min(max(step / of, 0.0), 1.0), text.label(words), width=360)
+
+
+def draw(typing: Typing, found: Evidence, faults: Mapping[str, str]) -> None:
+    item = typing.item
+    errors = item.errors | dict(faults)
+    view = shell.user().view(item.graph)
+    overview = item_view.overview(item, view)
+    if item.data is None:
+        return
+    text.section("Changes" if overview and not layouts.fits(view, item.data) else "Proposal")
+    if typing.fields and not overview:
+        widgets.draw(typing, errors, found.doubted)
+        if rest := not_in_form.of(item.data, typing.fields):
+            text.show(not_in_form.draw_by_weight(rest, item.schema))
+        return
+    text.show(overview or readable.readable(item.data))
+    if doubted := [found.fields[position].label for position in sorted(found.doubted)]:
+        text.show(f"⚠ Not found in the source: {', '.join(doubted)}", css="so-doubt")
+    if typing.fields:
+        opened = bool(errors) or typing.has_edits or any(f.is_lacking for f in typing.fields)
+        with st.expander("Change a field", expanded=opened, icon=":material/edit:"):
+            widgets.draw(typing, errors, found.doubted)
+    else:
+        for error in errors.values():
+            text.notice("bad", error)
+
+
+def _turn(role: str, words: text.Html) -> text.Html:
+    return text.tag("div", text.tag("div", SPEAKERS.get(role, role), css="so-muted"), words)

@@ -1,0 +1,179 @@
+"""My recent decisions: what came of each, above the item on Review, and the way to undo one."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from functools import partial
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from signoff.desk.user import UserDesk
+from signoff.domain.decisions import Decision
+from signoff.domain.items import Item
+from signoff.domain.reviews import as_approved
+from signoff.domain.yes_no import polarity
+from signoff.errors import SignoffError
+from signoff.ui.base import buttons, links, tab, text
+from signoff.ui.base.tab import Outcome, Visit
+from signoff.ui.shell import reservations, shell
+from signoff.ui.views import replies, summaries
+
+LISTED = 5
+BACK = ("came_back", "not_used")
+WATCHED = 30
+"""A quick reviewer is many items further on by the time that a delayed decision runs."""
+MAX_ALERTS = 3
+ICONS = {"cancelled": "close", "answered": "reply", "undone": "undo", "revised": "edit"}
+ICONS["in_part"] = "rule"
+TONE_ICONS = {
+    "good": "check",
+    "info": "arrow_forward",
+    "quiet": "remove",
+    "warn": "warning",
+    "bad": "error",
+}
+COLOURS = {"warn": "orange", "bad": "red"}
+
+
+def draw(user: UserDesk) -> None:
+    if not user.may("reviewer"):
+        shell.live(reservations.keep)(user, tab.current())
+        return
+    _recent(user)
+    # Always there, so that U works before the decision that it is meant for has been drawn.
+    undo = partial(_undo, tab.current())
+    buttons.button("Undo", undo, key=buttons.on("U", "undo"), icon=":material/undo:")
+
+
+@shell.live
+def _recent(user: UserDesk) -> None:
+    here = tab.current()
+    recent, failed = user.recent_decisions(WATCHED), user.failed_decisions(MAX_ALERTS + 1)
+    asked = user.asked_after(recent)
+    listed, latest = recent[:LISTED], here.outcome
+    if latest is None and listed and listed[0] not in failed:
+        again = asked.get(listed[0].id)
+        back = again is not None and again.id == here.shown
+        if back or again is None or listed[0].account.kind not in BACK:  # Or else an alert says it.
+            latest = _outcome(listed[0], back=back)
+    with st.container(key="latest"):
+        if latest:
+            _latest(latest, _to_undo(recent))
+    with st.container(key="recent", horizontal=True, wrap=False, gap="xsmall"):
+        for decision in listed:
+            _chip(decision)
+    with st.container(key="alerts", gap="xsmall"):
+        _warnings(listed if here.outcome else listed[1:])
+        _alerts(failed, [(d, asked[d.id]) for d in recent if d.id in asked], here)
+        reservations.keep(user, here)
+
+
+def _latest(outcome: Outcome, pending: Decision | None) -> None:
+    words = text.tag("strong", outcome.lead), outcome.detail and f" {outcome.detail}"
+    timer = None
+    if pending:
+        seconds = (pending.due_at - pending.at).total_seconds()
+        timer = text.tag("i", css="so-timer", id=f"timer-{pending.id}", style=f"--for: {seconds}s")
+    role = "alert" if outcome.tone in ("bad", "warn") else "status"
+    text.show(text.tag("div", *words, timer, css=f"so-notice so-{outcome.tone}", role=role))
+
+
+def _chip(decision: Decision) -> None:
+    account, did = decision.account, _did(decision, 20)
+    state = text.label(account.after(did)) if account.tone in ("good", "info") else account.label
+    if account.kind in ("cancelled", "answered"):
+        state = text.label(did)
+    if colour := COLOURS.get(account.tone):
+        state = f":{colour}[{state}]"
+    icon = "schedule" if account.is_open else ICONS.get(account.kind) or TONE_ICONS[account.tone]
+    label = f"**{state}** · {text.label(text.clip(_name(as_approved(decision)), 26))}"
+    links.link(links.RECEIPT, label, {"decision": decision.id}, icon=f":material/{icon}:")
+
+
+def _warnings(listed: Sequence[Decision]) -> None:
+    """The thread has gone on, so there is nothing to deal with. Each stays while it is listed."""
+    for decision in [d for d in listed if d.account.kind in ("tool_error", "repeated")][
+        :MAX_ALERTS
+    ]:
+        with _alert(_outcome(decision, back=False)):
+            links.onward(links.RECEIPT, "See the receipt", decision=decision.id)
+
+
+def _alerts(
+    failed: Sequence[Decision], asked: Sequence[tuple[Decision, Item]], here: Visit
+) -> None:
+    """What still needs the reviewer. Each stays until it has been dealt with."""
+    for decision in failed[:MAX_ALERTS]:
+        outcome = _outcome(decision, back=False)
+        with _alert(outcome):
+            links.onward(links.THREADS, "Open the failed thread", thread=decision.thread_id)
+    if len(failed) > MAX_ALERTS:
+        links.onward(links.THREADS, "See all failed threads", status="Failed")
+    elsewhere = [(decision, item) for decision, item in asked if item.id != here.shown]
+    for decision, item in elsewhere[:MAX_ALERTS]:
+        outcome = _outcome(decision, back=False)
+        if decision.account.went_through or decision.account.kind == "tool_error":
+            outcome = Outcome("info", f"Its thread asks: {_sentence(item)}", item.notice)
+        with _alert(outcome):
+            links.onward(links.REVIEW, "Review it", item=item.id)
+
+
+def _alert(outcome: Outcome) -> DeltaGenerator:
+    row = st.container(horizontal=True, vertical_alignment="center")
+    with row:
+        text.notice(outcome.tone, outcome.lead, outcome.detail)
+    return row
+
+
+def _outcome(decision: Decision, *, back: bool) -> Outcome:
+    """`back` says that what its thread asks now is below."""
+    account, did = decision.account, _did(decision, 60)
+    name = _sentence(as_approved(decision))
+    detail = " ".join(filter(None, [summaries.left_out(decision), account.sentence]))
+    if account.kind == "undone":
+        return Outcome(account.tone, f"{account.label}: {name}", detail)
+    if account.kind in ("pending", "running"):
+        return Outcome(account.tone, f"{did}: {name}", detail)
+    if back and decision.state == "stale":
+        detail += " The new question is below."
+    # The changes may have been to the very fields that the name was made of.
+    renamed = decision.verdict == "approved" and decision.action != "reply" and decision.value
+    if account.went_through and (back or renamed):
+        return Outcome(account.tone, f"{account.after(did)}.", detail)
+    return Outcome(account.tone, f"{account.after(did)}: {name}", detail)
+
+
+def _did(decision: Decision, limit: int) -> str:
+    """With the answer, unless "Approved" or "Declined" says it all."""
+    said = replies.brief(decision, limit)
+    is_verdict = decision.verdict != "answered" and polarity(said) is not None
+    return decision.did if said is None or is_verdict else f"{decision.did} ({said})"
+
+
+def _name(item: Item) -> str:
+    return text.clip(summaries.name(item), 80)
+
+
+def _sentence(item: Item) -> str:
+    name = _name(item)
+    return name if name.endswith((".", "?", "!", "…")) else f"{name}."
+
+
+def _to_undo(recent: Sequence[Decision]) -> Decision | None:
+    return next((d for d in recent if d.state == "stored" and d.due_at > datetime.now(UTC)), None)
+
+
+def _undo(here: Visit) -> None:
+    """Take back the newest decision that still waits, and go back to its item."""
+    try:
+        user = shell.user()
+        decision = _to_undo(user.recent_decisions(WATCHED))
+        if decision is None:
+            here.outcome = Outcome("warn", "Nothing was undone.", "No decision still waits to run.")
+            return
+        user.undo(decision.id)
+    except SignoffError as error:
+        here.outcome = Outcome("warn", "Nothing was undone.", str(error))
+    else:
+        here.leave(to=decision.item_id)
+        here.outcome = Outcome("quiet", f"Undone: {_sentence(decision.item)}", "Nothing ran.")

@@ -1,0 +1,1 @@
+"""The body of each page but Review, named for its page."""

@@ -1,0 +1,99 @@
+"""The Bulk page after its click: what came of each decision."""
+
+from collections import Counter
+from datetime import UTC, datetime
+from functools import partial
+
+import streamlit as st
+
+from signoff.desk.user import UserDesk
+from signoff.domain.decisions import Account, Decision, past_tense
+from signoff.ui.base import links, text, wording
+from signoff.ui.base.text import tag
+from signoff.ui.screens.bulk_plan import Plan
+from signoff.ui.shell import shell
+from signoff.ui.views import summaries
+
+WORDS = {
+    "approve": ("took_effect", "Approving", "carried out"),
+    "cancel": ("cancelled", "Cancelling", "cancelled"),
+}
+
+
+@shell.live
+def follow(user: UserDesk, plan: Plan) -> None:
+    decisions = user.decisions([decision.id for decision in plan.decisions])
+    standing = [decision for decision in decisions if decision.account.kind != "undone"]
+    _heading(plan, [decision.account for decision in standing], len(decisions) - len(standing))
+    text.script(f"/* {plan.id} */ document.querySelector('.stMain').scrollTo(0, 0)")
+    now = datetime.now(UTC)
+    in_time = [d for d in decisions if d.state == "stored" and d.due_at > now]
+    # Its place is kept when the time is up, so that no row moves under the pointer.
+    st.button(
+        "Undo all",
+        key=f"undo-{plan.id}",
+        icon=":material/undo:",
+        disabled=not in_time,
+        on_click=partial(_undo, plan, standing),
+    )
+    with st.container():
+        left_out(plan)
+    if decisions:
+        with st.container(key="outcomes"), st.container(key="rows", gap=None):
+            for decision in decisions:
+                _outcome(plan, decision, can_undo=decision in in_time)
+
+
+def _heading(plan: Plan, accounts: list[Account], undone: int) -> None:
+    """It counts as approved or cancelled only what has come to that."""
+    wanted, doing, done = WORDS[plan.action]
+    did, items = past_tense(plan.action, None), wording.count(len(accounts), "item")
+    others = Counter((each.label, each.tone) for each in accounts if each.kind != wanted)
+    is_open = any(each.is_open for each in accounts)
+    if not accounts:
+        title = f"Nothing was {did.lower()}"
+    elif not others:
+        title = f"{did} {items}"
+    elif is_open:
+        title = f"{doing} {items}"
+    else:
+        title = f"{len(accounts) - others.total():,} of {items} {done}"
+    text.heading(
+        title,
+        *(
+            text.badge(f"{count:,} {label.lower()}", tone)
+            for (label, tone), count in others.items()
+        ),
+        f"{undone} undone" if undone else None,
+        "This goes on if you leave." if is_open else None,
+    )
+
+
+def _undo(plan: Plan, decisions: list[Decision]) -> None:
+    plan.undo(shell.user(), decisions)
+
+
+def left_out(plan: Plan) -> None:
+    lines = [
+        tag("li", tag("b", text.clip(plan.names[item.id], 200)), f" — {why}")
+        for item, why in plan.left_out
+    ]
+    if lines:
+        lead = tag("strong", f"{wording.count(len(lines), 'item')} left out")
+        text.show(tag("div", lead, tag("ul", *lines), css="so-notice so-warn", role="alert"))
+
+
+def _outcome(plan: Plan, decision: Decision, *, can_undo: bool) -> None:
+    account = decision.account
+    late = plan.too_late.get(decision.id) if account.kind != "undone" else None
+    with st.container(key=f"row-{decision.id}", gap=None):
+        name = text.label(plan.names[decision.item_id])
+        links.link(links.RECEIPT, name, {"decision": decision.id})
+        text.show(
+            text.facts(summaries.badge(account), wording.whose(decision.item.owner)),
+            tag("div", account.sentence, css="so-muted so-prose"),
+            late and tag("div", late, css="so-fault"),
+        )
+        if can_undo:
+            undo = partial(_undo, plan, [decision])
+            st.button("Undo", key=f"unsay-{decision.id}", on_click=undo)

@@ -1,0 +1,134 @@
+"""One decision: what was shown, what was changed, by whom, when, and what ran."""
+
+import json
+from typing import Any
+
+import streamlit as st
+
+from signoff.desk.user import UserDesk
+from signoff.domain.decisions import Decision, Receipt, past_tense
+from signoff.domain.json_values import to_json
+from signoff.formats import declared
+from signoff.subjects import adds_to_card
+from signoff.ui.base import links, readable, tab, text, wording
+from signoff.ui.base.text import Html, tag
+from signoff.ui.screens import downloads
+from signoff.ui.shell import shell
+from signoff.ui.views import before_after, history, item_view, summaries
+
+ERASED = "This was erased with all else about its owner."
+
+
+def draw(user: UserDesk, decision_id: str) -> None:
+    receipt = user.receipt(decision_id)
+    decision = receipt.decision
+    name, kind = wording.names(decision.item)
+    kind = kind if adds_to_card(decision.item) else None
+    about = wording.whose(decision.item.owner), wording.workflow(decision.item, user.given_titles())
+    text.heading(name, summaries.badge(decision.account), kind, *about, above="Receipt")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        is_wanted = st.button("Download", icon=":material/download:")
+        links.copy_link(links.RECEIPT, decision=decision.id)
+        links.onward(links.THREADS, "Open the thread", thread=decision.thread_id)
+        if is_wanted:
+            content = json.dumps(to_json(receipt), ensure_ascii=False, indent=2).encode()
+            downloads.send(content, f"receipt-{decision.id}.json", "application/json")
+    text.show(
+        _part("What came of it", tag("div", decision.account.sentence or ERASED, css="so-prose")),
+        _part("Who and when", _who_and_when(decision)),
+        _part("What was shown", *_shown(user, decision)),
+        _part("What was changed", _changed(decision)),
+        _part("What ran", *_ran(receipt)),
+        css="so-receipt",
+    )
+    if not decision.erased:
+        with st.expander("Exactly what the graph is given", type="compact"):
+            st.json({"answer": receipt.sent})
+    if decision.account.is_open or decision.account.kind in ("failed", "joined"):
+        _watch(user, decision)
+
+
+@shell.live
+def _watch(user: UserDesk, decision: Decision) -> None:
+    if user.decision(decision.id).account != decision.account:
+        st.rerun()
+
+
+def _part(title: str, *body: Html | None) -> Html:
+    return tag("section", tag("h2", title), tag("div", *body, css="so-stack"))
+
+
+def _who_and_when(decision: Decision) -> Html:
+    timezone = tab.current().timezone
+    facts = {
+        "decision": decision.summary,
+        "name": "Verified by login" if decision.verified else "Unverified: given without a login",
+        "reason": decision.note,
+        "allowed_to_differ": ", ".join(map(wording.field_name, decision.allowed)),
+        "decided": wording.moment(decision.at, timezone),
+        "asked": wording.moment(decision.item.since, timezone),
+    }
+    return readable.readable({name: fact for name, fact in facts.items() if fact})
+
+
+def _shown(user: UserDesk, decision: Decision) -> list[Html | None]:
+    item = decision.item
+    if decision.erased:
+        return [tag("div", ERASED)]
+    turns = "\n\n".join(f"{t['role'].capitalize()}: {t['text']}" for t in item.conversation)
+    source = turns if len(item.conversation) > 1 or not item.source else item.source
+    return [
+        tag("div", source, css="so-source") if source else None,
+        item_view.proposal(item, user.view(item.graph)),
+    ]
+
+
+def _changed(decision: Decision) -> Html:
+    item, value = decision.item, decision.value
+    if decision.erased:
+        return tag("div", ERASED)
+    if decision.action == "reply":
+        changed = [item_view.label(item, name) for name in decision.corrected]
+        said = summaries.answer(value) if value in readable.BLANK else value
+        return readable.readable({"answer": said} | ({"it_changed": changed} if changed else {}))
+    if value and item.format == declared.NAME:
+        return before_after.of_call({"args": declared.record(item), "schema": None}, value)
+    if not (value and isinstance(item.data, dict)):
+        return tag("div", "Nothing.")
+    if len(item.calls) > 1:
+        pairs = enumerate(zip(item.calls, value["calls"], strict=True), 1)
+        return tag("ul", *(_call(number, *pair) for number, pair in pairs), css="so-list")
+    if item.calls:
+        return before_after.of_call(item.calls[0], value)
+    return before_after.table(item.data, item.data | value, item.schema)
+
+
+def _call(number: int, call: dict[str, Any], answer: dict[str, Any]) -> Html:
+    action, value = answer["action"], answer.get("value")
+    said = value if action == "reply" else answer.get("note")
+    did = past_tense("approve" if action == "edit" else action, value)
+    return tag(
+        "li",
+        tag("b", item_view.call_name(number, call)),
+        f" · {did}",
+        said and tag("div", said, css="so-prose so-muted"),
+        before_after.of_call(call, value) if value and action != "reply" else None,
+    )
+
+
+def _ran(receipt: Receipt) -> list[Html]:
+    if receipt.decision.erased:  # Its steps were read from the checkpoints, which are gone.
+        return [history.brief(receipt.events)]
+    account, last = receipt.decision.account, {node: n for n, node in enumerate(receipt.ran)}
+    failed = "Failed" if account.kind == "failed" else "Failed at first"
+    marks = {last[node]: text.badge(failed, "bad") for node in receipt.failed}
+    steps = [
+        tag("li", wording.field_name(node), " ", marks.get(n), css="so-entry")
+        for n, node in enumerate(receipt.ran)
+    ]
+    nothing = "No step is known to have run." if account.kind == "failed" else "Nothing."
+    nothing = "Nothing yet." if account.is_open else nothing
+    return [
+        tag("ol", *steps, css="so-steps") if steps else tag("div", nothing),
+        history.brief(receipt.events),
+    ]

@@ -1,0 +1,229 @@
+"""One thread: where it stands, what a person can do about it, and how it got there."""
+
+from datetime import datetime
+from functools import partial
+from typing import Literal
+
+import streamlit as st
+
+from signoff.desk.user import UserDesk
+from signoff.domain.decisions import EventKind
+from signoff.domain.items import Position, Thread
+from signoff.errors import Conflict, InvalidAnswer, SignoffError
+from signoff.subjects import told_apart
+from signoff.ui.base import buttons, links, readable, tab, text, wording
+from signoff.ui.base.tab import Unsent, Visit
+from signoff.ui.forms.thread_context import SUPPLY, ContextForm
+from signoff.ui.review import held_card
+from signoff.ui.screens import lists, unassigned
+from signoff.ui.shell import shell
+from signoff.ui.views import diagram, history, item_view
+
+Remedy = Literal["retry", "reopen", "stop", "end"]
+
+ENDING = "Closes the thread. Nothing more runs."
+STOPPING = (
+    "Fails the thread, and stores nothing more of this run. A step that has begun cannot be "
+    "interrupted, so its own code may still run to its end."
+)
+REMOVED: dict[EventKind, str] = {
+    "pruned": "Its state and checkpoints were removed after it finished. Its receipts stay.",
+    "forgotten": "Its content was erased with all else about its owner.",
+}
+
+
+def draw(user: UserDesk, thread_id: str) -> None:
+    thread = user.thread(thread_id)
+    position, waits_for = user.position(thread_id), user.waits_for(thread_id)
+    workflow = lists.titles(user.workflows()).get(thread.graph, thread.graph)
+    text.heading(
+        thread.subject or workflow,
+        lists.status_badge(thread),
+        wording.whose(thread.owner),
+        f"Started {wording.age(thread.created_at)} ago",
+        above=workflow if thread.subject else None,
+    )
+    with st.container():
+        _standing(user, thread, position, waits_for)
+    names = ["Timeline", "State", "Checkpoints", "Graph"]
+    events, state, checkpoints, graph = st.tabs(names, key="tab", on_change="rerun")
+    if events.open:
+        with events:
+            history.draw(user.history(thread_id))
+            unassigned.way_back(user, thread_id)
+    if state.open:
+        with state:
+            _state(user, thread)
+    if checkpoints.open:
+        with checkpoints:
+            _checkpoints(user, thread)
+    if graph.open:
+        with graph:
+            diagram.draw(user.diagram(thread.graph), position.current)
+    _watch(user, thread, position, waits_for)
+
+
+@shell.live
+def _watch(user: UserDesk, drawn: Thread, position: Position, waits_for: str | None) -> None:
+    """Redraw the page only when the thread has moved, so that what is open stays open."""
+    now = user.thread(drawn.id)
+    if (now.status, now.updated_at) != (drawn.status, drawn.updated_at):
+        st.rerun()
+    if (waits_for or now.status == "running") and user.waits_for(drawn.id) != waits_for:
+        st.rerun()
+    # A job begins, and a stopped step ends, with no change to the thread.
+    if now.status == "running" or position.is_stopping:
+        new = user.position(drawn.id)
+        if (new.can_stop, new.is_stopping) != (position.can_stop, position.is_stopping):
+            st.rerun()
+
+
+def _standing(user: UserDesk, thread: Thread, position: Position, waits_for: str | None) -> None:
+    here = tab.current()
+    unsent = here.unsent_for(thread.id)
+    with st.container(key="unsent"):  # Always there, so that the context's form keeps its place.
+        if unsent:
+            text.notice("warn", "See the marked fields." if unsent.fields else unsent.message)
+            here.unsent = None
+    if thread.error:
+        text.notice("bad", "It failed.", thread.error)
+    elif waits_for:
+        ending = thread.status == "cancelled"
+        text.notice("warn", "It is not ended yet." if ending else "It waits to run.", waits_for)
+    elif thread.status == "running":
+        text.notice("info", "It is running.", "This page follows it.")
+    if position.is_stopping:
+        wait = "Retry and Ask again are refused until it has ended, or it could run twice at once."
+        text.notice("warn", "The stopped step's own code is still running.", wait)
+    if why := position.held or next((item.held for item in thread.items if item.held), None):
+        held_card.notice(user, why, lacks_context=bool(position.held) and position.takes_context)
+    if context := next(filter(None, map(item_view.context, thread.items)), None):
+        text.show(context)
+    if position.takes_context and user.may("admin"):
+        _context(user, thread, position, unsent)
+    if thread.status == "waiting":
+        _questions(here, thread, can_end=position.can_end and user.may("reviewer"))
+    elif user.may("reviewer"):
+        _remedies(here, thread, position)
+    elif position.can_end:
+        text.muted("A reviewer can retry or end it. You are a viewer.")
+
+
+def _context(user: UserDesk, thread: Thread, position: Position, unsent: Unsent | None) -> None:
+    form = ContextForm.of(user, thread.graph, thread.id, position.context)
+    with st.container(key="supply"):
+        if position.held:
+            box = st.container(border=True)
+        else:
+            box = st.expander("Correct the context", type="compact")
+        with box, st.form("context", border=False, enter_to_submit=False):
+            if position.held:
+                text.section("Context")
+            form.draw(unsent.fields if unsent else {})
+            supply = partial(_supply, tab.current(), form, thread.updated_at)
+            buttons.submit(SUPPLY, supply, key=f"supply-{thread.id}", type="primary")
+
+
+def _supply(here: Visit, form: ContextForm, shown_at: datetime) -> None:
+    try:
+        user = shell.user()
+        if user.thread(form.thread_id).updated_at != shown_at:  # Perhaps to another turn.
+            raise Conflict("This thread has changed meanwhile, so your context was not used.")
+        form.supply(user, st.session_state.to_dict())
+    except SignoffError as error:
+        faults = error.fields if isinstance(error, InvalidAnswer) else {}
+        here.unsent = Unsent(form.thread_id, str(error), faults)
+
+
+def _questions(here: Visit, thread: Thread, *, can_end: bool) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        for item in told_apart(thread.items):
+            name = text.label(item.name if len(thread.items) > 1 else item.headline)
+            links.onward(links.REVIEW, f"Review {name}", item=item.id)
+        if can_end:
+            with st.popover("End", icon=":material/close:", type="tertiary"):
+                text.muted(ENDING)
+                end = partial(_apply, here, "end", thread.id)
+                buttons.button("End the thread", end, key=f"close-{thread.id}")
+
+
+def _remedies(here: Visit, thread: Thread, position: Position) -> None:
+    if position.can_stop:
+        with st.popover("Stop", icon=":material/stop_circle:"):
+            text.show(STOPPING, css="so-muted so-hint")
+            stop = partial(_apply, here, "stop", thread.id)
+            buttons.button("Stop this run", stop, key=f"stop-{thread.id}")
+    remedies: list[tuple[Remedy, str, str]] = []
+    if position.retry_runs is not None:
+        again = [node for node in position.retry_runs if node not in position.never_begun]
+        runs = " ".join(filter(None, [_runs(again), _runs_unseen(position.never_begun)]))
+        remedies.append(("retry", "Retry", f"Goes on, with any answer already given. {runs}"))
+    if position.reopen_runs is not None:
+        runs = _runs(position.reopen_runs)
+        remedies.append(("reopen", "Ask again", f"Drops the answer and asks anew. {runs}"))
+    if position.can_end:
+        remedies.append(("end", "End", ENDING))
+    for remedy, label, effect in remedies:
+        with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+            buttons.button(
+                label,
+                partial(_apply, here, remedy, thread.id),
+                key=f"{remedy}-{thread.id}",
+                type="primary" if remedy == "retry" and not position.never_begun else "secondary",
+                width=110,
+            )
+            text.muted(effect)
+
+
+def _runs(nodes: list[str]) -> str:
+    again = "again, and so repeats whatever that had already done."
+    return f"Runs {_steps(nodes)} {again}" if nodes else ""
+
+
+def _runs_unseen(nodes: list[str]) -> str:
+    unseen = "It may stand behind a breakpoint that Signoff cannot see, and Retry passes that."
+    return f"Runs {_steps(nodes)}, which may never have run. {unseen}" if nodes else ""
+
+
+def _steps(nodes: list[str]) -> str:
+    return ", ".join(f"“{wording.field_name(node)}”" for node in nodes)
+
+
+def _apply(here: Visit, remedy: Remedy, thread_id: str) -> None:
+    try:
+        user = shell.user()
+        acts = {"retry": user.retry, "reopen": user.reopen, "stop": user.stop, "end": user.end}
+        acts[remedy](thread_id)
+    except SignoffError as error:
+        here.unsent = Unsent(thread_id, str(error))
+
+
+def _why_empty(user: UserDesk, thread: Thread) -> str | None:
+    kinds = (event.kind for event in reversed(user.history(thread.id)))
+    return next((REMOVED[kind] for kind in kinds if kind in REMOVED), None)
+
+
+def _state(user: UserDesk, thread: Thread) -> None:
+    state = next((checkpoint.values for checkpoint in user.checkpoints(thread.id, 1)), None)
+    if state is None:
+        text.muted(_why_empty(user, thread) or "This thread has no state yet.")
+        return
+    text.show(readable.readable(readable.essentials(state)))
+    with st.expander("In full, as JSON", type="compact"):
+        st.json({"thread": thread.id, "graph": thread.graph, "state": state})
+
+
+def _checkpoints(user: UserDesk, thread: Thread) -> None:
+    checkpoints = {checkpoint.id: checkpoint for checkpoint in user.checkpoints(thread.id)}
+    if not checkpoints:
+        text.muted(_why_empty(user, thread) or "This thread has no checkpoints.")
+        return
+
+    def name(checkpoint_id: str) -> str:
+        checkpoint = checkpoints[checkpoint_id]
+        place = f"before {', '.join(checkpoint.next)}" if checkpoint.next else "at the end"
+        return f"Step {checkpoint.step}, {place}"
+
+    chosen = checkpoints[st.selectbox("Checkpoint", checkpoints, format_func=name, width=420)]
+    text.show(text.facts(wording.moment(chosen.at, tab.current().timezone), chosen.id))
+    st.json({"state": chosen.values}, expanded=2)

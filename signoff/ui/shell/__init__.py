@@ -1,0 +1,1 @@
+"""What every page starts with: access, the login, the sidebar and the demo's banner."""

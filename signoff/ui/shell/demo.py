@@ -1,0 +1,155 @@
+"""What a page shows only in the demo: its mark, the welcome, the tour and Reset."""
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from signoff.demo import tour
+from signoff.demo.pool import Full, Place
+from signoff.desk.user import UserDesk
+from signoff.errors import InvalidInput
+from signoff.ui.base import links, text
+from signoff.ui.shell import access
+
+_SANDBOX = "demo_sandbox"
+_EXPIRED_ON = "demo_expired_on"
+
+
+def arrive(place: Place, page: str) -> None:
+    """Put the token in the address, and forget what this tab knew of an earlier sandbox."""
+    asked = st.query_params.get(links.SANDBOX)
+    if st.session_state.get(_SANDBOX) not in (None, place.sandbox.id):
+        st.session_state.clear()
+    if _SANDBOX not in st.session_state and asked not in (None, place.token):
+        st.session_state[_EXPIRED_ON] = page
+    elif st.session_state.get(_EXPIRED_ON) != page:
+        st.session_state.pop(_EXPIRED_ON, None)
+    st.session_state[_SANDBOX] = place.sandbox.id
+    if asked != place.token:
+        st.query_params[links.SANDBOX] = place.token
+
+
+def sandbox_id() -> str | None:
+    """Of the sandbox that this page is drawn from. Reset makes another."""
+    return st.session_state.get(_SANDBOX)
+
+
+def has_expired() -> bool:
+    """Whether the sandbox that this page was drawn from is gone. After a Reset, it is redrawn."""
+    if _SANDBOX not in st.session_state:
+        return False
+    place = access.own_place()
+    if place and place.sandbox.id != st.session_state[_SANDBOX]:
+        st.rerun()
+    return place is None
+
+
+def check_uploads(place: Place) -> None:
+    """Files count against the sandbox's size as soon as they arrive, since they take memory."""
+    sizes = {
+        key: sum(file.size for file in _as_list(value) if isinstance(file, UploadedFile))
+        for key, value in st.session_state.to_dict().items()
+    }
+    try:
+        if total := sum(sizes.values()):
+            place.sandbox.check_size(total)
+    except InvalidInput as error:
+        access.drop_uploads()
+        for key in filter(sizes.get, sizes):
+            del st.session_state[key]
+        text.notice("bad", "The files were not taken.", str(error))
+        st.button("Choose other files")
+        st.stop()
+
+
+def _as_list(value: object) -> list[object]:
+    return value if isinstance(value, list) else [value]
+
+
+def show_full(error: Full) -> None:
+    text.heading("The demo is full", text.badge("Demo", "info"))
+    text.notice("info", str(error), "One comes free soon after a visitor leaves.")
+    st.button("Try again", icon=":material/refresh:", type="primary")
+
+
+def show_top(place: Place, user: UserDesk, *, first_screen: bool) -> None:
+    if has_expired():
+        gone = "This demo sandbox has expired."
+        text.notice("warn", gone, "Reload the page for a new one.")
+        return
+    stops = tour.progress(user)
+    with st.container(key="demo-mark", horizontal=True, vertical_alignment="center"):
+        text.show(text.badge("Demo", "info"), _remark(stops), css="so-demo")
+        _reset(place)
+    if _EXPIRED_ON in st.session_state:
+        text.notice("warn", "Your earlier sandbox has expired.", "Here is a new one.")
+    if place.allowance.used_up:
+        said = "Until tomorrow, Signoff's own rules read your text."
+        text.notice("warn", "The demo's model requests are used up.", said)
+    if first_screen:
+        _welcome(stops)
+
+
+def show_tour(user: UserDesk) -> None:
+    if stops := tour.progress(user):
+        with st.container(key="demo-tour", gap="xsmall"):
+            text.section(_tour_title(stops, "Tour"))
+            for number, stop in enumerate(stops, 1):
+                _step_link(number, stop)
+
+
+def _remark(stops: list[tour.Progress]) -> text.Html:
+    """A step's hint takes this line, since a line of its own would move the buttons below."""
+    shown = st.query_params.get("item") or st.query_params.get("thread")
+    for number, stop in enumerate(stops, 1):
+        if shown and shown in (stop.item_id, stop.thread_id) and not stop.done:
+            lead = text.tag("strong", f"Step {number}. ")
+            return text.tag("span", lead, stop.step.hint, css="so-hint", role="status")
+    said = "Your own sandbox. Its key is in the address, so share pages with Copy link."
+    return text.tag("span", said)
+
+
+def _reset(place: Place) -> None:
+    key = f"reset-{place.sandbox.id}"  # A new key closes it.
+    with st.popover("Reset", icon=":material/restart_alt:", type="tertiary", key=key):
+        st.write("Drop everything that you did here, and put the samples back?")
+        if st.button("Reset my sandbox", type="primary"):
+            access.reset(place)
+            links.go(links.INBOX)
+
+
+def _welcome(stops: list[tour.Progress]) -> None:
+    with st.container(key="demo-welcome"):
+        lead = "Signoff is a review inbox for LangGraph:"
+        rest = " an agent pauses, and you approve, correct or stop what it proposes."
+        text.show(text.tag("strong", lead), rest, css="so-pitch")
+        if not stops:
+            return
+        text.section(_tour_title(stops, "Take the one-minute tour"))
+        with st.container(key="demo-steps"):
+            for number, stop in enumerate(stops, 1):
+                with st.container(key=f"demo-step-{number}", gap=None):
+                    _step_link(number, stop)
+                    text.muted(_hint(stop))
+
+
+def _tour_title(stops: list[tour.Progress], at_first: str) -> str:
+    done = sum(stop.done for stop in stops)
+    return f"Tour: {done} of {len(stops)} done" if done else at_first
+
+
+def _hint(stop: tour.Progress) -> str:
+    if stop.done:
+        return "Done."
+    if stop.step.answered_by and not stop.item_id:
+        if stop.account and not stop.account.went_through:
+            return f"{stop.account.label}. {stop.account.sentence}"
+        return "You answered this one another way. Reset brings it back."
+    return stop.step.hint
+
+
+def _step_link(number: int, stop: tour.Progress) -> None:
+    icon = ":material/check_circle:" if stop.done else f":material/counter_{number}:"
+    if stop.item_id:
+        links.link(links.REVIEW, stop.step.title, {"item": stop.item_id}, icon=icon)
+    else:
+        links.link(links.THREADS, stop.step.title, {"thread": stop.thread_id}, icon=icon)

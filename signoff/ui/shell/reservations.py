@@ -1,0 +1,65 @@
+"""Working beside others: keeping the open item reserved, and saying who else has it."""
+
+import time
+from contextlib import suppress
+
+import streamlit as st
+
+from signoff.desk.user import UserDesk
+from signoff.errors import SignoffError
+from signoff.ui.base import links, text, wording
+from signoff.ui.base.tab import Visit
+
+IDLE_SPANS = 4
+"""A tab that nobody has touched for this many reservations stops renewing its own."""
+
+
+def keep(user: UserDesk, here: Visit) -> None:
+    """Called every few seconds while Review is open, so a closed tab's reservation runs out."""
+    if here.shown is None:
+        return
+    if here.reserver and here.move is None and user.item(here.shown) is None:
+        _say_gone(user, here.shown)
+        return
+    is_idle = time.monotonic() - here.active_at > IDLE_SPANS * user.terms.reserve_seconds
+    if here.reserver and not is_idle:
+        holder = user.reserve(here.shown)
+    else:
+        holder = user.holders().get(here.shown)
+    if holder:
+        rest = "You can still decide it: the first decision counts." if here.reserver else None
+        with st.container(horizontal=True):
+            text.notice("warn" if here.reserver else "info", f"{holder} has this item open.", rest)
+
+
+def _say_gone(user: UserDesk, item_id: str) -> None:
+    """The form stays, since the reviewer may be typing in it."""
+    decision = user.decision_on(item_id)
+    lead = (
+        f"{decision.summary} meanwhile."
+        if decision and decision.counts
+        else "This no longer waits."
+    )
+    with st.container(key="gone", horizontal=True, vertical_alignment="center"):
+        text.notice("warn", lead, "An answer here would not be used.")
+        links.onward(links.REVIEW, "Review the next item")
+
+
+def let_go(here: Visit) -> None:
+    user, here.reserver = here.reserver, None
+    if user and here.shown and user.terms.reserve_seconds:
+        with suppress(SignoffError):  # It runs out by itself.
+            user.release(here.shown)
+
+
+def why_none_is_free(user: UserDesk, waiting: int) -> str:
+    holders = user.holders()
+    reasons = []
+    if holders:
+        names = sorted(set(holders.values()))
+        others = f" and {len(names) - 3} more" if len(names) > 3 else ""
+        items = wording.count(len(holders), "item")
+        reasons.append(f"Others have {items} open: {', '.join(names[:3])}{others}.")
+    if waiting > len(holders) and not user.terms.self_approval:
+        reasons.append("What you submitted waits for another reviewer.")
+    return " ".join(reasons)

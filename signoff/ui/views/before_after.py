@@ -1,0 +1,91 @@
+"""A proposal beside the record that it would replace, field by field."""
+
+import json
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from signoff.domain.items import OMIT
+from signoff.ui.base import readable
+from signoff.ui.base.text import Html, fold, tag
+from signoff.ui.fields import fields
+from signoff.ui.views import not_in_form, word_diff
+
+
+def table(
+    before: Mapping[str, Any],
+    after: Mapping[str, Any],
+    schema: fields.Schema | None,
+    *,
+    unfolded: bool = False,
+) -> Html:
+    """Changes stand out by sign as well as by colour, and what stays the same is folded away."""
+    names = not_in_form.in_order({**before, **after}, schema)
+    differs = {n: _differ(_filled(before.get(n)), _filled(after.get(n))) for n in names}
+    same = [((name,), after.get(name)) for name in names if not differs[name]]
+    rows = [
+        row(not_in_form.label((name,), schema), before.get(name), after.get(name))
+        for name in names
+        if differs[name]
+    ]
+    changed = readable.with_tail(rows, partial(grid, "Before", "After"), "changes")
+    rest = not_in_form.draw_by_weight(same, schema, unfolded=True)
+    return tag(
+        "div",
+        changed if rows else tag("p", "Nothing changes."),
+        fold(f"{len(same):,} unchanged", rest, is_open=unfolded) if same else None,
+    )
+
+
+def of_call(call: Mapping[str, Any], changes: Mapping[str, Any]) -> Html:
+    """To a tool, an empty argument, null and one that is left out are three things."""
+    before = readable.spelt_out({name: call["args"].get(name, OMIT) for name in changes})
+    after = readable.spelt_out(changes)
+    return table(call["args"] | before, call["args"] | after, call["schema"])
+
+
+def grid(old: str, new: str, rows: Sequence[Html]) -> Html:
+    head = tag("div", tag("span"), tag("span", old), tag("span", new), css="so-merge-head")
+    return tag("div", head, *rows, css="so-merge")
+
+
+def row(label: str, old: Any, new: Any) -> Html:
+    if isinstance(old, str) and isinstance(new, str) and max(len(old), len(new)) > fields.LONG_TEXT:
+        return tag("div", tag("span", label, css="so-muted"), word_diff.words(old, new))
+    if isinstance(_filled(old), list | None) and isinstance(_filled(new), list | None):
+        left, right = _marked(old or [], new or [], "del"), _marked(new or [], old or [], "ins")
+    else:
+        left, right = _whole(old, "del"), _whole(new, "ins")
+    cells = (
+        readable.with_tail(side or [tag("span", "—")], _side_by_side) for side in (left, right)
+    )
+    return tag("div", tag("span", label, css="so-muted"), *cells)
+
+
+def _marked(entries: Sequence[Any], others: Sequence[Any], element: str) -> list[Html]:
+    """Those that are not among the others are in `element`."""
+    spelt = partial(json.dumps, sort_keys=True)
+    known = set(map(spelt, others))
+    return [_entry(entry, "span" if spelt(entry) in known else element) for entry in entries]
+
+
+def _side_by_side(entries: Sequence[Html]) -> Html:
+    return tag("div", *entries, css="so-entries")
+
+
+def _whole(value: Any, element: str) -> list[Html]:
+    entries = value if isinstance(value, list) else [] if _filled(value) is None else [value]
+    return [_entry(entry, element) for entry in entries]
+
+
+def _entry(value: Any, element: str) -> Html:
+    return tag(element, readable.readable(value), css="so-entry")
+
+
+def _differ(old: Any, new: Any) -> bool:
+    """To Python, 1 equals True."""
+    return bool(old != new or isinstance(old, bool) != isinstance(new, bool))
+
+
+def _filled(value: Any) -> Any:
+    return None if value in readable.BLANK else value

@@ -1,0 +1,191 @@
+"""An item as text to read, where there is no form: before a bulk decision, and on a receipt."""
+
+import html
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from signoff.domain.items import Item
+from signoff.domain.views import View
+from signoff.formats import declared
+from signoff.formats.prompts import below_title, split_prompt
+from signoff.ui.base import markdown, readable, wording
+from signoff.ui.base.text import LONGEST_LABEL, Html, exact, fold, is_partly_folded, tag
+from signoff.ui.views import before_after, changed_question, layouts, not_in_form
+from signoff.ui.views.not_in_form import LONGEST_OPTION
+
+REPEATS = (
+    "Answering may repeat an earlier action.",
+    "This step has had an answer before, and LangGraph runs it again from its start.",
+)
+STEP_OF_SEVERAL = "This is one step of a longer review. Cancel may discard the other steps too."
+BULK_CHARACTERS = 2000
+BULK_LINES = 60
+"""A longer card would not be read among others."""
+_DEFAULT_PREFIX = "Tool execution requires approval"
+
+
+def proposal(item: Item, view: View | None = None) -> Html:
+    """What the graph says and proposes, with every warning that Review gives."""
+    faults = [f"{label(item, name)}: {message}" for name, message in item.errors.items()]
+    doubted = ", ".join(label(item, name) for name in item.unsupported)
+    return tag(
+        "div",
+        item.notice and tag("div", item.notice, css="so-doubt so-prose"),
+        changed_question.table(item),
+        tag("div", f"⚠ {' '.join(REPEATS)}", css="so-doubt") if item.repeats else None,
+        exact(item.calls[0]["name"]) if has_cut_name(item) else None,
+        description(item),
+        None if item.data is None else _data(item, view),
+        beside_proposal(item),
+        doubted and tag("div", f"⚠ Not found in the source: {doubted}", css="so-doubt"),
+        *(tag("div", fault, css="so-fault") for fault in faults),
+        state(item),
+        context(item),
+        css="so-stack",
+    )
+
+
+def fits_in_bulk(item: Item) -> bool:
+    """Whether its card among others shows all of it at once, and is short enough to be read."""
+    if len(repr([item.data, item.before])) > 20 * BULK_CHARACTERS:  # Drawing it would take long.
+        return False
+    drawn = proposal(item)
+    words = item.title + item.subject + html.unescape(re.sub("<[^>]*>", "", drawn.markup))
+    lines = len(re.findall("<(?:dd|li|tr|ins|del)[ >]", drawn.markup)) + words.count("\n")
+    is_short = len(words) <= BULK_CHARACTERS and lines <= BULK_LINES
+    # A breakpoint's messages are part of the state that goes on, unless it runs their tool calls.
+    has_messages = item.format == "breakpoint" and not item.wire.get("has_calls")
+    if has_messages and any(turn["text"] != item.source for turn in item.conversation):
+        return False
+    return is_short and item.held_for != "size" and not is_partly_folded(drawn)
+
+
+def on_cancel(item: Item) -> str | None:
+    """What to tell someone who is about to cancel, if the item has more to say than "no"."""
+    return item.on_cancel or (STEP_OF_SEVERAL if item.interim and item.progress else None)
+
+
+def overview(item: Item, view: View | None, *, unfolded: bool = False) -> Html | None:
+    """A drawing that says more than a form does, if there is one."""
+    drawn = layouts.draw(view, item.data, unfolded=unfolded)
+    if not (isinstance(item.before, dict) and isinstance(item.data, dict)):
+        return drawn
+    changes = before_after.table(item.before, item.data, item.schema, unfolded=unfolded)
+    if drawn is None:
+        return changes
+    return tag("div", drawn, fold("Changes to what is saved", changes, is_open=unfolded))
+
+
+def laid_out(value: Any, view: View | None, *, unfolded: bool = False) -> Html:
+    return layouts.draw(view, value, unfolded=unfolded) or readable.readable(value)
+
+
+def state(item: Item) -> Html | None:
+    """The fields that the operator has shown beside every question of the graph."""
+    if not item.state:
+        return None
+    title = tag("div", "About this thread", css="so-section")
+    return tag("div", title, readable.readable(item.state), css="so-context so-shown-state")
+
+
+def beside_proposal(item: Item) -> Html | None:
+    """What the payload holds besides its words and its proposal."""
+    rest = declared.beside(item) if item.format == declared.NAME else item.beside
+    has_table = isinstance(item.before, dict) and isinstance(item.data, dict)
+    parts = {"Also in the question": rest, "What it replaces": None if has_table else item.before}
+    drawn = [
+        tag("div", tag("div", title, css="so-section"), readable.readable(part), css="so-context")
+        for title, part in parts.items()
+        if part is not None
+    ]
+    return tag("div", *drawn, css="so-stack") if drawn else None
+
+
+def in_full(labels: Iterable[str], limit: int) -> Html | None:
+    """Those of the buttons' labels that a button would cut."""
+    if not (long := [exact(each) for each in labels if len(each) > limit]):
+        return None
+    title = tag("div", "The long choices, in full", css="so-section")
+    return tag("div", title, readable.bullets(long), css="so-context")
+
+
+def context(item: Item) -> Html | None:
+    """What was supplied for the thread to go on with, which is part of what is decided."""
+    if not item.context:
+        return None
+    title = tag("div", "Runs with this context", css="so-section")
+    return tag("div", title, readable.readable(item.context), css="so-context")
+
+
+def description(item: Item) -> Html | None:
+    if len(item.calls) == 1:
+        return call_description(item, item.calls[0])
+    words = below_title(item.title, item.description)
+    # Only the kit's replies are drawn on buttons that wrap.
+    long = in_full(item.options, LONGEST_LABEL if item.format == "signoff" else LONGEST_OPTION)
+    said = exact(words) if words.strip() else None
+    return tag("div", said, long, css="so-stack") if long else said
+
+
+def call_description(item: Item, call: Mapping[str, Any]) -> Html | None:
+    words = call["description"] or ""
+    if item.format == "middleware":  # Its default ends with the call once more, on one line.
+        own, _, arguments = words.partition(f"\n\nTool: {call['name']}\nArgs: ")
+        words = own if "\n" not in arguments and arguments.endswith("}") else words
+    if not words.strip() or words == _DEFAULT_PREFIX:
+        return None
+    return markdown.render(words) if item.format == "agent-inbox" else exact(words)
+
+
+def beside_prompt(item: Item) -> Any:
+    """What a plain or typed question holds besides its words, or None."""
+    if isinstance(item.data, dict):
+        return split_prompt(item.data)[2] or None
+    return None if isinstance(item.data, str) else item.data
+
+
+def calls(item: Item) -> Html:
+    entries = [
+        tag(
+            "div",
+            tag("b", call_name(number, call)),
+            call_description(item, call),
+            readable.readable(call["args"]) if call["args"] else None,
+        )
+        for number, call in enumerate(item.calls, 1)
+    ]
+    return readable.bullets(entries, "calls")
+
+
+def has_cut_name(item: Item) -> bool:
+    return len(item.calls) == 1 and item.title.endswith("…")
+
+
+def call_name(number: int, call: Mapping[str, Any]) -> str:
+    return f"{number}. {wording.field_name(call['name'])}"
+
+
+def label(item: Item, name: str) -> str:
+    if not name:
+        return "The whole record"
+    return not_in_form.label((name,), item.schema)
+
+
+def _data(item: Item, view: View | None) -> Html | None:
+    if len(item.calls) > 1:
+        return calls(item)
+    if item.format in ("plain", "typed"):
+        rest = beside_prompt(item)
+        return None if rest is None else laid_out(rest, view, unfolded=True)
+    if item.format == declared.NAME:
+        fields_shown = declared.to_show(item).data
+        return laid_out(fields_shown, view, unfolded=True) if fields_shown else None
+    if item.calls or item.format == "breakpoint":  # A blank argument is part of what runs.
+        return None if item.data in readable.BLANK else readable.readable(item.data)
+    if drawn := overview(item, view, unfolded=True):
+        return drawn
+    if not isinstance(item.data, dict):
+        return readable.readable(item.data)
+    parts = [((name,), item.data[name]) for name in not_in_form.in_order(item.data, item.schema)]
+    return not_in_form.draw_by_weight(parts, item.schema, unfolded=True)

@@ -1,0 +1,1 @@
+"""The process that listens: the pages and /health."""
