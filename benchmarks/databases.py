@@ -12,7 +12,8 @@ from sqlalchemy import inspect
 
 from benchmarks.measure import chain
 from signoff.catalog.catalog import Graph
-from signoff.storage.database import Location, is_postgres, open_database
+from signoff.storage.database import Location
+from signoff.storage.opening import is_postgres, open_database
 from tests.postgres import Cluster
 
 NewDatabase = Callable[[], str]

@@ -11,7 +11,7 @@ from benchmarks.databases import NewDatabase, bare, fill, kind_of
 from benchmarks.measure import Ratio, chain, medians, ms, seconds
 from signoff import Desk
 from signoff.engines.local.watcher import SWEEP_SECONDS
-from signoff.storage.database import is_postgres
+from signoff.storage.opening import is_postgres
 
 
 def decide(_: Path, new: NewDatabase) -> Iterator[Ratio]:

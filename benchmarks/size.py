@@ -16,7 +16,7 @@ from benchmarks.visitor import connected, resident_mb
 from signoff import Desk
 from signoff.catalog.catalog import Catalog
 from signoff.desk.user import UserDesk
-from signoff.storage.database import open_database
+from signoff.storage.opening import open_database
 from signoff.storage.queries import Queries
 from signoff.ui.screens.lists import PAGE_SIZE
 from tests.browser.driving import Server

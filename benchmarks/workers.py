@@ -12,8 +12,9 @@ from benchmarks.databases import NewDatabase, fill, multiply, settle
 from benchmarks.measure import Figure, Ratio, Result, chain, manifest
 from signoff import Desk
 from signoff.catalog.catalog import Catalog
-from signoff.storage.database import Database, open_database
+from signoff.storage.database import Database
 from signoff.storage.health import Vitals
+from signoff.storage.opening import open_database
 from tests.browser.driving import until
 
 WARM_UP, DECISIONS = 100, 400

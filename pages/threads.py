@@ -5,7 +5,7 @@ from typing import cast
 import streamlit as st
 
 from signoff.desk.user import UserDesk
-from signoff.domain.items import Status
+from signoff.domain.threads import Status
 from signoff.ui.base import links, text, wording
 from signoff.ui.screens import downloads, lists, thread
 from signoff.ui.shell import shell

@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING, Any
 
 from signoff.domain.decisions import Account, Decision, Event
-from signoff.domain.items import OMIT, Item, Thread
+from signoff.domain.items import OMIT, Item
+from signoff.domain.threads import Thread
 from signoff.errors import (
     Conflict,
     InvalidAnswer,

@@ -11,7 +11,7 @@ from sqlalchemy import select, update
 
 from signoff import Conflict, Desk
 from signoff.desk.user import UserDesk
-from signoff.domain.items import Person
+from signoff.domain.people import Person
 from signoff.errors import Forbidden
 from signoff.storage.tables import reservations
 from signoff.ui.base.tab import Visit

@@ -15,7 +15,7 @@ from signoff.config.settings import Settings
 from signoff.demo import samples, tour
 from signoff.demo.pool import Full, Sandboxes
 from signoff.desk.importing import Options, read_batch
-from signoff.domain.items import Person
+from signoff.domain.people import Person
 from signoff.errors import InvalidInput, StorageError
 from tests.model_server import Response, model_server, serving  # noqa: F401
 

@@ -11,7 +11,7 @@ from signoff.catalog.catalog import Catalog
 from signoff.catalog.project import Project
 from signoff.config import signoff_toml
 from signoff.config.signoff_toml import Config, ConfigSource
-from signoff.domain.json_values import one_line
+from signoff.domain.words import one_line
 from signoff.errors import InvalidInput, NotFound, Unavailable, describe
 from signoff.node_analysis import declared_answers
 from signoff.storage.configs import Configs

@@ -15,8 +15,8 @@ from langgraph.channels import LastValue
 from langgraph.constants import START
 from pydantic import BaseModel, ValidationError
 
-from signoff.catalog.catalog import Entry, fields_of
-from signoff.domain.json_values import one_line
+from signoff.catalog.entry import Entry, fields_of
+from signoff.domain.words import one_line
 from signoff.langgraph_support.graph_parts import function_of
 
 REQUIRED = "This is required."

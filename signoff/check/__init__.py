@@ -15,8 +15,8 @@ from signoff.check.report import Line, Report
 from signoff.check.walk import walk
 from signoff.config import toml_writer
 from signoff.config.signoff_toml import Config
-from signoff.domain.json_values import one_line
 from signoff.domain.secrets import Secrets
+from signoff.domain.words import one_line
 
 LINES = {
     "Nodes write only declared state keys": state_keys.declared_keys,

@@ -9,8 +9,8 @@ from typing import Any, cast
 from signoff.check.report import Finding
 from signoff.domain import yes_no
 from signoff.domain.items import Action, Item
-from signoff.domain.json_values import counted
 from signoff.domain.limits import check_json
+from signoff.domain.words import counted
 from signoff.errors import InvalidAnswer, InvalidInput
 from signoff.files.documents import check_size, decode, read_bytes, suffix_of
 from signoff.formats import plain

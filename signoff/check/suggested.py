@@ -3,7 +3,7 @@
 from signoff.check.walk import Walk
 from signoff.config import toml_writer
 from signoff.domain.items import Item
-from signoff.domain.json_values import one_line
+from signoff.domain.words import one_line
 from signoff.errors import InvalidAnswer
 from signoff.formats import comparing, declared
 from signoff.node_analysis import GraphCode

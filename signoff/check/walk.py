@@ -23,19 +23,20 @@ from signoff.check.report import Finding, failed, fault
 from signoff.check.trace import Trace
 from signoff.config.signoff_toml import Config, GraphConfig
 from signoff.desk.desk import Desk
-from signoff.domain.items import Difference, Item, Thread
+from signoff.domain.items import Difference, Item
 from signoff.domain.json_values import bounded
+from signoff.domain.threads import Thread
 from signoff.engines.local.attach import attach
 from signoff.engines.local.engine import Engine
 from signoff.formats import breakpoint, comparing
 from signoff.formats.comparing import Span
 from signoff.langgraph_support.langgraph_private import interrupt_id
 from signoff.runs.job import carry_out
-from signoff.storage.checkpoints.saver import Saver
 from signoff.storage.configs import Configs
 from signoff.storage.ledger import Ledger
 from signoff.storage.rows import Origin
 from signoff.storage.sqlite.database import Sqlite
+from signoff.storage.sqlite.saver import Saver
 
 THREAD = "check"
 # They would log the forced failures, and errors whose text may hold a secret.

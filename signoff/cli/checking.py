@@ -105,7 +105,7 @@ def _save(report: "Report", db: str, catalog: "Catalog", own: "Config | None") -
     """Not with `Desk.open`, which would put a file that is only being tried in force."""
     from signoff.config.signoff_toml import Config
     from signoff.desk.desk import Desk
-    from signoff.storage.database import open_database
+    from signoff.storage.opening import open_database
 
     catalog.config = used = own or Config()
     with Desk(open_database(db, catalog.store_index), catalog, 0, watch=False) as desk:

@@ -13,11 +13,12 @@ from typing import Any
 from langgraph.graph import StateGraph
 from langgraph.pregel import Pregel
 
-from signoff.catalog.catalog import Catalog, Entry
+from signoff.catalog.catalog import Catalog
+from signoff.catalog.entry import Entry
 from signoff.catalog.project import Project
 from signoff.check.judges.holds import context_lines
 from signoff.config import signoff_toml, toml_writer
-from signoff.domain.json_values import humanize, one_line
+from signoff.domain.words import humanize, one_line
 from signoff.engines import run_settings
 from signoff.errors import InvalidInput, describe
 from signoff.kit.hooks import Context as KitContext

@@ -22,9 +22,8 @@ from signoff.cli.options import (
     expect_database,
     open_desk,
 )
-from signoff.domain.json_values import counted
 from signoff.domain.limits import check_name
-from signoff.domain.words import hint, nearest
+from signoff.domain.words import counted, hint, nearest
 from signoff.errors import InvalidInput
 
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]

@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING, Any, TextIO
 import typer
 
 from signoff.domain.decisions import Event
-from signoff.domain.items import Difference, Item, Thread, Unassigned
-from signoff.domain.json_values import one_line, to_json
+from signoff.domain.items import Difference, Item
+from signoff.domain.json_values import to_json
+from signoff.domain.threads import Thread, Unassigned
+from signoff.domain.words import one_line
 
 if TYPE_CHECKING:
     from signoff.check.report import Report

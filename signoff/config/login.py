@@ -8,8 +8,8 @@ from importlib.util import find_spec
 from typing import Any, Self
 
 from signoff.config.settings import Settings
-from signoff.domain.items import Person, Role
 from signoff.domain.limits import MAX_NAME
+from signoff.domain.people import Person, Role
 from signoff.domain.words import hint, nearest
 from signoff.errors import InvalidInput
 from signoff.policy.roles import ROLES

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from signoff.config.settings import Settings
-from signoff.kit.model.connection import ModelFailure
+from signoff.kit.model.endpoint import ModelFailure
 
 
 class Budget:

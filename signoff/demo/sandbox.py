@@ -19,10 +19,12 @@ from signoff.desk.desk import Desk
 from signoff.desk.importing import Batch
 from signoff.desk.user import UserDesk
 from signoff.domain.decisions import Decision
-from signoff.domain.items import Action, Item, Person, Thread
+from signoff.domain.items import Action, Item
+from signoff.domain.people import Person
+from signoff.domain.threads import Thread
 from signoff.errors import InvalidInput
 from signoff.kit.model.connection import ration
-from signoff.policy.roles import Terms
+from signoff.policy.permissions import Terms
 from signoff.storage.sqlite.database import Sqlite
 
 

@@ -8,7 +8,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from signoff.catalog.catalog import Entry, fields_of
+from signoff.catalog.entry import Entry, fields_of
 from signoff.config.signoff_toml import GraphConfig
 
 _MESSAGE_TYPES = ("AIMessage", "BaseMessage", "ToolMessage")

@@ -19,35 +19,29 @@ from signoff.config.signoff_toml import ConfigSource
 from signoff.desk.submitting import prepare
 from signoff.domain import accounts
 from signoff.domain.decisions import Decision, Event
-from signoff.domain.items import (
-    Action,
-    BrowserName,
-    Item,
-    Person,
-    Position,
-    Thread,
-    Verdict,
-    VerifiedName,
-)
-from signoff.domain.json_values import one_line
+from signoff.domain.items import Action, Item, Verdict
 from signoff.domain.limits import MAX_DELAY, check_json, check_name, check_page
+from signoff.domain.people import BrowserName, Person, VerifiedName
 from signoff.domain.reviews import corrections, declined_calls
+from signoff.domain.threads import Position, Thread
+from signoff.domain.words import one_line
 from signoff.engines import server
 from signoff.engines.base import Home, Watch
 from signoff.engines.local.engine import Engine
 from signoff.engines.local.guard import self_test
-from signoff.engines.local.snapshot import Reading
 from signoff.engines.local.watcher import Watcher
+from signoff.engines.state import Reading
 from signoff.errors import Conflict, InvalidAnswer, InvalidInput, NotFound, Unavailable
 from signoff.formats import declared
 from signoff.node_analysis import declared_answers, refusals
-from signoff.policy.roles import Terms
+from signoff.policy.permissions import Terms
 from signoff.runs.heartbeat import Pulse
 from signoff.runs.remedies import position_of
-from signoff.runs.workers import hire
-from signoff.storage.database import Database, open_database
+from signoff.runs.starting import hire
+from signoff.storage.database import Database
 from signoff.storage.health import Vitals
 from signoff.storage.ledger import Ledger
+from signoff.storage.opening import open_database
 from signoff.storage.outside_changes import Sightings
 from signoff.storage.queries import Queries
 from signoff.storage.rows import StoredThread

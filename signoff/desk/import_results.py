@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from signoff.desk.importing import Batch, Place
 from signoff.desk.user import UserDesk
-from signoff.domain.json_values import counted, one_line
+from signoff.domain.words import counted, one_line
 from signoff.storage.import_progress import AT_A_TIME, Progress
 
 State = Literal["waiting", "decided", "reading", "skipped", "failed", "unreviewed"]

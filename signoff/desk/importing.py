@@ -9,10 +9,10 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any, NamedTuple
 
-from signoff.catalog.catalog import Entry
+from signoff.catalog.entry import Entry
 from signoff.desk.submitting import prepare
-from signoff.domain.items import Workflow
 from signoff.domain.limits import check_json, check_name, check_text
+from signoff.domain.workflows import Workflow
 from signoff.errors import InvalidInput
 from signoff.files import documents, sheets
 from signoff.files.cells import BadCell, Cells

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from signoff.desk.desk import Desk
-from signoff.domain.items import Status
 from signoff.domain.limits import check_name
+from signoff.domain.threads import Status
 from signoff.errors import Conflict, InvalidInput
 from signoff.records import store
 from signoff.records.store import Namespace, Records

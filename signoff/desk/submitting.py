@@ -6,10 +6,11 @@ from typing import Any
 from uuid import uuid4
 
 from signoff.catalog import input_check
-from signoff.catalog.catalog import Entry
-from signoff.domain.json_values import one_line, to_json, words_in
+from signoff.catalog.entry import Entry
+from signoff.domain.json_values import to_json, words_in
 from signoff.domain.limits import MAX_BYTES, check_json, check_name, check_text
 from signoff.domain.messages import first_words
+from signoff.domain.words import one_line
 from signoff.engines.thread_configs import RESERVED
 from signoff.errors import InvalidInput
 from signoff.storage.checkpoints.saver import pack

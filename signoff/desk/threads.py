@@ -11,25 +11,16 @@ from signoff.desk.callers import Settable, settable
 from signoff.desk.desk import Desk
 from signoff.domain import accounts
 from signoff.domain.decisions import Decision, Event, Receipt
-from signoff.domain.items import (
-    Checkpoint,
-    Diagram,
-    Item,
-    Person,
-    Position,
-    Role,
-    StateField,
-    Status,
-    Thread,
-    ThreadSummary,
-    Unassigned,
-    Workflow,
-)
+from signoff.domain.items import Item
 from signoff.domain.limits import check_name, check_page
+from signoff.domain.people import Person, Role
+from signoff.domain.threads import Checkpoint, Position, Status, Thread, ThreadSummary, Unassigned
 from signoff.domain.views import View
+from signoff.domain.workflows import Diagram, StateField, Workflow
 from signoff.errors import Conflict, Forbidden, InvalidInput
 from signoff.node_analysis.suggesting import Suggestion, suggestions
-from signoff.policy.roles import Terms, covers, needs, with_article
+from signoff.policy.permissions import Terms
+from signoff.policy.roles import covers, needs, with_article
 from signoff.records import store
 from signoff.records.store import Holding, Namespace, RecordKind, Records
 from signoff.storage.health import Vitals

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from signoff.catalog.catalog import Catalog
-from signoff.domain.items import ThreadSummary, Unassigned
-from signoff.engines.local.quick_read import fits
+from signoff.domain.threads import ThreadSummary, Unassigned
+from signoff.engines.local.shapes import fits
 from signoff.errors import Conflict
 from signoff.storage import named_graphs
 from signoff.storage.database import Database

@@ -12,11 +12,14 @@ from signoff.desk.desk import Desk
 from signoff.desk.importing import Batch
 from signoff.desk.threads import UserView
 from signoff.domain.decisions import Decision
-from signoff.domain.items import Action, Draft, Item, Person, Thread, Verdict
+from signoff.domain.items import Action, Draft, Item, Verdict
 from signoff.domain.limits import check_json, check_name
+from signoff.domain.people import Person
+from signoff.domain.threads import Thread
 from signoff.errors import Conflict, Forbidden
 from signoff.files import exporting
-from signoff.policy.roles import Terms, needs
+from signoff.policy.permissions import Terms
+from signoff.policy.roles import needs
 from signoff.storage.import_progress import Progress, progress_of
 from signoff.storage.review_order import Line
 

@@ -18,7 +18,7 @@ from signoff.domain.decisions import (
     Tone,
 )
 from signoff.domain.items import Item
-from signoff.domain.json_values import one_line
+from signoff.domain.words import one_line
 from signoff.domain.yes_no import reads_as_no
 
 NO_WORKER = "It is stored, and runs as soon as a worker starts."

@@ -14,6 +14,8 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
+from signoff.domain.words import humanize, one_line
+
 MAX_CHARACTERS = 1_000_000
 MAX_DEPTH = 60
 
@@ -150,18 +152,3 @@ def gist(value: Any) -> str:
         return one_line(", ".join(islice(words_in(value), 5)))
     said = ((key, gist(entry)) for key, entry in value.items() if not isinstance(entry, dict))
     return one_line(" · ".join(islice((f"{humanize(k)}: {text}" for k, text in said if text), 3)))
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def one_line(text: str, limit: int = 100) -> str:
-    line = " ".join(text[: limit * 4].split())
-    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
-
-
-def humanize(name: str) -> str:
-    """Turns "send_invoice" into "Send invoice"."""
-    words = name.replace("_", " ").strip()
-    return words[:1].upper() + words[1:]

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-from signoff.domain.json_values import MAX_CHARACTERS, counted, humanize, to_json
+from signoff.domain.json_values import MAX_CHARACTERS, to_json
 from signoff.domain.references import Reference, fold, in_arguments
+from signoff.domain.words import counted, humanize
 
 MAX_NEWEST = MAX_CHARACTERS // 2
 """The newest message is as whole as any text of a proposal."""

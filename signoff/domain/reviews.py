@@ -8,7 +8,7 @@ from typing import Any, Literal, Protocol, TypeVar
 
 from signoff.domain.decisions import Decision, LedTo
 from signoff.domain.items import Action, Item, Verdict
-from signoff.domain.json_values import one_line
+from signoff.domain.words import one_line
 from signoff.formats import declared
 
 Result = Literal["approved unchanged", "edited", "partly approved", "cancelled", "answered"]

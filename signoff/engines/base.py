@@ -9,11 +9,11 @@ from typing import Any, Protocol
 
 from langgraph.store.base import BaseStore
 
-from signoff.domain.items import Checkpoint
 from signoff.domain.messages import tool_results
-from signoff.engines.local.breakpoints import Stop
-from signoff.engines.local.failures import Failure
-from signoff.engines.local.snapshot import Reading
+from signoff.domain.threads import Checkpoint
+from signoff.engines.failures import Failure
+from signoff.engines.state import Reading
+from signoff.engines.stops import Stop
 from signoff.storage.rows import Job, Origin
 
 log = logging.getLogger("signoff")
@@ -155,3 +155,6 @@ class Watch(ABC):
                 if not was_failing:  # Once for an outage, and not twice a second.
                     log.exception("The index could not be brought up to date")
                 was_failing = True
+
+
+ENDED = "This call was not carried out, because a person ended the thread."

@@ -17,7 +17,7 @@ from signoff.domain.items import Item, Question
 from signoff.domain.json_values import bounded, to_json
 from signoff.domain.messages import conversation, last_calls, request
 from signoff.engines import blank_types, shown_state
-from signoff.engines.local.breakpoints import Stop
+from signoff.engines.stops import Stop
 from signoff.formats import comparing
 from signoff.node_analysis import GraphCode
 from signoff.node_analysis.declared_answers import question_for

@@ -10,7 +10,7 @@ from uuid import UUID
 from signoff.config.signoff_toml import Config
 from signoff.domain.dotted_paths import follow
 from signoff.domain.limits import check_name
-from signoff.engines.local.snapshot import Reading
+from signoff.engines.state import Reading
 from signoff.errors import InvalidInput
 from signoff.storage.database import Database
 from signoff.storage.outside_changes import Sightings

@@ -12,8 +12,9 @@ from signoff import formats
 from signoff.catalog.catalog import Graph
 from signoff.config.signoff_toml import GraphConfig
 from signoff.domain.items import Item
-from signoff.domain.json_values import Display, bounded, one_line, to_json
+from signoff.domain.json_values import Display, bounded, to_json
 from signoff.domain.secrets import Secrets
+from signoff.domain.words import one_line
 from signoff.engines.item_builder import item_id
 from signoff.engines.thread_configs import RESERVED
 from signoff.errors import InvalidInput, describe

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from signoff.domain.json_values import one_line
+from signoff.domain.words import one_line
 from signoff.errors import InvalidInput
 from signoff.files.cells import MAX_COLUMNS, BadCell, Cell, Cells
 from signoff.files.documents import MAX_FILE_BYTES, decode, suffix_of

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 from signoff.domain import yes_no
 from signoff.domain.decisions import Decision
 from signoff.domain.items import Action, Hold, Question, Verdict
-from signoff.domain.json_values import one_line
 from signoff.domain.limits import check_json, check_text
+from signoff.domain.words import one_line
 from signoff.errors import InvalidAnswer
 from signoff.formats import agent_inbox, breakpoint, choice, declared, kit, middleware, plain, typed
 

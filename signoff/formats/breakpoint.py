@@ -4,7 +4,8 @@ import json
 from typing import Any
 
 from signoff.domain.items import Action, Question
-from signoff.domain.json_values import bounded, gist, humanize, kinds_in, one_line
+from signoff.domain.json_values import bounded, gist, kinds_in
+from signoff.domain.words import humanize, one_line
 from signoff.errors import InvalidAnswer
 from signoff.formats.changes import check_changes, check_declared
 

@@ -13,7 +13,8 @@ from uuid import UUID
 from pydantic import TypeAdapter, ValidationError
 
 from signoff.domain.items import OMIT
-from signoff.domain.json_values import humanize, one_line, words_in
+from signoff.domain.json_values import words_in
+from signoff.domain.words import humanize, one_line
 from signoff.errors import InvalidAnswer
 
 _WORDS = {

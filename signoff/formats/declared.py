@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 
 from signoff.config.declarations import Declaration, Steps, data_slots, data_steps, fill, names_in
 from signoff.domain.items import Action, Question
-from signoff.domain.json_values import humanize, is_same, kinds_in, one_line, to_json
+from signoff.domain.json_values import is_same, kinds_in, to_json
+from signoff.domain.words import humanize, one_line
 from signoff.errors import InvalidAnswer
 from signoff.formats import choice, typed
 from signoff.formats.changes import check_changes, check_whole, schema_of

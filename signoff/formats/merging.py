@@ -13,7 +13,8 @@ from typing import Any
 from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError
 
 from signoff.domain import type_hints
-from signoff.domain.json_values import Display, is_same, one_line, to_json
+from signoff.domain.json_values import Display, is_same, to_json
+from signoff.domain.words import one_line
 from signoff.errors import InvalidAnswer
 
 

@@ -8,8 +8,9 @@ from pydantic import BaseModel
 
 from signoff.domain.decisions import applied
 from signoff.domain.items import ACTIONS, Action, Question
-from signoff.domain.json_values import gist, humanize, kinds_in, one_line
+from signoff.domain.json_values import gist, kinds_in
 from signoff.domain.limits import check_text
+from signoff.domain.words import humanize, one_line
 from signoff.errors import InvalidAnswer
 from signoff.formats.changes import check_changes
 from signoff.formats.merging import merge

@@ -9,8 +9,8 @@ from jsonschema.exceptions import best_match
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
-from signoff.domain.json_values import one_line
 from signoff.domain.limits import MAX_NAME
+from signoff.domain.words import one_line
 from signoff.errors import InvalidInput
 
 Schema = dict[str, Any]

@@ -11,9 +11,9 @@ import anyio
 from mcp.types import CallToolResult, TextContent, Tool
 
 from signoff.desk.user import UserDesk
-from signoff.domain.items import Thread
-from signoff.domain.json_values import one_line
 from signoff.domain.limits import check_json, check_name
+from signoff.domain.threads import Thread
+from signoff.domain.words import one_line
 from signoff.errors import InvalidInput, NotFound, SignoffError
 from signoff.mcp_server import arguments, results, tools
 

@@ -7,9 +7,10 @@ from urllib.parse import urlencode
 from pydantic import BaseModel, Field, create_model
 
 from signoff.domain.decisions import Account, Event
-from signoff.domain.items import Item, Status, Thread
+from signoff.domain.items import Item
 from signoff.domain.json_values import to_json
 from signoff.domain.messages import conversation
+from signoff.domain.threads import Status, Thread
 from signoff.records.store import Holding, RecordKind
 
 # A result fills the assistant's context, and the page behind the link has all of it.

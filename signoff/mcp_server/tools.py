@@ -10,8 +10,8 @@ from mcp.types import Tool, ToolAnnotations
 
 from signoff.desk.callers import Settable
 from signoff.desk.user import UserDesk
-from signoff.domain.items import Workflow
 from signoff.domain.limits import check_text
+from signoff.domain.workflows import Workflow
 from signoff.errors import InvalidInput
 from signoff.mcp_server import arguments
 from signoff.mcp_server.results import Result, ThreadReport, shape_of

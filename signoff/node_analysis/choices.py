@@ -6,7 +6,8 @@ from typing import Any
 
 from signoff.domain import yes_no
 from signoff.domain.items import Choice, Verdict
-from signoff.domain.json_values import humanize, kinds_in
+from signoff.domain.json_values import kinds_in
+from signoff.domain.words import humanize
 from signoff.formats.plain import FIELD
 from signoff.node_analysis.answer_shapes import BLANKS, Shape, assembled
 from signoff.node_analysis.branches import Way

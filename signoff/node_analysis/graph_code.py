@@ -13,7 +13,7 @@ from langgraph.constants import START
 from langgraph.pregel import Pregel
 from langgraph.types import interrupt
 
-from signoff.domain.json_values import humanize
+from signoff.domain.words import humanize
 from signoff.langgraph_support.graph_parts import (
     Graph,
     function_of,

@@ -5,7 +5,7 @@ from typing import Any
 
 from signoff.domain import yes_no
 from signoff.domain.items import Choice, Question
-from signoff.domain.json_values import humanize
+from signoff.domain.words import humanize
 from signoff.formats import choice, plain, typed
 from signoff.node_analysis import choices
 from signoff.node_analysis.following import facts_of

@@ -6,7 +6,7 @@ from typing import Any
 
 from signoff.domain import yes_no
 from signoff.domain.items import Choice, Item, Verdict
-from signoff.domain.json_values import one_line
+from signoff.domain.words import one_line
 from signoff.errors import InvalidAnswer
 from signoff.formats import choice, plain
 from signoff.node_analysis.graph_code import GraphCode

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from signoff.domain import yes_no
-from signoff.domain.json_values import humanize
+from signoff.domain.words import humanize
 from signoff.node_analysis.answer_shapes import SOME_TEXT, Shape, assembled
 from signoff.node_analysis.branches import Way
 from signoff.node_analysis.interpreter.values import Path

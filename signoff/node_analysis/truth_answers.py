@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from signoff.domain import yes_no
-from signoff.domain.json_values import humanize
+from signoff.domain.words import humanize
 from signoff.node_analysis.branches import Way, guards, may_be_inverted
 from signoff.node_analysis.interpreter.values import Path
 from signoff.node_analysis.trials import WRITTEN, Option, Trials

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-from signoff.domain.json_values import humanize, one_line
+from signoff.domain.words import humanize, one_line
 from signoff.storage.notices import Case, Kind, News
 
 _LABELS: dict[Kind, str] = {"failed": "Failed", "overdue": "Still waiting", "waiting": "Waiting"}

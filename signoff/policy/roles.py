@@ -1,25 +1,13 @@
 """What each role may do. Every method of a person's desk names the least role that it needs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import wraps
 from typing import Concatenate, ParamSpec, Protocol, TypeVar
 
-from signoff.domain.items import Role
+from signoff.domain.people import Role
 
 ROLES: tuple[Role, ...] = ("viewer", "reviewer", "admin")
 """Each may do all that the one before it may."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Terms:
-    """The operator's rules for one person's desk."""
-
-    undo_seconds: float = 0
-    reserve_seconds: float = 0
-    self_approval: bool = True
-    still_admitted: Callable[[], bool] = lambda: True
-    """Asked at every call, because a page keeps its desk after a logout or a change of role."""
 
 
 class Guarded(Protocol):

@@ -10,7 +10,7 @@ from signoff.domain.items import Item
 from signoff.engines import attempt
 from signoff.engines.attempt import Stopped, keep_trying
 from signoff.engines.base import Delivery, Home
-from signoff.engines.local.snapshot import Reading
+from signoff.engines.state import Reading
 from signoff.errors import SignoffError, Unavailable
 from signoff.formats import breakpoint, declared
 from signoff.node_analysis import refusals

@@ -8,10 +8,10 @@ from typing import Any
 from signoff.domain import accounts
 from signoff.domain.decisions import Decision, LedTo
 from signoff.domain.items import Item
-from signoff.domain.json_values import one_line
+from signoff.domain.words import one_line
 from signoff.engines.base import Delivery
-from signoff.engines.local.guard.guard import NotAsShown
-from signoff.engines.local.snapshot import Reading
+from signoff.engines.failures import NotAsShown
+from signoff.engines.state import Reading
 from signoff.errors import InvalidAnswer, describe
 from signoff.langgraph_support.versions import is_invalid_resume
 from signoff.storage.rows import BESIDE_A_FAILURE, Job, Outcome

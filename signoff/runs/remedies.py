@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
-from signoff.domain.items import Position
+from signoff.domain.threads import Position
 from signoff.engines.base import Home
-from signoff.engines.local.snapshot import Reading
+from signoff.engines.state import Reading
 from signoff.errors import Unavailable
 from signoff.runs.outcomes import HIDDEN_STOP
 from signoff.storage.rows import UNASSIGNED, StoredThread

@@ -4,7 +4,6 @@ import logging
 import threading
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING, cast
 
 from signoff.catalog.catalog import Catalog
 from signoff.engines.attempt import Attempt
@@ -15,10 +14,6 @@ from signoff.runs.stopped_jobs import abandon
 from signoff.storage.database import Database
 from signoff.storage.due_jobs import DueJobs
 from signoff.storage.rows import Job
-from signoff.storage.sqlite.database import Sqlite
-
-if TYPE_CHECKING:
-    from signoff.storage.postgres.database import Postgres
 
 # Only for what other processes do: within one, a new job is signalled.
 POLL_SECONDS = 0.2
@@ -26,17 +21,6 @@ POLL_SECONDS = 0.2
 CLOSING_SECONDS = 10.0
 
 log = logging.getLogger("signoff")
-
-
-def hire(count: int, catalog: Catalog, engine: Home, database: Database) -> Crew:
-    """The workers that suit the database."""
-    if count == 0:
-        return Crew(engine, database)
-    if isinstance(database, Sqlite):
-        return Workers(count, catalog, engine, database)
-    from signoff.runs.postgres_workers import QueueWorkers
-
-    return QueueWorkers(count, catalog, engine, cast("Postgres", database))
 
 
 class Workers(Crew):

@@ -9,7 +9,8 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from signoff.errors import InvalidInput, StorageError
-from signoff.storage.database import Location, is_postgres
+from signoff.storage.database import Location
+from signoff.storage.opening import is_postgres
 from signoff.storage.sqlite.database import BUSY_SECONDS, path_of
 
 

@@ -7,7 +7,8 @@ from typing import Any
 from sqlalchemy import Connection, delete, func, select, update
 
 from signoff.domain.decisions import ACTS
-from signoff.domain.items import Item, Status
+from signoff.domain.items import Item
+from signoff.domain.threads import Status
 from signoff.storage import index, job_steps
 from signoff.storage.checkpoints import revisions
 from signoff.storage.database import Database

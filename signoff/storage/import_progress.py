@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Text, bindparam, case, cast, exists, func, select
 
-from signoff.domain.items import Status
+from signoff.domain.threads import Status
 from signoff.storage.database import Database
 from signoff.storage.tables import decisions, events, items, threads
 

@@ -7,8 +7,10 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from signoff.domain.items import Item, VerifiedName
-from signoff.domain.json_values import one_line, words_in
+from signoff.domain.items import Item
+from signoff.domain.json_values import words_in
+from signoff.domain.people import VerifiedName
+from signoff.domain.words import one_line
 from signoff.storage.checkpoints import revisions
 from signoff.storage.rows import ORIGIN_COLUMNS, Origin, Outlook, Sighting, to_card
 from signoff.storage.tables import decisions, events, items, jobs, threads

@@ -9,8 +9,8 @@ from uuid import uuid4
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from signoff.domain.decisions import Decision, EventKind
-from signoff.domain.json_values import one_line
 from signoff.domain.reviews import as_approved, in_hindsight
+from signoff.domain.words import one_line
 from signoff.errors import Conflict
 from signoff.storage import index, job_steps, stopping
 from signoff.storage.checkpoints import revisions

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, delete, exists, func, select, text
 
-from signoff.domain.items import ThreadSummary
+from signoff.domain.threads import ThreadSummary
 from signoff.storage import index
 from signoff.storage.database import Database
 from signoff.storage.rows import UNASSIGNED, to_summary

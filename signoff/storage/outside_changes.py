@@ -6,8 +6,8 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
-from signoff.domain.items import ThreadSummary
-from signoff.domain.json_values import one_line
+from signoff.domain.threads import ThreadSummary
+from signoff.domain.words import one_line
 from signoff.errors import Conflict
 from signoff.storage import index, job_steps
 from signoff.storage.checkpoints import newest, revisions

@@ -14,7 +14,8 @@ from sqlalchemy import (
 )
 
 from signoff.domain.decisions import Decision, Event
-from signoff.domain.items import Item, Status, ThreadSummary
+from signoff.domain.items import Item
+from signoff.domain.threads import Status, ThreadSummary
 from signoff.storage import decision_accounts
 from signoff.storage.checkpoints import newest, revisions
 from signoff.storage.database import Database

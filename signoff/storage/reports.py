@@ -10,7 +10,8 @@ from sqlalchemy import ColumnElement, func, select, type_coerce
 from sqlalchemy.types import NullType
 
 from signoff.domain.decisions import Decision, DecisionState, LedTo
-from signoff.domain.items import Item, Person, Verdict
+from signoff.domain.items import Item, Verdict
+from signoff.domain.people import Person
 from signoff.storage import decision_accounts
 from signoff.storage.database import Database
 from signoff.storage.rows import from_card

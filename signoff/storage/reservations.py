@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
-from signoff.domain.items import Person
+from signoff.domain.people import Person
 from signoff.storage.database import Database
 from signoff.storage.tables import items, reservations
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select
 
-from signoff.domain.items import Draft, Item, Person
+from signoff.domain.items import Draft, Item
+from signoff.domain.people import Person
 from signoff.storage.database import Database
 from signoff.storage.reservations import HELD_BY_ANOTHER
 from signoff.storage.rows import from_card

@@ -7,7 +7,8 @@ from typing import Any, Literal, NamedTuple
 
 from signoff.domain import accounts
 from signoff.domain.decisions import Decision, DecisionState, Event, EventKind, LedTo
-from signoff.domain.items import Item, Status, ThreadSummary
+from signoff.domain.items import Item
+from signoff.domain.threads import Status, ThreadSummary
 
 UNASSIGNED = ""
 """The graph of another program's thread that names none."""

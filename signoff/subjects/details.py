@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, SecretBytes, SecretStr
 
-from signoff.domain.json_values import Display, humanize, one_line, to_json
+from signoff.domain.json_values import Display, to_json
+from signoff.domain.words import humanize, one_line
 from signoff.subjects.masking import HIDDEN, Masker, is_secret_field, words_of
 
 Path = tuple[str | int, ...]

@@ -6,7 +6,7 @@ from typing import Any
 from signoff.config.signoff_toml import GraphConfig
 from signoff.domain.dotted_paths import follow
 from signoff.domain.items import Item, Question
-from signoff.domain.json_values import humanize, one_line
+from signoff.domain.words import humanize, one_line
 from signoff.formats.prompts import below_title
 from signoff.subjects import details
 from signoff.subjects.details import Detail, Leaf, Rank

@@ -15,7 +15,8 @@ from playwright.sync_api import Locator, Page, expect
 
 from signoff import Desk
 from signoff.desk.user import UserDesk
-from signoff.domain.items import Item, Person
+from signoff.domain.items import Item
+from signoff.domain.people import Person
 
 T = TypeVar("T")
 

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import Page, expect
 
 from signoff import Desk
-from signoff.domain.items import Person
+from signoff.domain.people import Person
 from tests.browser.driving import (
     RUST,
     answers,

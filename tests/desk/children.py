@@ -10,8 +10,8 @@ from contextlib import suppress
 
 from signoff import Conflict, Desk
 from signoff.errors import StorageError
-from signoff.storage.checkpoints.saver import Saver
 from signoff.storage.postgres import saver as postgres
+from signoff.storage.sqlite.saver import Saver
 from tests import flows
 
 gc.freeze()  # Or each fork would copy all that is imported, by looking through it.

@@ -8,7 +8,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
 from signoff import Conflict, Desk, InvalidAnswer
-from signoff.domain.items import Person
+from signoff.domain.people import Person
 from tests import flows
 from tests.sides import both_databases, everywhere
 

@@ -11,7 +11,7 @@ import psycopg
 import pytest
 from langgraph.types import interrupt
 
-from signoff.storage.database import open_database
+from signoff.storage.opening import open_database
 from signoff.storage.sqlite.locks import FileLocks
 from tests import flows
 from tests.browser.driving import until

@@ -7,7 +7,7 @@ import pytest
 
 from signoff import Desk, StorageError
 from signoff.desk.maintenance import Care
-from signoff.storage.database import open_database
+from signoff.storage.opening import open_database
 from signoff.storage.postgres import poolers
 from tests import flows
 from tests.postgres import PASSWORD

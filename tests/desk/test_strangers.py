@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from signoff import Conflict
 from signoff.langgraph_support.versions import NUMBERS_QUESTIONS
-from signoff.storage.database import is_postgres
+from signoff.storage.opening import is_postgres
 from tests import agents, flows
 from tests.sides import both_databases
 from tests.versions import HAS_TASK_PATHS

@@ -13,7 +13,7 @@ from langgraph.types import Command, interrupt
 
 from signoff import Conflict, Desk, InvalidAnswer, InvalidInput
 from signoff.catalog.catalog import Catalog
-from signoff.domain.items import Person
+from signoff.domain.people import Person
 from signoff.errors import Forbidden
 from tests import agents, flows
 from tests.sides import both_databases

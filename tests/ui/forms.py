@@ -8,7 +8,8 @@ from streamlit.testing.v1 import AppTest
 from signoff import Desk
 from signoff.config.paths import SITE
 from signoff.config.settings import Settings
-from signoff.domain.items import Item, Person
+from signoff.domain.items import Item
+from signoff.domain.people import Person
 from signoff.ui.shell import access, shell
 
 

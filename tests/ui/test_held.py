@@ -15,7 +15,7 @@ from streamlit.testing.v1 import AppTest
 from signoff import Desk
 from signoff.config.paths import SITE
 from signoff.config.settings import Settings
-from signoff.domain.items import Person
+from signoff.domain.people import Person
 from signoff.ui.screens import bulk_plan
 from signoff.ui.shell import access, shell
 from signoff.ui.views import item_view

@@ -3,7 +3,7 @@
 import pytest
 
 from signoff import Conflict
-from signoff.domain.items import Person
+from signoff.domain.people import Person
 from signoff.ui.forms import drafts
 from signoff.ui.shell import shell
 from tests import flows

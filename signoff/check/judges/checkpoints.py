@@ -6,8 +6,8 @@ from typing import Any
 from signoff.check.node_run import Run, snapshot
 from signoff.check.report import Finding, fault
 from signoff.check.walk import Walk
-from signoff.domain.json_values import counted
 from signoff.domain.secrets import Secrets
+from signoff.domain.words import counted
 from signoff.errors import describe
 from signoff.langgraph_support.langgraph_private import ANSWERED, ASKED, ERROR
 

@@ -9,7 +9,7 @@ from signoff.check.node_run import Call, Run
 from signoff.check.report import Finding, failed, fault
 from signoff.check.walk import Walk
 from signoff.config import toml_writer
-from signoff.domain.json_values import counted, one_line
+from signoff.domain.words import counted, one_line
 
 _NO_QUESTION = "No node asked with this input, so none ran again."
 _UNSEEN = "Effects of other kinds, such as an HTTP request or a written file, cannot be seen."

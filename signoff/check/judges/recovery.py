@@ -2,7 +2,7 @@
 
 from signoff.check.report import Finding
 from signoff.check.walk import Walk
-from signoff.domain.json_values import counted
+from signoff.domain.words import counted
 
 
 def judge(walk: Walk) -> Finding:

@@ -12,7 +12,7 @@ from langgraph.constants import START
 from signoff.check.node_run import Run, levels
 from signoff.check.report import Finding, fault
 from signoff.check.walk import Walk
-from signoff.domain.json_values import counted
+from signoff.domain.words import counted
 
 _CLASH = re.compile(r"At key '([^']{1,200})': .{0,40}?[Cc]an receive only one value per step")
 # LangGraph's own agent replaces this list on purpose.

@@ -20,9 +20,10 @@ from pydantic import BaseModel, ValidationError
 
 from signoff.catalog.catalog import Graph
 from signoff.catalog.input_check import sentences
-from signoff.domain.json_values import humanize, is_same, to_json
-from signoff.engines.local.breakpoints import Stop
+from signoff.domain.json_values import is_same, to_json
+from signoff.domain.words import humanize
 from signoff.engines.local.checkpoints import BRANCH, SENDS, amend
+from signoff.engines.stops import Stop
 from signoff.errors import InvalidAnswer, StorageError, describe
 from signoff.formats.breakpoint import TOOL_CALLS
 from signoff.formats.merging import merge

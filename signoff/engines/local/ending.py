@@ -12,6 +12,7 @@ from langgraph.constants import END
 
 from signoff.catalog.catalog import Graph
 from signoff.domain.messages import last_calls
+from signoff.engines.base import ENDED
 from signoff.engines.local.checkpoints import (
     BRANCH,
     CHECKPOINTER,
@@ -24,8 +25,6 @@ from signoff.engines.local.checkpoints import (
 from signoff.formats.tool_calls import member
 from signoff.langgraph_support.langgraph_private import NULL_TASK
 from signoff.storage.checkpoints.saver import BlockedType
-
-ENDED = "This call was not carried out, because a person ended the thread."
 
 
 def end(graph: Graph, config: RunnableConfig) -> None:

@@ -17,20 +17,21 @@ from langgraph.types import Command
 from signoff.catalog.catalog import Catalog, Graph
 from signoff.catalog.config_in_force import ConfigInForce
 from signoff.domain.decisions import Decision
-from signoff.domain.items import Checkpoint, Item
+from signoff.domain.items import Item
 from signoff.domain.json_values import to_json
-from signoff.engines import run_settings
+from signoff.domain.threads import Checkpoint
+from signoff.engines import run_settings, stops
 from signoff.engines.base import Delivery
+from signoff.engines.failures import Failure
 from signoff.engines.item_builder import GraphInfo
-from signoff.engines.local import breakpoints, editing, ending, invoking, quick_read, snapshot
+from signoff.engines.local import editing, ending, invoking, quick_read, snapshot
 from signoff.engines.local.attach import attach, needs_event_loop, outline
-from signoff.engines.local.failures import Failure
 from signoff.engines.local.guard import self_test
 from signoff.engines.local.guard.guard import Guard
 from signoff.engines.local.invoking import Invoker
-from signoff.engines.local.snapshot import Reading
 from signoff.engines.owners import Owners
 from signoff.engines.run_settings import RunSettings
+from signoff.engines.state import Reading
 from signoff.engines.thread_configs import OURS, Origins
 from signoff.errors import Conflict, SignoffError, StorageError, Unavailable, describe
 from signoff.langgraph_support.langgraph_private import ERROR, RUNTIME
@@ -189,7 +190,7 @@ class Engine:
         settings = self._submitted(origin)
         self._run(origin, settings, None, None, None)
 
-    def edit(self, job: Job, now: Reading, stop: breakpoints.Stop) -> None:
+    def edit(self, job: Job, now: Reading, stop: stops.Stop) -> None:
         origin = now.origin or job.thread.origin
         config = _config(origin, job.decision, now.settings)
         context = run_settings.as_declared(now.settings.context, self._context_schema(origin.graph))

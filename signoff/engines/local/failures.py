@@ -4,52 +4,17 @@ A snapshot is not enough: it hides subgraphs that a function calls, `@task` call
 task had been given its answer.
 """
 
-import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
-from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 from langgraph.types import Interrupt, StateSnapshot
 
-from signoff.domain.json_values import one_line
+from signoff.domain.words import one_line
+from signoff.engines.failures import Failure
 from signoff.langgraph_support.langgraph_private import ANSWERED, ASKED, ERROR, HANDLED
 
-NO_LONGER_ASKS = (
-    "A step ended without asking its question again, so its result was dropped and nothing "
-    "after it ran: “{}” must ask as it did before, and then Ask again goes on from there."
-)
-
 _NOT_OUTPUT = {ASKED, ANSWERED, ERROR, HANDLED}
-_INTERRUPT_ID = re.compile("[0-9a-f]{32}")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Failure:
-    error: str
-    task_id: str
-    nodes: list[str]
-    """The node of that task, where it is known."""
-    checkpoint: RunnableConfig
-    step: list[str]
-    """The nodes that run again if its step does."""
-    passed_on: bool
-    """The error is that of a subgraph or `@task` that it called."""
-    asked: bool
-    answered: bool
-    """Then the answer sticks: the task would get it again, whatever is sent next."""
-    half_written: bool
-    """It returned, but its router or a reducer raised. LangGraph would take it for finished."""
-
-    @property
-    def no_longer_asks(self) -> bool:
-        return self.error.startswith(NO_LONGER_ASKS.partition("{")[0])
-
-
-def takes_answers(pause: Interrupt) -> bool:
-    """A node that raises `NodeInterrupt` takes none: it waits for its state to change."""
-    return bool(_INTERRUPT_ID.fullmatch(pause.id))
 
 
 def writes_by_task(saved: CheckpointTuple | None) -> dict[str, dict[str, Any]]:

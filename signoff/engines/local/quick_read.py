@@ -4,26 +4,22 @@ That is enough for a plain thread, and several times quicker than `get_state`. I
 is for a thread whose graph is not known.
 """
 
-from itertools import islice
 from typing import Any
 
 from langgraph.channels import BinaryOperatorAggregate, LastValue
-from langgraph.checkpoint.base import Checkpoint
 from langgraph.checkpoint.serde.base import SerializerProtocol
 from langgraph.types import StateSnapshot
 
-from signoff import formats
 from signoff.catalog.catalog import Graph
-from signoff.domain.json_values import bounded, gist, to_json
-from signoff.domain.messages import first_words
+from signoff.engines.failures import takes_answers
 from signoff.engines.item_builder import Asker, GraphInfo, place
-from signoff.engines.local.checkpoints import BRANCH, SENDS, due_nodes
-from signoff.engines.local.failures import takes_answers
-from signoff.engines.local.snapshot import CHECKPOINT_FORMAT, Reading
+from signoff.engines.local.checkpoints import BRANCH, SENDS
+from signoff.engines.local.shapes import _is_field
+from signoff.engines.local.snapshot import CHECKPOINT_FORMAT
+from signoff.engines.state import Reading
 from signoff.langgraph_support.langgraph_private import ANSWERED, ASKED
 from signoff.langgraph_support.question_ids import has_own_id
-from signoff.storage.checkpoints.saver import load_loosely
-from signoff.storage.rows import Head, Origin, Shape
+from signoff.storage.rows import Head, Origin
 
 _PULL = "~__pregel_pull, "
 _PUSH = "~__pregel_push, {:010d}, 0000000000"
@@ -94,38 +90,3 @@ def _due_tasks(stored: dict[str, Any]) -> dict[str, tuple[str, str]]:
         _PUSH.format(number): (send.node, place(send.node, ("__pregel_push", number)))
         for number, send in enumerate(stored.get(SENDS, ()))
     }
-
-
-def shape_of(checkpoint: Checkpoint, head: Head) -> Shape:
-    names = {name.removeprefix(BRANCH) for name in checkpoint["channel_versions"] if BRANCH in name}
-    names |= checkpoint["versions_seen"].keys()
-    asking = [path.removeprefix(_PULL) for path, channel, _ in head.writes if channel == ASKED]
-    return Shape(
-        nodes=sorted(
-            name
-            for name in names | set(due_nodes(checkpoint))
-            if name and not name.startswith("__")
-        ),
-        fields=sorted(filter(_is_field, checkpoint["channel_versions"])),
-        waits_at=sorted(set(due_nodes(checkpoint)) or {name or "a question" for name in asking}),
-    )
-
-
-def words_of(checkpoint: Checkpoint, head: Head) -> str:
-    """What a person can tell a thread's graph by: its question, and its first words or state."""
-    values = checkpoint["channel_values"]
-    state = {name: value for name, value in values.items() if _is_field(name)}
-    asked = (load_loosely(value) for _, channel, value in head.writes if channel == ASKED)
-    first = islice((pause for pauses in asked for pause in pauses), 1)
-    payloads = (bounded(to_json(pause.value))[0] for pause in first)
-    titles = [formats.read(payload, None).title or gist(payload) for payload in payloads]
-    return " · ".join(filter(None, [*titles, first_words(values) or gist(to_json(state))]))
-
-
-def fits(shape: Shape, graph: Graph) -> bool:
-    """Whether the graph could have written the thread. That is never proof that it did."""
-    return set(shape.nodes) <= graph.nodes.keys() and set(shape.fields) <= graph.channels.keys()
-
-
-def _is_field(channel: str) -> bool:
-    return channel.isidentifier() and not channel.startswith("__")

@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import replace
 
 from signoff.catalog.catalog import Catalog
-from signoff.domain.items import Status
-from signoff.domain.json_values import one_line
 from signoff.domain.messages import request
+from signoff.domain.threads import Status
+from signoff.domain.words import one_line
 from signoff.engines import shown_state
 from signoff.engines.base import Watch
-from signoff.engines.local import quick_read
+from signoff.engines.local import shapes
 from signoff.engines.local.engine import Engine
 from signoff.engines.owners import Owners
 from signoff.engines.thread_configs import Origins
@@ -91,7 +91,7 @@ class Watcher(Watch):
             assumed = self._assumed and self._catalog[self._assumed]
             shape = unassigned.shape
             # One that cannot be read fits nothing, but is better listed as failed under a graph.
-            if not assumed or (shape and not quick_read.fits(shape, assumed.graph)):
+            if not assumed or (shape and not shapes.fits(shape, assumed.graph)):
                 return unassigned
             origin = replace(origin, graph=assumed.name)
         if not self._engine.has_code_for(origin.graph):  # Left to a process that has it.
@@ -119,7 +119,7 @@ class Watcher(Watch):
 def _unassigned(origin: Origin, head: Head) -> Sighting:
     try:
         checkpoint = head.load(load_loosely)
-        shape = quick_read.shape_of(checkpoint, head)
+        shape = shapes.shape_of(checkpoint, head)
     except Exception as error:  # It must not hide the others, nor pass for finished.
         types = [head.checkpoint, *head.blobs.values(), *(value for _, _, value in head.writes)]
         is_encrypted = any(isinstance(each, tuple) and "+" in each[0] for each in types)
@@ -129,7 +129,7 @@ def _unassigned(origin: Origin, head: Head) -> Sighting:
         return Sighting(origin, failed)
     words = ""
     with suppress(Exception):  # It is listed all the same.
-        words = masked(quick_read.words_of(checkpoint, head))
+        words = masked(shapes.words_of(checkpoint, head))
     status: Status = "waiting" if shape.waits_at else "done"
     outlook = Outlook(mark=head.mark, status=status, items=[], origin=origin)
     return Sighting(origin, outlook, words, shape)

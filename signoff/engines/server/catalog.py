@@ -11,9 +11,10 @@ from langgraph.constants import END, START
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
-from signoff.catalog.catalog import Catalog, Entry, fields_of
-from signoff.domain.items import Diagram, StateField
-from signoff.domain.json_values import humanize
+from signoff.catalog.catalog import Catalog
+from signoff.catalog.entry import Entry, fields_of
+from signoff.domain.words import humanize
+from signoff.domain.workflows import Diagram, StateField
 from signoff.engines.server.client import Broken, Link
 from signoff.errors import InvalidInput, NotFound, Unavailable
 

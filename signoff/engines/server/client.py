@@ -8,7 +8,7 @@ from typing import Any
 import httpx
 from langgraph_sdk.client import SyncLangGraphClient
 
-from signoff.domain.json_values import one_line
+from signoff.domain.words import one_line
 from signoff.errors import InvalidInput, NotFound, SignoffError, Unavailable
 
 ANSWER_SECONDS = 10.0

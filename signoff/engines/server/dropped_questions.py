@@ -7,7 +7,7 @@ step, and its metadata names the tasks that must still wait. That outlasts a cra
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from signoff.engines.local.failures import NO_LONGER_ASKS, Failure
+from signoff.engines.failures import NO_LONGER_ASKS, Failure
 from signoff.engines.server.past_runs import Past, is_after, is_edited, notes_of
 from signoff.engines.server.remote_thread import Json, RemoteThread
 from signoff.engines.server.tasks import Task

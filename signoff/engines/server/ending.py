@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from signoff.domain.messages import last_calls
-from signoff.engines.local.ending import ENDED
+from signoff.engines.base import ENDED
 from signoff.engines.server.client import Broken, Denied
 from signoff.engines.server.remote_thread import Json, RemoteThread
 from signoff.errors import InvalidInput, SignoffError

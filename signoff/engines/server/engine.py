@@ -7,13 +7,10 @@ from itertools import pairwise
 from typing import Any, cast
 
 from signoff.domain.decisions import Decision
-from signoff.domain.items import Checkpoint
+from signoff.domain.threads import Checkpoint
 from signoff.engines.attempt import before_remote_run
 from signoff.engines.base import Delivery
-from signoff.engines.local.breakpoints import Stop
-from signoff.engines.local.failures import Failure
-from signoff.engines.local.guard.guard import NotAsShown
-from signoff.engines.local.snapshot import Reading
+from signoff.engines.failures import Failure, NotAsShown
 from signoff.engines.server import (
     changed_questions,
     dropped_questions,
@@ -29,6 +26,8 @@ from signoff.engines.server.remote_thread import Json, RemoteThread
 from signoff.engines.server.snapshot import NO_EDITS, ServerReading
 from signoff.engines.server.store import ServerStore
 from signoff.engines.server.tasks import Task
+from signoff.engines.state import Reading
+from signoff.engines.stops import Stop
 from signoff.errors import InvalidAnswer, SignoffError, Unavailable
 from signoff.storage.checkpoints.saver import load_loosely
 from signoff.storage.database import Database

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from signoff.catalog.config_in_force import ConfigInForce
 from signoff.domain.items import Item
-from signoff.domain.json_values import humanize
+from signoff.domain.words import humanize
 from signoff.engines import run_settings, shown_state
 from signoff.engines.item_builder import GraphInfo, item_id
 from signoff.engines.owners import Owners

@@ -6,15 +6,15 @@ from typing import Any
 from langgraph.types import Interrupt, StateSnapshot
 
 from signoff.domain.items import Item
+from signoff.engines.failures import Failure, takes_answers
 from signoff.engines.item_builder import Asker, GraphInfo, checkpoint_id
-from signoff.engines.local.breakpoints import Stop
-from signoff.engines.local.failures import Failure, takes_answers
-from signoff.engines.local.snapshot import Reading
 from signoff.engines.server import dropped_questions, exact_values
 from signoff.engines.server.past_runs import JOB, Past, is_edited
 from signoff.engines.server.remote_thread import Json
 from signoff.engines.server.settings import ServerSettings
 from signoff.engines.server.tasks import Task
+from signoff.engines.state import Reading
+from signoff.engines.stops import Stop
 from signoff.storage.rows import Origin
 
 NO_EDITS = "On a LangGraph server, the state at a breakpoint cannot be changed from here."

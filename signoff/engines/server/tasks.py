@@ -7,8 +7,8 @@ from itertools import count
 
 from langgraph.types import Interrupt
 
+from signoff.engines.failures import takes_answers
 from signoff.engines.item_builder import place
-from signoff.engines.local.failures import takes_answers
 from signoff.engines.server.past_runs import Past
 from signoff.engines.server.remote_thread import Json, RemoteThread
 from signoff.langgraph_support.langgraph_private import interrupt_id

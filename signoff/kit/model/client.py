@@ -15,7 +15,7 @@ from langchain_openai.chat_models.base import OpenAIRefusalError
 from pydantic import PrivateAttr, SecretStr
 
 from signoff.domain.limits import check_json
-from signoff.kit.model.connection import MALFORMED, OPENAI, Endpoint, ModelFailure
+from signoff.kit.model.endpoint import MALFORMED, OPENAI, Endpoint, ModelFailure
 
 REFUSED = "The model refused to answer."
 CUT_OFF = "The model's answer was cut off at its length limit, so nothing was taken from it."

@@ -10,19 +10,12 @@ from urllib.parse import unquote, urlsplit
 
 from langchain_core.messages import AIMessage, BaseMessage
 
-from signoff.errors import SignoffError
 from signoff.kit.hooks import Data
+from signoff.kit.model.endpoint import OPENAI, Endpoint, ModelFailure
 
 DEFAULT_MODEL = "gpt-5.4-mini"
 DEFAULT_TIMEOUT = "60"
-OPENAI = "https://api.openai.com/v1"
 LONGEST_TIMEOUT = 3600
-
-MALFORMED = "The model's answer was malformed, so nothing was taken from it."
-
-
-class ModelFailure(SignoffError):
-    """The model gave no usable answer. The message never holds a key or a password."""
 
 
 class Ration(Protocol):
@@ -35,17 +28,6 @@ class Ration(Protocol):
 
 
 ration: ContextVar[Ration | None] = ContextVar("ration", default=None)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Endpoint:
-    """Settings that are known to be usable. `url` has no password in it."""
-
-    url: str
-    model: str
-    timeout: float
-    key: str = field(repr=False)
-    login: tuple[str, str] | None = field(repr=False)
 
 
 @dataclass(frozen=True, kw_only=True)

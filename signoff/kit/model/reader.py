@@ -12,7 +12,8 @@ from pydantic import BaseModel
 from signoff.domain.limits import check_json
 from signoff.kit.form import Form, ModelForm
 from signoff.kit.hooks import Data, Reading
-from signoff.kit.model.connection import MALFORMED, Connection, ModelFailure
+from signoff.kit.model.connection import Connection
+from signoff.kit.model.endpoint import MALFORMED, ModelFailure
 from signoff.kit.model.evidence import Source
 from signoff.kit.model.schema import askable, describe, record_of, strict, values_of
 from signoff.kit.parsing.replies import Reply, read_reply

@@ -4,7 +4,7 @@ from typing import Any
 
 from signoff.kit.form import Form
 from signoff.kit.hooks import Data
-from signoff.kit.model.connection import MALFORMED, ModelFailure
+from signoff.kit.model.endpoint import MALFORMED, ModelFailure
 from signoff.kit.values import is_blank, json_type
 
 Fields = dict[str, Data]

@@ -1,6 +1,5 @@
 """LangGraph's checkpointer and store, for sync and async graphs, and strict on types."""
 
-import sqlite3
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
@@ -14,9 +13,7 @@ from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 from langgraph.checkpoint.serde.event_hooks import SerdeEvent, register_serde_event_listener
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.checkpoint.serde.types import INTERRUPT, RESUME
-from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.store.base import BaseStore, Item, Op, PutOp, Result
-from langgraph.store.sqlite import SqliteStore
 from langgraph.types import Interrupt
 
 from signoff.errors import SignoffError
@@ -226,36 +223,3 @@ class LenientStore(BaseStore):
 
 def is_temporary(store: BaseStore | None) -> bool:
     return isinstance(store, LenientStore) and store.is_temporary
-
-
-class Saver(BlockingSaver, SqliteSaver):
-    pass
-
-
-class Store(LenientStore, SqliteStore):
-    pass
-
-
-class _WithoutExtensions(sqlite3.Connection):
-    """A store with an index loads sqlite-vec, of which it needs one function.
-
-    The Pythons of macOS and pyenv cannot load extensions, and could not open such a project.
-    """
-
-    def enable_load_extension(self, enable: bool) -> None:
-        pass
-
-    def load_extension(self, name: str, **_: Any) -> None:
-        self.create_function("vec_distance_cosine", 2, _cosine_distance, deterministic=True)
-
-
-def _cosine_distance(one: bytes, other: bytes) -> float:
-    import numpy
-
-    a, b = (numpy.frombuffer(vector, numpy.float32) for vector in (one, other))
-    return 1 - float(a @ b) / (float(numpy.linalg.norm(a) * numpy.linalg.norm(b)) or 1)
-
-
-CONNECTION = (
-    sqlite3.Connection if hasattr(sqlite3.Connection, "load_extension") else _WithoutExtensions
-)

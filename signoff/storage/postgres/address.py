@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 from psycopg import ProgrammingError
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
-from signoff.domain.json_values import one_line
+from signoff.domain.words import one_line
 from signoff.errors import StorageError
 
 _DEFAULTS = {

@@ -14,11 +14,12 @@ from sqlalchemy.exc import DBAPIError
 
 from signoff.errors import StorageError
 from signoff.storage import migrations
-from signoff.storage.checkpoints.saver import CONNECTION, Saver, Store, StrictSerializer
+from signoff.storage.checkpoints.saver import StrictSerializer
 from signoff.storage.checkpoints.write_guard import FencedSaver, FencedStore
 from signoff.storage.database import Location, PassingStorageError, awaited
 from signoff.storage.sqlite.files import SqliteFiles
 from signoff.storage.sqlite.locks import locks_for
+from signoff.storage.sqlite.saver import CONNECTION, Saver, Store
 
 BUSY_SECONDS = 30.0
 # Every write checks that the files are still there. Reading does so only this often.

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 from signoff.domain.items import Item
-from signoff.domain.json_values import humanize
+from signoff.domain.words import humanize
 
 COUNT_LIMIT = 1000
 """The desk stops counting just past this."""

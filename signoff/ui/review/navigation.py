@@ -6,7 +6,8 @@ from typing import Any
 import streamlit as st
 
 from signoff.desk.user import UserDesk
-from signoff.domain.items import Item, Thread
+from signoff.domain.items import Item
+from signoff.domain.threads import Thread
 from signoff.ui.base import links, readable, streamlit_private, tab, text, wording
 from signoff.ui.base.tab import Move, Unsent
 from signoff.ui.review import card

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from signoff.domain.items import Item
-from signoff.domain.json_values import counted
+from signoff.domain.words import counted
 from signoff.formats import declared
 from signoff.ui.base import readable, text
 from signoff.ui.fields import fields

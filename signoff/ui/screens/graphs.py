@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from signoff.desk.user import UserDesk
-from signoff.domain.items import Workflow
+from signoff.domain.workflows import Workflow
 from signoff.node_analysis.suggesting import as_toml
 from signoff.ui.base import tab, text, wording
 from signoff.ui.views import diagram

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from signoff.domain.items import Workflow
-from signoff.domain.json_values import counted
+from signoff.domain.words import counted
+from signoff.domain.workflows import Workflow
 from signoff.ui.base import text, wording
 from signoff.ui.base.text import Html, tag
 from signoff.ui.screens import insights_charts

@@ -7,7 +7,9 @@ from collections.abc import Mapping, Sequence
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from signoff.domain.items import Hold, Item, ThreadSummary, Workflow
+from signoff.domain.items import Hold, Item
+from signoff.domain.threads import ThreadSummary
+from signoff.domain.workflows import Workflow
 from signoff.ui.base import links, text, wording
 from signoff.ui.screens import selection
 

@@ -8,7 +8,8 @@ import streamlit as st
 
 from signoff.catalog import input_check
 from signoff.desk.user import UserDesk
-from signoff.domain.items import Thread, Workflow
+from signoff.domain.threads import Thread
+from signoff.domain.workflows import Workflow
 from signoff.errors import InvalidInput
 from signoff.files import documents
 from signoff.ui.base import links, text, wording

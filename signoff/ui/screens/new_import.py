@@ -13,8 +13,8 @@ from signoff.desk import importing
 from signoff.desk.import_results import Import, ImportAccount, Result, noun_for
 from signoff.desk.importing import ROWS_AT_A_TIME, Batch, Options, Row
 from signoff.desk.user import UserDesk
-from signoff.domain.items import Workflow
-from signoff.domain.json_values import counted
+from signoff.domain.words import counted
+from signoff.domain.workflows import Workflow
 from signoff.errors import InvalidInput, SignoffError
 from signoff.files import documents, sheets
 from signoff.ui.base import links, readable, text

@@ -8,7 +8,7 @@ import streamlit as st
 
 from signoff.desk.user import UserDesk
 from signoff.domain.decisions import EventKind
-from signoff.domain.items import Position, Thread
+from signoff.domain.threads import Position, Thread
 from signoff.errors import Conflict, InvalidAnswer, SignoffError
 from signoff.subjects import told_apart
 from signoff.ui.base import buttons, links, readable, tab, text, wording

@@ -6,8 +6,8 @@ import streamlit as st
 
 from signoff.desk.unknown_graphs import SHOWN, Assignment
 from signoff.desk.user import UserDesk
-from signoff.domain.items import ThreadSummary, Unassigned
-from signoff.domain.json_values import counted
+from signoff.domain.threads import ThreadSummary, Unassigned
+from signoff.domain.words import counted
 from signoff.errors import SignoffError
 from signoff.ui.base import buttons, links, tab, text, wording
 from signoff.ui.base.tab import Outcome, Visit

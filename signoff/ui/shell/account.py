@@ -11,7 +11,7 @@ from zoneinfo import available_timezones
 import streamlit as st
 
 from signoff.demo.pool import Place
-from signoff.domain.items import Person
+from signoff.domain.people import Person
 from signoff.ui.base import tab, text
 from signoff.ui.shell import access, reservations
 

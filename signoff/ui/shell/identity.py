@@ -11,7 +11,7 @@ from streamlit.errors import StreamlitSecretNotFoundError
 
 from signoff.config.login import Claims, Login
 from signoff.config.settings import Settings
-from signoff.domain.items import Person
+from signoff.domain.people import Person
 from signoff.errors import InvalidInput, SignoffError, StorageError
 from signoff.storage.logouts import Logouts
 

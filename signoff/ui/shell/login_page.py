@@ -5,7 +5,7 @@ from urllib.parse import urlencode, urlsplit
 import streamlit as st
 
 from signoff.config.login import Login
-from signoff.domain.items import Person
+from signoff.domain.people import Person
 from signoff.ui.base import text
 from signoff.ui.shell import access
 from signoff.ui.shell.identity import Stranger

@@ -11,7 +11,7 @@ import streamlit as st
 from signoff.config.paths import STATIC
 from signoff.demo.pool import Full, Place
 from signoff.desk.user import UserDesk
-from signoff.domain.items import Role
+from signoff.domain.people import Role
 from signoff.errors import SignoffError, StorageError
 from signoff.policy.roles import covers
 from signoff.ui.base import buttons, links, streamlit_private, tab, text

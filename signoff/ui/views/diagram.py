@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import streamlit as st
 
-from signoff.domain.items import Diagram
+from signoff.domain.workflows import Diagram
 from signoff.ui.base import text
 
 ENDS = {"__start__": "Start", "__end__": "End"}

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from typing import Any
 
-from signoff.domain.json_values import counted
 from signoff.domain.views import SLOT, Layout, Series, View
+from signoff.domain.words import counted
 from signoff.ui.base import readable, wording
 from signoff.ui.base.text import SMALL_PRINT, Html, badge, exact, fold, tag
 

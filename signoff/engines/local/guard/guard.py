@@ -24,13 +24,8 @@ from signoff.domain.items import Difference, Item
 from signoff.domain.json_values import bounded, is_same, to_json
 from signoff.engines import attempt
 from signoff.engines.base import Delivery
-from signoff.engines.local.failures import (
-    NO_LONGER_ASKS,
-    has_output,
-    pauses_in,
-    takes_answers,
-    writes_by_task,
-)
+from signoff.engines.failures import NO_LONGER_ASKS, NotAsShown, takes_answers
+from signoff.engines.local.failures import has_output, pauses_in, writes_by_task
 from signoff.engines.local.guard import inputs
 from signoff.engines.local.guard.answers import Answers, Slot
 from signoff.engines.local.guard.tool_gate import ToolGate
@@ -53,10 +48,6 @@ from signoff.langgraph_support.langgraph_private import (
 )
 from signoff.langgraph_support.versions import is_invalid_resume, response_schema
 from signoff.storage.checkpoints.saver import LooselyLoaded
-
-
-class NotAsShown(GraphBubbleUp):
-    """Of this kind, so that no retry policy, error handler or `ToolNode` takes it for its own."""
 
 
 @dataclass

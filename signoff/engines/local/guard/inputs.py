@@ -10,7 +10,8 @@ from itertools import islice
 from typing import Any
 
 from signoff.domain.items import Item
-from signoff.domain.json_values import is_same, one_line, to_json, words_in
+from signoff.domain.json_values import is_same, to_json, words_in
+from signoff.domain.words import one_line
 from signoff.formats import comparing
 from signoff.formats.comparing import Span
 

@@ -1,0 +1,45 @@
+"""Who acts."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Role = Literal["viewer", "reviewer", "admin"]
+
+
+@dataclass(frozen=True)
+class Person:
+    """Who uses a page. `timezone` is an IANA name, and decides what "today" is for them."""
+
+    name: str
+    timezone: str | None = None
+    role: Role | None = None
+    """Someone who was given no role may do nothing."""
+    verified: bool = False
+    browser: str | None = None
+    """Tells apart visitors who gave no name, and so have the same."""
+
+    @property
+    def key(self) -> str:
+        """What their drafts and reservations are kept under, which no typed name can match."""
+        if self.browser:
+            return f"browser:{self.browser}"
+        return f"{'verified' if self.verified else 'typed'}:{self.name}"
+
+    @property
+    def by(self) -> str:
+        """The name that their acts are stored under."""
+        if self.browser:
+            name = BrowserName(self.name)
+            name.browser = self.browser
+            return name
+        return VerifiedName(self.name) if self.verified else self.name
+
+
+class BrowserName(str):
+    """The `by` of a visitor who gave no name, with the browser that tells them from the others."""
+
+    browser = ""
+
+
+class VerifiedName(str):
+    """A `by` that a login vouches for. No text that is typed or passed as a flag can be one."""

@@ -1,0 +1,121 @@
+"""Where a thread stands, in the same terms for every engine."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from signoff.domain.items import Item
+from signoff.domain.threads import Status
+from signoff.engines.failures import Failure
+from signoff.engines.run_settings import RunSettings
+from signoff.engines.stops import Stop
+from signoff.storage.rows import Origin, Outlook
+
+TOO_OLD = (
+    "LangGraph 0.4 or older wrote this thread, and could no longer read it once Signoff had "
+    "touched it: answer it in its own program, and upgrade that program's LangGraph."
+)
+
+
+@dataclass(kw_only=True)
+class Reading:
+    mark: str
+    checkpoint_id: str | None = None
+    metadata: dict[str, Any] = field(default_factory=dict)
+    """That of the root checkpoint."""
+    origin: Origin | None = None
+    """As these checkpoints have it, where that may differ from what is stored."""
+    settings: RunSettings = field(default_factory=RunSettings)
+    values: Any = field(default_factory=dict)
+    finished: bool = False
+    current: list[str] = field(default_factory=list)
+    """The top-level nodes that have yet to finish."""
+    pauses: list[Item] = field(default_factory=list)
+    unpaused: list[str] = field(default_factory=list)
+    """The nodes, at any depth, that are neither finished nor asking."""
+    is_busy: bool = False
+    """Whether a run is known to be under way, which only a server can tell."""
+    stops: list[Stop] = field(default_factory=list)
+    breakpoint: Item | None = None
+    raised_stops: dict[str, Stop] = field(default_factory=dict)
+    """By interrupt id, where a node has raised `NodeInterrupt`."""
+    completed: set[str] = field(default_factory=set)
+    """The interrupt ids of tasks that have finished in a step that has not."""
+    is_too_old: bool = False
+    is_unread: bool = False
+    """Whether it now belongs to a graph that this process does not have."""
+    raised: list[Failure] = field(default_factory=list)
+    damage: str | None = None
+    """Why running this thread would destroy part of it."""
+
+    @property
+    def decision_id(self) -> str | None:
+        """The decision whose run wrote the root checkpoint."""
+        return self.metadata.get("decision_id")
+
+    @property
+    def held(self) -> str | None:
+        """Why nothing of it may run, and the remedy."""
+        return TOO_OLD if self.is_too_old else self.settings.lacking
+
+    @property
+    def bar_to_retry(self) -> str | None:
+        return self.held or next((f.error for f in self.raised if f.no_longer_asks), None)
+
+    @property
+    def failures(self) -> list[Failure]:
+        """The tasks in which an error began."""
+        return [failure for failure in self.raised if not failure.passed_on]
+
+    @property
+    def failed_at(self) -> list[str]:
+        return list(dict.fromkeys(node for failure in self.failures for node in failure.nodes))
+
+    @property
+    def items(self) -> list[Item]:
+        # Answering a question would also pass a subgraph's breakpoint, so that one comes first.
+        if self.breakpoint and not self.damage:
+            return [self.breakpoint]
+        # While part of a step is still to run, another program may be running it.
+        if self.unpaused or self.damage:
+            return []
+        # Nodes that raise the same `NodeInterrupt` are one item, since going on runs them all.
+        return [*{pause.id: pause for pause in self.pauses}.values()]
+
+    @property
+    def status(self) -> Status:
+        if self.items:
+            return "waiting"
+        if not self.finished:
+            return "running"
+        return "cancelled" if self.field("phase") == "cancelled" else "done"
+
+    @property
+    def trouble(self) -> str | None:
+        """The failure to assume for a run that the desk did not see."""
+        lasting = (
+            f
+            for f in self.failures
+            if f.answered or f.half_written or f.no_longer_asks or not f.asked
+        )
+        return self.damage or next((failure.error for failure in lasting), None)
+
+    def asks(self, interrupt_id: str) -> bool:
+        return any(pause.interrupt_id == interrupt_id for pause in self.pauses)
+
+    def field(self, name: str) -> Any:
+        return self.values.get(name) if isinstance(self.values, dict) else None
+
+    def change_items(self, change: Callable[[Item], Item]) -> None:
+        self.pauses = [*map(change, self.pauses)]
+        self.breakpoint = change(self.breakpoint) if self.breakpoint else None
+
+    def outlook(self, error: str | None = None) -> Outlook:
+        return Outlook(
+            mark=self.mark,
+            status=self.status,
+            items=self.items,
+            error=error,
+            origin=self.origin,
+            is_final=not (self.is_unread or self.settings.may_pass),
+        )

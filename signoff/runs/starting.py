@@ -1,0 +1,24 @@
+"""Starts the workers that suit the database."""
+
+from typing import TYPE_CHECKING, cast
+
+from signoff.catalog.catalog import Catalog
+from signoff.engines.base import Home
+from signoff.runs.base_workers import Crew
+from signoff.runs.workers import Workers
+from signoff.storage.database import Database
+from signoff.storage.sqlite.database import Sqlite
+
+if TYPE_CHECKING:
+    from signoff.storage.postgres.database import Postgres
+
+
+def hire(count: int, catalog: Catalog, engine: Home, database: Database) -> Crew:
+    """The workers that suit the database."""
+    if count == 0:
+        return Crew(engine, database)
+    if isinstance(database, Sqlite):
+        return Workers(count, catalog, engine, database)
+    from signoff.runs.postgres_workers import QueueWorkers
+
+    return QueueWorkers(count, catalog, engine, cast("Postgres", database))
