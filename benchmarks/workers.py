@@ -13,7 +13,7 @@ from benchmarks.measure import Figure, Ratio, Result, chain, manifest
 from signoff import Desk
 from signoff.catalog.catalog import Catalog
 from signoff.storage.database import Database
-from signoff.storage.health import Vitals
+from signoff.storage.health import Heartbeats
 from signoff.storage.opening import open_database
 from tests.browser.driving import until
 
@@ -47,7 +47,7 @@ def _rate(folder: Path, db: str, graph: str, processes: int, jobs: int) -> tuple
         settle(db)
         for _ in range(processes):
             stack.enter_context(_worker(f"{db}?application_name=worker", graphs, jobs))
-        health = Vitals(database).health
+        health = Heartbeats(database).health
         until(lambda: health().workers == processes * jobs)
         for count in (WARM_UP, DECISIONS):
             items, connections = desk.waiting(limit=count), 0

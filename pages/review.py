@@ -7,7 +7,7 @@ from signoff.ui.review import card, card_parts, navigation, recent
 from signoff.ui.shell import shell
 
 
-@shell.apart
+@shell.fragment
 def review(user: UserDesk) -> None:
     above = st.container(key="strip", gap="xsmall")
     is_working = navigation.is_working(user)

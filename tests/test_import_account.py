@@ -19,7 +19,7 @@ from signoff.cli import app
 from signoff.config.paths import SITE
 from signoff.desk.import_results import NO_WORKER, Import
 from signoff.desk.importing import Options, read_batch
-from signoff.desk.maintenance import Care
+from signoff.desk.maintenance import Maintenance
 from tests.sides import both_databases
 
 MIXED = "text,n\nask,1\n,2\nfail,3\nfinish,4\nexplain,5\nask again,6\n"
@@ -222,7 +222,7 @@ def test_the_rows_of_an_owner_who_was_forgotten_can_be_imported_again(db):
     with Desk.open(db, {"g": graph}) as desk:
         account = imported(desk, files, owner_column="who")
         for _ in range(2):
-            Care(desk).forget("kim", by="lee")
+            Maintenance(desk).forget("kim", by="lee")
             assert "import it again" in account().lost[0].why
             account = imported(desk, files, owner_column="who")
             assert (account().started, account().summary) == (1, "2 rows wait for review.")

@@ -13,7 +13,7 @@ from packaging.version import Version
 
 from signoff import Unavailable
 from signoff.config.paths import SITE
-from signoff.engines.server.client import Link
+from signoff.engines.server.client import Client
 from signoff.engines.server.remote_thread import RemoteThread
 from tests.test_packaging import declared, uv
 
@@ -45,6 +45,6 @@ def test_the_oldest_sdk_takes_the_request_that_answers():
     request = {"assistant_id": "a", "command": {"resume": {"id": True}}, "strict_resume": True}
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
-        link = Link(f"http://127.0.0.1:{unanswered.getsockname()[1]}", None)
+        link = Client(f"http://127.0.0.1:{unanswered.getsockname()[1]}", None)
         with closing(link), pytest.raises(Unavailable, match="cannot be reached"):
             RemoteThread(link, "t").run(request)

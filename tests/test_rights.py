@@ -14,7 +14,7 @@ from signoff.desk.user import UserDesk
 from signoff.domain.people import Person
 from signoff.errors import Forbidden
 from signoff.storage.tables import reservations
-from signoff.ui.base.tab import Visit
+from signoff.ui.base.tab import Tab
 from signoff.ui.shell import reservations as together
 
 PUBLIC = {name for name in dir(UserDesk) if not name.startswith("_")} - {"may"}
@@ -178,7 +178,7 @@ def test_open_tab_renews_its_reservation_until_it_is_left_alone(desk, idle_secon
     user.reserve(item.id)
     until = leave_seconds(desk, 50)
     together.keep(
-        user, Visit(shown=item.id, reserver=user, active_at=time.monotonic() - idle_seconds)
+        user, Tab(shown=item.id, reserver=user, active_at=time.monotonic() - idle_seconds)
     )
     assert (runs_until(desk) > until) == is_renewed
 

@@ -13,7 +13,7 @@ import pytest
 from signoff.config.paths import SITE
 from signoff.config.settings import Settings
 from signoff.demo import samples, tour
-from signoff.demo.pool import Full, Sandboxes
+from signoff.demo.pool import Full, SandboxPool
 from signoff.desk.importing import Options, read_batch
 from signoff.domain.people import Person
 from signoff.errors import InvalidInput, StorageError
@@ -26,7 +26,7 @@ MINUTE = 60
 class Demo:
     def __init__(self, **settings):
         self.now, self.today, self.tabs = 0.0, date(2026, 3, 11), set()
-        self.sandboxes = Sandboxes(
+        self.sandboxes = SandboxPool(
             Settings(**{f"demo_{name}": value for name, value in settings.items()}),
             self.tabs.__contains__,
             clock=lambda: self.now,

@@ -20,7 +20,7 @@ from typing import (
 from langchain_core.messages import AnyMessage
 from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError, create_model
 
-from signoff.catalog.factories import Graph, Maker
+from signoff.catalog.factories import Graph, GraphFactory
 from signoff.catalog.persistence import Declared, persistence_of
 from signoff.config.signoff_toml import GraphConfig
 from signoff.domain.type_hints import portable
@@ -56,7 +56,7 @@ class Entry:
 
     def __post_init__(self) -> None:
         self._loading = threading.Lock()
-        self._loaded: Maker | str | None = None
+        self._loaded: GraphFactory | str | None = None
         self.config = GraphConfig()
         """What the signoff.toml in force says of it."""
 
@@ -70,7 +70,7 @@ class Entry:
         with self._loading:
             if self._loaded is None:
                 try:
-                    self._loaded = Maker(self.find(), self.declared())
+                    self._loaded = GraphFactory(self.find(), self.declared())
                 except (Exception, SystemExit) as error:
                     cause = mismatch(error) or one_line(describe(error), 300)
                     self._loaded = f"The graph {self.name!r} could not be loaded ({cause})."
@@ -88,8 +88,8 @@ class Entry:
         return f"The graph {self.name!r} cannot be run, because {why}." if why else None
 
     @property
-    def maker(self) -> Maker:
-        if self.error or not isinstance(self._loaded, Maker):
+    def maker(self) -> GraphFactory:
+        if self.error or not isinstance(self._loaded, GraphFactory):
             raise InvalidInput(self.error)
         return self._loaded
 

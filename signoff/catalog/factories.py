@@ -22,7 +22,7 @@ from signoff.catalog.persistence import Declared, examined, persistence_of
 from signoff.langgraph_support.graph_parts import Graph
 from signoff.storage.checkpoints.saver import is_temporary
 
-__all__ = ["Graph", "Maker", "server_runtime"]
+__all__ = ["Graph", "GraphFactory", "server_runtime"]
 
 
 def server_runtime(store: Any, context: Any, *, is_run: bool) -> Any:
@@ -33,7 +33,7 @@ def server_runtime(store: Any, context: Any, *, is_run: bool) -> Any:
     return runtime
 
 
-class Maker:
+class GraphFactory:
     """A factory is called anew for each run, with that run's config, as LangGraph's server does."""
 
     def __init__(self, exported: Any, declared: Declared | None = None) -> None:

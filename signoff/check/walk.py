@@ -27,14 +27,14 @@ from signoff.domain.items import Difference, Item
 from signoff.domain.json_values import bounded
 from signoff.domain.threads import Thread
 from signoff.engines.local.attach import attach
-from signoff.engines.local.engine import Engine
+from signoff.engines.local.engine import LocalEngine
 from signoff.formats import breakpoint, comparing
 from signoff.formats.comparing import Span
 from signoff.langgraph_support.langgraph_private import interrupt_id
 from signoff.runs.job import carry_out
 from signoff.storage.configs import Configs
 from signoff.storage.ledger import Ledger
-from signoff.storage.rows import Origin
+from signoff.storage.rows import ThreadConfig
 from signoff.storage.sqlite.database import Sqlite
 from signoff.storage.sqlite.saver import Saver
 
@@ -171,7 +171,7 @@ class _Walker:
             around_runs=self._trace.watching,
             allow_types=self._types,
         )
-        self._engine = cast(Engine, self.desk._engine)
+        self._engine = cast(LocalEngine, self.desk._engine)
 
     @property
     def _volatile(self) -> list[str]:
@@ -191,7 +191,7 @@ class _Walker:
         """Jobs run here and not on a worker, so that one event loop outlasts the connections."""
         ledger = Ledger(self._database)
         while jobs := ledger.begin(THREAD, has_owner_lock=True):
-            self._origin: Origin = jobs[0].thread.origin
+            self._origin: ThreadConfig = jobs[0].thread.origin
             outcomes, outlook = carry_out(jobs, self._engine)
             ledger.finish(jobs, outcomes, outlook)
             facts = (outcome.facts for outcome in outcomes.values() if outcome)

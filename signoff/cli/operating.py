@@ -55,10 +55,10 @@ def health(
     as_json: AsJson = False,
 ) -> None:
     """Say whether workers are alive and how old the oldest job is. Exit with 1 if none can work."""
-    from signoff.desk.maintenance import Care
+    from signoff.desk.maintenance import Maintenance
 
     with open_desk(chosen(db, graphs, None), workers=0) as desk:
-        found = Care(desk).health()
+        found = Maintenance(desk).health()
     age = found.oldest_job_seconds
     if as_json:
         output.dump(vars(found))
@@ -109,11 +109,11 @@ def prune(
     graphs: Graphs = None,
 ) -> None:
     """Remove the checkpoints of threads that finished long ago. Receipts and records stay."""
-    from signoff.desk.maintenance import Care
+    from signoff.desk.maintenance import Maintenance
 
     name = check_name(by or getpass.getuser(), "The name in --by")
     with open_desk(chosen(db, graphs, None), workers=0) as desk:
-        care = Care(desk)
+        care = Maintenance(desk)
         found = care.prunable(days, others=others)
         if not others and (left := len(care.prunable(days, others=True).keys() - found.keys())):
             output.say(f"This leaves {counted(left, 'thread')} of other programs: see --others.")
@@ -144,11 +144,11 @@ def forget(
     graphs: Graphs = None,
 ) -> None:
     """Erase an owner's records, threads and the content of their history, for good."""
-    from signoff.desk.maintenance import Care
+    from signoff.desk.maintenance import Maintenance
 
     name = check_name(by or getpass.getuser(), "The name in --by")
     with open_desk(chosen(db, graphs, None), workers=0) as desk:
-        care = Care(desk)
+        care = Maintenance(desk)
         theirs = care.belongings(owner, paths or ())
         if theirs.threads or theirs.records:
             output.say(f"This erases, for good, what is stored about {owner}:")

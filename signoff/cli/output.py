@@ -13,7 +13,7 @@ import typer
 from signoff.domain.decisions import Event
 from signoff.domain.items import Difference, Item
 from signoff.domain.json_values import to_json
-from signoff.domain.threads import Thread, Unassigned
+from signoff.domain.threads import Thread, UnknownGraph
 from signoff.domain.words import one_line
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def items(found: list[Item], as_json: bool) -> None:
     )
 
 
-def unlisted(groups: list[Unassigned], errors: list[str]) -> None:
+def unlisted(groups: list[UnknownGraph], errors: list[str]) -> None:
     """Why threads may wait that the list does not show."""
     for group in groups:
         threads = (

@@ -28,7 +28,7 @@ class Full(SignoffError):
 
 
 @dataclass
-class Place:
+class Seat:
     token: str
     sandbox: Sandbox
     allowance: Allowance
@@ -44,7 +44,7 @@ def _today() -> date:
     return datetime.now().astimezone().date()
 
 
-class Sandboxes:
+class SandboxPool:
     """`is_open` says whether a browser tab, known by any id, is still connected.
 
     `forget` is told of each tab whose sandbox has been removed.
@@ -67,17 +67,17 @@ class Sandboxes:
         self.folder = Path(tempfile.mkdtemp(prefix="signoff-demo-"))
         self._template: tuple[date, bytes] | None = None
         self._making_template = threading.Lock()
-        self._places: dict[str, Place] = {}
+        self._places: dict[str, Seat] = {}
         self._lock = threading.Lock()
         self._closing = threading.Event()
         threading.Thread(target=self._keep_sweeping, name="signoff-sweeper", daemon=True).start()
 
-    def find(self, token: str | None, tab: str) -> Place | None:
+    def find(self, token: str | None, tab: str) -> Seat | None:
         """The place with this token, or else the one that the tab is in. This is no use of it."""
         with self._lock:
             return self._find(token, tab)
 
-    def enter(self, token: str | None, tab: str, visitor: str) -> Place:
+    def enter(self, token: str | None, tab: str, visitor: str) -> Seat:
         """As `find`, or else a new place under a new token. `visitor` is who the model charges."""
         with self._lock:
             if place := self._find(token, tab):
@@ -89,14 +89,14 @@ class Sandboxes:
                     gone = self._places.pop(self._longest_away().token)
                 allowance, now = Allowance(self._budget, visitor), self._clock()
                 sandbox = self._open(template, allowance)
-                place = Place(secrets.token_urlsafe(24), sandbox, allowance, now, now)
+                place = Seat(secrets.token_urlsafe(24), sandbox, allowance, now, now)
                 self._places[place.token] = place
                 return self._use(place, tab)
         finally:
             if gone:  # Outside the lock, since closing waits for a running job.
                 self._remove(gone)
 
-    def reset(self, place: Place) -> None:
+    def reset(self, place: Seat) -> None:
         """Puts the samples back. The place keeps its token, and what it has spent on the model."""
         template = self.template()
         with self._lock:
@@ -141,23 +141,23 @@ class Sandboxes:
     def _open(self, template: bytes, allowance: Allowance) -> Sandbox:
         return Sandbox(self.folder, template, self._catalog, allowance, self.settings)
 
-    def _remove(self, place: Place) -> None:
+    def _remove(self, place: Seat) -> None:
         for tab in place.tabs:
             self._forget(tab)
         place.sandbox.close()
 
-    def _find(self, token: str | None, tab: str) -> Place | None:
+    def _find(self, token: str | None, tab: str) -> Seat | None:
         own = (place for place in self._places.values() if tab in place.tabs)
         return self._places.get(token or "") or next(own, None)
 
-    def _use(self, place: Place, tab: str) -> Place:
+    def _use(self, place: Seat, tab: str) -> Seat:
         for other in self._places.values():
             other.tabs.discard(tab)
         place.tabs = {tab, *filter(self._is_open, place.tabs)}
         place.used_at = place.seen_at = self._clock()
         return place
 
-    def _without_tabs(self) -> list[Place]:
+    def _without_tabs(self) -> list[Seat]:
         """The places that have no open tab. The others are noted as seen."""
         found = []
         for place in self._places.values():
@@ -167,7 +167,7 @@ class Sandboxes:
                 found.append(place)
         return found
 
-    def _longest_away(self) -> Place:
+    def _longest_away(self) -> Seat:
         """A closed tab keeps its place for a while, since it may only be reloading."""
         since = self._clock() - self.settings.demo_away_seconds
         away = [place for place in self._without_tabs() if place.seen_at <= since]

@@ -24,7 +24,7 @@ from signoff.domain.people import Person
 from signoff.domain.threads import Thread
 from signoff.errors import InvalidInput
 from signoff.kit.model.connection import ration
-from signoff.policy.permissions import Terms
+from signoff.policy.permissions import Permissions
 from signoff.storage.sqlite.database import Sqlite
 
 
@@ -95,7 +95,7 @@ class _Guest(UserDesk):
     """Refuses whatever would take the sandbox past its size, before anything is stored."""
 
     def __init__(self, sandbox: Sandbox, person: Person, settings: Settings) -> None:
-        super().__init__(sandbox.desk, person, Terms(undo_seconds=settings.undo_seconds))
+        super().__init__(sandbox.desk, person, Permissions(undo_seconds=settings.undo_seconds))
         self._check_size, self._most_threads = sandbox.check_size, settings.demo_threads
 
     def submit(self, graph: str, input: str | Mapping[str, Any], **options: Any) -> Thread:

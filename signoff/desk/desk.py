@@ -23,26 +23,26 @@ from signoff.domain.items import Action, Item, Verdict
 from signoff.domain.limits import MAX_DELAY, check_json, check_name, check_page
 from signoff.domain.people import BrowserName, Person, VerifiedName
 from signoff.domain.reviews import corrections, declined_calls
-from signoff.domain.threads import Position, Thread
+from signoff.domain.threads import Remedies, Thread
 from signoff.domain.words import one_line
 from signoff.engines import server
-from signoff.engines.base import Home, Watch
-from signoff.engines.local.engine import Engine
+from signoff.engines.base import Engine, Watcher
+from signoff.engines.local.engine import LocalEngine
 from signoff.engines.local.guard import self_test
-from signoff.engines.local.watcher import Watcher
-from signoff.engines.state import Reading
+from signoff.engines.local.watcher import LocalWatcher
+from signoff.engines.state import ThreadState
 from signoff.errors import Conflict, InvalidAnswer, InvalidInput, NotFound, Unavailable
 from signoff.formats import declared
 from signoff.node_analysis import declared_answers, refusals
-from signoff.policy.permissions import Terms
-from signoff.runs.heartbeat import Pulse
-from signoff.runs.remedies import position_of
-from signoff.runs.starting import hire
+from signoff.policy.permissions import Permissions
+from signoff.runs.heartbeat import Heartbeat
+from signoff.runs.remedies import remedies_for
+from signoff.runs.starting import start_workers
 from signoff.storage.database import Database
-from signoff.storage.health import Vitals
+from signoff.storage.health import Heartbeats
 from signoff.storage.ledger import Ledger
 from signoff.storage.opening import open_database
-from signoff.storage.outside_changes import Sightings
+from signoff.storage.outside_changes import OutsideChanges
 from signoff.storage.queries import Queries
 from signoff.storage.rows import StoredThread
 from signoff.storage.stopping import Stopping
@@ -82,23 +82,23 @@ class Desk:
         self._catalog, self._database = catalog, database
         self._queries, self._ledger = Queries(database), Ledger(database)
         self._stopping = Stopping(database)
-        self._engine: Home
-        self._watcher: Watch
+        self._engine: Engine
+        self._watcher: Watcher
         if not catalog.is_on_server:
-            self._engine = engine = Engine(
+            self._engine = engine = LocalEngine(
                 catalog, database, self._config, around_runs, allow_types
             )
-            self._watcher = Watcher(catalog, engine, database, assume_graph)
+            self._watcher = LocalWatcher(catalog, engine, database, assume_graph)
         else:
             self._engine, self._watcher = server.connect(catalog, database, self._config)
         if watch:
             self._watcher.start()
-        self._workers = hire(workers, catalog, self._engine, database)
+        self._workers = start_workers(workers, catalog, self._engine, database)
         self._parts = ExitStack()
         for part in (database, self._watcher, self._workers):
             self._parts.callback(part.close)
         if watch and workers:
-            self._parts.callback(Pulse(database, self._workers).close)
+            self._parts.callback(Heartbeat(database, self._workers).close)
 
     @classmethod
     def open(
@@ -164,7 +164,7 @@ class Desk:
 
         # A bare name comes from code that has opened the database, and so may do everything.
         who = Person(person, role="admin") if isinstance(person, str) else person
-        return UserDesk(self, who, Terms(**terms))
+        return UserDesk(self, who, Permissions(**terms))
 
     def submit(
         self,
@@ -363,7 +363,7 @@ class Desk:
             raise InvalidInput(f"The context must be a mapping, not {type(context).__name__}.")
         context = check_json(context, "The context")
         self._catalog[stored.origin.graph].check_context(dict(context))
-        Sightings(self._database).supply_context(stored.origin, dict(context), _signed(by))
+        OutsideChanges(self._database).supply_context(stored.origin, dict(context), _signed(by))
         self._watcher.observe(thread_id)
 
     def history(self, thread_id: str) -> list[Event]:
@@ -405,7 +405,7 @@ class Desk:
         own = self._workers.count_alive()
         if own and graph not in self._catalog.left_to_others:
             return True
-        return Vitals(self._database).health().workers > own
+        return Heartbeats(self._database).health().workers > own
 
     def _answer(
         self, item: Item, action: Action, value: Any, note: str | None, by: str
@@ -435,15 +435,15 @@ class Desk:
     def _stored(self, thread_id: str) -> StoredThread:
         return self._current(thread_id)[0]
 
-    def _position(self, stored: StoredThread) -> Position:
-        return position_of(stored, self._engine, self._stopping.activity(stored.origin.id))
+    def _position(self, stored: StoredThread) -> Remedies:
+        return remedies_for(stored, self._engine, self._stopping.activity(stored.origin.id))
 
-    def _now(self, stored: StoredThread) -> Reading:
+    def _now(self, stored: StoredThread) -> ThreadState:
         """Nothing is known of a busy thread, or while its server is away. Its job looks again."""
         with suppress(Unavailable):
             if not (stored.busy or self._engine.trouble):
                 return self._engine.read(stored.origin)
-        return Reading(mark=stored.mark)
+        return ThreadState(mark=stored.mark)
 
     def _with_values(self, stored: StoredThread, items: list[Item]) -> Thread:
         values = self._engine.values(stored.origin, stored.mark)

@@ -13,13 +13,13 @@ from signoff.records import store
 from signoff.records.store import Namespace, Records
 from signoff.storage.database import awaited
 from signoff.storage.erasing import FINISHED, Erasing
-from signoff.storage.health import Health, Vitals
+from signoff.storage.health import Health, Heartbeats
 
 PATIENCE_SECONDS = 60.0
 
 
 @dataclass(frozen=True)
-class Belongings:
+class OwnerData:
     threads: dict[str, Status]
     decisions: int
     records: list[tuple[Namespace, str]]
@@ -27,13 +27,13 @@ class Belongings:
     """The path of each record that bears the name and is not known to be theirs."""
 
 
-class Care:
+class Maintenance:
     def __init__(self, desk: Desk) -> None:
         self._desk, self._database, self._home = desk, desk._database, desk._engine
         self._erasing = Erasing(self._database)
 
     def health(self) -> Health:
-        return Vitals(self._database).health()
+        return Heartbeats(self._database).health()
 
     def prunable(self, days: float, *, others: bool = False) -> dict[str, str]:
         """The threads that finished more than `days` ago, each with its graph.
@@ -65,7 +65,7 @@ class Care:
     def owners(self) -> list[str]:
         return sorted({*self._erasing.owners(), *self._records.owners()})
 
-    def belongings(self, owner: str, paths: Sequence[str] = ()) -> Belongings:
+    def belongings(self, owner: str, paths: Sequence[str] = ()) -> OwnerData:
         check_name(owner, "The owner")
         for path in paths:
             if store.OWNER not in path.split("/"):
@@ -80,14 +80,14 @@ class Care:
                 theirs.append((record.namespace, record.key))
             else:
                 unsure.append(store.path_to(record, owner))
-        return Belongings(
+        return OwnerData(
             threads=dict(self._erasing.threads_of(owner)),
             decisions=self._erasing.count_decisions(owner),
             records=theirs,
             unsure=unsure,
         )
 
-    def forget(self, owner: str, paths: Sequence[str] = (), *, by: str) -> Belongings:
+    def forget(self, owner: str, paths: Sequence[str] = (), *, by: str) -> OwnerData:
         """Erases what is the owner's by now. If it is cut short, doing it again finishes it."""
         # Under the owner's lock, no decision can save a record behind it.
         with self._lock("owner", owner):

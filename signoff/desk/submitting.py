@@ -14,7 +14,7 @@ from signoff.domain.words import one_line
 from signoff.engines.thread_configs import RESERVED
 from signoff.errors import InvalidInput
 from signoff.storage.checkpoints.saver import pack
-from signoff.storage.rows import Origin, Submission
+from signoff.storage.rows import Submission, ThreadConfig
 from signoff.subjects import masked
 
 
@@ -75,7 +75,7 @@ def _origin(
     context: Mapping[str, Any] | None,
     configurable: Mapping[str, Any] | None,
     today: date,
-) -> Origin:
+) -> ThreadConfig:
     context = _json_mapping(context, "The context")
     configurable = _json_mapping(configurable, "`configurable`")
     for key in configurable:
@@ -98,7 +98,7 @@ def _origin(
     in_context = context.get("owner", entry.default_owner)
     if isinstance(in_context, str):
         owner = check_name(in_context, "The owner")
-    return Origin(
+    return ThreadConfig(
         id=str(uuid4()) if thread_id is None else check_name(thread_id, "The thread id"),
         graph=entry.name,
         owner=owner,

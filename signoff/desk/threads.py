@@ -14,17 +14,17 @@ from signoff.domain.decisions import Decision, Event, Receipt
 from signoff.domain.items import Item
 from signoff.domain.limits import check_name, check_page
 from signoff.domain.people import Person, Role
-from signoff.domain.threads import Checkpoint, Position, Status, Thread, ThreadSummary, Unassigned
+from signoff.domain.threads import Checkpoint, Remedies, Status, Thread, ThreadSummary, UnknownGraph
 from signoff.domain.views import View
 from signoff.domain.workflows import Diagram, StateField, Workflow
 from signoff.errors import Conflict, Forbidden, InvalidInput
 from signoff.node_analysis.suggesting import Suggestion, suggestions
-from signoff.policy.permissions import Terms
+from signoff.policy.permissions import Permissions
 from signoff.policy.roles import covers, needs, with_article
 from signoff.records import store
 from signoff.records.store import Holding, Namespace, RecordKind, Records
-from signoff.storage.health import Vitals
-from signoff.storage.outside_changes import Sightings
+from signoff.storage.health import Heartbeats
+from signoff.storage.outside_changes import OutsideChanges
 from signoff.storage.reports import Reports
 from signoff.storage.reservations import Reservations
 
@@ -33,11 +33,11 @@ if TYPE_CHECKING:
 
 
 class UserView:
-    def __init__(self, desk: Desk, person: Person, terms: Terms) -> None:
+    def __init__(self, desk: Desk, person: Person, terms: Permissions) -> None:
         check_name(person.name, "Your name")
         self.person, self.terms = person, terms
         self._desk, self._queries, self._catalog = desk, desk._queries, desk._catalog
-        self._reports, self._sightings = Reports(desk._database), Sightings(desk._database)
+        self._reports, self._sightings = Reports(desk._database), OutsideChanges(desk._database)
         self._reservations = Reservations(desk._database, person, terms.reserve_seconds)
 
     def may(self, role: Role) -> bool:
@@ -170,7 +170,7 @@ class UserView:
         return self._desk._engine.checkpoints(self._desk._stored(thread_id).origin, limit)
 
     @needs("viewer")
-    def position(self, thread_id: str) -> Position:
+    def position(self, thread_id: str) -> Remedies:
         return self._desk._position(self._desk._stored(thread_id))
 
     @needs("viewer")
@@ -190,7 +190,7 @@ class UserView:
     @needs("viewer")
     def is_stalled(self) -> bool:
         """Whether jobs are due, and no process has a worker for them."""
-        health = Vitals(self._desk._database).health()
+        health = Heartbeats(self._desk._database).health()
         return health.jobs > 0 and not health.workers
 
     @needs("viewer")
@@ -219,7 +219,7 @@ class UserView:
         return self._queries.count_unassigned()
 
     @needs("viewer")
-    def unassigned(self) -> list[Unassigned]:
+    def unassigned(self) -> list[UnknownGraph]:
         return unknown_graphs.groups(self._catalog, self._sightings)
 
     # Graphs

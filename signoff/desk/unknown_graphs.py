@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from signoff.catalog.catalog import Catalog
-from signoff.domain.threads import ThreadSummary, Unassigned
+from signoff.domain.threads import ThreadSummary, UnknownGraph
 from signoff.engines.local.shapes import fits
 from signoff.errors import Conflict
 from signoff.storage import named_graphs
 from signoff.storage.database import Database
-from signoff.storage.outside_changes import Sightings
+from signoff.storage.outside_changes import OutsideChanges
 from signoff.storage.rows import Shape
 
 SHOWN = 20
@@ -30,9 +30,9 @@ class Assignment:
     threads: list[ThreadSummary]
 
 
-def groups(catalog: Catalog, sightings: Sightings) -> list[Unassigned]:
+def groups(catalog: Catalog, sightings: OutsideChanges) -> list[UnknownGraph]:
     return [
-        Unassigned(
+        UnknownGraph(
             key=key,
             waits_at=shapes[0][0].waits_at,
             suggestions=_fitting(catalog, shapes[0][0]),
@@ -44,7 +44,12 @@ def groups(catalog: Catalog, sightings: Sightings) -> list[Unassigned]:
 
 
 def assign(
-    catalog: Catalog, sightings: Sightings, key: str, graph: str, thread_id: str | None, by: str
+    catalog: Catalog,
+    sightings: OutsideChanges,
+    key: str,
+    graph: str,
+    thread_id: str | None,
+    by: str,
 ) -> list[str]:
     shapes = [shape for shape, _ in _alike(catalog, sightings).get(key, [])]
     if shapes and graph not in _fitting(catalog, shapes[0]):
@@ -79,7 +84,7 @@ def take_back(database: Database, graph: str, thread_ids: list[str], by: str) ->
     return taken
 
 
-def _alike(catalog: Catalog, sightings: Sightings) -> dict[str, list[tuple[Shape, int]]]:
+def _alike(catalog: Catalog, sightings: OutsideChanges) -> dict[str, list[tuple[Shape, int]]]:
     """Threads are alike if they wait at the same nodes and the same graphs fit them."""
     found: dict[str, list[tuple[Shape, int]]] = {}
     for shape, count in sightings.unassigned():

@@ -18,17 +18,17 @@ from signoff.domain.people import Person
 from signoff.domain.threads import Thread
 from signoff.errors import Conflict, Forbidden
 from signoff.files import exporting
-from signoff.policy.permissions import Terms
+from signoff.policy.permissions import Permissions
 from signoff.policy.roles import needs
 from signoff.storage.import_progress import Progress, progress_of
-from signoff.storage.review_order import Line
+from signoff.storage.review_order import ReviewOrder
 
 
 class UserDesk(UserView):
-    def __init__(self, desk: Desk, person: Person, terms: Terms) -> None:
+    def __init__(self, desk: Desk, person: Person, terms: Permissions) -> None:
         super().__init__(desk, person, terms)
         self._name = person.by
-        self._line = Line(desk._database, person)
+        self._line = ReviewOrder(desk._database, person)
 
     # Acts
 

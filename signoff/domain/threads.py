@@ -34,7 +34,7 @@ class Thread(ThreadSummary):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Unassigned:
+class UnknownGraph:
     """Other programs' waiting threads that name no graph, and are alike."""
 
     key: str
@@ -57,7 +57,7 @@ class Checkpoint:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Position:
+class Remedies:
     """Where a thread stands in its graph, and what a person can do about it."""
 
     current: list[str]

@@ -12,9 +12,9 @@ from langgraph.store.base import BaseStore
 from signoff.domain.messages import tool_results
 from signoff.domain.threads import Checkpoint
 from signoff.engines.failures import Failure
-from signoff.engines.state import Reading
+from signoff.engines.state import ThreadState
 from signoff.engines.stops import Stop
-from signoff.storage.rows import Job, Origin
+from signoff.storage.rows import Job, ThreadConfig
 
 log = logging.getLogger("signoff")
 
@@ -42,7 +42,7 @@ class Delivery:
                 self.tool_results[id] = error
 
 
-class Home(Protocol):
+class Engine(Protocol):
     """All that the desk does to a thread. Any of it may raise `Unavailable`: the job then waits."""
 
     @property
@@ -52,55 +52,55 @@ class Home(Protocol):
     def trouble(self) -> str | None:
         """Why threads cannot be reached just now, if so."""
 
-    def read(self, origin: Origin) -> Reading:
+    def read(self, origin: ThreadConfig) -> ThreadState:
         """A thread that cannot be understood is reported as damaged, with the cause."""
 
-    def take_up(self, jobs: Sequence[Job]) -> tuple[Sequence[Job], Reading]:
+    def read_before(self, jobs: Sequence[Job]) -> tuple[Sequence[Job], ThreadState]:
         """Reads a thread before its jobs. They come back as first attempts if none had begun."""
 
-    def read_outcome(self, origin: Origin, *, ran: bool) -> Reading: ...
+    def read_outcome(self, origin: ThreadConfig, *, ran: bool) -> ThreadState: ...
 
-    def values(self, origin: Origin, mark: str) -> Any: ...
+    def values(self, origin: ThreadConfig, mark: str) -> Any: ...
 
     def start(self, job: Job) -> None: ...
 
-    def resume(self, lead: Job, jobs: Sequence[Job], now: Reading, delivery: Delivery) -> None:
+    def resume(self, lead: Job, jobs: Sequence[Job], now: ThreadState, delivery: Delivery) -> None:
         """Sends the answers of `jobs` in one run, which bears the name of `lead`.
 
         They go by id: a bare value answers whatever is pending, seen or not.
         """
 
-    def go_on(self, jobs: Sequence[Job], now: Reading, delivery: Delivery) -> None:
+    def continue_run(self, jobs: Sequence[Job], now: ThreadState, delivery: Delivery) -> None:
         """Runs what is left to run, and sends no answer."""
 
-    def edit(self, job: Job, now: Reading, stop: Stop) -> None: ...
+    def edit(self, job: Job, now: ThreadState, stop: Stop) -> None: ...
 
-    def repeat_step(self, origin: Origin, failure: Failure) -> None:
+    def repeat_step(self, origin: ThreadConfig, failure: Failure) -> None:
         """Copies a step's checkpoint without its writes, and so without an answer that stuck."""
 
-    def forget_errors(self, origin: Origin, now: Reading) -> None: ...
+    def forget_errors(self, origin: ThreadConfig, now: ThreadState) -> None: ...
 
     def close(self, job: Job) -> None:
         """Drops the thread's tasks without running them. `goto=END` would run them first."""
 
-    def cancel(self, origin: Origin, token: str) -> None:
+    def cancel(self, origin: ThreadConfig, token: str) -> None:
         """Ends the run of a job that was stopped, where it does not notice that by itself."""
 
     def erase(self, thread_id: str) -> None:
         """Deletes the thread's checkpoints."""
 
-    def has_run(self, origin: Origin, decision_id: str) -> bool: ...
+    def has_run(self, origin: ThreadConfig, decision_id: str) -> bool: ...
 
-    def nodes_run(self, origin: Origin, decision_id: str) -> list[str]:
+    def nodes_run(self, origin: ThreadConfig, decision_id: str) -> list[str]:
         """The top-level nodes of each step that was completed on behalf of this decision."""
 
-    def checkpoints(self, origin: Origin, limit: int) -> list[Checkpoint]: ...
+    def checkpoints(self, origin: ThreadConfig, limit: int) -> list[Checkpoint]: ...
 
     def release_loop(self) -> None:
         """Frees what the calling worker held."""
 
 
-class Watch(ABC):
+class Watcher(ABC):
     """Brings the index up to date with what other programs did, also by itself once started."""
 
     seconds_between: float

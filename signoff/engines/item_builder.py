@@ -21,7 +21,7 @@ from signoff.engines.stops import Stop
 from signoff.formats import comparing
 from signoff.node_analysis import GraphCode
 from signoff.node_analysis.declared_answers import question_for
-from signoff.storage.rows import Origin
+from signoff.storage.rows import ThreadConfig
 
 TOO_LARGE = (
     "This is too large to show whole, so it cannot be approved or answered: "
@@ -42,8 +42,8 @@ class GraphInfo:
 
 
 @dataclass(frozen=True)
-class Asker:
-    origin: Origin
+class ItemBuilder:
+    origin: ThreadConfig
     graph: GraphInfo
     root: StateSnapshot
 

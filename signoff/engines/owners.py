@@ -10,19 +10,19 @@ from uuid import UUID
 from signoff.config.signoff_toml import Config
 from signoff.domain.dotted_paths import follow
 from signoff.domain.limits import check_name
-from signoff.engines.state import Reading
+from signoff.engines.state import ThreadState
 from signoff.errors import InvalidInput
 from signoff.storage.database import Database
-from signoff.storage.outside_changes import Sightings
+from signoff.storage.outside_changes import OutsideChanges
 from signoff.storage.owners import StoredOwners
-from signoff.storage.rows import Origin
+from signoff.storage.rows import ThreadConfig
 
 
 class Owners:
     def __init__(self, database: Database) -> None:
-        self._stored, self._sightings = StoredOwners(database), Sightings(database)
+        self._stored, self._sightings = StoredOwners(database), OutsideChanges(database)
 
-    def named(self, origin: Origin, path: str | None, **places: Any) -> Origin:
+    def named(self, origin: ThreadConfig, path: str | None, **places: Any) -> ThreadConfig:
         """`places` are `configurable`, `state` and `metadata`. A turn that names none keeps it."""
         if path is None:
             return origin
@@ -33,7 +33,10 @@ class Owners:
         return replace(origin, owner=owner, owner_from_file=True)
 
     def note_outlines(
-        self, outlines: Mapping[str, str], config: Config, read: Callable[[Origin], Reading]
+        self,
+        outlines: Mapping[str, str],
+        config: Config,
+        read: Callable[[ThreadConfig], ThreadState],
     ) -> None:
         """Where `owner` has changed, finished threads follow too, or `forget` would miss them."""
         known, noted = self._stored.outlines(), {}
@@ -45,7 +48,9 @@ class Owners:
             noted[graph] = f"{outline} {mark}".rstrip()
         self._sightings.note_outlines(noted)
 
-    def _name_anew(self, origins: Iterable[Origin], read: Callable[[Origin], Reading]) -> None:
+    def _name_anew(
+        self, origins: Iterable[ThreadConfig], read: Callable[[ThreadConfig], ThreadState]
+    ) -> None:
         for origin in origins:
             now = read(replace(origin, owner=None))
             owner = now.origin.owner if now.origin else None

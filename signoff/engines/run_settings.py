@@ -21,7 +21,7 @@ from signoff.errors import InvalidInput, describe
 from signoff.kit.hooks import Context as KitContext
 from signoff.langgraph_support.graph_parts import graphs_in, parts_of
 from signoff.storage.named_graphs import TAKEN_BACK
-from signoff.storage.rows import Origin
+from signoff.storage.rows import ThreadConfig
 
 ResumeWith = Callable[[str, dict[str, Any], Any], Any]
 
@@ -62,7 +62,7 @@ def defaults(graph: Graph) -> dict[str, Any] | None:
 
 
 def settings_for(
-    origin: Origin,
+    origin: ThreadConfig,
     schema: Any,
     config: GraphConfig,
     resume_with: ResumeWith | None,
@@ -115,7 +115,7 @@ def settings_for(
     )
 
 
-def submitted(origin: Origin, schema: Any) -> RunSettings:
+def submitted(origin: ThreadConfig, schema: Any) -> RunSettings:
     """The defaults are right here, since its first run had them too."""
     context: Any = origin.context or None
     with suppress(TypeError, ValueError):
@@ -123,12 +123,12 @@ def submitted(origin: Origin, schema: Any) -> RunSettings:
     return RunSettings(context=context, configurable=origin.configurable)
 
 
-def with_first_shown(origin: Origin, settings: RunSettings) -> Origin:
+def with_first_shown(origin: ThreadConfig, settings: RunSettings) -> ThreadConfig:
     is_first = settings.digest and not origin.first_shown
     return replace(origin, first_shown=settings.digest) if is_first else origin
 
 
-def shown_on(item: Item, origin: Origin, settings: RunSettings) -> Item:
+def shown_on(item: Item, origin: ThreadConfig, settings: RunSettings) -> Item:
     """The item with the settings that it would run with, or held for lack of them."""
     if settings.lacking:
         item = formats.held(item, "context", settings.lacking)

@@ -9,7 +9,7 @@ from signoff.domain.threads import Status
 from signoff.engines.failures import Failure
 from signoff.engines.run_settings import RunSettings
 from signoff.engines.stops import Stop
-from signoff.storage.rows import Origin, Outlook
+from signoff.storage.rows import IndexUpdate, ThreadConfig
 
 TOO_OLD = (
     "LangGraph 0.4 or older wrote this thread, and could no longer read it once Signoff had "
@@ -18,12 +18,12 @@ TOO_OLD = (
 
 
 @dataclass(kw_only=True)
-class Reading:
+class ThreadState:
     mark: str
     checkpoint_id: str | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
     """That of the root checkpoint."""
-    origin: Origin | None = None
+    origin: ThreadConfig | None = None
     """As these checkpoints have it, where that may differ from what is stored."""
     settings: RunSettings = field(default_factory=RunSettings)
     values: Any = field(default_factory=dict)
@@ -110,8 +110,8 @@ class Reading:
         self.pauses = [*map(change, self.pauses)]
         self.breakpoint = change(self.breakpoint) if self.breakpoint else None
 
-    def outlook(self, error: str | None = None) -> Outlook:
-        return Outlook(
+    def outlook(self, error: str | None = None) -> IndexUpdate:
+        return IndexUpdate(
             mark=self.mark,
             status=self.status,
             items=self.items,

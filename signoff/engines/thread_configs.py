@@ -6,7 +6,7 @@ from typing import Any
 from signoff.storage.checkpoints import revisions
 from signoff.storage.checkpoints.lineage import Lineage
 from signoff.storage.database import Database
-from signoff.storage.rows import UNASSIGNED, Origin, Stamp
+from signoff.storage.rows import UNASSIGNED, Stamp, ThreadConfig
 
 OURS = "signoff_run"
 """In the metadata of every checkpoint that Signoff writes."""
@@ -19,11 +19,11 @@ RESERVED = {
 }
 
 
-class Origins:
+class ThreadConfigs:
     def __init__(self, database: Database) -> None:
         self._lineage = Lineage(database)
 
-    def current(self, known: Origin, mark: str, root: Stamp | None = None) -> Origin:
+    def current(self, known: ThreadConfig, mark: str, root: Stamp | None = None) -> ThreadConfig:
         """As of the thread's newest checkpoint. `root` is its newest one outside subgraphs."""
         head = revisions.head(mark)
         if not head or head == known.as_of:
@@ -43,7 +43,7 @@ class Origins:
         graph = metadata.get("graph_id")
         if not isinstance(graph, str):
             graph = self._earlier_graph(known, last_run, is_reused)
-        return Origin(
+        return ThreadConfig(
             id=known.id,
             graph=graph,
             owner=None if is_reused else known.owner,
@@ -70,12 +70,12 @@ class Origins:
         found = _scalars(newest.metadata).items()
         return {key: value for key, value in found if first.metadata.get(key) != value}
 
-    def _is_reused(self, known: Origin) -> bool:
+    def _is_reused(self, known: ThreadConfig) -> bool:
         """Whether the thread was deleted, and another has its id."""
         first = self._lineage.first(known.id) if known.as_of else None
         return first is not None and first.id > (known.as_of or "")
 
-    def _earlier_graph(self, known: Origin, last_run: Stamp, is_reused: bool) -> str:
+    def _earlier_graph(self, known: ThreadConfig, last_run: Stamp, is_reused: bool) -> str:
         named = self._lineage.last_with_graph(known.id, last_run.id)
         if named and isinstance(graph := named.metadata["graph_id"], str):
             return graph

@@ -11,9 +11,9 @@ from datetime import UTC, datetime
 
 from signoff.config.settings import Settings
 from signoff.desk.desk import Desk
-from signoff.notifications.collector import Lookout
+from signoff.notifications.collector import Collector
 from signoff.notifications.message import Writer
-from signoff.notifications.sender import Courier
+from signoff.notifications.sender import Sender
 from signoff.notifications.targets import targets_of
 
 LOOK_SECONDS = 1.0
@@ -28,21 +28,21 @@ def start(desk: Desk, settings: Settings) -> None:
         desk._parts.callback(_Rounds(lookout, couriers).close)
 
 
-def assemble(desk: Desk, settings: Settings) -> tuple[Lookout, list[Courier]]:
+def assemble(desk: Desk, settings: Settings) -> tuple[Collector, list[Sender]]:
     def titles() -> dict[str, str]:
         """Anew for each message, since another signoff.toml may be in force by then."""
         return {entry.name: entry.title for entry in desk._catalog}
 
     writer = Writer(settings.url, titles, with_content=settings.notify_content)
     targets = targets_of(settings.notify.get_secret_value() if settings.notify else "")
-    lookout = Lookout(desk._database, settings.notify_overdue_minutes)
-    return lookout, [Courier(desk._database, target, writer) for target in targets]
+    lookout = Collector(desk._database, settings.notify_overdue_minutes)
+    return lookout, [Sender(desk._database, target, writer) for target in targets]
 
 
 class _Rounds:
     """A thread for each courier, so that a target that hangs holds up no other."""
 
-    def __init__(self, lookout: Lookout, couriers: Sequence[Courier]) -> None:
+    def __init__(self, lookout: Collector, couriers: Sequence[Sender]) -> None:
         self._lookout, self._closing = lookout, threading.Event()
         self._calls = {courier: threading.Event() for courier in couriers}
         self._threads = [threading.Thread(target=self._watch, name="signoff-lookout", daemon=True)]
@@ -66,7 +66,7 @@ class _Rounds:
             if _guarded(lambda now: self._lookout.look(now, self._closing)):
                 self._call_couriers()
 
-    def _carry(self, courier: Courier) -> None:
+    def _carry(self, courier: Sender) -> None:
         call = self._calls[courier]
         while call.wait():
             call.clear()

@@ -17,7 +17,7 @@ _BREATH_SECONDS = 0.02
 _CENTURY_MINUTES = 100 * 365 * 24 * 60
 
 
-class Lookout:
+class Collector:
     def __init__(self, database: Database, overdue_minutes: float) -> None:
         self._locks, self._notices = database.locks, Notices(database)
         self._overdue = timedelta(minutes=min(overdue_minutes, _CENTURY_MINUTES))

@@ -19,7 +19,7 @@ CASES_SHOWN = 3
 log = logging.getLogger("signoff")
 
 
-class Courier:
+class Sender:
     def __init__(self, database: Database, target: Target, writer: Writer) -> None:
         self._locks, self._notices = database.locks, Notices(database)
         self._target, self._writer = target, writer

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, kw_only=True)
-class Terms:
+class Permissions:
     """The operator's rules for one person's desk."""
 
     undo_seconds: float = 0

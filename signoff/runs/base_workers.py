@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 
 from signoff.engines.attempt import Attempt, Stopped
-from signoff.engines.base import Home
+from signoff.engines.base import Engine
 from signoff.errors import StorageError, Unavailable, describe
 from signoff.runs.job import carry_out
 from signoff.runs.running import Running
@@ -20,15 +20,15 @@ from signoff.storage.stopping import Stopping
 
 POSTPONE_SECONDS = 1.0
 # Only for what other processes do: within one, a finished job is signalled.
-GLANCE_SECONDS = 0.05
+POLL_SECONDS = 0.05
 
 log = logging.getLogger("signoff")
 
 
-class Crew:
+class BaseWorkers:
     """By itself it takes no jobs, and serves a desk with `workers=0`."""
 
-    def __init__(self, engine: Home, database: Database) -> None:
+    def __init__(self, engine: Engine, database: Database) -> None:
         self._engine, self._locks, self._ledger = engine, database.locks, Ledger(database)
         self._stopping, self._running = Stopping(database), Running()
         self._job_done = threading.Condition()
@@ -68,7 +68,7 @@ class Crew:
                 return
             with self._job_done:
                 if self._jobs_done == seen:
-                    self._job_done.wait(min(left, GLANCE_SECONDS))
+                    self._job_done.wait(min(left, POLL_SECONDS))
 
     def attempt(self, thread_id: str, owner: str | None, busy_owners: set[str | None]) -> bool:
         """Runs the thread's next job if its locks are free, and says whether it did."""

@@ -4,16 +4,16 @@ import logging
 import threading
 from uuid import uuid4
 
-from signoff.runs.base_workers import Crew
+from signoff.runs.base_workers import BaseWorkers
 from signoff.storage.database import Database
-from signoff.storage.health import PULSE_SECONDS, Vitals
+from signoff.storage.health import HEARTBEAT_SECONDS, Heartbeats
 
 log = logging.getLogger("signoff")
 
 
-class Pulse:
-    def __init__(self, database: Database, crew: Crew) -> None:
-        self._vitals, self._crew, self._process = Vitals(database), crew, uuid4().hex
+class Heartbeat:
+    def __init__(self, database: Database, crew: BaseWorkers) -> None:
+        self._vitals, self._crew, self._process = Heartbeats(database), crew, uuid4().hex
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._beat, name="signoff-pulse", daemon=True)
         self._thread.start()
@@ -25,7 +25,7 @@ class Pulse:
     def _beat(self) -> None:
         while not self._closing.is_set():
             self._say(self._crew.count_alive(), self._crew.count_stuck())
-            self._closing.wait(PULSE_SECONDS)
+            self._closing.wait(HEARTBEAT_SECONDS)
         self._say(0, 0)
 
     def _say(self, workers: int, stuck: int) -> None:

@@ -9,21 +9,21 @@ from signoff.domain.decisions import Decision
 from signoff.domain.items import Item
 from signoff.engines import attempt
 from signoff.engines.attempt import Stopped, keep_trying
-from signoff.engines.base import Delivery, Home
-from signoff.engines.state import Reading
+from signoff.engines.base import Delivery, Engine
+from signoff.engines.state import ThreadState
 from signoff.errors import SignoffError, Unavailable
 from signoff.formats import breakpoint, declared
 from signoff.node_analysis import refusals
 from signoff.runs import outcomes
 from signoff.runs.outcomes import OTHER_ANSWERS, OTHER_CONTEXT, OTHER_READING, REPEATED, STALE
-from signoff.storage.rows import Job, Outcome, Outlook
+from signoff.storage.rows import IndexUpdate, Job, Outcome
 
 MAX_ATTEMPTS = 3
 CUT_SHORT = f"It was cut short {MAX_ATTEMPTS} times."
 DIED = f"Its process died {MAX_ATTEMPTS} times while running it, or lost its database."
 
 
-def carry_out(jobs: Sequence[Job], engine: Home) -> tuple[dict[int, Outcome | None], Outlook]:
+def carry_out(jobs: Sequence[Job], engine: Engine) -> tuple[dict[int, Outcome | None], IndexUpdate]:
     """What came of each job that was reached, by its id, and where their thread stands now."""
     run, error = _Run(jobs, engine), None
     try:
@@ -41,7 +41,7 @@ def carry_out(jobs: Sequence[Job], engine: Home) -> tuple[dict[int, Outcome | No
 
 
 class _Run:
-    def __init__(self, jobs: Sequence[Job], engine: Home) -> None:
+    def __init__(self, jobs: Sequence[Job], engine: Engine) -> None:
         self._jobs, self._engine, self.origin = jobs, engine, jobs[0].thread.origin
         self.delivery = Delivery()
         self.settled: dict[int, Outcome | None] = {}
@@ -56,7 +56,7 @@ class _Run:
             self.settled[job.id] = None
             return
 
-        self._jobs, now = engine.take_up(self._jobs)
+        self._jobs, now = engine.read_before(self._jobs)
         self.origin, job = now.origin or self.origin, self._jobs[0]
         self.delivery.asked_before = {pause.question_id for pause in now.pauses}
         if now.damage:
@@ -73,19 +73,19 @@ class _Run:
         else:
             self._go_on(now)
 
-    def _ask_again(self, now: Reading) -> None:
+    def _ask_again(self, now: ThreadState) -> None:
         _check_settings(now)
         # A node that no longer asked has kept no answer. In a copy of its step it need not ask.
         if any(failure.no_longer_asks for failure in now.raised):
             self._engine.forget_errors(self.origin, now)
-            self._engine.go_on(self._jobs, now, self.delivery)
+            self._engine.continue_run(self._jobs, now, self.delivery)
             return
         for failure in now.failures:
             if failure.asked:
                 self._engine.repeat_step(self.origin, failure)
         self._go_on(self._engine.read(self.origin))
 
-    def _deliver(self, now: Reading) -> None:
+    def _deliver(self, now: ThreadState) -> None:
         """An answer that the graph has kept is never sent again: the next question would get it."""
         engine, lead = self._engine, self._jobs[0]
         decisions = [(job, job.decision) for job in self._jobs if job.decision]
@@ -122,7 +122,7 @@ class _Run:
             engine.forget_errors(self.origin, now)
             engine.resume(lead, to_send, now, self.delivery)
 
-    def _pass(self, job: Job, decision: Decision, now: Reading) -> Outcome | None:
+    def _pass(self, job: Job, decision: Decision, now: ThreadState) -> Outcome | None:
         """Carries out a decision at a static breakpoint, where any resume value would mean yes."""
         engine, item = self._engine, decision.item
         asked = next((each for each in now.items if each.id == item.id), None)
@@ -149,12 +149,12 @@ class _Run:
             only_calls = item.wire["has_calls"] and job.resume.keys() == {breakpoint.TOOL_CALLS}
             pending = pending and (only_calls or not any(stop.sends for stop in now.stops))
         if pending:
-            engine.go_on(self._jobs, now, self.delivery)
+            engine.continue_run(self._jobs, now, self.delivery)
         elif begun:
             self._go_on(now)
         return None if pending or begun else STALE
 
-    def _go_on(self, now: Reading) -> bool:
+    def _go_on(self, now: ThreadState) -> bool:
         """Runs whatever a crash or an error left undone. Says whether a step had to be repeated."""
         job, decisions = self._jobs[0], [job.decision for job in self._jobs if job.decision]
         if now.bar_to_retry:
@@ -170,7 +170,7 @@ class _Run:
         if retried or now.raised or is_open or not (now.finished or now.items):
             _check_settings(now, decisions)
             self._engine.forget_errors(self.origin, now)
-            self._engine.go_on(self._jobs, now, self.delivery)
+            self._engine.continue_run(self._jobs, now, self.delivery)
         return bool(broken)
 
 
@@ -197,7 +197,7 @@ def _has_context(shown: Item, context: dict[str, object] | None) -> bool:
     return shown.context == context or not shown.question_id
 
 
-def _check_settings(now: Reading, decisions: Sequence[Decision] = ()) -> None:
+def _check_settings(now: ThreadState, decisions: Sequence[Decision] = ()) -> None:
     if now.held:
         raise SignoffError(now.held)
     if not (now.finished or all(_has_context(d.item, now.settings.shown) for d in decisions)):

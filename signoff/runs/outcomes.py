@@ -11,7 +11,7 @@ from signoff.domain.items import Item
 from signoff.domain.words import one_line
 from signoff.engines.base import Delivery
 from signoff.engines.failures import NotAsShown
-from signoff.engines.state import Reading
+from signoff.engines.state import ThreadState
 from signoff.errors import InvalidAnswer, describe
 from signoff.langgraph_support.versions import is_invalid_resume
 from signoff.storage.rows import BESIDE_A_FAILURE, Job, Outcome
@@ -38,7 +38,7 @@ log = logging.getLogger("signoff")
 
 
 def of_run(
-    jobs: Sequence[Job], delivery: Delivery, error: BaseException | None, after: Reading
+    jobs: Sequence[Job], delivery: Delivery, error: BaseException | None, after: ThreadState
 ) -> dict[int, Outcome | None]:
     """By the job's id. One whose answer another's error kept from being sent has none."""
     found = _of_jobs(jobs, delivery, error, after)
@@ -54,7 +54,7 @@ def of_run(
 
 
 def _of_jobs(
-    jobs: Sequence[Job], delivery: Delivery, error: BaseException | None, after: Reading
+    jobs: Sequence[Job], delivery: Delivery, error: BaseException | None, after: ThreadState
 ) -> dict[int, Outcome | None]:
     ids = {job.id: job.interrupt_id for job in jobs}
     found: dict[int, Outcome | None] = {}
@@ -85,7 +85,7 @@ def _of_jobs(
     return found
 
 
-def _shown_by(after: Reading, job: Job, still_asked: set[str], delivery: Delivery) -> Outcome:
+def _shown_by(after: ThreadState, job: Job, still_asked: set[str], delivery: Delivery) -> Outcome:
     if after.damage:
         return Outcome("failed", after.damage)
     if job.decision and job.decision.item_id in still_asked:
@@ -115,7 +115,7 @@ def _asked(items: list[Item], decision: Decision | None, asked_before: set[str])
     return Outcome("asked", said, led_to=led_to)
 
 
-def _with_tools(outcome: Outcome, job: Job, delivery: Delivery, after: Reading) -> Outcome:
+def _with_tools(outcome: Outcome, job: Job, delivery: Delivery, after: ThreadState) -> Outcome:
     """An agent goes on after a tool has refused its call, so its thread looks like a success."""
     if not (job.decision and job.decision.item.call_ids and outcome.state == "done"):
         return outcome

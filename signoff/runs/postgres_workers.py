@@ -15,7 +15,7 @@ from psycopg import AsyncConnection
 from psycopg_pool import AsyncConnectionPool
 
 from signoff.catalog.catalog import Catalog
-from signoff.engines.base import Home
+from signoff.engines.base import Engine
 from signoff.runs.workers import Workers
 from signoff.storage.postgres import queue_entries
 from signoff.storage.postgres.database import Postgres
@@ -26,8 +26,8 @@ POLL_SECONDS = 1.0
 log = logging.getLogger("signoff")
 
 
-class QueueWorkers(Workers):
-    def __init__(self, count: int, catalog: Catalog, engine: Home, database: Postgres) -> None:
+class PostgresWorkers(Workers):
+    def __init__(self, count: int, catalog: Catalog, engine: Engine, database: Postgres) -> None:
         super().__init__(count, catalog, engine, database)
         self._postgres, self._queues = database, _queues(catalog)
         self._loop, self._is_closed = asyncio.SelectorEventLoop(), asyncio.Event()

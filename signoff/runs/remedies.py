@@ -2,17 +2,17 @@
 
 from contextlib import suppress
 
-from signoff.domain.threads import Position
-from signoff.engines.base import Home
-from signoff.engines.state import Reading
+from signoff.domain.threads import Remedies
+from signoff.engines.base import Engine
+from signoff.engines.state import ThreadState
 from signoff.errors import Unavailable
 from signoff.runs.outcomes import HIDDEN_STOP
 from signoff.storage.rows import UNASSIGNED, StoredThread
 from signoff.storage.stopping import Activity
 
 
-def position_of(thread: StoredThread, home: Home, activity: Activity) -> Position:
-    status, now = thread.summary.status, Reading(mark=thread.mark)
+def remedies_for(thread: StoredThread, home: Engine, activity: Activity) -> Remedies:
+    status, now = thread.summary.status, ThreadState(mark=thread.mark)
     if not home.trouble:
         with suppress(Unavailable):
             now = home.read(thread.origin)
@@ -28,7 +28,7 @@ def position_of(thread: StoredThread, home: Home, activity: Activity) -> Positio
     # Any other failure came from a run of Signoff's, which had begun its nodes.
     is_hidden_stop = (thread.summary.error or "").startswith(HIDDEN_STOP.partition("{")[0])
     may_be_guarded = can_retry and (status == "running" or is_hidden_stop)
-    return Position(
+    return Remedies(
         current=[] if status == "cancelled" else now.current,
         retry_runs=_once(repeated + unfinished) if can_retry else None,
         reopen_runs=_once(asked_anew)

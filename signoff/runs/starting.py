@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING, cast
 
 from signoff.catalog.catalog import Catalog
-from signoff.engines.base import Home
-from signoff.runs.base_workers import Crew
+from signoff.engines.base import Engine
+from signoff.runs.base_workers import BaseWorkers
 from signoff.runs.workers import Workers
 from signoff.storage.database import Database
 from signoff.storage.sqlite.database import Sqlite
@@ -13,12 +13,12 @@ if TYPE_CHECKING:
     from signoff.storage.postgres.database import Postgres
 
 
-def hire(count: int, catalog: Catalog, engine: Home, database: Database) -> Crew:
+def start_workers(count: int, catalog: Catalog, engine: Engine, database: Database) -> BaseWorkers:
     """The workers that suit the database."""
     if count == 0:
-        return Crew(engine, database)
+        return BaseWorkers(engine, database)
     if isinstance(database, Sqlite):
         return Workers(count, catalog, engine, database)
-    from signoff.runs.postgres_workers import QueueWorkers
+    from signoff.runs.postgres_workers import PostgresWorkers
 
-    return QueueWorkers(count, catalog, engine, cast("Postgres", database))
+    return PostgresWorkers(count, catalog, engine, cast("Postgres", database))

@@ -7,7 +7,7 @@ from concurrent.futures import thread as pools
 from contextlib import suppress
 
 from signoff.engines.attempt import Attempt
-from signoff.engines.base import Home
+from signoff.engines.base import Engine
 from signoff.errors import SignoffError
 from signoff.storage import stopping
 from signoff.storage.database import Locks
@@ -19,7 +19,7 @@ _abandoned: set[Attempt] = set()
 log = logging.getLogger("signoff")
 
 
-def abandon(attempt: Attempt, locks: Locks, engine: Home, *, then: Callable[[], object]) -> None:
+def abandon(attempt: Attempt, locks: Locks, engine: Engine, *, then: Callable[[], object]) -> None:
     """Trades its locks for one that says its code still runs, and calls `then`."""
     job, ids = attempt.jobs[0], [attempt.thread_id]
 

@@ -7,9 +7,9 @@ from contextlib import suppress
 
 from signoff.catalog.catalog import Catalog
 from signoff.engines.attempt import Attempt
-from signoff.engines.base import Home
+from signoff.engines.base import Engine
 from signoff.errors import SignoffError
-from signoff.runs.base_workers import Crew
+from signoff.runs.base_workers import BaseWorkers
 from signoff.runs.stopped_jobs import abandon
 from signoff.storage.database import Database
 from signoff.storage.due_jobs import DueJobs
@@ -23,8 +23,8 @@ CLOSING_SECONDS = 10.0
 log = logging.getLogger("signoff")
 
 
-class Workers(Crew):
-    def __init__(self, count: int, catalog: Catalog, engine: Home, database: Database) -> None:
+class Workers(BaseWorkers):
+    def __init__(self, count: int, catalog: Catalog, engine: Engine, database: Database) -> None:
         super().__init__(engine, database)
         self._catalog, self._due = catalog, DueJobs(database)
         self._closing_since: float | None = None

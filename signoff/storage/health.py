@@ -8,8 +8,8 @@ from sqlalchemy import delete, func, insert, select
 from signoff.storage.database import Database
 from signoff.storage.tables import jobs, pulses
 
-PULSE_SECONDS = 5.0
-_SILENCE = timedelta(seconds=3 * PULSE_SECONDS)
+HEARTBEAT_SECONDS = 5.0
+_SILENCE = timedelta(seconds=3 * HEARTBEAT_SECONDS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +24,7 @@ class Health:
     oldest_job_seconds: float | None
 
 
-class Vitals:
+class Heartbeats:
     def __init__(self, database: Database) -> None:
         self._read, self._write, self._check = database.read, database.write, database.check
 

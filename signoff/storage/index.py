@@ -12,12 +12,12 @@ from signoff.domain.json_values import words_in
 from signoff.domain.people import VerifiedName
 from signoff.domain.words import one_line
 from signoff.storage.checkpoints import revisions
-from signoff.storage.rows import ORIGIN_COLUMNS, Origin, Outlook, Sighting, to_card
+from signoff.storage.rows import CONFIG_COLUMNS, IndexUpdate, OutsideChange, ThreadConfig, to_card
 from signoff.storage.tables import decisions, events, items, jobs, threads
 
 CHANGED = "This is asked again, because it had changed by the time that the answer was to run."
 
-_FROM_CHECKPOINTS = [name for name in ORIGIN_COLUMNS if name not in ("id", "contexts_given")]
+_FROM_CHECKPOINTS = [name for name in CONFIG_COLUMNS if name not in ("id", "contexts_given")]
 _SET_THREAD = update(threads).where(threads.c.id == bindparam("thread"))
 _FACTS = select(
     *threads.c["error", "ended", "head", "search", "as_of", "first_shown"],
@@ -34,11 +34,11 @@ _ADD_ITEM = insert(items)
 _ADD_EVENT = insert(events)
 
 
-def add_thread(connection: Connection, origin: Origin, words: str) -> None:
+def add_thread(connection: Connection, origin: ThreadConfig, words: str) -> None:
     connection.execute(_ADD_THREAD, _thread_row(origin, words, datetime.now(UTC)))
 
 
-def add_sighted(connection: Connection, sightings: Sequence[Sighting]) -> None:
+def add_sighted(connection: Connection, sightings: Sequence[OutsideChange]) -> None:
     """Indexes many threads at once, of which the desk has no facts to weigh."""
     rows, now = [], datetime.now(UTC)
     for origin, outlook, words, shape in sightings:
@@ -84,7 +84,7 @@ def rename(connection: Connection, shown: Item, approved: Item) -> None:
         connection.execute(renaming, {"thread": shown.thread_id})
 
 
-def write(connection: Connection, thread_id: str, outlook: Outlook) -> None:
+def write(connection: Connection, thread_id: str, outlook: IndexUpdate) -> None:
     """Indexes a thread. What the desk knows comes first: an end, a failure, work to do."""
     facts = connection.execute(_FACTS, {"thread": thread_id}).one()
     status = outlook.status
@@ -111,7 +111,7 @@ def write(connection: Connection, thread_id: str, outlook: Outlook) -> None:
     set_thread(connection, thread_id, **columns)
 
 
-def _place(outlook: Outlook) -> dict[str, Any]:
+def _place(outlook: IndexUpdate) -> dict[str, Any]:
     return {
         "mark": outlook.mark if outlook.is_final else None,
         "head": revisions.head(outlook.mark),
@@ -135,7 +135,7 @@ def _undecided(connection: Connection, thread_id: str, asked: Sequence[Item]) ->
     return found
 
 
-def _thread_row(origin: Origin, words: str, at: datetime) -> dict[str, Any]:
+def _thread_row(origin: ThreadConfig, words: str, at: datetime) -> dict[str, Any]:
     return vars(origin) | {
         "ended": False,
         "status": "running",

@@ -20,9 +20,9 @@ from signoff.storage.rows import (
     DECISION_COLUMNS,
     OWNERLESS,
     UNASSIGNED,
+    IndexUpdate,
     Job,
     Outcome,
-    Outlook,
     StoredThread,
     Submission,
     to_card,
@@ -219,7 +219,7 @@ class Ledger:
         self,
         begun: Sequence[Job],
         outcomes: Mapping[int, Outcome | None],
-        outlook: Outlook,
+        outlook: IndexUpdate,
         *,
         may_repeat: bool = False,
     ) -> bool:
@@ -292,7 +292,7 @@ def _put_away(
 
 
 def _conclude(
-    connection: Connection, job: Job, outcome: Outcome, outlook: Outlook, sent_with: str | None
+    connection: Connection, job: Job, outcome: Outcome, outlook: IndexUpdate, sent_with: str | None
 ) -> None:
     thread_id, decision = job.thread.origin.id, job.decision
     facts = outcome.facts | {"sent_with": sent_with, "led_to": outcome.led_to}

@@ -14,38 +14,38 @@ from signoff.storage.checkpoints import newest, revisions
 from signoff.storage.database import Database
 from signoff.storage.queries import stored_thread
 from signoff.storage.rows import (
-    ORIGIN_COLUMNS,
+    CONFIG_COLUMNS,
     UNASSIGNED,
-    Head,
-    Origin,
+    NewestCheckpoint,
     Outcome,
+    OutsideChange,
     Shape,
-    Sighting,
-    to_origin,
+    ThreadConfig,
+    to_config,
     to_summary,
 )
 from signoff.storage.stopping import STOPPED
 from signoff.storage.tables import graphs, jobs, threads
 
-_ORIGINS = select(*threads.c[ORIGIN_COLUMNS]).where(
+_ORIGINS = select(*threads.c[CONFIG_COLUMNS]).where(
     threads.c.id.in_(bindparam("ids", expanding=True))
 )
 _UNASSIGNED = (threads.c.graph == UNASSIGNED) & (threads.c.status == "waiting")
 
 
-class Sightings:
+class OutsideChanges:
     def __init__(self, database: Database) -> None:
         self._read, self._write = database.read, database.write
 
-    def origins(self, thread_ids: Collection[str]) -> dict[str, Origin]:
+    def origins(self, thread_ids: Collection[str]) -> dict[str, ThreadConfig]:
         with self._read() as connection:
             return _origins(connection, thread_ids)
 
-    def heads(self, thread_ids: Collection[str]) -> dict[str, Head]:
+    def heads(self, thread_ids: Collection[str]) -> dict[str, NewestCheckpoint]:
         with self._read() as connection:
             return newest.of_threads(connection, thread_ids)
 
-    def record(self, sightings: Sequence[Sighting]) -> None:
+    def record(self, sightings: Sequence[OutsideChange]) -> None:
         if not sightings:
             return
         with self._write() as connection:
@@ -57,7 +57,7 @@ class Sightings:
                 if sighting.origin.id in known or sighting.outlook.error:
                     _observe(connection, sighting)
 
-    def supply_context(self, origin: Origin, context: dict[str, Any], by: str) -> None:
+    def supply_context(self, origin: ThreadConfig, context: dict[str, Any], by: str) -> None:
         """For the run that `origin` tells of, and no later one of the thread's own program."""
         with self._write(origin.id) as connection:
             thread = stored_thread(connection, origin.id)
@@ -139,7 +139,7 @@ class Sightings:
                 connection.execute(insert(graphs), {"name": name, **columns})
 
 
-def _observe(connection: Connection, sighting: Sighting) -> None:
+def _observe(connection: Connection, sighting: OutsideChange) -> None:
     """Weighs what another program did to a thread against what the desk knows of it."""
     origin, outlook, words, shape = sighting
     thread_id = origin.id
@@ -182,6 +182,6 @@ def _observe(connection: Connection, sighting: Sighting) -> None:
     index.write(connection, thread_id, outlook)
 
 
-def _origins(connection: Connection, thread_ids: Collection[str]) -> dict[str, Origin]:
+def _origins(connection: Connection, thread_ids: Collection[str]) -> dict[str, ThreadConfig]:
     rows = connection.execute(_ORIGINS, {"ids": list(thread_ids)})
-    return {row.id: to_origin(row) for row in rows}
+    return {row.id: to_config(row) for row in rows}

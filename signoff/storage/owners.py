@@ -3,7 +3,7 @@
 from sqlalchemy import Exists, select, update
 
 from signoff.storage.database import Database
-from signoff.storage.rows import ORIGIN_COLUMNS, Origin, to_origin
+from signoff.storage.rows import CONFIG_COLUMNS, ThreadConfig, to_config
 from signoff.storage.tables import events, graphs, threads
 
 
@@ -26,12 +26,12 @@ class StoredOwners:
             query = select(threads.c.id).where(threads.c.id == thread_id, _IS_FIXED)
             return connection.scalar(query) is not None
 
-    def unfixed(self, graph: str) -> list[Origin]:
-        query = select(*threads.c[ORIGIN_COLUMNS]).filter_by(graph=graph)
+    def unfixed(self, graph: str) -> list[ThreadConfig]:
+        query = select(*threads.c[CONFIG_COLUMNS]).filter_by(graph=graph)
         with self._read() as connection:
-            return [*map(to_origin, connection.execute(query.where(~_IS_FIXED, ~_IS_ERASED)))]
+            return [*map(to_config, connection.execute(query.where(~_IS_FIXED, ~_IS_ERASED)))]
 
-    def set(self, origin: Origin, owner: str | None) -> None:
+    def set(self, origin: ThreadConfig, owner: str | None) -> None:
         """Unless it has moved on or was erased meanwhile. It keeps its time, and so its place."""
         search = threads.c.search + f" {(owner or '').casefold()}"
         this = update(threads).filter_by(id=origin.id, as_of=origin.as_of).where(~_IS_ERASED)

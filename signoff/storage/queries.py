@@ -21,11 +21,11 @@ from signoff.storage.checkpoints import newest, revisions
 from signoff.storage.database import Database
 from signoff.storage.rows import (
     UNASSIGNED,
-    Head,
+    NewestCheckpoint,
     StoredThread,
     from_card,
+    to_config,
     to_decision,
-    to_origin,
     to_summary,
 )
 from signoff.storage.tables import decisions, items, jobs, threads
@@ -61,7 +61,7 @@ def stored_thread(connection: Connection, thread_id: str) -> StoredThread | None
 
 def _to_stored(row: Any) -> StoredThread:
     return StoredThread(
-        origin=to_origin(row),
+        origin=to_config(row),
         summary=to_summary(row),
         busy=row.busy,
         mark=row.mark_now,
@@ -157,7 +157,7 @@ class Queries:
         with self._read() as connection:
             return revisions.mark(connection, thread_id)
 
-    def head(self, thread_id: str) -> Head | None:
+    def head(self, thread_id: str) -> NewestCheckpoint | None:
         with self._read() as connection:
             return newest.of_threads(connection, [thread_id]).get(thread_id)
 

@@ -31,7 +31,7 @@ _IS_ERASED = select(events.c.id).where(
 )
 
 
-class Line:
+class ReviewOrder:
     def __init__(self, database: Database, person: Person) -> None:
         self._database, self._person, self._name = database, person.key, person.name
         # A draft under the bare name goes to the first nameless browser that changes it.

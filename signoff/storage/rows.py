@@ -21,7 +21,7 @@ OWNERLESS: tuple[JobKind, ...] = ("start", "end")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Origin:
+class ThreadConfig:
     """What LangGraph forgets between runs, and must be given again for each."""
 
     id: str
@@ -41,7 +41,7 @@ class Origin:
     """The newest checkpoint for which all this is known to hold."""
 
 
-ORIGIN_COLUMNS = tuple(each.name for each in fields(Origin))
+CONFIG_COLUMNS = tuple(each.name for each in fields(ThreadConfig))
 
 
 class Stamp(NamedTuple):
@@ -54,7 +54,7 @@ class Stamp(NamedTuple):
 
 
 class Submission(NamedTuple):
-    origin: Origin
+    origin: ThreadConfig
     input: bytes
     words: str
     """What to list it by, until it asks."""
@@ -62,7 +62,7 @@ class Submission(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class StoredThread:
-    origin: Origin
+    origin: ThreadConfig
     summary: ThreadSummary
     busy: bool
     """Whether it has a job that is delayed, queued or running."""
@@ -73,20 +73,20 @@ class StoredThread:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Outlook:
+class IndexUpdate:
     """What a thread's checkpoints say, for the index."""
 
     mark: str
     status: Status
     items: list[Item]
     error: str | None = None
-    origin: Origin | None = None
+    origin: ThreadConfig | None = None
     """As these checkpoints have it."""
     is_final: bool = True
     """If not, the thread is read again although its checkpoints stay as they are."""
 
 
-class Head(NamedTuple):
+class NewestCheckpoint(NamedTuple):
     """A thread's newest root checkpoint, still serialized."""
 
     mark: str
@@ -113,11 +113,11 @@ class Shape(NamedTuple):
     waits_at: list[str]
 
 
-class Sighting(NamedTuple):
+class OutsideChange(NamedTuple):
     """A thread that changed outside the desk."""
 
-    origin: Origin
-    outlook: Outlook
+    origin: ThreadConfig
+    outlook: IndexUpdate
     words: str = ""
     shape: Shape | None = None
 
@@ -196,8 +196,8 @@ def to_decision(row: Any, events: Sequence[Event] = ()) -> Decision:
     return replace(decision, account=accounts.of(decision, events))
 
 
-def to_origin(row: Any) -> Origin:
-    return Origin(**{name: getattr(row, name) for name in ORIGIN_COLUMNS})
+def to_config(row: Any) -> ThreadConfig:
+    return ThreadConfig(**{name: getattr(row, name) for name in CONFIG_COLUMNS})
 
 
 def to_summary(row: Any) -> ThreadSummary:

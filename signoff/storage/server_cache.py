@@ -16,7 +16,7 @@ _INDEXED = select(
 ).outerjoin_from(mirror, threads, threads.c.id == mirror.c.thread_id)
 
 
-class Mirror:
+class ServerCache:
     def __init__(self, database: Database) -> None:
         self._read, self._write = database.read, database.write
 

@@ -5,14 +5,14 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from signoff.desk.desk import Desk
-from signoff.desk.maintenance import Care
+from signoff.desk.maintenance import Maintenance
 from signoff.errors import StorageError
 
 
 def route(desk: Desk) -> Route:
     def answer(_: Request) -> JSONResponse:
         try:
-            health = Care(desk).health()
+            health = Maintenance(desk).health()
         except StorageError:
             return JSONResponse({"ok": False, "error": "The database cannot be used."}, 503)
         return JSONResponse(vars(health), 200 if health.ok else 503)

@@ -8,7 +8,7 @@ from langgraph.graph import START, StateGraph
 from langgraph.types import interrupt
 
 from signoff import Conflict, InvalidAnswer, InvalidInput
-from signoff.desk.maintenance import Care
+from signoff.desk.maintenance import Maintenance
 from signoff.storage.tables import jobs
 from tests.desk.test_strangers import eventually
 from tests.sides import everywhere
@@ -73,7 +73,7 @@ def test_an_owner_from_the_file_is_forgotten_with_threads_that_ended_before_it(
     decision = desk.decide(desk.thread(later).items[0].id, "reply", "yes", by="lee")
     assert (decision.item.owner, desk.wait(later).owner) == ("7", "7")
 
-    assert Care(desk).forget("7", by="lee").threads.keys() == {ended, later}
+    assert Maintenance(desk).forget("7", by="lee").threads.keys() == {ended, later}
     erased = desk.as_user("lee").decision(decision.id).item
     assert (erased.state, erased.details, erased.subject) == ({}, [], "")
     assert [(item.thread_id, item.owner) for item in desk.waiting()] == [(other, "bo")]

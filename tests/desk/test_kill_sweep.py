@@ -8,7 +8,7 @@ from functools import partial
 import pytest
 
 from signoff import Desk
-from signoff.storage.checkpoints.write_guard import FencedSaver
+from signoff.storage.checkpoints.write_guard import GuardedSaver
 from signoff.storage.database import awaited
 from tests import agents, flows
 from tests.browser.driving import until
@@ -132,7 +132,7 @@ def test_a_killed_job_can_be_stopped_and_retried(processes, db, tmp_path, open_d
 def test_a_stop_after_any_write_stores_no_more_and_loses_no_answer(
     open_desk, tmp_path, monkeypatch, make
 ):
-    desk, write, stops = open_desk({"g": make()}, workers=1), FencedSaver._write, {}
+    desk, write, stops = open_desk({"g": make()}, workers=1), GuardedSaver._write, {}
 
     def stop(thread_id):
         desk.stop(thread_id, by="kim")
@@ -145,7 +145,7 @@ def test_a_stop_after_any_write_stores_no_more_and_loses_no_answer(
                 stops[thread.id] = elsewhere.submit(stop, thread.id).result()
         return result
 
-    monkeypatch.setattr(FencedSaver, "_write", write_and_stop)
+    monkeypatch.setattr(GuardedSaver, "_write", write_and_stop)
     for writes in itertools.count():
         world, writes_left = flows.World(tmp_path / str(writes)), itertools.repeat(None)
         world.folder.mkdir()

@@ -10,7 +10,7 @@ import pytest
 from langgraph.types import interrupt
 
 from signoff import Desk, StorageError
-from signoff.desk.maintenance import Care
+from signoff.desk.maintenance import Maintenance
 from signoff.storage.backups import back_up
 from tests import flows
 
@@ -51,7 +51,7 @@ def test_it_takes_no_decision_and_fails_health(db, desk, start, harm):
     (item,) = start(desk, "payment").items
     harm()
     files = {*db.parent.glob("*")}
-    for act in (lambda: desk.decide(item.id, "approve", by="lee"), Care(desk).health):
+    for act in (lambda: desk.decide(item.id, "approve", by="lee"), Maintenance(desk).health):
         with pytest.raises(StorageError, match="while in use"):
             act()
     assert {*db.parent.glob("*")} == files

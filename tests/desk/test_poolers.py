@@ -6,7 +6,7 @@ import psycopg
 import pytest
 
 from signoff import Desk, StorageError
-from signoff.desk.maintenance import Care
+from signoff.desk.maintenance import Maintenance
 from signoff.storage.opening import open_database
 from signoff.storage.postgres import poolers
 from tests import flows
@@ -79,4 +79,4 @@ def test_once_its_backend_has_changed_a_desk_takes_no_decision(cluster, url, sta
             with pytest.raises(StorageError, match="pooler in transaction mode"):
                 desk.decide(item.id, "approve", by="lee")
         with pytest.raises(StorageError, match="pooler in transaction mode"):
-            Care(desk).health()
+            Maintenance(desk).health()

@@ -14,7 +14,7 @@ import pytest
 
 from signoff import Desk
 from signoff.config.paths import SITE
-from signoff.desk.maintenance import Care
+from signoff.desk.maintenance import Maintenance
 from signoff.errors import StorageError
 from signoff.runs import postgres_workers, workers
 from tests import flows
@@ -174,7 +174,7 @@ def test_a_database_that_was_emptied_takes_no_decision_and_fails_health(db, desk
     (item,) = start(desk, "payment").items
     with psycopg.connect(db, autocommit=True) as connection:
         connection.execute("ALTER SCHEMA public RENAME TO gone; CREATE SCHEMA public")
-    for act in (lambda: desk.decide(item.id, "approve", by="lee"), Care(desk).health):
+    for act in (lambda: desk.decide(item.id, "approve", by="lee"), Maintenance(desk).health):
         with pytest.raises(StorageError, match="does not exist"):
             act()
 

@@ -191,7 +191,7 @@ def test_while_the_server_is_away_the_last_known_is_shown_and_decisions_wait(
 def test_a_key_goes_in_the_one_header_for_its_kind_and_is_never_shown(
     side, proxy, given, api_key, authorization
 ):
-    with closing(link.Link(proxy.url, given)) as connection:
+    with closing(link.Client(proxy.url, given)) as connection:
         with connection.ask() as client:
             assert client.assistants.search(limit=1)
         assert connection.without_key(f"No such token: {KEY}.") == "No such token: [key]."

@@ -9,7 +9,7 @@ import pytest
 
 from signoff import Conflict, Desk
 from signoff.config.paths import SITE
-from signoff.desk.maintenance import Care
+from signoff.desk.maintenance import Maintenance
 from signoff.engines import attempt
 from signoff.runs import heartbeat, running
 from signoff.storage.ledger import Ledger
@@ -219,12 +219,12 @@ def test_health_fails_while_every_worker_is_stuck(open_desk, graphs, hang, world
     desk = open_desk(graphs, workers=1)
     try:
         thread_id = hang(desk)
-        assert until(lambda: (health := Care(desk).health()).workers and health).ok
+        assert until(lambda: (health := Maintenance(desk).health()).workers and health).ok
         monkeypatch.setattr(running, "STUCK_SECONDS", 0)
-        until(lambda: Care(desk).health().stuck == 1)
-        assert not Care(desk).health().ok
+        until(lambda: Maintenance(desk).health().stuck == 1)
+        assert not Maintenance(desk).health().ok
         desk.stop(thread_id, by="lee")
-        until(lambda: Care(desk).health().ok)
+        until(lambda: Maintenance(desk).health().ok)
     finally:
         hazards.release(world)
 

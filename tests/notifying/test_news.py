@@ -5,7 +5,7 @@ import json
 import pytest
 
 from signoff.storage import notices
-from signoff.storage.outside_changes import Sightings
+from signoff.storage.outside_changes import OutsideChanges
 from tests.sides import both_databases
 
 pytestmark = both_databases
@@ -20,7 +20,7 @@ def stored(desk, table="signoff_notices"):
 
 
 def index_anew(desk):
-    Sightings(desk._database).forget_marks("chain")
+    OutsideChanges(desk._database).forget_marks("chain")
     desk.refresh()
 
 

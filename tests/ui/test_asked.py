@@ -4,7 +4,7 @@ import pytest
 from pydantic import BaseModel
 
 from signoff import InvalidAnswer
-from signoff.ui.forms.typed_answer import Asked
+from signoff.ui.forms.typed_answer import TypedAnswerForm
 
 
 class Address(BaseModel):
@@ -19,7 +19,7 @@ class Booking(BaseModel):
     address: Address | None = None
 
 
-ASKED = Asked.of(Booking.model_json_schema())
+ASKED = TypedAnswerForm.of(Booking.model_json_schema())
 
 
 def test_blanks_become_what_the_schema_takes_them_for() -> None:
@@ -35,5 +35,5 @@ def test_required_blank_is_refused_at_its_field() -> None:
 
 @pytest.mark.parametrize("schema", [{}, {"anyOf": [{"type": "integer"}, {"type": "string"}]}])
 def test_schema_that_no_form_fits_is_answered_in_json(schema: dict[str, object]) -> None:
-    asked = Asked.of(schema)
+    asked = TypedAnswerForm.of(schema)
     assert not (asked.fields or asked.ready)

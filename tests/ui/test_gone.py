@@ -6,7 +6,7 @@ from streamlit.testing.v1 import AppTest
 from signoff import StorageError
 from signoff.config.paths import SITE
 from signoff.config.settings import Settings
-from signoff.desk.maintenance import Care
+from signoff.desk.maintenance import Maintenance
 from signoff.desk.user import UserDesk
 from signoff.ui.shell import access, shell
 from tests.browser.driving import until
@@ -34,11 +34,13 @@ def test_pages_say_why_the_state_is_gone(desk):
     decision = desk.decide(thread.items[0].id, "approve", by="lee")
     desk.wait(thread.id)
 
-    until(lambda: Care(desk).prune(thread.id, by="lee"))  # Its worker may still have the lock.
+    until(
+        lambda: Maintenance(desk).prune(thread.id, by="lee")
+    )  # Its worker may still have the lock.
     assert "were removed" in shown("threads", "State", thread=thread.id)
     assert "so-steps" in shown("receipt", decision=decision.id)
 
-    Care(desk).forget("kim", by="lee")
+    Maintenance(desk).forget("kim", by="lee")
     assert "was erased" in shown("threads", "Checkpoints", thread=thread.id)
     receipt = shown("receipt", decision=decision.id)
     assert "Approved by lee" in receipt and "Rust" not in receipt and "so-steps" not in receipt
@@ -64,7 +66,7 @@ def test_what_was_typed_is_shown_once_its_item_is_gone(desk, monkeypatch, how):
     assert "9 weeks" in page and "Coursera" in page
     assert desk.as_user("ana").draft_left_on(item.id) is None
 
-    Care(desk).forget("kim", by="ana")
+    Maintenance(desk).forget("kim", by="ana")
     lee.save_draft(item, typed)
     assert "9 weeks" not in shown("review", item=item.id)
 

@@ -12,7 +12,7 @@ from signoff.config import toml_writer
 from signoff.domain.secrets import Secrets
 from signoff.engines import run_settings
 from signoff.kit.hooks import Context as KitContext
-from signoff.storage.rows import Origin
+from signoff.storage.rows import ThreadConfig
 
 _LESS = (
     "Ask about less at a time, or keep the large value out of the question. No setting lifts it."
@@ -56,7 +56,7 @@ def _lack_of_context(walk: Walk, schema: Any) -> str | None:
     """`resume_with` is not called: it would look for a thread that its program never had."""
     if walk.config.resume_with or (schema is KitContext and not walk.states):
         return None
-    theirs = Origin(id="", graph="", context_from=None)
+    theirs = ThreadConfig(id="", graph="", context_from=None)
     for state in walk.states or [None]:
         if lacking := run_settings.settings_for(
             theirs, schema, walk.config, None, {}, state

@@ -31,17 +31,17 @@ from signoff.engines.local.guard.guard import Guard
 from signoff.engines.local.invoking import Invoker
 from signoff.engines.owners import Owners
 from signoff.engines.run_settings import RunSettings
-from signoff.engines.state import Reading
-from signoff.engines.thread_configs import OURS, Origins
+from signoff.engines.state import ThreadState
+from signoff.engines.thread_configs import OURS, ThreadConfigs
 from signoff.errors import Conflict, SignoffError, StorageError, Unavailable, describe
 from signoff.langgraph_support.langgraph_private import ERROR, RUNTIME
 from signoff.storage.checkpoints import revisions
 from signoff.storage.database import Database
 from signoff.storage.queries import Queries
-from signoff.storage.rows import Head, Job, Origin
+from signoff.storage.rows import Job, NewestCheckpoint, ThreadConfig
 
 
-class Engine:
+class LocalEngine:
     def __init__(
         self,
         catalog: Catalog,
@@ -57,7 +57,7 @@ class Engine:
         )
         self._attach = partial(attach, database=database, allowed_types=self._allowed)
         self._catalog, self._database = catalog, database
-        self._queries, self._origins = Queries(database), Origins(database)
+        self._queries, self._origins = Queries(database), ThreadConfigs(database)
         self._owners = Owners(database)
         self._graph = cache(lambda name: self._attach(catalog[name].graph))
         self._is_plain = cache(lambda name: quick_read.is_plain(catalog[name].graph))
@@ -68,7 +68,9 @@ class Engine:
     def has_code_for(self, graph: str) -> bool:
         return self._catalog.can_load(graph) and self.config.can_resume(graph)
 
-    def read(self, origin: Origin, mark: str | None = None, *, just_ran: bool = False) -> Reading:
+    def read(
+        self, origin: ThreadConfig, mark: str | None = None, *, just_ran: bool = False
+    ) -> ThreadState:
         # The mark first: if the thread changes meanwhile, the index is then seen to be behind.
         mark = mark or self._queries.mark(origin.id)
         origin = self._origins.current(origin, mark)
@@ -76,7 +78,7 @@ class Engine:
         if has_left or not (
             origin.context_from == "submit" or self.config.can_resume(origin.graph)
         ):
-            return Reading(mark=mark, origin=origin, is_unread=True)
+            return ThreadState(mark=mark, origin=origin, is_unread=True)
         try:
             graph, info = self._graph(origin.graph), self._info(origin.graph)
             now = snapshot.read(graph, origin, info, mark, just_ran)
@@ -84,9 +86,9 @@ class Engine:
         except StorageError:  # That is no fault of the thread.
             raise
         except Exception as error:
-            return Reading(mark=mark, origin=origin, damage=describe(error))
+            return ThreadState(mark=mark, origin=origin, damage=describe(error))
 
-    def take_up(self, jobs: Sequence[Job]) -> tuple[Sequence[Job], Reading]:
+    def read_before(self, jobs: Sequence[Job]) -> tuple[Sequence[Job], ThreadState]:
         job = jobs[0]
         _check_clock(job)
         origin = job.thread.origin
@@ -103,7 +105,7 @@ class Engine:
             return jobs, now
         return jobs, self.read(origin, job.thread.mark)
 
-    def glance(self, origin: Origin, head: Head) -> Reading | None:
+    def glance(self, origin: ThreadConfig, head: NewestCheckpoint) -> ThreadState | None:
         """A quicker reading, if the thread is a plain one. `origin` must be as of `head`."""
         try:
             if self.has_code_for(origin.graph) and self._is_plain(origin.graph):
@@ -118,10 +120,10 @@ class Engine:
         entry = self._catalog[graph]
         return GraphInfo(entry.title, self._catalog.config.of(graph), entry.code)
 
-    def _submitted(self, origin: Origin) -> RunSettings:
+    def _submitted(self, origin: ThreadConfig) -> RunSettings:
         return run_settings.submitted(origin, self._catalog[origin.graph].graph.context_schema)
 
-    def _with_settings(self, now: Reading, origin: Origin) -> Reading:
+    def _with_settings(self, now: ThreadState, origin: ThreadConfig) -> ThreadState:
         name, schema = origin.graph, self._context_schema(origin.graph)
         config, is_ours = self._catalog.config.of(name), origin.context_from == "submit"
         if config.owner:
@@ -156,13 +158,13 @@ class Engine:
         described += repr([run_settings.defaults(entry.graph), entry.code and entry.code.outline()])
         return hashlib.sha256(described.encode()).hexdigest()
 
-    def read_outcome(self, origin: Origin, *, ran: bool) -> Reading:
+    def read_outcome(self, origin: ThreadConfig, *, ran: bool) -> ThreadState:
         """Reads a thread after a job, and keeps the state for whoever is waiting for it."""
         after = self.read(origin, just_ran=ran)
         self._latest = {(origin.id, after.mark): after.values}
         return after
 
-    def values(self, origin: Origin, mark: str) -> Any:
+    def values(self, origin: ThreadConfig, mark: str) -> Any:
         try:
             return self._latest.pop((origin.id, mark))
         except KeyError:
@@ -174,23 +176,23 @@ class Engine:
         settings = self._submitted(origin)
         self._run(origin, settings, input, None, self._guard(origin, [], [], {}, Delivery()))
 
-    def resume(self, lead: Job, jobs: Sequence[Job], now: Reading, delivery: Delivery) -> None:
+    def resume(self, lead: Job, jobs: Sequence[Job], now: ThreadState, delivery: Delivery) -> None:
         origin = now.origin or lead.thread.origin
         answers = {job.decision.item.interrupt_id: job.resume for job in jobs if job.decision}
         guard = self._guard(origin, now.pauses, jobs, answers, delivery)
         self._run(origin, now.settings, Command(resume=answers), lead.decision, guard)
 
-    def go_on(self, jobs: Sequence[Job], now: Reading, delivery: Delivery) -> None:
+    def continue_run(self, jobs: Sequence[Job], now: ThreadState, delivery: Delivery) -> None:
         origin = now.origin or jobs[0].thread.origin
         guard = self._guard(origin, now.pauses, jobs, {}, delivery)
         self._run(origin, now.settings, None, jobs[0].decision, guard)
 
-    def run_unguarded(self, origin: Origin) -> None:
+    def run_unguarded(self, origin: ThreadConfig) -> None:
         """For `signoff check` alone, which has the waiting nodes ask once more."""
         settings = self._submitted(origin)
         self._run(origin, settings, None, None, None)
 
-    def edit(self, job: Job, now: Reading, stop: stops.Stop) -> None:
+    def edit(self, job: Job, now: ThreadState, stop: stops.Stop) -> None:
         origin = now.origin or job.thread.origin
         config = _config(origin, job.decision, now.settings)
         context = run_settings.as_declared(now.settings.context, self._context_schema(origin.graph))
@@ -202,7 +204,7 @@ class Engine:
 
         self._invoker(origin.graph).with_graph(config, context, write)
 
-    def repeat_step(self, origin: Origin, failure: Failure) -> None:
+    def repeat_step(self, origin: ThreadConfig, failure: Failure) -> None:
         # Replaying it with `invoke` would do as well, but starts a subgraph from its beginning.
         saver = self._saver(origin)
         saved = saver.get_tuple(failure.checkpoint)
@@ -215,7 +217,7 @@ class Engine:
         }
         saver.put(parent, copy, {**saved.metadata, "source": "fork", "step": step}, {})
 
-    def forget_errors(self, origin: Origin, now: Reading) -> None:
+    def forget_errors(self, origin: ThreadConfig, now: ThreadState) -> None:
         """Before another attempt. LangGraph would keep an error beside the later success."""
         for failure in now.raised:
             self._saver(origin).put_writes(failure.checkpoint, [(ERROR, None)], failure.task_id)
@@ -231,18 +233,18 @@ class Engine:
                 self.repeat_step(origin, failure)
         ending.end(self._graph(origin.graph), _config(origin, job.decision))
 
-    def cancel(self, origin: Origin, token: str) -> None:
+    def cancel(self, origin: ThreadConfig, token: str) -> None:
         """A run in this process ends at its next step or write."""
 
     def erase(self, thread_id: str) -> None:
         self._database.saver.delete_thread(thread_id)
 
-    def has_run(self, origin: Origin, decision_id: str) -> bool:
+    def has_run(self, origin: ThreadConfig, decision_id: str) -> bool:
         """Whether any checkpoint was written on behalf of this decision."""
         config, wanted = _config(origin, None), {"decision_id": decision_id}
         return bool([*self._saver(origin).list(config, filter=wanted, limit=1)])
 
-    def nodes_run(self, origin: Origin, decision_id: str) -> list[str]:
+    def nodes_run(self, origin: ThreadConfig, decision_id: str) -> list[str]:
         try:
             graph, config = self._graph(origin.graph), _config(origin, None)
             # An edit and an end write checkpoints too, but run no node.
@@ -253,7 +255,7 @@ class Engine:
         except Exception:  # The thread's own error names the cause.
             return []
 
-    def checkpoints(self, origin: Origin, limit: int) -> list[Checkpoint]:
+    def checkpoints(self, origin: ThreadConfig, limit: int) -> list[Checkpoint]:
         try:
             history = [
                 *self._graph(origin.graph).get_state_history(_config(origin, None), limit=limit)
@@ -274,12 +276,12 @@ class Engine:
     def release_loop(self) -> None:
         invoking.release_loop()
 
-    def _saver(self, origin: Origin) -> BaseCheckpointSaver[Any]:
+    def _saver(self, origin: ThreadConfig) -> BaseCheckpointSaver[Any]:
         return cast(BaseCheckpointSaver[Any], self._graph(origin.graph).checkpointer)
 
     def _guard(
         self,
-        origin: Origin,
+        origin: ThreadConfig,
         pending: Sequence[Item],
         jobs: Sequence[Job],
         answers: Mapping[str, Any],
@@ -298,7 +300,7 @@ class Engine:
 
     def _run(
         self,
-        origin: Origin,
+        origin: ThreadConfig,
         settings: RunSettings,
         input: Any,
         decision: Decision | None,
@@ -329,7 +331,7 @@ def _check_clock(job: Job) -> None:
 
 
 def _config(
-    origin: Origin, decision: Decision | None, settings: RunSettings | None = None
+    origin: ThreadConfig, decision: Decision | None, settings: RunSettings | None = None
 ) -> RunnableConfig:
     metadata = {"graph_id": origin.graph, OURS: True}
     metadata |= {"decision_id": decision.id} if decision else {}

@@ -13,7 +13,7 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.errors import GraphRecursionError
 
 from signoff.catalog.catalog import Graph
-from signoff.catalog.factories import Maker, server_runtime
+from signoff.catalog.factories import GraphFactory, server_runtime
 from signoff.engines.local.attach import needs_event_loop, outline
 from signoff.engines.local.guard.guard import Guard
 from signoff.errors import InvalidInput, SignoffError
@@ -30,7 +30,7 @@ _this_thread = threading.local()
 
 @dataclass(frozen=True, kw_only=True)
 class Invoker:
-    maker: Maker
+    maker: GraphFactory
     attached: Graph
     """The maker's shape, on the desk's database."""
     attach: Callable[[Graph], Graph]

@@ -12,14 +12,14 @@ from langgraph.types import StateSnapshot
 
 from signoff.catalog.catalog import Graph
 from signoff.engines.failures import takes_answers
-from signoff.engines.item_builder import Asker, GraphInfo, place
+from signoff.engines.item_builder import GraphInfo, ItemBuilder, place
 from signoff.engines.local.checkpoints import BRANCH, SENDS
 from signoff.engines.local.shapes import _is_field
 from signoff.engines.local.snapshot import CHECKPOINT_FORMAT
-from signoff.engines.state import Reading
+from signoff.engines.state import ThreadState
 from signoff.langgraph_support.langgraph_private import ANSWERED, ASKED
 from signoff.langgraph_support.question_ids import has_own_id
-from signoff.storage.rows import Head, Origin
+from signoff.storage.rows import NewestCheckpoint, ThreadConfig
 
 _PULL = "~__pregel_pull, "
 _PUSH = "~__pregel_push, {:010d}, 0000000000"
@@ -38,8 +38,12 @@ def is_plain(graph: Graph) -> bool:
 
 
 def read(
-    graph: Graph, serde: SerializerProtocol, origin: Origin, info: GraphInfo, head: Head
-) -> Reading | None:
+    graph: Graph,
+    serde: SerializerProtocol,
+    origin: ThreadConfig,
+    info: GraphInfo,
+    head: NewestCheckpoint,
+) -> ThreadState | None:
     """The same as a full reading, or None unless the thread has finished or only asks."""
     checkpoint = head.load(serde.loads_typed)
     stored = checkpoint["channel_values"]
@@ -58,7 +62,7 @@ def read(
     values = {name: value for name, value in stored.items() if _is_field(name)}
     config: Any = {"configurable": {"checkpoint_id": checkpoint["id"]}}
     root = StateSnapshot(values, (), config, None, checkpoint["ts"], None, (), ())
-    asker = Asker(origin, info, root)
+    asker = ItemBuilder(origin, info, root)
     answered = {
         path
         for path, channel, value in head.writes
@@ -73,7 +77,7 @@ def read(
         asker.interrupt(root, due[path][0], pause, path in answered, due[path][1])
         for path, pause in asked
     ]
-    return Reading(
+    return ThreadState(
         mark=head.mark,
         checkpoint_id=checkpoint["id"],
         metadata=head.stamp.metadata,

@@ -12,10 +12,10 @@ from signoff.engines.local.checkpoints import BRANCH, due_nodes
 from signoff.engines.local.quick_read import _PULL
 from signoff.langgraph_support.langgraph_private import ASKED
 from signoff.storage.checkpoints.saver import load_loosely
-from signoff.storage.rows import Head, Shape
+from signoff.storage.rows import NewestCheckpoint, Shape
 
 
-def shape_of(checkpoint: Checkpoint, head: Head) -> Shape:
+def shape_of(checkpoint: Checkpoint, head: NewestCheckpoint) -> Shape:
     names = {name.removeprefix(BRANCH) for name in checkpoint["channel_versions"] if BRANCH in name}
     names |= checkpoint["versions_seen"].keys()
     asking = [path.removeprefix(_PULL) for path, channel, _ in head.writes if channel == ASKED]
@@ -30,7 +30,7 @@ def shape_of(checkpoint: Checkpoint, head: Head) -> Shape:
     )
 
 
-def words_of(checkpoint: Checkpoint, head: Head) -> str:
+def words_of(checkpoint: Checkpoint, head: NewestCheckpoint) -> str:
     """What a person can tell a thread's graph by: its question, and its first words or state."""
     values = checkpoint["channel_values"]
     state = {name: value for name, value in values.items() if _is_field(name)}

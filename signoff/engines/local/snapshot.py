@@ -15,26 +15,28 @@ from signoff import formats
 from signoff.catalog.catalog import Graph
 from signoff.domain.items import Item
 from signoff.engines.failures import takes_answers
-from signoff.engines.item_builder import Asker, GraphInfo, checkpoint_id, item_id, place
+from signoff.engines.item_builder import GraphInfo, ItemBuilder, checkpoint_id, item_id, place
 from signoff.engines.local import failures, task_states
 from signoff.engines.local.breakpoints import stop_at, stop_raised_by
 from signoff.engines.local.checkpoints import CHECKPOINTER, due_nodes, is_of
-from signoff.engines.state import TOO_OLD, Reading
+from signoff.engines.state import TOO_OLD, ThreadState
 from signoff.langgraph_support.graph_parts import with_subgraphs
 from signoff.langgraph_support.langgraph_private import ANSWERED, ERROR, HANDLED, interrupt_id
 from signoff.langgraph_support.question_ids import has_own_id
 from signoff.storage.checkpoints.saver import BlockedType
-from signoff.storage.rows import Origin
+from signoff.storage.rows import ThreadConfig
 
 CHECKPOINT_FORMAT = 4
 
 
-def read(graph: Graph, origin: Origin, info: GraphInfo, mark: str, just_ran: bool) -> Reading:
+def read(
+    graph: Graph, origin: ThreadConfig, info: GraphInfo, mark: str, just_ran: bool
+) -> ThreadState:
     saver = cast(BaseCheckpointSaver[Any], graph.checkpointer)
     root, unfit = _snapshot(graph, saver, origin.id)
     if root.metadata is None:
-        return Reading(mark=mark)
-    reading = Reading(
+        return ThreadState(mark=mark)
+    reading = ThreadState(
         mark=mark,
         checkpoint_id=checkpoint_id(root),
         metadata=dict(root.metadata),
@@ -42,7 +44,7 @@ def read(graph: Graph, origin: Origin, info: GraphInfo, mark: str, just_ran: boo
         finished=not root.tasks,
         current=[task.name for task in root.tasks if task.result is None or task.error or unfit],
     )
-    reader = _Reader(graph, saver, reading, Asker(origin, info, root), just_ran)
+    reader = _Reader(graph, saver, reading, ItemBuilder(origin, info, root), just_ran)
     if not just_ran and reader.saved(root).checkpoint["v"] < CHECKPOINT_FORMAT:
         reader.visit_old(root)
         return reading
@@ -66,8 +68,8 @@ class _Reader:
 
     graph: Graph
     saver: BaseCheckpointSaver[Any]
-    reading: Reading
-    asker: Asker
+    reading: ThreadState
+    asker: ItemBuilder
     just_ran: bool
     levels: list[StateSnapshot] = field(default_factory=list)
     _loaded: dict[str, tuple[CheckpointTuple, dict[str, dict[str, Any]]]] = field(
@@ -127,7 +129,7 @@ class _Reader:
         alone = copy.copy(subgraph)
         alone.checkpointer = self.saver
         snapshot = task_states.take(alone, self.saver, config)
-        trial = replace(self, reading=Reading(mark=""), levels=[])
+        trial = replace(self, reading=ThreadState(mark=""), levels=[])
         trial.visit(subgraph, snapshot, "")
         return snapshot if trial.reading.stops else None
 

@@ -9,18 +9,24 @@ from signoff.domain.messages import request
 from signoff.domain.threads import Status
 from signoff.domain.words import one_line
 from signoff.engines import shown_state
-from signoff.engines.base import Watch
+from signoff.engines.base import Watcher
 from signoff.engines.local import shapes
-from signoff.engines.local.engine import Engine
+from signoff.engines.local.engine import LocalEngine
 from signoff.engines.owners import Owners
-from signoff.engines.thread_configs import Origins
+from signoff.engines.thread_configs import ThreadConfigs
 from signoff.errors import describe
 from signoff.storage.checkpoints import revisions
 from signoff.storage.checkpoints.saver import load_loosely
 from signoff.storage.database import Database
-from signoff.storage.outside_changes import Sightings
+from signoff.storage.outside_changes import OutsideChanges
 from signoff.storage.queries import Queries
-from signoff.storage.rows import UNASSIGNED, Head, Origin, Outlook, Sighting
+from signoff.storage.rows import (
+    UNASSIGNED,
+    IndexUpdate,
+    NewestCheckpoint,
+    OutsideChange,
+    ThreadConfig,
+)
 from signoff.subjects import masked
 
 SWEEP_SECONDS = 60.0
@@ -28,18 +34,18 @@ SWEEP_SECONDS = 60.0
 BATCH = 500
 
 
-class Watcher(Watch):
+class LocalWatcher(Watcher):
     seconds_between: float = 0.5
     sees_every_change = True
 
     def __init__(
-        self, catalog: Catalog, engine: Engine, database: Database, assume_graph: str | None
+        self, catalog: Catalog, engine: LocalEngine, database: Database, assume_graph: str | None
     ) -> None:
         super().__init__()
         self._catalog, self._engine, self._assumed = catalog, engine, assume_graph
-        self._queries, self._sightings = Queries(database), Sightings(database)
+        self._queries, self._sightings = Queries(database), OutsideChanges(database)
         self._of_other_graphs: dict[str, str] = {}
-        self._origins, self._owners = Origins(database), Owners(database)
+        self._origins, self._owners = ThreadConfigs(database), Owners(database)
         self._config_version = 0
         self._cursor: revisions.Cursor | None = None
         self._next_sweep = 0.0
@@ -80,11 +86,13 @@ class Watcher(Watch):
         seen = (self._sight(id, known.get(id), heads.get(id)) for id in thread_ids)
         self._sightings.record([sighting for sighting in seen if sighting])
 
-    def _sight(self, thread_id: str, known: Origin | None, head: Head | None) -> Sighting | None:
+    def _sight(
+        self, thread_id: str, known: ThreadConfig | None, head: NewestCheckpoint | None
+    ) -> OutsideChange | None:
         if head is None:  # Its own program deleted it.
-            gone = Outlook(mark=revisions.NO_CHECKPOINTS, status="cancelled", items=[])
-            return Sighting(known, gone) if known else None
-        unknown = Origin(id=thread_id, graph=UNASSIGNED, context_from=None)
+            gone = IndexUpdate(mark=revisions.NO_CHECKPOINTS, status="cancelled", items=[])
+            return OutsideChange(known, gone) if known else None
+        unknown = ThreadConfig(id=thread_id, graph=UNASSIGNED, context_from=None)
         origin = self._origins.current(known or unknown, head.mark, head.stamp)
         if origin.graph == UNASSIGNED:
             unassigned = _unassigned(origin, head)
@@ -103,7 +111,7 @@ class Watcher(Watch):
         now = None if needs_state else self._engine.glance(origin, head)
         now = now or self._engine.read(origin, head.mark)
         words = masked(request(now.values) or "")
-        return Sighting(now.origin or origin, now.outlook(now.trouble), words)
+        return OutsideChange(now.origin or origin, now.outlook(now.trouble), words)
 
     def _notice_new_code(self) -> None:
         """A renamed node, a newly allowed type or a context changes what checkpoints mean."""
@@ -116,7 +124,7 @@ class Watcher(Watch):
             self._sightings.forget_marks(UNASSIGNED)
 
 
-def _unassigned(origin: Origin, head: Head) -> Sighting:
+def _unassigned(origin: ThreadConfig, head: NewestCheckpoint) -> OutsideChange:
     try:
         checkpoint = head.load(load_loosely)
         shape = shapes.shape_of(checkpoint, head)
@@ -125,11 +133,11 @@ def _unassigned(origin: Origin, head: Head) -> Sighting:
         is_encrypted = any(isinstance(each, tuple) and "+" in each[0] for each in types)
         cause = "they are encrypted" if is_encrypted else one_line(describe(error), 200)
         said = f"This thread names no graph, and its checkpoints cannot be read ({cause})."
-        failed = Outlook(mark=head.mark, status="failed", items=[], error=said, origin=origin)
-        return Sighting(origin, failed)
+        failed = IndexUpdate(mark=head.mark, status="failed", items=[], error=said, origin=origin)
+        return OutsideChange(origin, failed)
     words = ""
     with suppress(Exception):  # It is listed all the same.
         words = masked(shapes.words_of(checkpoint, head))
     status: Status = "waiting" if shape.waits_at else "done"
-    outlook = Outlook(mark=head.mark, status=status, items=[], origin=origin)
-    return Sighting(origin, outlook, words, shape)
+    outlook = IndexUpdate(mark=head.mark, status=status, items=[], origin=origin)
+    return OutsideChange(origin, outlook, words, shape)

@@ -7,22 +7,22 @@ from contextlib import suppress
 
 from signoff.catalog.catalog import Catalog
 from signoff.catalog.config_in_force import ConfigInForce
-from signoff.engines.base import Home, Watch
+from signoff.engines.base import Engine, Watcher
 from signoff.errors import Unavailable
 from signoff.storage.database import Database
 
 
 def catalog_of(url: str, key: str | None) -> Catalog:
     from signoff.engines.server.catalog import ServerCatalog
-    from signoff.engines.server.client import Link
+    from signoff.engines.server.client import Client
 
-    graphs = ServerCatalog(Link(url, key))
+    graphs = ServerCatalog(Client(url, key))
     with suppress(Unavailable):  # A desk opens without its server, and shows what it last knew.
         graphs.renew()
     return graphs
 
 
-def connect(graphs: Catalog, database: Database, config: ConfigInForce) -> tuple[Home, Watch]:
+def connect(graphs: Catalog, database: Database, config: ConfigInForce) -> tuple[Engine, Watcher]:
     from signoff.engines.server.catalog import ServerCatalog
     from signoff.engines.server.engine import ServerEngine
     from signoff.engines.server.reader import Reader

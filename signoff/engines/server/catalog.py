@@ -15,7 +15,7 @@ from signoff.catalog.catalog import Catalog
 from signoff.catalog.entry import Entry, fields_of
 from signoff.domain.words import humanize
 from signoff.domain.workflows import Diagram, StateField
-from signoff.engines.server.client import Broken, Link
+from signoff.engines.server.client import Client, RequestFailed
 from signoff.errors import InvalidInput, NotFound, Unavailable
 
 RENEW_SECONDS = 60
@@ -24,7 +24,7 @@ RENEW_SECONDS = 60
 class ServerEntry(Entry):
     has_code = False
 
-    def __init__(self, assistant: dict[str, Any], link: Link) -> None:
+    def __init__(self, assistant: dict[str, Any], link: Client) -> None:
         name = assistant["graph_id"]
         super().__init__(name, humanize(name), _no_code, assistant.get("description"))
         self._assistant, self._link = assistant["assistant_id"], link
@@ -34,7 +34,7 @@ class ServerEntry(Entry):
             with link.ask() as client:
                 described = client.assistants.get_schemas(assistant["assistant_id"])
                 drawn = client.assistants.get_graph(assistant["assistant_id"])
-        except (InvalidInput, Broken):
+        except (InvalidInput, RequestFailed):
             pass  # Some graphs cannot be described, and can be reviewed all the same.
         input, state = described.get("input_schema"), described.get("state_schema")
         context, output = described.get("context_schema"), described.get("output_schema")
@@ -70,7 +70,7 @@ class ServerEntry(Entry):
         try:
             with self._link.ask() as client:
                 drawn = client.assistants.get_graph(self._assistant, xray=True)
-        except (InvalidInput, Broken):
+        except (InvalidInput, RequestFailed):
             return None
         # A subgraph's node is drawn as "outer:inner".
         paths = (str(node["id"]).split(":") for node in drawn["nodes"])
@@ -94,7 +94,7 @@ class ServerCatalog(Catalog):
 
     is_on_server = True
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: Client) -> None:
         super().__init__({})
         self.link = link
         self._renewed = -float(RENEW_SECONDS)

@@ -16,7 +16,7 @@ RUN_SECONDS = 300.0  # Of silence. The server sends a heartbeat while a run last
 PAGE = 1000
 
 
-class Broken(SignoffError):
+class RequestFailed(SignoffError):
     """The server works, but not for this request, so waiting would not mend it."""
 
 
@@ -24,7 +24,7 @@ class Denied(Unavailable):
     """The server takes the key, but does not allow it this request."""
 
 
-class Link:
+class Client:
     def __init__(self, url: str, key: str | None) -> None:
         try:
             address = httpx.URL(url)
@@ -99,7 +99,7 @@ class Link:
             said = getattr(error, "__notes__", None) or [str(error)]
             return InvalidInput(f"{self._name} refused it ({self.without_key(said[-1])}).")
         if status == 500 and self._works():
-            return Broken(f"{self._name} could not do that for this thread (HTTP 500).")
+            return RequestFailed(f"{self._name} could not do that for this thread (HTTP 500).")
         return self._unavailable(f"is out of order (HTTP {status})")
 
     def _works(self) -> bool:

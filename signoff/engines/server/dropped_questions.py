@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from signoff.engines.failures import NO_LONGER_ASKS, Failure
-from signoff.engines.server.past_runs import Past, is_after, is_edited, notes_of
+from signoff.engines.server.past_runs import PastRuns, is_after, is_edited, notes_of
 from signoff.engines.server.remote_thread import Json, RemoteThread
 from signoff.engines.server.tasks import Task
 
@@ -33,7 +33,7 @@ class Unasked(Failure):
 
 def notes(
     tasks: Sequence[Task],
-    past: Past,
+    past: PastRuns,
     raised: Sequence[Failure],
     answers: Collection[str],
     must_ask: Task | None,
@@ -55,13 +55,13 @@ def notes(
     return {"expected": expected, "root": root, "follows": past.last.get("run_id")}
 
 
-def follows_on(past: Past) -> bool:
+def follows_on(past: PastRuns) -> bool:
     """Whether no other client's run came between the last run and the reading that it went by."""
     before = past.runs[1]["run_id"] if len(past.runs) > 1 else None
     return before is None or before == notes_of(past.last).get("follows")
 
 
-def unasked(state: Json, tasks: Sequence[Task], past: Past) -> list[Unasked]:
+def unasked(state: Json, tasks: Sequence[Task], past: PastRuns) -> list[Unasked]:
     expected = notes_of(past.last).get("expected")
     if not (expected and past.last["status"] == "success" and follows_on(past)):
         return []
@@ -93,7 +93,7 @@ def unasked(state: Json, tasks: Sequence[Task], past: Past) -> list[Unasked]:
 
 
 def take_back(
-    remote: RemoteThread, tasks: Sequence[Task], past: Past, raised: Sequence[Failure]
+    remote: RemoteThread, tasks: Sequence[Task], past: PastRuns, raised: Sequence[Failure]
 ) -> bool:
     """Puts a copy of their step, without its writes, at the head. Says whether it had to."""
     found = [each for each in raised if isinstance(each, Unasked) and not each.is_taken_back]

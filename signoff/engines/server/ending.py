@@ -5,7 +5,7 @@ from typing import Any
 
 from signoff.domain.messages import last_calls
 from signoff.engines.base import ENDED
-from signoff.engines.server.client import Broken, Denied
+from signoff.engines.server.client import Denied, RequestFailed
 from signoff.engines.server.remote_thread import Json, RemoteThread
 from signoff.errors import InvalidInput, SignoffError
 
@@ -20,7 +20,7 @@ def close(remote: RemoteThread) -> None:
                 _answer_calls(remote, name, value)
     except Denied as error:  # Waiting would not mend it, and the thread would only look ended.
         raise SignoffError(str(error)) from None
-    except Broken:
+    except RequestFailed:
         thread = remote.fetch()
         if thread and thread["status"] == "interrupted":
             raise
@@ -48,7 +48,7 @@ def _answer_calls(remote: RemoteThread, name: str, messages: list[Any]) -> None:
     has_ids = all(isinstance(each, dict) and each.get("id") for each in messages)
     ended = remote.state()["checkpoint"]["checkpoint_id"]
     for update in updates if has_ids else reversed(updates):
-        with suppress(Broken, InvalidInput):
+        with suppress(RequestFailed, InvalidInput):
             # As input, since a node's update would set off its routers.
             remote.update({name: update}, "__start__", checkpoint_id=ended)
             found = _drop_tasks(remote)["values"].get(name)

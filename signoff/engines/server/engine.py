@@ -23,16 +23,16 @@ from signoff.engines.server.dropped_questions import EXPECTS
 from signoff.engines.server.past_runs import CHECK, JOB, resume_of
 from signoff.engines.server.reader import Reader
 from signoff.engines.server.remote_thread import Json, RemoteThread
-from signoff.engines.server.snapshot import NO_EDITS, ServerReading
+from signoff.engines.server.snapshot import NO_EDITS, ServerState
 from signoff.engines.server.store import ServerStore
 from signoff.engines.server.tasks import Task
-from signoff.engines.state import Reading
+from signoff.engines.state import ThreadState
 from signoff.engines.stops import Stop
 from signoff.errors import InvalidAnswer, SignoffError, Unavailable
 from signoff.storage.checkpoints.saver import load_loosely
 from signoff.storage.database import Database
-from signoff.storage.rows import Job, Origin
-from signoff.storage.server_cache import Mirror
+from signoff.storage.rows import Job, ThreadConfig
+from signoff.storage.server_cache import ServerCache
 
 # An update that writes nothing. With any update, LangGraph drops an old answer without an id.
 _NO_UPDATE = {"__no_writes__": None}
@@ -46,16 +46,16 @@ class RunFailed(SignoffError):
 class ServerEngine:
     def __init__(self, catalog: ServerCatalog, database: Database, reader: Reader) -> None:
         self._catalog, self._link, self._reader = catalog, catalog.link, reader
-        self._mirror, self.store = Mirror(database), ServerStore(self._link)
+        self._mirror, self.store = ServerCache(database), ServerStore(self._link)
 
     @property
     def trouble(self) -> str | None:
         return self._link.trouble
 
-    def read(self, origin: Origin) -> ServerReading:
+    def read(self, origin: ThreadConfig) -> ServerState:
         return self._reader.read(origin)
 
-    def take_up(self, jobs: Sequence[Job]) -> tuple[Sequence[Job], Reading]:
+    def read_before(self, jobs: Sequence[Job]) -> tuple[Sequence[Job], ThreadState]:
         """After a crash or a lost response, finds the job's run instead of sending it again."""
         self._reader.config.refresh()
         job, origin = jobs[0], jobs[0].thread.origin
@@ -76,10 +76,10 @@ class ServerEngine:
         attempt = job.attempt if sent else 1
         return [replace(each, thread=stored, attempt=attempt) for each in jobs], now
 
-    def read_outcome(self, origin: Origin, *, ran: bool) -> Reading:
+    def read_outcome(self, origin: ThreadConfig, *, ran: bool) -> ThreadState:
         return self.read(origin)
 
-    def values(self, origin: Origin, mark: str) -> Any:
+    def values(self, origin: ThreadConfig, mark: str) -> Any:
         return self._mirror.values(origin.id)
 
     def start(self, job: Job) -> None:
@@ -88,9 +88,9 @@ class ServerEngine:
         request = settings.submitted(origin).request(self._step_limit(origin), {JOB: job.token}, {})
         self._send(origin, request | {"input": load_loosely(("msgpack", job.input or b""))})
 
-    def resume(self, lead: Job, jobs: Sequence[Job], now: Reading, delivery: Delivery) -> None:
+    def resume(self, lead: Job, jobs: Sequence[Job], now: ThreadState, delivery: Delivery) -> None:
         """No code of Signoff's runs inside `interrupt()`, so the nodes are made to ask first."""
-        now, origin = cast(ServerReading, now), now.origin or lead.thread.origin
+        now, origin = cast(ServerState, now), now.origin or lead.thread.origin
         if now.can_ask_again:
             now = self._check(origin, now, lead)
             _note_changes(jobs, now, delivery)
@@ -119,8 +119,8 @@ class ServerEngine:
         if after:  # Those that had changed have asked once more.
             _note_changes(changed, after, delivery)
 
-    def go_on(self, jobs: Sequence[Job], now: Reading, delivery: Delivery) -> None:
-        now, origin = cast(ServerReading, now), now.origin or jobs[0].thread.origin
+    def continue_run(self, jobs: Sequence[Job], now: ThreadState, delivery: Delivery) -> None:
+        now, origin = cast(ServerState, now), now.origin or jobs[0].thread.origin
         before_remote_run(now.current)
         decisions = [job.decision for job in jobs if job.decision]
         metadata = _named(jobs[0], decisions)
@@ -135,20 +135,20 @@ class ServerEngine:
         if after:
             _note_changes(jobs, after, delivery)
 
-    def edit(self, job: Job, now: Reading, stop: Stop) -> None:
+    def edit(self, job: Job, now: ThreadState, stop: Stop) -> None:
         raise InvalidAnswer(NO_EDITS)
 
-    def repeat_step(self, origin: Origin, failure: Failure) -> None:
+    def repeat_step(self, origin: ThreadConfig, failure: Failure) -> None:
         namespace = failure.checkpoint["configurable"].get("checkpoint_ns", "")
         self._remote(origin).update(None, "__copy__", checkpoint_ns=namespace)
 
-    def forget_errors(self, origin: Origin, now: Reading) -> None:
+    def forget_errors(self, origin: ThreadConfig, now: ThreadState) -> None:
         """A server has no way to, so its reading counts only the last run's error."""
 
     def close(self, job: Job) -> None:
         ending.close(self._remote(job.thread.origin))
 
-    def cancel(self, origin: Origin, token: str) -> None:
+    def cancel(self, origin: ThreadConfig, token: str) -> None:
         remote = self._remote(origin)
         for run in remote.runs():
             is_live = run["status"] in ("pending", "running")
@@ -158,13 +158,13 @@ class ServerEngine:
     def erase(self, thread_id: str) -> None:
         RemoteThread(self._link, thread_id).delete()
 
-    def has_run(self, origin: Origin, decision_id: str) -> bool:
+    def has_run(self, origin: ThreadConfig, decision_id: str) -> bool:
         return any(
             run["metadata"].get("decision_id") == decision_id and resume_of(run)
             for run in self._remote(origin).runs()
         )
 
-    def nodes_run(self, origin: Origin, decision_id: str) -> list[str]:
+    def nodes_run(self, origin: ThreadConfig, decision_id: str) -> list[str]:
         try:
             steps = reversed(self._remote(origin).history(1000))
         except SignoffError:
@@ -177,7 +177,7 @@ class ServerEngine:
             for task in before["tasks"]
         ]
 
-    def checkpoints(self, origin: Origin, limit: int) -> list[Checkpoint]:
+    def checkpoints(self, origin: ThreadConfig, limit: int) -> list[Checkpoint]:
         return [
             Checkpoint(
                 id=step["checkpoint"]["checkpoint_id"],
@@ -192,15 +192,15 @@ class ServerEngine:
     def release_loop(self) -> None:
         """Nothing runs here."""
 
-    def _remote(self, origin: Origin) -> RemoteThread:
+    def _remote(self, origin: ThreadConfig) -> RemoteThread:
         return RemoteThread(self._link, origin.id)
 
-    def _step_limit(self, origin: Origin) -> int:
+    def _step_limit(self, origin: ThreadConfig) -> int:
         return self._catalog.config.of(origin.graph).step_limit
 
     def _check(
-        self, origin: Origin, now: ServerReading, job: Job, must_ask: Task | None = None
-    ) -> ServerReading:
+        self, origin: ThreadConfig, now: ServerState, job: Job, must_ask: Task | None = None
+    ) -> ServerState:
         """Has the waiting nodes ask again, and reads what they ask."""
         now = self._run(origin, now, {CHECK: job.token}, {}, must_ask) or now
         is_last = now.past.last.get("metadata", {}).get(CHECK) == job.token
@@ -209,7 +209,7 @@ class ServerEngine:
         return now
 
     def _answer_anew(
-        self, origin: Origin, job: Job, now: ServerReading, delivery: Delivery
+        self, origin: ThreadConfig, job: Job, now: ServerState, delivery: Delivery
     ) -> bool:
         """A failed node keeps its answer, whatever it asks next time, but a copy of it asks."""
         if not (job.failed_before and (decision := job.decision)):
@@ -237,13 +237,13 @@ class ServerEngine:
 
     def _run(
         self,
-        origin: Origin,
-        now: ServerReading,
+        origin: ThreadConfig,
+        now: ServerState,
         metadata: Json,
         answers: Json,
         must_ask: Task | None = None,
         **stops: Any,
-    ) -> ServerReading | None:
+    ) -> ServerState | None:
         """Goes on from `now`. If some task was to go on waiting, gives the reading afterwards."""
         if now.finished:  # Its settings were not looked up, and nothing is left to run.
             return None
@@ -262,7 +262,7 @@ class ServerEngine:
             raise NotAsShown(after.raised[0].error)
         return after
 
-    def _send(self, origin: Origin, request: Json) -> None:
+    def _send(self, origin: ThreadConfig, request: Json) -> None:
         before_remote_run()
         if (error := self._remote(origin).run(request)) is None:
             return
@@ -274,7 +274,7 @@ class ServerEngine:
             )
         raise RunFailed(error)
 
-    def _pass_if_trapped(self, origin: Origin, before: ServerReading, metadata: Json) -> None:
+    def _pass_if_trapped(self, origin: ThreadConfig, before: ServerState, metadata: Json) -> None:
         """Once a state key is removed, LangGraph stops at the same breakpoint for good."""
         now = self.read(origin)
         is_same = now.breakpoint and before.breakpoint and now.breakpoint.id == before.breakpoint.id
@@ -289,7 +289,7 @@ class ServerEngine:
             )
 
     def _note_tool_results(
-        self, decisions: Sequence[Decision], before: ServerReading, delivery: Delivery
+        self, decisions: Sequence[Decision], before: ServerState, delivery: Delivery
     ) -> None:
         """A subgraph's messages may never reach the thread's own state."""
         if not any(decision.item.call_ids for decision in decisions):
@@ -310,7 +310,7 @@ def _named(lead: Job, decisions: Sequence[Decision]) -> Json:
     return metadata | ({"signoff_decision": told[0]} if len(told) == 1 else {})
 
 
-def _note_changes(jobs: Sequence[Job], now: Reading, delivery: Delivery) -> None:
+def _note_changes(jobs: Sequence[Job], now: ThreadState, delivery: Delivery) -> None:
     asked = {item.interrupt_id: item for item in now.pauses}
     for decision in (job.decision for job in jobs if job.decision):
         id = decision.item.interrupt_id

@@ -18,7 +18,7 @@ _INTERRUPT_ID = re.compile("[0-9a-f]{32}")
 
 
 @dataclass(frozen=True)
-class Past:
+class PastRuns:
     metadata: Json = field(default_factory=dict)
     """That of the root checkpoint, or of the one that it was copied or updated from."""
     runs: list[Json] = field(default_factory=list)
@@ -63,7 +63,7 @@ class Past:
         return not self.is_whole and after != self.metadata.get("run_id")
 
 
-def read(remote: RemoteThread, state: Json) -> Past:
+def read(remote: RemoteThread, state: Json) -> PastRuns:
     written = _written_by_a_run(remote, state)
     writer_id, runs = written["metadata"].get("run_id"), []
     for run in remote.runs():
@@ -76,7 +76,7 @@ def read(remote: RemoteThread, state: Json) -> Past:
     # One that was cancelled, or failed outside of any node, may never have begun.
     has_raised = any(task["error"] for task in state["tasks"])
     began = (run for run in later if run["status"] == "success" or has_raised)
-    return Past(written["metadata"], runs, later, next(began, writer), writer is not None)
+    return PastRuns(written["metadata"], runs, later, next(began, writer), writer is not None)
 
 
 def notes_of(run: Json) -> Json:

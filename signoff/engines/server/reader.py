@@ -12,54 +12,54 @@ from signoff.engines.item_builder import GraphInfo, item_id
 from signoff.engines.owners import Owners
 from signoff.engines.server import changed_questions, past_runs, settings, snapshot, tasks
 from signoff.engines.server.catalog import ServerCatalog, ServerEntry
-from signoff.engines.server.client import Broken
+from signoff.engines.server.client import RequestFailed
 from signoff.engines.server.dropped_questions import EXPECTS
-from signoff.engines.server.past_runs import JOB, Past
+from signoff.engines.server.past_runs import JOB, PastRuns
 from signoff.engines.server.remote_thread import OWN_ID, Json, RemoteThread
-from signoff.engines.server.snapshot import ServerReading
+from signoff.engines.server.snapshot import ServerState
 from signoff.errors import NotFound
 from signoff.storage.checkpoints import revisions
 from signoff.storage.database import Database
-from signoff.storage.rows import Origin
-from signoff.storage.server_cache import Mirror
+from signoff.storage.rows import ThreadConfig
+from signoff.storage.server_cache import ServerCache
 
 
 class Reader:
     def __init__(self, catalog: ServerCatalog, database: Database, config: ConfigInForce) -> None:
         self._catalog, self._link, self.config = catalog, catalog.link, config
-        self._mirror, self._owners = Mirror(database), Owners(database)
+        self._mirror, self._owners = ServerCache(database), Owners(database)
 
-    def read(self, origin: Origin, before: Sequence[Item] = ()) -> ServerReading:
+    def read(self, origin: ThreadConfig, before: Sequence[Item] = ()) -> ServerState:
         return self.read_fetched(origin, RemoteThread(self._link, origin.id).fetch(), before)
 
     def read_fetched(
-        self, origin: Origin, thread: Json | None, before: Sequence[Item] = ()
-    ) -> ServerReading:
+        self, origin: ThreadConfig, thread: Json | None, before: Sequence[Item] = ()
+    ) -> ServerState:
         """Also keeps what it read, as what was last known. `before` is what it asked last."""
         now, remote = (
-            ServerReading(mark=revisions.NO_CHECKPOINTS),
+            ServerState(mark=revisions.NO_CHECKPOINTS),
             RemoteThread(self._link, origin.id),
         )
         version = snapshot.version_of(thread) if thread else None
         if thread is not None:
             try:
                 now = self._read(origin, thread, remote, before)
-            except Broken:
+            except RequestFailed:
                 cause = remote.error_of(thread) or "The server cannot read this thread's state."
-                now = ServerReading(mark=f"/{version}", damage=cause)
+                now = ServerState(mark=f"/{version}", damage=cause)
         self._mirror.keep(origin.id, version, now.mark, now.values)
         return now
 
     def _read(
-        self, known: Origin, thread: Json, remote: RemoteThread, before: Sequence[Item]
-    ) -> ServerReading:
+        self, known: ThreadConfig, thread: Json, remote: RemoteThread, before: Sequence[Item]
+    ) -> ServerState:
         state = remote.state()
         if not state.get("created_at"):
             mark, given = f"/{snapshot.version_of(thread)}", settings.submitted(known)
-            return ServerReading(mark=mark, values=state["values"], settings=given)
+            return ServerState(mark=mark, values=state["values"], settings=given)
         found = [*tasks.walk(state, remote)]
         needs_runs = found or state["metadata"].get(EXPECTS)
-        runs = past_runs.read(remote, state) if needs_runs else Past(state["metadata"])
+        runs = past_runs.read(remote, state) if needs_runs else PastRuns(state["metadata"])
         origin = settings.current_origin(known, thread, state, runs, snapshot.head_of(state, found))
         config = self._catalog.config.of(origin.graph)
         if config.owner:
@@ -75,7 +75,7 @@ class Reader:
             self._recognise(now, origin, before)
         return now
 
-    def _add_settings(self, now: ServerReading, origin: Origin, *, is_own: bool) -> None:
+    def _add_settings(self, now: ServerState, origin: ThreadConfig, *, is_own: bool) -> None:
         name, entry = origin.graph, self._entry(origin.graph)
         if now.past.asker and not settings.are_lost(now.past):
             now.settings = settings.of_run(now.past.asker, entry.context_fields if entry else ())
@@ -91,7 +91,7 @@ class Reader:
         now.origin = origin = run_settings.with_first_shown(origin, now.settings)
         now.change_items(lambda item: run_settings.shown_on(item, origin, now.settings))
 
-    def _recognise(self, now: ServerReading, origin: Origin, before: Sequence[Item]) -> None:
+    def _recognise(self, now: ServerState, origin: ThreadConfig, before: Sequence[Item]) -> None:
         # A card of format 0001 lacks its payload, which the reading before the run has.
         payloads = {item.id: item.payload for item in before}
         shown = [

@@ -7,7 +7,7 @@ from itertools import count
 from typing import Any
 from uuid import NAMESPACE_URL, UUID, uuid5
 
-from signoff.engines.server.client import Broken, Link
+from signoff.engines.server.client import Client, RequestFailed
 from signoff.errors import InvalidInput, NotFound
 
 Json = dict[str, Any]
@@ -18,7 +18,7 @@ RUNS_PAGE = 20  # Each run comes with its input, and mostly the newest few are e
 
 
 class RemoteThread:
-    def __init__(self, link: Link, thread_id: str) -> None:
+    def __init__(self, link: Client, thread_id: str) -> None:
         self._link, self._own_id, self._id = link, thread_id, _server_id(thread_id)
 
     def create(self, graph: str) -> None:
@@ -43,7 +43,7 @@ class RemoteThread:
 
     def state_at(self, **checkpoint: str) -> Json | None:
         """By `checkpoint_id`, or the newest of a `checkpoint_ns`. Older servers refuse some."""
-        with suppress(Broken, InvalidInput, NotFound), self._link.ask() as client:
+        with suppress(RequestFailed, InvalidInput, NotFound), self._link.ask() as client:
             state = client.threads.get_state(self._id, checkpoint=checkpoint)
             return dict(state) if state.get("created_at") else None
         return None

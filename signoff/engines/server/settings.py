@@ -8,11 +8,11 @@ from signoff.domain.json_values import to_json
 from signoff.engines import run_settings
 from signoff.engines.run_settings import ResumeWith, RunSettings
 from signoff.engines.server.catalog import ServerEntry
-from signoff.engines.server.past_runs import CHECK, JOB, NOTES, Past, notes_of
+from signoff.engines.server.past_runs import CHECK, JOB, NOTES, PastRuns, notes_of
 from signoff.engines.server.remote_thread import OWN_ID, Json
 from signoff.engines.thread_configs import RESERVED
 from signoff.errors import InvalidInput
-from signoff.storage.rows import Origin
+from signoff.storage.rows import ThreadConfig
 
 _LOST = (
     "The server no longer has the run that asked this, nor so its context: an admin can supply "
@@ -52,7 +52,9 @@ class ServerSettings(RunSettings):
         }
 
 
-def current_origin(known: Origin, thread: Json, state: Json, past: Past, head: str) -> Origin:
+def current_origin(
+    known: ThreadConfig, thread: Json, state: Json, past: PastRuns, head: str
+) -> ThreadConfig:
     """Another client's turn may have another graph, and ends what Signoff knew of the context."""
     if head == known.as_of:
         return known
@@ -62,7 +64,7 @@ def current_origin(known: Origin, thread: Json, state: Json, past: Past, head: s
     if graph == known.graph and (JOB in metadata or CHECK in metadata):
         return replace(known, as_of=head)
     owner = state["values"].get("owner") if isinstance(state["values"], dict) else None
-    return Origin(
+    return ThreadConfig(
         id=known.id,
         graph=graph,
         owner=owner if isinstance(owner, str) else known.owner if is_own_thread else None,
@@ -73,7 +75,7 @@ def current_origin(known: Origin, thread: Json, state: Json, past: Past, head: s
     )
 
 
-def places(origin: Origin, thread: Json, state: Json, past: Past) -> Json:
+def places(origin: ThreadConfig, thread: Json, state: Json, past: PastRuns) -> Json:
     """What `owner` in signoff.toml can name. A checkpoint's metadata has `configurable` too."""
     run = past.asker or {"kwargs": {}, "metadata": {}}
     given = (run["kwargs"].get("config") or {}).get("configurable") or {}
@@ -84,13 +86,13 @@ def places(origin: Origin, thread: Json, state: Json, past: Past) -> Json:
     }
 
 
-def submitted(origin: Origin) -> ServerSettings:
+def submitted(origin: ThreadConfig) -> ServerSettings:
     return ServerSettings(
         assistant=origin.graph, context=origin.context, configurable=origin.configurable
     )
 
 
-def are_lost(past: Past) -> bool:
+def are_lost(past: PastRuns) -> bool:
     return past.asker is None or bool(notes_of(past.asker).get("is_supplied"))
 
 
@@ -118,11 +120,11 @@ def of_run(run: Json, declared: Collection[str]) -> ServerSettings:
 
 
 def supplied(
-    origin: Origin,
+    origin: ThreadConfig,
     entry: ServerEntry | None,
     config: GraphConfig,
     resume_with: ResumeWith | None,
-    past: Past,
+    past: PastRuns,
     values: object,
 ) -> ServerSettings:
     """In place of a lost run's. A checkpoint's metadata still has its `configurable`."""

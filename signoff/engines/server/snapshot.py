@@ -7,15 +7,15 @@ from langgraph.types import Interrupt, StateSnapshot
 
 from signoff.domain.items import Item
 from signoff.engines.failures import Failure, takes_answers
-from signoff.engines.item_builder import Asker, GraphInfo, checkpoint_id
+from signoff.engines.item_builder import GraphInfo, ItemBuilder, checkpoint_id
 from signoff.engines.server import dropped_questions, exact_values
-from signoff.engines.server.past_runs import JOB, Past, is_edited
+from signoff.engines.server.past_runs import JOB, PastRuns, is_edited
 from signoff.engines.server.remote_thread import Json
 from signoff.engines.server.settings import ServerSettings
 from signoff.engines.server.tasks import Task
-from signoff.engines.state import Reading
+from signoff.engines.state import ThreadState
 from signoff.engines.stops import Stop
-from signoff.storage.rows import Origin
+from signoff.storage.rows import ThreadConfig
 
 NO_EDITS = "On a LangGraph server, the state at a breakpoint cannot be changed from here."
 OWN_INPUTS = "These nodes were sent inputs of their own, which a server does not show."
@@ -23,10 +23,10 @@ CANCELLED = "Its run was cancelled after a node had been given its answer."
 
 
 @dataclass(kw_only=True)
-class ServerReading(Reading):
+class ServerState(ThreadState):
     settings: ServerSettings = field(default_factory=ServerSettings)
     tasks: list[Task] = field(default_factory=list)
-    past: Past = field(default_factory=Past)
+    past: PastRuns = field(default_factory=PastRuns)
 
     @property
     def can_ask_again(self) -> bool:
@@ -70,17 +70,17 @@ def head_of(state: Json, tasks: list[Task]) -> str:
 
 
 def read(
-    origin: Origin,
+    origin: ThreadConfig,
     info: GraphInfo,
     thread: Json,
     state: Json,
     tasks: list[Task],
-    past: Past,
+    past: PastRuns,
     error: str | None,
-) -> ServerReading:
+) -> ServerState:
     """`error` is that of its last run. A task keeps its own even after a later run gets further."""
     root = _snapshot(state)
-    reading = ServerReading(
+    reading = ServerState(
         mark=f"{head_of(state, tasks)}/{version_of(thread)}",
         checkpoint_id=checkpoint_id(root),
         metadata=state["metadata"],
@@ -91,7 +91,7 @@ def read(
         tasks=tasks,
         past=past,
     )
-    asker, payloads = Asker(origin, info, root), exact_values.payloads_in(thread)
+    asker, payloads = ItemBuilder(origin, info, root), exact_values.payloads_in(thread)
     leaves = [task for task in tasks if not task.inner]
     for task in leaves:
         for pause in task.pauses:
@@ -116,7 +116,7 @@ def read(
     return reading
 
 
-def _item(reading: ServerReading, asker: Asker, task: Task, pause: Interrupt) -> Item:
+def _item(reading: ServerState, asker: ItemBuilder, task: Task, pause: Interrupt) -> Item:
     snapshot = _snapshot(task.level)
     if not takes_answers(pause):
         stop = reading.raised_stops[pause.id] = Stop(snapshot, {task.name}, can_edit=False)
@@ -128,7 +128,7 @@ def _item(reading: ServerReading, asker: Asker, task: Task, pause: Interrupt) ->
     return asker.interrupt(snapshot, task.name, pause, repeats, path, inside)
 
 
-def _find_stops(reading: ServerReading, asker: Asker, idle: list[Task]) -> None:
+def _find_stops(reading: ServerState, asker: ItemBuilder, idle: list[Task]) -> None:
     steps: dict[str, list[Task]] = {}
     for task in idle:
         steps.setdefault(task.checkpoint["checkpoint_ns"], []).append(task)
@@ -148,7 +148,7 @@ def _find_stops(reading: ServerReading, asker: Asker, idle: list[Task]) -> None:
         reading.breakpoint = _described(item, NO_EDITS)
 
 
-def _stuck(tasks: list[Task], past: Past) -> list[Task]:
+def _stuck(tasks: list[Task], past: PastRuns) -> list[Task]:
     return [t for t in tasks if t.questions and t.may_keep_answer(past)]
 
 

@@ -7,12 +7,12 @@ from typing import Any
 
 from langgraph.store.base import BaseStore, GetOp, Op, PutOp, Result, SearchItem, SearchOp
 
-from signoff.engines.server.client import Link
+from signoff.engines.server.client import Client
 from signoff.errors import NotFound
 
 
 class ServerStore(BaseStore):
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: Client) -> None:
         self._link = link
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:

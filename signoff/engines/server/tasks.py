@@ -9,7 +9,7 @@ from langgraph.types import Interrupt
 
 from signoff.engines.failures import takes_answers
 from signoff.engines.item_builder import place
-from signoff.engines.server.past_runs import Past
+from signoff.engines.server.past_runs import PastRuns
 from signoff.engines.server.remote_thread import Json, RemoteThread
 from signoff.langgraph_support.langgraph_private import interrupt_id
 from signoff.langgraph_support.versions import interrupt_from_server
@@ -89,14 +89,14 @@ class Task:
         found = (n for n in range(_MOST_QUESTIONS) if interrupt_id(namespace, n) == pause.id)
         return next(found, None)
 
-    def repeats(self, pause: Interrupt, past: Past) -> bool:
+    def repeats(self, pause: Interrupt, past: PastRuns) -> bool:
         """Whether running it again may repeat what an earlier answer let happen."""
         if (number := self.number_of(pause)) or self.had_answer(past):
             return True
         after = self.hidden["metadata"].get("run_id") if self.hidden else None
         return number is None and past.may_have_answered(self.id, after=after)
 
-    def had_answer(self, past: Past) -> bool:
+    def had_answer(self, past: PastRuns) -> bool:
         """To a question of its own, or of a node that called its subgraph."""
         # An earlier LangGraph gives the first question's id to the later ones too.
         first = interrupt_id(self.namespace, 0)
@@ -104,7 +104,7 @@ class Task:
         is_own = first in (past.taken if is_asked else past.answered)
         return is_own or bool(self.caller and self.caller.had_answer(past))
 
-    def may_keep_answer(self, past: Past) -> bool:
+    def may_keep_answer(self, past: PastRuns) -> bool:
         """After a run that failed, a question looks open although its answer has stuck."""
         if past.last.get("status") == "success" or not self.raw["error"]:
             return False

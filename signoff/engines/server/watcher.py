@@ -4,32 +4,32 @@ import hashlib
 from contextlib import suppress
 
 from signoff.domain.messages import request
-from signoff.engines.base import Watch
+from signoff.engines.base import Watcher
 from signoff.engines.owners import Owners
 from signoff.engines.server.catalog import ServerCatalog
-from signoff.engines.server.client import Broken
+from signoff.engines.server.client import RequestFailed
 from signoff.engines.server.reader import Reader
 from signoff.engines.server.remote_thread import Json, RemoteThread, id_of
 from signoff.engines.server.snapshot import version_of
 from signoff.errors import Unavailable
 from signoff.storage.checkpoints import revisions
 from signoff.storage.database import Database
-from signoff.storage.outside_changes import Sightings
-from signoff.storage.rows import Origin, Outlook, Sighting
-from signoff.storage.server_cache import Mirror
+from signoff.storage.outside_changes import OutsideChanges
+from signoff.storage.rows import IndexUpdate, OutsideChange, ThreadConfig
+from signoff.storage.server_cache import ServerCache
 from signoff.subjects import masked
 
 BATCH = 20
 
 
-class ServerWatcher(Watch):
+class ServerWatcher(Watcher):
     seconds_between = 1.5
     sees_every_change = False
 
     def __init__(self, catalog: ServerCatalog, reader: Reader, database: Database) -> None:
         super().__init__()
         self._catalog, self._link, self._reader = catalog, catalog.link, reader
-        self._mirror, self._sightings = Mirror(database), Sightings(database)
+        self._mirror, self._sightings = ServerCache(database), OutsideChanges(database)
         self._owners = Owners(database)
         self._config_version: int | None = None
 
@@ -67,28 +67,30 @@ class ServerWatcher(Watch):
         with suppress(Unavailable):
             # While the server is away, a page shows what was last known and does not wait for it.
             for thread_id in thread_ids if not self._link.trouble else ():
-                with suppress(Broken):  # One thread must not hide the others.
+                with suppress(RequestFailed):  # One thread must not hide the others.
                     thread = RemoteThread(self._link, thread_id).fetch()
                     if sighting := self._sight(thread_id, known.get(thread_id), thread):
                         seen.append(sighting)
         self._sightings.record(seen)
 
-    def _sight(self, thread_id: str, origin: Origin | None, thread: Json | None) -> Sighting | None:
+    def _sight(
+        self, thread_id: str, origin: ThreadConfig | None, thread: Json | None
+    ) -> OutsideChange | None:
         if thread and self._mirror.is_indexed(thread_id, version_of(thread)):
             return None
         if origin is None:
             if not (thread and (graph := thread["metadata"].get("graph_id"))):
                 return None
-            origin = Origin(id=thread_id, graph=graph, context_from=None)
+            origin = ThreadConfig(id=thread_id, graph=graph, context_from=None)
         now = self._reader.read_fetched(origin, thread)
         if thread is None:  # It was deleted there.
-            return Sighting(
-                origin, Outlook(mark=revisions.NO_CHECKPOINTS, status="cancelled", items=[])
+            return OutsideChange(
+                origin, IndexUpdate(mark=revisions.NO_CHECKPOINTS, status="cancelled", items=[])
             )
         if now.is_unread:  # Left to a process that has its `resume_with`.
             return None
         words = masked(request(now.values) or "")
-        return Sighting(now.origin or origin, now.outlook(now.trouble), words)
+        return OutsideChange(now.origin or origin, now.outlook(now.trouble), words)
 
     def _notice_new_config(self) -> None:
         """Nearly all that signoff.toml says of a graph changes its waiting threads' items."""

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from sqlalchemy import Connection, text
 
 from signoff.storage.checkpoints import revisions
-from signoff.storage.rows import Head, Stamp
+from signoff.storage.rows import NewestCheckpoint, Stamp
 
 _SQLITE = f"""
     SELECT c.thread_id, {revisions.sql("sqlite", "c.thread_id")}, c.checkpoint_id, c.metadata,
@@ -45,13 +45,13 @@ _POSTGRES = text(f"""
 """)
 
 
-def of_threads(connection: Connection, thread_ids: Collection[str]) -> dict[str, Head]:
+def of_threads(connection: Connection, thread_ids: Collection[str]) -> dict[str, NewestCheckpoint]:
     read = _from_sqlite if connection.dialect.name == "sqlite" else _from_postgres
     return read(connection, list(thread_ids))
 
 
-def _from_sqlite(connection: Connection, ids: list[str]) -> dict[str, Head]:
-    found: dict[str, Head] = {}
+def _from_sqlite(connection: Connection, ids: list[str]) -> dict[str, NewestCheckpoint]:
+    found: dict[str, NewestCheckpoint] = {}
     if "heads" not in connection.info:
         columns = connection.scalars(text("SELECT name FROM pragma_table_info('writes')")).all()
         connection.info["heads"] = _WITH_PATHS if "task_path" in columns else _WITHOUT_PATHS
@@ -60,15 +60,15 @@ def _from_sqlite(connection: Connection, ids: list[str]) -> dict[str, Head]:
         if id not in found:
             newer = revisions.head(mark) != checkpoint_id
             stamp = Stamp(checkpoint_id, "", parent, json.loads(metadata or "{}"))
-            found[id] = Head(mark, stamp, (type_, blob), {}, [], newer)
+            found[id] = NewestCheckpoint(mark, stamp, (type_, blob), {}, [], newer)
         if channel is not None:
             found[id].writes.append((path, channel, (value[0], value[1])))
     return found
 
 
-def _from_postgres(connection: Connection, ids: list[str]) -> dict[str, Head]:
+def _from_postgres(connection: Connection, ids: list[str]) -> dict[str, NewestCheckpoint]:
     return {
-        id: Head(
+        id: NewestCheckpoint(
             mark,
             Stamp(checkpoint_id, "", parent, metadata),
             state,

@@ -13,23 +13,23 @@ from langgraph.store.base import BaseStore, Op, PutOp, Result
 T = TypeVar("T")
 
 
-class Fence(Protocol):
+class WriteGuard(Protocol):
     def write(self, write: Callable[[], T], *, ends_step: bool = False) -> T:
         """`ends_step` says that it stores the checkpoint after a step of the top-level graph."""
 
 
-current: ContextVar[Fence | None] = ContextVar("the running job's fence", default=None)
+current: ContextVar[WriteGuard | None] = ContextVar("the running job's fence", default=None)
 
 
-class _Fenced:
-    fence: Fence | None = None
+class _Guarded:
+    fence: WriteGuard | None = None
 
     def _write(self, write: Callable[[], T], *, ends_step: bool = False) -> T:
         fence = self.fence or current.get()
         return fence.write(write, ends_step=ends_step) if fence else write()
 
 
-class FencedSaver(_Fenced, BaseCheckpointSaver[str]):
+class GuardedSaver(_Guarded, BaseCheckpointSaver[str]):
     def put(
         self,
         config: RunnableConfig,
@@ -46,7 +46,7 @@ class FencedSaver(_Fenced, BaseCheckpointSaver[str]):
         self._write(partial(super().put_writes, config, writes, task_id, task_path))
 
 
-class FencedStore(_Fenced, BaseStore):
+class GuardedStore(_Guarded, BaseStore):
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         ops = list(ops)
         batch = partial(super().batch, ops)  # type: ignore[safe-super]  # a real store follows
@@ -58,7 +58,7 @@ def bound(part: T) -> T:
 
     LangGraph saves a parallel task's result outside of the context, and a node may start threads.
     """
-    if isinstance(part, _Fenced) and (fence := current.get()):
+    if isinstance(part, _Guarded) and (fence := current.get()):
         part = copy.copy(part)
         # Without a store's sweeper, which collecting the copy would stop.
         vars(part).update(fence=fence, _ttl_sweeper_thread=None)

@@ -9,7 +9,7 @@ from langgraph.store.postgres import PostgresStore
 from psycopg.rows import dict_row
 
 from signoff.storage.checkpoints.saver import BlockingSaver, LenientStore, StrictSerializer
-from signoff.storage.checkpoints.write_guard import FencedSaver, FencedStore
+from signoff.storage.checkpoints.write_guard import GuardedSaver, GuardedStore
 from signoff.storage.postgres.sessions import Sessions, driver
 
 
@@ -28,13 +28,13 @@ class _OnSessions:
                 yield cursor
 
 
-class Saver(_OnSessions, FencedSaver, BlockingSaver, PostgresSaver):
+class Saver(_OnSessions, GuardedSaver, BlockingSaver, PostgresSaver):
     def __init__(self, sessions: Sessions) -> None:
         super().__init__(cast(Any, None), serde=StrictSerializer())
         self._sessions = sessions
 
 
-class Store(_OnSessions, FencedStore, LenientStore, PostgresStore):
+class Store(_OnSessions, GuardedStore, LenientStore, PostgresStore):
     def __init__(self, sessions: Sessions, index: Any) -> None:
         super().__init__(cast(Any, None), index=index)
         self._sessions = sessions

@@ -15,7 +15,7 @@ from sqlalchemy.exc import DBAPIError
 from signoff.errors import StorageError
 from signoff.storage import migrations
 from signoff.storage.checkpoints.saver import StrictSerializer
-from signoff.storage.checkpoints.write_guard import FencedSaver, FencedStore
+from signoff.storage.checkpoints.write_guard import GuardedSaver, GuardedStore
 from signoff.storage.database import Location, PassingStorageError, awaited
 from signoff.storage.sqlite.files import SqliteFiles
 from signoff.storage.sqlite.locks import locks_for
@@ -47,7 +47,7 @@ def path_of(location: Location) -> Path:
     return Path(name).expanduser().resolve()
 
 
-class _Saver(FencedSaver, Saver):
+class _Saver(GuardedSaver, Saver):
     using: _Using
 
     @contextmanager
@@ -56,7 +56,7 @@ class _Saver(FencedSaver, Saver):
             yield cursor
 
 
-class _Store(FencedStore, Store):
+class _Store(GuardedStore, Store):
     using: _Using
 
     @contextmanager

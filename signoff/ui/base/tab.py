@@ -14,7 +14,7 @@ from signoff.ui.base.text import Tone
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Message:
     """What came of the last thing that the reviewer did."""
 
     tone: Tone
@@ -23,7 +23,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Unsent:
+class UnsentClick:
     """A click that did not go through: it has a fault, or is to be confirmed first."""
 
     about: str
@@ -46,7 +46,7 @@ class Move:
 
 
 @dataclass
-class Visit:
+class Tab:
     id: str = field(default_factory=lambda: uuid4().hex)
     page: str | None = None
     timezone: str | None = None
@@ -69,8 +69,8 @@ class Visit:
     """Whether the browser has said that guard.js runs."""
     is_locked: bool = False
     """Whether the form that is being drawn must have its buttons disabled."""
-    outcome: Outcome | None = None
-    unsent: Unsent | None = None
+    outcome: Message | None = None
+    unsent: UnsentClick | None = None
     reserver: UserDesk | None = None
     """Who reserves the item that is shown, if they may answer it."""
     active_at: float = 0.0
@@ -78,7 +78,7 @@ class Visit:
     admitted: Callable[[], bool] = lambda: True
     """Whether the login that the page was drawn for still holds."""
 
-    def unsent_for(self, about: str) -> Unsent | None:
+    def unsent_for(self, about: str) -> UnsentClick | None:
         return self.unsent if self.unsent and self.unsent.about == about else None
 
     def is_at(self, item_id: str) -> bool:
@@ -94,6 +94,6 @@ class Visit:
         self.page, self.is_address_new = page, True
 
 
-def current() -> Visit:
-    visit: Visit = st.session_state.setdefault("visit", Visit())
+def current() -> Tab:
+    visit: Tab = st.session_state.setdefault("visit", Tab())
     return visit

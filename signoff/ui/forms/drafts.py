@@ -15,7 +15,7 @@ from signoff.desk.user import UserDesk
 from signoff.domain.items import Draft, Item
 from signoff.errors import StorageError
 from signoff.ui.base import buttons, streamlit_private, tab
-from signoff.ui.base.tab import Visit
+from signoff.ui.base.tab import Tab
 from signoff.ui.fields.fields import Field
 from signoff.ui.forms import older_drafts
 
@@ -43,7 +43,7 @@ def unsent(user: UserDesk, item: Item) -> Draft | None:
 
 
 @dataclass
-class Typing:
+class DraftForm:
     """One item's widgets, and the draft that is stored for them."""
 
     item: Item
@@ -52,7 +52,7 @@ class Typing:
     earlier: list[dict[str, Any]] = field(default_factory=list)
 
     @classmethod
-    def load(cls, user: UserDesk, item: Item, fields: Sequence[Field]) -> "Typing":
+    def load(cls, user: UserDesk, item: Item, fields: Sequence[Field]) -> "DraftForm":
         here = tab.current()
         if here.unsaved:
             user.save_draft(*here.unsaved)
@@ -96,7 +96,7 @@ class Typing:
         ]
 
     def save(
-        self, user: UserDesk, here: Visit, state: Mapping[str, Any], *, discard: bool = False
+        self, user: UserDesk, here: Tab, state: Mapping[str, Any], *, discard: bool = False
     ) -> None:
         """Store what the widgets hold. `discard` lets go of what was typed earlier."""
         boxes, said = {}, {}

@@ -20,7 +20,7 @@ _CORRECTED = re.compile(r"^(edited|corrected|revised|updated|modified|final)_")
 
 
 @dataclass(frozen=True)
-class Asked:
+class TypedAnswerForm:
     schema: Schema
     blank: dict[str, Any]
     is_bare: bool
@@ -32,7 +32,7 @@ class Asked:
     """The values in `blank` that came from the payload."""
 
     @classmethod
-    def of_item(cls, item: Item) -> "Asked":
+    def of_item(cls, item: Item) -> "TypedAnswerForm":
         answers = [each["value"] for each in item.choices if isinstance(each["value"], dict)]
         # What the node's code tells its choices apart by is a verdict, whatever its name.
         deciding = {
@@ -45,7 +45,9 @@ class Asked:
         return cls.of(item.answer_schema or {}, payload.of(item), deciding)
 
     @classmethod
-    def of(cls, schema: Schema, proposal: Any = None, deciding: Collection[str] = ()) -> "Asked":
+    def of(
+        cls, schema: Schema, proposal: Any = None, deciding: Collection[str] = ()
+    ) -> "TypedAnswerForm":
         top, nullable = fields.resolve(schema, schema)
         null = [None] if nullable and top else []
         if top.get("properties"):

@@ -13,7 +13,7 @@ from signoff.ui.base import readable, text, wording
 from signoff.ui.fields import faults
 from signoff.ui.fields.fields import Field, Group, Path
 from signoff.ui.forms import call_arguments, several_calls
-from signoff.ui.forms.drafts import Typing, key_of
+from signoff.ui.forms.drafts import DraftForm, key_of
 from signoff.ui.views import changed_question, evidence
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class Box:
 
 
 def draw(
-    typing: Typing,
+    typing: DraftForm,
     errors: Mapping[str, str],
     doubted: Collection[int],
     only: Collection[int] | None = None,
@@ -137,7 +137,7 @@ def _fault(error: str | None) -> text.Html | None:
     return text.tag("div", error, css="so-fault", role="alert") if error else None
 
 
-def leaving_out(typing: Typing, call: int = 0) -> None:
+def leaving_out(typing: DraftForm, call: int = 0) -> None:
     """Folded away until it is used. `call` is as in `Field.call`."""
     for position, field in enumerate(typing.fields):
         if (field.name, field.call) == (call_arguments.LEAVE_OUT, call):

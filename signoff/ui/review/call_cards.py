@@ -13,7 +13,7 @@ from signoff.ui.fields import fields
 from signoff.ui.fields.fields import Field
 from signoff.ui.forms import several_calls, widgets
 from signoff.ui.review import card_parts, proposal_card
-from signoff.ui.review.clicks import Answering
+from signoff.ui.review.clicks import Clicks
 from signoff.ui.views import evidence, item_view, not_in_form
 from signoff.ui.views.evidence import Evidence
 
@@ -23,11 +23,11 @@ AS_RESULT = (
 )
 
 
-def draw(answering: Answering) -> None:
+def draw(answering: Clicks) -> None:
     (_several if len(answering.item.calls) > 1 else _one)(answering)
 
 
-def breakpoint(answering: Answering) -> None:
+def breakpoint(answering: Clicks) -> None:
     item = answering.item
     found = evidence.gather(item, answering.typing.fields)
     # The state is the graph's own work. Only a model's calls need a source.
@@ -62,7 +62,7 @@ def _call_of(item: Item, field: Field) -> str | None:
     return str(call["name"]) if call.keys() == {"name", "args"} else None
 
 
-def _one(answering: Answering) -> None:
+def _one(answering: Clicks) -> None:
     item = answering.item
     (call,) = item.calls
     found = evidence.gather(item, answering.typing.fields or fields.fields_of(item.data, None))
@@ -86,7 +86,7 @@ def _one(answering: Answering) -> None:
             _stop(answering, "Cancel", "Cancel this call")
 
 
-def _several(answering: Answering) -> None:
+def _several(answering: Clicks) -> None:
     item, typing = answering.item, answering.typing
     found = evidence.gather(item, typing.fields)
     with card_parts.form(answering):
@@ -116,7 +116,7 @@ def _several(answering: Answering) -> None:
             _stop(answering, "Cancel all", "Cancel all calls")
 
 
-def _member(answering: Answering, found: Evidence, number: int, call: Mapping[str, Any]) -> None:
+def _member(answering: Clicks, found: Evidence, number: int, call: Mapping[str, Any]) -> None:
     item, unsent = answering.item, answering.unsent
     text.show(_name(call, f"Call {number}"), item_view.call_description(item, call))
     own = {n: f for n, f in enumerate(answering.typing.fields) if f.call == number}
@@ -160,7 +160,7 @@ def _name(call: Mapping[str, Any], lead: str) -> text.Html:
     return text.tag("div", text.tag("span", lead, css="so-section"), name, css="so-call")
 
 
-def _values(answering: Answering, found: Evidence, data: Any, if_empty: str) -> None:
+def _values(answering: Clicks, found: Evidence, data: Any, if_empty: str) -> None:
     typing, unsent = answering.typing, answering.unsent
     if typing.fields:
         widgets.draw(typing, unsent.fields if unsent else {}, found.doubted)
@@ -181,7 +181,7 @@ def _unformed(data: Any, formed: Iterable[Field], schema: fields.Schema | None) 
         text.show(not_in_form.draw(rest, schema))
 
 
-def _reply(answering: Answering) -> None:
+def _reply(answering: Clicks) -> None:
     if answering.item.format == "middleware":
         card_parts.reply_box(
             answering, "Answer in the tool's place", "Send as its result", AS_RESULT
@@ -190,7 +190,7 @@ def _reply(answering: Answering) -> None:
         card_parts.reply_box(answering)
 
 
-def _approve(answering: Answering) -> None:
+def _approve(answering: Clicks) -> None:
     allowed = "approve" in answering.item.actions
     if allowed:
         icon = ":material/check:"
@@ -200,7 +200,7 @@ def _approve(answering: Answering) -> None:
         card_parts.button(answering, "Approve with changes", "edit", on="E", **look)
 
 
-def _stop(answering: Answering, label: str, send: str) -> None:
+def _stop(answering: Clicks, label: str, send: str) -> None:
     item = answering.item
     if "cancel" in item.actions:
         hint = (

@@ -14,9 +14,9 @@ from signoff.subjects import adds_to_card
 from signoff.ui.base import links, tab, text, wording
 from signoff.ui.fields.fields import Field, fields_of
 from signoff.ui.forms import call_arguments, several_calls
-from signoff.ui.forms.drafts import Typing
+from signoff.ui.forms.drafts import DraftForm
 from signoff.ui.review import call_cards, card_parts, held_card, proposal_card, question_cards
-from signoff.ui.review.clicks import Answering
+from signoff.ui.review.clicks import Clicks
 from signoff.ui.views import changed_question, evidence, item_view, summaries
 
 PRODUCERS = {"rules": "Read by rules", "model": "Read by a model"}
@@ -44,7 +44,7 @@ def draw(user: UserDesk, item: Item) -> None:
         _preface(user, item)
         layout = question_cards.draw if question_cards.takes_a_value(item) else LAYOUTS[item.format]
         in_form = declared.to_show(item) if item.format == declared.NAME else item
-        layout(Answering(here, Typing.load(user, in_form, _fields(item))))
+        layout(Clicks(here, DraftForm.load(user, in_form, _fields(item))))
     else:
         _to_read(user, item)
     _details(item)
@@ -84,7 +84,7 @@ def _to_read(user: UserDesk, item: Item) -> None:
         text.notice("quiet", "You are a viewer,", "so you can read this item but not decide it.")
     proposal_card.draw_to_read(item)
     if user.may("reviewer"):
-        answering = Answering(tab.current(), Typing(item, []))
+        answering = Clicks(tab.current(), DraftForm(item, []))
         with card_parts.form(answering), card_parts.actions(answering):
             if "cancel" in item.actions:
                 card_parts.cancel(answering)
@@ -139,7 +139,7 @@ def heading(item: Item, *facts: str | None) -> None:
     text.heading(name, subject, wording.whose(item.owner), *facts, above=above)
 
 
-def _proposal(answering: Answering) -> None:
+def _proposal(answering: Clicks) -> None:
     item, unsent, editable = answering.item, answering.unsent, answering.typing.fields
     # In Signoff's own format the options are ways to reply. In a choice they are the decision.
     own = item.format == "signoff"
@@ -178,7 +178,7 @@ def _proposal(answering: Answering) -> None:
                 card_parts.end(answering)
 
 
-LAYOUTS: dict[str, Callable[[Answering], None]] = {
+LAYOUTS: dict[str, Callable[[Clicks], None]] = {
     "signoff": _proposal,
     "choice": _proposal,
     declared.NAME: _proposal,

@@ -13,9 +13,9 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from signoff.ui.base import buttons, readable, streamlit_private, text
-from signoff.ui.base.tab import Unsent
+from signoff.ui.base.tab import UnsentClick
 from signoff.ui.forms import drafts
-from signoff.ui.review.clicks import Answering
+from signoff.ui.review.clicks import Clicks
 from signoff.ui.views import changed_question, item_view
 
 NO_REFUSAL = "The step does not treat it as a refusal, and the workflow goes on."
@@ -23,7 +23,7 @@ PERHAPS_NO_REFUSAL = "The step may not treat it as a refusal. The workflow goes 
 
 
 @contextmanager
-def form(answering: Answering) -> Iterator[None]:
+def form(answering: Clicks) -> Iterator[None]:
     """Draw in it a `sheet`, and then `actions`."""
     with buttons.deciding_form("answering"):
         answering.typing.fill()
@@ -40,7 +40,7 @@ def sheet() -> DeltaGenerator:
 
 
 @contextmanager
-def actions(answering: Answering) -> Iterator[None]:
+def actions(answering: Clicks) -> Iterator[None]:
     """The bar of buttons. It adds Skip, and says why the last press did not go through."""
     item_id = answering.item.id
     with st.container(key="actions", gap="xsmall"):
@@ -54,23 +54,21 @@ def actions(answering: Answering) -> Iterator[None]:
         buttons.form_end(item_id)
 
 
-def button(
-    answering: Answering, label: str, *args: Any, on: str | None = None, **look: Any
-) -> None:
+def button(answering: Clicks, label: str, *args: Any, on: str | None = None, **look: Any) -> None:
     """A button that calls `answering.press(*args)`. `on` is its shortcut."""
     # The key names the item, so a click that arrives late cannot reach the next one.
     key = buttons.on(on, f"press-{answering.item.id}-{args!r}")
     buttons.submit(label, partial(answering.press, *args), key=key, **look)
 
 
-def options(answering: Answering, **look: Any) -> None:
+def options(answering: Clicks, **look: Any) -> None:
     for number, option in enumerate(dict.fromkeys(answering.item.options), 1):
         digit = str(number) if number < 10 else None
         button(answering, text.label(option), "reply", option, on=digit, **look)
 
 
 def reply_box(
-    answering: Answering,
+    answering: Clicks,
     label: str = "Reply in words",
     send: str = "Send reply",
     hint: str | None = None,
@@ -87,7 +85,7 @@ def reply_box(
 
 
 def cancel(
-    answering: Answering,
+    answering: Clicks,
     label: str = "Cancel",
     *,
     send: str = "Cancel this item",
@@ -102,7 +100,7 @@ def cancel(
         button(answering, send, "cancel", on="Send")
 
 
-def end(answering: Answering, *, has_key: bool = False) -> None:
+def end(answering: Clicks, *, has_key: bool = False) -> None:
     """For an item whose Cancel lets the graph go on, or that has none. Then it gets the key."""
     item = answering.item
     key = buttons.on("X" if has_key or "cancel" not in item.actions else None, f"ending-{item.id}")
@@ -117,7 +115,7 @@ def after_saving() -> None:
     """What is drawn again when a draft is saved. It outlives the card, as a save may come late."""
 
 
-def _saver(answering: Answering) -> None:
+def _saver(answering: Clicks) -> None:
     """The hidden button that presses.js sends drafts with."""
 
     def save() -> None:
@@ -130,7 +128,7 @@ def _saver(answering: Answering) -> None:
         answering.visit.missed = answering.save
 
 
-def _earlier(answering: Answering) -> None:
+def _earlier(answering: Clicks) -> None:
     typing = answering.typing
     if typing.has_edits:
         text.show("Your unsent changes are in the form.", css="so-edited so-muted")
@@ -143,7 +141,7 @@ def _earlier(answering: Answering) -> None:
         buttons.submit("Discard this text", discard, key=f"discard-{answering.item.id}")
 
 
-def _unsent(answering: Answering) -> None:
+def _unsent(answering: Clicks) -> None:
     unsent = answering.unsent
     if unsent and unsent.to_confirm == "sentence":
         text.notice("info", "Your changes go to the workflow as this sentence:", unsent.message)
@@ -156,7 +154,7 @@ def _unsent(answering: Answering) -> None:
         text.notice("bad", "Not sent.", "See the marked fields." if at_fields else unsent.message)
 
 
-def _confirm_value(answering: Answering, unsent: Unsent) -> None:
+def _confirm_value(answering: Clicks, unsent: UnsentClick) -> None:
     item = answering.item
     exact = text.tag("div", text.exact(unsent.message, "code"), css="so-exact")
     send = partial(answering.press, "reply", unsent.given, unsent.message)

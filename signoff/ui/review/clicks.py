@@ -16,13 +16,13 @@ from signoff.domain.items import Action, Item
 from signoff.domain.yes_no import reads_as_no
 from signoff.errors import InvalidAnswer, InvalidInput, SignoffError
 from signoff.ui.base import readable, text, wording
-from signoff.ui.base.tab import Outcome, Unsent, Visit
+from signoff.ui.base.tab import Message, Tab, UnsentClick
 from signoff.ui.fields import fields, typed_numbers
 from signoff.ui.forms import call_arguments, several_calls
 from signoff.ui.forms.choices import Choices, Chosen
-from signoff.ui.forms.drafts import Typing, key_of
+from signoff.ui.forms.drafts import DraftForm, key_of
 from signoff.ui.forms.thread_context import ContextForm, expect_unchanged
-from signoff.ui.forms.typed_answer import Asked
+from signoff.ui.forms.typed_answer import TypedAnswerForm
 from signoff.ui.shell import shell
 from signoff.ui.views import changed_question, replies
 
@@ -95,7 +95,7 @@ def compose_for(
         if typed.json or any(value not in (None, given) for value in typed.changes.values()):
             raise InvalidAnswer("You typed an answer. Send it, or clear it first.")
         return action, given, None
-    asked = Asked.of_item(item)
+    asked = TypedAnswerForm.of_item(item)
     if not (typed.json or asked.fields):
         raise InvalidAnswer("Type an answer first.")
     return action, fields.read_json(typed.json) if typed.json else asked.answer(typed.changes), None
@@ -103,11 +103,13 @@ def compose_for(
 
 def _to_confirm(
     user: UserDesk, item: Item, action: Action, value: Any, given: Any
-) -> Unsent | None:
+) -> UnsentClick | None:
     """What the reviewer must see first, where the button does not tell what the graph gets."""
     if action != "reply":
         if item.format == "choice" and value is not ...:
-            return Unsent(item.id, str(user.preview(item.id, action, value)), to_confirm="sentence")
+            return UnsentClick(
+                item.id, str(user.preview(item.id, action, value)), to_confirm="sentence"
+            )
         return None
     if not replies.goes_to_the_node(item):
         return None
@@ -116,7 +118,7 @@ def _to_confirm(
     if is_known and not is_no:
         return None
     exact = replies.as_json(user.preview(item.id, action, value))
-    return Unsent(item.id, exact, to_confirm="no" if is_no else "value", given=given)
+    return UnsentClick(item.id, exact, to_confirm="no" if is_no else "value", given=given)
 
 
 def _in_words(item: Item, typed: Typed) -> Any:
@@ -126,18 +128,18 @@ def _in_words(item: Item, typed: Typed) -> Any:
 
 
 @dataclass(frozen=True)
-class Answering:
+class Clicks:
     """The callbacks of one item's buttons."""
 
-    visit: Visit
-    typing: Typing
+    visit: Tab
+    typing: DraftForm
 
     @property
     def item(self) -> Item:
         return self.typing.item
 
     @property
-    def unsent(self) -> Unsent | None:
+    def unsent(self) -> UnsentClick | None:
         return self.visit.unsent_for(self.item.id)
 
     @property
@@ -169,7 +171,9 @@ class Answering:
             faults = error.fields if isinstance(error, InvalidAnswer) else {}
             said = {"changes": _in_words(item, typed), "reply": typed.words, "reason": typed.reason}
             said["answer"] = typed.json or typed.number
-            visit.unsent = Unsent(item.id, str(error), faults, {k: v for k, v in said.items() if v})
+            visit.unsent = UnsentClick(
+                item.id, str(error), faults, {k: v for k, v in said.items() if v}
+            )
         else:
             visit.leave(after=None if decision.due_at > decision.at else decision)
 
@@ -182,7 +186,7 @@ class Answering:
             state = st.session_state.to_dict()
             self.typing.save(shell.user(), self.visit, state, discard=discard)
         except SignoffError as error:
-            self.visit.outcome = Outcome("warn", "Your draft was not saved.", str(error))
+            self.visit.outcome = Message("warn", "Your draft was not saved.", str(error))
 
     def skip(self) -> None:
         """Put the item at the end of this reviewer's line, with its draft."""
@@ -195,12 +199,12 @@ class Answering:
             following = user.next_item()
             alone = following is None or following.id == self.item.id
         except SignoffError as error:
-            self.visit.unsent = Unsent(self.item.id, str(error))
+            self.visit.unsent = UnsentClick(self.item.id, str(error))
         else:
             self.visit.leave()
             name = text.clip(wording.names(self.item)[0], 80)
             place = "Nothing else waits for you." if alone else "It is at the end of your line."
-            self.visit.outcome = Outcome("quiet", f"Skipped: {name}", f"· {place}")
+            self.visit.outcome = Message("quiet", f"Skipped: {name}", f"· {place}")
 
     def withdraw(self) -> None:
         """Let go of an answer that waited to be confirmed."""
@@ -214,7 +218,9 @@ class Answering:
         key = key_of(self.item, box.name)
         if st.session_state.get(key, "").strip() not in ("", proposal.strip()):
             self.save()
-            self.visit.unsent = Unsent(self.item.id, "Clear the box first, or your text is lost.")
+            self.visit.unsent = UnsentClick(
+                self.item.id, "Clear the box first, or your text is lost."
+            )
         else:
             self._put({key: proposal})
 
@@ -240,12 +246,12 @@ class Answering:
             user.end(item.thread_id)
             late = user.waits_for(item.thread_id) if user.trouble() else None
         except SignoffError as error:
-            visit.unsent = Unsent(item.id, str(error))
+            visit.unsent = UnsentClick(item.id, str(error))
         else:
             visit.leave()
-            visit.outcome = Outcome("quiet", f"Ended: {item.title}")
+            visit.outcome = Message("quiet", f"Ended: {item.title}")
             if late:
-                visit.outcome = Outcome("warn", f"Not ended yet: {item.title}", late)
+                visit.outcome = Message("warn", f"Not ended yet: {item.title}", late)
 
     def supply(self, context: ContextForm) -> None:
         """Supply the context that the item is held for, and show it as it can now be decided."""
@@ -256,16 +262,16 @@ class Answering:
             user = shell.user()
             # The thread may have gone on to another turn, or have been given a context meanwhile.
             if (now := user.item(item.id)) is None or not now.held:
-                visit.outcome = Outcome("warn", "Your context was not used.", "The item changed.")
+                visit.outcome = Message("warn", "Your context was not used.", "The item changed.")
                 return
             context.supply(user, st.session_state.to_dict())
             asked = user.thread(item.thread_id).items
         except SignoffError as error:
             faults = error.fields if isinstance(error, InvalidAnswer) else {}
-            visit.unsent = Unsent(item.id, str(error), faults)
+            visit.unsent = UnsentClick(item.id, str(error), faults)
         else:
             visit.leave(to=next((i.id for i in asked if i.question_id == item.question_id), None))
-            visit.outcome = Outcome("info", "Context supplied.", "Nothing has run yet.")
+            visit.outcome = Message("info", "Context supplied.", "Nothing has run yet.")
 
     def _typed(self, state: Mapping[str, Any], pressed: Action, given: Any) -> Typed:
         item, held = self.item, self.typing.held(state)
@@ -280,7 +286,7 @@ class Answering:
         elif item.calls:
             changes = call_arguments.changes(item.calls[0], held)
         elif item.format == "typed":
-            changes = fields.changes(Asked.of_item(item).blank, held)
+            changes = fields.changes(TypedAnswerForm.of_item(item).blank, held)
         else:
             changes = fields.changes(item.data, held)
         words, reason, json = (state.get(key_of(item, b), "") for b in ("words", "reason", "json"))

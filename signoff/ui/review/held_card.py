@@ -7,10 +7,10 @@ import streamlit as st
 from signoff.desk.user import UserDesk
 from signoff.domain.items import Item
 from signoff.ui.base import buttons, tab, text
-from signoff.ui.forms.drafts import Typing
+from signoff.ui.forms.drafts import DraftForm
 from signoff.ui.forms.thread_context import SUPPLY, ContextForm
 from signoff.ui.review import card_parts, proposal_card
-from signoff.ui.review.clicks import Answering
+from signoff.ui.review.clicks import Clicks
 
 
 def draw(user: UserDesk, item: Item) -> None:
@@ -21,7 +21,7 @@ def draw(user: UserDesk, item: Item) -> None:
         proposal_card.draw_to_read(item)
         return
     # With no fields, so that a draft from before it was held is left as it is.
-    answering = Answering(tab.current(), Typing(item, []))
+    answering = Clicks(tab.current(), DraftForm(item, []))
     can_supply = lacks_context and user.may("admin")
     context = ContextForm.of(user, item.graph, item.thread_id) if can_supply else None
     with card_parts.form(answering):

@@ -9,12 +9,12 @@ from signoff.desk.user import UserDesk
 from signoff.domain.items import Item
 from signoff.domain.threads import Thread
 from signoff.ui.base import links, readable, streamlit_private, tab, text, wording
-from signoff.ui.base.tab import Move, Unsent
+from signoff.ui.base.tab import Move, UnsentClick
 from signoff.ui.review import card
 from signoff.ui.shell import reservations, shell
 from signoff.ui.views import summaries
 
-GLANCE_SECONDS = 0.25
+POLL_SECONDS = 0.25
 MOMENT_SECONDS = 1
 MAX_PASSED = 200
 
@@ -35,7 +35,7 @@ def show_working(user: UserDesk) -> None:
     assert here.move and here.move.after
     here.filled, here.is_address_new = None, False
     card.heading(here.move.after.item)
-    shell.apart(_follow, every=2 * GLANCE_SECONDS)(user, here.move.after.thread_id)
+    shell.fragment(_follow, every=2 * POLL_SECONDS)(user, here.move.after.thread_id)
 
 
 def _follow(user: UserDesk, thread_id: str) -> None:
@@ -107,7 +107,7 @@ def _destination(user: UserDesk, move: Move) -> str | None:
 def settle(user: UserDesk, thread_id: str) -> Thread:
     """Wait for a thread's workers. The visitor may leave meanwhile: the work goes on."""
     slot = st.empty()
-    while not _has_settled(user, thread_id, GLANCE_SECONDS):
+    while not _has_settled(user, thread_id, POLL_SECONDS):
         streamlit_private.stop_if_left()
         with slot:
             _say_working(user, thread_id)
@@ -148,7 +148,7 @@ def show_gone(user: UserDesk, item_id: str) -> None:
             links.onward(links.THREADS, "Open the thread", thread=decision.thread_id)
 
 
-def _typed(user: UserDesk, item_id: str, unsent: Unsent | None) -> list[dict[str, Any]]:
+def _typed(user: UserDesk, item_id: str, unsent: UnsentClick | None) -> list[dict[str, Any]]:
     """Also what was typed for its earlier versions, and still stood above its form."""
     draft = user.draft_left_on(item_id) if user.may("reviewer") else None
     kept = draft.typed if draft else {}

@@ -12,7 +12,7 @@ from signoff.formats import declared
 from signoff.ui.base import readable, text
 from signoff.ui.fields import fields
 from signoff.ui.forms import widgets
-from signoff.ui.forms.drafts import Typing
+from signoff.ui.forms.drafts import DraftForm
 from signoff.ui.shell import shell
 from signoff.ui.views import evidence, item_view, layouts, not_in_form
 from signoff.ui.views.evidence import Evidence
@@ -76,7 +76,7 @@ def draw_progress(progress: Mapping[str, Any]) -> None:
     st.progress(min(max(step / of, 0.0), 1.0), text.label(words), width=360)
 
 
-def draw(typing: Typing, found: Evidence, faults: Mapping[str, str]) -> None:
+def draw(typing: DraftForm, found: Evidence, faults: Mapping[str, str]) -> None:
     item = typing.item
     errors = item.errors | dict(faults)
     view = shell.user().view(item.graph)

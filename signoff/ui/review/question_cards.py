@@ -21,9 +21,9 @@ from signoff.ui.fields.fields import Field
 from signoff.ui.forms import choices, widgets
 from signoff.ui.forms.choices import Choices, Chosen
 from signoff.ui.forms.drafts import key_of
-from signoff.ui.forms.typed_answer import Asked
+from signoff.ui.forms.typed_answer import TypedAnswerForm
 from signoff.ui.review import card_parts, proposal_card
-from signoff.ui.review.clicks import Answering, Box
+from signoff.ui.review.clicks import Box, Clicks
 from signoff.ui.shell import shell
 from signoff.ui.views import evidence, item_view, not_in_form, payload, replies
 
@@ -45,7 +45,7 @@ def takes_a_value(item: Item) -> bool:
 
 def fields_of(item: Item) -> Sequence[Field]:
     if item.format == "typed":
-        found = Asked.of_item(item).fields
+        found = TypedAnswerForm.of_item(item).fields
     else:
         found = Choices.of(item).fields if item.choices else []
     # Only the form shows the proposal, and on a phone a line would cut a longer text.
@@ -57,12 +57,12 @@ def fields_of(item: Item) -> Sequence[Field]:
     ]
 
 
-def draw(answering: Answering) -> None:
+def draw(answering: Clicks) -> None:
     item = answering.item
     (_typed if item.format == "typed" else _known if item.choices else _unknown)(answering)
 
 
-def _known(answering: Answering) -> None:
+def _known(answering: Clicks) -> None:
     item = answering.item
     offer = Choices.of(item)
     held = _context(answering, {n: v for n, v in offer.starts.items() if offer.is_proposal(n)})
@@ -109,7 +109,7 @@ def _shortcuts(offered: Sequence[Choice]) -> list[str | None]:
     return keys
 
 
-def _groups(answering: Answering, offer: Choices, held: dict[str, payload.Path]) -> None:
+def _groups(answering: Clicks, offer: Choices, held: dict[str, payload.Path]) -> None:
     """The fields, under the buttons that send them. The proposal comes first."""
     typing, faults = answering.typing, answering.unsent.fields if answering.unsent else {}
     groups: dict[tuple[bool, tuple[int, ...]], list[str]] = {}
@@ -128,7 +128,7 @@ def _groups(answering: Answering, offer: Choices, held: dict[str, payload.Path])
             _discard(answering, [name for name in names if offer.is_proposal(name)])
 
 
-def _discard(answering: Answering, names: Collection[str]) -> None:
+def _discard(answering: Clicks, names: Collection[str]) -> None:
     """The way back to a proposal, which only the form shows."""
     typing = answering.typing
     positions = [n for n, field in enumerate(typing.fields) if field.name in names]
@@ -161,7 +161,7 @@ def _what_is_sent(offer: Choices) -> None:
     text.show(tag("details", summary, *body), css="so-sends")
 
 
-def _unknown(answering: Answering) -> None:
+def _unknown(answering: Clicks) -> None:
     item, boxes = answering.item, answering.typing.boxes
     _context(answering, {})
     with st.container(key="unread"):
@@ -188,7 +188,7 @@ def _unknown(answering: Answering) -> None:
             card_parts.end(answering)
 
 
-def _box(answering: Answering, box: Box) -> None:
+def _box(answering: Clicks, box: Box) -> None:
     item = answering.item
     key = key_of(item, box.name)
     if box.name == "number":
@@ -209,15 +209,15 @@ def _box(answering: Answering, box: Box) -> None:
         )
 
 
-def _send(answering: Answering, *box: Box) -> None:
+def _send(answering: Clicks, *box: Box) -> None:
     """While an answer waits to be confirmed, that button has the key and the colour."""
     on, look = (None, "secondary") if answering.is_confirming else ("Send", "primary")
     card_parts.button(answering, "Send answer", "reply", *box, on=on, type=look)
 
 
-def _typed(answering: Answering) -> None:
+def _typed(answering: Clicks) -> None:
     item, unsent = answering.item, answering.unsent
-    asked = Asked.of_item(item)
+    asked = TypedAnswerForm.of_item(item)
     is_written = bool(asked.fields or not asked.ready)
     held = _context(answering, asked.proposed)
     if long := item_view.in_full(map(readable.words, asked.ready), not_in_form.LONGEST_OPTION):
@@ -253,7 +253,7 @@ def _typed(answering: Answering) -> None:
             card_parts.end(answering)
 
 
-def _context(answering: Answering, starts: dict[str, Any]) -> dict[str, payload.Path]:
+def _context(answering: Clicks, starts: dict[str, Any]) -> dict[str, payload.Path]:
     """The conversation, and what the graph sent beside its words.
 
     It leaves out what the form starts from, and returns where the payload has that.
@@ -271,7 +271,7 @@ def _context(answering: Answering, starts: dict[str, Any]) -> dict[str, payload.
     return held
 
 
-def _json_box(answering: Answering) -> None:
+def _json_box(answering: Clicks) -> None:
     st.text_area("Your answer, in JSON", key=key_of(answering.item, "json"))
     text.muted("It must fit this schema:")
     st.json(answering.item.answer_schema, expanded=2)

@@ -14,7 +14,7 @@ from signoff.domain.reviews import as_approved
 from signoff.domain.yes_no import polarity
 from signoff.errors import SignoffError
 from signoff.ui.base import buttons, links, tab, text
-from signoff.ui.base.tab import Outcome, Visit
+from signoff.ui.base.tab import Message, Tab
 from signoff.ui.shell import reservations, shell
 from signoff.ui.views import replies, summaries
 
@@ -68,7 +68,7 @@ def _recent(user: UserDesk) -> None:
         reservations.keep(user, here)
 
 
-def _latest(outcome: Outcome, pending: Decision | None) -> None:
+def _latest(outcome: Message, pending: Decision | None) -> None:
     words = text.tag("strong", outcome.lead), outcome.detail and f" {outcome.detail}"
     timer = None
     if pending:
@@ -99,9 +99,7 @@ def _warnings(listed: Sequence[Decision]) -> None:
             links.onward(links.RECEIPT, "See the receipt", decision=decision.id)
 
 
-def _alerts(
-    failed: Sequence[Decision], asked: Sequence[tuple[Decision, Item]], here: Visit
-) -> None:
+def _alerts(failed: Sequence[Decision], asked: Sequence[tuple[Decision, Item]], here: Tab) -> None:
     """What still needs the reviewer. Each stays until it has been dealt with."""
     for decision in failed[:MAX_ALERTS]:
         outcome = _outcome(decision, back=False)
@@ -113,34 +111,34 @@ def _alerts(
     for decision, item in elsewhere[:MAX_ALERTS]:
         outcome = _outcome(decision, back=False)
         if decision.account.went_through or decision.account.kind == "tool_error":
-            outcome = Outcome("info", f"Its thread asks: {_sentence(item)}", item.notice)
+            outcome = Message("info", f"Its thread asks: {_sentence(item)}", item.notice)
         with _alert(outcome):
             links.onward(links.REVIEW, "Review it", item=item.id)
 
 
-def _alert(outcome: Outcome) -> DeltaGenerator:
+def _alert(outcome: Message) -> DeltaGenerator:
     row = st.container(horizontal=True, vertical_alignment="center")
     with row:
         text.notice(outcome.tone, outcome.lead, outcome.detail)
     return row
 
 
-def _outcome(decision: Decision, *, back: bool) -> Outcome:
+def _outcome(decision: Decision, *, back: bool) -> Message:
     """`back` says that what its thread asks now is below."""
     account, did = decision.account, _did(decision, 60)
     name = _sentence(as_approved(decision))
     detail = " ".join(filter(None, [summaries.left_out(decision), account.sentence]))
     if account.kind == "undone":
-        return Outcome(account.tone, f"{account.label}: {name}", detail)
+        return Message(account.tone, f"{account.label}: {name}", detail)
     if account.kind in ("pending", "running"):
-        return Outcome(account.tone, f"{did}: {name}", detail)
+        return Message(account.tone, f"{did}: {name}", detail)
     if back and decision.state == "stale":
         detail += " The new question is below."
     # The changes may have been to the very fields that the name was made of.
     renamed = decision.verdict == "approved" and decision.action != "reply" and decision.value
     if account.went_through and (back or renamed):
-        return Outcome(account.tone, f"{account.after(did)}.", detail)
-    return Outcome(account.tone, f"{account.after(did)}: {name}", detail)
+        return Message(account.tone, f"{account.after(did)}.", detail)
+    return Message(account.tone, f"{account.after(did)}: {name}", detail)
 
 
 def _did(decision: Decision, limit: int) -> str:
@@ -163,17 +161,17 @@ def _to_undo(recent: Sequence[Decision]) -> Decision | None:
     return next((d for d in recent if d.state == "stored" and d.due_at > datetime.now(UTC)), None)
 
 
-def _undo(here: Visit) -> None:
+def _undo(here: Tab) -> None:
     """Take back the newest decision that still waits, and go back to its item."""
     try:
         user = shell.user()
         decision = _to_undo(user.recent_decisions(WATCHED))
         if decision is None:
-            here.outcome = Outcome("warn", "Nothing was undone.", "No decision still waits to run.")
+            here.outcome = Message("warn", "Nothing was undone.", "No decision still waits to run.")
             return
         user.undo(decision.id)
     except SignoffError as error:
-        here.outcome = Outcome("warn", "Nothing was undone.", str(error))
+        here.outcome = Message("warn", "Nothing was undone.", str(error))
     else:
         here.leave(to=decision.item_id)
-        here.outcome = Outcome("quiet", f"Undone: {_sentence(decision.item)}", "Nothing ran.")
+        here.outcome = Message("quiet", f"Undone: {_sentence(decision.item)}", "Nothing ran.")

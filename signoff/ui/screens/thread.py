@@ -8,11 +8,11 @@ import streamlit as st
 
 from signoff.desk.user import UserDesk
 from signoff.domain.decisions import EventKind
-from signoff.domain.threads import Position, Thread
+from signoff.domain.threads import Remedies, Thread
 from signoff.errors import Conflict, InvalidAnswer, SignoffError
 from signoff.subjects import told_apart
 from signoff.ui.base import buttons, links, readable, tab, text, wording
-from signoff.ui.base.tab import Unsent, Visit
+from signoff.ui.base.tab import Tab, UnsentClick
 from signoff.ui.forms.thread_context import SUPPLY, ContextForm
 from signoff.ui.review import held_card
 from signoff.ui.screens import lists, unassigned
@@ -64,7 +64,7 @@ def draw(user: UserDesk, thread_id: str) -> None:
 
 
 @shell.live
-def _watch(user: UserDesk, drawn: Thread, position: Position, waits_for: str | None) -> None:
+def _watch(user: UserDesk, drawn: Thread, position: Remedies, waits_for: str | None) -> None:
     """Redraw the page only when the thread has moved, so that what is open stays open."""
     now = user.thread(drawn.id)
     if (now.status, now.updated_at) != (drawn.status, drawn.updated_at):
@@ -78,7 +78,7 @@ def _watch(user: UserDesk, drawn: Thread, position: Position, waits_for: str | N
             st.rerun()
 
 
-def _standing(user: UserDesk, thread: Thread, position: Position, waits_for: str | None) -> None:
+def _standing(user: UserDesk, thread: Thread, position: Remedies, waits_for: str | None) -> None:
     here = tab.current()
     unsent = here.unsent_for(thread.id)
     with st.container(key="unsent"):  # Always there, so that the context's form keeps its place.
@@ -109,7 +109,9 @@ def _standing(user: UserDesk, thread: Thread, position: Position, waits_for: str
         text.muted("A reviewer can retry or end it. You are a viewer.")
 
 
-def _context(user: UserDesk, thread: Thread, position: Position, unsent: Unsent | None) -> None:
+def _context(
+    user: UserDesk, thread: Thread, position: Remedies, unsent: UnsentClick | None
+) -> None:
     form = ContextForm.of(user, thread.graph, thread.id, position.context)
     with st.container(key="supply"):
         if position.held:
@@ -124,7 +126,7 @@ def _context(user: UserDesk, thread: Thread, position: Position, unsent: Unsent 
             buttons.submit(SUPPLY, supply, key=f"supply-{thread.id}", type="primary")
 
 
-def _supply(here: Visit, form: ContextForm, shown_at: datetime) -> None:
+def _supply(here: Tab, form: ContextForm, shown_at: datetime) -> None:
     try:
         user = shell.user()
         if user.thread(form.thread_id).updated_at != shown_at:  # Perhaps to another turn.
@@ -132,10 +134,10 @@ def _supply(here: Visit, form: ContextForm, shown_at: datetime) -> None:
         form.supply(user, st.session_state.to_dict())
     except SignoffError as error:
         faults = error.fields if isinstance(error, InvalidAnswer) else {}
-        here.unsent = Unsent(form.thread_id, str(error), faults)
+        here.unsent = UnsentClick(form.thread_id, str(error), faults)
 
 
-def _questions(here: Visit, thread: Thread, *, can_end: bool) -> None:
+def _questions(here: Tab, thread: Thread, *, can_end: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         for item in told_apart(thread.items):
             name = text.label(item.name if len(thread.items) > 1 else item.headline)
@@ -147,7 +149,7 @@ def _questions(here: Visit, thread: Thread, *, can_end: bool) -> None:
                 buttons.button("End the thread", end, key=f"close-{thread.id}")
 
 
-def _remedies(here: Visit, thread: Thread, position: Position) -> None:
+def _remedies(here: Tab, thread: Thread, position: Remedies) -> None:
     if position.can_stop:
         with st.popover("Stop", icon=":material/stop_circle:"):
             text.show(STOPPING, css="so-muted so-hint")
@@ -189,13 +191,13 @@ def _steps(nodes: list[str]) -> str:
     return ", ".join(f"“{wording.field_name(node)}”" for node in nodes)
 
 
-def _apply(here: Visit, remedy: Remedy, thread_id: str) -> None:
+def _apply(here: Tab, remedy: Remedy, thread_id: str) -> None:
     try:
         user = shell.user()
         acts = {"retry": user.retry, "reopen": user.reopen, "stop": user.stop, "end": user.end}
         acts[remedy](thread_id)
     except SignoffError as error:
-        here.unsent = Unsent(thread_id, str(error))
+        here.unsent = UnsentClick(thread_id, str(error))
 
 
 def _why_empty(user: UserDesk, thread: Thread) -> str | None:

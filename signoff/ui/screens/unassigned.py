@@ -6,15 +6,15 @@ import streamlit as st
 
 from signoff.desk.unknown_graphs import SHOWN, Assignment
 from signoff.desk.user import UserDesk
-from signoff.domain.threads import ThreadSummary, Unassigned
+from signoff.domain.threads import ThreadSummary, UnknownGraph
 from signoff.domain.words import counted
 from signoff.errors import SignoffError
 from signoff.ui.base import buttons, links, tab, text, wording
-from signoff.ui.base.tab import Outcome, Visit
+from signoff.ui.base.tab import Message, Tab
 from signoff.ui.shell import shell
 
 
-def draw(group: Unassigned, titles: dict[str, str], *, may_assign: bool) -> None:
+def draw(group: UnknownGraph, titles: dict[str, str], *, may_assign: bool) -> None:
     steps = " and ".join(f"“{node}”" for node in group.waits_at)
     them = "it" if group.count == 1 else "them"
     with st.container(border=True, gap="xsmall", width=720):
@@ -80,29 +80,29 @@ def _name(thread: ThreadSummary, fact: str | None) -> None:
 
 
 def _button(
-    label: str, group: Unassigned, graph: str | None, thread_id: str | None, type: str
+    label: str, group: UnknownGraph, graph: str | None, thread_id: str | None, type: str
 ) -> None:
     confirm = partial(_confirm, tab.current(), group.key, graph or "", thread_id)
     key = f"assign-{group.key}-{thread_id}"
     buttons.button(label, confirm, key=key, disabled=graph is None, type=type)
 
 
-def _confirm(here: Visit, group_key: str, graph: str, thread_id: str | None) -> None:
+def _confirm(here: Tab, group_key: str, graph: str, thread_id: str | None) -> None:
     try:
         count = shell.user().assign(group_key, graph, thread_id)
     except SignoffError as error:
-        here.outcome = Outcome("warn", str(error))
+        here.outcome = Message("warn", str(error))
     else:
-        here.outcome = Outcome("good", f"Assigned {wording.count(count, 'thread')}.")
+        here.outcome = Message("good", f"Assigned {wording.count(count, 'thread')}.")
 
 
-def _take_back(here: Visit, graph: str, thread_ids: list[str]) -> None:
+def _take_back(here: Tab, graph: str, thread_ids: list[str]) -> None:
     try:
         count = shell.user().unassign(graph, thread_ids)
     except SignoffError as error:
-        here.outcome = Outcome("warn", str(error))
+        here.outcome = Message("warn", str(error))
     else:
         said = f"Took back {counted(count, 'thread')}."
         if left := len(thread_ids) - count:
             said += f" For {left:,} more it was too late."
-        here.outcome = Outcome("warn" if left else "good", said)
+        here.outcome = Message("warn" if left else "good", said)

@@ -13,7 +13,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from signoff import Desk, service
 from signoff.config.settings import Settings, load
-from signoff.demo.pool import Place, Sandboxes
+from signoff.demo.pool import SandboxPool, Seat
 from signoff.demo.samples import add_samples
 from signoff.errors import SignoffError
 from signoff.storage.logouts import Logouts
@@ -31,7 +31,7 @@ class Served:
 
 
 _served: Served | None = None
-_sandboxes: Sandboxes | None = None
+_sandboxes: SandboxPool | None = None
 _opening = threading.Lock()
 
 
@@ -52,7 +52,7 @@ def open_desk(
         return _served
 
 
-def admit() -> Served | Place:
+def admit() -> Served | Seat:
     """The desk for this visitor. Raises `SignoffError`, with the reason, if they may not in."""
     global _served
     settings = _served.settings if _served else load(identity.secrets())
@@ -94,12 +94,12 @@ def _check_open_access(settings: Settings) -> None:
         )
 
 
-def own_place() -> Place | None:
+def own_place() -> Seat | None:
     """This tab's place in the demo, if it has one. Looking does not keep it from expiring."""
     return _sandboxes.find(None, _tab()) if _sandboxes else None
 
 
-def reset(place: Place) -> None:
+def reset(place: Seat) -> None:
     if _sandboxes:
         _sandboxes.reset(place)
 
@@ -109,7 +109,7 @@ def drop_uploads() -> None:
         context.uploaded_file_mgr.remove_session_files(context.session_id)
 
 
-def _enter_sandbox(settings: Settings) -> Place:
+def _enter_sandbox(settings: Settings) -> Seat:
     token = None if own_place() else st.query_params.get(links.SANDBOX)
     if _sandboxes and _sandboxes.find(token, _tab()):
         return _sandboxes.enter(token, _tab(), _visitor())
@@ -117,11 +117,11 @@ def _enter_sandbox(settings: Settings) -> Place:
         return _open_sandboxes(settings).enter(token, _tab(), _visitor())
 
 
-def _open_sandboxes(settings: Settings) -> Sandboxes:
+def _open_sandboxes(settings: Settings) -> SandboxPool:
     global _sandboxes
     with _opening:
         if _sandboxes is None:
-            _sandboxes = Sandboxes(settings, _is_connected, forget=_forget)
+            _sandboxes = SandboxPool(settings, _is_connected, forget=_forget)
             atexit.register(_sandboxes.close)
             _sandboxes.template()
             gc.freeze()  # Before any sandbox exists: a frozen one could never be collected.

@@ -10,7 +10,7 @@ from zoneinfo import available_timezones
 
 import streamlit as st
 
-from signoff.demo.pool import Place
+from signoff.demo.pool import Seat
 from signoff.domain.people import Person
 from signoff.ui.base import tab, text
 from signoff.ui.shell import access, reservations
@@ -38,7 +38,7 @@ def _log_out() -> None:
     access.log_out()
 
 
-def name_box(place: Place | None) -> None:
+def name_box(place: Seat | None) -> None:
     """Ask for a name. A cookie or the sandbox keeps it, so a reload does not change who decides."""
     kept = place.name if place else unquote(st.context.cookies.get(KEY, ""))[:MAX_NAME]
     name = st.text_input(
@@ -70,7 +70,7 @@ def _browser() -> str | None:
     return kept if re.fullmatch("[0-9a-f]{32}", kept) else tab.current().id
 
 
-def named_in(state: Mapping[str, Any], place: Place | None = None) -> Person:
+def named_in(state: Mapping[str, Any], place: Seat | None = None) -> Person:
     timezone, name = st.context.timezone, state.get(KEY, "").strip()
     return Person(
         name=name or _default(place),
@@ -80,7 +80,7 @@ def named_in(state: Mapping[str, Any], place: Place | None = None) -> Person:
     )
 
 
-def _default(place: Place | None) -> str:
+def _default(place: Seat | None) -> str:
     if place:
         return VISITOR
     try:

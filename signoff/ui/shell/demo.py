@@ -4,7 +4,7 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from signoff.demo import tour
-from signoff.demo.pool import Full, Place
+from signoff.demo.pool import Full, Seat
 from signoff.desk.user import UserDesk
 from signoff.errors import InvalidInput
 from signoff.ui.base import links, text
@@ -14,7 +14,7 @@ _SANDBOX = "demo_sandbox"
 _EXPIRED_ON = "demo_expired_on"
 
 
-def arrive(place: Place, page: str) -> None:
+def arrive(place: Seat, page: str) -> None:
     """Put the token in the address, and forget what this tab knew of an earlier sandbox."""
     asked = st.query_params.get(links.SANDBOX)
     if st.session_state.get(_SANDBOX) not in (None, place.sandbox.id):
@@ -43,7 +43,7 @@ def has_expired() -> bool:
     return place is None
 
 
-def check_uploads(place: Place) -> None:
+def check_uploads(place: Seat) -> None:
     """Files count against the sandbox's size as soon as they arrive, since they take memory."""
     sizes = {
         key: sum(file.size for file in _as_list(value) if isinstance(file, UploadedFile))
@@ -71,7 +71,7 @@ def show_full(error: Full) -> None:
     st.button("Try again", icon=":material/refresh:", type="primary")
 
 
-def show_top(place: Place, user: UserDesk, *, first_screen: bool) -> None:
+def show_top(place: Seat, user: UserDesk, *, first_screen: bool) -> None:
     if has_expired():
         gone = "This demo sandbox has expired."
         text.notice("warn", gone, "Reload the page for a new one.")
@@ -108,7 +108,7 @@ def _remark(stops: list[tour.Progress]) -> text.Html:
     return text.tag("span", said)
 
 
-def _reset(place: Place) -> None:
+def _reset(place: Seat) -> None:
     key = f"reset-{place.sandbox.id}"  # A new key closes it.
     with st.popover("Reset", icon=":material/restart_alt:", type="tertiary", key=key):
         st.write("Drop everything that you did here, and put the samples back?")

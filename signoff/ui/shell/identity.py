@@ -27,7 +27,7 @@ class Identity:
     """Whether they are still logged in, in the same role. A download asks outside any run."""
 
 
-class Stranger(SignoffError):
+class NotAdmitted(SignoffError):
     """Nobody is logged in, or someone who is not listed."""
 
     def __init__(self, login: Login, person: Person | None) -> None:
@@ -58,7 +58,7 @@ def identify(login: Login, logouts: Logouts | None) -> Identity:
     claims = st.user.to_dict()
     person = _person(login, claims, logouts)
     if person is None or person.role is None:
-        raise Stranger(login, person)
+        raise NotAdmitted(login, person)
 
     def holds() -> bool:
         try:

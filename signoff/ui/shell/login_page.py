@@ -8,7 +8,7 @@ from signoff.config.login import Login
 from signoff.domain.people import Person
 from signoff.ui.base import text
 from signoff.ui.shell import access
-from signoff.ui.shell.identity import Stranger
+from signoff.ui.shell.identity import NotAdmitted
 
 # A login ends at the Inbox. The tab itself keeps the link that it came by, so that two tabs do not
 # mix theirs up, and no address from outside is ever followed.
@@ -33,7 +33,7 @@ _WATCH = f"""if (!window.signoffGate) {{
 _ADVICE = "Try again, or tell whoever runs this inbox."
 
 
-def draw(stranger: Stranger, *, at_start: bool) -> None:
+def draw(stranger: NotAdmitted, *, at_start: bool) -> None:
     """`at_start` is for the Inbox with no filter, which is where the provider sends people."""
     has_failed = st.query_params.get("login") == "failed"
     if not (at_start or has_failed):

@@ -8,13 +8,13 @@ import streamlit as st
 from signoff.desk.user import UserDesk
 from signoff.errors import SignoffError
 from signoff.ui.base import links, text, wording
-from signoff.ui.base.tab import Visit
+from signoff.ui.base.tab import Tab
 
 IDLE_SPANS = 4
 """A tab that nobody has touched for this many reservations stops renewing its own."""
 
 
-def keep(user: UserDesk, here: Visit) -> None:
+def keep(user: UserDesk, here: Tab) -> None:
     """Called every few seconds while Review is open, so a closed tab's reservation runs out."""
     if here.shown is None:
         return
@@ -45,7 +45,7 @@ def _say_gone(user: UserDesk, item_id: str) -> None:
         links.onward(links.REVIEW, "Review the next item")
 
 
-def let_go(here: Visit) -> None:
+def let_go(here: Tab) -> None:
     user, here.reserver = here.reserver, None
     if user and here.shown and user.terms.reserve_seconds:
         with suppress(SignoffError):  # It runs out by itself.

@@ -9,15 +9,15 @@ from typing import ParamSpec
 import streamlit as st
 
 from signoff.config.paths import STATIC
-from signoff.demo.pool import Full, Place
+from signoff.demo.pool import Full, Seat
 from signoff.desk.user import UserDesk
 from signoff.domain.people import Role
 from signoff.errors import SignoffError, StorageError
 from signoff.policy.roles import covers
 from signoff.ui.base import buttons, links, streamlit_private, tab, text
-from signoff.ui.base.tab import Unsent
+from signoff.ui.base.tab import UnsentClick
 from signoff.ui.shell import access, account, demo, login_page, reservations
-from signoff.ui.shell.identity import Identity, Stranger
+from signoff.ui.shell.identity import Identity, NotAdmitted
 
 P = ParamSpec("P")
 
@@ -52,7 +52,7 @@ def page(title: str) -> Iterator[UserDesk]:
     at_start = title == "Inbox" and not st.query_params
     try:
         served = access.admit()
-    except Stranger as stranger:
+    except NotAdmitted as stranger:
         login_page.draw(stranger, at_start=at_start)
         st.stop()
     except Full as error:
@@ -62,10 +62,10 @@ def page(title: str) -> Iterator[UserDesk]:
         text.heading("Signoff is not available")
         text.notice("warn", str(error))
         st.stop()
-    place = served if isinstance(served, Place) else None
+    place = served if isinstance(served, Seat) else None
     if place:
         demo.arrive(place, title)
-    visitor = None if isinstance(served, Place) else served.visitor
+    visitor = None if isinstance(served, Seat) else served.visitor
     here = tab.current()
     here.admitted = visitor.holds if visitor else lambda: True
     _sidebar(place, visitor)
@@ -94,7 +94,7 @@ def page(title: str) -> Iterator[UserDesk]:
 def user() -> UserDesk:
     """The desk as the visitor's own. A callback calls this, as the name may have just changed."""
     served = access.admit()
-    if isinstance(served, Place):
+    if isinstance(served, Seat):
         return served.sandbox.as_user(account.named_in(st.session_state.to_dict(), served))
     who = account.named_in(st.session_state.to_dict())
     visitor, settings = served.visitor, served.settings
@@ -109,10 +109,10 @@ def user() -> UserDesk:
 
 def live(draw: Callable[P, None]) -> Callable[P, None]:
     """Redraw a part of the page every few seconds. Keep boxes that people type in outside it."""
-    return apart(draw, every=REFRESH_SECONDS)
+    return fragment(draw, every=REFRESH_SECONDS)
 
 
-def apart(draw: Callable[P, None], every: float | None = None) -> Callable[P, None]:
+def fragment(draw: Callable[P, None], every: float | None = None) -> Callable[P, None]:
     """A click in this part of the page redraws it alone, which spares the browser the sidebar."""
 
     @wraps(draw)
@@ -126,7 +126,7 @@ def apart(draw: Callable[P, None], every: float | None = None) -> Callable[P, No
     return st.fragment(redraw, run_every=every)
 
 
-def _sidebar(place: Place | None, visitor: Identity | None) -> None:
+def _sidebar(place: Seat | None, visitor: Identity | None) -> None:
     role = visitor.person.role if visitor else "admin"
     st.logo(STATIC / "logo.svg", icon_image=STATIC / "icon.svg", size="large")
     with st.sidebar:
@@ -137,7 +137,7 @@ def _sidebar(place: Place | None, visitor: Identity | None) -> None:
         st.space("small")
         if visitor:
             account.account(visitor.person)
-            apart(_watch_login, every=LOGIN_CHECK_SECONDS)()
+            fragment(_watch_login, every=LOGIN_CHECK_SECONDS)()
         else:
             account.name_box(place)
 
@@ -160,7 +160,7 @@ def _stall(desk: UserDesk) -> None:
             text.notice("warn", "No worker is running.", kept)
 
 
-def _demo(place: Place, *, first_screen: bool) -> None:
+def _demo(place: Seat, *, first_screen: bool) -> None:
     guest = user()
     top = _errors_as_sentences(is_live=True)(demo.show_top)
     st.fragment(top, run_every=REFRESH_SECONDS)(place, guest, first_screen=first_screen)
@@ -187,7 +187,9 @@ def _outage(error: StorageError) -> None:
     here.filled = None  # Streamlit forgets the widgets of a form that is not drawn.
     if here.unsent:
         text.notice("bad", "Your last click did not go through.", str(error))
-        here.unsent = Unsent(here.unsent.about, "The database was away.", typed=here.unsent.typed)
+        here.unsent = UnsentClick(
+            here.unsent.about, "The database was away.", typed=here.unsent.typed
+        )
     else:
         text.notice("bad", str(error))
     st.button("Try again", icon=":material/refresh:", key="after-outage")

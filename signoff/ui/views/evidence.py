@@ -17,7 +17,7 @@ NOT_FOUND = "⚠ Not found in the source"
 
 
 @dataclass(frozen=True, order=True)
-class Mark:
+class Highlight:
     text: int
     """Which of the item's texts it is in."""
     start: int
@@ -30,7 +30,7 @@ class Mark:
 class Evidence:
     texts: Sequence[str]
     fields: Sequence[Field]
-    marks: list[Mark] = field(default_factory=list)
+    marks: list[Highlight] = field(default_factory=list)
     doubted: set[int] = field(default_factory=set)
     """The positions of the fields that no text bears out."""
 
@@ -66,14 +66,16 @@ def gather(item: Item, fields: Sequence[Field]) -> Evidence:
             found.doubted.add(position)
         elif holder is not None and item.spans.get(each.name) and is_top:
             spans = [s for s in item.spans[each.name] if 0 <= s[0] < s[1] <= len(texts[holder])]
-            found.marks.extend(Mark(holder, start, end, position) for start, end in spans)
+            found.marks.extend(Highlight(holder, start, end, position) for start, end in spans)
         elif any(folded) and (each.name not in before or before[each.name] != now.get(each.name)):
             wanted = _plain_values(each.value)[: max(MAX_SEARCHES - searches, 0)]
             needed = [] if is_read else _references(each)[: max(MAX_SEARCHES - searches, 0)]
             searches += len(wanted) + len(needed)
             places = [_place(folded, partial(search, value=value)) for value in wanted]
             sources = [_place(folded, reference.find) for reference in needed]
-            found.marks.extend(Mark(*place, position) for place in {*places, *sources} if place)
+            found.marks.extend(
+                Highlight(*place, position) for place in {*places, *sources} if place
+            )
             if is_unsupported:
                 is_doubted = None in places
             elif item.spans or item.producer or each.options:
@@ -125,7 +127,7 @@ def _place(texts: Sequence[str], find: Callable[[str], Span | None]) -> tuple[in
     return next(((index, *span) for index, span in found if span), None)
 
 
-def _merged(marks: Sequence[Mark]) -> Iterator[tuple[int, int, list[int]]]:
+def _merged(marks: Sequence[Highlight]) -> Iterator[tuple[int, int, list[int]]]:
     start, end, positions = 0, 0, dict[int, None]()
     for mark in marks:
         if mark.start >= end:
