@@ -90,7 +90,7 @@ def test_listed_fields_replace_the_usual_ones(desk):
     assert offered(desk)["whole"] == ["amount", "context"]
     thread = started(desk, "whole", amount=5, context={"region": "us"})
     assert (thread.status, thread.values) == ("waiting", {"amount": 5})
-    assert desk._stored(thread.id).origin.context == {"region": "us"}
+    assert desk._stored(thread.id).thread_config.context == {"region": "us"}
 
     assert "'amount' is not valid" in refusal(desk, "whole", amount="five")
     assert "named 'owner'" in refusal(desk, "whole", owner="ada")

@@ -42,8 +42,10 @@ def plan(desk, by=None):
     return desk.wait(thread.id).items[0]
 
 
-def reviewer(desk, name, **terms):
-    return desk.as_user(Person(name, role="reviewer", verified=True), reserve_seconds=120, **terms)
+def reviewer(desk, name, **permissions):
+    return desk.as_user(
+        Person(name, role="reviewer", verified=True), reserve_seconds=120, **permissions
+    )
 
 
 def refused(user):

@@ -88,14 +88,14 @@ class Entry:
         return f"The graph {self.name!r} cannot be run, because {why}." if why else None
 
     @property
-    def maker(self) -> GraphFactory:
+    def factory(self) -> GraphFactory:
         if self.error or not isinstance(self._loaded, GraphFactory):
             raise InvalidInput(self.error)
         return self._loaded
 
     @property
     def graph(self) -> Graph:
-        return self.maker.shape
+        return self.factory.graph
 
     @cached_property
     def code(self) -> GraphCode | None:

@@ -42,21 +42,21 @@ class GraphFactory:
         for_reading = server_runtime(None, None, is_run=False)
         made = self._call({"configurable": {}}, for_reading) if self.is_factory else exported
         self.is_async = inspect.isawaitable(made) or isinstance(made, AbstractAsyncContextManager)
-        self.shape = self._shape(made)
+        self.graph = self._for_reading(made)
         """The graph to read threads with, and to run unless there is a factory."""
 
     @contextmanager
-    def graph(self, config: RunnableConfig, runtime: Any) -> Iterator[Graph]:
+    def for_run(self, config: RunnableConfig, runtime: Any) -> Iterator[Graph]:
         if not self.is_factory:
-            yield self.shape
+            yield self.graph
             return
         with ExitStack() as stack:
             yield _runnable(self._entered(self._call(config, runtime), stack))
 
     @asynccontextmanager
-    async def agraph(self, config: RunnableConfig, runtime: Any) -> AsyncIterator[Graph]:
+    async def afor_run(self, config: RunnableConfig, runtime: Any) -> AsyncIterator[Graph]:
         if not self.is_factory:
-            yield self.shape
+            yield self.graph
             return
         async with AsyncExitStack() as stack:
             yield _runnable(self._compiled(await opened(self._call(config, runtime), stack)))
@@ -76,7 +76,7 @@ class GraphFactory:
                 given.append((parameter.name, config))
         return self._exported(**dict(given))
 
-    def _shape(self, made: Any) -> Graph:
+    def _for_reading(self, made: Any) -> Graph:
         # A context manager that is no factory can be entered only once, so it is never left.
         if not self.is_async:
             self._held: Any = ExitStack()
@@ -102,6 +102,6 @@ class GraphFactory:
 
 
 def _runnable(made: Graph) -> Graph:
-    """For some config, a factory may choose another serializer or store than for its shape."""
+    """For some config, a factory may choose another serializer or store than for reading."""
     persistence_of(made).check()
     return made

@@ -191,9 +191,9 @@ class _Walker:
         """Jobs run here and not on a worker, so that one event loop outlasts the connections."""
         ledger = Ledger(self._database)
         while jobs := ledger.begin(THREAD, has_owner_lock=True):
-            self._origin: ThreadConfig = jobs[0].thread.origin
-            outcomes, outlook = carry_out(jobs, self._engine)
-            ledger.finish(jobs, outcomes, outlook)
+            self._thread_config: ThreadConfig = jobs[0].thread.thread_config
+            outcomes, index_update = carry_out(jobs, self._engine)
+            ledger.finish(jobs, outcomes, index_update)
             facts = (outcome.facts for outcome in outcomes.values() if outcome)
             self._withheld += [each["changed"] for each in facts if "changed" in each]
         thread = self.desk.thread(THREAD)
@@ -211,7 +211,7 @@ class _Walker:
                     f"{run.name} asks in a subgraph with no checkpoints, so no answer reaches it."
                 )
                 return fault(run.name, said, "Compile the subgraph without checkpointer=False.")
-        found = {item.id for item in self._engine.read(self._origin).items}
+        found = {item.id for item in self._engine.read(self._thread_config).items}
         if lost := next((item for item in items if item.id not in found), None):
             said = f"A new connection did not find the question of {lost.node} as it was asked."
             return fault(lost.node, said, "Ask with plain values: text, numbers, lists and dicts.")
@@ -239,9 +239,9 @@ class _Walker:
         """Runs the asking nodes once more, with no answer, and nothing after them."""
         self._trace.only_again, began, asking = True, datetime.now(UTC), self._paused()
         with suppress(Exception, SystemExit):  # The trace has it.
-            self._engine.run_unguarded(self._origin)
+            self._engine.run_unguarded(self._thread_config)
         now = Span(began, datetime.now(UTC))
-        stored = {each.interrupt_id: each for each in self._engine.read(self._origin).pauses}
+        stored = {each.interrupt_id: each for each in self._engine.read(self._thread_config).pauses}
         for item in items:
             if asked := self._asked(id := item.interrupt_id):
                 run, payload = asked[0], bounded(asked[1])[0]
@@ -280,7 +280,9 @@ class _Walker:
 
     def _broken(self, thread: Thread) -> Finding:
         self.walk.error = error = thread.error or "It neither asks nor ends."
-        if any(failure.no_longer_asks for failure in self._engine.read(self._origin).failures):
+        if any(
+            failure.no_longer_asks for failure in self._engine.read(self._thread_config).failures
+        ):
             reruns = [r for r in self._trace.runs if r.leg == self._trace.leg and r.earlier]
             ended = [r.name for r in reruns if r.end == "finished"] or [r.name for r in reruns]
             self.walk.unasked += ended[-1:]

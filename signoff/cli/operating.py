@@ -113,9 +113,11 @@ def prune(
 
     name = check_name(by or getpass.getuser(), "The name in --by")
     with open_desk(chosen(db, graphs, None), workers=0) as desk:
-        care = Maintenance(desk)
-        found = care.prunable(days, others=others)
-        if not others and (left := len(care.prunable(days, others=True).keys() - found.keys())):
+        maintenance = Maintenance(desk)
+        found = maintenance.prunable(days, others=others)
+        if not others and (
+            left := len(maintenance.prunable(days, others=True).keys() - found.keys())
+        ):
             output.say(f"This leaves {counted(left, 'thread')} of other programs: see --others.")
         if not found:
             return output.say(f"No thread to prune finished more than {days:g} days ago.")
@@ -124,7 +126,7 @@ def prune(
         output.say("Their history, receipts and records stay. They cannot be continued.")
         _ask(yes)
         with typer.progressbar(found, label="Pruning", file=sys.stderr, show_pos=True) as each:
-            pruned = sum(care.prune(thread_id, by=name) for thread_id in each)
+            pruned = sum(maintenance.prune(thread_id, by=name) for thread_id in each)
     return output.say(f"Pruned {counted(pruned, 'thread')}.")
 
 
@@ -148,8 +150,8 @@ def forget(
 
     name = check_name(by or getpass.getuser(), "The name in --by")
     with open_desk(chosen(db, graphs, None), workers=0) as desk:
-        care = Maintenance(desk)
-        theirs = care.belongings(owner, paths or ())
+        maintenance = Maintenance(desk)
+        theirs = maintenance.data_of(owner, paths or ())
         if theirs.threads or theirs.records:
             output.say(f"This erases, for good, what is stored about {owner}:")
             output.say(
@@ -162,7 +164,7 @@ def forget(
             output.say("Who decided, how and when stays. Backups and exports are not touched.")
         elif theirs.unsure:
             output.say(f"Nothing is known to be {owner}'s. This only clears what was deleted.")
-        elif meant := nearest(owner, care.owners()):
+        elif meant := nearest(owner, maintenance.owners()):
             raise InvalidInput(f"No thread or record has the owner {owner}{hint(meant)}")
         else:  # An earlier run may have been cut short before this last step.
             output.say(
@@ -172,7 +174,7 @@ def forget(
             output.say("These records bear the name, and stay. If they are theirs, add:")
             _tally(f"--records {shlex.quote(path)}" for path in theirs.unsure)
         _ask(yes)
-        theirs = care.forget(owner, paths or (), by=name)
+        theirs = maintenance.forget(owner, paths or (), by=name)
     threads, records = (
         counted(len(theirs.threads), "thread"),
         counted(len(theirs.records), "record"),

@@ -1,4 +1,4 @@
-"""The demo's places: who has a sandbox, and for how long."""
+"""The demo's seats: who has a sandbox, and for how long."""
 
 import logging
 import secrets
@@ -24,7 +24,7 @@ log = logging.getLogger("signoff")
 
 
 class Full(SignoffError):
-    """Every place is in use."""
+    """Every seat is in use."""
 
 
 @dataclass
@@ -67,42 +67,42 @@ class SandboxPool:
         self.folder = Path(tempfile.mkdtemp(prefix="signoff-demo-"))
         self._template: tuple[date, bytes] | None = None
         self._making_template = threading.Lock()
-        self._places: dict[str, Seat] = {}
+        self._seats: dict[str, Seat] = {}
         self._lock = threading.Lock()
         self._closing = threading.Event()
         threading.Thread(target=self._keep_sweeping, name="signoff-sweeper", daemon=True).start()
 
     def find(self, token: str | None, tab: str) -> Seat | None:
-        """The place with this token, or else the one that the tab is in. This is no use of it."""
+        """The seat with this token, or else the one that the tab is in. This is no use of it."""
         with self._lock:
             return self._find(token, tab)
 
     def enter(self, token: str | None, tab: str, visitor: str) -> Seat:
-        """As `find`, or else a new place under a new token. `visitor` is who the model charges."""
+        """As `find`, or else a new seat under a new token. `visitor` is who the model charges."""
         with self._lock:
-            if place := self._find(token, tab):
-                return self._use(place, tab)
+            if seat := self._find(token, tab):
+                return self._use(seat, tab)
         template, gone = self.template(), None
         try:
             with self._lock:
-                if len(self._places) >= self.settings.demo_sandboxes:
-                    gone = self._places.pop(self._longest_away().token)
+                if len(self._seats) >= self.settings.demo_sandboxes:
+                    gone = self._seats.pop(self._longest_away().token)
                 allowance, now = Allowance(self._budget, visitor), self._clock()
                 sandbox = self._open(template, allowance)
-                place = Seat(secrets.token_urlsafe(24), sandbox, allowance, now, now)
-                self._places[place.token] = place
-                return self._use(place, tab)
+                seat = Seat(secrets.token_urlsafe(24), sandbox, allowance, now, now)
+                self._seats[seat.token] = seat
+                return self._use(seat, tab)
         finally:
             if gone:  # Outside the lock, since closing waits for a running job.
                 self._remove(gone)
 
-    def reset(self, place: Seat) -> None:
-        """Puts the samples back. The place keeps its token, and what it has spent on the model."""
+    def reset(self, seat: Seat) -> None:
+        """Puts the samples back. The seat keeps its token, and what it has spent on the model."""
         template = self.template()
         with self._lock:
-            if place.token not in self._places:
+            if seat.token not in self._seats:
                 return
-            old, place.sandbox = place.sandbox, self._open(template, place.allowance)
+            old, seat.sandbox = seat.sandbox, self._open(template, seat.allowance)
         old.close()
 
     def sweep(self) -> None:
@@ -110,18 +110,18 @@ class SandboxPool:
         with self._lock:
             self._without_tabs()
             oldest = self._clock() - self.settings.demo_idle_minutes * 60
-            idle = [place for place in self._places.values() if place.used_at < oldest]
-            for place in idle:
-                del self._places[place.token]
-        for place in idle:
-            self._remove(place)
+            idle = [seat for seat in self._seats.values() if seat.used_at < oldest]
+            for seat in idle:
+                del self._seats[seat.token]
+        for seat in idle:
+            self._remove(seat)
 
     def close(self) -> None:
         self._closing.set()
         with self._lock:
-            places, self._places = self._places, {}
-        for place in places.values():
-            place.sandbox.close()
+            seats, self._seats = self._seats, {}
+        for seat in seats.values():
+            seat.sandbox.close()
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def template(self) -> bytes:
@@ -141,39 +141,39 @@ class SandboxPool:
     def _open(self, template: bytes, allowance: Allowance) -> Sandbox:
         return Sandbox(self.folder, template, self._catalog, allowance, self.settings)
 
-    def _remove(self, place: Seat) -> None:
-        for tab in place.tabs:
+    def _remove(self, seat: Seat) -> None:
+        for tab in seat.tabs:
             self._forget(tab)
-        place.sandbox.close()
+        seat.sandbox.close()
 
     def _find(self, token: str | None, tab: str) -> Seat | None:
-        own = (place for place in self._places.values() if tab in place.tabs)
-        return self._places.get(token or "") or next(own, None)
+        own = (seat for seat in self._seats.values() if tab in seat.tabs)
+        return self._seats.get(token or "") or next(own, None)
 
-    def _use(self, place: Seat, tab: str) -> Seat:
-        for other in self._places.values():
+    def _use(self, seat: Seat, tab: str) -> Seat:
+        for other in self._seats.values():
             other.tabs.discard(tab)
-        place.tabs = {tab, *filter(self._is_open, place.tabs)}
-        place.used_at = place.seen_at = self._clock()
-        return place
+        seat.tabs = {tab, *filter(self._is_open, seat.tabs)}
+        seat.used_at = seat.seen_at = self._clock()
+        return seat
 
     def _without_tabs(self) -> list[Seat]:
-        """The places that have no open tab. The others are noted as seen."""
+        """The seats that have no open tab. The others are noted as seen."""
         found = []
-        for place in self._places.values():
-            if any(map(self._is_open, place.tabs)):
-                place.seen_at = self._clock()
+        for seat in self._seats.values():
+            if any(map(self._is_open, seat.tabs)):
+                seat.seen_at = self._clock()
             else:
-                found.append(place)
+                found.append(seat)
         return found
 
     def _longest_away(self) -> Seat:
-        """A closed tab keeps its place for a while, since it may only be reloading."""
+        """A closed tab keeps its seat for a while, since it may only be reloading."""
         since = self._clock() - self.settings.demo_away_seconds
-        away = [place for place in self._without_tabs() if place.seen_at <= since]
+        away = [seat for seat in self._without_tabs() if seat.seen_at <= since]
         if not away:
             raise Full("Sorry, every sandbox is in use just now.")
-        return min(away, key=lambda place: place.seen_at)
+        return min(away, key=lambda seat: seat.seen_at)
 
     def _keep_sweeping(self) -> None:
         while not self._closing.wait(SWEEP_SECONDS):

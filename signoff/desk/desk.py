@@ -158,13 +158,13 @@ class Desk:
         """The LangGraph store that graphs save records in."""
         return self._engine.store
 
-    def as_user(self, person: Person | str, **terms: Any) -> "UserDesk":
+    def as_user(self, person: Person | str, **permissions: Any) -> "UserDesk":
         """The desk as a page may use it: in this person's name, in their role, on these `Terms`."""
         from signoff.desk.user import UserDesk
 
         # A bare name comes from code that has opened the database, and so may do everything.
         who = Person(person, role="admin") if isinstance(person, str) else person
-        return UserDesk(self, who, Permissions(**terms))
+        return UserDesk(self, who, Permissions(**permissions))
 
     def submit(
         self,
@@ -198,7 +198,7 @@ class Desk:
             self._watcher.observe(thread_id)  # It may be known to the server alone.
         self._ledger.submit([submission], by)
         self._workers.wake(everyone=True)
-        return self.thread(submission.origin.id)
+        return self.thread(submission.thread_config.id)
 
     def waiting(
         self,
@@ -314,7 +314,7 @@ class Desk:
         stored = self._stored(thread_id)
         if stored.summary.status == "failed":
             self._stopping.activity(thread_id).expect_stopped()
-            now = self._engine.read(stored.origin)
+            now = self._engine.read(stored.thread_config)
             if now.held:
                 raise Conflict(now.held)
             if not any(failure.asked for failure in now.failures):
@@ -329,11 +329,13 @@ class Desk:
         begun may still run to its end, and until it has, `retry` and `reopen` are refused.
         """
         _signed(by)
-        origin = self._stored(thread_id).origin
-        now = self._engine.read(origin)  # If a server is away, this raises before any change.
+        thread_config = self._stored(thread_id).thread_config
+        now = self._engine.read(
+            thread_config
+        )  # If a server is away, this raises before any change.
         token = self._stopping.stop(thread_id, by, now.completed, now.current)
         self._workers.notice_stops()
-        self._engine.cancel(origin, token)
+        self._engine.cancel(thread_config, token)
         deadline = time.monotonic() + STOP_SECONDS
         while self._database.locks.taken("thread", [thread_id]) and time.monotonic() < deadline:
             time.sleep(0.01)
@@ -348,7 +350,7 @@ class Desk:
             raise Conflict(now.held)
         self._ledger.end(thread_id, _signed(by))
         self._workers.wake()
-        if self._catalog.is_on_server and not self._why_no_job_runs(stored.origin.graph):
+        if self._catalog.is_on_server and not self._why_no_job_runs(stored.thread_config.graph):
             with suppress(TimeoutError):  # Then its history tells, once the server has answered.
                 if self.wait(thread_id, END_SECONDS).status != "cancelled":
                     said = [e.text for e in self.history(thread_id) if e.kind == "refused"]
@@ -362,19 +364,21 @@ class Desk:
         if not isinstance(context, Mapping):
             raise InvalidInput(f"The context must be a mapping, not {type(context).__name__}.")
         context = check_json(context, "The context")
-        self._catalog[stored.origin.graph].check_context(dict(context))
-        OutsideChanges(self._database).supply_context(stored.origin, dict(context), _signed(by))
+        self._catalog[stored.thread_config.graph].check_context(dict(context))
+        OutsideChanges(self._database).supply_context(
+            stored.thread_config, dict(context), _signed(by)
+        )
         self._watcher.observe(thread_id)
 
     def history(self, thread_id: str) -> list[Event]:
         """Who did what, when, and what came of it, oldest first."""
         stored = self._stored(thread_id)
-        why = stored.busy and self._why_no_job_runs(stored.origin.graph)
+        why = stored.busy and self._why_no_job_runs(stored.thread_config.graph)
         return [
             replace(each, account=accounts.held_up(each.account, why))
             if why and each.account
             else each
-            for each in self._queries.history(stored.origin.id)
+            for each in self._queries.history(stored.thread_config.id)
         ]
 
     def decision(self, decision_id: str) -> Decision:
@@ -436,17 +440,17 @@ class Desk:
         return self._current(thread_id)[0]
 
     def _position(self, stored: StoredThread) -> Remedies:
-        return remedies_for(stored, self._engine, self._stopping.activity(stored.origin.id))
+        return remedies_for(stored, self._engine, self._stopping.activity(stored.thread_config.id))
 
     def _now(self, stored: StoredThread) -> ThreadState:
         """Nothing is known of a busy thread, or while its server is away. Its job looks again."""
         with suppress(Unavailable):
             if not (stored.busy or self._engine.trouble):
-                return self._engine.read(stored.origin)
-        return ThreadState(mark=stored.mark)
+                return self._engine.read(stored.thread_config)
+        return ThreadState(revision=stored.revision)
 
     def _with_values(self, stored: StoredThread, items: list[Item]) -> Thread:
-        values = self._engine.values(stored.origin, stored.mark)
+        values = self._engine.values(stored.thread_config, stored.revision)
         return Thread(**vars(stored.summary), items=items, values=values)
 
     def _item(self, item_id: str) -> Item:

@@ -29,7 +29,7 @@ class OwnerData:
 
 class Maintenance:
     def __init__(self, desk: Desk) -> None:
-        self._desk, self._database, self._home = desk, desk._database, desk._engine
+        self._desk, self._database, self._engine = desk, desk._database, desk._engine
         self._erasing = Erasing(self._database)
 
     def health(self) -> Health:
@@ -56,16 +56,16 @@ class Maintenance:
             if thread.busy:
                 return False
             decided = filter(None, {event.decision_id for event in self._desk.history(thread_id)})
-            ran = {id: self._home.nodes_run(thread.origin, id) for id in decided}
+            ran = {id: self._engine.nodes_run(thread.thread_config, id) for id in decided}
             self._erasing.keep_receipts(thread_id, ran)
-            self._home.erase(thread_id)
+            self._engine.erase(thread_id)
             self._erasing.note_pruned(thread_id, by)
         return True
 
     def owners(self) -> list[str]:
         return sorted({*self._erasing.owners(), *self._records.owners()})
 
-    def belongings(self, owner: str, paths: Sequence[str] = ()) -> OwnerData:
+    def data_of(self, owner: str, paths: Sequence[str] = ()) -> OwnerData:
         check_name(owner, "The owner")
         for path in paths:
             if store.OWNER not in path.split("/"):
@@ -91,14 +91,14 @@ class Maintenance:
         """Erases what is the owner's by now. If it is cut short, doing it again finishes it."""
         # Under the owner's lock, no decision can save a record behind it.
         with self._lock("owner", owner):
-            theirs = self.belongings(owner, paths)
+            theirs = self.data_of(owner, paths)
             for thread_id in theirs.threads:
                 with self._lock("thread", thread_id):
                     self._erasing.stop(thread_id)
-                    self._home.erase(thread_id)
+                    self._engine.erase(thread_id)
                     self._erasing.erase(thread_id, owner, by)
             # Anew, since a start takes no owner's lock and may have saved one meanwhile.
-            for namespace, key in self.belongings(owner, paths).records:
+            for namespace, key in self.data_of(owner, paths).records:
                 self._desk.store.delete(namespace, key)
         self._database.compact()
         return theirs

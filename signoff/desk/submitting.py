@@ -36,13 +36,13 @@ def prepare(
     given = {"messages": [{"role": "user", "content": input}]} if isinstance(input, str) else input
     faults = input_check.faults_of(entry, given) if check_input else {}
     try:
-        origin = _origin(entry, thread_id, owner, context, configurable, today)
+        thread_config = _thread_config(entry, thread_id, owner, context, configurable, today)
     except InvalidInput as error:  # A form marks all of its faults at once.
         raise InvalidInput(str(error), error.fields and faults | error.fields) from None
     if faults:
         said = " ".join(f"{path}: {fault}" if path else fault for path, fault in faults.items())
         raise InvalidInput(f"The input is not valid ({one_line(said, 500).rstrip('.')}).", faults)
-    return Submission(origin, packed, masked(words))
+    return Submission(thread_config, packed, masked(words))
 
 
 def _input(entry: Entry, input: Any) -> tuple[bytes, str]:
@@ -68,7 +68,7 @@ def _input(entry: Entry, input: Any) -> tuple[bytes, str]:
     return packed, words
 
 
-def _origin(
+def _thread_config(
     entry: Entry,
     thread_id: str | None,
     owner: str | None,

@@ -33,19 +33,22 @@ if TYPE_CHECKING:
 
 
 class UserView:
-    def __init__(self, desk: Desk, person: Person, terms: Permissions) -> None:
+    def __init__(self, desk: Desk, person: Person, permissions: Permissions) -> None:
         check_name(person.name, "Your name")
-        self.person, self.terms = person, terms
+        self.person, self.permissions = person, permissions
         self._desk, self._queries, self._catalog = desk, desk._queries, desk._catalog
-        self._reports, self._sightings = Reports(desk._database), OutsideChanges(desk._database)
-        self._reservations = Reservations(desk._database, person, terms.reserve_seconds)
+        self._reports, self._outside_changes = (
+            Reports(desk._database),
+            OutsideChanges(desk._database),
+        )
+        self._reservations = Reservations(desk._database, person, permissions.reserve_seconds)
 
     def may(self, role: Role) -> bool:
         """Whether this person has that role or a higher one, for a page to offer what works."""
         return covers(self.person.role, role)
 
     def _require(self, role: Role) -> None:
-        if self.person.role is None or not self.terms.still_admitted():
+        if self.person.role is None or not self.permissions.still_admitted():
             raise Forbidden("You have no access to this inbox, or have logged out.")
         if not self.may(role):
             held = with_article(self.person.role)
@@ -102,7 +105,9 @@ class UserView:
         decision = self.decision(decision_id)
         stored = self._desk._stored(decision.thread_id)
         run = self._queries.run_of(decision.id)
-        ran = self._queries.ran(decision.id) or self._desk._engine.nodes_run(stored.origin, run)
+        ran = self._queries.ran(decision.id) or self._desk._engine.nodes_run(
+            stored.thread_config, run
+        )
         events = accounts.by_decision(self.history(decision.thread_id)).get(decision.id, [])
         failed = decision.failed_at
         if failed is None and events and events[-1].kind == "failed":  # From an earlier version.
@@ -167,7 +172,7 @@ class UserView:
     @needs("viewer")
     def checkpoints(self, thread_id: str, limit: int = 50) -> list[Checkpoint]:
         """Newest first."""
-        return self._desk._engine.checkpoints(self._desk._stored(thread_id).origin, limit)
+        return self._desk._engine.checkpoints(self._desk._stored(thread_id).thread_config, limit)
 
     @needs("viewer")
     def position(self, thread_id: str) -> Remedies:
@@ -177,7 +182,7 @@ class UserView:
     def waits_for(self, thread_id: str) -> str | None:
         """Why the thread's stored work does not run, if so."""
         stored = self._desk._stored(thread_id)
-        return self._desk._why_no_job_runs(stored.origin.graph) if stored.busy else None
+        return self._desk._why_no_job_runs(stored.thread_config.graph) if stored.busy else None
 
     # Workers
 
@@ -220,7 +225,7 @@ class UserView:
 
     @needs("viewer")
     def unassigned(self) -> list[UnknownGraph]:
-        return unknown_graphs.groups(self._catalog, self._sightings)
+        return unknown_graphs.groups(self._catalog, self._outside_changes)
 
     # Graphs
 
@@ -250,7 +255,7 @@ class UserView:
     @needs("viewer")
     def last_check(self, graph: str) -> Any:
         """The report that `signoff check` last saved, as JSON values, or None."""
-        return self._sightings.last_check(graph)
+        return self._outside_changes.last_check(graph)
 
     @needs("viewer")
     def load_errors(self) -> list[str]:

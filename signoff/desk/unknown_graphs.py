@@ -30,31 +30,31 @@ class Assignment:
     threads: list[ThreadSummary]
 
 
-def groups(catalog: Catalog, sightings: OutsideChanges) -> list[UnknownGraph]:
+def groups(catalog: Catalog, outside_changes: OutsideChanges) -> list[UnknownGraph]:
     return [
         UnknownGraph(
             key=key,
             waits_at=shapes[0][0].waits_at,
             suggestions=_fitting(catalog, shapes[0][0]),
             count=sum(count for _, count in shapes),
-            threads=sightings.unassigned_threads([shape for shape, _ in shapes], SHOWN),
+            threads=outside_changes.unassigned_threads([shape for shape, _ in shapes], SHOWN),
         )
-        for key, shapes in _alike(catalog, sightings).items()
+        for key, shapes in _alike(catalog, outside_changes).items()
     ]
 
 
 def assign(
     catalog: Catalog,
-    sightings: OutsideChanges,
+    outside_changes: OutsideChanges,
     key: str,
     graph: str,
     thread_id: str | None,
     by: str,
 ) -> list[str]:
-    shapes = [shape for shape, _ in _alike(catalog, sightings).get(key, [])]
+    shapes = [shape for shape, _ in _alike(catalog, outside_changes).get(key, [])]
     if shapes and graph not in _fitting(catalog, shapes[0]):
         raise Conflict(f"The graph {catalog[graph].name!r} cannot have written these threads.")
-    if not (assigned := sightings.assign(shapes, thread_id, graph, by)):
+    if not (assigned := outside_changes.assign(shapes, thread_id, graph, by)):
         raise Conflict("These threads have been assigned already, or have changed.")
     return assigned
 
@@ -84,10 +84,10 @@ def take_back(database: Database, graph: str, thread_ids: list[str], by: str) ->
     return taken
 
 
-def _alike(catalog: Catalog, sightings: OutsideChanges) -> dict[str, list[tuple[Shape, int]]]:
+def _alike(catalog: Catalog, outside_changes: OutsideChanges) -> dict[str, list[tuple[Shape, int]]]:
     """Threads are alike if they wait at the same nodes and the same graphs fit them."""
     found: dict[str, list[tuple[Shape, int]]] = {}
-    for shape, count in sightings.unassigned():
+    for shape, count in outside_changes.unassigned():
         likeness = json.dumps([shape.waits_at, _fitting(catalog, shape)])
         key = hashlib.sha256(likeness.encode()).hexdigest()[:16]
         found.setdefault(key, []).append((shape, count))

@@ -25,8 +25,8 @@ from signoff.storage.review_order import ReviewOrder
 
 
 class UserDesk(UserView):
-    def __init__(self, desk: Desk, person: Person, terms: Permissions) -> None:
-        super().__init__(desk, person, terms)
+    def __init__(self, desk: Desk, person: Person, permissions: Permissions) -> None:
+        super().__init__(desk, person, permissions)
         self._name = person.by
         self._line = ReviewOrder(desk._database, person)
 
@@ -65,7 +65,7 @@ class UserDesk(UserView):
         note = note if not isinstance(note, str) or note.strip() else None
         _, verdict = self._desk._answer(item, action, value, note, self._name)
         only_moves_on = verdict == "revised" or (item.interim and verdict == "approved")
-        delay = 0 if only_moves_on else self.terms.undo_seconds
+        delay = 0 if only_moves_on else self.permissions.undo_seconds
         return self._desk.decide(
             item_id, action, value, by=self._name, note=note, delay=delay, allow=allow
         )
@@ -73,7 +73,7 @@ class UserDesk(UserView):
     @needs("reviewer")
     def is_barred_from(self, item: Item) -> bool:
         """Whether they may only cancel it. A reply or an edit can amount to an approval."""
-        return not self.terms.self_approval and self._line.has_submitted(item.thread_id)
+        return not self.permissions.self_approval and self._line.has_submitted(item.thread_id)
 
     @needs("reviewer")
     def preview(self, item_id: str, action: Action, value: Any = ...) -> Any:
@@ -130,7 +130,7 @@ class UserDesk(UserView):
     @needs("reviewer")
     def next_item(self) -> Item | None:
         """Of those that this person may answer and nobody else has open."""
-        return self._line.next_item(own_too=self.terms.self_approval)
+        return self._line.next_item(own_too=self.permissions.self_approval)
 
     @needs("reviewer")
     def take_next(self) -> Item | None:
@@ -211,7 +211,7 @@ class UserDesk(UserView):
     def assign(self, group_key: str, graph: str, thread_id: str | None = None) -> int:
         """Confirms the graph of one thread of a group, or of all. Returns how many that were."""
         assigned = unknown_graphs.assign(
-            self._catalog, self._sightings, group_key, graph, thread_id, self._name
+            self._catalog, self._outside_changes, group_key, graph, thread_id, self._name
         )
         self._desk._watcher.observe(*assigned[: unknown_graphs.SHOWN])
         self._desk._watcher.sweep_soon()
@@ -236,4 +236,4 @@ class UserDesk(UserView):
 
     @needs("admin")
     def save_check(self, graph: str, report: Any) -> None:
-        self._sightings.save_check(graph, check_json(report, "The report"))
+        self._outside_changes.save_check(graph, check_json(report, "The report"))

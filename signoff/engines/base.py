@@ -52,15 +52,15 @@ class Engine(Protocol):
     def trouble(self) -> str | None:
         """Why threads cannot be reached just now, if so."""
 
-    def read(self, origin: ThreadConfig) -> ThreadState:
+    def read(self, thread_config: ThreadConfig) -> ThreadState:
         """A thread that cannot be understood is reported as damaged, with the cause."""
 
     def read_before(self, jobs: Sequence[Job]) -> tuple[Sequence[Job], ThreadState]:
         """Reads a thread before its jobs. They come back as first attempts if none had begun."""
 
-    def read_outcome(self, origin: ThreadConfig, *, ran: bool) -> ThreadState: ...
+    def read_outcome(self, thread_config: ThreadConfig, *, ran: bool) -> ThreadState: ...
 
-    def values(self, origin: ThreadConfig, mark: str) -> Any: ...
+    def values(self, thread_config: ThreadConfig, revision: str) -> Any: ...
 
     def start(self, job: Job) -> None: ...
 
@@ -75,26 +75,26 @@ class Engine(Protocol):
 
     def edit(self, job: Job, now: ThreadState, stop: Stop) -> None: ...
 
-    def repeat_step(self, origin: ThreadConfig, failure: Failure) -> None:
+    def repeat_step(self, thread_config: ThreadConfig, failure: Failure) -> None:
         """Copies a step's checkpoint without its writes, and so without an answer that stuck."""
 
-    def forget_errors(self, origin: ThreadConfig, now: ThreadState) -> None: ...
+    def forget_errors(self, thread_config: ThreadConfig, now: ThreadState) -> None: ...
 
     def close(self, job: Job) -> None:
         """Drops the thread's tasks without running them. `goto=END` would run them first."""
 
-    def cancel(self, origin: ThreadConfig, token: str) -> None:
+    def cancel(self, thread_config: ThreadConfig, token: str) -> None:
         """Ends the run of a job that was stopped, where it does not notice that by itself."""
 
     def erase(self, thread_id: str) -> None:
         """Deletes the thread's checkpoints."""
 
-    def has_run(self, origin: ThreadConfig, decision_id: str) -> bool: ...
+    def has_run(self, thread_config: ThreadConfig, decision_id: str) -> bool: ...
 
-    def nodes_run(self, origin: ThreadConfig, decision_id: str) -> list[str]:
+    def nodes_run(self, thread_config: ThreadConfig, decision_id: str) -> list[str]:
         """The top-level nodes of each step that was completed on behalf of this decision."""
 
-    def checkpoints(self, origin: ThreadConfig, limit: int) -> list[Checkpoint]: ...
+    def checkpoints(self, thread_config: ThreadConfig, limit: int) -> list[Checkpoint]: ...
 
     def release_loop(self) -> None:
         """Frees what the calling worker held."""

@@ -43,7 +43,7 @@ class GraphInfo:
 
 @dataclass(frozen=True)
 class ItemBuilder:
-    origin: ThreadConfig
+    thread_config: ThreadConfig
     graph: GraphInfo
     root: StateSnapshot
 
@@ -105,7 +105,7 @@ class ItemBuilder:
         levels = (inner_values, snapshot.values, self.root.values)  # The innermost is the newest.
         values = shown_state.merged(levels)
         shown, is_shown_cut = shown_state.shown(values, config.show)
-        identity = [self.origin.id, checkpoint_id(snapshot), place["interrupt_id"], hashed]
+        identity = [self.thread_config.id, checkpoint_id(snapshot), place["interrupt_id"], hashed]
         # The checkpoint's id stands for the rest, so no decision outlasts a change in what it saw.
         if written := shown_state.written_since([snapshot, self.root], config):
             identity.append({name: shown[name] for name in written if name in shown})
@@ -123,9 +123,9 @@ class ItemBuilder:
             **vars(question) | filled_in,
             **place,
             id=item_id(identity),
-            thread_id=self.origin.id,
-            graph=self.origin.graph,
-            owner=self.origin.owner,
+            thread_id=self.thread_config.id,
+            graph=self.thread_config.graph,
+            owner=self.thread_config.owner,
             since=datetime.fromisoformat(snapshot.created_at or "").astimezone(UTC),
             checkpoint_id=checkpoint_id(self.root),
         )

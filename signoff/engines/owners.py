@@ -20,17 +20,19 @@ from signoff.storage.rows import ThreadConfig
 
 class Owners:
     def __init__(self, database: Database) -> None:
-        self._stored, self._sightings = StoredOwners(database), OutsideChanges(database)
+        self._stored, self._outside_changes = StoredOwners(database), OutsideChanges(database)
 
-    def named(self, origin: ThreadConfig, path: str | None, **places: Any) -> ThreadConfig:
+    def named(self, thread_config: ThreadConfig, path: str | None, **places: Any) -> ThreadConfig:
         """`places` are `configurable`, `state` and `metadata`. A turn that names none keeps it."""
         if path is None:
-            return origin
+            return thread_config
         place, *steps = path.split(".")
         owner = _name(follow(places[place], steps))
-        if owner in (None, origin.owner) or (origin.owner and self._stored.is_fixed(origin.id)):
-            return origin
-        return replace(origin, owner=owner, owner_from_file=True)
+        if owner in (None, thread_config.owner) or (
+            thread_config.owner and self._stored.is_fixed(thread_config.id)
+        ):
+            return thread_config
+        return replace(thread_config, owner=owner, owner_from_file=True)
 
     def note_outlines(
         self,
@@ -42,21 +44,21 @@ class Owners:
         known, noted = self._stored.outlines(), {}
         for graph, outline in outlines.items():
             path = config.of(graph).owner
-            mark = hashlib.sha256(path.encode()).hexdigest() if path else ""
-            if (known.get(graph) or "").partition(" ")[2] != mark:
+            revision = hashlib.sha256(path.encode()).hexdigest() if path else ""
+            if (known.get(graph) or "").partition(" ")[2] != revision:
                 self._name_anew(self._stored.unfixed(graph), read)
-            noted[graph] = f"{outline} {mark}".rstrip()
-        self._sightings.note_outlines(noted)
+            noted[graph] = f"{outline} {revision}".rstrip()
+        self._outside_changes.note_outlines(noted)
 
     def _name_anew(
-        self, origins: Iterable[ThreadConfig], read: Callable[[ThreadConfig], ThreadState]
+        self, thread_configs: Iterable[ThreadConfig], read: Callable[[ThreadConfig], ThreadState]
     ) -> None:
-        for origin in origins:
-            now = read(replace(origin, owner=None))
-            owner = now.origin.owner if now.origin else None
+        for thread_config in thread_configs:
+            now = read(replace(thread_config, owner=None))
+            owner = now.thread_config.owner if now.thread_config else None
             # What a pruned or unreadable thread was known to be stays so.
-            if owner != origin.owner and (owner or now.checkpoint_id):
-                self._stored.set(origin, owner)
+            if owner != thread_config.owner and (owner or now.checkpoint_id):
+                self._stored.set(thread_config, owner)
 
 
 def _name(found: list[Any]) -> str | None:

@@ -19,11 +19,11 @@ TOO_OLD = (
 
 @dataclass(kw_only=True)
 class ThreadState:
-    mark: str
+    revision: str
     checkpoint_id: str | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
     """That of the root checkpoint."""
-    origin: ThreadConfig | None = None
+    thread_config: ThreadConfig | None = None
     """As these checkpoints have it, where that may differ from what is stored."""
     settings: RunSettings = field(default_factory=RunSettings)
     values: Any = field(default_factory=dict)
@@ -110,12 +110,12 @@ class ThreadState:
         self.pauses = [*map(change, self.pauses)]
         self.breakpoint = change(self.breakpoint) if self.breakpoint else None
 
-    def outlook(self, error: str | None = None) -> IndexUpdate:
+    def index_update(self, error: str | None = None) -> IndexUpdate:
         return IndexUpdate(
-            mark=self.mark,
+            revision=self.revision,
             status=self.status,
             items=self.items,
             error=error,
-            origin=self.origin,
+            thread_config=self.thread_config,
             is_final=not (self.is_unread or self.settings.may_pass),
         )

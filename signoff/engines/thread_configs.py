@@ -23,9 +23,11 @@ class ThreadConfigs:
     def __init__(self, database: Database) -> None:
         self._lineage = Lineage(database)
 
-    def current(self, known: ThreadConfig, mark: str, root: Stamp | None = None) -> ThreadConfig:
+    def current(
+        self, known: ThreadConfig, revision: str, root: Stamp | None = None
+    ) -> ThreadConfig:
         """As of the thread's newest checkpoint. `root` is its newest one outside subgraphs."""
-        head = revisions.head(mark)
+        head = revisions.head(revision)
         if not head or head == known.as_of:
             return known
         newest = root if root and root.id == head else self._lineage.get(known.id, head)

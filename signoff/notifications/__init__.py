@@ -1,6 +1,6 @@
 """Tells people that something waits, has waited too long, or has failed.
 
-The lookout stores notices, and a courier for each target sends them. Both run in the background
+The collector stores notices, and a sender for each target sends them. Both run in the background
 and learn of news from the index, so a decision knows nothing of them.
 """
 
@@ -23,9 +23,9 @@ log = logging.getLogger("signoff")
 
 def start(desk: Desk, settings: Settings) -> None:
     """Notifies for as long as the desk is open. Raises `InvalidInput` for an unusable target."""
-    lookout, couriers = assemble(desk, settings)
-    if couriers:
-        desk._parts.callback(_Rounds(lookout, couriers).close)
+    collector, senders = assemble(desk, settings)
+    if senders:
+        desk._parts.callback(_Rounds(collector, senders).close)
 
 
 def assemble(desk: Desk, settings: Settings) -> tuple[Collector, list[Sender]]:
@@ -35,20 +35,20 @@ def assemble(desk: Desk, settings: Settings) -> tuple[Collector, list[Sender]]:
 
     writer = Writer(settings.url, titles, with_content=settings.notify_content)
     targets = targets_of(settings.notify.get_secret_value() if settings.notify else "")
-    lookout = Collector(desk._database, settings.notify_overdue_minutes)
-    return lookout, [Sender(desk._database, target, writer) for target in targets]
+    collector = Collector(desk._database, settings.notify_overdue_minutes)
+    return collector, [Sender(desk._database, target, writer) for target in targets]
 
 
 class _Rounds:
-    """A thread for each courier, so that a target that hangs holds up no other."""
+    """A thread for each sender, so that a target that hangs holds up no other."""
 
-    def __init__(self, lookout: Collector, couriers: Sequence[Sender]) -> None:
-        self._lookout, self._closing = lookout, threading.Event()
-        self._calls = {courier: threading.Event() for courier in couriers}
+    def __init__(self, collector: Collector, senders: Sequence[Sender]) -> None:
+        self._collector, self._closing = collector, threading.Event()
+        self._calls = {sender: threading.Event() for sender in senders}
         self._threads = [threading.Thread(target=self._watch, name="signoff-lookout", daemon=True)]
         self._threads += [
             threading.Thread(target=self._carry, args=[each], name="signoff-courier", daemon=True)
-            for each in couriers
+            for each in senders
         ]
         for thread in self._threads:
             thread.start()
@@ -56,25 +56,25 @@ class _Rounds:
     def close(self) -> None:
         """Lets a message that is on its way arrive, so that the next start does not repeat it."""
         self._closing.set()
-        self._call_couriers()
+        self._wake_senders()
         for thread in self._threads:
             thread.join()
 
     def _watch(self) -> None:
         while not self._closing.wait(LOOK_SECONDS):
             # Couriers go after a whole look, so that what it found is one message.
-            if _guarded(lambda now: self._lookout.look(now, self._closing)):
-                self._call_couriers()
+            if _guarded(lambda now: self._collector.look(now, self._closing)):
+                self._wake_senders()
 
-    def _carry(self, courier: Sender) -> None:
-        call = self._calls[courier]
+    def _carry(self, sender: Sender) -> None:
+        call = self._calls[sender]
         while call.wait():
             call.clear()
             if self._closing.is_set():
                 return
-            _guarded(courier.deliver)
+            _guarded(sender.deliver)
 
-    def _call_couriers(self) -> None:
+    def _wake_senders(self) -> None:
         for call in self._calls.values():
             call.set()
 

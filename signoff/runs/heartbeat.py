@@ -12,8 +12,8 @@ log = logging.getLogger("signoff")
 
 
 class Heartbeat:
-    def __init__(self, database: Database, crew: BaseWorkers) -> None:
-        self._vitals, self._crew, self._process = Heartbeats(database), crew, uuid4().hex
+    def __init__(self, database: Database, workers: BaseWorkers) -> None:
+        self._heartbeats, self._workers, self._process = Heartbeats(database), workers, uuid4().hex
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._beat, name="signoff-pulse", daemon=True)
         self._thread.start()
@@ -24,12 +24,12 @@ class Heartbeat:
 
     def _beat(self) -> None:
         while not self._closing.is_set():
-            self._say(self._crew.count_alive(), self._crew.count_stuck())
+            self._say(self._workers.count_alive(), self._workers.count_stuck())
             self._closing.wait(HEARTBEAT_SECONDS)
         self._say(0, 0)
 
     def _say(self, workers: int, stuck: int) -> None:
         try:
-            self._vitals.beat(self._process, workers, stuck)
+            self._heartbeats.beat(self._process, workers, stuck)
         except Exception:
             log.exception("The workers' pulse could not be stored")

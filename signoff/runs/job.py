@@ -35,14 +35,14 @@ def carry_out(jobs: Sequence[Job], engine: Engine) -> tuple[dict[int, Outcome | 
     found = run.settled
     # If the error was a lost connection, this raises too, and the job is left as after a crash.
     ran = error is None and not found
-    after = keep_trying(lambda: engine.read_outcome(run.origin, ran=ran))
+    after = keep_trying(lambda: engine.read_outcome(run.thread_config, ran=ran))
     rest = [job for job in jobs if job.id not in found]
-    return found | outcomes.of_run(rest, run.delivery, error, after), after.outlook()
+    return found | outcomes.of_run(rest, run.delivery, error, after), after.index_update()
 
 
 class _Run:
     def __init__(self, jobs: Sequence[Job], engine: Engine) -> None:
-        self._jobs, self._engine, self.origin = jobs, engine, jobs[0].thread.origin
+        self._jobs, self._engine, self.thread_config = jobs, engine, jobs[0].thread.thread_config
         self.delivery = Delivery()
         self.settled: dict[int, Outcome | None] = {}
         """The outcomes that need no look at the thread afterwards."""
@@ -57,7 +57,7 @@ class _Run:
             return
 
         self._jobs, now = engine.read_before(self._jobs)
-        self.origin, job = now.origin or self.origin, self._jobs[0]
+        self.thread_config, job = now.thread_config or self.thread_config, self._jobs[0]
         self.delivery.asked_before = {pause.question_id for pause in now.pauses}
         if now.damage:
             raise SignoffError(now.damage)
@@ -77,13 +77,13 @@ class _Run:
         _check_settings(now)
         # A node that no longer asked has kept no answer. In a copy of its step it need not ask.
         if any(failure.no_longer_asks for failure in now.raised):
-            self._engine.forget_errors(self.origin, now)
+            self._engine.forget_errors(self.thread_config, now)
             self._engine.continue_run(self._jobs, now, self.delivery)
             return
         for failure in now.failures:
             if failure.asked:
-                self._engine.repeat_step(self.origin, failure)
-        self._go_on(self._engine.read(self.origin))
+                self._engine.repeat_step(self.thread_config, failure)
+        self._go_on(self._engine.read(self.thread_config))
 
     def _deliver(self, now: ThreadState) -> None:
         """An answer that the graph has kept is never sent again: the next question would get it."""
@@ -93,11 +93,11 @@ class _Run:
         has_run = went_on = repeated = False
         if lead.again:
             attempt.note_completed(now.completed)
-            has_run = any(engine.has_run(self.origin, id) for id in run_ids)
+            has_run = any(engine.has_run(self.thread_config, id) for id in run_ids)
             steps = {decision.item.checkpoint_id for _, decision in decisions}
             if now.checkpoint_id in steps or now.decision_id in run_ids:
                 went_on, repeated = True, self._go_on(now)
-                now = engine.read(self.origin)
+                now = engine.read(self.thread_config)
         elif not lead.thread.indexed and now.trouble:
             raise SignoffError(now.trouble)  # Another program's answer has stuck.
 
@@ -119,7 +119,7 @@ class _Run:
                 self.settled[job.id] = REPEATED if repeated else OTHER_CONTEXT if is_same else STALE
         if to_send:
             _check_settings(now)
-            engine.forget_errors(self.origin, now)
+            engine.forget_errors(self.thread_config, now)
             engine.resume(lead, to_send, now, self.delivery)
 
     def _pass(self, job: Job, decision: Decision, now: ThreadState) -> Outcome | None:
@@ -141,7 +141,7 @@ class _Run:
             _check_settings(now, [decision])
         if pending and job.resume:
             engine.edit(job, now, now.raised_stops.get(item.interrupt_id) or now.stops[0])
-            now, pending, begun = engine.read(self.origin), False, True
+            now, pending, begun = engine.read(self.thread_config), False, True
         if now.stops and all(stop.edited_by == decision.id for stop in now.stops):
             # The edit may have led a router to a guarded node that the reviewer has not seen.
             pending = all(stop.guarded <= set(item.wire["nodes"]) for stop in now.stops)
@@ -161,7 +161,7 @@ class _Run:
             raise SignoffError(now.bar_to_retry)
         broken = [failure for failure in now.failures if failure.half_written]
         for failure in broken:
-            self._engine.repeat_step(self.origin, failure)
+            self._engine.repeat_step(self.thread_config, failure)
         if now.breakpoint or now.is_unread:  # Going on would pass it unseen.
             return bool(broken)
         # A question that looks open may have been answered: only running its node again can tell.
@@ -169,7 +169,7 @@ class _Run:
         is_open = any(now.asks(decision.item.interrupt_id) for decision in decisions)
         if retried or now.raised or is_open or not (now.finished or now.items):
             _check_settings(now, decisions)
-            self._engine.forget_errors(self.origin, now)
+            self._engine.forget_errors(self.thread_config, now)
             self._engine.continue_run(self._jobs, now, self.delivery)
         return bool(broken)
 

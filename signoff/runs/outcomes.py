@@ -176,5 +176,5 @@ def _of_error(error: BaseException, job: Job) -> Outcome:
     cause = str(error) if isinstance(error, NotAsShown) else describe(error)
     if job.decision and _is_refusal(error):
         return Outcome("refused", f"The graph refused this answer, and still asks. {cause}")
-    log.warning("Thread %s failed", job.thread.origin.id, exc_info=error)
+    log.warning("Thread %s failed", job.thread.thread_config.id, exc_info=error)
     return Outcome("failed", cause)

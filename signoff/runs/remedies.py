@@ -11,19 +11,19 @@ from signoff.storage.rows import UNASSIGNED, StoredThread
 from signoff.storage.stopping import Activity
 
 
-def remedies_for(thread: StoredThread, home: Engine, activity: Activity) -> Remedies:
-    status, now = thread.summary.status, ThreadState(mark=thread.mark)
-    if not home.trouble:
+def remedies_for(thread: StoredThread, engine: Engine, activity: Activity) -> Remedies:
+    status, now = thread.summary.status, ThreadState(revision=thread.revision)
+    if not engine.trouble:
         with suppress(Unavailable):
-            now = home.read(thread.origin)
-    is_open = status not in ("done", "cancelled") and thread.origin.graph != UNASSIGNED
+            now = engine.read(thread.thread_config)
+    is_open = status not in ("done", "cancelled") and thread.thread_config.graph != UNASSIGNED
     idle = is_open and not (thread.busy or activity.is_stopping)
     repeated = [node for failure in now.failures if failure.half_written for node in failure.step]
     unfinished = [*now.unpaused, *(pause.node for pause in now.pauses)]
     asked_anew = [node for failure in now.failures if failure.asked for node in failure.step]
     can_retry = idle and status != "waiting" and not now.bar_to_retry
     raised = {node for failure in now.raised for node in failure.step}
-    is_supplied = thread.origin.context_from == "admin"
+    is_supplied = thread.thread_config.context_from == "admin"
     lacks_context = bool(now.settings.lacking) and not now.settings.may_pass
     # Any other failure came from a run of Signoff's, which had begun its nodes.
     is_hidden_stop = (thread.summary.error or "").startswith(HIDDEN_STOP.partition("{")[0])
@@ -40,7 +40,7 @@ def remedies_for(thread: StoredThread, home: Engine, activity: Activity) -> Reme
         never_begun=_once([n for n in now.unpaused if n not in raised and may_be_guarded]),
         held=now.held if idle else None,
         takes_context=idle and not now.is_too_old and (is_supplied or lacks_context),
-        context=thread.origin.context if is_supplied else None,
+        context=thread.thread_config.context if is_supplied else None,
     )
 
 

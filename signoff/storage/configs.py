@@ -18,7 +18,7 @@ _NEWER = (
 _READ_ANEW = (
     update(threads)
     .where(threads.c.status.in_(["waiting", "failed"]), threads.c.context_from.is_(None))
-    .values(mark=None)
+    .values(revision=None)
 )
 
 

@@ -13,7 +13,7 @@ from signoff.storage import index, job_steps
 from signoff.storage.checkpoints import revisions
 from signoff.storage.database import Database
 from signoff.storage.rows import UNASSIGNED, from_card, to_card
-from signoff.storage.tables import decisions, drafts, events, jobs, mirror, notices, threads
+from signoff.storage.tables import decisions, drafts, events, jobs, notices, server_cache, threads
 
 ERASED = "Erased"
 THE_OWNER = "the owner"
@@ -39,7 +39,7 @@ class Erasing:
         query = select(*threads.c["id", "graph"]).where(
             threads.c.status.in_(FINISHED),
             threads.c.updated_at < moment,
-            threads.c.mark != revisions.NO_CHECKPOINTS,
+            threads.c.revision != revisions.NO_CHECKPOINTS,
             threads.c.graph != UNASSIGNED,  # With no graph to read it, one only looks finished.
         )
         if not others:
@@ -59,7 +59,7 @@ class Erasing:
             connection.execute(delete(drafts).where(drafts.c.thread_id == thread_id))
             said = f"Checkpoints removed by {by}"
             index.add_event(connection, thread_id, kind="pruned", text=said, by=by)
-            _set(connection, thread_id, mark=revisions.NO_CHECKPOINTS, head="")
+            _set(connection, thread_id, revision=revisions.NO_CHECKPOINTS, head="")
 
     def threads_of(self, owner: str) -> list[tuple[str, Status]]:
         query = select(*threads.c["id", "status"]).where(threads.c.owner == owner)
@@ -89,7 +89,7 @@ class Erasing:
     def erase(self, thread_id: str, owner: str, by: str) -> None:
         """Leaves who did what and when, but nothing of what it was about."""
         with self._write(thread_id) as connection:
-            for table in (jobs, drafts, mirror, notices):
+            for table in (jobs, drafts, server_cache, notices):
                 connection.execute(delete(table).where(table.c.thread_id == thread_id))
             _erase_decisions(connection, thread_id, owner)
             _erase_events(connection, thread_id, owner)
@@ -98,7 +98,7 @@ class Erasing:
             index.add_event(connection, thread_id, kind="forgotten", text=said, by=by)
             blank: dict[str, Any] = {"owner": None, "context": {}, "configurable": {}}
             blank |= {"subject": ERASED, "search": ERASED.casefold(), "last_decision": said}
-            _set(connection, thread_id, mark=revisions.NO_CHECKPOINTS, head="", **blank)
+            _set(connection, thread_id, revision=revisions.NO_CHECKPOINTS, head="", **blank)
 
 
 def _erase_decisions(connection: Connection, thread_id: str, owner: str) -> None:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import delete, func, insert, select
 
 from signoff.storage.database import Database
-from signoff.storage.tables import jobs, pulses
+from signoff.storage.tables import heartbeats, jobs
 
 HEARTBEAT_SECONDS = 5.0
 _SILENCE = timedelta(seconds=3 * HEARTBEAT_SECONDS)
@@ -31,17 +31,17 @@ class Heartbeats:
     def beat(self, process: str, workers: int, stuck: int) -> None:
         now = datetime.now(UTC)
         with self._write("") as connection:  # Of no thread, so it holds up no decision.
-            outdated = (pulses.c.process == process) | (pulses.c.at < now - _SILENCE)
-            connection.execute(delete(pulses).where(outdated))
+            outdated = (heartbeats.c.process == process) | (heartbeats.c.at < now - _SILENCE)
+            connection.execute(delete(heartbeats).where(outdated))
             if workers:
                 row = {"process": process, "workers": workers, "stuck": stuck, "at": now}
-                connection.execute(insert(pulses), row)
+                connection.execute(insert(heartbeats), row)
 
     def health(self) -> Health:
         self._check()
         now = datetime.now(UTC)
-        sums = (func.coalesce(func.sum(column), 0) for column in pulses.c["workers", "stuck"])
-        alive = select(*sums).where(pulses.c.at >= now - _SILENCE)
+        sums = (func.coalesce(func.sum(column), 0) for column in heartbeats.c["workers", "stuck"])
+        alive = select(*sums).where(heartbeats.c.at >= now - _SILENCE)
         due = select(func.count(), func.min(jobs.c.since)).where(~jobs.c.held, jobs.c.since <= now)
         with self._read() as connection:
             workers, stuck = connection.execute(alive).one()

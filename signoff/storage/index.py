@@ -34,23 +34,25 @@ _ADD_ITEM = insert(items)
 _ADD_EVENT = insert(events)
 
 
-def add_thread(connection: Connection, origin: ThreadConfig, words: str) -> None:
-    connection.execute(_ADD_THREAD, _thread_row(origin, words, datetime.now(UTC)))
+def add_thread(connection: Connection, thread_config: ThreadConfig, words: str) -> None:
+    connection.execute(_ADD_THREAD, _thread_row(thread_config, words, datetime.now(UTC)))
 
 
-def add_sighted(connection: Connection, sightings: Sequence[OutsideChange]) -> None:
+def add_outside(connection: Connection, outside_changes: Sequence[OutsideChange]) -> None:
     """Indexes many threads at once, of which the desk has no facts to weigh."""
     rows, now = [], datetime.now(UTC)
-    for origin, outlook, words, shape in sightings:
-        first = next(iter(outlook.items), None)
-        row = _thread_row(origin, words, first.since if first else now)
-        row |= {"status": outlook.status, **_place(outlook)}
+    for thread_config, index_update, words, shape in outside_changes:
+        first = next(iter(index_update.items), None)
+        row = _thread_row(thread_config, words, first.since if first else now)
+        row |= {"status": index_update.status, **_place(index_update)}
         if first:
             row |= {"subject": first.name, "search": _searchable([row["search"], first.name])}
         rows.append(row | {"shape": shape})
     if rows:
         connection.execute(_ADD_THREAD, rows)
-    if found := [_item_row(item) for sighting in sightings for item in sighting.outlook.items]:
+    if found := [
+        _item_row(item) for change in outside_changes for item in change.index_update.items
+    ]:
         connection.execute(_ADD_ITEM, found)
 
 
@@ -84,37 +86,41 @@ def rename(connection: Connection, shown: Item, approved: Item) -> None:
         connection.execute(renaming, {"thread": shown.thread_id})
 
 
-def write(connection: Connection, thread_id: str, outlook: IndexUpdate) -> None:
+def write(connection: Connection, thread_id: str, index_update: IndexUpdate) -> None:
     """Indexes a thread. What the desk knows comes first: an end, a failure, work to do."""
     facts = connection.execute(_FACTS, {"thread": thread_id}).one()
-    status = outlook.status
+    status = index_update.status
     if facts.ended:
         status = "cancelled"
     elif facts.error is not None:
         status = "failed"
     elif facts.has_jobs:
         status = "running"
-    columns = {"status": status, **_place(outlook)}
-    if outlook.origin and outlook.origin.as_of != facts.as_of:
-        columns |= {name: getattr(outlook.origin, name) for name in _FROM_CHECKPOINTS}
-    elif outlook.origin and outlook.origin.first_shown and not facts.first_shown:
-        columns["first_shown"] = outlook.origin.first_shown
+    columns = {"status": status, **_place(index_update)}
+    if index_update.thread_config and index_update.thread_config.as_of != facts.as_of:
+        columns |= {name: getattr(index_update.thread_config, name) for name in _FROM_CHECKPOINTS}
+    elif (
+        index_update.thread_config
+        and index_update.thread_config.first_shown
+        and not facts.first_shown
+    ):
+        columns["first_shown"] = index_update.thread_config.first_shown
 
     drop_items(connection, thread_id)
-    if outlook.items and status in ("waiting", "running"):
-        if undecided := _undecided(connection, thread_id, outlook.items):
+    if index_update.items and status in ("waiting", "running"):
+        if undecided := _undecided(connection, thread_id, index_update.items):
             connection.execute(_ADD_ITEM, [_item_row(item) for item in undecided])
-        columns["subject"] = outlook.items[0].name
+        columns["subject"] = index_update.items[0].name
     names = (_searchable([columns.get(key)]) for key in ("subject", "owner"))
     if new := [name for name in names if name not in facts.search]:
         columns["search"] = " ".join([facts.search, *new])
     set_thread(connection, thread_id, **columns)
 
 
-def _place(outlook: IndexUpdate) -> dict[str, Any]:
+def _place(index_update: IndexUpdate) -> dict[str, Any]:
     return {
-        "mark": outlook.mark if outlook.is_final else None,
-        "head": revisions.head(outlook.mark),
+        "revision": index_update.revision if index_update.is_final else None,
+        "head": revisions.head(index_update.revision),
     }
 
 
@@ -135,13 +141,15 @@ def _undecided(connection: Connection, thread_id: str, asked: Sequence[Item]) ->
     return found
 
 
-def _thread_row(origin: ThreadConfig, words: str, at: datetime) -> dict[str, Any]:
-    return vars(origin) | {
+def _thread_row(thread_config: ThreadConfig, words: str, at: datetime) -> dict[str, Any]:
+    return vars(thread_config) | {
         "ended": False,
         "status": "running",
-        "mark": revisions.NO_CHECKPOINTS,
+        "revision": revisions.NO_CHECKPOINTS,
         "subject": one_line(words),
-        "search": _searchable([origin.id, origin.graph, origin.owner, words[:2000]]),
+        "search": _searchable(
+            [thread_config.id, thread_config.graph, thread_config.owner, words[:2000]]
+        ),
         "created_at": at,
         "updated_at": at,
     }

@@ -51,12 +51,14 @@ class Ledger:
         """Stores each thread whose id is not in use, with the job of starting it. Counts them."""
         added = 0
         with self._write() as connection:
-            for origin, input, words in submissions:
-                unused = revisions.mark(connection, origin.id) == revisions.NO_CHECKPOINTS
-                if unused and stored_thread(connection, origin.id) is None:
-                    index.add_thread(connection, origin, words)
-                    _log(connection, origin.id, "submitted", "Submitted", by)
-                    job_steps.add(connection, origin.id, "start", by, input=input)
+            for thread_config, input, words in submissions:
+                unused = (
+                    revisions.revision(connection, thread_config.id) == revisions.NO_CHECKPOINTS
+                )
+                if unused and stored_thread(connection, thread_config.id) is None:
+                    index.add_thread(connection, thread_config, words)
+                    _log(connection, thread_config.id, "submitted", "Submitted", by)
+                    job_steps.add(connection, thread_config.id, "start", by, input=input)
                     added += 1
         return added
 
@@ -103,8 +105,8 @@ class Ledger:
             said = f"Undone by {by}"
             job_steps.conclude(connection, thread_id, Outcome("undone", said), by, decision.id)
             index.restore_item(connection, decision.item)
-            # Without its mark the thread is indexed anew, in case its question has changed.
-            index.set_thread(connection, thread_id, mark=None, last_decision=said)
+            # Without its revision the thread is indexed anew, in case its question has changed.
+            index.set_thread(connection, thread_id, revision=None, last_decision=said)
 
     def retry(self, thread_id: str, by: str) -> None:
         with self._write(thread_id) as connection:
@@ -175,7 +177,7 @@ class Ledger:
             thread = stored_thread(connection, thread_id)
             if not due or thread is None:
                 return []
-            needs_owner = due[0].kind not in OWNERLESS and thread.origin.owner is not None
+            needs_owner = due[0].kind not in OWNERLESS and thread.thread_config.owner is not None
             if needs_owner and not has_owner_lock:
                 return []
             stored = connection.execute(_DECISIONS_DUE, {"thread": thread_id})
@@ -193,12 +195,12 @@ class Ledger:
     def postpone(self, begun: Sequence[Job], seconds: float) -> None:
         """They stay begun, since they may have reached the server, but no death is counted."""
         later = {"attempts": 1, "due_at": datetime.now(UTC) + timedelta(seconds=seconds)}
-        with self._write(begun[0].thread.origin.id) as connection:
+        with self._write(begun[0].thread.thread_config.id) as connection:
             connection.execute(job_steps.SET_OURS, [_as_before(job) | later for job in begun])
 
     def note_repeat(self, begun: Sequence[Job], node: str) -> None:
         """Before a node runs that an earlier attempt may have run already."""
-        thread_id = begun[0].thread.origin.id
+        thread_id = begun[0].thread.thread_config.id
         text = (
             f"The step “{one_line(node)}” may have run twice: an earlier attempt was cut short "
             "before its result was stored."
@@ -211,7 +213,7 @@ class Ledger:
     def note_cause(self, begun: Sequence[Job], cause: str) -> None:
         """Why an attempt left no outcome although its process lives. This needs no lock."""
         unless_begun_again = job_steps.SET_OURS.where(jobs.c.attempts == begun[0].attempt)
-        with self._write(begun[0].thread.origin.id) as connection:
+        with self._write(begun[0].thread.thread_config.id) as connection:
             causes = [job_steps.ours(job) | {"cause": cause} for job in begun]
             connection.execute(unless_begun_again, causes)
 
@@ -219,7 +221,7 @@ class Ledger:
         self,
         begun: Sequence[Job],
         outcomes: Mapping[int, Outcome | None],
-        outlook: IndexUpdate,
+        index_update: IndexUpdate,
         *,
         may_repeat: bool = False,
     ) -> bool:
@@ -228,17 +230,17 @@ class Ledger:
         `may_repeat` says that a retry may run a node whose result was lost.
         Stores nothing, and returns False, if the jobs were stopped.
         """
-        thread_id, first = begun[0].thread.origin.id, begun[0].decision
+        thread_id, first = begun[0].thread.thread_config.id, begun[0].decision
         with self._write(thread_id) as connection:
             for job in begun:
                 if not _put_away(connection, job, outcomes, may_repeat):
                     return False  # They are stopped together, so this is the first.
                 if outcome := outcomes.get(job.id):
                     sent_with = first.id if first and job is not begun[0] else None
-                    _conclude(connection, job, outcome, outlook, sent_with)
+                    _conclude(connection, job, outcome, index_update, sent_with)
             if failed := [o.text for o in outcomes.values() if _has_failed(begun[0], o) and o]:
                 job_steps.hold(connection, thread_id, failed[0])
-            index.write(connection, thread_id, outlook)
+            index.write(connection, thread_id, index_update)
         return True
 
 
@@ -292,12 +294,16 @@ def _put_away(
 
 
 def _conclude(
-    connection: Connection, job: Job, outcome: Outcome, outlook: IndexUpdate, sent_with: str | None
+    connection: Connection,
+    job: Job,
+    outcome: Outcome,
+    index_update: IndexUpdate,
+    sent_with: str | None,
 ) -> None:
-    thread_id, decision = job.thread.origin.id, job.decision
+    thread_id, decision = job.thread.thread_config.id, job.decision
     facts = outcome.facts | {"sent_with": sent_with, "led_to": outcome.led_to}
     if decision and outcome.state == "done":
-        facts |= in_hindsight(decision, outcome.led_to, outlook.items)
+        facts |= in_hindsight(decision, outcome.led_to, index_update.items)
     decision_id = decision.id if decision else None
     job_steps.conclude(connection, thread_id, replace(outcome, facts=facts), job.by, decision_id)
     if outcome.kind == "ended":
@@ -323,7 +329,7 @@ def _expect(
 ) -> None:
     thread = stored_thread(connection, thread_id)
     assert thread is not None
-    if thread.origin.graph == UNASSIGNED:
+    if thread.thread_config.graph == UNASSIGNED:
         raise Conflict(f"This thread cannot be {verb} until it is assigned to its graph.")
     if thread.busy and not or_queued:
         raise Conflict(f"This thread cannot be {verb} now, because it has work under way.")

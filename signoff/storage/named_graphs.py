@@ -55,7 +55,7 @@ def reversible(database: Database) -> list[Assigned]:
 
 def take_back(database: Database, thread_ids: Collection[str], graph: str, by: str) -> list[str]:
     """Returns those that it was not too late for. The watcher then reads them anew."""
-    blank: dict[str, Any] = dict.fromkeys(["owner", "context_from", "error", "mark", "shape"])
+    blank: dict[str, Any] = dict.fromkeys(["owner", "context_from", "error", "revision", "shape"])
     blank |= {"graph": UNASSIGNED, "owner_from_file": False, "context": {}, "status": "running"}
     blank |= {"first_shown": TAKEN_BACK}
     said = f"Assignment to {graph} taken back by {by}"

@@ -37,41 +37,50 @@ class OutsideChanges:
     def __init__(self, database: Database) -> None:
         self._read, self._write = database.read, database.write
 
-    def origins(self, thread_ids: Collection[str]) -> dict[str, ThreadConfig]:
+    def thread_configs(self, thread_ids: Collection[str]) -> dict[str, ThreadConfig]:
         with self._read() as connection:
-            return _origins(connection, thread_ids)
+            return _thread_configs(connection, thread_ids)
 
     def heads(self, thread_ids: Collection[str]) -> dict[str, NewestCheckpoint]:
         with self._read() as connection:
             return newest.of_threads(connection, thread_ids)
 
-    def record(self, sightings: Sequence[OutsideChange]) -> None:
-        if not sightings:
+    def record(self, outside_changes: Sequence[OutsideChange]) -> None:
+        if not outside_changes:
             return
         with self._write() as connection:
-            known = _origins(connection, [sighting.origin.id for sighting in sightings])
-            new = [s for s in sightings if s.origin.id not in known and not s.outlook.error]
-            # If one has changed since it was seen, its mark says so, and it is seen again.
-            index.add_sighted(connection, new)
-            for sighting in sightings:
-                if sighting.origin.id in known or sighting.outlook.error:
-                    _observe(connection, sighting)
+            known = _thread_configs(
+                connection, [change.thread_config.id for change in outside_changes]
+            )
+            new = [
+                s
+                for s in outside_changes
+                if s.thread_config.id not in known and not s.index_update.error
+            ]
+            # If one has changed since it was seen, its revision says so, and it is seen again.
+            index.add_outside(connection, new)
+            for change in outside_changes:
+                if change.thread_config.id in known or change.index_update.error:
+                    _observe(connection, change)
 
-    def supply_context(self, origin: ThreadConfig, context: dict[str, Any], by: str) -> None:
-        """For the run that `origin` tells of, and no later one of the thread's own program."""
-        with self._write(origin.id) as connection:
-            thread = stored_thread(connection, origin.id)
-            has_moved = thread is None or revisions.head(thread.mark) != origin.as_of
-            if has_moved or (thread and thread.origin != origin):
+    def supply_context(self, thread_config: ThreadConfig, context: dict[str, Any], by: str) -> None:
+        """For the run that `thread_config` tells of, and no later one of the thread's own program."""
+        with self._write(thread_config.id) as connection:
+            thread = stored_thread(connection, thread_config.id)
+            has_moved = thread is None or revisions.head(thread.revision) != thread_config.as_of
+            if has_moved or (thread and thread.thread_config != thread_config):
                 raise Conflict("This thread has changed meanwhile, so look at it again.")
-            if any(job.attempts for job in job_steps.of_thread(connection, origin.id)):
+            if any(job.attempts for job in job_steps.of_thread(connection, thread_config.id)):
                 raise Conflict("This thread has work under way, so its context cannot change now.")
-            given = {"context": context, "context_from": "admin", "mark": None}
+            given = {"context": context, "context_from": "admin", "revision": None}
             index.set_thread(
-                connection, origin.id, contexts_given=origin.contexts_given + 1, **given
+                connection,
+                thread_config.id,
+                contexts_given=thread_config.contexts_given + 1,
+                **given,
             )
             said = f"Context supplied by {by}"
-            index.add_event(connection, origin.id, kind="supplied", text=said, by=by)
+            index.add_event(connection, thread_config.id, kind="supplied", text=said, by=by)
 
     # Threads with no graph
 
@@ -93,7 +102,7 @@ class OutsideChanges:
         """Gives a graph to the waiting threads of these shapes, or to that one among them."""
         chosen: list[Any] = [_UNASSIGNED, threads.c.shape.in_(shapes)]
         chosen += [threads.c.id == thread_id] if thread_id else []
-        assigning = update(threads).where(*chosen).values(graph=graph, mark=None, shape=None)
+        assigning = update(threads).where(*chosen).values(graph=graph, revision=None, shape=None)
         with self._write() as connection:
             assigned = list(connection.scalars(assigning.returning(threads.c.id)))
             said = f"Assigned to {graph} by {by}"
@@ -116,14 +125,14 @@ class OutsideChanges:
             known = {row.name: row.outline for row in connection.execute(select(graphs))}
         for name, outline in outlines.items():
             if known.get(name) != outline:
-                self.forget_marks(name)
+                self.forget_revisions(name)
                 self._set_graph(name, outline=outline)
 
-    def forget_marks(self, graph: str) -> None:
+    def forget_revisions(self, graph: str) -> None:
         is_open = threads.c.status.in_(["waiting", "failed"])
         with self._write() as connection:
             connection.execute(
-                update(threads).where(threads.c.graph == graph, is_open).values(mark=None)
+                update(threads).where(threads.c.graph == graph, is_open).values(revision=None)
             )
 
     def last_check(self, graph: str) -> Any:
@@ -139,49 +148,60 @@ class OutsideChanges:
                 connection.execute(insert(graphs), {"name": name, **columns})
 
 
-def _observe(connection: Connection, sighting: OutsideChange) -> None:
+def _observe(connection: Connection, change: OutsideChange) -> None:
     """Weighs what another program did to a thread against what the desk knows of it."""
-    origin, outlook, words, shape = sighting
-    thread_id = origin.id
+    thread_config, index_update, words, shape = change
+    thread_id = thread_config.id
     own_jobs = job_steps.of_thread(connection, thread_id)
-    if revisions.mark(connection, thread_id) != outlook.mark or any(j.attempts for j in own_jobs):
+    if revisions.revision(connection, thread_id) != index_update.revision or any(
+        j.attempts for j in own_jobs
+    ):
         return  # It has changed again, or a worker is in the middle of it and will index it.
     if any(not j.held and (j.failed_before or j.kind in ("reopen", "continue")) for j in own_jobs):
         return  # Its checkpoints still show the failure that a person has just seen to.
     row = connection.execute(select(threads).where(threads.c.id == thread_id)).first()
     if row is None:
-        index.add_thread(connection, origin, words)
-    elif row.mark == outlook.mark:
+        index.add_thread(connection, thread_config, words)
+    elif row.revision == index_update.revision:
         return  # A worker got there first, and knows more than the checkpoints tell.
-    elif row.contexts_given != origin.contexts_given:
+    elif row.contexts_given != thread_config.contexts_given:
         return  # A context was supplied meanwhile.
-    elif row.graph not in (UNASSIGNED, origin.graph) and row.as_of == origin.as_of:
+    elif row.graph not in (UNASSIGNED, thread_config.graph) and row.as_of == thread_config.as_of:
         return  # It was assigned meanwhile.
-    elif UNASSIGNED in (row.graph, origin.graph):
-        named = {"subject": one_line(words)} if origin.graph == UNASSIGNED and words else {}
+    elif UNASSIGNED in (row.graph, thread_config.graph):
+        named = {"subject": one_line(words)} if thread_config.graph == UNASSIGNED and words else {}
         index.set_thread(
-            connection, thread_id, graph=origin.graph, owner=origin.owner, shape=shape, **named
+            connection,
+            thread_id,
+            graph=thread_config.graph,
+            owner=thread_config.owner,
+            shape=shape,
+            **named,
         )
 
     failed, ended = (row.error is not None, row.ended) if row else (False, False)
     # A stopped run has moved it on too, and only a person sees to that.
     is_stopped = any(job.cause == STOPPED for job in own_jobs)
-    moved_on = row is not None and row.head != revisions.head(outlook.mark) and not is_stopped
+    moved_on = (
+        row is not None and row.head != revisions.head(index_update.revision) and not is_stopped
+    )
     # A failure with no job of its own was only read from the checkpoints, and goes with its cause.
-    mended = failed and not outlook.error and not any(job.failed_before for job in own_jobs)
+    mended = failed and not index_update.error and not any(job.failed_before for job in own_jobs)
     if mended or ((failed or ended) and moved_on):
         job_steps.drop_failed(connection, thread_id)
         connection.execute(delete(jobs).where(jobs.c.thread_id == thread_id, jobs.c.kind == "end"))
         job_steps.release(connection, thread_id, ended=False)
         failed = ended = False
-    if row and row.status == "done" and outlook.mark == revisions.NO_CHECKPOINTS:
-        outlook = replace(outlook, status="done")  # Deleting its checkpoints does not undo that.
-    if outlook.error and not (failed or ended):
-        job_steps.hold(connection, thread_id, outlook.error)
-        job_steps.conclude(connection, thread_id, Outcome("failed", outlook.error), None, None)
-    index.write(connection, thread_id, outlook)
+    if row and row.status == "done" and index_update.revision == revisions.NO_CHECKPOINTS:
+        index_update = replace(
+            index_update, status="done"
+        )  # Deleting its checkpoints does not undo that.
+    if index_update.error and not (failed or ended):
+        job_steps.hold(connection, thread_id, index_update.error)
+        job_steps.conclude(connection, thread_id, Outcome("failed", index_update.error), None, None)
+    index.write(connection, thread_id, index_update)
 
 
-def _origins(connection: Connection, thread_ids: Collection[str]) -> dict[str, ThreadConfig]:
+def _thread_configs(connection: Connection, thread_ids: Collection[str]) -> dict[str, ThreadConfig]:
     rows = connection.execute(_ORIGINS, {"ids": list(thread_ids)})
     return {row.id: to_config(row) for row in rows}

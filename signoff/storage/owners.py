@@ -31,11 +31,15 @@ class StoredOwners:
         with self._read() as connection:
             return [*map(to_config, connection.execute(query.where(~_IS_FIXED, ~_IS_ERASED)))]
 
-    def set(self, origin: ThreadConfig, owner: str | None) -> None:
+    def set(self, thread_config: ThreadConfig, owner: str | None) -> None:
         """Unless it has moved on or was erased meanwhile. It keeps its time, and so its place."""
         search = threads.c.search + f" {(owner or '').casefold()}"
-        this = update(threads).filter_by(id=origin.id, as_of=origin.as_of).where(~_IS_ERASED)
-        with self._write(origin.id) as connection:
+        this = (
+            update(threads)
+            .filter_by(id=thread_config.id, as_of=thread_config.as_of)
+            .where(~_IS_ERASED)
+        )
+        with self._write(thread_config.id) as connection:
             connection.execute(this.values(owner=owner, owner_from_file=True, search=search))
 
     def outlines(self) -> dict[str, str | None]:

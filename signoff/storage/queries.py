@@ -34,14 +34,14 @@ from signoff.storage.tables import decisions, items, jobs, threads
 COUNT_LIMIT = 1001
 
 # Statements on a decision's path are built once: building one costs more than running it.
-_MARK_NOW = revisions.MarkOfRow()
+_MARK_NOW = revisions.RevisionOfRow()
 _THREAD = select(
     *(column for column in threads.c if column.name != "search"),
     exists().where(jobs.c.thread_id == threads.c.id, ~jobs.c.held).label("busy"),
     _MARK_NOW.label("mark_now"),
 ).where(threads.c.id == bindparam("id"))
 _ITEM = (
-    select(items.c.card, (threads.c.mark == _MARK_NOW).label("indexed"))
+    select(items.c.card, (threads.c.revision == _MARK_NOW).label("indexed"))
     .join_from(items, threads, items.c.thread_id == threads.c.id)
     .where(items.c.id == bindparam("id"))
 )
@@ -61,11 +61,11 @@ def stored_thread(connection: Connection, thread_id: str) -> StoredThread | None
 
 def _to_stored(row: Any) -> StoredThread:
     return StoredThread(
-        origin=to_config(row),
+        thread_config=to_config(row),
         summary=to_summary(row),
         busy=row.busy,
-        mark=row.mark_now,
-        indexed=row.mark == row.mark_now,
+        revision=row.mark_now,
+        indexed=row.revision == row.mark_now,
     )
 
 
@@ -153,9 +153,9 @@ class Queries:
         with self._read() as connection:
             return decision_accounts.history(connection, thread_id)
 
-    def mark(self, thread_id: str) -> str:
+    def revision(self, thread_id: str) -> str:
         with self._read() as connection:
-            return revisions.mark(connection, thread_id)
+            return revisions.revision(connection, thread_id)
 
     def head(self, thread_id: str) -> NewestCheckpoint | None:
         with self._read() as connection:

@@ -54,7 +54,7 @@ class Stamp(NamedTuple):
 
 
 class Submission(NamedTuple):
-    origin: ThreadConfig
+    thread_config: ThreadConfig
     input: bytes
     words: str
     """What to list it by, until it asks."""
@@ -62,25 +62,25 @@ class Submission(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class StoredThread:
-    origin: ThreadConfig
+    thread_config: ThreadConfig
     summary: ThreadSummary
     busy: bool
     """Whether it has a job that is delayed, queued or running."""
-    mark: str
+    revision: str
     """Changes whenever its checkpoints do."""
     indexed: bool
-    """Whether the index has seen that mark."""
+    """Whether the index has seen that revision."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class IndexUpdate:
     """What a thread's checkpoints say, for the index."""
 
-    mark: str
+    revision: str
     status: Status
     items: list[Item]
     error: str | None = None
-    origin: ThreadConfig | None = None
+    thread_config: ThreadConfig | None = None
     """As these checkpoints have it."""
     is_final: bool = True
     """If not, the thread is read again although its checkpoints stay as they are."""
@@ -89,7 +89,7 @@ class IndexUpdate:
 class NewestCheckpoint(NamedTuple):
     """A thread's newest root checkpoint, still serialized."""
 
-    mark: str
+    revision: str
     stamp: Stamp
     checkpoint: tuple[str, bytes] | dict[str, Any]
     blobs: dict[str, tuple[str, bytes]]
@@ -116,8 +116,8 @@ class Shape(NamedTuple):
 class OutsideChange(NamedTuple):
     """A thread that changed outside the desk."""
 
-    origin: ThreadConfig
-    outlook: IndexUpdate
+    thread_config: ThreadConfig
+    index_update: IndexUpdate
     words: str = ""
     shape: Shape | None = None
 

@@ -8,33 +8,49 @@ from signoff.domain.decisions import Decision
 from signoff.domain.items import Item
 from signoff.storage.database import Database
 from signoff.storage.rows import from_card, to_decision
-from signoff.storage.tables import decisions, items, mirror, threads
+from signoff.storage.tables import decisions, items, server_cache, threads
 
 # A version counts only once the index has caught up with it.
 _INDEXED = select(
-    mirror.c.thread_id, case((threads.c.mark == mirror.c.mark, mirror.c.version), else_="")
-).outerjoin_from(mirror, threads, threads.c.id == mirror.c.thread_id)
+    server_cache.c.thread_id,
+    case((threads.c.revision == server_cache.c.revision, server_cache.c.version), else_=""),
+).outerjoin_from(server_cache, threads, threads.c.id == server_cache.c.thread_id)
 
 
 class ServerCache:
     def __init__(self, database: Database) -> None:
         self._read, self._write = database.read, database.write
 
-    def keep(self, thread_id: str, version: str | None, mark: str, values: Any) -> None:
+    def keep(self, thread_id: str, version: str | None, revision: str, values: Any) -> None:
         """A version begins with its time, and never replaces a later one. None is a deletion."""
-        this = mirror.c.thread_id == thread_id
+        this = server_cache.c.thread_id == thread_id
         with self._write() as connection:
-            kept = connection.execute(select(*mirror.c["version", "mark"]).where(this)).first()
-            if kept and version and (kept.mark == mark or _time(kept.version) > _time(version)):
+            kept = connection.execute(
+                select(*server_cache.c["version", "revision"]).where(this)
+            ).first()
+            if (
+                kept
+                and version
+                and (kept.revision == revision or _time(kept.version) > _time(version))
+            ):
                 return
-            connection.execute(delete(mirror).where(this))
+            connection.execute(delete(server_cache).where(this))
             if version:
-                row = {"thread_id": thread_id, "version": version, "mark": mark, "state": values}
-                connection.execute(insert(mirror), row | {"is_open": not version.endswith("idle")})
+                row = {
+                    "thread_id": thread_id,
+                    "version": version,
+                    "revision": revision,
+                    "state": values,
+                }
+                connection.execute(
+                    insert(server_cache), row | {"is_open": not version.endswith("idle")}
+                )
 
     def values(self, thread_id: str) -> Any:
         with self._read() as connection:
-            return connection.scalar(select(mirror.c.state).filter_by(thread_id=thread_id)) or {}
+            return (
+                connection.scalar(select(server_cache.c.state).filter_by(thread_id=thread_id)) or {}
+            )
 
     def shown(self, thread_id: str) -> list[tuple[Item, Decision | None]]:
         """The cards whose decisions may yet run, newest first, and then those in the inbox."""
@@ -48,15 +64,15 @@ class ServerCache:
 
     def is_indexed(self, thread_id: str, version: str) -> bool:
         with self._read() as connection:
-            row = connection.execute(_INDEXED.where(mirror.c.thread_id == thread_id)).first()
+            row = connection.execute(_INDEXED.where(server_cache.c.thread_id == thread_id)).first()
         return row is not None and row[1] == version
 
     def open_versions(self) -> dict[str, str]:
-        behind = threads.c.mark.is_distinct_from(mirror.c.mark)
+        behind = threads.c.revision.is_distinct_from(server_cache.c.revision)
         with self._read() as connection:
             return {
                 row[0]: row[1]
-                for row in connection.execute(_INDEXED.where(mirror.c.is_open | behind))
+                for row in connection.execute(_INDEXED.where(server_cache.c.is_open | behind))
             }
 
 

@@ -78,8 +78,8 @@ threads = Table(
     Column("error", Text),
     Column("ended", Boolean, nullable=False),
     Column("created_at", Moment, nullable=False),
-    # The rest is index. Clearing `mark` has it rebuilt from the checkpoints.
-    Column("mark", Text),
+    # The rest is index. Clearing `revision` has it rebuilt from the checkpoints.
+    Column("mark", Text, key="revision"),
     Column("head", Text),
     Column("shape", Json),
     Column("status", Text, nullable=False),
@@ -247,7 +247,7 @@ targets = Table(
     Column("streak", Integer, nullable=False),
 )
 
-pulses = Table(
+heartbeats = Table(
     "signoff_pulses",
     metadata,
     Column("process", Text, primary_key=True),
@@ -280,12 +280,12 @@ logouts = Table(
     Column("at", Moment, primary_key=True),
 )
 
-mirror = Table(
+server_cache = Table(
     "signoff_mirror",
     metadata,
     Column("thread_id", Text, primary_key=True),
     Column("version", Text, nullable=False),
-    Column("mark", Text, nullable=False),
+    Column("mark", Text, key="revision", nullable=False),
     Column("is_open", Boolean, nullable=False),
     Column("state", Json, nullable=False),
 )

@@ -133,6 +133,6 @@ def test_what_a_watcher_read_before_does_not_bring_the_graph_back(assigned):
     watcher, sightings = desk._watcher, user._sightings
     old = watcher._sight("a", sightings.origins(["a"])["a"], sightings.heads(["a"])["a"])
     user.unassign("wrong", ["a"])
-    sightings.forget_marks("")
+    sightings.forget_revisions("")
     sightings.record([old])
     assert (desk.waiting(), user.count_unassigned()) == ([], 1)

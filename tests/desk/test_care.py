@@ -77,7 +77,7 @@ def test_a_backup_under_load_opens_and_its_threads_resume(
 
 @both_databases
 def test_prune_keeps_receipts_and_spares_what_is_open(desk, start, world, outside):
-    waiting, care, user = start(desk, "chain"), Maintenance(desk), desk.as_user("lee")
+    waiting, maintenance, user = start(desk, "chain"), Maintenance(desk), desk.as_user("lee")
     decision, done = answer(desk, start(desk, "chain"))
     world.break_("send")
     failed = answer(desk, start(desk, "chain"))[1]
@@ -85,14 +85,14 @@ def test_prune_keeps_receipts_and_spares_what_is_open(desk, start, world, outsid
     graph.invoke({"amount": 1}, {"configurable": config["configurable"]})
     receipt = user.receipt(decision.id)
 
-    assert (care.prunable(days=1), care.prunable(days=0)) == ({}, {done.id: "chain"})
-    pruned = [care.prune(thread.id, by="kim") for thread in (waiting, failed, done)]
+    assert (maintenance.prunable(days=1), maintenance.prunable(days=0)) == ({}, {done.id: "chain"})
+    pruned = [maintenance.prune(thread.id, by="kim") for thread in (waiting, failed, done)]
     desk.refresh()
 
     assert pruned == [False, False, True]
     assert (user.checkpoints(done.id), desk.thread(done.id).status) == ([], "done")
     assert user.receipt(decision.id) == receipt and "send" in receipt.ran
-    assert care.prunable(days=0) == {}
+    assert maintenance.prunable(days=0) == {}
     world.mend("send")
     desk.retry(failed.id, by="kim")
     assert [desk.wait(failed.id).status, answer(desk, waiting)[1].status] == ["done", "done"]
@@ -100,12 +100,12 @@ def test_prune_keeps_receipts_and_spares_what_is_open(desk, start, world, outsid
 
 @both_databases
 def test_prune_spares_a_thread_that_its_program_has_taken_up_again(desk, start, outside):
-    done, care = answer(desk, start(desk, "chain"))[1], Maintenance(desk)
-    assert done.id in care.prunable(days=0)
+    done, maintenance = answer(desk, start(desk, "chain"))[1], Maintenance(desk)
+    assert done.id in maintenance.prunable(days=0)
     graph, config = outside("chain", done.id)
     graph.invoke({}, config)
 
-    assert not care.prune(done.id, by="kim")
+    assert not maintenance.prune(done.id, by="kim")
     assert desk.thread(done.id).status == "waiting"
 
 
@@ -127,19 +127,21 @@ def test_forget_erases_only_records_that_are_known_to_be_the_owners(desk):
     records = {path: (tuple(path.split("/")[:-1]), path.split("/")[-1]) for path in theirs + others}
     for record in records.values():
         desk.store.put(*record, {"some": "thing"})
-    care = Maintenance(desk)
+    maintenance = Maintenance(desk)
 
     def left():
         return [path for path, record in records.items() if desk.store.get(*record)]
 
     with pytest.raises(InvalidInput, match="where the owner's name stands"):
-        care.forget("42", ["memories"], by="lee")
+        maintenance.forget("42", ["memories"], by="lee")
     assert left() == theirs + others
 
-    care.forget("42", by="lee")
+    maintenance.forget("42", by="lee")
     assert left() == theirs + others
 
-    erased = care.forget("42", ["_cache/{owner}", "memories/{owner}", "teams/*/{owner}"], by="lee")
+    erased = maintenance.forget(
+        "42", ["_cache/{owner}", "memories/{owner}", "teams/*/{owner}"], by="lee"
+    )
     assert left() == others
     assert sorted(erased.unsure) == ["career/{owner}", "invoices/{owner}", "memories/7/{owner}"]
 

@@ -100,7 +100,7 @@ def test_the_answer_is_withheld_and_the_new_question_waits_with_its_differences(
 def test_the_differences_outlast_a_new_index(run):
     desk, shown = run(Shop(lambda: {"id": uuid4().hex}))
     (again,) = settle(desk, shown)[0].items
-    desk._watcher._sightings.forget_marks("g")
+    desk._watcher._sightings.forget_revisions("g")
     assert desk.thread(shown.thread_id).items == [again]
 
 

@@ -73,9 +73,9 @@ def test_the_quick_reading_gives_the_items_of_the_full_one(outside, open_desk, n
         graph.invoke(Command(resume="one"), config)
     desk = open_desk(graphs)
     desk.refresh()
-    quick = desk._engine.glance(desk._stored("theirs").origin, desk._queries.head("theirs"))
+    quick = desk._engine.glance(desk._stored("theirs").thread_config, desk._queries.head("theirs"))
     assert (quick is None) == (name == "nested") or not (NUMBERS_QUESTIONS and HAS_TASK_PATHS)
-    full = desk._engine.read(desk._stored("theirs").origin).items
+    full = desk._engine.read(desk._stored("theirs").thread_config).items
     assert sorted(desk.waiting(), key=lambda i: i.id) == sorted(full, key=lambda i: i.id) != []
 
 

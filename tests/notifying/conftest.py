@@ -51,13 +51,13 @@ def notifier(desk, hook):
 
     def notifier(urls=None, **settings):
         chosen = Settings(notify=urls or hook.url, url="https://desk.test/", **settings)
-        lookout, couriers = notifications.assemble(desk, chosen)
+        collector, senders = notifications.assemble(desk, chosen)
 
         def after(seconds=0):
             now = datetime.now(UTC) + timedelta(seconds=seconds)
-            lookout.look(now, threading.Event())
-            for courier in couriers:
-                courier.deliver(now)
+            collector.look(now, threading.Event())
+            for sender in senders:
+                sender.deliver(now)
 
         return after
 

@@ -20,7 +20,7 @@ def stored(desk, table="signoff_notices"):
 
 
 def index_anew(desk):
-    OutsideChanges(desk._database).forget_marks("chain")
+    OutsideChanges(desk._database).forget_revisions("chain")
     desk.refresh()
 
 

@@ -22,10 +22,10 @@ class Review:
     """One reviewer's tab."""
 
     def __init__(self, desk):
-        self.desk, self.terms = desk, {}
+        self.desk, self.permissions = desk, {}
 
     def user(self):
-        return self.desk.as_user("lee", **self.terms)
+        return self.desk.as_user("lee", **self.permissions)
 
     def open(self, graph, by=None, **state):
         thread = self.desk.submit(graph, INPUT | state, by=by)
@@ -184,7 +184,7 @@ def test_record_is_a_form_that_keeps_its_types(page):
 
 
 def test_undo_brings_back_what_was_typed(page):
-    page.terms = {"undo_seconds": 60}
+    page.permissions = {"undo_seconds": 60}
     page.open("approved_with_feedback")
     page.press("No", Feedback="Too long")
     assert 'Declined (Feedback: "Too long")' in page.words
@@ -193,7 +193,7 @@ def test_undo_brings_back_what_was_typed(page):
 
 
 def test_own_submitter_can_only_end(page):
-    page.terms = {"self_approval": False}
+    page.permissions = {"self_approval": False}
     page.open("truth_of_the_call", by="lee")
     assert page.buttons == []
     page.press("End the thread")

@@ -39,8 +39,8 @@ def keys_with_defaults(state):
 
 
 def converts_its_values(state):
-    terms = interrupt({"loan_for": state["record"]["payee"]})
-    months, rate = int(terms["months"]), float(terms["rate"])
+    permissions = interrupt({"loan_for": state["record"]["payee"]})
+    months, rate = int(permissions["months"]), float(permissions["rate"])
     if months <= 0:
         return {"status": "no loan"}
     return {"done": [state["amount"] * (1 + rate) / months]}

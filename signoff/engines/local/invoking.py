@@ -30,9 +30,9 @@ _this_thread = threading.local()
 
 @dataclass(frozen=True, kw_only=True)
 class Invoker:
-    maker: GraphFactory
+    factory: GraphFactory
     attached: Graph
-    """The maker's shape, on the desk's database."""
+    """The factory's graph for reading, on the desk's database."""
     attach: Callable[[Graph], Graph]
     store: Any
     """What a factory is offered."""
@@ -57,15 +57,15 @@ class Invoker:
             return graph
 
         async def on_a_loop() -> None:
-            async with self.maker.agraph(config, runtime) as made:
+            async with self.factory.afor_run(config, runtime) as made:
                 await prepared(made).ainvoke(input, config, **options)
 
         try:
             if self.is_async:
                 return _on_own_loop(on_a_loop())
-            with self.maker.graph(config, runtime) as made:
+            with self.factory.for_run(config, runtime) as made:
                 # A factory may add async tools only for a real config.
-                if self.maker.is_factory and needs_event_loop(made):
+                if self.factory.is_factory and needs_event_loop(made):
                     return _on_own_loop(prepared(made).ainvoke(input, config, **options))
                 # Not `invoke`, which would gather the state after every step.
                 deque(prepared(made).stream(input, config, stream_mode=[], **options), 0)
@@ -84,18 +84,18 @@ class Invoker:
         runtime = server_runtime(self.store, context, is_run=True)
 
         async def on_a_loop() -> None:
-            async with self.maker.agraph(config, runtime) as made:
+            async with self.factory.afor_run(config, runtime) as made:
                 await asyncio.to_thread(use, self._fitted(made))
 
-        if self.maker.is_async and self.maker.is_factory:
+        if self.factory.is_async and self.factory.is_factory:
             return _on_own_loop(on_a_loop())
-        with self.maker.graph(config, runtime) as made:
+        with self.factory.for_run(config, runtime) as made:
             return use(self._fitted(made))
 
     def _fitted(self, made: Graph) -> Graph:
-        if made is self.maker.shape:
+        if made is self.factory.graph:
             graph = copy.copy(self.attached)
-        elif outline(made) == outline(self.maker.shape):
+        elif outline(made) == outline(self.factory.graph):
             graph = self.attach(made)
         else:  # Its threads would be misread.
             raise InvalidInput("A factory must make the same nodes and breakpoints for any config.")

@@ -40,7 +40,7 @@ def is_plain(graph: Graph) -> bool:
 def read(
     graph: Graph,
     serde: SerializerProtocol,
-    origin: ThreadConfig,
+    thread_config: ThreadConfig,
     info: GraphInfo,
     head: NewestCheckpoint,
 ) -> ThreadState | None:
@@ -62,7 +62,7 @@ def read(
     values = {name: value for name, value in stored.items() if _is_field(name)}
     config: Any = {"configurable": {"checkpoint_id": checkpoint["id"]}}
     root = StateSnapshot(values, (), config, None, checkpoint["ts"], None, (), ())
-    asker = ItemBuilder(origin, info, root)
+    builder = ItemBuilder(thread_config, info, root)
     answered = {
         path
         for path, channel, value in head.writes
@@ -74,11 +74,11 @@ def read(
     if any(path in answered and not has_own_id(pause) for path, pause in asked):
         return None
     pauses = [
-        asker.interrupt(root, due[path][0], pause, path in answered, due[path][1])
+        builder.interrupt(root, due[path][0], pause, path in answered, due[path][1])
         for path, pause in asked
     ]
     return ThreadState(
-        mark=head.mark,
+        revision=head.revision,
         checkpoint_id=checkpoint["id"],
         metadata=head.stamp.metadata,
         values=values,

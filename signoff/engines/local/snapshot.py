@@ -30,21 +30,21 @@ CHECKPOINT_FORMAT = 4
 
 
 def read(
-    graph: Graph, origin: ThreadConfig, info: GraphInfo, mark: str, just_ran: bool
+    graph: Graph, thread_config: ThreadConfig, info: GraphInfo, revision: str, just_ran: bool
 ) -> ThreadState:
     saver = cast(BaseCheckpointSaver[Any], graph.checkpointer)
-    root, unfit = _snapshot(graph, saver, origin.id)
+    root, unfit = _snapshot(graph, saver, thread_config.id)
     if root.metadata is None:
-        return ThreadState(mark=mark)
+        return ThreadState(revision=revision)
     reading = ThreadState(
-        mark=mark,
+        revision=revision,
         checkpoint_id=checkpoint_id(root),
         metadata=dict(root.metadata),
         values=root.values,
         finished=not root.tasks,
         current=[task.name for task in root.tasks if task.result is None or task.error or unfit],
     )
-    reader = _Reader(graph, saver, reading, ItemBuilder(origin, info, root), just_ran)
+    reader = _Reader(graph, saver, reading, ItemBuilder(thread_config, info, root), just_ran)
     if not just_ran and reader.saved(root).checkpoint["v"] < CHECKPOINT_FORMAT:
         reader.visit_old(root)
         return reading
@@ -58,7 +58,7 @@ def read(
         }
     if unfit or any(task.error for level in reader.levels for task in level.tasks):
         reading.raised = failures.find(saver, reader.levels, unfit)
-    reading.breakpoint = reader.asker.breakpoint(reading.stops) if reading.stops else None
+    reading.breakpoint = reader.builder.breakpoint(reading.stops) if reading.stops else None
     return reading
 
 
@@ -69,7 +69,7 @@ class _Reader:
     graph: Graph
     saver: BaseCheckpointSaver[Any]
     reading: ThreadState
-    asker: ItemBuilder
+    builder: ItemBuilder
     just_ran: bool
     levels: list[StateSnapshot] = field(default_factory=list)
     _loaded: dict[str, tuple[CheckpointTuple, dict[str, dict[str, Any]]]] = field(
@@ -114,7 +114,7 @@ class _Reader:
             return None
         for call in count(1):
             namespace = f"{first.config['configurable']['checkpoint_ns']}|{call}"
-            place = {"thread_id": self.asker.origin.id, "checkpoint_ns": namespace}
+            place = {"thread_id": self.builder.thread_config.id, "checkpoint_ns": namespace}
             saved = None
             with suppress(BlockedType):
                 saved = self.saver.get_tuple({"configurable": place})
@@ -129,7 +129,7 @@ class _Reader:
         alone = copy.copy(subgraph)
         alone.checkpointer = self.saver
         snapshot = task_states.take(alone, self.saver, config)
-        trial = replace(self, reading=ThreadState(mark=""), levels=[])
+        trial = replace(self, reading=ThreadState(revision=""), levels=[])
         trial.visit(subgraph, snapshot, "")
         return snapshot if trial.reading.stops else None
 
@@ -140,9 +140,9 @@ class _Reader:
             node = names.get(task_id) or next(iter(root.next), "")
             for pause in () if failures.has_output(writes) else failures.pauses_in(writes):
                 path = f"{place(node)}#{task_id}"
-                reading.pauses.append(self.asker.interrupt(root, node, pause, False, path))
+                reading.pauses.append(self.builder.interrupt(root, node, pause, False, path))
         if not reading.pauses and (stop := stop_at(self.graph, self.graph, root)):
-            reading.breakpoint = self.asker.breakpoint([stop])
+            reading.breakpoint = self.builder.breakpoint([stop])
         reading.finished = reading.finished and not reading.pauses
         reading.is_too_old = not reading.finished
         reading.change_items(lambda item: formats.held(item, "format", TOO_OLD))
@@ -166,7 +166,7 @@ class _Reader:
         if not takes_answers(pause):
             stop = stop_raised_by(self.graph, level, snapshot, task.name)
             self.reading.raised_stops[pause.id] = stop
-            return self.asker.raised(stop, task.name, pause, path)
+            return self.builder.raised(stop, task.name, pause, path)
         parent = snapshot.config["configurable"].get("checkpoint_ns")
         namespace = "|".join(filter(None, [parent, f"{task.name}:{task.id}"]))
         if pause.id == interrupt_id(namespace, 0):
@@ -174,7 +174,7 @@ class _Reader:
             is_first = self.just_ran and has_own_id(pause)
             written = {} if is_first else self.writes(snapshot).get(task.id, {})
             repeats = bool(written.get(ANSWERED)) and ERROR not in written
-            item = self.asker.interrupt(snapshot, task.name, pause, repeats, path)
+            item = self.builder.interrupt(snapshot, task.name, pause, repeats, path)
             if has_own_id(pause):
                 return item
             return _numbered(item, _answers_before(self.writes(snapshot), [task.id]))
@@ -187,14 +187,16 @@ class _Reader:
             calls = [id for id in _askers(writes, pause) if id != task.id]
             below = below or "".join(f"/{id}" for id in calls)
             number += _answers_before(writes, calls)
-        item = self.asker.interrupt(snapshot, task.name, pause, bool(answers), path + below, values)
+        item = self.builder.interrupt(
+            snapshot, task.name, pause, bool(answers), path + below, values
+        )
         return item if has_own_id(pause) else _numbered(item, number)
 
     def _inside(self, namespace: str, pause: Interrupt) -> tuple[str, Any, int]:
         """Of a question in a subgraph that LangGraph cannot see: its path, state and number."""
         for call in count():  # A task's later calls of subgraphs are numbered.
             inner = f"{namespace}|{call}" if call else namespace
-            place = {"thread_id": self.asker.origin.id, "checkpoint_ns": inner}
+            place = {"thread_id": self.builder.thread_config.id, "checkpoint_ns": inner}
             try:
                 saved = self.saver.get_tuple({"configurable": place})
             except BlockedType:  # Its question can be shown without it.

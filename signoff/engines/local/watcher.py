@@ -43,9 +43,9 @@ class LocalWatcher(Watcher):
     ) -> None:
         super().__init__()
         self._catalog, self._engine, self._assumed = catalog, engine, assume_graph
-        self._queries, self._sightings = Queries(database), OutsideChanges(database)
+        self._queries, self._outside_changes = Queries(database), OutsideChanges(database)
         self._of_other_graphs: dict[str, str] = {}
-        self._origins, self._owners = ThreadConfigs(database), Owners(database)
+        self._thread_configs, self._owners = ThreadConfigs(database), Owners(database)
         self._config_version = 0
         self._cursor: revisions.Cursor | None = None
         self._next_sweep = 0.0
@@ -75,56 +75,58 @@ class LocalWatcher(Watcher):
             found, cursor = self._queries.changed(None if everywhere else self._cursor)
             if not everywhere:  # Postgres scans its tables for this, which gets slow as they grow.
                 self.seconds_between = min(max(20 * (time.monotonic() - began), 0.5), 10)
-            changed = [id for id, mark in found if self._of_other_graphs.get(id) != mark]
+            changed = [id for id, revision in found if self._of_other_graphs.get(id) != revision]
             self._observe_all(changed, BATCH)
             self._cursor = cursor
 
     def observe(self, *thread_ids: str) -> None:
         self._engine.config.refresh()
-        known = self._sightings.origins(thread_ids)
-        heads = self._sightings.heads(thread_ids)
+        known = self._outside_changes.thread_configs(thread_ids)
+        heads = self._outside_changes.heads(thread_ids)
         seen = (self._sight(id, known.get(id), heads.get(id)) for id in thread_ids)
-        self._sightings.record([sighting for sighting in seen if sighting])
+        self._outside_changes.record([change for change in seen if change])
 
     def _sight(
         self, thread_id: str, known: ThreadConfig | None, head: NewestCheckpoint | None
     ) -> OutsideChange | None:
         if head is None:  # Its own program deleted it.
-            gone = IndexUpdate(mark=revisions.NO_CHECKPOINTS, status="cancelled", items=[])
+            gone = IndexUpdate(revision=revisions.NO_CHECKPOINTS, status="cancelled", items=[])
             return OutsideChange(known, gone) if known else None
         unknown = ThreadConfig(id=thread_id, graph=UNASSIGNED, context_from=None)
-        origin = self._origins.current(known or unknown, head.mark, head.stamp)
-        if origin.graph == UNASSIGNED:
-            unassigned = _unassigned(origin, head)
+        thread_config = self._thread_configs.current(known or unknown, head.revision, head.stamp)
+        if thread_config.graph == UNASSIGNED:
+            unassigned = _unassigned(thread_config, head)
             assumed = self._assumed and self._catalog[self._assumed]
             shape = unassigned.shape
             # One that cannot be read fits nothing, but is better listed as failed under a graph.
             if not assumed or (shape and not shapes.fits(shape, assumed.graph)):
                 return unassigned
-            origin = replace(origin, graph=assumed.name)
-        if not self._engine.has_code_for(origin.graph):  # Left to a process that has it.
-            self._of_other_graphs[thread_id] = head.mark
-            if known is None or known.graph == origin.graph:
+            thread_config = replace(thread_config, graph=assumed.name)
+        if not self._engine.has_code_for(thread_config.graph):  # Left to a process that has it.
+            self._of_other_graphs[thread_id] = head.revision
+            if known is None or known.graph == thread_config.graph:
                 return None
         # A checkpoint's row lacks the fields that LangGraph builds from defaults or from writes.
-        needs_state = shown_state.is_read_by(self._catalog.config.of(origin.graph))
-        now = None if needs_state else self._engine.glance(origin, head)
-        now = now or self._engine.read(origin, head.mark)
+        needs_state = shown_state.is_read_by(self._catalog.config.of(thread_config.graph))
+        now = None if needs_state else self._engine.glance(thread_config, head)
+        now = now or self._engine.read(thread_config, head.revision)
         words = masked(request(now.values) or "")
-        return OutsideChange(now.origin or origin, now.outlook(now.trouble), words)
+        return OutsideChange(
+            now.thread_config or thread_config, now.index_update(now.trouble), words
+        )
 
     def _notice_new_code(self) -> None:
         """A renamed node, a newly allowed type or a context changes what checkpoints mean."""
         config = self._catalog.config
         owned = (name for name, graph in config.graphs.items() if graph.owner)
-        in_use = filter(self._engine.has_code_for, {*self._sightings.graphs_in_use(), *owned})
+        in_use = filter(self._engine.has_code_for, {*self._outside_changes.graphs_in_use(), *owned})
         outlines = {name: self._engine.outline(name) for name in in_use}
         self._owners.note_outlines(outlines, config, self._engine.read)
         if self._assumed:
-            self._sightings.forget_marks(UNASSIGNED)
+            self._outside_changes.forget_revisions(UNASSIGNED)
 
 
-def _unassigned(origin: ThreadConfig, head: NewestCheckpoint) -> OutsideChange:
+def _unassigned(thread_config: ThreadConfig, head: NewestCheckpoint) -> OutsideChange:
     try:
         checkpoint = head.load(load_loosely)
         shape = shapes.shape_of(checkpoint, head)
@@ -133,11 +135,19 @@ def _unassigned(origin: ThreadConfig, head: NewestCheckpoint) -> OutsideChange:
         is_encrypted = any(isinstance(each, tuple) and "+" in each[0] for each in types)
         cause = "they are encrypted" if is_encrypted else one_line(describe(error), 200)
         said = f"This thread names no graph, and its checkpoints cannot be read ({cause})."
-        failed = IndexUpdate(mark=head.mark, status="failed", items=[], error=said, origin=origin)
-        return OutsideChange(origin, failed)
+        failed = IndexUpdate(
+            revision=head.revision,
+            status="failed",
+            items=[],
+            error=said,
+            thread_config=thread_config,
+        )
+        return OutsideChange(thread_config, failed)
     words = ""
     with suppress(Exception):  # It is listed all the same.
         words = masked(shapes.words_of(checkpoint, head))
     status: Status = "waiting" if shape.waits_at else "done"
-    outlook = IndexUpdate(mark=head.mark, status=status, items=[], origin=origin)
-    return OutsideChange(origin, outlook, words, shape)
+    index_update = IndexUpdate(
+        revision=head.revision, status=status, items=[], thread_config=thread_config
+    )
+    return OutsideChange(thread_config, index_update, words, shape)

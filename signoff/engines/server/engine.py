@@ -46,20 +46,20 @@ class RunFailed(SignoffError):
 class ServerEngine:
     def __init__(self, catalog: ServerCatalog, database: Database, reader: Reader) -> None:
         self._catalog, self._link, self._reader = catalog, catalog.link, reader
-        self._mirror, self.store = ServerCache(database), ServerStore(self._link)
+        self._cache, self.store = ServerCache(database), ServerStore(self._link)
 
     @property
     def trouble(self) -> str | None:
         return self._link.trouble
 
-    def read(self, origin: ThreadConfig) -> ServerState:
-        return self._reader.read(origin)
+    def read(self, thread_config: ThreadConfig) -> ServerState:
+        return self._reader.read(thread_config)
 
     def read_before(self, jobs: Sequence[Job]) -> tuple[Sequence[Job], ThreadState]:
         """After a crash or a lost response, finds the job's run instead of sending it again."""
         self._reader.config.refresh()
-        job, origin = jobs[0], jobs[0].thread.origin
-        remote = self._remote(origin)
+        job, thread_config = jobs[0], jobs[0].thread.thread_config
+        remote = self._remote(thread_config)
         # The runs first: one that arrives after this look then shows as a busy or changed thread.
         sent = job.attempt > 1 and any(r["metadata"].get(JOB) == job.token for r in remote.runs())
         thread = remote.fetch()
@@ -67,32 +67,36 @@ class ServerEngine:
             raise Unavailable("This thread is busy with a run.")
         if sent and thread and (error := remote.error_of(thread)):
             raise RunFailed(error)
-        now = self._reader.read_fetched(origin, thread)
+        now = self._reader.read_fetched(thread_config, thread)
         if now.is_unread:
-            raise Unavailable(f"This process lacks the `resume_with` of {origin.graph!r}.")
+            raise Unavailable(f"This process lacks the `resume_with` of {thread_config.graph!r}.")
         if dropped_questions.take_back(remote, now.tasks, now.past, now.raised):
-            now = self.read(origin)
-        stored = replace(job.thread, indexed=job.thread.indexed and now.mark == job.thread.mark)
+            now = self.read(thread_config)
+        stored = replace(
+            job.thread, indexed=job.thread.indexed and now.revision == job.thread.revision
+        )
         attempt = job.attempt if sent else 1
         return [replace(each, thread=stored, attempt=attempt) for each in jobs], now
 
-    def read_outcome(self, origin: ThreadConfig, *, ran: bool) -> ThreadState:
-        return self.read(origin)
+    def read_outcome(self, thread_config: ThreadConfig, *, ran: bool) -> ThreadState:
+        return self.read(thread_config)
 
-    def values(self, origin: ThreadConfig, mark: str) -> Any:
-        return self._mirror.values(origin.id)
+    def values(self, thread_config: ThreadConfig, revision: str) -> Any:
+        return self._cache.values(thread_config.id)
 
     def start(self, job: Job) -> None:
-        origin = job.thread.origin
-        self._remote(origin).create(origin.graph)
-        request = settings.submitted(origin).request(self._step_limit(origin), {JOB: job.token}, {})
-        self._send(origin, request | {"input": load_loosely(("msgpack", job.input or b""))})
+        thread_config = job.thread.thread_config
+        self._remote(thread_config).create(thread_config.graph)
+        request = settings.submitted(thread_config).request(
+            self._step_limit(thread_config), {JOB: job.token}, {}
+        )
+        self._send(thread_config, request | {"input": load_loosely(("msgpack", job.input or b""))})
 
     def resume(self, lead: Job, jobs: Sequence[Job], now: ThreadState, delivery: Delivery) -> None:
         """No code of Signoff's runs inside `interrupt()`, so the nodes are made to ask first."""
-        now, origin = cast(ServerState, now), now.origin or lead.thread.origin
+        now, thread_config = cast(ServerState, now), now.thread_config or lead.thread.thread_config
         if now.can_ask_again:
-            now = self._check(origin, now, lead)
+            now = self._check(thread_config, now, lead)
             _note_changes(jobs, now, delivery)
         changed = [
             j for j in jobs if j.decision and j.decision.item.interrupt_id in delivery.changed
@@ -109,9 +113,9 @@ class ServerEngine:
         }
         delivery.given |= answers.keys()
         try:
-            after = self._run(origin, now, _named(lead, [d for _, d in decided]), answers)
+            after = self._run(thread_config, now, _named(lead, [d for _, d in decided]), answers)
         except RunFailed as error:
-            failed = {failure.task_id for failure in self.read(origin).raised}
+            failed = {failure.task_id for failure in self.read(thread_config).raised}
             delivery.errors |= {id: error for id in answers if now.task_of(id).id in failed}
             raise
         finally:
@@ -120,17 +124,20 @@ class ServerEngine:
             _note_changes(changed, after, delivery)
 
     def continue_run(self, jobs: Sequence[Job], now: ThreadState, delivery: Delivery) -> None:
-        now, origin = cast(ServerState, now), now.origin or jobs[0].thread.origin
+        now, thread_config = (
+            cast(ServerState, now),
+            now.thread_config or jobs[0].thread.thread_config,
+        )
         before_remote_run(now.current)
         decisions = [job.decision for job in jobs if job.decision]
         metadata = _named(jobs[0], decisions)
         if any(failure.half_written for failure in now.failures):
-            now = self.read(origin)  # Its step has just been copied.
-        elif len(jobs) == 1 and self._answer_anew(origin, jobs[0], now, delivery):
+            now = self.read(thread_config)  # Its step has just been copied.
+        elif len(jobs) == 1 and self._answer_anew(thread_config, jobs[0], now, delivery):
             return
-        after = self._run(origin, now, metadata, {})
+        after = self._run(thread_config, now, metadata, {})
         if now.breakpoint and not any(task.caller for task in now.tasks):
-            self._pass_if_trapped(origin, now, metadata)
+            self._pass_if_trapped(thread_config, now, metadata)
         self._note_tool_results(decisions, now, delivery)
         if after:
             _note_changes(jobs, after, delivery)
@@ -138,18 +145,18 @@ class ServerEngine:
     def edit(self, job: Job, now: ThreadState, stop: Stop) -> None:
         raise InvalidAnswer(NO_EDITS)
 
-    def repeat_step(self, origin: ThreadConfig, failure: Failure) -> None:
+    def repeat_step(self, thread_config: ThreadConfig, failure: Failure) -> None:
         namespace = failure.checkpoint["configurable"].get("checkpoint_ns", "")
-        self._remote(origin).update(None, "__copy__", checkpoint_ns=namespace)
+        self._remote(thread_config).update(None, "__copy__", checkpoint_ns=namespace)
 
-    def forget_errors(self, origin: ThreadConfig, now: ThreadState) -> None:
+    def forget_errors(self, thread_config: ThreadConfig, now: ThreadState) -> None:
         """A server has no way to, so its reading counts only the last run's error."""
 
     def close(self, job: Job) -> None:
-        ending.close(self._remote(job.thread.origin))
+        ending.close(self._remote(job.thread.thread_config))
 
-    def cancel(self, origin: ThreadConfig, token: str) -> None:
-        remote = self._remote(origin)
+    def cancel(self, thread_config: ThreadConfig, token: str) -> None:
+        remote = self._remote(thread_config)
         for run in remote.runs():
             is_live = run["status"] in ("pending", "running")
             if is_live and token in (run["metadata"].get(JOB), run["metadata"].get(CHECK)):
@@ -158,15 +165,15 @@ class ServerEngine:
     def erase(self, thread_id: str) -> None:
         RemoteThread(self._link, thread_id).delete()
 
-    def has_run(self, origin: ThreadConfig, decision_id: str) -> bool:
+    def has_run(self, thread_config: ThreadConfig, decision_id: str) -> bool:
         return any(
             run["metadata"].get("decision_id") == decision_id and resume_of(run)
-            for run in self._remote(origin).runs()
+            for run in self._remote(thread_config).runs()
         )
 
-    def nodes_run(self, origin: ThreadConfig, decision_id: str) -> list[str]:
+    def nodes_run(self, thread_config: ThreadConfig, decision_id: str) -> list[str]:
         try:
-            steps = reversed(self._remote(origin).history(1000))
+            steps = reversed(self._remote(thread_config).history(1000))
         except SignoffError:
             return []
         return [
@@ -177,7 +184,7 @@ class ServerEngine:
             for task in before["tasks"]
         ]
 
-    def checkpoints(self, origin: ThreadConfig, limit: int) -> list[Checkpoint]:
+    def checkpoints(self, thread_config: ThreadConfig, limit: int) -> list[Checkpoint]:
         return [
             Checkpoint(
                 id=step["checkpoint"]["checkpoint_id"],
@@ -186,30 +193,30 @@ class ServerEngine:
                 next=step["next"],
                 values=step["values"],
             )
-            for step in self._remote(origin).history(limit)
+            for step in self._remote(thread_config).history(limit)
         ]
 
     def release_loop(self) -> None:
         """Nothing runs here."""
 
-    def _remote(self, origin: ThreadConfig) -> RemoteThread:
-        return RemoteThread(self._link, origin.id)
+    def _remote(self, thread_config: ThreadConfig) -> RemoteThread:
+        return RemoteThread(self._link, thread_config.id)
 
-    def _step_limit(self, origin: ThreadConfig) -> int:
-        return self._catalog.config.of(origin.graph).step_limit
+    def _step_limit(self, thread_config: ThreadConfig) -> int:
+        return self._catalog.config.of(thread_config.graph).step_limit
 
     def _check(
-        self, origin: ThreadConfig, now: ServerState, job: Job, must_ask: Task | None = None
+        self, thread_config: ThreadConfig, now: ServerState, job: Job, must_ask: Task | None = None
     ) -> ServerState:
         """Has the waiting nodes ask again, and reads what they ask."""
-        now = self._run(origin, now, {CHECK: job.token}, {}, must_ask) or now
+        now = self._run(thread_config, now, {CHECK: job.token}, {}, must_ask) or now
         is_last = now.past.last.get("metadata", {}).get(CHECK) == job.token
         if now.is_busy or not (is_last and dropped_questions.follows_on(now.past)):
             raise Unavailable(_MOVED_ON)
         return now
 
     def _answer_anew(
-        self, origin: ThreadConfig, job: Job, now: ServerState, delivery: Delivery
+        self, thread_config: ThreadConfig, job: Job, now: ServerState, delivery: Delivery
     ) -> bool:
         """A failed node keeps its answer, whatever it asks next time, but a copy of it asks."""
         if not (job.failed_before and (decision := job.decision)):
@@ -218,26 +225,26 @@ class ServerEngine:
         if not (changed_questions.can_compare(shown) and (task := now.task_to_compare(shown))):
             return False
         if task.pauses and task.may_keep_answer(now.past):
-            self._remote(origin).update(None, "__copy__", **task.checkpoint)
-            now = self.read(origin)
-        now = self._check(origin, now, job, now.task_to_compare(shown))
+            self._remote(thread_config).update(None, "__copy__", **task.checkpoint)
+            now = self.read(thread_config)
+        now = self._check(thread_config, now, job, now.task_to_compare(shown))
         asked = next((item for item in now.items if item.question_id == shown.question_id), None)
         if asked is None:
             raise SignoffError("Its step no longer asks the question that was answered.")
-        id, volatile = asked.interrupt_id, self._catalog.config.of(origin.graph).volatile
+        id, volatile = asked.interrupt_id, self._catalog.config.of(thread_config.graph).volatile
         if found := changed_questions.differences(
-            (shown, decision), asked, now.past.asker, volatile
+            (shown, decision), asked, now.past.asking_run, volatile
         ):
             delivery.changed[shown.interrupt_id] = {"interrupt_id": id, "differences": found}
         else:
             answers = {id: exact_values.left_out(asked, job.resume)}
-            self._run(origin, now, _named(job, [decision]), answers)
+            self._run(thread_config, now, _named(job, [decision]), answers)
             self._note_tool_results([decision], now, delivery)
         return True
 
     def _run(
         self,
-        origin: ThreadConfig,
+        thread_config: ThreadConfig,
         now: ServerState,
         metadata: Json,
         answers: Json,
@@ -251,22 +258,26 @@ class ServerEngine:
         if expected := notes.get("expected"):
             metadata, stops = metadata | {EXPECTS: len(expected)}, {"interrupt_after": "*"}
         notes["answers"] = [now.task_of(id).id for id in answers]
-        request = now.settings.request(self._step_limit(origin), metadata, notes) | stops
+        request = now.settings.request(self._step_limit(thread_config), metadata, notes) | stops
         command = {"resume": answers} if answers else {}
         command |= {"update": _NO_UPDATE} if now.past.may_have_bare_answer else {}
-        self._send(origin, request | {"command": command, "strict_resume": bool(answers) or None})
+        self._send(
+            thread_config, request | {"command": command, "strict_resume": bool(answers) or None}
+        )
         if not expected:
             return None
-        after = self._reader.read(origin, now.pauses)
-        if dropped_questions.take_back(self._remote(origin), after.tasks, after.past, after.raised):
+        after = self._reader.read(thread_config, now.pauses)
+        if dropped_questions.take_back(
+            self._remote(thread_config), after.tasks, after.past, after.raised
+        ):
             raise NotAsShown(after.raised[0].error)
         return after
 
-    def _send(self, origin: ThreadConfig, request: Json) -> None:
+    def _send(self, thread_config: ThreadConfig, request: Json) -> None:
         before_remote_run()
-        if (error := self._remote(origin).run(request)) is None:
+        if (error := self._remote(thread_config).run(request)) is None:
             return
-        limit = self._step_limit(origin)
+        limit = self._step_limit(thread_config)
         if error.startswith("GraphRecursionError") and f" {limit} " in error:
             error = (
                 f"It took {limit:,} steps without asking or ending, so it was stopped: "
@@ -274,9 +285,11 @@ class ServerEngine:
             )
         raise RunFailed(error)
 
-    def _pass_if_trapped(self, origin: ThreadConfig, before: ServerState, metadata: Json) -> None:
+    def _pass_if_trapped(
+        self, thread_config: ThreadConfig, before: ServerState, metadata: Json
+    ) -> None:
         """Once a state key is removed, LangGraph stops at the same breakpoint for good."""
-        now = self.read(origin)
+        now = self.read(thread_config)
         is_same = now.breakpoint and before.breakpoint and now.breakpoint.id == before.breakpoint.id
         last = now.past.last
         if is_same and (last.get("status"), last.get("metadata", {}).get(JOB)) == (
@@ -285,7 +298,12 @@ class ServerEngine:
         ):
             # A run's breakpoints replace the graph's, so this one is allowed a single step.
             self._run(
-                origin, now, metadata, {}, interrupt_before=["__start__"], interrupt_after="*"
+                thread_config,
+                now,
+                metadata,
+                {},
+                interrupt_before=["__start__"],
+                interrupt_after="*",
             )
 
     def _note_tool_results(

@@ -25,7 +25,7 @@ class PastRuns:
     """Newest first, back to the one that wrote that checkpoint."""
     later: list[Json] = field(default_factory=list)
     """Those that began on the root checkpoint."""
-    asker: Json | None = None
+    asking_run: Json | None = None
     """The one whose settings the waiting nodes last ran with, unless the server has lost it."""
     is_whole: bool = True
     """If not, runs that are lost may have sent answers."""

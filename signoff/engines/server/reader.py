@@ -27,27 +27,29 @@ from signoff.storage.server_cache import ServerCache
 class Reader:
     def __init__(self, catalog: ServerCatalog, database: Database, config: ConfigInForce) -> None:
         self._catalog, self._link, self.config = catalog, catalog.link, config
-        self._mirror, self._owners = ServerCache(database), Owners(database)
+        self._cache, self._owners = ServerCache(database), Owners(database)
 
-    def read(self, origin: ThreadConfig, before: Sequence[Item] = ()) -> ServerState:
-        return self.read_fetched(origin, RemoteThread(self._link, origin.id).fetch(), before)
+    def read(self, thread_config: ThreadConfig, before: Sequence[Item] = ()) -> ServerState:
+        return self.read_fetched(
+            thread_config, RemoteThread(self._link, thread_config.id).fetch(), before
+        )
 
     def read_fetched(
-        self, origin: ThreadConfig, thread: Json | None, before: Sequence[Item] = ()
+        self, thread_config: ThreadConfig, thread: Json | None, before: Sequence[Item] = ()
     ) -> ServerState:
         """Also keeps what it read, as what was last known. `before` is what it asked last."""
         now, remote = (
-            ServerState(mark=revisions.NO_CHECKPOINTS),
-            RemoteThread(self._link, origin.id),
+            ServerState(revision=revisions.NO_CHECKPOINTS),
+            RemoteThread(self._link, thread_config.id),
         )
         version = snapshot.version_of(thread) if thread else None
         if thread is not None:
             try:
-                now = self._read(origin, thread, remote, before)
+                now = self._read(thread_config, thread, remote, before)
             except RequestFailed:
                 cause = remote.error_of(thread) or "The server cannot read this thread's state."
-                now = ServerState(mark=f"/{version}", damage=cause)
-        self._mirror.keep(origin.id, version, now.mark, now.values)
+                now = ServerState(revision=f"/{version}", damage=cause)
+        self._cache.keep(thread_config.id, version, now.revision, now.values)
         return now
 
     def _read(
@@ -55,50 +57,62 @@ class Reader:
     ) -> ServerState:
         state = remote.state()
         if not state.get("created_at"):
-            mark, given = f"/{snapshot.version_of(thread)}", settings.submitted(known)
-            return ServerState(mark=mark, values=state["values"], settings=given)
+            revision, given = f"/{snapshot.version_of(thread)}", settings.submitted(known)
+            return ServerState(revision=revision, values=state["values"], settings=given)
         found = [*tasks.walk(state, remote)]
         needs_runs = found or state["metadata"].get(EXPECTS)
         runs = past_runs.read(remote, state) if needs_runs else PastRuns(state["metadata"])
-        origin = settings.current_origin(known, thread, state, runs, snapshot.head_of(state, found))
-        config = self._catalog.config.of(origin.graph)
+        thread_config = settings.current_origin(
+            known, thread, state, runs, snapshot.head_of(state, found)
+        )
+        config = self._catalog.config.of(thread_config.graph)
         if config.owner:
-            places = settings.places(origin, thread, state, runs)
-            origin = self._owners.named(replace(origin, owner=known.owner), config.owner, **places)
-        info = GraphInfo(config.title or humanize(origin.graph), config)
-        now = snapshot.read(origin, info, thread, state, found, runs, remote.error_of(thread))
+            places = settings.places(thread_config, thread, state, runs)
+            thread_config = self._owners.named(
+                replace(thread_config, owner=known.owner), config.owner, **places
+            )
+        info = GraphInfo(config.title or humanize(thread_config.graph), config)
+        now = snapshot.read(
+            thread_config, info, thread, state, found, runs, remote.error_of(thread)
+        )
         if now.stops and self._was_stopped(runs.last):
             now.stops, now.breakpoint = [], None
         if not now.finished:
-            self._add_settings(now, origin, is_own=OWN_ID in thread["metadata"])
+            self._add_settings(now, thread_config, is_own=OWN_ID in thread["metadata"])
         if now.pauses:
-            self._recognise(now, origin, before)
+            self._recognise(now, thread_config, before)
         return now
 
-    def _add_settings(self, now: ServerState, origin: ThreadConfig, *, is_own: bool) -> None:
-        name, entry = origin.graph, self._entry(origin.graph)
-        if now.past.asker and not settings.are_lost(now.past):
-            now.settings = settings.of_run(now.past.asker, entry.context_fields if entry else ())
-        elif is_own and origin.context_from == "submit":
-            now.settings = settings.submitted(origin)
+    def _add_settings(self, now: ServerState, thread_config: ThreadConfig, *, is_own: bool) -> None:
+        name, entry = thread_config.graph, self._entry(thread_config.graph)
+        if now.past.asking_run and not settings.are_lost(now.past):
+            now.settings = settings.of_run(
+                now.past.asking_run, entry.context_fields if entry else ()
+            )
+        elif is_own and thread_config.context_from == "submit":
+            now.settings = settings.submitted(thread_config)
         elif not self.config.can_resume(name):
             now.is_unread, now.pauses, now.breakpoint = True, [], None
         else:
             config, resume_with = self._catalog.config.of(name), self.config.resume_with(name)
             now.settings = settings.supplied(
-                origin, entry, config, resume_with, now.past, now.values
+                thread_config, entry, config, resume_with, now.past, now.values
             )
-        now.origin = origin = run_settings.with_first_shown(origin, now.settings)
-        now.change_items(lambda item: run_settings.shown_on(item, origin, now.settings))
+        now.thread_config = thread_config = run_settings.with_first_shown(
+            thread_config, now.settings
+        )
+        now.change_items(lambda item: run_settings.shown_on(item, thread_config, now.settings))
 
-    def _recognise(self, now: ServerState, origin: ThreadConfig, before: Sequence[Item]) -> None:
+    def _recognise(
+        self, now: ServerState, thread_config: ThreadConfig, before: Sequence[Item]
+    ) -> None:
         # A card of format 0001 lacks its payload, which the reading before the run has.
         payloads = {item.id: item.payload for item in before}
         shown = [
             (replace(card, payload=card.payload or payloads.get(card.id)), decision)
-            for card, decision in self._mirror.shown(origin.id)
+            for card, decision in self._cache.shown(thread_config.id)
         ]
-        config = self._catalog.config.of(origin.graph)
+        config = self._catalog.config.of(thread_config.graph)
         cards = {card.id: card for card, _ in reversed(shown)}
         # Once a field that was shown with it has changed, no decision on the old card may run.
         now.pauses = [
@@ -106,7 +120,7 @@ class Reader:
             if item.id in cards and shown_state.differs(cards[item.id], item, config)
             else item
             for item in changed_questions.recognised(
-                now.pauses, shown, now.past.asker, config.volatile
+                now.pauses, shown, now.past.asking_run, config.volatile
             )
         ]
 

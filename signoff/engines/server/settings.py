@@ -58,8 +58,8 @@ def current_origin(
     """Another client's turn may have another graph, and ends what Signoff knew of the context."""
     if head == known.as_of:
         return known
-    graph = (past.asker or thread)["metadata"].get("graph_id") or known.graph
-    metadata = past.asker["metadata"] if past.asker else past.metadata
+    graph = (past.asking_run or thread)["metadata"].get("graph_id") or known.graph
+    metadata = past.asking_run["metadata"] if past.asking_run else past.metadata
     is_own_thread = OWN_ID in thread["metadata"]
     if graph == known.graph and (JOB in metadata or CHECK in metadata):
         return replace(known, as_of=head)
@@ -75,25 +75,27 @@ def current_origin(
     )
 
 
-def places(origin: ThreadConfig, thread: Json, state: Json, past: PastRuns) -> Json:
+def places(thread_config: ThreadConfig, thread: Json, state: Json, past: PastRuns) -> Json:
     """What `owner` in signoff.toml can name. A checkpoint's metadata has `configurable` too."""
-    run = past.asker or {"kwargs": {}, "metadata": {}}
+    run = past.asking_run or {"kwargs": {}, "metadata": {}}
     given = (run["kwargs"].get("config") or {}).get("configurable") or {}
     return {
-        "configurable": origin.configurable | _filled(past.metadata) | _filled(given),
+        "configurable": thread_config.configurable | _filled(past.metadata) | _filled(given),
         "metadata": thread["metadata"] | _filled(past.metadata) | _filled(run["metadata"]),
         "state": state["values"],
     }
 
 
-def submitted(origin: ThreadConfig) -> ServerSettings:
+def submitted(thread_config: ThreadConfig) -> ServerSettings:
     return ServerSettings(
-        assistant=origin.graph, context=origin.context, configurable=origin.configurable
+        assistant=thread_config.graph,
+        context=thread_config.context,
+        configurable=thread_config.configurable,
     )
 
 
 def are_lost(past: PastRuns) -> bool:
-    return past.asker is None or bool(notes_of(past.asker).get("is_supplied"))
+    return past.asking_run is None or bool(notes_of(past.asking_run).get("is_supplied"))
 
 
 def of_run(run: Json, declared: Collection[str]) -> ServerSettings:
@@ -120,7 +122,7 @@ def of_run(run: Json, declared: Collection[str]) -> ServerSettings:
 
 
 def supplied(
-    origin: ThreadConfig,
+    thread_config: ThreadConfig,
     entry: ServerEntry | None,
     config: GraphConfig,
     resume_with: ResumeWith | None,
@@ -131,8 +133,10 @@ def supplied(
     declared = entry.context_fields if entry else {}
     kept = {key: value for key, value in _lasting(past.metadata).items() if key not in declared}
     schema = dict if entry is None or entry.may_have_context else None
-    origin = replace(origin, configurable=kept)
-    found = run_settings.settings_for(origin, schema, config, resume_with, past.metadata, values)
+    thread_config = replace(thread_config, configurable=kept)
+    found = run_settings.settings_for(
+        thread_config, schema, config, resume_with, past.metadata, values
+    )
     lacking = _LOST if found.lacking == run_settings.LOST else found.lacking
     context, shown = to_json(found.context), found.shown
     if entry and context is not None:
@@ -143,7 +147,7 @@ def supplied(
         # An assistant's values would go before the defaults, unseen.
         context, shown = entry.context_defaults | context, entry.context_defaults | (shown or {})
     return ServerSettings(
-        assistant=past.metadata.get("assistant_id") or origin.graph,
+        assistant=past.metadata.get("assistant_id") or thread_config.graph,
         context=context,
         configurable=to_json(found.configurable),
         shown=shown or None,

@@ -70,7 +70,7 @@ def head_of(state: Json, tasks: list[Task]) -> str:
 
 
 def read(
-    origin: ThreadConfig,
+    thread_config: ThreadConfig,
     info: GraphInfo,
     thread: Json,
     state: Json,
@@ -81,21 +81,21 @@ def read(
     """`error` is that of its last run. A task keeps its own even after a later run gets further."""
     root = _snapshot(state)
     reading = ServerState(
-        mark=f"{head_of(state, tasks)}/{version_of(thread)}",
+        revision=f"{head_of(state, tasks)}/{version_of(thread)}",
         checkpoint_id=checkpoint_id(root),
         metadata=state["metadata"],
-        origin=origin,
+        thread_config=thread_config,
         values=state["values"],
         finished=not tasks,
         current=state["next"],
         tasks=tasks,
         past=past,
     )
-    asker, payloads = ItemBuilder(origin, info, root), exact_values.payloads_in(thread)
+    builder, payloads = ItemBuilder(thread_config, info, root), exact_values.payloads_in(thread)
     leaves = [task for task in tasks if not task.inner]
     for task in leaves:
         for pause in task.pauses:
-            item = _item(reading, asker, task, pause)
+            item = _item(reading, builder, task, pause)
             reading.pauses.append(exact_values.marked(item, payloads.get(pause.id)))
     idle = [task for task in leaves if not task.pauses and task.name in task.level["next"]]
     idle = [task for task in idle if not task.is_finished]
@@ -112,23 +112,23 @@ def read(
     elif past.last.get("status") == "interrupted" and (stuck := _stuck(leaves, past)):
         reading.raised = [_failure(CANCELLED, task) for task in stuck]
     elif thread["status"] == "interrupted":
-        _find_stops(reading, asker, idle)
+        _find_stops(reading, builder, idle)
     return reading
 
 
-def _item(reading: ServerState, asker: ItemBuilder, task: Task, pause: Interrupt) -> Item:
+def _item(reading: ServerState, builder: ItemBuilder, task: Task, pause: Interrupt) -> Item:
     snapshot = _snapshot(task.level)
     if not takes_answers(pause):
         stop = reading.raised_stops[pause.id] = Stop(snapshot, {task.name}, can_edit=False)
-        return _described(asker.raised(stop, task.name, pause, task.path), NO_EDITS)
+        return _described(builder.raised(stop, task.name, pause, task.path), NO_EDITS)
     # A server names no node inside a hidden subgraph, so only the id tells its questions apart.
     path = task.path + (f"/{pause.id}" if task.number_of(pause) is None else "")
     inside = task.hidden["values"] if task.hidden else None
     repeats = task.repeats(pause, reading.past)
-    return asker.interrupt(snapshot, task.name, pause, repeats, path, inside)
+    return builder.interrupt(snapshot, task.name, pause, repeats, path, inside)
 
 
-def _find_stops(reading: ServerState, asker: ItemBuilder, idle: list[Task]) -> None:
+def _find_stops(reading: ServerState, builder: ItemBuilder, idle: list[Task]) -> None:
     steps: dict[str, list[Task]] = {}
     for task in idle:
         steps.setdefault(task.checkpoint["checkpoint_ns"], []).append(task)
@@ -142,7 +142,7 @@ def _find_stops(reading: ServerState, asker: ItemBuilder, idle: list[Task]) -> N
             reading.stops.append(Stop(_snapshot(level), {t.name for t in step}, can_edit=False))
             guarded += step
     if reading.stops:
-        item = asker.breakpoint(reading.stops)
+        item = builder.breakpoint(reading.stops)
         is_sent = any("#" in task.path.rpartition("/")[2] for task in guarded)
         item = _described(item, OWN_INPUTS) if is_sent and not item.wire["has_calls"] else item
         reading.breakpoint = _described(item, NO_EDITS)

@@ -29,7 +29,7 @@ class ServerWatcher(Watcher):
     def __init__(self, catalog: ServerCatalog, reader: Reader, database: Database) -> None:
         super().__init__()
         self._catalog, self._link, self._reader = catalog, catalog.link, reader
-        self._mirror, self._sightings = ServerCache(database), OutsideChanges(database)
+        self._cache, self._outside_changes = ServerCache(database), OutsideChanges(database)
         self._owners = Owners(database)
         self._config_version: int | None = None
 
@@ -45,7 +45,7 @@ class ServerWatcher(Watcher):
         with self._sweeping:
             self._catalog.renew()
             self._notice_new_config()
-            known = self._mirror.open_versions()
+            known = self._cache.open_versions()
             columns = ["thread_id", "updated_at", "status", "metadata"]
             with self._link.ask() as client:
                 listed = {
@@ -63,34 +63,37 @@ class ServerWatcher(Watcher):
 
     def observe(self, *thread_ids: str) -> None:
         self._reader.config.refresh()
-        known, seen = self._sightings.origins(thread_ids), []
+        known, seen = self._outside_changes.thread_configs(thread_ids), []
         with suppress(Unavailable):
             # While the server is away, a page shows what was last known and does not wait for it.
             for thread_id in thread_ids if not self._link.trouble else ():
                 with suppress(RequestFailed):  # One thread must not hide the others.
                     thread = RemoteThread(self._link, thread_id).fetch()
-                    if sighting := self._sight(thread_id, known.get(thread_id), thread):
-                        seen.append(sighting)
-        self._sightings.record(seen)
+                    if change := self._sight(thread_id, known.get(thread_id), thread):
+                        seen.append(change)
+        self._outside_changes.record(seen)
 
     def _sight(
-        self, thread_id: str, origin: ThreadConfig | None, thread: Json | None
+        self, thread_id: str, thread_config: ThreadConfig | None, thread: Json | None
     ) -> OutsideChange | None:
-        if thread and self._mirror.is_indexed(thread_id, version_of(thread)):
+        if thread and self._cache.is_indexed(thread_id, version_of(thread)):
             return None
-        if origin is None:
+        if thread_config is None:
             if not (thread and (graph := thread["metadata"].get("graph_id"))):
                 return None
-            origin = ThreadConfig(id=thread_id, graph=graph, context_from=None)
-        now = self._reader.read_fetched(origin, thread)
+            thread_config = ThreadConfig(id=thread_id, graph=graph, context_from=None)
+        now = self._reader.read_fetched(thread_config, thread)
         if thread is None:  # It was deleted there.
             return OutsideChange(
-                origin, IndexUpdate(mark=revisions.NO_CHECKPOINTS, status="cancelled", items=[])
+                thread_config,
+                IndexUpdate(revision=revisions.NO_CHECKPOINTS, status="cancelled", items=[]),
             )
         if now.is_unread:  # Left to a process that has its `resume_with`.
             return None
         words = masked(request(now.values) or "")
-        return OutsideChange(now.origin or origin, now.outlook(now.trouble), words)
+        return OutsideChange(
+            now.thread_config or thread_config, now.index_update(now.trouble), words
+        )
 
     def _notice_new_config(self) -> None:
         """Nearly all that signoff.toml says of a graph changes its waiting threads' items."""
@@ -99,7 +102,7 @@ class ServerWatcher(Watcher):
             config = self._catalog.config
             outlines = {
                 name: hashlib.sha256(config.of(name).model_dump_json().encode()).hexdigest()
-                for name in {*self._sightings.graphs_in_use(), *config.graphs}
+                for name in {*self._outside_changes.graphs_in_use(), *config.graphs}
             }
             self._owners.note_outlines(outlines, config, self._reader.read)
             self._config_version = version

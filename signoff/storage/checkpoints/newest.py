@@ -56,11 +56,11 @@ def _from_sqlite(connection: Connection, ids: list[str]) -> dict[str, NewestChec
         columns = connection.scalars(text("SELECT name FROM pragma_table_info('writes')")).all()
         connection.info["heads"] = _WITH_PATHS if "task_path" in columns else _WITHOUT_PATHS
     rows = connection.execute(connection.info["heads"], {"ids": json.dumps(ids)}).all()
-    for id, mark, checkpoint_id, metadata, parent, type_, blob, path, channel, *value in rows:
+    for id, revision, checkpoint_id, metadata, parent, type_, blob, path, channel, *value in rows:
         if id not in found:
-            newer = revisions.head(mark) != checkpoint_id
+            newer = revisions.head(revision) != checkpoint_id
             stamp = Stamp(checkpoint_id, "", parent, json.loads(metadata or "{}"))
-            found[id] = NewestCheckpoint(mark, stamp, (type_, blob), {}, [], newer)
+            found[id] = NewestCheckpoint(revision, stamp, (type_, blob), {}, [], newer)
         if channel is not None:
             found[id].writes.append((path, channel, (value[0], value[1])))
     return found
@@ -69,14 +69,14 @@ def _from_sqlite(connection: Connection, ids: list[str]) -> dict[str, NewestChec
 def _from_postgres(connection: Connection, ids: list[str]) -> dict[str, NewestCheckpoint]:
     return {
         id: NewestCheckpoint(
-            mark,
+            revision,
             Stamp(checkpoint_id, "", parent, metadata),
             state,
             {channel.decode(): (type_.decode(), blob) for channel, type_, blob in blobs},
             [(path.decode(), to.decode(), (type_.decode(), v)) for path, to, type_, v in writes],
-            revisions.head(mark) != checkpoint_id,
+            revisions.head(revision) != checkpoint_id,
         )
-        for id, mark, checkpoint_id, metadata, parent, state, blobs, writes in connection.execute(
+        for id, revision, checkpoint_id, metadata, parent, state, blobs, writes in connection.execute(
             _POSTGRES, {"ids": ids}
         )
     }

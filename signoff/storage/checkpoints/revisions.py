@@ -1,6 +1,6 @@
 """Tells from LangGraph's own tables which threads have changed, without reading a checkpoint.
 
-A thread's mark is its newest checkpoint id and a number for its writes, and changes whenever it
+A thread's revision is its newest checkpoint id and a number for its writes, and changes whenever it
 does. SQLite numbers a row by its `rowid`, and Postgres by the transaction that wrote it, `xmin`.
 """
 
@@ -22,7 +22,7 @@ Cursor = tuple[Any, ...]
 
 
 def sql(dialect: str, thread_id: str) -> str:
-    # A thread that lives on a server has no checkpoints here, and its mirror holds its mark.
+    # A thread that lives on a server has no checkpoints here, and its mirror holds its revision.
     return f"""coalesce(
         (SELECT mark FROM signoff_mirror WHERE thread_id = {thread_id}),
         coalesce((SELECT max(checkpoint_id) FROM checkpoints WHERE thread_id = {thread_id}), '')
@@ -30,32 +30,32 @@ def sql(dialect: str, thread_id: str) -> str:
     )"""
 
 
-class MarkOfRow(FunctionElement[str]):
+class RevisionOfRow(FunctionElement[str]):
     """In a query of signoff_threads. A bare `ColumnElement` would keep it from being cached."""
 
     type = Text()
     inherit_cache = True
 
 
-@compiles(MarkOfRow)
-def _mark_of_row(_: MarkOfRow, compiler: Any, **__: Any) -> str:
+@compiles(RevisionOfRow)
+def _revision_of_row(_: RevisionOfRow, compiler: Any, **__: Any) -> str:
     return sql(compiler.dialect.name, "signoff_threads.id")
 
 
 _ONE = {dialect: text(f"SELECT {sql(dialect, ':id')}") for dialect in _WRITES}
 
 
-def mark(connection: Connection, thread_id: str) -> str:
+def revision(connection: Connection, thread_id: str) -> str:
     return str(connection.scalar(_ONE[connection.dialect.name], {"id": thread_id}))
 
 
-def head(mark: str | None) -> str:
-    """The newest checkpoint of a mark, in whichever subgraph."""
-    return (mark or "").partition("/")[0]
+def head(revision: str | None) -> str:
+    """The newest checkpoint of a revision, in whichever subgraph."""
+    return (revision or "").partition("/")[0]
 
 
 def changed(connection: Connection, since: Cursor | None) -> tuple[list[tuple[str, str]], Cursor]:
-    """The threads that differ from the index, with their marks, and where to go on from.
+    """The threads that differ from the index, with their revisions, and where to go on from.
 
     Following a cursor is quick. With none, or after a deletion, every thread is compared. One whose
     job has begun is left to its worker, or every process would read all that the others run.
@@ -69,7 +69,7 @@ def changed(connection: Connection, since: Cursor | None) -> tuple[list[tuple[st
         WHERE coalesce(signoff_threads.mark, '') <> {now}
             AND NOT EXISTS (SELECT 1 FROM signoff_jobs WHERE thread_id = seen.id AND attempts > 0)
     """)
-    return [(id, mark) for id, mark in found], cursor
+    return [(id, revision) for id, revision in found], cursor
 
 
 def _by_rowid(connection: Connection, since: Cursor | None) -> tuple[str, Cursor]:

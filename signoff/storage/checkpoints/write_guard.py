@@ -22,11 +22,11 @@ current: ContextVar[WriteGuard | None] = ContextVar("the running job's fence", d
 
 
 class _Guarded:
-    fence: WriteGuard | None = None
+    guard: WriteGuard | None = None
 
     def _write(self, write: Callable[[], T], *, ends_step: bool = False) -> T:
-        fence = self.fence or current.get()
-        return fence.write(write, ends_step=ends_step) if fence else write()
+        guard = self.guard or current.get()
+        return guard.write(write, ends_step=ends_step) if guard else write()
 
 
 class GuardedSaver(_Guarded, BaseCheckpointSaver[str]):
@@ -58,8 +58,8 @@ def bound(part: T) -> T:
 
     LangGraph saves a parallel task's result outside of the context, and a node may start threads.
     """
-    if isinstance(part, _Guarded) and (fence := current.get()):
+    if isinstance(part, _Guarded) and (guard := current.get()):
         part = copy.copy(part)
         # Without a store's sweeper, which collecting the copy would stop.
-        vars(part).update(fence=fence, _ttl_sweeper_thread=None)
+        vars(part).update(guard=guard, _ttl_sweeper_thread=None)
     return part

@@ -95,5 +95,5 @@ class Tab:
 
 
 def current() -> Tab:
-    visit: Tab = st.session_state.setdefault("visit", Tab())
-    return visit
+    here: Tab = st.session_state.setdefault("visit", Tab())
+    return here

@@ -23,23 +23,23 @@ AS_RESULT = (
 )
 
 
-def draw(answering: Clicks) -> None:
-    (_several if len(answering.item.calls) > 1 else _one)(answering)
+def draw(clicks: Clicks) -> None:
+    (_several if len(clicks.item.calls) > 1 else _one)(clicks)
 
 
-def breakpoint(answering: Clicks) -> None:
-    item = answering.item
-    found = evidence.gather(item, answering.typing.fields)
+def breakpoint(clicks: Clicks) -> None:
+    item = clicks.item
+    found = evidence.gather(item, clicks.form.fields)
     # The state is the graph's own work. Only a model's calls need a source.
     found.doubted.intersection_update(n for n, f in enumerate(found.fields) if _call_of(item, f))
-    with card_parts.form(answering):
+    with card_parts.form(clicks):
         with _sheet(item, found, None):
             text.section("State")
-            _values(answering, found, item.data, "The state holds nothing else.")
-        with card_parts.actions(answering):
-            _approve(answering)
+            _values(clicks, found, item.data, "The state holds nothing else.")
+        with card_parts.actions(clicks):
+            _approve(clicks)
             hint = "The thread ends here, and this step does not run."
-            card_parts.cancel(answering, send="Cancel and end the thread", hint=hint)
+            card_parts.cancel(clicks, send="Cancel and end the thread", hint=hint)
 
 
 def state_fields(item: Item) -> list[Field]:
@@ -62,64 +62,64 @@ def _call_of(item: Item, field: Field) -> str | None:
     return str(call["name"]) if call.keys() == {"name", "args"} else None
 
 
-def _one(answering: Clicks) -> None:
-    item = answering.item
+def _one(clicks: Clicks) -> None:
+    item = clicks.item
     (call,) = item.calls
-    found = evidence.gather(item, answering.typing.fields or fields.fields_of(item.data, None))
+    found = evidence.gather(item, clicks.form.fields or fields.fields_of(item.data, None))
     if not {"approve", "edit"} & set(item.actions):  # It will not run, whatever it says.
         found.doubted.clear()
     described = item_view.description(item)
-    with card_parts.form(answering):
+    with card_parts.form(clicks):
         # With no arguments, the description is all there is to judge.
         with _sheet(item, found, described if item.data else None):
             if item.data or not described or item_view.has_cut_name(item):
                 text.show(_name(call, "Call"))
-                _values(answering, found, item.data, "It has no arguments.")
-                widgets.leaving_out(answering.typing)
+                _values(clicks, found, item.data, "It has no arguments.")
+                widgets.leaving_out(clicks.form)
             else:
                 text.show(described, css="so-described")
             if "reply" in item.actions:
                 with st.container(key="reply", gap="xsmall"):
-                    _reply(answering)
-        with card_parts.actions(answering):
-            _approve(answering)
-            _stop(answering, "Cancel", "Cancel this call")
+                    _reply(clicks)
+        with card_parts.actions(clicks):
+            _approve(clicks)
+            _stop(clicks, "Cancel", "Cancel this call")
 
 
-def _several(answering: Clicks) -> None:
-    item, typing = answering.item, answering.typing
-    found = evidence.gather(item, typing.fields)
-    with card_parts.form(answering):
+def _several(clicks: Clicks) -> None:
+    item, form = clicks.item, clicks.form
+    found = evidence.gather(item, form.fields)
+    with card_parts.form(clicks):
         with _sheet(item, found, None):
-            if typing.fields:
+            if form.fields:
                 for number, call in enumerate(item.calls, 1):
                     with st.container(border=True, key=f"call-{number}"):
-                        _member(answering, found, number, call)
+                        _member(clicks, found, number, call)
                 if item.format == "middleware" and any("reply" in c["actions"] for c in item.calls):
                     text.muted(f"“Answer in its place”: {AS_RESULT[0].lower()}{AS_RESULT[1:]}")
             else:
                 text.notice("info", "These are too many to decide one by one here.")
                 text.show(item_view.calls(item))
-        with card_parts.actions(answering):
+        with card_parts.actions(clicks):
             if "approve" in item.actions:
                 icon = ":material/done_all:"
                 card_parts.button(
-                    answering, "Approve all", "approve", on="A", type="primary", icon=icon
+                    clicks, "Approve all", "approve", on="A", type="primary", icon=icon
                 )
-            if typing.fields and "edit" in item.actions:
+            if form.fields and "edit" in item.actions:
                 card_parts.button(
-                    answering, "Send choices", "edit", on="E", icon=":material/checklist:"
+                    clicks, "Send choices", "edit", on="E", icon=":material/checklist:"
                 )
                 # Ctrl+Enter in one call's field must not approve the others.
                 with st.container(key="unseen-send"):
-                    card_parts.button(answering, "Send", "edit", ..., on="Send")
-            _stop(answering, "Cancel all", "Cancel all calls")
+                    card_parts.button(clicks, "Send", "edit", ..., on="Send")
+            _stop(clicks, "Cancel all", "Cancel all calls")
 
 
-def _member(answering: Clicks, found: Evidence, number: int, call: Mapping[str, Any]) -> None:
-    item, unsent = answering.item, answering.unsent
+def _member(clicks: Clicks, found: Evidence, number: int, call: Mapping[str, Any]) -> None:
+    item, unsent = clicks.item, clicks.unsent
     text.show(_name(call, f"Call {number}"), item_view.call_description(item, call))
-    own = {n: f for n, f in enumerate(answering.typing.fields) if f.call == number}
+    own = {n: f for n, f in enumerate(clicks.form.fields) if f.call == number}
     _unformed(call["args"], own.values(), call["schema"])
     faults = {
         name.removeprefix(f"{number}."): fault
@@ -133,9 +133,9 @@ def _member(answering: Clicks, found: Evidence, number: int, call: Mapping[str, 
     }
     of_last = {name: faults.pop(name) for name in last.values() if name in faults}
     if len(own) > len(last) or faults:
-        widgets.draw(answering.typing, faults, found.doubted, only=own.keys() - last.keys())
-        widgets.leaving_out(answering.typing, number)
-    widgets.draw(answering.typing, of_last, (), only=last)
+        widgets.draw(clicks.form, faults, found.doubted, only=own.keys() - last.keys())
+        widgets.leaving_out(clicks.form, number)
+    widgets.draw(clicks.form, of_last, (), only=last)
 
 
 def _sheet(item: Item, found: Evidence, described: text.Html | None) -> DeltaGenerator:
@@ -160,14 +160,14 @@ def _name(call: Mapping[str, Any], lead: str) -> text.Html:
     return text.tag("div", text.tag("span", lead, css="so-section"), name, css="so-call")
 
 
-def _values(answering: Clicks, found: Evidence, data: Any, if_empty: str) -> None:
-    typing, unsent = answering.typing, answering.unsent
-    if typing.fields:
-        widgets.draw(typing, unsent.fields if unsent else {}, found.doubted)
+def _values(clicks: Clicks, found: Evidence, data: Any, if_empty: str) -> None:
+    form, unsent = clicks.form, clicks.unsent
+    if form.fields:
+        widgets.draw(form, unsent.fields if unsent else {}, found.doubted)
     elif data in readable.BLANK:
         text.muted(if_empty)
-    _unformed(data, typing.fields, answering.item.schema)
-    if not typing.fields and found.doubted:
+    _unformed(data, form.fields, clicks.item.schema)
+    if not form.fields and found.doubted:
         doubted = ", ".join(found.fields[position].label for position in sorted(found.doubted))
         text.show(f"⚠ Not found in the source: {doubted}", css="so-doubt")
 
@@ -181,32 +181,30 @@ def _unformed(data: Any, formed: Iterable[Field], schema: fields.Schema | None) 
         text.show(not_in_form.draw(rest, schema))
 
 
-def _reply(answering: Clicks) -> None:
-    if answering.item.format == "middleware":
-        card_parts.reply_box(
-            answering, "Answer in the tool's place", "Send as its result", AS_RESULT
-        )
+def _reply(clicks: Clicks) -> None:
+    if clicks.item.format == "middleware":
+        card_parts.reply_box(clicks, "Answer in the tool's place", "Send as its result", AS_RESULT)
     else:
-        card_parts.reply_box(answering)
+        card_parts.reply_box(clicks)
 
 
-def _approve(answering: Clicks) -> None:
-    allowed = "approve" in answering.item.actions
+def _approve(clicks: Clicks) -> None:
+    allowed = "approve" in clicks.item.actions
     if allowed:
         icon = ":material/check:"
-        card_parts.button(answering, "Approve", "approve", on="A", type="primary", icon=icon)
-    if answering.typing.fields:
+        card_parts.button(clicks, "Approve", "approve", on="A", type="primary", icon=icon)
+    if clicks.form.fields:
         look = {"icon": ":material/edit:", "type": "secondary" if allowed else "primary"}
-        card_parts.button(answering, "Approve with changes", "edit", on="E", **look)
+        card_parts.button(clicks, "Approve with changes", "edit", on="E", **look)
 
 
-def _stop(answering: Clicks, label: str, send: str) -> None:
-    item = answering.item
+def _stop(clicks: Clicks, label: str, send: str) -> None:
+    item = clicks.item
     if "cancel" in item.actions:
         hint = (
             "The agent reads your reason, goes on, and may ask again."
             if item.format == "middleware"
             else "The graph is told to ignore it, and may go on. It does not get your reason."
         )
-        card_parts.cancel(answering, label, send=send, hint=hint)
-    card_parts.end(answering)
+        card_parts.cancel(clicks, label, send=send, hint=hint)
+    card_parts.end(clicks)

@@ -84,12 +84,12 @@ def _to_read(user: UserDesk, item: Item) -> None:
         text.notice("quiet", "You are a viewer,", "so you can read this item but not decide it.")
     proposal_card.draw_to_read(item)
     if user.may("reviewer"):
-        answering = Clicks(tab.current(), DraftForm(item, []))
-        with card_parts.form(answering), card_parts.actions(answering):
+        clicks = Clicks(tab.current(), DraftForm(item, []))
+        with card_parts.form(clicks), card_parts.actions(clicks):
             if "cancel" in item.actions:
-                card_parts.cancel(answering)
+                card_parts.cancel(clicks)
             else:
-                card_parts.end(answering)
+                card_parts.end(clicks)
 
 
 def _fields(item: Item) -> Sequence[Field]:
@@ -139,43 +139,41 @@ def heading(item: Item, *facts: str | None) -> None:
     text.heading(name, subject, wording.whose(item.owner), *facts, above=above)
 
 
-def _proposal(answering: Clicks) -> None:
-    item, unsent, editable = answering.item, answering.unsent, answering.typing.fields
+def _proposal(clicks: Clicks) -> None:
+    item, unsent, editable = clicks.item, clicks.unsent, clicks.form.fields
     # In Signoff's own format the options are ways to reply. In a choice they are the decision.
     own = item.format == "signoff"
     listed = editable or (fields_of(item.data, item.schema) if isinstance(item.data, dict) else [])
     found = evidence.gather(item, listed)
-    with card_parts.form(answering):
+    with card_parts.form(clicks):
         sheet = card_parts.sheet()
         if item.source or item.conversation:
             with sheet.container(key="source"):
                 proposal_card.draw_source(item, found)
         with sheet.container(key="proposal"):
-            proposal_card.draw(answering.typing, found, unsent.fields if unsent else {})
+            proposal_card.draw(clicks.form, found, unsent.fields if unsent else {})
             if beside := item_view.beside_proposal(item):
                 text.show(beside)
         if "reply" in item.actions:
             with sheet.container(key="reply"):
-                card_parts.reply_box(answering)
+                card_parts.reply_box(clicks)
                 if own and item.options:
                     with st.container(key="ready", gap="xsmall"):
-                        card_parts.options(answering, width="stretch", wrap=True)
-        with card_parts.actions(answering):
+                        card_parts.options(clicks, width="stretch", wrap=True)
+        with card_parts.actions(clicks):
             if "approve" in item.actions:
                 key = None if unsent and unsent.to_confirm else "A"
                 icon = ":material/check:"
-                card_parts.button(
-                    answering, "Approve", "approve", on=key, type="primary", icon=icon
-                )
+                card_parts.button(clicks, "Approve", "approve", on=key, type="primary", icon=icon)
             if editable:
                 label = "Edit" if own else "Approve with changes"
-                card_parts.button(answering, label, "edit", on="E", icon=":material/edit:")
+                card_parts.button(clicks, label, "edit", on="E", icon=":material/edit:")
             if not own:
-                card_parts.options(answering)
+                card_parts.options(clicks)
             if "cancel" in item.actions:
-                card_parts.cancel(answering)
+                card_parts.cancel(clicks)
             elif item.format == declared.NAME:
-                card_parts.end(answering)
+                card_parts.end(clicks)
 
 
 LAYOUTS: dict[str, Callable[[Clicks], None]] = {

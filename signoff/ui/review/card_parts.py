@@ -23,15 +23,15 @@ PERHAPS_NO_REFUSAL = "The step may not treat it as a refusal. The workflow goes 
 
 
 @contextmanager
-def form(answering: Clicks) -> Iterator[None]:
+def form(clicks: Clicks) -> Iterator[None]:
     """Draw in it a `sheet`, and then `actions`."""
     with buttons.deciding_form("answering"):
-        answering.typing.fill()
+        clicks.form.fill()
         with st.container(key="earlier"):
-            _earlier(answering)
-        changed_question.ask(answering.item)
+            _earlier(clicks)
+        changed_question.ask(clicks.item)
         yield
-    answering.visit.filled = answering.item.id
+    clicks.here.filled = clicks.item.id
 
 
 def sheet() -> DeltaGenerator:
@@ -40,74 +40,74 @@ def sheet() -> DeltaGenerator:
 
 
 @contextmanager
-def actions(answering: Clicks) -> Iterator[None]:
+def actions(clicks: Clicks) -> Iterator[None]:
     """The bar of buttons. It adds Skip, and says why the last press did not go through."""
-    item_id = answering.item.id
+    item_id = clicks.item.id
     with st.container(key="actions", gap="xsmall"):
         with st.container(key="unsent", gap="xsmall"):
-            _unsent(answering)
+            _unsent(clicks)
         with st.container(key="bar", horizontal=True, vertical_alignment="center", gap="xsmall"):
-            _saver(answering)
+            _saver(clicks)
             yield
             skip = buttons.on("S", f"skip-{item_id}")
-            buttons.submit("Skip", answering.skip, key=skip, type="tertiary", disabled=False)
+            buttons.submit("Skip", clicks.skip, key=skip, type="tertiary", disabled=False)
         buttons.form_end(item_id)
 
 
-def button(answering: Clicks, label: str, *args: Any, on: str | None = None, **look: Any) -> None:
-    """A button that calls `answering.press(*args)`. `on` is its shortcut."""
+def button(clicks: Clicks, label: str, *args: Any, on: str | None = None, **look: Any) -> None:
+    """A button that calls `clicks.press(*args)`. `on` is its shortcut."""
     # The key names the item, so a click that arrives late cannot reach the next one.
-    key = buttons.on(on, f"press-{answering.item.id}-{args!r}")
-    buttons.submit(label, partial(answering.press, *args), key=key, **look)
+    key = buttons.on(on, f"press-{clicks.item.id}-{args!r}")
+    buttons.submit(label, partial(clicks.press, *args), key=key, **look)
 
 
-def options(answering: Clicks, **look: Any) -> None:
-    for number, option in enumerate(dict.fromkeys(answering.item.options), 1):
+def options(clicks: Clicks, **look: Any) -> None:
+    for number, option in enumerate(dict.fromkeys(clicks.item.options), 1):
         digit = str(number) if number < 10 else None
-        button(answering, text.label(option), "reply", option, on=digit, **look)
+        button(clicks, text.label(option), "reply", option, on=digit, **look)
 
 
 def reply_box(
-    answering: Clicks,
+    clicks: Clicks,
     label: str = "Reply in words",
     send: str = "Send reply",
     hint: str | None = None,
 ) -> None:
     st.text_area(
         label,
-        key=drafts.key_of(answering.item, "words"),
-        placeholder="Say what should change" if answering.typing.fields and not hint else None,
+        key=drafts.key_of(clicks.item, "words"),
+        placeholder="Say what should change" if clicks.form.fields and not hint else None,
         height=68 if hint else 96,
     )
     if hint:
         text.muted(hint)
-    button(answering, send, "reply", on="Send", icon=":material/send:")
+    button(clicks, send, "reply", on="Send", icon=":material/send:")
 
 
 def cancel(
-    answering: Clicks,
+    clicks: Clicks,
     label: str = "Cancel",
     *,
     send: str = "Cancel this item",
     hint: str | None = None,
 ) -> None:
-    item = answering.item
+    item = clicks.item
     hint = item_view.on_cancel(item) or hint
     with buttons.popover(label, icon=":material/close:", key=buttons.on("X", f"cancel-{item.id}")):
         if hint:
             text.show(hint, css="so-muted so-hint")
         st.text_input("Reason (optional)", key=drafts.key_of(item, "reason"), width=280)
-        button(answering, send, "cancel", on="Send")
+        button(clicks, send, "cancel", on="Send")
 
 
-def end(answering: Clicks, *, has_key: bool = False) -> None:
+def end(clicks: Clicks, *, has_key: bool = False) -> None:
     """For an item whose Cancel lets the graph go on, or that has none. Then it gets the key."""
-    item = answering.item
+    item = clicks.item
     key = buttons.on("X" if has_key or "cancel" not in item.actions else None, f"ending-{item.id}")
     with buttons.popover("End", icon=":material/stop_circle:", key=key):
         hint = "Closes the thread unanswered. Nothing more runs, and there is no Undo."
         text.show(hint, css="so-muted so-hint")
-        buttons.submit("End the thread", answering.end, key=buttons.on("Send", f"end-{item.id}"))
+        buttons.submit("End the thread", clicks.end, key=buttons.on("Send", f"end-{item.id}"))
 
 
 @st.fragment(key="nothing")
@@ -115,49 +115,49 @@ def after_saving() -> None:
     """What is drawn again when a draft is saved. It outlives the card, as a save may come late."""
 
 
-def _saver(answering: Clicks) -> None:
+def _saver(clicks: Clicks) -> None:
     """The hidden button that presses.js sends drafts with."""
 
     def save() -> None:
-        answering.save()
+        clicks.save()
         if streamlit_private.is_fragment_run():  # A save may also come with a reconnection.
             st.rerun("nothing")  # Least of all the form, in which someone is typing.
 
-    pressed = st.form_submit_button("Save draft", on_click=save, key=f"save-{answering.item.id}")
-    if pressed and not answering.visit.drawn:
-        answering.visit.missed = answering.save
+    pressed = st.form_submit_button("Save draft", on_click=save, key=f"save-{clicks.item.id}")
+    if pressed and not clicks.here.drawn:
+        clicks.here.missed = clicks.save
 
 
-def _earlier(answering: Clicks) -> None:
-    typing = answering.typing
-    if typing.has_edits:
+def _earlier(clicks: Clicks) -> None:
+    form = clicks.form
+    if form.has_edits:
         text.show("Your unsent changes are in the form.", css="so-edited so-muted")
-    if typing.earlier:
+    if form.earlier:
         lead = text.tag("strong", "This item changed while you had a draft.")
-        said = map(readable.readable, typing.earlier)
+        said = map(readable.readable, form.earlier)
         rest = " The form shows the new proposal. You had typed:"
         text.show(text.tag("div", lead, rest, *said, css="so-notice so-warn", role="alert"))
-        discard = partial(answering.save, discard=True)
-        buttons.submit("Discard this text", discard, key=f"discard-{answering.item.id}")
+        discard = partial(clicks.save, discard=True)
+        buttons.submit("Discard this text", discard, key=f"discard-{clicks.item.id}")
 
 
-def _unsent(answering: Clicks) -> None:
-    unsent = answering.unsent
+def _unsent(clicks: Clicks) -> None:
+    unsent = clicks.unsent
     if unsent and unsent.to_confirm == "sentence":
         text.notice("info", "Your changes go to the workflow as this sentence:", unsent.message)
-        action = "approve" if "approve" in answering.item.actions else "edit"
-        button(answering, "Send this sentence", action, ..., unsent.message, on="A", type="primary")
+        action = "approve" if "approve" in clicks.item.actions else "edit"
+        button(clicks, "Send this sentence", action, ..., unsent.message, on="A", type="primary")
     elif unsent and unsent.to_confirm:
-        _confirm_value(answering, unsent)
+        _confirm_value(clicks, unsent)
     elif unsent:
-        at_fields = (answering.typing.fields or answering.item.held) and unsent.fields
+        at_fields = (clicks.form.fields or clicks.item.held) and unsent.fields
         text.notice("bad", "Not sent.", "See the marked fields." if at_fields else unsent.message)
 
 
-def _confirm_value(answering: Clicks, unsent: UnsentClick) -> None:
-    item = answering.item
+def _confirm_value(clicks: Clicks, unsent: UnsentClick) -> None:
+    item = clicks.item
     exact = text.tag("div", text.exact(unsent.message, "code"), css="so-exact")
-    send = partial(answering.press, "reply", unsent.given, unsent.message)
+    send = partial(clicks.press, "reply", unsent.given, unsent.message)
     # Each value has a button of its own, so that a late click cannot confirm the next one.
     key = f"confirm-{sha256(ascii(unsent.message).encode()).hexdigest()[:16]}-{item.id}"
     if unsent.to_confirm == "value":
@@ -171,5 +171,5 @@ def _confirm_value(answering: Clicks, unsent: UnsentClick) -> None:
     )
     with st.container(horizontal=True, gap="xsmall"):  # Neither has a key: each must be chosen.
         refuse = f"choice_end-cancelled-{item.id}"  # It looks like any other refusal.
-        buttons.submit("Refuse and end", answering.end, key=refuse, icon=":material/stop_circle:")
+        buttons.submit("Refuse and end", clicks.end, key=refuse, icon=":material/stop_circle:")
         buttons.submit("Send it anyway", send, key=key)

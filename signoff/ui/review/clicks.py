@@ -131,16 +131,16 @@ def _in_words(item: Item, typed: Typed) -> Any:
 class Clicks:
     """The callbacks of one item's buttons."""
 
-    visit: Tab
-    typing: DraftForm
+    here: Tab
+    form: DraftForm
 
     @property
     def item(self) -> Item:
-        return self.typing.item
+        return self.form.item
 
     @property
     def unsent(self) -> UnsentClick | None:
-        return self.visit.unsent_for(self.item.id)
+        return self.here.unsent_for(self.item.id)
 
     @property
     def is_confirming(self) -> bool:
@@ -148,21 +148,21 @@ class Clicks:
 
     def press(self, action: Action, given: Any = ..., confirmed: str | None = None) -> None:
         """Decide the item. `confirmed` is the sentence or the JSON that the reviewer agreed to."""
-        visit, item = self.visit, self.item
-        if not visit.is_at(item.id):
+        here, item = self.here, self.item
+        if not here.is_at(item.id):
             return
-        visit.unsent = visit.outcome = None
+        here.unsent = here.outcome = None
         typed = Typed({})
         try:
             user, state = shell.user(), st.session_state.to_dict()
             # Undo brings the draft back. One past its size limit must not stop a Cancel.
             with suppress(InvalidInput):
-                self.typing.save(user, visit, state)
+                self.form.save(user, here, state)
             typed = self._typed(state, action, given)
             action, value, note = compose_for(item, action, typed, given)
             step = _to_confirm(user, item, action, value, given)
             if step and step.message != confirmed:
-                visit.unsent = step
+                here.unsent = step
                 return
             expect_unchanged(user, item)
             allow = changed_question.allowed(item, state)
@@ -171,54 +171,54 @@ class Clicks:
             faults = error.fields if isinstance(error, InvalidAnswer) else {}
             said = {"changes": _in_words(item, typed), "reply": typed.words, "reason": typed.reason}
             said["answer"] = typed.json or typed.number
-            visit.unsent = UnsentClick(
+            here.unsent = UnsentClick(
                 item.id, str(error), faults, {k: v for k, v in said.items() if v}
             )
         else:
-            visit.leave(after=None if decision.due_at > decision.at else decision)
+            here.leave(after=None if decision.due_at > decision.at else decision)
 
     def save(self, *, discard: bool = False) -> None:
         """Keep what is typed as a draft."""
-        self.visit.active_at = time.monotonic()
-        if not self.visit.is_at(self.item.id):
+        self.here.active_at = time.monotonic()
+        if not self.here.is_at(self.item.id):
             return
         try:
             state = st.session_state.to_dict()
-            self.typing.save(shell.user(), self.visit, state, discard=discard)
+            self.form.save(shell.user(), self.here, state, discard=discard)
         except SignoffError as error:
-            self.visit.outcome = Message("warn", "Your draft was not saved.", str(error))
+            self.here.outcome = Message("warn", "Your draft was not saved.", str(error))
 
     def skip(self) -> None:
         """Put the item at the end of this reviewer's line, with its draft."""
-        if not self.visit.is_at(self.item.id):
+        if not self.here.is_at(self.item.id):
             return
         try:
             user = shell.user()
-            self.typing.save(user, self.visit, st.session_state.to_dict())
+            self.form.save(user, self.here, st.session_state.to_dict())
             user.skip(self.item.id)
             following = user.next_item()
             alone = following is None or following.id == self.item.id
         except SignoffError as error:
-            self.visit.unsent = UnsentClick(self.item.id, str(error))
+            self.here.unsent = UnsentClick(self.item.id, str(error))
         else:
-            self.visit.leave()
+            self.here.leave()
             name = text.clip(wording.names(self.item)[0], 80)
             place = "Nothing else waits for you." if alone else "It is at the end of your line."
-            self.visit.outcome = Message("quiet", f"Skipped: {name}", f"· {place}")
+            self.here.outcome = Message("quiet", f"Skipped: {name}", f"· {place}")
 
     def withdraw(self) -> None:
         """Let go of an answer that waited to be confirmed."""
-        self.visit.unsent = None
+        self.here.unsent = None
 
     def change_kind(self) -> None:
         """The box of another kind of answer comes back with what it held."""
-        self.visit.unsent = self.visit.filled = None
+        self.here.unsent = self.here.filled = None
 
     def start_from(self, box: Box, proposal: str) -> None:
         key = key_of(self.item, box.name)
         if st.session_state.get(key, "").strip() not in ("", proposal.strip()):
             self.save()
-            self.visit.unsent = UnsentClick(
+            self.here.unsent = UnsentClick(
                 self.item.id, "Clear the box first, or your text is lost."
             )
         else:
@@ -226,7 +226,7 @@ class Clicks:
 
     def start_again(self, positions: Sequence[int]) -> None:
         """Put the proposal back into these fields."""
-        self._put({key_of(self.item, n): self.typing.fields[n].initial for n in positions})
+        self._put({key_of(self.item, n): self.form.fields[n].initial for n in positions})
 
     def _put(self, held: Mapping[str, Any]) -> None:
         st.session_state.update(held)
@@ -235,8 +235,8 @@ class Clicks:
 
     def end(self) -> None:
         """Close the item's thread without answering."""
-        visit, item = self.visit, self.item
-        if not visit.is_at(item.id):
+        here, item = self.here, self.item
+        if not here.is_at(item.id):
             return
         try:
             user = shell.user()
@@ -246,35 +246,35 @@ class Clicks:
             user.end(item.thread_id)
             late = user.waits_for(item.thread_id) if user.trouble() else None
         except SignoffError as error:
-            visit.unsent = UnsentClick(item.id, str(error))
+            here.unsent = UnsentClick(item.id, str(error))
         else:
-            visit.leave()
-            visit.outcome = Message("quiet", f"Ended: {item.title}")
+            here.leave()
+            here.outcome = Message("quiet", f"Ended: {item.title}")
             if late:
-                visit.outcome = Message("warn", f"Not ended yet: {item.title}", late)
+                here.outcome = Message("warn", f"Not ended yet: {item.title}", late)
 
     def supply(self, context: ContextForm) -> None:
         """Supply the context that the item is held for, and show it as it can now be decided."""
-        visit, item = self.visit, self.item
-        if not visit.is_at(item.id):
+        here, item = self.here, self.item
+        if not here.is_at(item.id):
             return
         try:
             user = shell.user()
             # The thread may have gone on to another turn, or have been given a context meanwhile.
             if (now := user.item(item.id)) is None or not now.held:
-                visit.outcome = Message("warn", "Your context was not used.", "The item changed.")
+                here.outcome = Message("warn", "Your context was not used.", "The item changed.")
                 return
             context.supply(user, st.session_state.to_dict())
             asked = user.thread(item.thread_id).items
         except SignoffError as error:
             faults = error.fields if isinstance(error, InvalidAnswer) else {}
-            visit.unsent = UnsentClick(item.id, str(error), faults)
+            here.unsent = UnsentClick(item.id, str(error), faults)
         else:
-            visit.leave(to=next((i.id for i in asked if i.question_id == item.question_id), None))
-            visit.outcome = Message("info", "Context supplied.", "Nothing has run yet.")
+            here.leave(to=next((i.id for i in asked if i.question_id == item.question_id), None))
+            here.outcome = Message("info", "Context supplied.", "Nothing has run yet.")
 
     def _typed(self, state: Mapping[str, Any], pressed: Action, given: Any) -> Typed:
-        item, held = self.item, self.typing.held(state)
+        item, held = self.item, self.form.held(state)
         if len(item.calls) > 1:
             changes = several_calls.changes(item, held, pressed)
         elif isinstance(given, Chosen):

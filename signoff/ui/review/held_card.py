@@ -21,24 +21,24 @@ def draw(user: UserDesk, item: Item) -> None:
         proposal_card.draw_to_read(item)
         return
     # With no fields, so that a draft from before it was held is left as it is.
-    answering = Clicks(tab.current(), DraftForm(item, []))
+    clicks = Clicks(tab.current(), DraftForm(item, []))
     can_supply = lacks_context and user.may("admin")
     context = ContextForm.of(user, item.graph, item.thread_id) if can_supply else None
-    with card_parts.form(answering):
+    with card_parts.form(clicks):
         if context:  # First, so that no default is confirmed out of sight.
             with st.container(key="supply", border=True):
                 text.section("Context")
-                context.draw(answering.unsent.fields if answering.unsent else {})
+                context.draw(clicks.unsent.fields if clicks.unsent else {})
         proposal_card.draw_to_read(item)
-        with card_parts.actions(answering):
+        with card_parts.actions(clicks):
             if context:
                 key = buttons.on("Send", f"supply-{item.id}")
-                buttons.submit(SUPPLY, partial(answering.supply, context), key=key, type="primary")
+                buttons.submit(SUPPLY, partial(clicks.supply, context), key=key, type="primary")
             if "cancel" in item.actions:
-                card_parts.cancel(answering)
+                card_parts.cancel(clicks)
             if item.held_for != "format":
-                card_parts.end(answering)
-    answering.visit.filled = None  # It keeps its id when it is released, and then needs its form.
+                card_parts.end(clicks)
+    clicks.here.filled = None  # It keeps its id when it is released, and then needs its form.
 
 
 def notice(user: UserDesk, sentence: str, *, lacks_context: bool) -> None:

@@ -76,26 +76,26 @@ def draw_progress(progress: Mapping[str, Any]) -> None:
     st.progress(min(max(step / of, 0.0), 1.0), text.label(words), width=360)
 
 
-def draw(typing: DraftForm, found: Evidence, faults: Mapping[str, str]) -> None:
-    item = typing.item
+def draw(form: DraftForm, found: Evidence, faults: Mapping[str, str]) -> None:
+    item = form.item
     errors = item.errors | dict(faults)
     view = shell.user().view(item.graph)
     overview = item_view.overview(item, view)
     if item.data is None:
         return
     text.section("Changes" if overview and not layouts.fits(view, item.data) else "Proposal")
-    if typing.fields and not overview:
-        widgets.draw(typing, errors, found.doubted)
-        if rest := not_in_form.of(item.data, typing.fields):
+    if form.fields and not overview:
+        widgets.draw(form, errors, found.doubted)
+        if rest := not_in_form.of(item.data, form.fields):
             text.show(not_in_form.draw_by_weight(rest, item.schema))
         return
     text.show(overview or readable.readable(item.data))
     if doubted := [found.fields[position].label for position in sorted(found.doubted)]:
         text.show(f"⚠ Not found in the source: {', '.join(doubted)}", css="so-doubt")
-    if typing.fields:
-        opened = bool(errors) or typing.has_edits or any(f.is_lacking for f in typing.fields)
+    if form.fields:
+        opened = bool(errors) or form.has_edits or any(f.is_lacking for f in form.fields)
         with st.expander("Change a field", expanded=opened, icon=":material/edit:"):
-            widgets.draw(typing, errors, found.doubted)
+            widgets.draw(form, errors, found.doubted)
     else:
         for error in errors.values():
             text.notice("bad", error)

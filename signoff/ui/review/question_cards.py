@@ -57,37 +57,37 @@ def fields_of(item: Item) -> Sequence[Field]:
     ]
 
 
-def draw(answering: Clicks) -> None:
-    item = answering.item
-    (_typed if item.format == "typed" else _known if item.choices else _unknown)(answering)
+def draw(clicks: Clicks) -> None:
+    item = clicks.item
+    (_typed if item.format == "typed" else _known if item.choices else _unknown)(clicks)
 
 
-def _known(answering: Clicks) -> None:
-    item = answering.item
+def _known(clicks: Clicks) -> None:
+    item = clicks.item
     offer = Choices.of(item)
-    held = _context(answering, {n: v for n, v in offer.starts.items() if offer.is_proposal(n)})
+    held = _context(clicks, {n: v for n, v in offer.starts.items() if offer.is_proposal(n)})
     verdicts = [choice["verdict"] for choice in offer.buttons]
     has_main = verdicts[0] == "approved" or len(verdicts) - verdicts.count("cancelled") == 1
-    has_main = has_main and not answering.is_confirming
-    with card_parts.form(answering):
+    has_main = has_main and not clicks.is_confirming
+    with card_parts.form(clicks):
         with st.container(key="answer"):
-            _groups(answering, offer, held)
+            _groups(clicks, offer, held)
             if "approved" in verdicts and "cancelled" not in verdicts:
                 text.muted(TO_REFUSE)
             _what_is_sent(offer)
-        with card_parts.actions(answering):
+        with card_parts.actions(clicks):
             for position, key in enumerate(_shortcuts(offer.buttons)):
                 choice = offer.buttons[position]
                 # The key tells presses.js which button this is, and the style sheet its verdict.
                 name = f"choice_{position}-{choice['verdict']}-{item.id}"
                 buttons.submit(
                     text.label(choice["label"]),
-                    partial(answering.press, "reply", Chosen(position)),
+                    partial(clicks.press, "reply", Chosen(position)),
                     key=buttons.on(key, name),
                     type="primary" if has_main and position == 0 else "secondary",
                     icon=ICONS.get(choice["verdict"]),
                 )
-            card_parts.end(answering, has_key=True)
+            card_parts.end(clicks, has_key=True)
 
 
 def _shortcuts(offered: Sequence[Choice]) -> list[str | None]:
@@ -109,32 +109,32 @@ def _shortcuts(offered: Sequence[Choice]) -> list[str | None]:
     return keys
 
 
-def _groups(answering: Clicks, offer: Choices, held: dict[str, payload.Path]) -> None:
+def _groups(clicks: Clicks, offer: Choices, held: dict[str, payload.Path]) -> None:
     """The fields, under the buttons that send them. The proposal comes first."""
-    typing, faults = answering.typing, answering.unsent.fields if answering.unsent else {}
+    form, faults = clicks.form, clicks.unsent.fields if clicks.unsent else {}
     groups: dict[tuple[bool, tuple[int, ...]], list[str]] = {}
     for name in sorted(offer.starts, key=lambda name: name not in held):
         groups.setdefault((name in held, offer.senders(name)), []).append(name)
     for number, ((is_proposal, senders), names) in enumerate(groups.items()):
-        positions = [n for n, field in enumerate(typing.fields) if field.name in names]
+        positions = [n for n, field in enumerate(form.fields) if field.name in names]
         sender = senders[0] if len(senders) == 1 else "several"
         with st.container(key=f"sent_by_{sender}-{number}", gap="xsmall"):
             if is_proposal:
                 text.section(_proposal_title({name: held[name] for name in names}))
-            widgets.draw(typing, {n: faults[n] for n in names if n in faults}, (), positions)
+            widgets.draw(form, {n: faults[n] for n in names if n in faults}, (), positions)
             if len(offer.buttons) > 1:
                 lead = "Changes are sent" if is_proposal else "Sent"
                 text.muted(f"{lead} with {offer.names(senders)}.")
-            _discard(answering, [name for name in names if offer.is_proposal(name)])
+            _discard(clicks, [name for name in names if offer.is_proposal(name)])
 
 
-def _discard(answering: Clicks, names: Collection[str]) -> None:
+def _discard(clicks: Clicks, names: Collection[str]) -> None:
     """The way back to a proposal, which only the form shows."""
-    typing = answering.typing
-    positions = [n for n, field in enumerate(typing.fields) if field.name in names]
-    if any(str(position) in typing.boxes for position in positions):
-        key = f"again-{positions[0]}-{answering.item.id}"
-        discard = partial(answering.start_again, positions)
+    form = clicks.form
+    positions = [n for n, field in enumerate(form.fields) if field.name in names]
+    if any(str(position) in form.boxes for position in positions):
+        key = f"again-{positions[0]}-{clicks.item.id}"
+        discard = partial(clicks.start_again, positions)
         buttons.submit("Discard my changes", discard, key=key, icon=":material/undo:")
 
 
@@ -161,9 +161,9 @@ def _what_is_sent(offer: Choices) -> None:
     text.show(tag("details", summary, *body), css="so-sends")
 
 
-def _unknown(answering: Clicks) -> None:
-    item, boxes = answering.item, answering.typing.boxes
-    _context(answering, {})
+def _unknown(clicks: Clicks) -> None:
+    item, boxes = clicks.item, clicks.form.boxes
+    _context(clicks, {})
     with st.container(key="unread"):
         why = f"{item.unread}. " if item.unread else ""
         rest = f"{why}Any answer, even a no, may let the workflow act."
@@ -172,24 +172,24 @@ def _unknown(answering: Clicks) -> None:
     begun = (kind for kind, box in KINDS.items() if box and box.name in boxes)
     st.session_state.setdefault(f"kind-{item.id}", next(begun, None))
     kind = st.segmented_control(
-        "Answer with", KINDS, key=f"kind-{item.id}", on_change=answering.change_kind
+        "Answer with", KINDS, key=f"kind-{item.id}", on_change=clicks.change_kind
     )
     box = KINDS[kind] if kind else None
-    with card_parts.form(answering):
+    with card_parts.form(clicks):
         with st.container(key="answer", gap="xsmall"):
             if box:
-                _box(answering, box)
-        with card_parts.actions(answering):
+                _box(clicks, box)
+        with card_parts.actions(clicks):
             if box:
-                _send(answering, box)
+                _send(clicks, box)
             elif kind:
-                card_parts.button(answering, "Send true", "reply", True)
-                card_parts.button(answering, "Send false", "reply", False)
-            card_parts.end(answering)
+                card_parts.button(clicks, "Send true", "reply", True)
+                card_parts.button(clicks, "Send false", "reply", False)
+            card_parts.end(clicks)
 
 
-def _box(answering: Clicks, box: Box) -> None:
-    item = answering.item
+def _box(clicks: Clicks, box: Box) -> None:
+    item = clicks.item
     key = key_of(item, box.name)
     if box.name == "number":
         st.text_input("Your answer", key=key, autocomplete="off")
@@ -202,41 +202,41 @@ def _box(answering: Clicks, box: Box) -> None:
         start = replies.as_json(value) if box.name == "json" else value
         buttons.submit(
             text.label(f"Start from “{_name(path)}”" if path else "Start from the proposal"),
-            partial(answering.start_from, box, start),
+            partial(clicks.start_from, box, start),
             key=f"start-{box.name}-{item.id}",
             type="tertiary",
             icon=":material/content_copy:",
         )
 
 
-def _send(answering: Clicks, *box: Box) -> None:
+def _send(clicks: Clicks, *box: Box) -> None:
     """While an answer waits to be confirmed, that button has the key and the colour."""
-    on, look = (None, "secondary") if answering.is_confirming else ("Send", "primary")
-    card_parts.button(answering, "Send answer", "reply", *box, on=on, type=look)
+    on, look = (None, "secondary") if clicks.is_confirming else ("Send", "primary")
+    card_parts.button(clicks, "Send answer", "reply", *box, on=on, type=look)
 
 
-def _typed(answering: Clicks) -> None:
-    item, unsent = answering.item, answering.unsent
+def _typed(clicks: Clicks) -> None:
+    item, unsent = clicks.item, clicks.unsent
     asked = TypedAnswerForm.of_item(item)
     is_written = bool(asked.fields or not asked.ready)
-    held = _context(answering, asked.proposed)
+    held = _context(clicks, asked.proposed)
     if long := item_view.in_full(map(readable.words, asked.ready), not_in_form.LONGEST_OPTION):
         text.show(long)
-    with card_parts.form(answering):
+    with card_parts.form(clicks):
         with st.container(key="answer"):
             if asked.fields:
                 if held:
                     text.section(_proposal_title(held))
-                widgets.draw(answering.typing, unsent.fields if unsent else {}, ())
-                _discard(answering, asked.proposed)
-                begun = "json" in answering.typing.boxes
+                widgets.draw(clicks.form, unsent.fields if unsent else {}, ())
+                _discard(clicks, asked.proposed)
+                begun = "json" in clicks.form.boxes
                 with st.expander("Answer in JSON instead", expanded=begun, type="compact"):
-                    _json_box(answering)
+                    _json_box(clicks)
             elif is_written:
-                _json_box(answering)
-        with card_parts.actions(answering):
+                _json_box(clicks)
+        with card_parts.actions(clicks):
             if is_written:
-                _send(answering)
+                _send(clicks)
             for number, answer in enumerate(asked.ready, 1):
                 key = "NY"[answer] if isinstance(answer, bool) else str(number)
                 on = None if is_written or number > 9 else key
@@ -245,21 +245,21 @@ def _typed(answering: Clicks) -> None:
                 is_yes = yes_no.polarity(answer) and verdict != "cancelled"
                 buttons.submit(
                     _ready(answer),
-                    partial(answering.press, "reply", answer),
+                    partial(clicks.press, "reply", answer),
                     key=buttons.on(on, f"choice_{number}-{verdict}-{item.id}"),
                     type="primary" if is_yes else "secondary",
                     icon=ICONS.get(verdict),
                 )
-            card_parts.end(answering)
+            card_parts.end(clicks)
 
 
-def _context(answering: Clicks, starts: dict[str, Any]) -> dict[str, payload.Path]:
+def _context(clicks: Clicks, starts: dict[str, Any]) -> dict[str, payload.Path]:
     """The conversation, and what the graph sent beside its words.
 
     It leaves out what the form starts from, and returns where the payload has that.
     """
-    item = answering.item
-    in_part = {path[0] for path, _ in not_in_form.of(starts, answering.typing.fields)}
+    item = clicks.item
+    in_part = {path[0] for path, _ in not_in_form.of(starts, clicks.form.fields)}
     starts = {name: start for name, start in starts.items() if name not in in_part}
     if item.conversation:
         with st.container(key="leading", gap="xsmall"):
@@ -271,10 +271,10 @@ def _context(answering: Clicks, starts: dict[str, Any]) -> dict[str, payload.Pat
     return held
 
 
-def _json_box(answering: Clicks) -> None:
-    st.text_area("Your answer, in JSON", key=key_of(answering.item, "json"))
+def _json_box(clicks: Clicks) -> None:
+    st.text_area("Your answer, in JSON", key=key_of(clicks.item, "json"))
     text.muted("It must fit this schema:")
-    st.json(answering.item.answer_schema, expanded=2)
+    st.json(clicks.item.answer_schema, expanded=2)
 
 
 def _ready(answer: Any) -> str:

@@ -94,14 +94,14 @@ def _check_open_access(settings: Settings) -> None:
         )
 
 
-def own_place() -> Seat | None:
-    """This tab's place in the demo, if it has one. Looking does not keep it from expiring."""
+def own_seat() -> Seat | None:
+    """This tab's seat in the demo, if it has one. Looking does not keep it from expiring."""
     return _sandboxes.find(None, _tab()) if _sandboxes else None
 
 
-def reset(place: Seat) -> None:
+def reset(seat: Seat) -> None:
     if _sandboxes:
-        _sandboxes.reset(place)
+        _sandboxes.reset(seat)
 
 
 def drop_uploads() -> None:
@@ -110,7 +110,7 @@ def drop_uploads() -> None:
 
 
 def _enter_sandbox(settings: Settings) -> Seat:
-    token = None if own_place() else st.query_params.get(links.SANDBOX)
+    token = None if own_seat() else st.query_params.get(links.SANDBOX)
     if _sandboxes and _sandboxes.find(token, _tab()):
         return _sandboxes.enter(token, _tab(), _visitor())
     with st.spinner("Preparing your sandbox…"):

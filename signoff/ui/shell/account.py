@@ -38,21 +38,21 @@ def _log_out() -> None:
     access.log_out()
 
 
-def name_box(place: Seat | None) -> None:
+def name_box(seat: Seat | None) -> None:
     """Ask for a name. A cookie or the sandbox keeps it, so a reload does not change who decides."""
-    kept = place.name if place else unquote(st.context.cookies.get(KEY, ""))[:MAX_NAME]
+    kept = seat.name if seat else unquote(st.context.cookies.get(KEY, ""))[:MAX_NAME]
     name = st.text_input(
         "Your name",
         value=kept,
         key=KEY,
-        placeholder=_default(place),
+        placeholder=_default(seat),
         max_chars=MAX_NAME,
         icon=":material/person:",
         help="Optional. It goes on your decisions, marked as unverified.",
         persist_state="session",
     )
-    if place:
-        place.name = name
+    if seat:
+        seat.name = name
         return
     text.script(_keep(KEY, name) + _keep(BROWSER, _browser() or ""))
 
@@ -70,18 +70,18 @@ def _browser() -> str | None:
     return kept if re.fullmatch("[0-9a-f]{32}", kept) else tab.current().id
 
 
-def named_in(state: Mapping[str, Any], place: Seat | None = None) -> Person:
+def named_in(state: Mapping[str, Any], seat: Seat | None = None) -> Person:
     timezone, name = st.context.timezone, state.get(KEY, "").strip()
     return Person(
-        name=name or _default(place),
+        name=name or _default(seat),
         timezone=timezone if timezone in _timezones() else None,
         role="admin",  # Without a login, whoever gets in may do everything.
-        browser=None if name or place else _browser(),
+        browser=None if name or seat else _browser(),
     )
 
 
-def _default(place: Seat | None) -> str:
-    if place:
+def _default(seat: Seat | None) -> str:
+    if seat:
         return VISITOR
     try:
         return getpass.getuser()

@@ -14,18 +14,18 @@ _SANDBOX = "demo_sandbox"
 _EXPIRED_ON = "demo_expired_on"
 
 
-def arrive(place: Seat, page: str) -> None:
+def arrive(seat: Seat, page: str) -> None:
     """Put the token in the address, and forget what this tab knew of an earlier sandbox."""
     asked = st.query_params.get(links.SANDBOX)
-    if st.session_state.get(_SANDBOX) not in (None, place.sandbox.id):
+    if st.session_state.get(_SANDBOX) not in (None, seat.sandbox.id):
         st.session_state.clear()
-    if _SANDBOX not in st.session_state and asked not in (None, place.token):
+    if _SANDBOX not in st.session_state and asked not in (None, seat.token):
         st.session_state[_EXPIRED_ON] = page
     elif st.session_state.get(_EXPIRED_ON) != page:
         st.session_state.pop(_EXPIRED_ON, None)
-    st.session_state[_SANDBOX] = place.sandbox.id
-    if asked != place.token:
-        st.query_params[links.SANDBOX] = place.token
+    st.session_state[_SANDBOX] = seat.sandbox.id
+    if asked != seat.token:
+        st.query_params[links.SANDBOX] = seat.token
 
 
 def sandbox_id() -> str | None:
@@ -37,13 +37,13 @@ def has_expired() -> bool:
     """Whether the sandbox that this page was drawn from is gone. After a Reset, it is redrawn."""
     if _SANDBOX not in st.session_state:
         return False
-    place = access.own_place()
-    if place and place.sandbox.id != st.session_state[_SANDBOX]:
+    seat = access.own_seat()
+    if seat and seat.sandbox.id != st.session_state[_SANDBOX]:
         st.rerun()
-    return place is None
+    return seat is None
 
 
-def check_uploads(place: Seat) -> None:
+def check_uploads(seat: Seat) -> None:
     """Files count against the sandbox's size as soon as they arrive, since they take memory."""
     sizes = {
         key: sum(file.size for file in _as_list(value) if isinstance(file, UploadedFile))
@@ -51,7 +51,7 @@ def check_uploads(place: Seat) -> None:
     }
     try:
         if total := sum(sizes.values()):
-            place.sandbox.check_size(total)
+            seat.sandbox.check_size(total)
     except InvalidInput as error:
         access.drop_uploads()
         for key in filter(sizes.get, sizes):
@@ -71,7 +71,7 @@ def show_full(error: Full) -> None:
     st.button("Try again", icon=":material/refresh:", type="primary")
 
 
-def show_top(place: Seat, user: UserDesk, *, first_screen: bool) -> None:
+def show_top(seat: Seat, user: UserDesk, *, first_screen: bool) -> None:
     if has_expired():
         gone = "This demo sandbox has expired."
         text.notice("warn", gone, "Reload the page for a new one.")
@@ -79,10 +79,10 @@ def show_top(place: Seat, user: UserDesk, *, first_screen: bool) -> None:
     stops = tour.progress(user)
     with st.container(key="demo-mark", horizontal=True, vertical_alignment="center"):
         text.show(text.badge("Demo", "info"), _remark(stops), css="so-demo")
-        _reset(place)
+        _reset(seat)
     if _EXPIRED_ON in st.session_state:
         text.notice("warn", "Your earlier sandbox has expired.", "Here is a new one.")
-    if place.allowance.used_up:
+    if seat.allowance.used_up:
         said = "Until tomorrow, Signoff's own rules read your text."
         text.notice("warn", "The demo's model requests are used up.", said)
     if first_screen:
@@ -108,12 +108,12 @@ def _remark(stops: list[tour.Progress]) -> text.Html:
     return text.tag("span", said)
 
 
-def _reset(place: Seat) -> None:
-    key = f"reset-{place.sandbox.id}"  # A new key closes it.
+def _reset(seat: Seat) -> None:
+    key = f"reset-{seat.sandbox.id}"  # A new key closes it.
     with st.popover("Reset", icon=":material/restart_alt:", type="tertiary", key=key):
         st.write("Drop everything that you did here, and put the samples back?")
         if st.button("Reset my sandbox", type="primary"):
-            access.reset(place)
+            access.reset(seat)
             links.go(links.INBOX)
 
 

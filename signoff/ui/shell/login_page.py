@@ -33,18 +33,18 @@ _WATCH = f"""if (!window.signoffGate) {{
 _ADVICE = "Try again, or tell whoever runs this inbox."
 
 
-def draw(stranger: NotAdmitted, *, at_start: bool) -> None:
+def draw(refused: NotAdmitted, *, at_start: bool) -> None:
     """`at_start` is for the Inbox with no filter, which is where the provider sends people."""
     has_failed = st.query_params.get("login") == "failed"
     if not (at_start or has_failed):
         text.script(_KEEP)
-    text.script(_ARRIVED if stranger.person else _WATCH)
+    text.script(_ARRIVED if refused.person else _WATCH)
     with st.container(key="gate", border=True):
         text.show("Signoff", css="so-wordmark")
-        if stranger.person:
-            _unlisted(stranger.login, stranger.person)
+        if refused.person:
+            _unlisted(refused.login, refused.person)
         else:
-            _log_in(stranger.login, has_failed=has_failed)
+            _log_in(refused.login, has_failed=has_failed)
 
 
 def resume(*, at_start: bool) -> None:

@@ -21,7 +21,7 @@ def keep(user: UserDesk, here: Tab) -> None:
     if here.reserver and here.move is None and user.item(here.shown) is None:
         _say_gone(user, here.shown)
         return
-    is_idle = time.monotonic() - here.active_at > IDLE_SPANS * user.terms.reserve_seconds
+    is_idle = time.monotonic() - here.active_at > IDLE_SPANS * user.permissions.reserve_seconds
     if here.reserver and not is_idle:
         holder = user.reserve(here.shown)
     else:
@@ -47,7 +47,7 @@ def _say_gone(user: UserDesk, item_id: str) -> None:
 
 def let_go(here: Tab) -> None:
     user, here.reserver = here.reserver, None
-    if user and here.shown and user.terms.reserve_seconds:
+    if user and here.shown and user.permissions.reserve_seconds:
         with suppress(SignoffError):  # It runs out by itself.
             user.release(here.shown)
 
@@ -60,6 +60,6 @@ def why_none_is_free(user: UserDesk, waiting: int) -> str:
         others = f" and {len(names) - 3} more" if len(names) > 3 else ""
         items = wording.count(len(holders), "item")
         reasons.append(f"Others have {items} open: {', '.join(names[:3])}{others}.")
-    if waiting > len(holders) and not user.terms.self_approval:
+    if waiting > len(holders) and not user.permissions.self_approval:
         reasons.append("What you submitted waits for another reviewer.")
     return " ".join(reasons)

@@ -52,8 +52,8 @@ def page(title: str) -> Iterator[UserDesk]:
     at_start = title == "Inbox" and not st.query_params
     try:
         served = access.admit()
-    except NotAdmitted as stranger:
-        login_page.draw(stranger, at_start=at_start)
+    except NotAdmitted as refused:
+        login_page.draw(refused, at_start=at_start)
         st.stop()
     except Full as error:
         demo.show_full(error)
@@ -62,20 +62,20 @@ def page(title: str) -> Iterator[UserDesk]:
         text.heading("Signoff is not available")
         text.notice("warn", str(error))
         st.stop()
-    place = served if isinstance(served, Seat) else None
-    if place:
-        demo.arrive(place, title)
+    seat = served if isinstance(served, Seat) else None
+    if seat:
+        demo.arrive(seat, title)
     visitor = None if isinstance(served, Seat) else served.visitor
     here = tab.current()
     here.admitted = visitor.holds if visitor else lambda: True
-    _sidebar(place, visitor)
+    _sidebar(seat, visitor)
     buttons.listen()
     if visitor:
         login_page.resume(at_start=at_start)
     here.enter(title)
     here.timezone = account.named_in({}).timezone
-    if place:
-        _demo(place, first_screen=title == "Inbox")
+    if seat:
+        _demo(seat, first_screen=title == "Inbox")
     with _errors_as_sentences(is_live=False):
         desk = user()
         if here.reserver and (title != "Review" or here.reserver.person != desk.person):
@@ -126,7 +126,7 @@ def fragment(draw: Callable[P, None], every: float | None = None) -> Callable[P,
     return st.fragment(redraw, run_every=every)
 
 
-def _sidebar(place: Seat | None, visitor: Identity | None) -> None:
+def _sidebar(seat: Seat | None, visitor: Identity | None) -> None:
     role = visitor.person.role if visitor else "admin"
     st.logo(STATIC / "logo.svg", icon_image=STATIC / "icon.svg", size="large")
     with st.sidebar:
@@ -139,7 +139,7 @@ def _sidebar(place: Seat | None, visitor: Identity | None) -> None:
             account.account(visitor.person)
             fragment(_watch_login, every=LOGIN_CHECK_SECONDS)()
         else:
-            account.name_box(place)
+            account.name_box(seat)
 
 
 def _watch_login() -> None:
@@ -160,15 +160,15 @@ def _stall(desk: UserDesk) -> None:
             text.notice("warn", "No worker is running.", kept)
 
 
-def _demo(place: Seat, *, first_screen: bool) -> None:
+def _demo(seat: Seat, *, first_screen: bool) -> None:
     guest = user()
     top = _errors_as_sentences(is_live=True)(demo.show_top)
-    st.fragment(top, run_every=REFRESH_SECONDS)(place, guest, first_screen=first_screen)
+    st.fragment(top, run_every=REFRESH_SECONDS)(seat, guest, first_screen=first_screen)
     if not first_screen:
         with st.sidebar:
             st.space("xsmall")
             live(demo.show_tour)(guest)
-    demo.check_uploads(place)
+    demo.check_uploads(seat)
 
 
 @contextmanager
