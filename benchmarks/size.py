@@ -15,6 +15,7 @@ from benchmarks.measure import Figure, Ratio, Result, State, manifest, medians, 
 from benchmarks.visitor import connected, resident_mb
 from signoff import Desk
 from signoff.catalog.catalog import Catalog
+from signoff.desk.core import Core
 from signoff.desk.user import UserDesk
 from signoff.storage.opening import open_database
 from signoff.storage.queries import Queries
@@ -67,7 +68,7 @@ def populate(db: str, size: int) -> float:
 
 def _quiet_desk(db: str) -> Desk:
     """With no watcher, whose sweep of one database would be timed with a page of another."""
-    return Desk(open_database(db), Catalog({"endless": endless()}), 0, watch=False)
+    return Desk(Core(open_database(db), Catalog({"endless": endless()}), 0, watch=False))
 
 
 def _inbox(user: UserDesk, search: str | None = None) -> None:

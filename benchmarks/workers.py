@@ -12,6 +12,7 @@ from benchmarks.databases import NewDatabase, fill, multiply, settle
 from benchmarks.measure import Figure, Ratio, Result, chain, manifest
 from signoff import Desk
 from signoff.catalog.catalog import Catalog
+from signoff.desk.core import Core
 from signoff.storage.database import Database
 from signoff.storage.health import Heartbeats
 from signoff.storage.opening import open_database
@@ -42,7 +43,7 @@ def _rate(folder: Path, db: str, graph: str, processes: int, jobs: int) -> tuple
     graphs = manifest(folder, {"chain": f"benchmarks.workers:{graph}"})
     with ExitStack() as stack:
         database = stack.enter_context(closing(open_database(db)))
-        desk = stack.enter_context(Desk(database, Catalog(graphs), 0, watch=False))
+        desk = stack.enter_context(Desk(Core(database, Catalog(graphs), 0, watch=False)))
         desk.refresh()
         settle(db)
         for _ in range(processes):

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from signoff import notifications
 from signoff.config import logs
 from signoff.config.settings import Settings
-from signoff.desk.desk import Desk
+from signoff.desk.desk import Desk, open_from
 
 SIGNALS = (signal.SIGTERM, signal.SIGINT)
 _USUAL_THRESHOLD = 700
@@ -21,9 +21,9 @@ def start(settings: Settings, *, workers: int = 4, replace_config: bool = False)
     logs.configure(settings.log_level)
     with ExitStack() as stack:
         desk = stack.enter_context(
-            settings.open_desk(workers=workers, replace_config=replace_config)
+            open_from(settings, workers=workers, replace_config=replace_config)
         )
-        notifications.start(desk, settings)
+        notifications.start(desk.core, settings)
         stack.pop_all()
     gc.freeze()
     gc.set_threshold(_USUAL_THRESHOLD)  # The command raised it for the start.

@@ -165,7 +165,7 @@ def stopped_and_retried(lee):
     until(lambda: lee.world.effects("entered"))
     lee.desk.stop(thread.id, by="kim")
     (lee.world.folder / "open").touch()
-    until(lambda: lee.desk.as_user("kim").position(thread.id).retry_runs)
+    until(lambda: lee.desk.as_user("kim").remedies(thread.id).retry_runs)
     lee.desk.retry(thread.id, by="kim")
     lee.desk.wait(thread.id)
 

@@ -35,7 +35,7 @@ def desk(_desk):
 
 def put_in_force(desk, config):
     """As another process would."""
-    Configs(desk._database).store(config, "ops", replace=True)
+    Configs(desk.core.database).store(config, "ops", replace=True)
 
 
 def allow(desk, graph, *names):
@@ -90,7 +90,7 @@ def test_listed_fields_replace_the_usual_ones(desk):
     assert offered(desk)["whole"] == ["amount", "context"]
     thread = started(desk, "whole", amount=5, context={"region": "us"})
     assert (thread.status, thread.values) == ("waiting", {"amount": 5})
-    assert desk._stored(thread.id).thread_config.context == {"region": "us"}
+    assert desk.core.stored(thread.id).thread_config.context == {"region": "us"}
 
     assert "'amount' is not valid" in refusal(desk, "whole", amount="five")
     assert "named 'owner'" in refusal(desk, "whole", owner="ada")
@@ -128,9 +128,9 @@ def test_a_conversation_begins_with_plain_text(desk, graph, field, argument):
 )
 def test_a_config_that_does_not_fit_its_graph_is_refused(desk, graph, config, said):
     with pytest.raises(InvalidInput, match=said):
-        desk._catalog[graph].check_config(GraphConfig(**config))
+        desk.core.catalog[graph].check_config(GraphConfig(**config))
 
 
 def test_a_config_that_fits_is_accepted(desk):
     config = GraphConfig(callers_may_set=["amount", "owner", "context.limit"], context={"limit": 5})
-    assert desk._catalog["whole"].check_config(config) is None
+    assert desk.core.catalog["whole"].check_config(config) is None

@@ -41,7 +41,7 @@ def test_a_file_from_windows_reads_the_same(tmp_path, db):
     file = tmp_path / "signoff.toml"
     file.write_bytes("[graphs.looping]\r\nvolatile = ['é']\r\n".encode("utf-8-sig"))
     with Desk.open(db, graphs(), config=file, workers=0) as desk:
-        assert desk._catalog.config.of("looping").volatile == ["é"]
+        assert desk.core.catalog.config.of("looping").volatile == ["é"]
 
 
 @pytest.mark.parametrize(("own_limit", "steps"), [(None, 7), (4, 4)])
@@ -62,7 +62,7 @@ def test_a_running_process_follows_the_config_that_is_in_force(db):
         Desk.open(db, graphs(), config=limit(6), workers=0).close()
         first.refresh()
         with Desk.open(db, graphs(), workers=0) as without:
-            found = [desk._catalog.config.of("looping").step_limit for desk in (first, without)]
+            found = [desk.core.catalog.config.of("looping").step_limit for desk in (first, without)]
     assert found == [6, 6]
 
 

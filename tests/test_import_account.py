@@ -222,7 +222,7 @@ def test_the_rows_of_an_owner_who_was_forgotten_can_be_imported_again(db):
     with Desk.open(db, {"g": graph}) as desk:
         account = imported(desk, files, owner_column="who")
         for _ in range(2):
-            Maintenance(desk).forget("kim", by="lee")
+            Maintenance(desk.core).forget("kim", by="lee")
             assert "import it again" in account().lost[0].why
             account = imported(desk, files, owner_column="who")
             assert (account().started, account().summary) == (1, "2 rows wait for review.")

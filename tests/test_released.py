@@ -30,7 +30,7 @@ def make(target):
             item = desk.wait("delayed").items[0]
         with Desk.open(db, workers=0) as clerk:
             clerk.decide(item.id, "approve", {"platform": "Coursera"}, by="lee", delay=5)
-            clerk._database.compact()
+            clerk.core.database.compact()
         back_up(db, target)
 
 

@@ -57,7 +57,7 @@ def make():
             desk.end(failed[1].id, by="kim")
             for thread in failed:
                 desk.wait(thread.id)
-            desk._database.compact()
+            desk.core.database.compact()
         FILE.parent.mkdir(exist_ok=True)
         back_up(db, FILE)
 

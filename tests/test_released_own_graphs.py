@@ -88,7 +88,7 @@ def make(db):
             elif item.data != {"n": 0}:
                 clerk.as_user("lee").save_draft(item, {"boxes": {"words": item.id}})
         db.with_suffix(".json").write_text(json.dumps(sorted(i.id for i in clerk.waiting())) + "\n")
-        clerk._database.compact()
+        clerk.core.database.compact()
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ PUBLIC = {name for name in dir(UserDesk) if not name.startswith("_")} - {"may"}
 OF_VIEWERS = {
     *("waiting", "count_waiting", "item", "holders", "decision_on", "decision", "receipt"),
     *("insights", "wait", "thread", "threads", "count_threads", "history", "checkpoints"),
-    *("position", "is_on_server", "trouble", "indexing", "count_unassigned", "unassigned"),
+    *("remedies", "is_on_server", "trouble", "indexing", "count_unassigned", "unassigned"),
     *("state_fields", "schemas", "last_check", "load_errors", "workflows", "workflow", "diagram"),
     *("record_kinds", "records", "owners", "holdings", "today", "has_workers", "is_stalled"),
     *("config_notice", "settable", "given_titles", "declared_answers"),
@@ -149,14 +149,14 @@ def test_reviewers_who_ask_at_once_get_different_items(desk):
 
 
 def leave_seconds(desk, seconds):
-    with desk._database.write() as connection:
+    with desk.core.database.write() as connection:
         until = datetime.now(UTC) + timedelta(seconds=seconds)
         connection.execute(update(reservations).values(until=until))
     return until
 
 
 def runs_until(desk):
-    with desk._database.read() as connection:
+    with desk.core.database.read() as connection:
         return connection.scalar(select(reservations.c.until))
 
 

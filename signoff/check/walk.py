@@ -22,6 +22,8 @@ from signoff.check.node_run import Run
 from signoff.check.report import Finding, failed, fault
 from signoff.check.trace import Trace
 from signoff.config.signoff_toml import Config, GraphConfig
+from signoff.desk import deciding
+from signoff.desk.core import Core
 from signoff.desk.desk import Desk
 from signoff.domain.items import Difference, Item
 from signoff.domain.json_values import bounded
@@ -147,7 +149,9 @@ class _Walker:
             if lost := self._restart(thread.items):
                 self.walk.lost_pause = lost
                 return Finding("HOLD", "The run was stopped at the fault of line 6.", lost.node)
-            answer = answers.next(item := thread.items[0], partial(self.desk._answer, by=THREAD))
+            answer = answers.next(
+                item := thread.items[0], partial(deciding.answer, self.desk.core, by=THREAD)
+            )
             if isinstance(answer, Finding):
                 # Not after an answer: the node might do what was approved before it asks.
                 if not answers.given and item.format != breakpoint.NAME:
@@ -164,14 +168,16 @@ class _Walker:
         self._database = Sqlite(self._path, self._catalog.store_index)
         self._database.store.is_temporary = True
         self.desk = Desk(
-            self._database,
-            self._catalog,
-            0,
-            watch=False,
-            around_runs=self._trace.watching,
-            allow_types=self._types,
+            Core(
+                self._database,
+                self._catalog,
+                0,
+                watch=False,
+                around_runs=self._trace.watching,
+                allow_types=self._types,
+            )
         )
-        self._engine = cast(LocalEngine, self.desk._engine)
+        self._engine = cast(LocalEngine, self.desk.core.engine)
 
     @property
     def _volatile(self) -> list[str]:

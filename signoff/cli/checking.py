@@ -104,11 +104,12 @@ def check(
 def _save(report: "Report", db: str, catalog: "Catalog", own: "Config | None") -> None:
     """Not with `Desk.open`, which would put a file that is only being tried in force."""
     from signoff.config.signoff_toml import Config
+    from signoff.desk.core import Core
     from signoff.desk.desk import Desk
     from signoff.storage.opening import open_database
 
     catalog.config = used = own or Config()
-    with Desk(open_database(db, catalog.store_index), catalog, 0, watch=False) as desk:
+    with Desk(Core(open_database(db, catalog.store_index), catalog, 0, watch=False)) as desk:
         desk.as_user(getpass.getuser()).save_check(report.graph, report.as_json())
     if catalog.config.of(report.graph).model_dump() != used.of(report.graph).model_dump():
         output.say(

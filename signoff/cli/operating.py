@@ -58,7 +58,7 @@ def health(
     from signoff.desk.maintenance import Maintenance
 
     with open_desk(chosen(db, graphs, None), workers=0) as desk:
-        found = Maintenance(desk).health()
+        found = Maintenance(desk.core).health()
     age = found.oldest_job_seconds
     if as_json:
         output.dump(vars(found))
@@ -113,7 +113,7 @@ def prune(
 
     name = check_name(by or getpass.getuser(), "The name in --by")
     with open_desk(chosen(db, graphs, None), workers=0) as desk:
-        maintenance = Maintenance(desk)
+        maintenance = Maintenance(desk.core)
         found = maintenance.prunable(days, others=others)
         if not others and (
             left := len(maintenance.prunable(days, others=True).keys() - found.keys())
@@ -150,7 +150,7 @@ def forget(
 
     name = check_name(by or getpass.getuser(), "The name in --by")
     with open_desk(chosen(db, graphs, None), workers=0) as desk:
-        maintenance = Maintenance(desk)
+        maintenance = Maintenance(desk.core)
         theirs = maintenance.data_of(owner, paths or ())
         if theirs.threads or theirs.records:
             output.say(f"This erases, for good, what is stored about {owner}:")

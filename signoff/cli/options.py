@@ -77,7 +77,9 @@ def open_desk(
         expect_database(named)
     # A node's error is printed with its thread, so its traceback is left to the server's log.
     logging.getLogger("signoff").addHandler(logging.NullHandler())
-    desk = named.open_desk(workers=workers, replace_config=replace_config)
+    from signoff.desk.desk import open_from
+
+    desk = open_from(named, workers=workers, replace_config=replace_config)
     if notice := desk.as_user(getpass.getuser()).config_notice():
         output.say(notice, err=True)
     return desk

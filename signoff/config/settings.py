@@ -6,16 +6,13 @@ import tomllib
 from collections.abc import Iterable, Mapping
 from ipaddress import ip_address
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from signoff.domain.words import hint, nearest
 from signoff.errors import InvalidInput
-
-if TYPE_CHECKING:
-    from signoff.desk.desk import Desk
 
 PREFIX = "SIGNOFF_"
 _READ_ELSEWHERE = ("MODEL", "MODEL_TIMEOUT", "REDRAW", "TEST_CHROMIUM")  # by the kit, and by tests
@@ -63,20 +60,6 @@ class Settings(BaseSettings):
         if claim == "email":
             raise ValueError("an e-mail address names a person only once it is verified")
         return claim
-
-    def open_desk(self, *, workers: int = 4, replace_config: bool = False) -> "Desk":
-        from signoff.desk.desk import Desk
-
-        return Desk.open(
-            self.db or "",
-            self.graphs,
-            workers=workers,
-            assume_graph=self.assume_graph,
-            allow_types=self.allow_types.replace(",", " ").split(),
-            server_key=self.server_key.get_secret_value() if self.server_key else None,
-            config=self.config,
-            replace_config=replace_config,
-        )
 
     def refusal(self, address: str | None) -> str | None:
         """Why nothing may be served on `address` (None: every interface), if so."""

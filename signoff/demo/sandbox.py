@@ -15,6 +15,7 @@ from langsmith import tracing_context
 from signoff.catalog.catalog import Catalog
 from signoff.config.settings import Settings
 from signoff.demo.model_budget import Allowance
+from signoff.desk.core import Core
 from signoff.desk.desk import Desk
 from signoff.desk.importing import Batch
 from signoff.desk.user import UserDesk
@@ -43,7 +44,7 @@ class Sandbox:
         self.id = self.path.parent.name
         database = _Database(self.path)
         database.store.is_temporary = True
-        self.desk = Desk(database, catalog, 1, watch=False, around_runs=self._confined)
+        self.desk = Desk(Core(database, catalog, 1, watch=False, around_runs=self._confined))
 
     def as_user(self, person: Person) -> UserDesk:
         return _Guest(self, person, self._settings)
@@ -95,7 +96,7 @@ class _Guest(UserDesk):
     """Refuses whatever would take the sandbox past its size, before anything is stored."""
 
     def __init__(self, sandbox: Sandbox, person: Person, settings: Settings) -> None:
-        super().__init__(sandbox.desk, person, Permissions(undo_seconds=settings.undo_seconds))
+        super().__init__(sandbox.desk.core, person, Permissions(undo_seconds=settings.undo_seconds))
         self._check_size, self._most_threads = sandbox.check_size, settings.demo_threads
 
     def submit(self, graph: str, input: str | Mapping[str, Any], **options: Any) -> Thread:

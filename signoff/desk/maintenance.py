@@ -5,12 +5,12 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from signoff.desk.desk import Desk
+from signoff.desk.core import Core
 from signoff.domain.limits import check_name
 from signoff.domain.threads import Status
 from signoff.errors import Conflict, InvalidInput
 from signoff.records import store
-from signoff.records.store import Namespace, Records
+from signoff.records.store import Namespace
 from signoff.storage.database import awaited
 from signoff.storage.erasing import FINISHED, Erasing
 from signoff.storage.health import Health, Heartbeats
@@ -28,8 +28,8 @@ class OwnerData:
 
 
 class Maintenance:
-    def __init__(self, desk: Desk) -> None:
-        self._desk, self._database, self._engine = desk, desk._database, desk._engine
+    def __init__(self, core: Core) -> None:
+        self._core, self._database, self._engine = core, core.database, core.engine
         self._erasing = Erasing(self._database)
 
     def health(self) -> Health:
@@ -40,22 +40,22 @@ class Maintenance:
 
         Another program's are left unless asked for: an idle conversation looks finished too.
         """
-        if self._desk._catalog.is_on_server:
+        if self._core.catalog.is_on_server:
             raise InvalidInput("A LangGraph server keeps its own checkpoints: prune them there.")
-        self._desk.refresh()
+        self._core.watcher.sweep()
         found = self._erasing.finished_before(datetime.now(UTC) - timedelta(days=days), others)
         # What ran is read through the graph, so without it the receipts would lose that.
-        return {id: graph for id, graph in found if self._desk._catalog.can_load(graph)}
+        return {id: graph for id, graph in found if self._core.catalog.can_load(graph)}
 
     def prune(self, thread_id: str, *, by: str) -> bool:
         """Removes a thread's checkpoints, unless it has come back to life since the plan."""
         with self._database.locks.attempt("thread", thread_id) as is_ours:
-            thread = self._desk._queries.thread(thread_id)
+            thread = self._core.queries.thread(thread_id)
             if not (is_ours and thread and thread.indexed and thread.summary.status in FINISHED):
                 return False
             if thread.busy:
                 return False
-            decided = filter(None, {event.decision_id for event in self._desk.history(thread_id)})
+            decided = filter(None, {event.decision_id for event in self._core.history(thread_id)})
             ran = {id: self._engine.nodes_run(thread.thread_config, id) for id in decided}
             self._erasing.keep_receipts(thread_id, ran)
             self._engine.erase(thread_id)
@@ -63,7 +63,7 @@ class Maintenance:
         return True
 
     def owners(self) -> list[str]:
-        return sorted({*self._erasing.owners(), *self._records.owners()})
+        return sorted({*self._erasing.owners(), *self._core.records.owners()})
 
     def data_of(self, owner: str, paths: Sequence[str] = ()) -> OwnerData:
         check_name(owner, "The owner")
@@ -73,8 +73,8 @@ class Maintenance:
                     f"The path {path} does not say where the owner's name stands: "
                     f"write it as in memories/{store.OWNER}."
                 )
-        self._desk.refresh()
-        theirs, unsure, stored = [], [], self._records
+        self._core.watcher.sweep()
+        theirs, unsure, stored = [], [], self._core.records
         for record in stored.naming(owner):
             if stored.is_theirs(record, owner, paths):
                 theirs.append((record.namespace, record.key))
@@ -99,13 +99,9 @@ class Maintenance:
                     self._erasing.erase(thread_id, owner, by)
             # Anew, since a start takes no owner's lock and may have saved one meanwhile.
             for namespace, key in self.data_of(owner, paths).records:
-                self._desk.store.delete(namespace, key)
+                self._engine.store.delete(namespace, key)
         self._database.compact()
         return theirs
-
-    @property
-    def _records(self) -> Records:
-        return Records(self._desk.store, self._desk._catalog.record_kinds)
 
     def _lock(self, kind: str, name: str) -> AbstractContextManager[None]:
         late = Conflict("One of their threads is still running: try again when it has finished.")

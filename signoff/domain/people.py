@@ -28,17 +28,7 @@ class Person:
     @property
     def by(self) -> str:
         """The name that their acts are stored under."""
-        if self.browser:
-            name = BrowserName(self.name)
-            name.browser = self.browser
-            return name
         return VerifiedName(self.name) if self.verified else self.name
-
-
-class BrowserName(str):
-    """The `by` of a visitor who gave no name, with the browser that tells them from the others."""
-
-    browser = ""
 
 
 class VerifiedName(str):

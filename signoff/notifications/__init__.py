@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
 from signoff.config.settings import Settings
-from signoff.desk.desk import Desk
+from signoff.desk.core import Core
 from signoff.notifications.collector import Collector
 from signoff.notifications.message import Writer
 from signoff.notifications.sender import Sender
@@ -21,22 +21,22 @@ LOOK_SECONDS = 1.0
 log = logging.getLogger("signoff")
 
 
-def start(desk: Desk, settings: Settings) -> None:
+def start(core: Core, settings: Settings) -> None:
     """Notifies for as long as the desk is open. Raises `InvalidInput` for an unusable target."""
-    collector, senders = assemble(desk, settings)
+    collector, senders = assemble(core, settings)
     if senders:
-        desk._parts.callback(_Rounds(collector, senders).close)
+        core.on_close(_Rounds(collector, senders).close)
 
 
-def assemble(desk: Desk, settings: Settings) -> tuple[Collector, list[Sender]]:
+def assemble(core: Core, settings: Settings) -> tuple[Collector, list[Sender]]:
     def titles() -> dict[str, str]:
         """Anew for each message, since another signoff.toml may be in force by then."""
-        return {entry.name: entry.title for entry in desk._catalog}
+        return {entry.name: entry.title for entry in core.catalog}
 
     writer = Writer(settings.url, titles, with_content=settings.notify_content)
     targets = targets_of(settings.notify.get_secret_value() if settings.notify else "")
-    collector = Collector(desk._database, settings.notify_overdue_minutes)
-    return collector, [Sender(desk._database, target, writer) for target in targets]
+    collector = Collector(core.database, settings.notify_overdue_minutes)
+    return collector, [Sender(core.database, target, writer) for target in targets]
 
 
 class _Rounds:

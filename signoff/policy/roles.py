@@ -4,14 +4,17 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Concatenate, ParamSpec, Protocol, TypeVar
 
-from signoff.domain.people import Role
+from signoff.domain.people import Person, Role
+from signoff.errors import Forbidden
+from signoff.policy.permissions import Permissions
 
 ROLES: tuple[Role, ...] = ("viewer", "reviewer", "admin")
 """Each may do all that the one before it may."""
 
 
 class Guarded(Protocol):
-    def _require(self, role: Role) -> None: ...
+    person: Person
+    permissions: Permissions
 
 
 G = TypeVar("G", bound=Guarded)
@@ -25,7 +28,7 @@ def needs(
     def guard(method: Callable[Concatenate[G, P], R]) -> Callable[Concatenate[G, P], R]:
         @wraps(method)
         def guarded(self: G, /, *args: P.args, **kwargs: P.kwargs) -> R:
-            self._require(role)
+            _require(self.person, self.permissions, role)
             return method(self, *args, **kwargs)
 
         return guarded
@@ -35,6 +38,14 @@ def needs(
 
 def covers(held: Role | None, needed: Role) -> bool:
     return held in ROLES[ROLES.index(needed) :]
+
+
+def _require(person: Person, permissions: Permissions, role: Role) -> None:
+    if person.role is None or not permissions.still_admitted():
+        raise Forbidden("You have no access to this inbox, or have logged out.")
+    if not covers(person.role, role):
+        held = with_article(person.role)
+        raise Forbidden(f"Only {with_article(role)} can do this, and you are {held}.")
 
 
 def with_article(role: Role) -> str:

@@ -12,7 +12,7 @@ from signoff.errors import StorageError
 def route(desk: Desk) -> Route:
     def answer(_: Request) -> JSONResponse:
         try:
-            health = Maintenance(desk).health()
+            health = Maintenance(desk.core).health()
         except StorageError:
             return JSONResponse({"ok": False, "error": "The database cannot be used."}, 503)
         return JSONResponse(vars(health), 200 if health.ok else 503)

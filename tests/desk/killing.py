@@ -23,8 +23,8 @@ class Kill:
 
     def run(self):
         """Carries out a job that comes before the kill, without the cost of starting workers."""
-        assert self.clerk._workers.attempt(self.thread_id, None, set())
-        self.clerk._engine.release_loop()
+        assert self.clerk.core.workers.attempt(self.thread_id, None, set())
+        self.clerk.core.engine.release_loop()
         return self.clerk.thread(self.thread_id)
 
 

@@ -130,7 +130,7 @@ def test_a_graph_that_its_own_program_has_named_is_not_taken_back(assigned, outs
 
 def test_what_a_watcher_read_before_does_not_bring_the_graph_back(assigned):
     desk, user = assigned("a")
-    watcher, sightings = desk._watcher, user._sightings
+    watcher, sightings = desk.core.watcher, desk.core.outside_changes
     old = watcher._sight("a", sightings.origins(["a"])["a"], sightings.heads(["a"])["a"])
     user.unassign("wrong", ["a"])
     sightings.forget_revisions("")

@@ -173,7 +173,7 @@ def test_retry_is_said_to_begin_a_node_that_may_be_guarded(open_desk, outside):
     graph, config = outside("g", "theirs", steps("plan", "ship"))
     graph.invoke({}, config, interrupt_before=["ship"])
     desk = open_desk({"g": graph})
-    position = desk.as_user("lee").position("theirs")
+    position = desk.as_user("lee").remedies("theirs")
     assert (desk.thread("theirs").status, position.never_begun) == ("running", ["ship"])
 
 

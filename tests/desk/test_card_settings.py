@@ -73,7 +73,7 @@ def test_an_owner_from_the_file_is_forgotten_with_threads_that_ended_before_it(
     decision = desk.decide(desk.thread(later).items[0].id, "reply", "yes", by="lee")
     assert (decision.item.owner, desk.wait(later).owner) == ("7", "7")
 
-    assert Maintenance(desk).forget("7", by="lee").threads.keys() == {ended, later}
+    assert Maintenance(desk.core).forget("7", by="lee").threads.keys() == {ended, later}
     erased = desk.as_user("lee").decision(decision.id).item
     assert (erased.state, erased.details, erased.subject) == ({}, [], "")
     assert [(item.thread_id, item.owner) for item in desk.waiting()] == [(other, "bo")]
@@ -124,7 +124,7 @@ def test_each_turn_of_another_program_has_its_own_owner(open_desk, outside):
 def test_decisions_for_an_owner_from_the_file_wait_for_that_owners_lock(open_desk, start):
     desk = open_desk(config=of("chain", owner="state.phase"), workers=1)
     kims, bos = (start(desk, "chain", {"phase": name}) for name in ("kim", "bo"))
-    with desk._database.locks.attempt("owner", "kim") as is_ours:
+    with desk.core.database.locks.attempt("owner", "kim") as is_ours:
         for thread in (kims, bos):
             desk.decide(thread.items[0].id, "reply", "yes", by="lee")
         assert is_ours
@@ -157,9 +157,9 @@ def test_a_stored_decision_is_not_used_once_a_shown_field_has_changed(
     late = desk.decide(asked["right"].id, "reply", "yes", by="lee", delay=3600)
     first = desk.decide(asked["left"].id, "reply", "yes", by="lee")
     eventually(lambda: user.decision(first.id).state == "done")
-    with desk._database.write() as connection:  # Its delay is over.
+    with desk.core.database.write() as connection:  # Its delay is over.
         connection.execute(jobs.update().values(due_at=late.at))
-    desk._workers.wake()
+    desk.core.workers.wake()
     after = desk.wait(thread.id)
     assert user.decision(late.id).state == state
     assert (len(after.items), len(world.effects("right"))) == (

@@ -77,7 +77,7 @@ def test_a_backup_under_load_opens_and_its_threads_resume(
 
 @both_databases
 def test_prune_keeps_receipts_and_spares_what_is_open(desk, start, world, outside):
-    waiting, maintenance, user = start(desk, "chain"), Maintenance(desk), desk.as_user("lee")
+    waiting, maintenance, user = start(desk, "chain"), Maintenance(desk.core), desk.as_user("lee")
     decision, done = answer(desk, start(desk, "chain"))
     world.break_("send")
     failed = answer(desk, start(desk, "chain"))[1]
@@ -100,7 +100,7 @@ def test_prune_keeps_receipts_and_spares_what_is_open(desk, start, world, outsid
 
 @both_databases
 def test_prune_spares_a_thread_that_its_program_has_taken_up_again(desk, start, outside):
-    done, maintenance = answer(desk, start(desk, "chain"))[1], Maintenance(desk)
+    done, maintenance = answer(desk, start(desk, "chain"))[1], Maintenance(desk.core)
     assert done.id in maintenance.prunable(days=0)
     graph, config = outside("chain", done.id)
     graph.invoke({}, config)
@@ -116,8 +116,8 @@ def test_prune_takes_another_programs_thread_only_when_told_to(desk, outside):
     desk.refresh()
     assert answer(desk, desk.thread("theirs"))[1].status == "done"
 
-    assert Maintenance(desk).prunable(days=0) == {}
-    assert Maintenance(desk).prunable(days=0, others=True) == {"theirs": "chain"}
+    assert Maintenance(desk.core).prunable(days=0) == {}
+    assert Maintenance(desk.core).prunable(days=0, others=True) == {"theirs": "chain"}
 
 
 @both_databases
@@ -127,7 +127,7 @@ def test_forget_erases_only_records_that_are_known_to_be_the_owners(desk):
     records = {path: (tuple(path.split("/")[:-1]), path.split("/")[-1]) for path in theirs + others}
     for record in records.values():
         desk.store.put(*record, {"some": "thing"})
-    maintenance = Maintenance(desk)
+    maintenance = Maintenance(desk.core)
 
     def left():
         return [path for path, record in records.items() if desk.store.get(*record)]
@@ -176,7 +176,7 @@ def test_after_forget_the_owners_text_is_nowhere_in_the_files(request, db, side)
         )
         assert all(secret.encode() in stored_bytes(request, db, side) for secret in secrets)
 
-        erased = Maintenance(desk).forget("Zuleika", ["{owner}"], by="kim")
+        erased = Maintenance(desk.core).forget("Zuleika", ["{owner}"], by="kim")
         user.save_draft(waiting, {"words": secrets[5]})  # from a page that is still open
         desk.refresh()
 
@@ -209,7 +209,7 @@ def test_forget_waits_for_a_running_job_and_erases_what_it_saved(open_desk, star
     assert entered.wait(30)
     threading.Timer(0.3, release.set).start()
 
-    erased = Maintenance(desk).forget("kim", ["notes/{owner}"], by="lee")
+    erased = Maintenance(desk.core).forget("kim", ["notes/{owner}"], by="lee")
     assert erased.records == [(("notes", "kim"), "1")]
     assert desk.store.search(("notes",)) == []
 
@@ -217,7 +217,7 @@ def test_forget_waits_for_a_running_job_and_erases_what_it_saved(open_desk, star
 @pytest.mark.parametrize("side", ["server"])
 def test_forget_deletes_the_threads_on_a_server(desk, start, open_desk, outside):
     thread = start(desk, "chain", {"amount": 987654}, owner="kim")
-    Maintenance(desk).forget("kim", by="lee")
+    Maintenance(desk.core).forget("kim", by="lee")
     desk.refresh()
 
     assert (desk.waiting(), desk.thread(thread.id).values) == ([], {})
@@ -231,13 +231,13 @@ def test_health_counts_the_workers_of_other_desks_and_the_jobs_that_are_due(open
     clerk = open_desk(workers=0)
     clerk.decide(item.id, "approve", by="lee", delay=600)
     thread = clerk.submit("chain", {})
-    health = Maintenance(clerk).health()
+    health = Maintenance(clerk.core).health()
     assert (health.ok, health.workers, health.jobs) == (False, 0, 1)
     assert health.oldest_job_seconds is not None
 
     open_desk(workers=3).wait(thread.id)
-    until(lambda: Maintenance(clerk).health().ok)
-    assert vars(Maintenance(clerk).health()) == {
+    until(lambda: Maintenance(clerk.core).health().ok)
+    assert vars(Maintenance(clerk.core).health()) == {
         "ok": True,
         "workers": 3,
         "stuck": 0,

@@ -100,7 +100,7 @@ def test_the_answer_is_withheld_and_the_new_question_waits_with_its_differences(
 def test_the_differences_outlast_a_new_index(run):
     desk, shown = run(Shop(lambda: {"id": uuid4().hex}))
     (again,) = settle(desk, shown)[0].items
-    desk._watcher._sightings.forget_revisions("g")
+    desk.core.watcher._sightings.forget_revisions("g")
     assert desk.thread(shown.thread_id).items == [again]
 
 
@@ -187,7 +187,7 @@ def test_a_node_that_no_longer_asks_fails_and_nothing_after_it_runs(run, place):
 
     assert (thread.status, decision.state, shop.did) == ("failed", "failed", [None])
     assert "without asking" in thread.error
-    position = desk.as_user("lee").position(thread.id)
+    position = desk.as_user("lee").remedies(thread.id)
     assert (position.retry_runs, bool(position.reopen_runs), position.can_end) == (None, True, True)
     with pytest.raises(Conflict, match="without asking"):
         desk.retry(thread.id, by="kim")

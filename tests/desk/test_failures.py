@@ -43,7 +43,7 @@ def test_ask_again_in_a_subgraph_keeps_its_earlier_answers(desk, start, world):
     world.break_("second")
     reply(desk, thread, "old")
     world.mend("second")
-    assert desk.as_user("kim").position(thread.id).reopen_runs == ["two"]
+    assert desk.as_user("kim").remedies(thread.id).reopen_runs == ["two"]
 
     desk.reopen(thread.id, by="kim")
     done = reply(desk, desk.wait(thread.id), "new", "second")
@@ -73,7 +73,7 @@ def test_a_later_nodes_failure_is_retried_only_by_a_person(open_desk, start, wor
     world.mend("send")
     desk = open_desk()
     assert desk.wait(thread.id).status == "failed"
-    position = desk.as_user("kim").position(thread.id)
+    position = desk.as_user("kim").remedies(thread.id)
     assert (position.retry_runs, position.reopen_runs) == (["send"], None)
     with pytest.raises(Conflict, match="did not fail at its question"):
         desk.reopen(thread.id, by="kim")
@@ -122,7 +122,7 @@ def test_a_failed_threads_other_decisions_wait_for_the_retry(open_desk, start, w
     world.break_("left")
     desk = open_desk()
     desk.wait(thread.id)
-    with desk._database.write() as connection:
+    with desk.core.database.write() as connection:
         connection.execute(update(jobs).filter_by(decision_id=later.id).values(due_at=later.at))
     assert (desk.wait(thread.id).status, world.effects("right")) == ("failed", [])
 
@@ -317,7 +317,7 @@ def test_indexing_a_thread_anew_does_not_undo_its_remedy(open_desk, start, world
     world.mend("first")
     with open_desk(workers=0) as clerk:
         getattr(clerk, remedy)(failed.id, by="kim")
-        with clerk._database.write() as connection:  # As a change to the graph's code does.
+        with clerk.core.database.write() as connection:  # As a change to the graph's code does.
             connection.exec_driver_sql("UPDATE signoff_threads SET mark = NULL")
         clerk.refresh()
 

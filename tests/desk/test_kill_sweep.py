@@ -136,7 +136,7 @@ def test_a_stop_after_any_write_stores_no_more_and_loses_no_answer(
 
     def stop(thread_id):
         desk.stop(thread_id, by="kim")
-        return desk._queries.mark(thread_id)
+        return desk.core.queries.mark(thread_id)
 
     def write_and_stop(*args, **kwargs):
         result = write(*args, **kwargs)
@@ -151,16 +151,18 @@ def test_a_stop_after_any_write_stores_no_more_and_loses_no_answer(
         world.folder.mkdir()
         thread = desk.wait(desk.submit("g", {}, configurable={"world": str(world.folder)}).id)
         writes_left = itertools.count(writes, -1)
-        with awaited(desk._database.locks, "thread", thread.id, 30, TimeoutError()):  # Together.
+        with awaited(
+            desk.core.database.locks, "thread", thread.id, 30, TimeoutError()
+        ):  # Together.
             answer_all(desk, thread)
         if desk.wait(thread.id).status == "done":
             break
         until(
             lambda id=thread.id: (
-                id in stops and desk.as_user("kim").position(id).retry_runs is not None
+                id in stops and desk.as_user("kim").remedies(id).retry_runs is not None
             )
         )
-        assert desk._queries.mark(thread.id) == stops[thread.id]
+        assert desk.core.queries.mark(thread.id) == stops[thread.id]
         desk.retry(thread.id, by="kim")
         assert_each_answer_ran(desk, thread.id, world, TOGETHER.get(make, ["first"]))
     assert len(stops) == writes > 2

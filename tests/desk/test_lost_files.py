@@ -51,7 +51,7 @@ def test_it_takes_no_decision_and_fails_health(db, desk, start, harm):
     (item,) = start(desk, "payment").items
     harm()
     files = {*db.parent.glob("*")}
-    for act in (lambda: desk.decide(item.id, "approve", by="lee"), Maintenance(desk).health):
+    for act in (lambda: desk.decide(item.id, "approve", by="lee"), Maintenance(desk.core).health):
         with pytest.raises(StorageError, match="while in use"):
             act()
     assert {*db.parent.glob("*")} == files
@@ -73,7 +73,7 @@ def test_no_further_node_or_job_runs(db, start, world, harm):
         harm()
         released.set()
         with pytest.raises(StorageError):
-            desk._workers.attempt("any", None, set())
+            desk.core.workers.attempt("any", None, set())
     assert world.effects() == []
 
 

@@ -79,4 +79,4 @@ def test_once_its_backend_has_changed_a_desk_takes_no_decision(cluster, url, sta
             with pytest.raises(StorageError, match="pooler in transaction mode"):
                 desk.decide(item.id, "approve", by="lee")
         with pytest.raises(StorageError, match="pooler in transaction mode"):
-            Maintenance(desk).health()
+            Maintenance(desk.core).health()

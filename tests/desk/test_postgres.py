@@ -174,7 +174,7 @@ def test_a_database_that_was_emptied_takes_no_decision_and_fails_health(db, desk
     (item,) = start(desk, "payment").items
     with psycopg.connect(db, autocommit=True) as connection:
         connection.execute("ALTER SCHEMA public RENAME TO gone; CREATE SCHEMA public")
-    for act in (lambda: desk.decide(item.id, "approve", by="lee"), Maintenance(desk).health):
+    for act in (lambda: desk.decide(item.id, "approve", by="lee"), Maintenance(desk.core).health):
         with pytest.raises(StorageError, match="does not exist"):
             act()
 
@@ -195,7 +195,7 @@ def test_taking_a_ticket_reads_a_long_queue_at_most_once(db, clerk):
 
     async def rows_read():
         async with (
-            postgres_workers._connections(clerk._database) as pool,
+            postgres_workers._connections(clerk.core.database) as pool,
             pool.connection() as connection,
         ):
             for _ in range(10):  # An idle worker's polls fix its plan.

@@ -65,7 +65,7 @@ def payment(db, side, open_desk, start, caplog, monkeypatch):
 @contextmanager
 def full(desk):
     """SQLite's page limit is a connection's own, and gives the error of a full disk."""
-    parts = desk._database.saver, desk._database.store
+    parts = desk.core.database.saver, desk.core.database.store
 
     def limit(pages):
         for part in parts:
@@ -172,6 +172,6 @@ def test_a_recovered_job_that_hangs_holds_up_no_new_one(
         # Another recovery must wait for it, which no monitor should take for health.
         assert len(world.effects("entered")) == 3
         monkeypatch.setattr(running, "STUCK_SECONDS", 0)
-        until(lambda: desk._workers.count_stuck() == 4)
+        until(lambda: desk.core.workers.count_stuck() == 4)
     finally:
         hazards.release(world)

@@ -157,7 +157,7 @@ def test_a_breakpoint_in_a_hidden_subgraph_is_passed_only_by_a_retry_that_says_s
         desk.decide(start(desk, "guarded_unseen").items[0].id, "approve", by="lee").thread_id
     )
     assert ("cannot be shown" in thread.error, world.effects("pay")) == (True, [])
-    assert desk.as_user("lee").position(thread.id).never_begun == ["outer"]
+    assert desk.as_user("lee").remedies(thread.id).never_begun == ["outer"]
 
 
 @pytest.mark.parametrize("state", ["MessagesState", "Added", "Replaced"])

@@ -47,7 +47,7 @@ def hang(start, world):
 
 
 def position(desk, thread_id):
-    return desk.as_user("lee").position(thread_id)
+    return desk.as_user("lee").remedies(thread_id)
 
 
 def let_it_end(desk, thread_id, world):
@@ -102,7 +102,9 @@ def test_another_process_can_stop_it_and_retry_once_the_worker_has_died(
     try:
         thread_id = hang(clerk, owner="kim")
         clerk.stop(thread_id, by="lee")
-        until(lambda: not clerk._database.locks.taken("owner", ["kim"]))  # The node still hangs.
+        until(
+            lambda: not clerk.core.database.locks.taken("owner", ["kim"])
+        )  # The node still hangs.
         with pytest.raises(Conflict, match="still running"):
             clerk.retry(thread_id, by="lee")
     finally:
@@ -122,7 +124,7 @@ def test_a_stopped_thread_can_be_ended_while_its_node_still_runs(desk, hang, wor
     desk.end(thread_id, by="lee")
     assert desk.wait(thread_id).status == "cancelled"
     hazards.release(world)
-    until(lambda: not desk._database.locks.taken("stopped", [thread_id]))
+    until(lambda: not desk.core.database.locks.taken("stopped", [thread_id]))
     assert desk.thread(thread_id).values["answers"] == [ANSWER] and not world.effects("send")
 
 
@@ -206,7 +208,7 @@ def test_a_job_that_has_just_ended_is_not_taken_for_a_stopped_one(desk, start, m
 
     def finish_and_look(*args, **kwargs):
         is_stored = finish(*args, **kwargs)
-        seen.extend(each.is_stopped() for each in desk._workers._running.all())
+        seen.extend(each.is_stopped() for each in desk.core.workers._running.all())
         return is_stored
 
     monkeypatch.setattr(Ledger, "finish", finish_and_look)
@@ -219,12 +221,12 @@ def test_health_fails_while_every_worker_is_stuck(open_desk, graphs, hang, world
     desk = open_desk(graphs, workers=1)
     try:
         thread_id = hang(desk)
-        assert until(lambda: (health := Maintenance(desk).health()).workers and health).ok
+        assert until(lambda: (health := Maintenance(desk.core).health()).workers and health).ok
         monkeypatch.setattr(running, "STUCK_SECONDS", 0)
-        until(lambda: Maintenance(desk).health().stuck == 1)
-        assert not Maintenance(desk).health().ok
+        until(lambda: Maintenance(desk.core).health().stuck == 1)
+        assert not Maintenance(desk.core).health().ok
         desk.stop(thread_id, by="lee")
-        until(lambda: Maintenance(desk).health().ok)
+        until(lambda: Maintenance(desk.core).health().ok)
     finally:
         hazards.release(world)
 

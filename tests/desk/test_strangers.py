@@ -52,7 +52,7 @@ def test_looking_changes_none_of_its_rows(db, outside, open_desk):
     desk.refresh()
     user = desk.as_user("lee")
     for item in desk.waiting():
-        user.thread(item.thread_id), user.position(item.thread_id), user.checkpoints(item.thread_id)
+        user.thread(item.thread_id), user.remedies(item.thread_id), user.checkpoints(item.thread_id)
     user.assign(user.unassigned()[0].key, "chain")
 
     assert {item.thread_id for item in desk.waiting()} == flows.graphs().keys() - {
@@ -73,9 +73,11 @@ def test_the_quick_reading_gives_the_items_of_the_full_one(outside, open_desk, n
         graph.invoke(Command(resume="one"), config)
     desk = open_desk(graphs)
     desk.refresh()
-    quick = desk._engine.glance(desk._stored("theirs").thread_config, desk._queries.head("theirs"))
+    quick = desk.core.engine.glance(
+        desk.core.stored("theirs").thread_config, desk.core.queries.head("theirs")
+    )
     assert (quick is None) == (name == "nested") or not (NUMBERS_QUESTIONS and HAS_TASK_PATHS)
-    full = desk._engine.read(desk._stored("theirs").thread_config).items
+    full = desk.core.engine.read(desk.core.stored("theirs").thread_config).items
     assert sorted(desk.waiting(), key=lambda i: i.id) == sorted(full, key=lambda i: i.id) != []
 
 
@@ -96,12 +98,12 @@ def test_a_thread_whose_job_has_begun_is_left_to_its_worker(open_desk, outside):
     desk = open_desk(workers=0)
     for thread_id in ("begun", "queued"):
         desk.submit("chain", {}, thread_id=thread_id)
-    assert desk._ledger.begin("begun", has_owner_lock=False)
-    desk._watcher.close()
+    assert desk.core.ledger.begin("begun", has_owner_lock=False)
+    desk.core.watcher.close()
     for thread_id in ("begun", "queued"):
         graph, config = outside("chain", thread_id)
         graph.invoke({}, config)
-    assert [thread_id for thread_id, _ in desk._queries.changed(None)[0]] == ["queued"]
+    assert [thread_id for thread_id, _ in desk.core.queries.changed(None)[0]] == ["queued"]
 
 
 def test_a_thread_with_no_graph_waits_until_a_person_names_one(desk, outside, world):

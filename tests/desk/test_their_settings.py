@@ -133,7 +133,7 @@ def test_a_held_item_can_be_decided_as_soon_as_a_config_has_its_context(open_des
     with open_desk({"g": deploying()}) as desk:
         (held,) = desk.thread("theirs").items
     desk = open_desk({"g": deploying()}, config=configured(context={"env": "staging"}))
-    desk._watcher.close()
+    desk.core.watcher.close()
     assert desk.thread("theirs").items[0].id == held.id
     assert approve(desk).values["answers"] == [["staging", None]]
 
@@ -289,7 +289,7 @@ def test_a_process_without_that_code_takes_none_of_the_graphs_jobs(open_desk, th
         without.refresh()
         assert "lacks the `resume_with` of g" in without.as_user("ada").config_notice()
         without.decide(without.waiting()[0].id, "reply", True, by="lee")
-        assert not without._workers._run_next(starts=True)
+        assert not without.core.workers._run_next(starts=True)
     desk = open_desk({"g": deploying()}, config=config)
     assert desk.wait("theirs").values["answers"] == [["kim-1", "from code"]]
     assert [event.kind for event in desk.history("theirs")] == ["decided", "finished"]
@@ -354,7 +354,7 @@ def test_a_fork_keeps_its_parents_graph_and_settings(open_desk, theirs, seen_bef
 @pytest.mark.parametrize("name", ["chain", None, "elsewhere"])
 def test_a_reused_id_is_another_thread(open_desk, theirs, name, seen_deleted):
     desk = open_desk({"g": deploying(None), "chain": flows.chain()})
-    desk._watcher.close()
+    desk.core.watcher.close()
     graph, _ = theirs(deploying(None), account="alice")
     desk.thread("theirs")
     graph.checkpointer.delete_thread("theirs")
@@ -394,7 +394,7 @@ def test_a_thread_of_an_old_langgraph_is_held_and_left_untouched(open_desk, outs
         "waiting",
         [("format", [])],
     )
-    assert not desk.as_user("lee").position("theirs").can_end
+    assert not desk.as_user("lee").remedies("theirs").can_end
     with pytest.raises(Conflict, match="or older"):
         desk.end("theirs", by="lee")
     assert [*graph.checkpointer.list(None)] == before

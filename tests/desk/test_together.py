@@ -160,8 +160,8 @@ def test_a_stop_fails_only_the_answers_whose_tasks_had_not_finished(open_desk, s
 
     assert [user.decision(id).state for id in ids] == ["done", "failed"]
     released.set()
-    eventually(lambda: user.position(thread.id).retry_runs)
-    assert user.position(thread.id).never_begun == []
+    eventually(lambda: user.remedies(thread.id).retry_runs)
+    assert user.remedies(thread.id).never_begun == []
     desk.retry(thread.id, by="kim")
     assert (desk.wait(thread.id).status, done) == ("done", [0, 1, 1])
     assert [e.decision_id for e in desk.history(thread.id) if e.kind == "repeated"] == ids[1:]
@@ -188,7 +188,7 @@ def test_an_answer_whose_step_ends_during_a_stop_is_not_called_stale(open_desk, 
         items = sorted(thread.items, key=lambda item: item.data["n"])
         ids = [clerk.decide(item.id, "reply", True, by="lee").id for item in items]
     desk = open_desk(graphs)
-    user, stop = desk.as_user("kim"), desk._stopping.stop
+    user, stop = desk.as_user("kim"), desk.core.stopping.stop
     eventually(lambda: desk.thread(thread.id).values["answers"] == [0])
 
     def stop_late(*args):
@@ -196,10 +196,10 @@ def test_an_answer_whose_step_ends_during_a_stop_is_not_called_stale(open_desk, 
         assert entered.wait(60)
         return stop(*args)
 
-    monkeypatch.setattr(desk._stopping, "stop", stop_late)
+    monkeypatch.setattr(desk.core.stopping, "stop", stop_late)
     desk.stop(thread.id, by="kim")
     last.set()
-    eventually(lambda: user.position(thread.id).retry_runs)
+    eventually(lambda: user.remedies(thread.id).retry_runs)
     desk.retry(thread.id, by="kim")
 
     assert desk.wait(thread.id).values["answers"] == [0, 1, "after"]
@@ -235,7 +235,7 @@ def test_parallel_tasks_of_one_node_share_no_draft_and_no_verdict(open_desk, sta
 
     desk.wait(desk.decide(second.id, "cancel", by="kim").thread_id)
     desk.wait(desk.decide(revised.id, "approve", by="kim").thread_id)
-    found = reviews(user._reports.decisions())
+    found = reviews(desk.core.reports.decisions())
     assert [(each[0].item.data["n"], result(each)) for each in found] == [
         (1, "cancelled"),
         (0, "edited"),

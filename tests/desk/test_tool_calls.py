@@ -338,4 +338,4 @@ def test_ending_a_thread_gives_each_open_call_a_result(asked, world, how):
     _, calling, *results = desk.wait(thread.id).values["messages"]
     assert sorted(each.tool_call_id for each in results) == [c["id"] for c in calling.tool_calls]
     assert (desk.thread(thread.id).status, world.effects("pay")) == ("cancelled", [])
-    assert desk._engine.read(desk._stored(thread.id).thread_config).finished
+    assert desk.core.engine.read(desk.core.stored(thread.id).thread_config).finished

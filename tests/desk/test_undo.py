@@ -73,7 +73,7 @@ def test_undo_racing_the_worker_has_exactly_one_winner(desk, start, world):
         if amount > 2:
             left = (decision.due_at - datetime.now(UTC)).total_seconds()
             time.sleep(max(left + jitter.uniform(-0.02, 0.002), 0))
-        desk._workers.wake(everyone=True)
+        desk.core.workers.wake(everyone=True)
         try:
             desk.undo(decision.id, by="lee")
             expected = ("waiting", 0)

@@ -51,7 +51,7 @@ def notifier(desk, hook):
 
     def notifier(urls=None, **settings):
         chosen = Settings(notify=urls or hook.url, url="https://desk.test/", **settings)
-        collector, senders = notifications.assemble(desk, chosen)
+        collector, senders = notifications.assemble(desk.core, chosen)
 
         def after(seconds=0):
             now = datetime.now(UTC) + timedelta(seconds=seconds)

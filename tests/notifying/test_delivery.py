@@ -54,7 +54,7 @@ def test_a_target_that_hangs_holds_up_no_other_and_no_decision(desk, start, hook
     stuck = receiver()
     stuck.may_answer.clear()
     item = start().items[0]
-    notifications.start(desk, Settings(notify=f"{stuck.url} {hook.url}"))
+    notifications.start(desk.core, Settings(notify=f"{stuck.url} {hook.url}"))
     try:
         until(lambda: stuck.reached.is_set() and hook.received)
         desk.decide(item.id, "reply", "yes", by="lee")
@@ -86,12 +86,12 @@ def test_of_two_notifiers_on_one_database_one_sends(start, notifier, hook):
 )
 def test_an_unusable_url_stops_the_start_without_being_quoted(desk, hook, url):
     with pytest.raises(InvalidInput, match=r"^URL 2 of SIGNOFF_NOTIFY") as refusal:
-        notifications.start(desk, Settings(notify=f"{hook.url} {url}"))
+        notifications.start(desk.core, Settings(notify=f"{hook.url} {url}"))
     assert "s3cret" not in str(refusal.value)
 
 
 def test_apprise_is_needed_only_to_notify(desk, hook, monkeypatch):
     monkeypatch.setitem(sys.modules, "apprise", None)
-    notifications.start(desk, Settings())
+    notifications.start(desk.core, Settings())
     with pytest.raises(InvalidInput, match=r"signoff\[notify\]"):
-        notifications.start(desk, Settings(notify=hook.url))
+        notifications.start(desk.core, Settings(notify=hook.url))

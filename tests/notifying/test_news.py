@@ -15,12 +15,12 @@ ONE_WAITS = "1 item is waiting for review"
 
 
 def stored(desk, table="signoff_notices"):
-    with desk._database.read() as connection:
+    with desk.core.database.read() as connection:
         return connection.exec_driver_sql(f"SELECT * FROM {table}").all()
 
 
 def index_anew(desk):
-    OutsideChanges(desk._database).forget_revisions("chain")
+    OutsideChanges(desk.core.database).forget_revisions("chain")
     desk.refresh()
 
 

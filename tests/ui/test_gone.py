@@ -35,12 +35,12 @@ def test_pages_say_why_the_state_is_gone(desk):
     desk.wait(thread.id)
 
     until(
-        lambda: Maintenance(desk).prune(thread.id, by="lee")
+        lambda: Maintenance(desk.core).prune(thread.id, by="lee")
     )  # Its worker may still have the lock.
     assert "were removed" in shown("threads", "State", thread=thread.id)
     assert "so-steps" in shown("receipt", decision=decision.id)
 
-    Maintenance(desk).forget("kim", by="lee")
+    Maintenance(desk.core).forget("kim", by="lee")
     assert "was erased" in shown("threads", "Checkpoints", thread=thread.id)
     receipt = shown("receipt", decision=decision.id)
     assert "Approved by lee" in receipt and "Rust" not in receipt and "so-steps" not in receipt
@@ -66,7 +66,7 @@ def test_what_was_typed_is_shown_once_its_item_is_gone(desk, monkeypatch, how):
     assert "9 weeks" in page and "Coursera" in page
     assert desk.as_user("ana").draft_left_on(item.id) is None
 
-    Maintenance(desk).forget("kim", by="ana")
+    Maintenance(desk.core).forget("kim", by="ana")
     lee.save_draft(item, typed)
     assert "9 weeks" not in shown("review", item=item.id)
 

@@ -72,7 +72,7 @@ def _preface(user: UserDesk, item: Item) -> None:
         if context := item_view.context(item):
             with st.container(key="context", horizontal=True, vertical_alignment="bottom"):
                 st.html(context.markup, width="content")
-                if user.may("admin") and user.position(item.thread_id).takes_context:
+                if user.may("admin") and user.remedies(item.thread_id).takes_context:
                     links.onward(links.THREADS, "Correct it", thread=item.thread_id)
 
 

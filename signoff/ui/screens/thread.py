@@ -34,7 +34,7 @@ REMOVED: dict[EventKind, str] = {
 
 def draw(user: UserDesk, thread_id: str) -> None:
     thread = user.thread(thread_id)
-    position, waits_for = user.position(thread_id), user.waits_for(thread_id)
+    position, waits_for = user.remedies(thread_id), user.waits_for(thread_id)
     workflow = lists.titles(user.workflows()).get(thread.graph, thread.graph)
     text.heading(
         thread.subject or workflow,
@@ -73,7 +73,7 @@ def _watch(user: UserDesk, drawn: Thread, position: Remedies, waits_for: str | N
         st.rerun()
     # A job begins, and a stopped step ends, with no change to the thread.
     if now.status == "running" or position.is_stopping:
-        new = user.position(drawn.id)
+        new = user.remedies(drawn.id)
         if (new.can_stop, new.is_stopping) != (position.can_stop, position.is_stopping):
             st.rerun()
 

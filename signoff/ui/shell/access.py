@@ -76,7 +76,7 @@ def log_out() -> None:
 
 
 def _logouts() -> Logouts | None:
-    return Logouts(_served.desk._database) if _served else None
+    return Logouts(_served.desk.core.database) if _served else None
 
 
 def _check_open_access(settings: Settings) -> None:

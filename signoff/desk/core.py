@@ -1,0 +1,208 @@
+"""The running parts of one open desk, and the reads that every way in shares."""
+
+from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from dataclasses import replace
+from typing import Any
+
+from signoff import subjects
+from signoff.catalog.catalog import Catalog
+from signoff.catalog.config_in_force import ConfigInForce, OwnConfig
+from signoff.domain import accounts
+from signoff.domain.decisions import Decision, Event
+from signoff.domain.items import Item
+from signoff.domain.limits import check_name, check_page
+from signoff.domain.threads import Remedies, Thread
+from signoff.domain.words import one_line
+from signoff.engines import server
+from signoff.engines.base import Engine, Watcher
+from signoff.engines.local.engine import LocalEngine
+from signoff.engines.local.watcher import LocalWatcher
+from signoff.engines.state import ThreadState
+from signoff.errors import Conflict, InvalidInput, NotFound, Unavailable
+from signoff.records.store import Records
+from signoff.runs.heartbeat import Heartbeat
+from signoff.runs.remedies import remedies_for
+from signoff.runs.starting import start_workers
+from signoff.storage.database import Database
+from signoff.storage.health import Heartbeats
+from signoff.storage.ledger import Ledger
+from signoff.storage.outside_changes import OutsideChanges
+from signoff.storage.queries import Queries
+from signoff.storage.reports import Reports
+from signoff.storage.rows import StoredThread
+from signoff.storage.stopping import Stopping
+
+# The items on each side of a page that its rows are also told apart from.
+NEIGHBOURS = 3
+
+
+class Core:
+    """It checks no rights, so a page is never handed one."""
+
+    def __init__(
+        self,
+        database: Database,
+        catalog: Catalog,
+        workers: int,
+        *,
+        watch: bool = True,
+        around_runs: Callable[[], AbstractContextManager[Any]] = nullcontext,
+        assume_graph: str | None = None,
+        allow_types: Collection[str] = (),
+        config: OwnConfig | None = None,
+    ) -> None:
+        self.config = ConfigInForce(catalog, database, config)
+        self.catalog, self.database = catalog, database
+        self.queries, self.ledger = Queries(database), Ledger(database)
+        self.stopping, self.reports = Stopping(database), Reports(database)
+        self.outside_changes = OutsideChanges(database)
+        self.engine: Engine
+        self.watcher: Watcher
+        if not catalog.is_on_server:
+            self.engine = engine = LocalEngine(
+                catalog, database, self.config, around_runs, allow_types
+            )
+            self.watcher = LocalWatcher(catalog, engine, database, assume_graph)
+        else:
+            self.engine, self.watcher = server.connect(catalog, database, self.config)
+        if watch:
+            self.watcher.start()
+        self.workers = start_workers(workers, catalog, self.engine, database)
+        self._closing = ExitStack()
+        for part in (database, self.watcher, self.workers):
+            self._closing.callback(part.close)
+        if watch and workers:
+            self._closing.callback(Heartbeat(database, self.workers).close)
+
+    def on_close(self, close: Callable[[], None]) -> None:
+        self._closing.callback(close)
+
+    def close(self) -> None:
+        self._closing.close()
+
+    @property
+    def records(self) -> Records:
+        return Records(self.engine.store, self.catalog.record_kinds)
+
+    # Items and decisions
+
+    def waiting(
+        self,
+        *,
+        graph: str | None = None,
+        search: str | None = None,
+        limit: int = 50,
+        offset: int = 0,
+    ) -> list[Item]:
+        check_page(search, limit, offset)
+        if graph is not None:
+            check_name(graph, "The graph's name")
+        before = min(offset, NEIGHBOURS)
+        around = self.queries.waiting(graph, search, before + limit + NEIGHBOURS, offset - before)
+        found = subjects.told_apart(around)[before : before + limit]
+        if graph is not None and not found:
+            self.catalog[graph]  # A misspelt name must not look like an empty inbox.
+        return found
+
+    def item(self, item_id: str) -> Item:
+        """The item, if it can be decided now."""
+        item, indexed = self.queries.item(check_name(item_id, "The item id"))
+        if item is not None and not self._is_fresh(indexed):
+            self.watcher.observe(item.thread_id)
+            item, _ = self.queries.item(item_id)
+        if item is None:
+            raise self.conflict(item_id)
+        return item
+
+    def conflict(self, item_id: str) -> Conflict:
+        earlier = self.queries.decision_on(item_id)
+        if earlier is not None and earlier.counts:
+            said = earlier.summary
+            return Conflict(f"This item was already {said[0].lower()}{said[1:]}.")
+        return Conflict(f"The item {one_line(item_id, 40)!r} is unknown or no longer asked.")
+
+    def decision(self, decision_id: str) -> Decision:
+        decision = self.queries.decision(check_name(decision_id, "The decision id"))
+        if decision is None:
+            raise NotFound("There is no such decision.")
+        return self.as_of_now([decision])[0]
+
+    def as_of_now(self, decisions: Sequence[Decision]) -> list[Decision]:
+        """The database alone does not tell that a stored decision cannot run."""
+        graphs = {each.item.graph for each in decisions if each.account.is_open}
+        why = {graph: self.why_no_job_runs(graph) for graph in graphs}
+        return [
+            replace(each, account=accounts.held_up(each.account, cause))
+            if (cause := why.get(each.item.graph))
+            else each
+            for each in decisions
+        ]
+
+    # Threads
+
+    def thread(self, thread_id: str) -> Thread:
+        return self.with_values(*self.current(thread_id))
+
+    def wait(self, thread_id: str, timeout: float = 30) -> Thread:
+        if not isinstance(timeout, int | float):
+            raise InvalidInput("The timeout must be a number of seconds.")
+        for _ in self.workers.changes(thread_id, timeout):
+            stored, items = self.current(thread_id)
+            if not stored.busy:
+                return self.with_values(stored, items)
+        raise TimeoutError(f"The thread {thread_id} still has work after {timeout:g} s.")
+
+    def history(self, thread_id: str) -> list[Event]:
+        stored = self.stored(thread_id)
+        why = stored.busy and self.why_no_job_runs(stored.thread_config.graph)
+        return [
+            replace(each, account=accounts.held_up(each.account, why))
+            if why and each.account
+            else each
+            for each in self.queries.history(stored.thread_config.id)
+        ]
+
+    def current(self, thread_id: str) -> tuple[StoredThread, list[Item]]:
+        """The thread and its items, indexed anew if another program has changed it."""
+        stored, items = self.queries.thread_with_items(check_name(thread_id, "The thread id"))
+        if stored is None or not (stored.busy or self._is_fresh(stored.indexed)):
+            self.watcher.observe(thread_id)
+            stored, items = self.queries.thread_with_items(thread_id)
+        if stored is None:
+            raise NotFound(f"There is no thread {thread_id!r} of a graph that this desk knows.")
+        return stored, items
+
+    def _is_fresh(self, indexed: bool) -> bool:
+        return indexed and self.watcher.sees_every_change
+
+    def stored(self, thread_id: str) -> StoredThread:
+        return self.current(thread_id)[0]
+
+    def remedies(self, stored: StoredThread) -> Remedies:
+        return remedies_for(stored, self.engine, self.stopping.activity(stored.thread_config.id))
+
+    def now(self, stored: StoredThread) -> ThreadState:
+        """Nothing is known of a busy thread, or while its server is away. Its job looks again."""
+        with suppress(Unavailable):
+            if not (stored.busy or self.engine.trouble):
+                return self.engine.read(stored.thread_config)
+        return ThreadState(revision=stored.revision)
+
+    def with_values(self, stored: StoredThread, items: list[Item]) -> Thread:
+        values = self.engine.values(stored.thread_config, stored.revision)
+        return Thread(**vars(stored.summary), items=items, values=values)
+
+    # Workers
+
+    def why_no_job_runs(self, graph: str) -> str | None:
+        if not self.has_worker_for(graph):
+            return accounts.NO_WORKER
+        return accounts.NO_SERVER if self.engine.trouble else None
+
+    def has_worker_for(self, graph: str) -> bool:
+        """In any process. This one's do not count if it lacks the graph's `resume_with`."""
+        own = self.workers.count_alive()
+        if own and graph not in self.catalog.left_to_others:
+            return True
+        return Heartbeats(self.database).health().workers > own

@@ -1,0 +1,113 @@
+"""Starting, retrying, stopping and ending a thread. `Desk` documents each."""
+
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from signoff.desk.core import Core
+from signoff.desk.submitting import prepare
+from signoff.domain.limits import check_json, check_name
+from signoff.domain.threads import Thread
+from signoff.errors import Conflict, InvalidInput
+
+# How long `stop` waits for a worker to give up its locks. A frozen one does so when it wakes.
+STOP_SECONDS = 5.0
+# How long `end` waits for a LangGraph server to agree.
+END_SECONDS = 5.0
+
+
+def submit(
+    core: Core,
+    graph: str,
+    input: str | Mapping[str, Any],
+    *,
+    owner: str | None = None,
+    by: str | None = None,
+    context: Mapping[str, Any] | None = None,
+    configurable: Mapping[str, Any] | None = None,
+    thread_id: str | None = None,
+) -> Thread:
+    entry = core.catalog[graph]
+    if by is not None:
+        checked_name(by)
+    submission = prepare(
+        entry,
+        input,
+        today=datetime.now().astimezone().date(),
+        thread_id=thread_id,
+        owner=owner,
+        context=context,
+        configurable=configurable,
+    )
+    if thread_id is not None and not core.watcher.sees_every_change:
+        core.watcher.observe(thread_id)  # It may be known to the server alone.
+    core.ledger.submit([submission], by)
+    core.workers.wake(everyone=True)
+    return core.thread(submission.thread_config.id)
+
+
+def retry(core: Core, thread_id: str, *, by: str) -> None:
+    stored = core.stored(thread_id)
+    if stored.summary.status in ("failed", "running") and (bar := core.now(stored).bar_to_retry):
+        raise Conflict(bar)
+    core.ledger.retry(thread_id, checked_name(by))
+    core.workers.wake()
+
+
+def reopen(core: Core, thread_id: str, *, by: str) -> None:
+    checked_name(by)
+    stored = core.stored(thread_id)
+    if stored.summary.status == "failed":
+        core.stopping.activity(thread_id).expect_stopped()
+        now = core.engine.read(stored.thread_config)
+        if now.held:
+            raise Conflict(now.held)
+        if not any(failure.asked for failure in now.failures):
+            raise Conflict("This thread did not fail at its question, so retry it or end it.")
+    core.ledger.reopen(thread_id, by)
+    core.workers.wake()
+
+
+def stop(core: Core, thread_id: str, *, by: str) -> None:
+    checked_name(by)
+    thread_config = core.stored(thread_id).thread_config
+    now = core.engine.read(thread_config)  # If a server is away, this raises before any change.
+    token = core.stopping.stop(thread_id, by, now.completed, now.current)
+    core.workers.notice_stops()
+    core.engine.cancel(thread_config, token)
+    deadline = time.monotonic() + STOP_SECONDS
+    while core.database.locks.taken("thread", [thread_id]) and time.monotonic() < deadline:
+        time.sleep(0.01)
+
+
+def end(core: Core, thread_id: str, *, by: str) -> None:
+    stored = core.stored(thread_id)
+    if (now := core.now(stored)).is_too_old:
+        raise Conflict(now.held)
+    core.ledger.end(thread_id, checked_name(by))
+    core.workers.wake()
+    if core.catalog.is_on_server and not core.why_no_job_runs(stored.thread_config.graph):
+        with suppress(TimeoutError):  # Then its history tells, once the server has answered.
+            if core.wait(thread_id, END_SECONDS).status != "cancelled":
+                said = [e.text for e in core.history(thread_id) if e.kind == "refused"]
+                raise Conflict(said[-1])
+
+
+def supply_context(core: Core, thread_id: str, context: Mapping[str, Any], *, by: str) -> None:
+    stored = core.stored(thread_id)
+    if not core.remedies(stored).takes_context:
+        raise Conflict("This thread lacks no context, or has work under way.")
+    if not isinstance(context, Mapping):
+        raise InvalidInput(f"The context must be a mapping, not {type(context).__name__}.")
+    context = check_json(context, "The context")
+    core.catalog[stored.thread_config.graph].check_context(dict(context))
+    core.outside_changes.supply_context(stored.thread_config, dict(context), checked_name(by))
+    core.watcher.observe(thread_id)
+
+
+def checked_name(by: str) -> str:
+    """The name itself, once it is checked: a copy would no longer be a `VerifiedName`."""
+    check_name(by, "The name in `by`")
+    return by

@@ -1,0 +1,54 @@
+"""What graphs saved, and reports over all decisions."""
+
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from signoff.desk.user.base import UserBase
+from signoff.files import exporting
+from signoff.policy.roles import needs
+from signoff.records import store
+from signoff.records.store import Holding, Namespace, RecordKind
+
+if TYPE_CHECKING:
+    from signoff.desk.insights import Insights
+
+
+class RecordsAndReports(UserBase):
+    @needs("viewer")
+    def declared_records(self) -> list[RecordKind]:
+        return self._core.catalog.record_kinds
+
+    @needs("viewer")
+    def record_kinds(self) -> list[Namespace]:
+        """The store's namespaces. The empty one stands for all that have owners."""
+        found, stored = store.namespaces(self._core.engine.store), self._core.records
+        return sorted({() if stored.has_owners(each) else each for each in found})
+
+    @needs("viewer")
+    def records(self, namespace: Namespace) -> dict[str, Any]:
+        return {each.key: each.value for each in store.within(self._core.engine.store, namespace)}
+
+    @needs("viewer")
+    def owners(self) -> list[str]:
+        return self._core.records.owners()
+
+    @needs("viewer")
+    def holdings(self, owner: str) -> list[Holding]:
+        return self._core.records.holdings(owner)
+
+    @needs("viewer")
+    def insights(self, graph: str | None = None, since: datetime | None = None) -> "Insights":
+        from signoff.desk.insights import gather  # pandas is slow to import.
+
+        return gather(self._core.reports, graph, since)
+
+    @needs("admin")
+    def export(self, kind: exporting.Kind, format: exporting.Format) -> bytes:
+        if kind == "records":
+            rows = self._core.records.rows()
+        elif kind == "history":
+            in_order = sorted(self._core.reports.decisions(), key=lambda decision: decision.at)
+            rows = map(exporting.history_row, self._core.as_of_now(in_order))
+        else:
+            rows = exporting.dataset_rows(self._core.reports.decisions())
+        return exporting.render(rows, format)

@@ -1,0 +1,216 @@
+"""Items and decisions, and this person's skips, drafts and reservations."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from typing import Any
+
+from signoff.desk import deciding
+from signoff.desk.user.base import UserBase
+from signoff.domain import accounts
+from signoff.domain.decisions import Decision, Receipt
+from signoff.domain.items import Action, Draft, Item, Verdict
+from signoff.domain.limits import check_json, check_name, check_page
+from signoff.errors import Conflict, InvalidInput
+from signoff.policy.roles import needs
+from signoff.storage.reservations import Reservations
+from signoff.storage.review_order import ReviewOrder
+
+
+class Reviewing(UserBase):
+    @cached_property
+    def _order(self) -> ReviewOrder:
+        return ReviewOrder(self._core.database, self.person)
+
+    @cached_property
+    def _reservations(self) -> Reservations:
+        return Reservations(self._core.database, self.person, self.permissions.reserve_seconds)
+
+    # Items
+
+    @needs("viewer")
+    def waiting(
+        self,
+        *,
+        graph: str | None = None,
+        search: str | None = None,
+        limit: int = 50,
+        offset: int = 0,
+    ) -> list[Item]:
+        return self._core.waiting(graph=graph, search=search, limit=limit, offset=offset)
+
+    @needs("viewer")
+    def count_waiting(self, *, graph: str | None = None, search: str | None = None) -> int:
+        check_page(search)
+        return self._core.queries.count_waiting(graph, search)
+
+    @needs("viewer")
+    def item(self, item_id: str) -> Item | None:
+        """The item, if it can be decided now."""
+        try:
+            return self._core.item(item_id)
+        except (Conflict, InvalidInput):
+            return None
+
+    @needs("viewer")
+    def holders(self) -> dict[str, str]:
+        """By an item's id, the other person who has it open."""
+        return self._reservations.of_others()
+
+    @needs("reviewer")
+    def next_item(self) -> Item | None:
+        """Of those that this person may answer and nobody else has open."""
+        return self._order.next_item(own_too=self.permissions.self_approval)
+
+    @needs("reviewer")
+    def take_next(self) -> Item | None:
+        """Reserves the next item. Of two people who ask at once, each gets another."""
+        item = self.next_item()
+        while item and self._reservations.reserve(item.id):
+            item = self.next_item()
+        return item
+
+    @needs("reviewer")
+    def reserve(self, item_id: str) -> str | None:
+        """Takes or renews the item's reservation, or else names the person who has it."""
+        return self._reservations.reserve(check_name(item_id, "The item id"))
+
+    @needs("reviewer")
+    def release(self, item_id: str) -> None:
+        self._reservations.release(check_name(item_id, "The item id"))
+
+    @needs("reviewer")
+    def skip(self, item_id: str) -> None:
+        self._order.skip(check_name(item_id, "The item id"))
+
+    @needs("reviewer")
+    def draft(self, item: Item) -> Draft | None:
+        return self._order.draft(item)
+
+    @needs("reviewer")
+    def draft_left_on(self, item_id: str) -> Draft | None:
+        """For an item that no longer waits, whatever became of it."""
+        return self._order.draft_left_on(check_name(item_id, "The item id"))
+
+    @needs("reviewer")
+    def save_draft(self, item: Item, typed: dict[str, Any]) -> None:
+        self._order.save_draft(item, check_json(typed, "The draft"))
+
+    # Decisions
+
+    @needs("reviewer")
+    def decide(
+        self,
+        item_id: str,
+        action: Action,
+        value: Any = ...,
+        *,
+        note: str | None = None,
+        allow: Collection[str] = (),
+    ) -> Decision:
+        return deciding.decide(
+            self._core,
+            self.person,
+            self.permissions,
+            item_id,
+            action,
+            value,
+            note=note,
+            allow=allow,
+        )
+
+    @needs("reviewer")
+    def is_barred_from(self, item: Item) -> bool:
+        return deciding.is_barred(self._core, self.person, self.permissions, item)
+
+    @needs("reviewer")
+    def preview(self, item_id: str, action: Action, value: Any = ...) -> Any:
+        """What `decide` would send to the graph. Raises as it would, and stores nothing."""
+        return deciding.answer(
+            self._core, self._core.item(item_id), action, value, None, self.person.by
+        )[0]
+
+    @needs("reviewer")
+    def verdict(self, item_id: str, action: Action, value: Any = ...) -> Verdict:
+        """What that would amount to. A reply is "cancelled" only if its node takes it for a no."""
+        return deciding.answer(
+            self._core, self._core.item(item_id), action, value, None, self.person.by
+        )[1]
+
+    @needs("reviewer")
+    def undo(self, decision_id: str) -> None:
+        decision = self.decision(decision_id)
+        if decision.by != self.person.by or decision.verified != self.person.verified:
+            raise Conflict(f"Only {decision.by} can undo this decision.")
+        if self.person.browser and not self.has_made(decision):
+            raise Conflict(
+                "This decision was not made in this browser, so it cannot be undone here."
+            )
+        deciding.undo(self._core, decision, self.person.by)
+
+    @needs("viewer")
+    def decision_on(self, item_id: str) -> Decision | None:
+        decision = self._core.queries.decision_on(item_id)
+        return decision and self._core.as_of_now([decision])[0]
+
+    @needs("viewer")
+    def decision(self, decision_id: str) -> Decision:
+        return self._core.decision(decision_id)
+
+    @needs("viewer")
+    def decisions(self, ids: Sequence[str]) -> list[Decision]:
+        """In the order of their ids."""
+        found = {each.id: each for each in self._core.as_of_now(self._core.queries.decisions(ids))}
+        return [found[id] for id in ids if id in found]
+
+    @needs("viewer")
+    def receipt(self, decision_id: str) -> Receipt:
+        decision = self.decision(decision_id)
+        stored = self._core.stored(decision.thread_id)
+        run = self._core.queries.run_of(decision.id)
+        ran = self._core.queries.ran(decision.id) or self._core.engine.nodes_run(
+            stored.thread_config, run
+        )
+        events = accounts.by_decision(self._core.history(decision.thread_id)).get(decision.id, [])
+        failed = decision.failed_at
+        if failed is None and events and events[-1].kind == "failed":  # From an earlier version.
+            failed = self._core.now(stored).failed_at
+        # A node that asked again or raised has completed no step, but it did run.
+        is_done = decision.state == "done"
+        ran = ran or ([decision.node] if is_done else [])
+        if decision.item.format == "breakpoint" and decision.action == "cancel":
+            ran = []
+        return Receipt(
+            decision=decision,
+            sent=self._core.queries.sent(decision.id),
+            ran=ran + [node for node in failed or () if not (is_done and node in ran)],
+            failed=failed or [],
+            events=events,
+        )
+
+    @needs("reviewer")
+    def has_made(self, decision: Decision) -> bool:
+        return self._core.reports.has_made(self.person, decision.id)
+
+    @needs("reviewer")
+    def recent_decisions(self, limit: int = 5) -> list[Decision]:
+        return self._core.as_of_now(self._core.reports.recent(self.person, limit))
+
+    @needs("reviewer")
+    def failed_decisions(self, limit: int = 5) -> list[Decision]:
+        """This person's decisions that failed, for as long as nobody has seen to their threads."""
+        return self._core.reports.failed(self.person, limit)
+
+    @needs("reviewer")
+    def asked_after(self, decisions: Sequence[Decision]) -> dict[str, Item]:
+        """By decision id, what its thread asks now: its own question before a parallel one.
+
+        Of a thread's decisions, the first counts.
+        """
+        last = {decision.thread_id: decision for decision in reversed(decisions)}
+        ran = {id: d for id, d in last.items() if d.state in ("done", "stale", "refused")}
+        asked: dict[str, Item] = {}
+        for item in self._core.reports.items_of(ran):
+            decision = ran[item.thread_id]
+            if decision.id not in asked or item.question_id == decision.question:
+                asked[decision.id] = item
+        return asked
