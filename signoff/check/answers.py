@@ -119,7 +119,7 @@ def _replies(item: Item, approves: bool) -> Iterator[Any]:
     starts, verdict = plain.starts(item.form), "approved" if approves else "cancelled"
     whole = [c for c in item.choices if all(starts.get(name) is not None for name in c["needs"])]
     yield from (plain.filled(each, starts) for each in whole if each["verdict"] == verdict)
-    if item.format == "choice":
+    if item.traits.options_decide:
         yield from (option for option in item.options if yes_no.polarity(option) is approves)
     if approves and len(item.choices) == 1:  # It asks for a correction, and gets none.
         yield from (plain.filled(each, starts) for each in whole if each["needs"])

@@ -7,7 +7,6 @@ from signoff.domain.words import one_line
 from signoff.errors import InvalidAnswer
 from signoff.formats import comparing, declared
 from signoff.node_analysis import GraphCode
-from signoff.node_analysis.questions import FORMATS
 from signoff.node_analysis.suggesting import NOT_FOLLOWED, Suggestion, as_toml, suggestions
 
 _MISFIT = "those that were read from its code do not fit the question that it asked"
@@ -16,7 +15,7 @@ _MISFIT = "those that were read from its code do not fit the question that it as
 def answers(graph: str, code: GraphCode | None, walk: Walk) -> str | None:
     in_force = walk.config.questions
     found = {each.node: each for each in suggestions(code, but=in_force)}
-    plain = [item for item in walk.items if item.format in FORMATS]
+    plain = [item for item in walk.items if item.traits.node_reads_answer]
     remarks = []
     for node in dict.fromkeys(item.node for item in plain):
         asked = [item for item in plain if item.node == node]

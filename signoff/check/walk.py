@@ -30,7 +30,7 @@ from signoff.domain.json_values import bounded
 from signoff.domain.threads import Thread
 from signoff.engines.local.attach import attach
 from signoff.engines.local.engine import LocalEngine
-from signoff.formats import breakpoint, comparing
+from signoff.formats import comparing
 from signoff.formats.comparing import Span
 from signoff.langgraph_support.langgraph_private import interrupt_id
 from signoff.runs.job import carry_out
@@ -154,7 +154,7 @@ class _Walker:
             )
             if isinstance(answer, Finding):
                 # Not after an answer: the node might do what was approved before it asks.
-                if not answers.given and item.format != breakpoint.NAME:
+                if not answers.given and not item.traits.is_breakpoint:
                     self._ask_again(thread.items)
                 return answer
             self.walk.jobs.append(self._trace.leg + 1)

@@ -73,7 +73,7 @@ def item(shown: Item, as_json: bool) -> None:
     rows: list[list[Any]] = [
         ["item", shown.id],
         ["owner", shown.owner],
-        ["breakpoint", shown.format == "breakpoint" and f"{shown.node} has not run yet."],
+        ["breakpoint", shown.traits.is_breakpoint and f"{shown.node} has not run yet."],
         ["held", shown.held],
         ["context", shown.context and _text(shown.context)],
         ["warning", shown.repeats and _REPEATS],
@@ -117,7 +117,7 @@ def _proposal(shown: Item) -> list[list[Any]]:
     from signoff.formats import declared
     from signoff.formats.prompts import split_prompt
 
-    if shown.format == declared.NAME:
+    if shown.traits.has_declared_answers:
         own, rest = declared.to_show(shown).data or {}, declared.beside(shown) or {}
         pairs = [*own.items(), *((f"({name})", value) for name, value in rest.items())]
         return [[name, _text(value) or json.dumps(value)] for name, value in pairs]
@@ -125,9 +125,9 @@ def _proposal(shown: Item) -> list[list[Any]]:
     calls = shown.calls
     if calls:
         fields = {}
-    elif shown.wire.get("has_calls"):
+    elif shown.has_calls_in_data:
         calls = fields.pop("tool_calls", [])
-    if shown.format in ("plain", "typed") and isinstance(shown.data, dict | str):
+    if shown.traits.data_is_payload and isinstance(shown.data, dict | str):
         # Their words are the title and the description already.
         said = {"question": shown.data} if isinstance(shown.data, str) else shown.data
         _, words, rest = split_prompt(said)
@@ -152,7 +152,7 @@ def _answers(shown: Item) -> list[list[Any]]:
 
     if "reply" not in shown.actions and not shown.held:
         return []
-    if shown.format == "typed" or not shown.choices:
+    if shown.traits.has_answer_schema or not shown.choices:
         unread = shown.unread if shown.actions == ["reply"] and not shown.options else None
         said = unread and f"{unread}. To refuse, end the thread."
         return _wanted(shown.answer_schema) or [["answer", said]]

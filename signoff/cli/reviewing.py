@@ -158,7 +158,7 @@ def decide(
         if (item := user.item(item_id)) and item.graph not in [w.name for w in user.workflows()]:
             raise NotFound(f"This item's graph is {item.graph!r}: name its file with --graphs.")
         if text is not None:
-            is_text = item and item.format == "declared" and isinstance(item.data, str)
+            is_text = item and item.traits.has_declared_answers and isinstance(item.data, str)
             answer = text if action == "reply" or is_text else parse(text, "The changes")
         decision = desk.decide(
             item_id, action, answer, by=user.person.name, note=note, allow=allow or ()

@@ -10,10 +10,9 @@ from signoff.desk.core import Core
 from signoff.domain.decisions import Decision
 from signoff.domain.items import Action, Item, Verdict
 from signoff.domain.people import Person
-from signoff.domain.reviews import corrections, declined_calls
+from signoff.domain.reviews import declined_calls
 from signoff.domain.words import one_line
 from signoff.errors import Forbidden, InvalidAnswer
-from signoff.formats import declared
 from signoff.node_analysis import declared_answers, refusals
 from signoff.policy.permissions import Permissions
 from signoff.storage.review_order import ReviewOrder
@@ -40,8 +39,7 @@ def decide(
     if delay is None:
         delay = permissions.delay_for(item, verdict)
     value, now = None if value is ... else value, datetime.now(UTC)
-    if item.format == declared.NAME:
-        value = declared.changes(item, value)
+    value = formats.to_store(item, value)
     decision = Decision(
         id=str(uuid4()),
         item_id=item.id,
@@ -55,7 +53,7 @@ def decide(
         at=now,
         due_at=now + timedelta(seconds=delay),
         verdict=verdict,
-        corrected=corrections(item, action, value),
+        corrected=formats.corrections(item, action, value),
         declined_calls=declined_calls(item, value),
         allowed=_allowed(item, allow),
         state="stored",
@@ -80,7 +78,7 @@ def answer(
 ) -> tuple[Any, Verdict]:
     """The resume value for a decision, and what that amounts to."""
     resume = formats.answer(item, action, value, note, str(by))
-    if item.format == declared.NAME and action == "cancel":
+    if item.traits.has_declared_answers and action == "cancel":
         declared_answers.check_cancel(item, resume, core.catalog.code_of(item.graph))
     read = refusals.verdict(item, resume, core.catalog.code_of)
     if read and action == "reply":

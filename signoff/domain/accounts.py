@@ -134,7 +134,8 @@ def _is_another_step(shown: Item, item: Item) -> bool:
 def _is_back(decision: Decision, item: Item) -> bool:
     """Whether `item` is the approved proposal once more, and not the next one."""
     shown = decision.item
-    if not shown.format == item.format == "signoff" or _is_another_step(shown, item):
+    can_come_back = shown.traits.is_conversation and item.traits.is_conversation
+    if not can_come_back or _is_another_step(shown, item):
         return False
     if item.notice and item.question_id == decision.question:
         return True
@@ -184,7 +185,7 @@ def _approved(decision: Decision, then: LedTo, said: str) -> tuple[AccountKind, 
         return "unconfirmed", said
     if then == "same" or (item.before is not None and item.before == decision.approved_data):
         return "unchanged", "What was approved is what was already saved."
-    if (item.calls or item.wire.get("has_calls")) and not item.question_id:
+    if (item.calls or item.has_calls_in_data) and not item.question_id:
         return "unconfirmed", f"{said} An earlier version did not record what the tool said."
     return "in_part" if decision.declined_calls else "took_effect", said
 

@@ -43,8 +43,6 @@ AccountKind = Literal[
 ]  # fmt: skip
 Tone = Literal["good", "warn", "bad", "info", "quiet"]
 
-_EDITS_RUN = ("breakpoint", "declared")
-
 
 @dataclass(frozen=True, kw_only=True)
 class Account:
@@ -144,7 +142,11 @@ class Decision:
             pairs = zip(self.item.data["calls"], self.value["calls"], strict=True)
             running = (pair for pair in pairs if pair[1]["action"] in ("approve", "edit"))
             return {"calls": [c | {"args": applied(c["args"], a.get("value"))} for c, a in running]}
-        if changed and self.item.format == "declared" and not isinstance(self.item.data, dict):
+        if (
+            changed
+            and self.item.traits.has_declared_answers
+            and not isinstance(self.item.data, dict)
+        ):
             return next(iter(self.value.values()))  # A single value is changed as one field.
         return applied(self.item.data, self.value) if changed else self.item.data
 
@@ -166,9 +168,9 @@ class Decision:
             return past_tense("approve", self.corrected)
         if self.action in ("approve", "edit") and self.item.calls:
             return past_tense("approve", self.corrected)
-        if self.action == "edit" and self.item.format in _EDITS_RUN:
+        if self.action == "edit" and self.item.traits.edit_runs:
             return past_tense("approve", self.value)
-        if self.action == "reply" and self.item.format != "signoff" and not self.item.calls:
+        if self.action == "reply" and not self.item.traits.is_conversation and not self.item.calls:
             return {"approved": "Approved", "cancelled": "Declined"}.get(self.verdict, "Answered")
         return past_tense(self.action, self.value)
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, TypedDict
 
+from signoff.domain.format_traits import TRAITS, Traits
+
 Action = Literal["approve", "edit", "cancel", "reply"]
 ACTIONS: tuple[Action, ...] = ("approve", "edit", "cancel", "reply")
 Verdict = Literal["approved", "cancelled", "answered", "revised"]
@@ -94,19 +96,27 @@ class Question:
     """Why it cannot be decided, or only cancelled, and the remedy."""
     held_for: Hold | None = None
     wire: dict[str, Any] = field(default_factory=dict, repr=False)
-    """What its format needs to word an answer. Private to that format."""
+    """What formats/ and node_analysis/ note for wording and judging an answer. Theirs alone."""
     payload: Any = field(default=None, repr=False)
     """What the node asked with, as JSON values, where the other fields do not tell."""
 
     @property
+    def traits(self) -> Traits:
+        return TRAITS[self.format]
+
+    @property
+    def has_calls_in_data(self) -> bool:
+        """Whether it is a breakpoint before tool calls, which are then `data["tool_calls"]`."""
+        return bool(self.wire.get("has_calls"))
+
+    @property
     def headline(self) -> str:
-        """Only a graph that knows Signoff gives a subject that is fit to lead."""
-        return (self.format == "signoff" and self.subject) or self.title
+        return (self.traits.subject_leads and self.subject) or self.title
 
     @property
     def name(self) -> str:
         """For a place that has only one line for it."""
-        is_whole = self.format == "signoff" or self.subject in ("", self.title)
+        is_whole = self.traits.subject_leads or self.subject in ("", self.title)
         return self.headline if is_whole else f"{self.title} · {self.subject}"
 
 

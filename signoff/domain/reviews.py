@@ -7,9 +7,8 @@ from itertools import groupby
 from typing import Any, Literal, Protocol, TypeVar
 
 from signoff.domain.decisions import Decision, LedTo
-from signoff.domain.items import Action, Item, Verdict
+from signoff.domain.items import Item, Verdict
 from signoff.domain.words import one_line
-from signoff.formats import declared
 
 Result = Literal["approved unchanged", "edited", "partly approved", "cancelled", "answered"]
 
@@ -57,17 +56,6 @@ def corrected(review: Sequence[Judged]) -> list[str]:
     return list(dict.fromkeys(name for decision in review for name in decision.corrected))
 
 
-def corrections(item: Item, action: Action, value: Any) -> list[str]:
-    """The fields that an answer changes. Of several calls, those of their arguments."""
-    if item.format == declared.NAME:
-        return differences(declared.record(item), value)
-    if len(item.calls) < 2 or not value:
-        return [] if action == "reply" else differences(item.data, value)
-    pairs = zip(item.calls, value["calls"], strict=True)
-    changed = (differences(call["args"], answer.get("value")) for call, answer in pairs)
-    return list(dict.fromkeys(name for names in changed for name in names))
-
-
 def declined_calls(item: Item, value: Any) -> list[int]:
     """The numbers of the calls that an answer by call cancels, or answers in the tool's place."""
     answers = value["calls"] if len(item.calls) > 1 and value else []
@@ -84,7 +72,7 @@ def differences(old: Any, new: Any) -> list[str]:
 def as_approved(decision: Decision) -> Item:
     """Its item, renamed for the changes that it was approved with: no later question does that."""
     item = decision.item
-    if item.format != "signoff" or decision.action != "approve" or not item.subject:
+    if not item.traits.subject_leads or decision.action != "approve" or not item.subject:
         return item
     if not decision.counts:
         return item

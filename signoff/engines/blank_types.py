@@ -27,7 +27,7 @@ def typed_state(question: Question, level: Any, code: GraphCode | None) -> Quest
     for name in question.data:
         if name in level.channels and (schema := _of_channel(_declared(level, name))):
             members[name] = _kept(schema, parts)
-    if question.wire["has_calls"]:
+    if question.has_calls_in_data:
         found = (_kept(_of_call(call, code) or {}, parts) for call in question.data[TOOL_CALLS])
         members[TOOL_CALLS] = {"prefixItems": [{"properties": {"args": each}} for each in found]}
     return replace(question, schema={"properties": members, "$defs": parts})

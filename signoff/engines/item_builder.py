@@ -117,7 +117,7 @@ class ItemBuilder:
         filled_in |= {"source": source, "state": shown}
         if not question.source:
             filled_in["conversation"] = next(filter(None, map(conversation, levels)), [])
-        if question.calls or question.wire.get("has_calls"):
+        if question.calls or question.has_calls_in_data:
             filled_in["call_ids"] = _call_ids(question, levels)
         return Item(
             **vars(question) | filled_in,

@@ -9,13 +9,12 @@ from typing import Any, TypeVar
 
 from signoff.domain import yes_no
 from signoff.domain.decisions import Decision
-from signoff.domain.items import Action, Hold, Question, Verdict
+from signoff.domain.items import Action, Hold, Item, Question, Verdict
 from signoff.domain.limits import check_json, check_text
+from signoff.domain.reviews import differences
 from signoff.domain.words import one_line
 from signoff.errors import InvalidAnswer
 from signoff.formats import agent_inbox, breakpoint, choice, declared, kit, middleware, plain, typed
-
-__all__ = ["answer", "breakpoint", "held", "read", "verdict", "with_real_values"]
 
 Q = TypeVar("Q", bound=Question)
 
@@ -82,6 +81,21 @@ def answer(question: Question, action: Action, value: Any, note: str | None, by:
     return _ANSWERERS[question.format](question, action, value, note)
 
 
+def to_show(question: Q) -> Q:
+    """With the fields that a reviewer is shown and may change as its `data`."""
+    return declared.to_show(question) if question.format == declared.NAME else question
+
+
+def beside(question: Question) -> Any:
+    """What the payload holds besides its words and its proposal, or None."""
+    return declared.beside(question) if question.format == declared.NAME else question.beside
+
+
+def to_store(question: Question, value: Any) -> Any:
+    """A decision's value, with a change to a single value as that of a named field."""
+    return declared.changes(question, value) if question.format == declared.NAME else value
+
+
 def verdict(question: Question, action: Action, value: Any) -> Verdict:
     """What an answer that `answer` has accepted amounts to."""
     intent: str = action
@@ -97,3 +111,14 @@ def verdict(question: Question, action: Action, value: Any) -> Verdict:
         given = {each["action"] for each in value["calls"]}
         intent = next(each for each in ("approve", "edit", "reply", "cancel") if each in given)
     return "cancelled" if intent == "cancel" else "answered" if intent == "reply" else "approved"
+
+
+def corrections(item: Item, action: Action, value: Any) -> list[str]:
+    """The fields that an answer changes. Of several calls, those of their arguments."""
+    if item.format == declared.NAME:
+        return differences(declared.record(item), value)
+    if len(item.calls) < 2 or not value:
+        return [] if action == "reply" else differences(item.data, value)
+    pairs = zip(item.calls, value["calls"], strict=True)
+    changed = (differences(call["args"], answer.get("value")) for call, answer in pairs)
+    return list(dict.fromkeys(name for names in changed for name in names))

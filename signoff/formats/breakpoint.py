@@ -48,6 +48,10 @@ def question(
     return asked, cut or cut_too or bounded(newest if isinstance(newest, str) else None)[1]
 
 
+def nodes_shown(question: Question) -> set[str]:
+    return set(question.wire["nodes"])
+
+
 def answer(question: Question, action: Action, value: Any, note: str | None) -> Any:
     """The changes to make to the state before going on."""
     if action != "edit" and value in (None, {}):
@@ -55,7 +59,7 @@ def answer(question: Question, action: Action, value: Any, note: str | None) -> 
     if "edit" not in question.actions:
         raise InvalidAnswer("This item cannot be changed: approve it as it is, or cancel it.")
     changes = check_changes(question.data, None, value, question.kinds)
-    if question.wire.get("has_calls") and TOOL_CALLS in changes:
+    if question.has_calls_in_data and TOOL_CALLS in changes:
         names = [call["name"] for call in question.data[TOOL_CALLS]]
         if names != [_name(call) for call in changes[TOOL_CALLS] or []]:
             fault = "Only the arguments of the tool calls can be changed."

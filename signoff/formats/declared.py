@@ -59,6 +59,10 @@ def without_data(question: Q, inexact: Callable[[Steps], bool] = lambda steps: T
     return replace(question, actions=left)
 
 
+def proposal_in(question: Question, payload: Any) -> Any:
+    return part_of(payload, question.wire["at"])
+
+
 def record(question: Question) -> dict[str, Any]:
     """The proposal as fields. One that is a single value has the name of its key."""
     return question.data if isinstance(question.data, dict) else {_name(question): question.data}

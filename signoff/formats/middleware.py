@@ -54,7 +54,12 @@ def read(payload: Any, response_schema: dict[str, Any] | None) -> Question | Non
 
 def answer(question: Question, action: Action, value: Any, note: str | None) -> Any:
     decisions = [_decision(each) for each in tool_calls.answers(question, action, value, note)]
-    return decisions[0] if question.wire.get("per_call") else {"decisions": decisions}
+    return decisions[0] if is_per_call(question) else {"decisions": decisions}
+
+
+def is_per_call(question: Question) -> bool:
+    """Whether it was asked inside the tool's own task, and not for a batch beforehand."""
+    return bool(question.wire.get("per_call"))
 
 
 def with_real_values(answer: Any, payload: Any) -> Any:

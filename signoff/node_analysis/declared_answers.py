@@ -16,7 +16,6 @@ from signoff.formats import declared, plain
 from signoff.formats.merging import part_of
 from signoff.node_analysis import GraphCode, Usage, with_choices
 from signoff.node_analysis.answer_shapes import SOME_TEXT
-from signoff.node_analysis.questions import FORMATS
 
 _SEVERAL = "its node asks several questions, and `proposal` names no part that only one of them has"
 _LATER = "this is not its node's first question, and no `proposal` tells which one they are for"
@@ -57,7 +56,7 @@ def question_for(
     state: Any = None,
 ) -> Question:
     """With its declared answers if they are plainly meant for it, else with those in the code."""
-    if declaration and question.format in FORMATS:
+    if declaration and question.traits.node_reads_answer:
         if not (why := _why_not(declaration, payload, code, node, repeats)):
             made = declared.declare(question, payload, declaration)
             return declared.without_data(made) if cut else made

@@ -6,14 +6,13 @@ from typing import Any
 from signoff.domain import yes_no
 from signoff.domain.items import Choice, Question
 from signoff.domain.words import humanize
-from signoff.formats import choice, plain, typed
+from signoff.formats import choice, plain
 from signoff.node_analysis import choices
 from signoff.node_analysis.following import facts_of
 from signoff.node_analysis.graph_code import GraphCode
 from signoff.node_analysis.trials import Option
 from signoff.node_analysis.usage import Usage
 
-FORMATS = (plain.NAME, choice.NAME, typed.NAME)
 ON_A_SERVER = "A LangGraph server does not show its graphs' code"
 LOST = "What the node makes of the answer depends on code that could not be followed"
 ANY_VALUE = "The node passes the answer on, and nothing in its code tells what kind it should be"
@@ -23,7 +22,7 @@ def with_choices(
     question: Question, payload: Any, code: GraphCode | None, node: str, state: Any = None
 ) -> Question:
     """`state` is the one that the node is given, if that is known."""
-    if question.format not in FORMATS:
+    if not question.traits.node_reads_answer:
         return question
     usage = code.usage(node, payload) if code else ON_A_SERVER
     wire = dict(question.wire)
@@ -35,7 +34,7 @@ def with_choices(
     wire |= {"takes_a_no": usage.only_stores or usage.is_lost}
     if not usage.choices:
         return replace(question, unread=LOST if usage.is_lost else ANY_VALUE, wire=wire)
-    if question.format == typed.NAME:  # Its own schema says what it takes.
+    if question.traits.has_answer_schema:  # Its own schema says what it takes.
         return replace(question, choices=usage.choices, wire=wire)
     if restored := choices.exact_parts(usage.shape, usage.fields, payload):
         wire["restored"] = restored
@@ -46,7 +45,7 @@ def with_choices(
         form=choices.form(usage.shape, usage.fields, payload),
         wire=wire,
     )
-    return _with_options(known, usage) if question.format == choice.NAME else known
+    return _with_options(known, usage) if question.traits.options_decide else known
 
 
 def _with_options(question: Question, usage: Usage) -> Question:

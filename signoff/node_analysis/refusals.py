@@ -8,9 +8,8 @@ from signoff.domain import yes_no
 from signoff.domain.items import Choice, Item, Verdict
 from signoff.domain.words import one_line
 from signoff.errors import InvalidAnswer
-from signoff.formats import choice, plain
+from signoff.formats import plain
 from signoff.node_analysis.graph_code import GraphCode
-from signoff.node_analysis.questions import FORMATS
 from signoff.node_analysis.usage import Usage
 
 
@@ -19,7 +18,7 @@ def verdict(item: Item, sent: Any, code_of: Callable[[str], GraphCode | None]) -
 
     A process without the graph's code goes by the item's choices alone.
     """
-    if item.format not in FORMATS:
+    if not item.traits.node_reads_answer:
         return None
     code = code_of(item.graph)
     payload, facts = item.payload or item.data, item.wire.get("state")
@@ -30,7 +29,7 @@ def verdict(item: Item, sent: Any, code_of: Callable[[str], GraphCode | None]) -
     if found == {None}:
         choices = item.choices or (usages[0].choices if len(usages) == 1 and usages[0] else [])
         raise InvalidAnswer(_expected(choices, sent))
-    is_option = item.format == choice.NAME and not item.choices
+    is_option = item.traits.options_decide and not item.choices
     return None if is_option or len(found) != 1 else found.pop()
 
 

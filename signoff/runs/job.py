@@ -144,9 +144,9 @@ class _Run:
             now, pending, begun = engine.read(self.thread_config), False, True
         if now.stops and all(stop.edited_by == decision.id for stop in now.stops):
             # The edit may have led a router to a guarded node that the reviewer has not seen.
-            pending = all(stop.guarded <= set(item.wire["nodes"]) for stop in now.stops)
+            pending = all(stop.guarded <= breakpoint.nodes_shown(item) for stop in now.stops)
             # Or to inputs that they have not seen, unless those are the calls that they edited.
-            only_calls = item.wire["has_calls"] and job.resume.keys() == {breakpoint.TOOL_CALLS}
+            only_calls = item.has_calls_in_data and job.resume.keys() == {breakpoint.TOOL_CALLS}
             pending = pending and (only_calls or not any(stop.sends for stop in now.stops))
         if pending:
             engine.continue_run(self._jobs, now, self.delivery)

@@ -159,7 +159,7 @@ class Job:
     @property
     def is_answer(self) -> bool:
         """Whether it answers an `interrupt()`, as several jobs can in one run."""
-        return self.decision is not None and self.decision.item.format != "breakpoint"
+        return self.decision is not None and not self.decision.item.traits.is_breakpoint
 
 
 @dataclass(frozen=True)

@@ -39,9 +39,9 @@ def _subjects(group: Sequence[Item]) -> Iterator[tuple[str, str]]:
     ordinary = [path for path, rank in _differing(rows) if rank <= Rank.ORDINARY]
     uses = Counter(item.subject for item in group)
     for row in rows:
-        own = chosen(row.item.format, row.item.title, [*row.details.values()])
+        own = chosen(row.item.traits, row.item.title, [*row.details.values()])
         is_unique = uses[row.item.subject] == 1
-        if row.item.format == "signoff" and is_unique:
+        if row.item.traits.subject_leads and is_unique:
             continue
         more = (path for path in ordinary if path in row.details and path not in row.parts)
         while len(row.parts) < MAX_PARTS and (path := next(more, None)):

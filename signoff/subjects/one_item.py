@@ -5,6 +5,7 @@ from typing import Any
 
 from signoff.config.signoff_toml import GraphConfig
 from signoff.domain.dotted_paths import follow
+from signoff.domain.format_traits import Traits
 from signoff.domain.items import Item, Question
 from signoff.domain.words import humanize, one_line
 from signoff.formats.prompts import below_title
@@ -23,7 +24,7 @@ def describe(
     """An item's `title`, `subject` and `details`. A subject that was given needs no details."""
     masker = Masker()
     title = masker.certain(question.title)
-    is_given = question.format == "signoff" and question.subject
+    is_given = question.traits.subject_leads and question.subject
     if is_given and not config.subject:
         return {"title": title, "subject": masker.certain(question.subject)}
     # In order of name, because databases differ in the order of a checkpoint's fields.
@@ -45,21 +46,21 @@ def describe(
     if more := [leaf for leaf in of_state if leaf.value not in seen]:
         found += details.ranked(more, masker, config.volatile, of_state=True)
     found.sort(key=lambda detail: detail.rank)
-    subject = line([Part(each) for each in chosen(question.format, title, found)])
+    subject = line([Part(each) for each in chosen(question.traits, title, found)])
     return {"title": title, "subject": subject, "details": [*map(list, found)]}
 
 
 def adds_to_card(item: Item) -> bool:
     """Whether its subject may say something that its proposal and its shown state do not."""
-    own = chosen(item.format, item.title, [Detail(*each) for each in item.details])
+    own = chosen(item.traits, item.title, [Detail(*each) for each in item.details])
     hidden = (d for d in own if d.rank > Rank.REQUEST and d.path.split(".")[1] not in item.state)
-    return item.format == "signoff" or not item.details or any(hidden)
+    return item.traits.subject_leads or not item.details or any(hidden)
 
 
-def chosen(format: str, title: str, found: Sequence[Detail]) -> list[Detail]:
+def chosen(traits: Traits, title: str, found: Sequence[Detail]) -> list[Detail]:
     """What an item's own subject is made of. `found` is in order of rank."""
     request = [each for each in found if each.rank == Rank.REQUEST]
-    if format == "signoff" and request:  # There the subject is the headline, and reads as one.
+    if traits.subject_leads and request:  # Then it must read as a headline.
         return request
     minor = [each for each in found if each.rank == Rank.MINOR]
     if best := [each for each in found if each.rank <= Rank.ORDINARY]:
@@ -77,7 +78,7 @@ def _leaves(question: Question, masker: Masker) -> list[Leaf]:
     data = question.data
     if len(question.calls) > 1:
         data = [call["args"] for call in calls]
-    elif question.wire.get("has_calls"):
+    elif question.has_calls_in_data:
         first = {"tool": ", ".join(humanize(call["name"]) for call in calls)}
         rest = {name: value for name, value in data.items() if name != "tool_calls"}
         data = first | calls[0]["args"] | {"args": [{}, *(c["args"] for c in calls[1:])]} | rest
@@ -87,7 +88,7 @@ def _leaves(question: Question, masker: Masker) -> list[Leaf]:
         known = {leaf.value for leaf in found}
         others = {name: value for name, value in beside.items() if value is not data}
         found += [leaf for leaf in details.leaves(others, masker) if leaf.value not in known]
-    elif question.description and (question.format == "breakpoint" or not found):
+    elif question.description and (question.traits.is_breakpoint or not found):
         found.append(Leaf((0,), question.description))
     return [leaf for each in found if (leaf := _beside_title(each, question))]
 
@@ -105,7 +106,7 @@ def _beside_title(leaf: Leaf, question: Question) -> Leaf | None:
 
 
 def _calls(question: Question) -> list[dict[str, Any]]:
-    if question.wire.get("has_calls"):
+    if question.has_calls_in_data:
         made = question.data.get("tool_calls") or [{"name": "", "args": {}}]
         return [call if isinstance(call["args"], dict) else call | {"args": {}} for call in made]
     return question.calls

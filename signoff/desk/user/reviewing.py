@@ -177,7 +177,7 @@ class Reviewing(UserBase):
         # A node that asked again or raised has completed no step, but it did run.
         is_done = decision.state == "done"
         ran = ran or ([decision.node] if is_done else [])
-        if decision.item.format == "breakpoint" and decision.action == "cancel":
+        if decision.item.traits.is_breakpoint and decision.action == "cancel":
             ran = []
         return Receipt(
             decision=decision,

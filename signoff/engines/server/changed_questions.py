@@ -41,7 +41,7 @@ def differences(
 
 
 def can_compare(card: Item) -> bool:
-    return card.format != "breakpoint" and comparing.asked(card) is not ...
+    return not card.traits.is_breakpoint and comparing.asked(card) is not ...
 
 
 def _recognised(

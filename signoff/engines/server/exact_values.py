@@ -10,7 +10,7 @@ from typing import Any
 from signoff import formats
 from signoff.domain.items import Item
 from signoff.engines.server.remote_thread import Json
-from signoff.formats import agent_inbox, declared
+from signoff.formats import declared
 from signoff.formats.merging import part_of
 
 NO_EDITS = (
@@ -28,8 +28,8 @@ def payloads_in(thread: Json) -> Json:
 
 def marked(item: Item, other_payload: Any) -> Item:
     """An edit sends all of a call's arguments, so such a call takes none."""
-    if item.format == declared.NAME:
-        return _declared(item, part_of(other_payload, item.wire["at"]))
+    if item.traits.has_declared_answers:
+        return _declared(item, declared.proposal_in(item, other_payload))
     others = formats.read(other_payload).calls if item.calls else []
     if len(others) != len(item.calls):
         return item
@@ -51,7 +51,7 @@ def marked(item: Item, other_payload: Any) -> Item:
 
 def left_out(item: Item, answer: Any) -> Any:
     """Agent Inbox's `accept` may come without arguments, and the node then has only its own."""
-    if item.format != agent_inbox.NAME:
+    if not item.traits.approval_may_omit_args:
         return answer
     return [
         each | {"args": None} if call.get("is_copy") and each["type"] == "accept" else each

@@ -144,7 +144,7 @@ def _find_stops(reading: ServerState, builder: ItemBuilder, idle: list[Task]) ->
     if reading.stops:
         item = builder.breakpoint(reading.stops)
         is_sent = any("#" in task.path.rpartition("/")[2] for task in guarded)
-        item = _described(item, OWN_INPUTS) if is_sent and not item.wire["has_calls"] else item
+        item = _described(item, OWN_INPUTS) if is_sent and not item.has_calls_in_data else item
         reading.breakpoint = _described(item, NO_EDITS)
 
 

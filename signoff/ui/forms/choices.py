@@ -25,8 +25,8 @@ class Chosen:
 
 def are_offered(item: Item) -> bool:
     """A typed question keeps its schema's form, and a choice that can be edited keeps its own."""
-    is_plain = item.format == "plain" or (item.format == "choice" and "edit" not in item.actions)
-    return is_plain and bool(item.choices)
+    has_own_form = item.traits.has_answer_schema or "edit" in item.actions
+    return bool(item.choices) and not has_own_form
 
 
 @dataclass(frozen=True)

@@ -23,11 +23,11 @@ def fields_of(item: Item) -> list[Field]:
     found, last = [], []
     for number, call in enumerate(item.calls, 1):
         own = call_arguments.fields_of(call) if "edit" in call["actions"] else []
-        words = _CHOICES | ({"reply": _AS_RESULT} if item.format == "middleware" else {})
+        words = _CHOICES | ({"reply": _AS_RESULT} if item.traits.reply_is_result else {})
         choices = list(dict.fromkeys(words[action] for action in call["actions"]))
         own.append(Field((CHOICE,), "Decision", "choice", None, choices))
         uses = {"cancel": "Reason to cancel", "reply": "Reply"}
-        if item.format == "middleware":
+        if item.traits.reply_is_result:
             uses["reply"] = "Your answer"
         if offered := [use for action, use in uses.items() if action in call["actions"]]:
             own.append(Field((WORDS,), ", or ".join(offered).capitalize(), "text", None))

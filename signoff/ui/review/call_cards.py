@@ -95,7 +95,7 @@ def _several(clicks: Clicks) -> None:
                 for number, call in enumerate(item.calls, 1):
                     with st.container(border=True, key=f"call-{number}"):
                         _member(clicks, found, number, call)
-                if item.format == "middleware" and any("reply" in c["actions"] for c in item.calls):
+                if item.traits.reply_is_result and any("reply" in c["actions"] for c in item.calls):
                     text.muted(f"“Answer in its place”: {AS_RESULT[0].lower()}{AS_RESULT[1:]}")
             else:
                 text.notice("info", "These are too many to decide one by one here.")
@@ -182,7 +182,7 @@ def _unformed(data: Any, formed: Iterable[Field], schema: fields.Schema | None) 
 
 
 def _reply(clicks: Clicks) -> None:
-    if clicks.item.format == "middleware":
+    if clicks.item.traits.reply_is_result:
         card_parts.reply_box(clicks, "Answer in the tool's place", "Send as its result", AS_RESULT)
     else:
         card_parts.reply_box(clicks)
@@ -203,7 +203,7 @@ def _stop(clicks: Clicks, label: str, send: str) -> None:
     if "cancel" in item.actions:
         hint = (
             "The agent reads your reason, goes on, and may ask again."
-            if item.format == "middleware"
+            if item.traits.cancel_sends_reason
             else "The graph is told to ignore it, and may go on. It does not get your reason."
         )
         card_parts.cancel(clicks, label, send=send, hint=hint)

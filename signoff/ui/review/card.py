@@ -1,15 +1,16 @@
 """An item on the Review page: its heading, then the layout for its format.
 
-A new format adds a function to `LAYOUTS`, made of the parts in frame.py.
+A new layout is a function in `LAYOUTS`, made of the parts in card_parts.py.
 """
 
 from collections.abc import Callable, Sequence
 
 import streamlit as st
 
+from signoff import formats
 from signoff.desk.user import UserDesk
+from signoff.domain.format_traits import Layout
 from signoff.domain.items import Item
-from signoff.formats import declared
 from signoff.subjects import adds_to_card
 from signoff.ui.base import links, tab, text, wording
 from signoff.ui.fields.fields import Field, fields_of
@@ -42,9 +43,12 @@ def draw(user: UserDesk, item: Item) -> None:
         held_card.draw(user, item)
     elif may_answer:
         _preface(user, item)
-        layout = question_cards.draw if question_cards.takes_a_value(item) else LAYOUTS[item.format]
-        in_form = declared.to_show(item) if item.format == declared.NAME else item
-        layout(Clicks(here, DraftForm.load(user, in_form, _fields(item))))
+        layout = (
+            question_cards.draw
+            if question_cards.takes_a_value(item)
+            else LAYOUTS[item.traits.layout]
+        )
+        layout(Clicks(here, DraftForm.load(user, formats.to_show(item), _fields(item))))
     else:
         _to_read(user, item)
     _details(item)
@@ -61,11 +65,11 @@ def _preface(user: UserDesk, item: Item) -> None:
             text.show(changed)
         if item.repeats:
             text.notice("warn", *item_view.REPEATS)
-        if item.format != "signoff":  # The kit's cards say themselves why they are back.
+        if not item.traits.is_conversation:  # The kit's cards say themselves why they are back.
             _earlier(user, item)
         if not item.calls and (described := item_view.description(item)):
             text.show(described)
-        if item.format == "breakpoint" and not item.interrupt_id.startswith("breakpoint"):
+        if item.traits.is_breakpoint and not item.interrupt_id.startswith("breakpoint"):
             text.muted(STOPPED_ITSELF)
         if state := item_view.state(item):
             text.show(state)
@@ -95,7 +99,7 @@ def _to_read(user: UserDesk, item: Item) -> None:
 def _fields(item: Item) -> Sequence[Field]:
     if question_cards.takes_a_value(item):
         return question_cards.fields_of(item)
-    if item.format == declared.NAME:
+    if item.traits.has_declared_answers:
         return proposal_card.declared_fields(item)
     if "edit" not in item.actions or not isinstance(item.data, dict):
         return []
@@ -104,7 +108,7 @@ def _fields(item: Item) -> Sequence[Field]:
     if item.calls:
         own = call_arguments.fields_of(item.calls[0])
         return own and own + call_arguments.leaving_out(item.calls[0])
-    if item.format == "breakpoint":
+    if item.traits.is_breakpoint:
         return call_cards.state_fields(item)
     return fields_of(item.data, item.schema, item.kinds)
 
@@ -134,7 +138,7 @@ def _details(item: Item) -> None:
 
 def heading(item: Item, *facts: str | None) -> None:
     name, kind = wording.names(item)
-    above = kind if item.format == "signoff" else None
+    above = kind if item.traits.subject_leads else None
     subject = kind if not above and adds_to_card(item) else None
     text.heading(name, subject, wording.whose(item.owner), *facts, above=above)
 
@@ -142,7 +146,7 @@ def heading(item: Item, *facts: str | None) -> None:
 def _proposal(clicks: Clicks) -> None:
     item, unsent, editable = clicks.item, clicks.unsent, clicks.form.fields
     # In Signoff's own format the options are ways to reply. In a choice they are the decision.
-    own = item.format == "signoff"
+    own = item.traits.is_conversation
     listed = editable or (fields_of(item.data, item.schema) if isinstance(item.data, dict) else [])
     found = evidence.gather(item, listed)
     with card_parts.form(clicks):
@@ -172,15 +176,13 @@ def _proposal(clicks: Clicks) -> None:
                 card_parts.options(clicks)
             if "cancel" in item.actions:
                 card_parts.cancel(clicks)
-            elif item.format == declared.NAME:
+            elif item.traits.has_declared_answers:
                 card_parts.end(clicks)
 
 
-LAYOUTS: dict[str, Callable[[Clicks], None]] = {
-    "signoff": _proposal,
-    "choice": _proposal,
-    declared.NAME: _proposal,
-    "middleware": call_cards.draw,
-    "agent-inbox": call_cards.draw,
+LAYOUTS: dict[Layout, Callable[[Clicks], None]] = {
+    "proposal": _proposal,
+    "calls": call_cards.draw,
     "breakpoint": call_cards.breakpoint,
+    "value": question_cards.draw,
 }

@@ -87,7 +87,7 @@ def compose_for(
         return action, Choices.of(item).answer(given, typed.changes), None
     if isinstance(given, Box):
         return action, given.answer(typed), None
-    if item.format != "typed":
+    if not item.traits.has_answer_schema:
         return action, *compose(action, typed, given)
     if typed.changes and typed.json:
         raise InvalidAnswer("You filled in both the form and the JSON. Clear one of them.")
@@ -106,7 +106,7 @@ def _to_confirm(
 ) -> UnsentClick | None:
     """What the reviewer must see first, where the button does not tell what the graph gets."""
     if action != "reply":
-        if item.format == "choice" and value is not ...:
+        if item.traits.options_decide and value is not ...:
             return UnsentClick(
                 item.id, str(user.preview(item.id, action, value)), to_confirm="sentence"
             )
@@ -114,7 +114,9 @@ def _to_confirm(
     if not replies.goes_to_the_node(item):
         return None
     is_no = reads_as_no(value) and user.verdict(item.id, action, value) != "cancelled"
-    is_known = item.choices or item.options or item.format == "typed" or len(item.actions) > 1
+    is_known = (
+        item.choices or item.options or item.traits.has_answer_schema or len(item.actions) > 1
+    )
     if is_known and not is_no:
         return None
     exact = replies.as_json(user.preview(item.id, action, value))
@@ -285,7 +287,7 @@ class Clicks:
                 changes = fields.changes(item.data, held)
         elif item.calls:
             changes = call_arguments.changes(item.calls[0], held)
-        elif item.format == "typed":
+        elif item.traits.has_answer_schema:
             changes = fields.changes(TypedAnswerForm.of_item(item).blank, held)
         else:
             changes = fields.changes(item.data, held)

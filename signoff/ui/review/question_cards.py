@@ -39,12 +39,12 @@ ICONS = {"approved": ":material/check:", "cancelled": ":material/close:"}
 
 
 def takes_a_value(item: Item) -> bool:
-    offers_nothing = item.format == "choice" and item.actions == ["reply"] and not item.options
-    return item.format in ("plain", "typed") or offers_nothing or choices.are_offered(item)
+    offers_nothing = item.traits.options_decide and item.actions == ["reply"] and not item.options
+    return item.traits.layout == "value" or offers_nothing or choices.are_offered(item)
 
 
 def fields_of(item: Item) -> Sequence[Field]:
-    if item.format == "typed":
+    if item.traits.has_answer_schema:
         found = TypedAnswerForm.of_item(item).fields
     else:
         found = Choices.of(item).fields if item.choices else []
@@ -59,7 +59,7 @@ def fields_of(item: Item) -> Sequence[Field]:
 
 def draw(clicks: Clicks) -> None:
     item = clicks.item
-    (_typed if item.format == "typed" else _known if item.choices else _unknown)(clicks)
+    (_typed if item.traits.has_answer_schema else _known if item.choices else _unknown)(clicks)
 
 
 def _known(clicks: Clicks) -> None:

@@ -102,7 +102,7 @@ def item_rows(
 
 def _item_row(item: Item, holder: str | None, workflow: str | None) -> DeltaGenerator:
     name, kind = wording.names(item)
-    subject = None if item.format == "signoff" else kind
+    subject = None if item.traits.subject_leads else kind
     return _row(
         name,
         links.REVIEW,

@@ -91,7 +91,7 @@ def _changed(decision: Decision) -> Html:
         changed = [item_view.label(item, name) for name in decision.corrected]
         said = summaries.answer(value) if value in readable.BLANK else value
         return readable.readable({"answer": said} | ({"it_changed": changed} if changed else {}))
-    if value and item.format == declared.NAME:
+    if value and item.traits.has_declared_answers:
         return before_after.of_call({"args": declared.record(item), "schema": None}, value)
     if not (value and isinstance(item.data, dict)):
         return tag("div", "Nothing.")

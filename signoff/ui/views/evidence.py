@@ -56,7 +56,7 @@ def gather(item: Item, fields: Sequence[Field]) -> Evidence:
     holder = next((i for i in reversed(range(len(texts))) if texts[i] == item.source), None)
     before, now = (each if isinstance(each, dict) else {} for each in (item.before, item.data))
     # Only a graph that names a source says that each value was read from it.
-    is_read = not (item.conversation or item.calls or item.format == "breakpoint")
+    is_read = not (item.conversation or item.calls or item.traits.is_breakpoint)
     searches = 0
     for position, each in enumerate(fields):
         if each.value in readable.BLANK or each.kind == "fixed" or not each.is_proposed:

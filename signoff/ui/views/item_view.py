@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from signoff import formats
 from signoff.domain.items import Item
 from signoff.domain.views import View
-from signoff.formats import declared
 from signoff.formats.prompts import below_title, split_prompt
 from signoff.ui.base import markdown, readable, wording
 from signoff.ui.base.text import LONGEST_LABEL, Html, exact, fold, is_partly_folded, tag
@@ -55,7 +55,7 @@ def fits_in_bulk(item: Item) -> bool:
     lines = len(re.findall("<(?:dd|li|tr|ins|del)[ >]", drawn.markup)) + words.count("\n")
     is_short = len(words) <= BULK_CHARACTERS and lines <= BULK_LINES
     # A breakpoint's messages are part of the state that goes on, unless it runs their tool calls.
-    has_messages = item.format == "breakpoint" and not item.wire.get("has_calls")
+    has_messages = item.traits.is_breakpoint and not item.has_calls_in_data
     if has_messages and any(turn["text"] != item.source for turn in item.conversation):
         return False
     return is_short and item.held_for != "size" and not is_partly_folded(drawn)
@@ -91,7 +91,7 @@ def state(item: Item) -> Html | None:
 
 def beside_proposal(item: Item) -> Html | None:
     """What the payload holds besides its words and its proposal."""
-    rest = declared.beside(item) if item.format == declared.NAME else item.beside
+    rest = formats.beside(item)
     has_table = isinstance(item.before, dict) and isinstance(item.data, dict)
     parts = {"Also in the question": rest, "What it replaces": None if has_table else item.before}
     drawn = [
@@ -123,19 +123,21 @@ def description(item: Item) -> Html | None:
         return call_description(item, item.calls[0])
     words = below_title(item.title, item.description)
     # Only the kit's replies are drawn on buttons that wrap.
-    long = in_full(item.options, LONGEST_LABEL if item.format == "signoff" else LONGEST_OPTION)
+    long = in_full(item.options, LONGEST_LABEL if item.traits.is_conversation else LONGEST_OPTION)
     said = exact(words) if words.strip() else None
     return tag("div", said, long, css="so-stack") if long else said
 
 
 def call_description(item: Item, call: Mapping[str, Any]) -> Html | None:
     words = call["description"] or ""
-    if item.format == "middleware":  # Its default ends with the call once more, on one line.
+    if (
+        item.traits.description_repeats_call
+    ):  # Its default ends with the call once more, on one line.
         own, _, arguments = words.partition(f"\n\nTool: {call['name']}\nArgs: ")
         words = own if "\n" not in arguments and arguments.endswith("}") else words
     if not words.strip() or words == _DEFAULT_PREFIX:
         return None
-    return markdown.render(words) if item.format == "agent-inbox" else exact(words)
+    return markdown.render(words) if item.traits.description_is_markdown else exact(words)
 
 
 def beside_prompt(item: Item) -> Any:
@@ -175,13 +177,13 @@ def label(item: Item, name: str) -> str:
 def _data(item: Item, view: View | None) -> Html | None:
     if len(item.calls) > 1:
         return calls(item)
-    if item.format in ("plain", "typed"):
+    if item.traits.data_is_payload:
         rest = beside_prompt(item)
         return None if rest is None else laid_out(rest, view, unfolded=True)
-    if item.format == declared.NAME:
-        fields_shown = declared.to_show(item).data
+    if item.traits.has_declared_answers:
+        fields_shown = formats.to_show(item).data
         return laid_out(fields_shown, view, unfolded=True) if fields_shown else None
-    if item.calls or item.format == "breakpoint":  # A blank argument is part of what runs.
+    if item.calls or item.traits.is_breakpoint:  # A blank argument is part of what runs.
         return None if item.data in readable.BLANK else readable.readable(item.data)
     if drawn := overview(item, view, unfolded=True):
         return drawn

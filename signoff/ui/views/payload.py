@@ -16,7 +16,7 @@ _TEXT_KEYS = {"body", "content", "draft", "text", "message", "summary"}
 
 def of(item: Item) -> Any:
     """None if it holds nothing else. A choice's words and options are not in its `data`."""
-    if item.format == "choice":
+    if item.traits.options_decide:
         return item.data
     if isinstance(item.data, dict):
         return split_prompt(item.data)[2] or None

@@ -12,7 +12,7 @@ from signoff.ui.base import text, wording
 
 def goes_to_the_node(item: Item) -> bool:
     """Whether a reply is the node's own to read. The kit and a tool's gate know what one means."""
-    return item.format != "signoff" and not item.calls
+    return not item.traits.is_conversation and not item.calls
 
 
 def as_json(value: Any) -> str:

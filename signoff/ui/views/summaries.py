@@ -13,7 +13,7 @@ from signoff.ui.base.text import Html, clip, tag
 def name(item: Item) -> str:
     """For one line, where "Pay" alone would not tell one call from the next."""
     first = wording.names(item)[0]
-    about = item.subject if item.subject != first and item.format != "signoff" else None
+    about = item.subject if item.subject != first and not item.traits.subject_leads else None
     return f"{first} ({clip(about, 48)})" if about else first
 
 

@@ -13,7 +13,6 @@ from signoff import formats
 from signoff.domain.decisions import Decision
 from signoff.domain.items import Difference, Item
 from signoff.domain.json_values import to_json
-from signoff.formats import kit
 from signoff.langgraph_support.langgraph_private import Call
 from signoff.storage.checkpoints.saver import LooselyLoaded
 
@@ -71,7 +70,11 @@ class Answers:
         slot, sent = self.slots[index], self._sent[index]
         if slot.item is None:
             return
-        if slot.is_new or slot.item.format == kit.NAME or isinstance(self.values, LooselyLoaded):
+        if (
+            slot.is_new
+            or slot.item.traits.is_conversation
+            or isinstance(self.values, LooselyLoaded)
+        ):
             copy = to_json(sent)
             self.values[index] = formats.with_real_values(
                 slot.item, copy, call.value, slot.decision

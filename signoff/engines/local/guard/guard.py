@@ -29,7 +29,7 @@ from signoff.engines.local.failures import has_output, pauses_in, writes_by_task
 from signoff.engines.local.guard import inputs
 from signoff.engines.local.guard.answers import Answers, Slot
 from signoff.engines.local.guard.tool_gate import ToolGate
-from signoff.formats import comparing
+from signoff.formats import comparing, middleware
 from signoff.formats.comparing import Span
 from signoff.langgraph_support.async_tasks import Siblings
 from signoff.langgraph_support.langgraph_private import (
@@ -109,7 +109,7 @@ class Guard:
         return given | ({CACHE: None} if self._pending or told else {})
 
     def callbacks(self) -> list[BaseCallbackHandler]:
-        gated = [item for item in self._pending.values() if item.wire.get("per_call")]
+        gated = [item for item in self._pending.values() if middleware.is_per_call(item)]
 
         def check(call_id: str) -> None:
             # Only in the task that asked: a model may give a subagent's caller the same call id.
