@@ -11,7 +11,7 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from sqlalchemy import inspect
 
 from benchmarks.measure import chain
-from signoff.catalog.catalog import Graph
+from signoff.langgraph_support.graph_parts import Graph
 from signoff.storage.database import Location
 from signoff.storage.opening import is_postgres, open_database
 from tests.postgres import Cluster

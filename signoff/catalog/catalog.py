@@ -9,8 +9,7 @@ from typing import (
     Any,
 )
 
-from signoff.catalog.entry import Entry, fields_of
-from signoff.catalog.factories import Graph
+from signoff.catalog.entry import Entry
 from signoff.catalog.manifest import Listing, read_manifest
 from signoff.catalog.persistence import ProjectPersistence
 from signoff.catalog.project import Project
@@ -21,8 +20,6 @@ from signoff.domain.words import humanize, one_line
 from signoff.errors import InvalidInput, NotFound
 from signoff.node_analysis import GraphCode
 from signoff.records.store import RecordKind, combined
-
-__all__ = ["Catalog", "Entry", "Graph", "GraphSource", "fields_of", "is_server"]
 
 GraphSource = str | os.PathLike[str] | Mapping[str, Any] | None
 

@@ -20,14 +20,15 @@ from typing import (
 from langchain_core.messages import AnyMessage
 from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError, create_model
 
-from signoff.catalog.factories import Graph, GraphFactory
+from signoff.catalog.factories import GraphFactory
 from signoff.catalog.persistence import Declared, persistence_of
 from signoff.config.signoff_toml import GraphConfig
+from signoff.domain.schemas import followed
 from signoff.domain.type_hints import portable
 from signoff.domain.words import hint, nearest, one_line
 from signoff.domain.workflows import Diagram, StateField, Workflow
 from signoff.errors import InvalidInput, describe
-from signoff.langgraph_support.graph_parts import graphs_in, parts_of
+from signoff.langgraph_support.graph_parts import Graph, graphs_in, parts_of
 from signoff.langgraph_support.versions import mismatch
 from signoff.node_analysis import GraphCode
 
@@ -36,10 +37,7 @@ _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 def fields_of(schema: dict[str, Any] | None) -> dict[str, Any]:
     """The JSON Schema of each of an object's fields."""
-    schema = schema or {}
-    if "$ref" in schema:
-        schema = schema.get("$defs", {}).get(schema["$ref"].rpartition("/")[2], {})
-    return dict(schema.get("properties", {}))
+    return dict(followed(schema or {}, schema or {}).get("properties", {}))
 
 
 @dataclass

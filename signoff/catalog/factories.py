@@ -22,8 +22,6 @@ from signoff.catalog.persistence import Declared, examined, persistence_of
 from signoff.langgraph_support.graph_parts import Graph
 from signoff.storage.checkpoints.saver import is_temporary
 
-__all__ = ["Graph", "GraphFactory", "server_runtime"]
-
 
 def server_runtime(store: Any, context: Any, *, is_run: bool) -> Any:
     """What a factory that asks for a `ServerRuntime` gets. Nobody is logged in to it."""

@@ -9,8 +9,8 @@ from langgraph.pregel import Pregel
 from langgraph.types import Command
 from pydantic import BaseModel
 
-from signoff.catalog.catalog import Graph
 from signoff.domain.json_values import to_json
+from signoff.langgraph_support.graph_parts import Graph
 
 
 @dataclass(eq=False)

@@ -19,9 +19,9 @@ from langgraph.errors import GraphInterrupt, ParentCommand
 from langgraph.pregel import Pregel
 from langgraph.types import interrupt
 
-from signoff.catalog.catalog import Graph
 from signoff.check.node_run import Asked, Call, Run, snapshot
 from signoff.check.report import Finding
+from signoff.langgraph_support.graph_parts import Graph
 from signoff.langgraph_support.versions import is_part_of_agent
 
 MAX_STEPS = 200

@@ -14,7 +14,7 @@ from langgraph.checkpoint.base import CheckpointTuple
 from langgraph.checkpoint.serde.base import SerializerProtocol
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 
-from signoff.catalog.catalog import Catalog, Graph
+from signoff.catalog.catalog import Catalog
 from signoff.check.answers import Answers
 from signoff.check.changes import Change, change_of, volatile_for
 from signoff.check.forced_failures import Failing
@@ -32,6 +32,7 @@ from signoff.engines.local.attach import attach
 from signoff.engines.local.engine import LocalEngine
 from signoff.formats import comparing
 from signoff.formats.comparing import Span
+from signoff.langgraph_support.graph_parts import Graph
 from signoff.langgraph_support.langgraph_private import interrupt_id
 from signoff.runs.job import carry_out
 from signoff.storage.configs import Configs

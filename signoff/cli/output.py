@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import typer
 
+from signoff.domain import schemas
 from signoff.domain.decisions import Event
 from signoff.domain.items import Difference, Item
 from signoff.domain.json_values import to_json
@@ -177,7 +178,7 @@ def _kind(field: Any, root: dict[str, Any]) -> str:
     if not isinstance(field, dict):
         return "any value"
     if "$ref" in field:
-        field = root.get("$defs", {}).get(str(field["$ref"]).rpartition("/")[2], {})
+        field = schemas.followed(field, root)
         field = {key: field[key] for key in ("enum", "type") if key in field}
     if choices := field.get("enum") or ("const" in field and [field["const"]]):
         return " or ".join(json.dumps(choice, ensure_ascii=False) for choice in choices)

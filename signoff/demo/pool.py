@@ -1,6 +1,5 @@
 """The demo's seats: who has a sandbox, and for how long."""
 
-import logging
 import secrets
 import shutil
 import tempfile
@@ -11,6 +10,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from pathlib import Path
 
+from signoff.background import Every
 from signoff.catalog.catalog import Catalog
 from signoff.config.settings import Settings
 from signoff.demo.model_budget import Allowance, Budget
@@ -19,8 +19,6 @@ from signoff.demo.sandbox import Sandbox
 from signoff.errors import SignoffError
 
 SWEEP_SECONDS = 5
-
-log = logging.getLogger("signoff")
 
 
 class Full(SignoffError):
@@ -69,8 +67,10 @@ class SandboxPool:
         self._making_template = threading.Lock()
         self._seats: dict[str, Seat] = {}
         self._lock = threading.Lock()
-        self._closing = threading.Event()
-        threading.Thread(target=self._keep_sweeping, name="signoff-sweeper", daemon=True).start()
+        self._sweeper = Every(
+            SWEEP_SECONDS, self.sweep, failure="Idle sandboxes could not be removed"
+        )
+        self._sweeper.start()
 
     def find(self, token: str | None, tab: str) -> Seat | None:
         """The seat with this token, or else the one that the tab is in. This is no use of it."""
@@ -117,7 +117,7 @@ class SandboxPool:
             self._remove(seat)
 
     def close(self) -> None:
-        self._closing.set()
+        self._sweeper.close()
         with self._lock:
             seats, self._seats = self._seats, {}
         for seat in seats.values():
@@ -174,10 +174,3 @@ class SandboxPool:
         if not away:
             raise Full("Sorry, every sandbox is in use just now.")
         return min(away, key=lambda seat: seat.seen_at)
-
-    def _keep_sweeping(self) -> None:
-        while not self._closing.wait(SWEEP_SECONDS):
-            try:
-                self.sweep()
-            except Exception:
-                log.exception("Idle sandboxes could not be removed")

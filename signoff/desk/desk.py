@@ -100,7 +100,7 @@ class Desk:
         return self.core.engine.store
 
     def as_user(self, person: Person | str, **permissions: Any) -> UserDesk:
-        """The desk as a page may use it: in this person's name and role, with these `Permissions`."""
+        """The desk as a page may use it: in this person's name, with these `Permissions`."""
         # A bare name comes from code that has opened the database, and so may do everything.
         who = Person(person, role="admin") if isinstance(person, str) else person
         return UserDesk(self.core, who, Permissions(**permissions))

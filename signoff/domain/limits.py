@@ -6,6 +6,8 @@ from typing import Any
 
 from signoff.errors import InvalidInput
 
+COUNT_LIMIT = 1000
+"""Lists are counted to just past this, or a page's cost would grow with the inbox."""
 MAX_TEXT = 200_000
 MAX_NAME = 200
 MAX_BYTES = 1_000_000

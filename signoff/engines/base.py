@@ -1,6 +1,5 @@
 """The seam between the desk and where its threads live: this database, or a LangGraph server."""
 
-import logging
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -9,14 +8,13 @@ from typing import Any, Protocol
 
 from langgraph.store.base import BaseStore
 
+from signoff.background import Every
 from signoff.domain.messages import tool_results
 from signoff.domain.threads import Checkpoint
 from signoff.engines.failures import Failure
 from signoff.engines.state import ThreadState
 from signoff.engines.stops import Stop
 from signoff.storage.rows import Job, ThreadConfig
-
-log = logging.getLogger("signoff")
 
 
 @dataclass
@@ -103,15 +101,15 @@ class Engine(Protocol):
 class Watcher(ABC):
     """Brings the index up to date with what other programs did, also by itself once started."""
 
-    seconds_between: float
     sees_every_change: bool
     """Whether the database alone tells that the index is behind on a thread."""
 
-    def __init__(self) -> None:
+    def __init__(self, seconds_between: float) -> None:
         self.progress: tuple[int, int] | None = None
         """While a long sweep lasts: the threads done, and all of them."""
-        self._sweeping, self._closing = threading.Lock(), threading.Event()
-        self._thread = threading.Thread(target=self._watch, name="signoff-watcher", daemon=True)
+        self._sweeping = threading.Lock()
+        failure = "The index could not be brought up to date"
+        self._loop = Every(seconds_between, self.follow, failure=failure)
 
     @abstractmethod
     def observe(self, *thread_ids: str) -> None: ...
@@ -128,33 +126,20 @@ class Watcher(ABC):
         """Makes the next look a sweep."""
 
     def start(self) -> None:
-        self._thread.start()
+        self._loop.start()
 
     def close(self) -> None:
-        self._closing.set()
-        if self._thread.is_alive():
-            self._thread.join()
+        self._loop.close()
 
     def _observe_all(self, thread_ids: list[str], batch: int) -> None:
         try:
             for start in range(0, len(thread_ids), batch):
-                if self._closing.is_set():
+                if self._loop.closing.is_set():
                     break
                 self.progress = (start, len(thread_ids)) if len(thread_ids) > batch else None
                 self.observe(*thread_ids[start : start + batch])
         finally:
             self.progress = None
-
-    def _watch(self) -> None:
-        was_failing = False
-        while not self._closing.wait(self.seconds_between):
-            try:
-                self.follow()
-                was_failing = False
-            except Exception:
-                if not was_failing:  # Once for an outage, and not twice a second.
-                    log.exception("The index could not be brought up to date")
-                was_failing = True
 
 
 ENDED = "This call was not carried out, because a person ended the thread."

@@ -9,7 +9,6 @@ from typing import Any
 from pydantic import BaseModel, PydanticUserError, TypeAdapter
 
 from signoff import formats
-from signoff.catalog.catalog import Graph
 from signoff.config.signoff_toml import GraphConfig
 from signoff.domain.items import Item
 from signoff.domain.json_values import Display, bounded, to_json
@@ -19,7 +18,7 @@ from signoff.engines.item_builder import item_id
 from signoff.engines.thread_configs import RESERVED
 from signoff.errors import InvalidInput, describe
 from signoff.kit.hooks import Context as KitContext
-from signoff.langgraph_support.graph_parts import graphs_in, parts_of
+from signoff.langgraph_support.graph_parts import Graph, graphs_in, parts_of
 from signoff.storage.named_graphs import TAKEN_BACK
 from signoff.storage.rows import ThreadConfig
 

@@ -12,6 +12,7 @@ from uuid import UUID
 
 from pydantic import TypeAdapter, ValidationError
 
+from signoff.domain import schemas
 from signoff.domain.items import OMIT
 from signoff.domain.json_values import words_in
 from signoff.domain.words import humanize, one_line
@@ -167,15 +168,8 @@ def _misfit(value: Any, field: dict[str, Any], root: dict[str, Any]) -> str | No
 
 
 def _errors(value: Any, schema: dict[str, Any], root: dict[str, Any]) -> list[Any]:
-    from jsonschema import Draft202012Validator
-    from referencing import Registry
-
-    # An empty registry, so that a `$ref` to another host is never fetched.
-    validator = Draft202012Validator(
-        root, registry=Registry(), format_checker=Draft202012Validator.FORMAT_CHECKER
-    )
     try:
-        return list(validator.evolve(schema=schema).iter_errors(value))
+        return list(schemas.validator(root).evolve(schema=schema).iter_errors(value))
     except Exception:  # The schema is at fault, not the answer.
         return []
 

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from signoff.domain.items import Action, Question
+from signoff.domain.schemas import followed
 from signoff.formats import tool_calls
 from signoff.formats.changes import check_whole
 
@@ -89,11 +90,11 @@ def _per_call(request: _PerCall, schema: dict[str, Any] | None) -> Question:
     kinds: dict[str, Any] = dict.fromkeys(["approve", "reject"])
     args_schema = None
     if schema:
-        branches = [_follow(branch, schema) for branch in schema.get("oneOf", [schema])]
+        branches = [followed(branch, schema) for branch in schema.get("oneOf", [schema])]
         kinds = {branch["properties"]["type"]["const"]: branch for branch in branches}
         if "edit" in kinds:
-            edited = _follow(kinds["edit"]["properties"]["edited_action"], schema)
-            args_schema = _follow(edited["properties"]["args"], schema) | {
+            edited = followed(kinds["edit"]["properties"]["edited_action"], schema)
+            args_schema = followed(edited["properties"]["args"], schema) | {
                 "$defs": schema.get("$defs", {})
             }
     call = tool_calls.call(
@@ -118,7 +119,3 @@ def _decision(answer: tool_calls.Answer) -> dict[str, Any]:
 
 def _allowed(decisions: Any) -> set[Action]:
     return {_ACTIONS[decision] for decision in decisions if decision in _ACTIONS}
-
-
-def _follow(schema: dict[str, Any], root: dict[str, Any]) -> dict[str, Any]:
-    return dict(root["$defs"][schema["$ref"].rpartition("/")[2]] if "$ref" in schema else schema)

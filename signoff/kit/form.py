@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
+from signoff.domain import schemas
 from signoff.kit.hooks import Data
 from signoff.kit.parsing.replies import any_of
 from signoff.kit.values import is_blank, json_type, to_json
@@ -109,8 +110,7 @@ class Form:
         if depth > 5:  # A model may refer to itself.
             return flat
         if reference := flat.pop("$ref", None):
-            target = self.schema.get("$defs", {}).get(reference.rpartition("/")[2], {})
-            flat = self._flatten(target, depth + 1) | flat
+            flat = self._flatten(schemas.target(reference, self.schema), depth + 1) | flat
         choices = [one for one in flat.get("anyOf", []) if one != {"type": "null"}]
         if len(choices) == 1:
             flat = self._flatten(choices[0], depth + 1) | flat
@@ -128,9 +128,8 @@ class ModelForm(Form):
 
     def __init__(self, model: type[BaseModel], aliases: Mapping[str, str] | None = None) -> None:
         schema = model.model_json_schema(by_alias=False, schema_generator=_SchemaForPeople)
-        if "$ref" in schema:  # The schema of a model that refers to itself.
-            schema |= schema["$defs"][schema.pop("$ref").rpartition("/")[2]]
-        super().__init__(schema, aliases)
+        # A model that refers to itself has only a `$ref` at the top.
+        super().__init__(schemas.followed(schema, schema), aliases)
         self.model = model
 
     def defaults(self) -> Data:

@@ -4,11 +4,10 @@ import json
 import re
 from typing import Any
 
-from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
-from referencing import Registry
 from referencing.exceptions import Unresolvable
 
+from signoff.domain import schemas
 from signoff.domain.limits import MAX_NAME
 from signoff.domain.words import one_line
 from signoff.errors import InvalidInput
@@ -30,8 +29,8 @@ def of_input(schema: Schema | None) -> Schema | None:
     """The fields and definitions of a graph's input or context, or None if it is no mapping."""
     root = dict(schema or {})
     definitions = {key: _closed(each) for key, each in root.get("$defs", {}).items()}
-    if "$ref" in root:  # A recursive model. Clients look for the fields at the top.
-        root |= definitions.get(root.pop("$ref").rpartition("/")[2], {})
+    # A recursive model has only a `$ref` there, and clients look for the fields at the top.
+    root = schemas.followed(root, root | {"$defs": definitions})
     if root.setdefault("type", "object") != "object":
         return None
     fields = {key: _without_null_default(each) for key, each in root.get("properties", {}).items()}
@@ -68,12 +67,8 @@ def check(arguments: dict[str, Any], schema: Schema) -> None:
         )
     if missing := [key for key in schema.get("required", ()) if key not in arguments]:
         raise InvalidInput(f"The argument {missing[0]!r} is missing.")
-    # An empty registry, so that a `$ref` to another host is never fetched.
-    validator = Draft202012Validator(
-        schema, registry=Registry(), format_checker=Draft202012Validator.FORMAT_CHECKER
-    )
     try:
-        fault = best_match(validator.iter_errors(arguments))
+        fault = best_match(schemas.validator(schema).iter_errors(arguments))
     except Unresolvable:
         return  # The schema is at fault, not the call.
     if fault is not None:

@@ -4,11 +4,12 @@ The collector stores notices, and a sender for each target sends them. Both run 
 and learn of news from the index, so a decision knows nothing of them.
 """
 
-import logging
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import partial
 
+from signoff.background import Every
 from signoff.config.settings import Settings
 from signoff.desk.core import Core
 from signoff.notifications.collector import Collector
@@ -17,8 +18,7 @@ from signoff.notifications.sender import Sender
 from signoff.notifications.targets import targets_of
 
 LOOK_SECONDS = 1.0
-
-log = logging.getLogger("signoff")
+HELD_UP = "Notifications are held up"
 
 
 def start(core: Core, settings: Settings) -> None:
@@ -40,48 +40,40 @@ def assemble(core: Core, settings: Settings) -> tuple[Collector, list[Sender]]:
 
 
 class _Rounds:
-    """A thread for each sender, so that a target that hangs holds up no other."""
+    """A loop for each sender, so that a target that hangs holds up no other."""
 
     def __init__(self, collector: Collector, senders: Sequence[Sender]) -> None:
-        self._collector, self._closing = collector, threading.Event()
-        self._calls = {sender: threading.Event() for sender in senders}
-        self._threads = [threading.Thread(target=self._watch, name="signoff-lookout", daemon=True)]
-        self._threads += [
-            threading.Thread(target=self._carry, args=[each], name="signoff-courier", daemon=True)
-            for each in senders
+        self._collector = collector
+        self._due = {sender: threading.Event() for sender in senders}
+        self._loops = [Every(LOOK_SECONDS, self._collect, failure=HELD_UP)] + [
+            Every(0, partial(self._send, sender), failure=HELD_UP) for sender in senders
         ]
-        for thread in self._threads:
-            thread.start()
+        for loop in self._loops:
+            loop.start()
 
     def close(self) -> None:
         """Lets a message that is on its way arrive, so that the next start does not repeat it."""
-        self._closing.set()
+        for loop in self._loops:
+            loop.closing.set()
         self._wake_senders()
-        for thread in self._threads:
-            thread.join()
+        for loop in self._loops:
+            loop.close()
 
-    def _watch(self) -> None:
-        while not self._closing.wait(LOOK_SECONDS):
-            # Couriers go after a whole look, so that what it found is one message.
-            if _guarded(lambda now: self._collector.look(now, self._closing)):
+    def _collect(self) -> None:
+        # Senders go after a whole look, so that what it found is one message.
+        may_send = True  # If the look fails, what is stored already can still be sent.
+        try:
+            may_send = self._collector.look(datetime.now(UTC), self._loops[0].closing)
+        finally:
+            if may_send:
                 self._wake_senders()
 
-    def _carry(self, sender: Sender) -> None:
-        call = self._calls[sender]
-        while call.wait():
-            call.clear()
-            if self._closing.is_set():
-                return
-            _guarded(sender.deliver)
+    def _send(self, sender: Sender) -> None:
+        self._due[sender].wait()
+        self._due[sender].clear()
+        if not self._loops[0].closing.is_set():
+            sender.deliver(datetime.now(UTC))
 
     def _wake_senders(self) -> None:
-        for call in self._calls.values():
-            call.set()
-
-
-def _guarded(step: Callable[[datetime], bool | None]) -> bool:
-    try:
-        return bool(step(datetime.now(UTC)))
-    except Exception:
-        log.exception("Notifications are held up")
-        return True  # What is stored already can still be sent.
+        for due in self._due.values():
+            due.set()

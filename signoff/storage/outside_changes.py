@@ -64,7 +64,7 @@ class OutsideChanges:
                     _observe(connection, change)
 
     def supply_context(self, thread_config: ThreadConfig, context: dict[str, Any], by: str) -> None:
-        """For the run that `thread_config` tells of, and no later one of the thread's own program."""
+        """It holds for that run alone, and for no later one of the thread's own program."""
         with self._write(thread_config.id) as connection:
             thread = stored_thread(connection, thread_config.id)
             has_moved = thread is None or revisions.head(thread.revision) != thread_config.as_of

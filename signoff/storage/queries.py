@@ -15,6 +15,7 @@ from sqlalchemy import (
 
 from signoff.domain.decisions import Decision, Event
 from signoff.domain.items import Item
+from signoff.domain.limits import COUNT_LIMIT
 from signoff.domain.threads import Status, ThreadSummary
 from signoff.storage import decision_accounts
 from signoff.storage.checkpoints import newest, revisions
@@ -29,9 +30,6 @@ from signoff.storage.rows import (
     to_summary,
 )
 from signoff.storage.tables import decisions, items, jobs, threads
-
-# Counting further would make a page's cost grow with the inbox.
-COUNT_LIMIT = 1001
 
 # Statements on a decision's path are built once: building one costs more than running it.
 _MARK_NOW = revisions.RevisionOfRow()
@@ -172,7 +170,7 @@ class Queries:
             return decision_accounts.decisions(connection, connection.execute(query).all())
 
     def _count(self, table: Table, conditions: list[ColumnElement[bool]]) -> int:
-        found = select(table.c.id).where(*conditions).limit(COUNT_LIMIT).subquery()
+        found = select(table.c.id).where(*conditions).limit(COUNT_LIMIT + 1).subquery()
         return int(self._all(select(func.count()).select_from(found))[0][0])
 
     def _all(self, query: Any, **parameters: Any) -> list[Any]:

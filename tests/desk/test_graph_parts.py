@@ -20,7 +20,7 @@ from pydantic import BaseModel
 from typing_extensions import TypedDict
 
 from signoff.catalog.catalog import Catalog
-from signoff.engines.local.attach import needs_event_loop
+from signoff.langgraph_support.graph_parts import needs_event_loop
 from tests import agents, flows
 from tests.agents import PAY, Scripted
 from tests.flows import World

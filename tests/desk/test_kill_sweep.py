@@ -136,7 +136,7 @@ def test_a_stop_after_any_write_stores_no_more_and_loses_no_answer(
 
     def stop(thread_id):
         desk.stop(thread_id, by="kim")
-        return desk.core.queries.mark(thread_id)
+        return desk.core.queries.revision(thread_id)
 
     def write_and_stop(*args, **kwargs):
         result = write(*args, **kwargs)
@@ -162,7 +162,7 @@ def test_a_stop_after_any_write_stores_no_more_and_loses_no_answer(
                 id in stops and desk.as_user("kim").remedies(id).retry_runs is not None
             )
         )
-        assert desk.core.queries.mark(thread.id) == stops[thread.id]
+        assert desk.core.queries.revision(thread.id) == stops[thread.id]
         desk.retry(thread.id, by="kim")
         assert_each_answer_ran(desk, thread.id, world, TOGETHER.get(make, ["first"]))
     assert len(stops) == writes > 2

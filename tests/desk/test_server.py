@@ -262,7 +262,7 @@ def test_a_page_of_the_inbox_asks_the_server_nothing_and_no_other_key_is_sent(
     with open_desk() as desk:
         thread = start(desk, "payment")
     with Desk.open(db, proxy.url) as desk:
-        desk.core.watcher._closing.set()
+        desk.core.watcher.close()
         asked, user = len(proxy.keys), desk.as_user("lee")
         assert (user.waiting(), user.count_waiting()) == (thread.items, 1)
         assert "payment" in [workflow.name for workflow in user.workflows()]

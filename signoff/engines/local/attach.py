@@ -6,13 +6,10 @@ from typing import Any
 
 from langgraph.pregel._loop import PregelLoop
 
-from signoff.catalog.catalog import Graph
 from signoff.catalog.persistence import persistence_of
-from signoff.langgraph_support.graph_parts import needs_event_loop, with_subgraphs
+from signoff.langgraph_support.graph_parts import Graph, with_subgraphs
 from signoff.storage.checkpoints.saver import Allowed, StrictSerializer, is_temporary
 from signoff.storage.database import Database
-
-__all__ = ["attach", "needs_event_loop", "outline", "with_subgraphs"]
 
 
 class _NothingToSave:

@@ -6,10 +6,10 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, Checkpoint
 from langgraph.types import StateSnapshot
 
-from signoff.catalog.catalog import Graph
 from signoff.engines.local.checkpoints import SENDS
 from signoff.engines.local.state_defaults import unset_fields
 from signoff.engines.stops import Step, Stop
+from signoff.langgraph_support.graph_parts import Graph
 from signoff.langgraph_support.langgraph_private import ASKED
 
 

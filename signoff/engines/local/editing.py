@@ -18,7 +18,6 @@ from langgraph.errors import GraphBubbleUp
 from langgraph.types import Send
 from pydantic import BaseModel, ValidationError
 
-from signoff.catalog.catalog import Graph
 from signoff.catalog.input_check import sentences
 from signoff.domain.json_values import is_same, to_json
 from signoff.domain.words import humanize
@@ -28,6 +27,7 @@ from signoff.errors import InvalidAnswer, StorageError, describe
 from signoff.formats.breakpoint import TOOL_CALLS
 from signoff.formats.merging import merge
 from signoff.formats.tool_calls import member, with_real_args
+from signoff.langgraph_support.graph_parts import Graph
 from signoff.langgraph_support.versions import whole_if_delta
 
 UNCLEAR = "This change would alter which nodes run next, in a way that cannot be worked out here."

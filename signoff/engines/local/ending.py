@@ -10,7 +10,6 @@ from langgraph.channels import LastValue
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 from langgraph.constants import END
 
-from signoff.catalog.catalog import Graph
 from signoff.domain.messages import last_calls
 from signoff.engines.base import ENDED
 from signoff.engines.local.checkpoints import (
@@ -23,6 +22,7 @@ from signoff.engines.local.checkpoints import (
     is_of,
 )
 from signoff.formats.tool_calls import member
+from signoff.langgraph_support.graph_parts import Graph
 from signoff.langgraph_support.langgraph_private import NULL_TASK
 from signoff.storage.checkpoints.saver import BlockedType
 

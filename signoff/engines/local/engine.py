@@ -14,7 +14,7 @@ from langgraph.checkpoint.base.id import UUID, uuid6
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
-from signoff.catalog.catalog import Catalog, Graph
+from signoff.catalog.catalog import Catalog
 from signoff.catalog.config_in_force import ConfigInForce
 from signoff.domain.decisions import Decision
 from signoff.domain.items import Item
@@ -25,7 +25,7 @@ from signoff.engines.base import Delivery
 from signoff.engines.failures import Failure
 from signoff.engines.item_builder import GraphInfo
 from signoff.engines.local import editing, ending, invoking, quick_read, snapshot
-from signoff.engines.local.attach import attach, needs_event_loop, outline
+from signoff.engines.local.attach import attach, outline
 from signoff.engines.local.guard import self_test
 from signoff.engines.local.guard.guard import Guard
 from signoff.engines.local.invoking import Invoker
@@ -34,6 +34,7 @@ from signoff.engines.run_settings import RunSettings
 from signoff.engines.state import ThreadState
 from signoff.engines.thread_configs import OURS, ThreadConfigs
 from signoff.errors import Conflict, SignoffError, StorageError, Unavailable, describe
+from signoff.langgraph_support.graph_parts import Graph, needs_event_loop
 from signoff.langgraph_support.langgraph_private import ERROR, RUNTIME
 from signoff.storage.checkpoints import revisions
 from signoff.storage.database import Database

@@ -12,12 +12,12 @@ from typing import Any, cast
 from langchain_core.runnables import RunnableConfig
 from langgraph.errors import GraphRecursionError
 
-from signoff.catalog.catalog import Graph
 from signoff.catalog.factories import GraphFactory, server_runtime
-from signoff.engines.local.attach import needs_event_loop, outline
+from signoff.engines.local.attach import outline
 from signoff.engines.local.guard.guard import Guard
 from signoff.errors import InvalidInput, SignoffError
 from signoff.langgraph_support.async_tasks import task_factory
+from signoff.langgraph_support.graph_parts import Graph, needs_event_loop
 from signoff.langgraph_support.langgraph_private import HOOKS
 from signoff.storage.checkpoints import write_guard
 

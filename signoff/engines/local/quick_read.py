@@ -10,13 +10,13 @@ from langgraph.channels import BinaryOperatorAggregate, LastValue
 from langgraph.checkpoint.serde.base import SerializerProtocol
 from langgraph.types import StateSnapshot
 
-from signoff.catalog.catalog import Graph
 from signoff.engines.failures import takes_answers
 from signoff.engines.item_builder import GraphInfo, ItemBuilder, place
 from signoff.engines.local.checkpoints import BRANCH, SENDS
 from signoff.engines.local.shapes import _is_field
 from signoff.engines.local.snapshot import CHECKPOINT_FORMAT
 from signoff.engines.state import ThreadState
+from signoff.langgraph_support.graph_parts import Graph
 from signoff.langgraph_support.langgraph_private import ANSWERED, ASKED
 from signoff.langgraph_support.question_ids import has_own_id
 from signoff.storage.rows import NewestCheckpoint, ThreadConfig

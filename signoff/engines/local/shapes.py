@@ -5,11 +5,11 @@ from itertools import islice
 from langgraph.checkpoint.base import Checkpoint
 
 from signoff import formats
-from signoff.catalog.catalog import Graph
 from signoff.domain.json_values import bounded, gist, to_json
 from signoff.domain.messages import first_words
 from signoff.engines.local.checkpoints import BRANCH, due_nodes
 from signoff.engines.local.quick_read import _PULL
+from signoff.langgraph_support.graph_parts import Graph
 from signoff.langgraph_support.langgraph_private import ASKED
 from signoff.storage.checkpoints.saver import load_loosely
 from signoff.storage.rows import NewestCheckpoint, Shape

@@ -12,7 +12,6 @@ from langgraph.pregel import Pregel
 from langgraph.types import Interrupt, PregelTask, StateSnapshot
 
 from signoff import formats
-from signoff.catalog.catalog import Graph
 from signoff.domain.items import Item
 from signoff.engines.failures import takes_answers
 from signoff.engines.item_builder import GraphInfo, ItemBuilder, checkpoint_id, item_id, place
@@ -20,7 +19,7 @@ from signoff.engines.local import failures, task_states
 from signoff.engines.local.breakpoints import stop_at, stop_raised_by
 from signoff.engines.local.checkpoints import CHECKPOINTER, due_nodes, is_of
 from signoff.engines.state import TOO_OLD, ThreadState
-from signoff.langgraph_support.graph_parts import with_subgraphs
+from signoff.langgraph_support.graph_parts import Graph, with_subgraphs
 from signoff.langgraph_support.langgraph_private import ANSWERED, ERROR, HANDLED, interrupt_id
 from signoff.langgraph_support.question_ids import has_own_id
 from signoff.storage.checkpoints.saver import BlockedType

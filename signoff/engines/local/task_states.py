@@ -6,8 +6,8 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.types import PregelTask, StateSnapshot
 
-from signoff.catalog.catalog import Graph
 from signoff.engines.local.failures import has_output, writes_by_task
+from signoff.langgraph_support.graph_parts import Graph
 from signoff.langgraph_support.versions import KNOWS_FINISHED_TASKS
 
 

@@ -35,13 +35,12 @@ BATCH = 500
 
 
 class LocalWatcher(Watcher):
-    seconds_between: float = 0.5
     sees_every_change = True
 
     def __init__(
         self, catalog: Catalog, engine: LocalEngine, database: Database, assume_graph: str | None
     ) -> None:
-        super().__init__()
+        super().__init__(seconds_between=0.5)
         self._catalog, self._engine, self._assumed = catalog, engine, assume_graph
         self._queries, self._outside_changes = Queries(database), OutsideChanges(database)
         self._of_other_graphs: dict[str, str] = {}
@@ -74,7 +73,7 @@ class LocalWatcher(Watcher):
             began = time.monotonic()
             found, cursor = self._queries.changed(None if everywhere else self._cursor)
             if not everywhere:  # Postgres scans its tables for this, which gets slow as they grow.
-                self.seconds_between = min(max(20 * (time.monotonic() - began), 0.5), 10)
+                self._loop.seconds = min(max(20 * (time.monotonic() - began), 0.5), 10)
             changed = [id for id, revision in found if self._of_other_graphs.get(id) != revision]
             self._observe_all(changed, BATCH)
             self._cursor = cursor

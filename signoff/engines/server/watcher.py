@@ -23,11 +23,10 @@ BATCH = 20
 
 
 class ServerWatcher(Watcher):
-    seconds_between = 1.5
     sees_every_change = False
 
     def __init__(self, catalog: ServerCatalog, reader: Reader, database: Database) -> None:
-        super().__init__()
+        super().__init__(seconds_between=1.5)
         self._catalog, self._link, self._reader = catalog, catalog.link, reader
         self._cache, self._outside_changes = ServerCache(database), OutsideChanges(database)
         self._owners = Owners(database)

@@ -67,6 +67,7 @@ def _from_sqlite(connection: Connection, ids: list[str]) -> dict[str, NewestChec
 
 
 def _from_postgres(connection: Connection, ids: list[str]) -> dict[str, NewestCheckpoint]:
+    rows = connection.execute(_POSTGRES, {"ids": ids})
     return {
         id: NewestCheckpoint(
             revision,
@@ -76,7 +77,5 @@ def _from_postgres(connection: Connection, ids: list[str]) -> dict[str, NewestCh
             [(path.decode(), to.decode(), (type_.decode(), v)) for path, to, type_, v in writes],
             revisions.head(revision) != checkpoint_id,
         )
-        for id, revision, checkpoint_id, metadata, parent, state, blobs, writes in connection.execute(
-            _POSTGRES, {"ids": ids}
-        )
+        for id, revision, checkpoint_id, metadata, parent, state, blobs, writes in rows
     }

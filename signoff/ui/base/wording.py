@@ -5,10 +5,8 @@ from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 from signoff.domain.items import Item
-from signoff.domain.words import humanize
-
-COUNT_LIMIT = 1000
-"""The desk stops counting just past this."""
+from signoff.domain.limits import COUNT_LIMIT
+from signoff.domain.words import counted, humanize
 
 
 def field_name(key: str) -> str:
@@ -17,8 +15,7 @@ def field_name(key: str) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    amount = f"{COUNT_LIMIT:,}+" if number > COUNT_LIMIT else f"{number:,}"
-    return f"{amount} {noun}{'' if number == 1 else 's'}"
+    return f"{COUNT_LIMIT:,}+ {noun}s" if number > COUNT_LIMIT else counted(number, noun)
 
 
 def age(since: datetime) -> str:

@@ -15,13 +15,14 @@ from itertools import islice
 from typing import Any, Literal
 
 from signoff.domain.json_values import words_in
+from signoff.domain.schemas import Schema
 from signoff.errors import InvalidAnswer
 from signoff.formats.breakpoint import TOOL_CALLS
 from signoff.formats.changes import check_whole
 from signoff.ui.base import readable
 from signoff.ui.fields import schemas, typed_numbers
 from signoff.ui.fields.entries import label as entry_label
-from signoff.ui.fields.schemas import Schema, resolve
+from signoff.ui.fields.schemas import resolve
 
 Kind = Literal[
     "text", "link", "paragraph", "lines", "json",

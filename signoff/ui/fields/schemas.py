@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from signoff.domain.schemas import Schema, target
 from signoff.ui.base import wording
-
-Schema = Mapping[str, Any]
 
 BRANCHES = "x-branches"
 """In a resolved schema: the types that a value may have, if there are several."""
@@ -20,11 +19,9 @@ def resolve(schema: Any, root: Schema) -> tuple[Schema, bool]:
     nullable = not found
     for _ in range(10):  # references can form a loop
         if "$ref" in found:
-            target: Any = root
-            for step in found.pop("$ref").split("/")[1:]:
-                target = target.get(step) if isinstance(target, Mapping) else None
-            if isinstance(target, Mapping):  # its title names a class, not this field
-                found = {key: target[key] for key in target if key != "title"} | found
+            meant = target(found.pop("$ref"), root)
+            meant.pop("title", None)  # It names a class, not this field.
+            found = meant | found
         elif branches := found.pop("anyOf", None) or found.pop("oneOf", None):
             real = [b for b in branches if isinstance(b, Mapping) and b.get("type") != "null"]
             nullable = nullable or len(real) < len(branches)

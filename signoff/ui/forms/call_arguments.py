@@ -10,6 +10,7 @@ from signoff.errors import InvalidAnswer
 from signoff.ui.base import readable, wording
 from signoff.ui.fields import fields
 from signoff.ui.fields.fields import Field
+from signoff.ui.fields.schemas import resolve
 
 LEAVE_OUT = "(leave out)"
 """The name of the field that lists the arguments to leave out."""
@@ -50,7 +51,7 @@ def changes(call: Call, held: Sequence[tuple[Field, Any]]) -> dict[str, Any]:
 def _absent(call: Call, name: str) -> str:
     """A blank box must not hide the default that the tool will use."""
     root = call["schema"] or {}
-    member = fields.resolve(root.get("properties", {}).get(name), root)[0]
+    member = resolve(root.get("properties", {}).get(name), root)[0]
     if member.get("default") is None:
         return "Left out"
     return f"Left out, so {json.dumps(member['default'], ensure_ascii=False)}"

@@ -6,11 +6,12 @@ from typing import Any
 
 from signoff.domain import yes_no
 from signoff.domain.items import Choice, Item
+from signoff.domain.schemas import Schema
 from signoff.errors import InvalidAnswer
 from signoff.formats import plain
 from signoff.ui.base import text
 from signoff.ui.fields import fields
-from signoff.ui.fields.fields import Field, Schema
+from signoff.ui.fields.fields import Field
 
 _ORDER = ("approved", "answered", "revised", "cancelled")
 _WHOLE_ANSWER = "Your answer"

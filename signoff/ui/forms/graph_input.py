@@ -6,11 +6,13 @@ from typing import Any
 
 import streamlit as st
 
+from signoff.domain.schemas import Schema
 from signoff.errors import InvalidAnswer
 from signoff.formats.changes import check_whole
 from signoff.ui.base import streamlit_private
 from signoff.ui.fields import fields, schemas
-from signoff.ui.fields.fields import Field, Schema
+from signoff.ui.fields.fields import Field
+from signoff.ui.fields.schemas import resolve
 from signoff.ui.forms import widgets
 
 
@@ -90,9 +92,9 @@ def _filled(
     values: dict[str, Any], schema: Schema, root: Schema, *, is_top: bool = False
 ) -> dict[str, Any]:
     """Without its blanks, unless a nested record requires the key and allows null there."""
-    schema, kept = fields.resolve(schema, root)[0], {}
+    schema, kept = resolve(schema, root)[0], {}
     for name, value in values.items():
-        member, nullable = fields.resolve(schema.get("properties", {}).get(name), root)
+        member, nullable = resolve(schema.get("properties", {}).get(name), root)
         if value is not None or (nullable and not is_top and name in schemas.required(schema)):
             kept[name] = _filled(value, member, root) if isinstance(value, dict) else value
     return kept

@@ -8,10 +8,12 @@ from typing import Any
 
 from signoff.domain import yes_no
 from signoff.domain.items import Item
+from signoff.domain.schemas import Schema
 from signoff.errors import InvalidAnswer
 from signoff.formats.changes import check_whole
 from signoff.ui.fields import fields
-from signoff.ui.fields.fields import Field, Schema
+from signoff.ui.fields.fields import Field
+from signoff.ui.fields.schemas import resolve
 from signoff.ui.views import payload
 
 MAX_BUTTONS = 9
@@ -48,7 +50,7 @@ class TypedAnswerForm:
     def of(
         cls, schema: Schema, proposal: Any = None, deciding: Collection[str] = ()
     ) -> "TypedAnswerForm":
-        top, nullable = fields.resolve(schema, schema)
+        top, nullable = resolve(schema, schema)
         null = [None] if nullable and top else []
         if top.get("properties"):
             proposed = _proposed(top, schema, proposal, deciding)
@@ -101,7 +103,7 @@ def _proposed(
     parts = [(path, part) for path, part in payload.parts(proposal) if path and part is not None]
     found = {}
     for name, declared in schema.get("properties", {}).items():
-        member = fields.resolve(declared, root)[0]
+        member = resolve(declared, root)[0]
         if name in deciding or member.get("readOnly") or _is_verdict(name, member):
             continue
         names = (name, _CORRECTED.sub("", name))
@@ -135,10 +137,10 @@ def _whole(
     held: dict[str, Any], schema: Schema, root: Schema, faults: dict[str, str], above: str
 ) -> dict[str, Any]:
     """`held` without the blanks that the schema lets an answer leave out."""
-    schema = fields.resolve(schema, root)[0]
+    schema = resolve(schema, root)[0]
     kept = {}
     for name, value in held.items():
-        member, nullable = fields.resolve(schema.get("properties", {}).get(name), root)
+        member, nullable = resolve(schema.get("properties", {}).get(name), root)
         required = name in schema.get("required", ())
         if isinstance(value, dict) and "properties" in member:
             untouched = value == fields.defaults(member, root, 1)

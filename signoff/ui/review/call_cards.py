@@ -8,6 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from signoff.domain.items import Item
+from signoff.domain.schemas import Schema
 from signoff.ui.base import readable, text, wording
 from signoff.ui.fields import fields
 from signoff.ui.fields.fields import Field
@@ -172,7 +173,7 @@ def _values(clicks: Clicks, found: Evidence, data: Any, if_empty: str) -> None:
         text.show(f"⚠ Not found in the source: {doubted}", css="so-doubt")
 
 
-def _unformed(data: Any, formed: Iterable[Field], schema: fields.Schema | None) -> None:
+def _unformed(data: Any, formed: Iterable[Field], schema: Schema | None) -> None:
     """Whatever has no field will be used all the same, so it is shown."""
     if not isinstance(data, dict):
         if data not in readable.BLANK:

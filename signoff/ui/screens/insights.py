@@ -1,6 +1,5 @@
 """What the decisions say, for a graph's author: first what to fix, then the charts behind it."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
@@ -11,7 +10,7 @@ from signoff.domain.words import counted
 from signoff.domain.workflows import Workflow
 from signoff.ui.base import text, wording
 from signoff.ui.base.text import Html, tag
-from signoff.ui.screens import insights_charts
+from signoff.ui.screens import insights_charts, lists
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -60,8 +59,7 @@ def draw(insights: "Insights", workflows: list[Workflow]) -> None:
 
 def _namer(workflows: list[Workflow]) -> Callable[[str], str]:
     """Two workflows with one title must not share a bar."""
-    uses = Counter(workflow.title for workflow in workflows)
-    titles = {w.name: w.title if uses[w.title] == 1 else f"{w.title} ({w.name})" for w in workflows}
+    titles = lists.titles(workflows)
     return lambda graph: titles.get(graph, graph)
 
 

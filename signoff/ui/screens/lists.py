@@ -8,6 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from signoff.domain.items import Hold, Item
+from signoff.domain.limits import COUNT_LIMIT
 from signoff.domain.threads import ThreadSummary
 from signoff.domain.workflows import Workflow
 from signoff.ui.base import links, text, wording
@@ -77,7 +78,7 @@ def page_number() -> int:
 def pager(total: int) -> int:
     """Draw the page numbers, if there are several, and return the offset of the chosen page."""
     pages = math.ceil(total / PAGE_SIZE)
-    if total > wording.COUNT_LIMIT:  # the true count is unknown, so there is always a next page
+    if total > COUNT_LIMIT:  # the true count is unknown, so there is always a next page
         pages = max(pages, page_number() + 1)
     if pages <= 1:
         return 0

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from signoff.domain.items import OMIT
+from signoff.domain.schemas import Schema
 from signoff.ui.base import readable
 from signoff.ui.base.text import Html, fold, tag
 from signoff.ui.fields import fields
@@ -15,7 +16,7 @@ from signoff.ui.views import not_in_form, word_diff
 def table(
     before: Mapping[str, Any],
     after: Mapping[str, Any],
-    schema: fields.Schema | None,
+    schema: Schema | None,
     *,
     unfolded: bool = False,
 ) -> Html:

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from signoff.domain.json_values import is_same, words_in
+from signoff.domain.schemas import Schema
 from signoff.ui.base import readable, text
 from signoff.ui.base.text import Html, tag
 from signoff.ui.fields import entries, fields
 from signoff.ui.fields.fields import Field, Path
+from signoff.ui.fields.schemas import resolve
 
 LONGEST_OPTION = 60
 """A list to choose from has one line for each."""
@@ -33,12 +35,12 @@ def of(data: Any, formed: Iterable[Field]) -> list[tuple[Path, Any]]:
     return list(walk(data, ()))
 
 
-def draw(parts: Iterable[tuple[Path, Any]], schema: fields.Schema | None) -> Html:
+def draw(parts: Iterable[tuple[Path, Any]], schema: Schema | None) -> Html:
     return readable.lines((label(path, schema), readable.readable(value)) for path, value in parts)
 
 
 def draw_by_weight(
-    parts: Iterable[tuple[Path, Any]], schema: fields.Schema | None, *, unfolded: bool = False
+    parts: Iterable[tuple[Path, Any]], schema: Schema | None, *, unfolded: bool = False
 ) -> Html:
     """As `draw`, with blanks and generated ids in small print. The ids are always folded."""
     main, minor = list[tuple[Path, Any]](), list[tuple[str, Any]]()
@@ -59,25 +61,25 @@ def draw_by_weight(
     )
 
 
-def in_order(data: Mapping[str, Any], schema: fields.Schema | None) -> list[str]:
+def in_order(data: Mapping[str, Any], schema: Schema | None) -> list[str]:
     """The names of all its fields: first those that a form would have, in that order."""
     return [name for name in {**fields.labels(data, schema), **data} if name in data]
 
 
-def label(path: Path, schema: fields.Schema | None) -> str:
+def label(path: Path, schema: Schema | None) -> str:
     return _member(path, schema)[0]
 
 
-def _member(path: Path, schema: fields.Schema | None) -> tuple[str, fields.Schema]:
+def _member(path: Path, schema: Schema | None) -> tuple[str, Schema]:
     """What is at that path: its name as a form would give it, and its schema."""
     root, name = schema or {}, ""
-    member = fields.resolve(root, root)[0]
+    member = resolve(root, root)[0]
     for step in path:
         if isinstance(step, int):
-            member = fields.resolve(member.get("items"), root)[0]
+            member = resolve(member.get("items"), root)[0]
             name = entries.label(name, step + 1)
         else:
-            member = fields.resolve(member.get("properties", {}).get(step), root)[0]
+            member = resolve(member.get("properties", {}).get(step), root)[0]
             titled = {"properties": {step: {"title": member.get("title")}}}
             name += f"{' › ' if name else ''}{fields.labels({}, titled)[step]}"
     return name.strip(), member
