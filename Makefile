@@ -10,15 +10,15 @@ run: .venv/.run  ## Open the inbox, with sample threads
 	$(BIN)/signoff serve --samples $(ARGS)
 
 test: .venv/.dev  ## Run the tests, in a real browser too
-	@$(BIN)/python -m tests.chromium
-	@$(BIN)/python -m tests.postgres
+	@$(BIN)/python -m tests.support.chromium
+	@$(BIN)/python -m tests.support.postgres
 	@$(BIN)/python -m compileall -q signoff graphs tests  # or each of many processes might do it anew
 	$(BIN)/pytest --numprocesses=4 --dist=loadfile --ignore=$(RACES) $(ARGS)
 
 # The desk's contract, the formats, the guard and one page. Add others with ARGS.
-LOWEST_TESTS := tests/test_lowest.py tests/test_formats.py tests/usage tests/desk/test_contract.py \
-	tests/desk/test_changed_questions.py tests/desk/test_inside_a_node.py \
-	tests/desk/test_same_question_twice.py tests/desk/test_together.py tests/desk/test_what_runs.py \
+LOWEST_TESTS := tests/release/test_lowest.py tests/formats/test_formats.py tests/node_analysis tests/desk/test_contract.py \
+	tests/engines/local/test_changed_questions.py tests/engines/local/test_inside_a_node.py \
+	tests/engines/local/test_same_question_twice.py tests/runs/test_together.py tests/desk/test_what_runs.py \
 	tests/browser/test_review.py::test_edit_and_reply_stay_with_the_thread
 
 test-lowest: .venv-lowest/.made  ## Run the core tests on the oldest versions that Signoff accepts
@@ -28,6 +28,7 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 bench: .venv/.dev  ## Print the speed ratios
 	$(BIN)/python -m benchmarks $(ARGS)
@@ -36,7 +37,7 @@ accuracy: .venv/.dev  ## Score the keyless readers: make accuracy DATA=folder
 	$(BIN)/python -m benchmarks.accuracy $(DATA) $(ARGS)
 
 soak: .venv/.dev  ## 10,000 decisions on Postgres, under random kills
-	$(BIN)/python -m tests.soak $(ARGS)
+	$(BIN)/python -m tests.crashes.soak $(ARGS)
 
 races: .venv/.dev  ## Review, selection and Bulk, 50 times in a row on a slow connection
 	$(BIN)/pytest --numprocesses=2 --dist=loadgroup $(RACES) --rounds=50 $(ARGS)

@@ -9,8 +9,8 @@ from playwright.sync_api import Page, sync_playwright
 from benchmarks.databases import fill
 from benchmarks.measure import Ratio, manifest, ms
 from signoff import Desk
-from tests import chromium
 from tests.browser.driving import Server, signoff_serve
+from tests.support import chromium
 
 WAITING = 10_000
 WARM_UP, ROUNDS = 6, 40

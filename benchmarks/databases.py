@@ -14,7 +14,7 @@ from benchmarks.measure import chain
 from signoff.langgraph_support.graph_parts import Graph
 from signoff.storage.database import Location
 from signoff.storage.opening import is_postgres, open_database
-from tests.postgres import Cluster
+from tests.support.postgres import Cluster
 
 NewDatabase = Callable[[], str]
 

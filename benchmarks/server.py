@@ -11,7 +11,7 @@ from langgraph_sdk import get_sync_client
 from benchmarks.databases import fill
 from benchmarks.measure import Ratio, State, chain, ms, seconds
 from signoff import Desk, Item
-from tests.dev_server import dev_server
+from tests.support.dev_server import dev_server
 
 ROUNDS = 20
 

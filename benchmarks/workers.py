@@ -16,7 +16,7 @@ from signoff.desk.core import Core
 from signoff.storage.database import Database
 from signoff.storage.health import Heartbeats
 from signoff.storage.opening import open_database
-from tests.browser.driving import until
+from tests.support.waiting import until
 
 WARM_UP, DECISIONS = 100, 400
 JOBS_AT_A_TIME = 4  # The command's default.

@@ -7,7 +7,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from signoff.config.paths import SITE
-from tests import flows
+from tests.support import flows
+
+pytest_plugins = ["tests.support.desks", "tests.support.model_server"]
 
 # Seeded, so that a run which passes here passes everywhere.
 settings.register_profile(
@@ -35,7 +37,7 @@ def pytest_addoption(parser):
 
 @pytest.fixture(scope="session")
 def cluster():
-    from tests.postgres import Cluster
+    from tests.support.postgres import Cluster
 
     with Cluster() as cluster:
         yield cluster

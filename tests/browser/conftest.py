@@ -5,8 +5,9 @@ import pytest
 from playwright.sync_api import Browser, BrowserContext, Page, expect, sync_playwright
 
 from signoff import Desk
-from tests import chromium
-from tests.browser.driving import GRAPHS, PATIENCE_SECONDS, Server, signoff_serve
+from tests.browser.driving import GRAPHS, Server, signoff_serve
+from tests.support import chromium
+from tests.support.waiting import PATIENCE_SECONDS
 
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 

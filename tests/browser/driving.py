@@ -5,11 +5,9 @@ import os
 import socket
 import subprocess
 import sys
-import time
 import urllib.request
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from playwright.sync_api import Locator, Page, expect
 
@@ -17,12 +15,10 @@ from signoff import Desk
 from signoff.desk.user import UserDesk
 from signoff.domain.items import Item
 from signoff.domain.people import Person
-
-T = TypeVar("T")
+from tests.support.waiting import until
 
 ROOT = Path(__file__).parents[2]
 GRAPHS = Path(__file__).with_name("langgraph.json")
-PATIENCE_SECONDS = 60
 RUST = "Learning Rust on Udemy for 6 weeks"
 
 
@@ -85,14 +81,6 @@ def streamlit_run(folder: Path, address: str = "127.0.0.1", **variables: str) ->
     quiet = "--logger.hideWelcomeMessage=true"  # the welcome asks a third party for our address
     script = str(ROOT / "app.py")
     return Server(folder, "streamlit", "run", script, *flags, quiet, "--server.port", **variables)
-
-
-def until(condition: Callable[[], T | None]) -> T:
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "The condition never came true."
-        time.sleep(0.05)
-    return found
 
 
 def plan(desk: Desk, words: str = RUST, owner: str | None = None) -> Item:

@@ -10,9 +10,9 @@ from langgraph.graph import START, StateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Send, interrupt
 
-from tests import agents, flows, hazards
-from tests.agents import MAIL, PAY
-from tests.flows import World
+from tests.support import agents, flows, hazards
+from tests.support.agents import MAIL, PAY
+from tests.support.flows import World
 
 
 class Asking(TypedDict, total=False):

@@ -5,8 +5,8 @@ from decimal import Decimal
 
 from langgraph.types import interrupt
 
-from tests.usage.nodes import CASES
-from tests.usage.nodes_base import line
+from tests.node_analysis.nodes import CASES
+from tests.node_analysis.nodes_base import line
 
 
 def _correct_text(state):

@@ -8,8 +8,9 @@ from langgraph.graph import StateGraph
 from playwright.sync_api import expect
 
 from tests.browser import own_graphs
-from tests.browser.driving import on_screen, until
-from tests.flows import World
+from tests.browser.driving import on_screen
+from tests.support.flows import World
+from tests.support.waiting import until
 
 ASKED = {"messages": [{"role": "user", "content": "Pay Acme 40, then tell kim."}]}
 ALL = dict.fromkeys(["allow_accept", "allow_edit", "allow_respond", "allow_ignore"], True)

@@ -20,8 +20,8 @@ from tests.browser.driving import (
     plan,
     review,
     signoff_serve,
-    until,
 )
+from tests.support.waiting import until
 
 DATED = {
     "signoff": 1,

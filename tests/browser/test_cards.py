@@ -4,8 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from signoff import Desk
-from tests.browser.driving import GRAPHS, ask, button, heading, read, review, until
+from tests.browser.driving import GRAPHS, ask, button, heading, read, review
 from tests.browser.test_bulk import rows, select_page
+from tests.support.waiting import until
 
 MAIL = "Hi Bo,\n  \n    2*3*4 is _not_ **24**,  see <b>here</b>.\n# 1\n3. Thanks"
 LONG = "Do you agree that " + "the supplier may ship the rest later, and " * 4 + "that we pay?"

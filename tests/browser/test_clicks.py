@@ -18,8 +18,8 @@ from tests.browser.driving import (
     read,
     review,
     saved_plans,
-    until,
 )
+from tests.support.waiting import until
 
 
 @pytest.mark.parametrize(("gap_ms", "counted"), [(0, True), (500, True), (300, False)])

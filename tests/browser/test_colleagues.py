@@ -3,7 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driving import button, field, heading, on_screen, plan, review, until, visitor
+from tests.browser.driving import button, field, heading, on_screen, plan, review, visitor
+from tests.support.waiting import until
 
 
 @pytest.fixture

@@ -5,7 +5,8 @@ import json
 from playwright.sync_api import expect
 
 from signoff import Desk
-from tests.browser.driving import button, field, heading, on_screen, read, signoff_serve, until
+from tests.browser.driving import button, field, heading, on_screen, read, signoff_serve
+from tests.support.waiting import until
 
 CONFIG = """
 [graphs.refunding.questions.confirm]
@@ -23,7 +24,7 @@ approve = { send = true, text = "$data" }
 
 def test_a_declared_question_is_edited_cancelled_and_approved_in_bulk(tab, tmp_path, world):
     names = ["refunding", "mailing", "refunding_inside"]
-    listed = {name: f"tests.desk.declared_graphs:{name}" for name in names}
+    listed = {name: f"tests.support.declared_graphs:{name}" for name in names}
     (graphs := tmp_path / "langgraph.json").write_text(json.dumps({"graphs": listed}))
     (tmp_path / "signoff.toml").write_text(CONFIG)
     with (

@@ -8,8 +8,9 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import Browser, FrameLocator, Locator, Page, expect
 
-from tests.browser.driving import RUST, Server, button, field, heading, read, streamlit_run, until
-from tests.model_server import KEY, ModelServer, Response, serving
+from tests.browser.driving import RUST, Server, button, field, heading, read, streamlit_run
+from tests.support.model_server import KEY, ModelServer, Response, serving
+from tests.support.waiting import until
 
 # As Community Cloud does, this page shows the app in a frame and mirrors its query string.
 HOST = """<!doctype html><iframe width="1200" height="700"></iframe><script>

@@ -22,10 +22,10 @@ from tests.browser.driving import (
     read,
     settled,
     signoff_serve,
-    until,
 )
 from tests.browser.test_bulk import offer, select_page
-from tests.files import excel
+from tests.support.raw_files import excel
+from tests.support.waiting import until
 
 IMPORT = "/new?tab=Import"
 

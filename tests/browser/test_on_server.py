@@ -3,14 +3,14 @@
 from playwright.sync_api import expect
 
 from tests.browser.driving import RUST, button, field, go, heading, settled, signoff_serve
-from tests.dev_server import Proxy, dev_server
+from tests.support.dev_server import Proxy, dev_server
 
 KEY = "lsv2-a-very-secret-key"
 
 
 def test_a_decision_made_while_the_server_is_away_is_saved_when_it_is_back(tab, tmp_path):
     with (
-        dev_server(tmp_path, "tests.agents:served", ["upsert_trail"]) as url,
+        dev_server(tmp_path, "tests.support.agents:served", ["upsert_trail"]) as url,
         Proxy(url) as proxy,
         signoff_serve(tmp_path, "--graphs", proxy.url, SIGNOFF_SERVER_KEY=KEY) as server,
     ):

@@ -3,17 +3,8 @@
 from playwright.sync_api import expect
 
 from signoff import Desk
-from tests.browser.driving import (
-    Server,
-    button,
-    field,
-    go,
-    on_screen,
-    plan,
-    read,
-    saved_plans,
-    until,
-)
+from tests.browser.driving import Server, button, field, go, on_screen, plan, read, saved_plans
+from tests.support.waiting import until
 
 
 def test_an_approval_outlasts_a_lost_database_and_a_lack_of_workers(tab, tmp_path, cluster, url):

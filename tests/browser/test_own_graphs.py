@@ -9,8 +9,9 @@ from playwright.sync_api import expect
 
 from signoff import Desk
 from tests.browser import own_graphs
-from tests.browser.driving import button, field, heading, on_screen, read, signoff_serve, until
+from tests.browser.driving import button, field, heading, on_screen, read, signoff_serve
 from tests.browser.program import Program, choose, main, request
+from tests.support.waiting import until
 
 # Named as Signoff's own script and bundled workflows are.
 PROJECT = {

@@ -6,8 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 from signoff import Desk
-from tests.browser.driving import button, field, read, review, signoff_serve, until
-from tests.usage.nodes_base import INPUT
+from tests.browser.driving import button, field, read, review, signoff_serve
+from tests.node_analysis.nodes_base import INPUT
+from tests.support.waiting import until
 
 GRAPHS = ["truth_of_the_call", "matches_words", "three_actions", "approved_in_an_entrypoint"]
 GRAPHS += ["text", "invoice", "unknown", "only_stores_text"]

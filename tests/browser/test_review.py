@@ -16,8 +16,8 @@ from tests.browser.driving import (
     review,
     saved_plans,
     settled,
-    until,
 )
+from tests.support.waiting import until
 
 AWKWARD = {
     "ratio": 0.123456789012,

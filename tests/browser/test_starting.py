@@ -18,9 +18,9 @@ from tests.browser.driving import (
     saved_plans,
     signoff_serve,
     streamlit_run,
-    until,
 )
-from tests.model_server import KEY, ModelServer, serving
+from tests.support.model_server import KEY, ModelServer, serving
+from tests.support.waiting import until
 
 
 def test_submit_change_approve_and_find_it_across_a_kill(tab: Page, tmp_path: Path) -> None:

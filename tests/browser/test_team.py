@@ -10,7 +10,6 @@ from oidc_provider_mock import User, run_server_in_thread
 from playwright.sync_api import expect
 
 from signoff import Desk
-from tests import team
 from tests.browser.driving import (
     RUST,
     button,
@@ -23,8 +22,9 @@ from tests.browser.driving import (
     settled,
     signoff_serve,
     streamlit_run,
-    until,
 )
+from tests.support import team
+from tests.support.waiting import until
 
 LOG_IN, UNLISTED = "Log in to continue", "You are not on the list"
 MARKUP = "![x](http://localhost:1/x.png)<b>@elsewhere.example"

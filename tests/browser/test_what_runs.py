@@ -8,7 +8,6 @@ import pytest
 from playwright.sync_api import expect
 
 from signoff import Desk
-from tests import hazards
 from tests.browser import own_graphs
 from tests.browser.baiting import Bait
 from tests.browser.driving import (
@@ -19,10 +18,11 @@ from tests.browser.driving import (
     read,
     settled,
     signoff_serve,
-    until,
     visitor,
 )
 from tests.browser.program import Program, choose, main, request
+from tests.support import hazards
+from tests.support.waiting import until
 
 MUGS = {"item": "mugs", "count": 2, "size": "large"}
 

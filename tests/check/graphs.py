@@ -19,7 +19,7 @@ from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
 from langgraph.types import Command, RetryPolicy, Send, interrupt
 
-from tests.versions import if_supported
+from tests.support.versions import if_supported
 
 KEY = "sk-" + "a1" * 20
 effects: list[str] = []

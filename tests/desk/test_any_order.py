@@ -17,8 +17,8 @@ from hypothesis.stateful import (
 )
 
 from signoff import Conflict, Desk
-from tests import flows
-from tests.sides import both_databases
+from tests.support import flows
+from tests.support.sides import both_databases
 
 QUESTIONS = ["first", "second"]
 GRAPHS = {"twice": flows.twice().compile()}

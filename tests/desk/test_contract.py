@@ -9,8 +9,8 @@ from langgraph.types import Command
 
 from signoff import Conflict, Desk, InvalidAnswer
 from signoff.domain.people import Person
-from tests import flows
-from tests.sides import both_databases, everywhere
+from tests.support import flows
+from tests.support.sides import both_databases, everywhere
 
 
 @both_databases

@@ -1,8 +1,8 @@
 """Any graph can tell an imported input from another, wherever its threads live."""
 
-from tests.desk.server_graphs import importable
-from tests.sides import everywhere
-from tests.test_import_account import imported
+from tests.desk.test_import_results import imported
+from tests.support.server_graphs import importable
+from tests.support.sides import everywhere
 
 
 @everywhere

@@ -8,9 +8,8 @@ from langgraph.checkpoint.base import id as ids
 from langgraph.types import Command, interrupt
 
 from signoff import Conflict, Desk
-from tests import flows
-from tests.desk import children
-from tests.sides import both_databases, everywhere
+from tests.support import children, flows
+from tests.support.sides import both_databases, everywhere
 
 
 def race(*acts):

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 import pytest
 
 from signoff import Conflict, Desk, InvalidInput
-from tests.desk import children
-from tests.sides import both_databases, everywhere
+from tests.support import children
+from tests.support.sides import both_databases, everywhere
 
 TEXT = "Learning Rust on Udemy for 6 weeks"
 

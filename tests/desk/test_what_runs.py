@@ -14,9 +14,9 @@ from langgraph.types import interrupt
 
 from signoff import Conflict, Desk
 from signoff.catalog.catalog import Catalog
-from tests import flows
-from tests.desk.placing import PLACES
-from tests.desk.test_changed_questions import FORMATS
+from tests.engines.local.test_changed_questions import FORMATS
+from tests.support import flows
+from tests.support.placing import PLACES
 
 CHANGES = ["value", "context", "settings", "turn", "new question", "no question"]
 

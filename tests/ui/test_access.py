@@ -13,8 +13,8 @@ from signoff import SignoffError
 from signoff.config.paths import SITE
 from signoff.config.settings import Settings
 from signoff.ui.shell import access
-from tests import team
-from tests.team import PAGES
+from tests.support import team
+from tests.support.team import PAGES
 
 
 @pytest.fixture(autouse=True)

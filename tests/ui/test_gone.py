@@ -9,7 +9,7 @@ from signoff.config.settings import Settings
 from signoff.desk.maintenance import Maintenance
 from signoff.desk.user import UserDesk
 from signoff.ui.shell import access, shell
-from tests.browser.driving import until
+from tests.support.waiting import until
 
 
 @pytest.fixture

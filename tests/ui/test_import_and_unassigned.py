@@ -6,8 +6,8 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from signoff import Desk
 from signoff.config.settings import Settings
 from signoff.ui.shell import access, shell
-from tests.desk.test_assignments import twins
-from tests.test_import_account import LOST, MIXED, graph
+from tests.desk.test_import_results import LOST, MIXED, graph
+from tests.desk.test_unknown_graphs import twins
 from tests.ui.test_held import Inbox, words
 
 GRAPHS = {"g": graph, **twins()}

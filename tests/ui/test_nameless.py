@@ -6,7 +6,7 @@ from signoff import Conflict
 from signoff.domain.people import Person
 from signoff.ui.forms import drafts
 from signoff.ui.shell import shell
-from tests import flows
+from tests.support import flows
 from tests.ui.forms import open_page, press, served, words
 
 

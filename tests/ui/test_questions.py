@@ -10,7 +10,7 @@ from signoff.config.paths import SITE
 from signoff.config.settings import Settings
 from signoff.ui.shell import access, shell
 from tests.browser.plain_graphs import BUILDERS
-from tests.usage.nodes_base import DRAFT, INPUT, RECORD
+from tests.node_analysis.nodes_base import DRAFT, INPUT, RECORD
 
 GRAPHS = ["truth_of_the_call", "type_confirmation", "options_but_a_key", "matches_words"]
 GRAPHS += ["three_actions", "approved_with_feedback", "two_required_keys", "only_stores_text"]

@@ -1,0 +1,74 @@
+"""What an earlier version stored opens whole, and its threads can be finished.
+
+databases/ holds one for each format, and none is ever made anew. After a new migration, add one:
+`python -m tests.release.test_released tests/release/databases/NUMBER.sqlite`.
+"""
+
+import shutil
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pytest
+
+from signoff import Desk
+from signoff.demo.samples import add_samples, thread_id
+from signoff.storage import migrations
+from signoff.storage.backups import back_up
+
+RELEASED = sorted(Path(__file__).with_name("databases").glob("*.sqlite"))
+WORKFLOWS = {"upsert_trail", "upsert_context", "update_context", "cold_start", "todo", "agent"}
+
+
+def make(target):
+    with TemporaryDirectory() as folder:
+        db = Path(folder, "signoff.db")
+        with Desk.open(db) as desk:
+            add_samples(desk)
+            words = "Learning Rust on Udemy for 6 weeks"
+            desk.submit("upsert_trail", words, owner="ada", by="ada", thread_id="delayed")
+            item = desk.wait("delayed").items[0]
+        with Desk.open(db, workers=0) as clerk:
+            clerk.decide(item.id, "approve", {"platform": "Coursera"}, by="lee", delay=5)
+            clerk.core.database.compact()
+        back_up(db, target)
+
+
+def test_todays_format_has_its_database():
+    assert RELEASED[-1].stem == migrations._REVISIONS[-1]
+
+
+@pytest.mark.parametrize("released", RELEASED, ids=lambda file: file.stem)
+def test_every_thread_of_a_released_database_can_be_finished(released, tmp_path):
+    db = shutil.copy(released, tmp_path / "signoff.db")
+    with Desk.open(db, workers=0) as clerk:
+        clerk.refresh()
+        waiting = clerk.waiting()
+        assert ({item.graph for item in waiting}, len(waiting)) == (WORKFLOWS, 7)
+        statuses = [clerk.thread(id).status for id in ("delayed", thread_id("failed"))]
+        assert statuses == ["running", "failed"]
+
+    with Desk.open(db) as desk:
+        desk.retry(thread_id("failed"), by="lee")
+        while waiting:
+            for item in waiting:
+                changes = {"platform": "Udemy", "duration_weeks": 4} if item.errors else ...
+                desk.wait(desk.decide(item.id, "approve", changes, by="lee").thread_id)
+            waiting = desk.waiting()
+
+        user = desk.as_user("lee")
+        assert [desk.wait(thread.id).status for thread in user.threads()] == ["done"] * 14
+        assert {decision.state for decision in user.recent_decisions(100)} == {"done"}
+        saved = {
+            owner: [[record.value for record in held.records] for held in user.holdings(owner)]
+            for owner in ("kim", "noor", "ada")
+        }
+        ([kim], kims_todos), ([noor], noors_todos), ([ada], _) = saved.values()
+        assert [trail["platform"] for trail in ada["trails"]] == ["Coursera"]
+        assert "Rust" in str(kim["contexts"])
+        assert [len(part) for part in (kim["trails"], kims_todos)] == [2, 2]
+        assert [len(part) for part in (noor["contexts"], noors_todos)] == [3, 1]
+
+
+if __name__ == "__main__":
+    make(Path(sys.argv[1]))
