@@ -2,12 +2,14 @@
 
 import getpass
 import os
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from signoff.cli import output
 from signoff.cli.options import (
     AssumeGraph,
     By,
@@ -49,7 +51,7 @@ def mcp(
 
     from signoff.mcp_server.stdio import serve
 
-    serve(named, by=by or getpass.getuser(), timeout=timeout)
+    serve(named, output.stdout or sys.stdout, by=by or getpass.getuser(), timeout=timeout)
 
 
 def _enter(directory: Path) -> None:

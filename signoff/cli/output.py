@@ -25,12 +25,12 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 _PRIVATE = ("wire", "payload", "details", "call_ids", "interrupt_id", "checkpoint_id")
 _REPEATS = "Its node has had an answer before, and will do again what it did with that one."
 
-output: TextIO | None = None
+stdout: TextIO | None = None
 """The real stdout, once the command has sent everyone else's to stderr."""
 
 
 def say(text: str, *, err: bool = False) -> None:
-    typer.echo(_CONTROL.sub("\ufffd", text), None if err else output, err=err)
+    typer.echo(_CONTROL.sub("\ufffd", text), None if err else stdout, err=err)
 
 
 def items(found: list[Item], as_json: bool) -> None:
@@ -241,11 +241,11 @@ def _public(shown: Item) -> dict[str, Any]:
 
 def dump(value: Any) -> None:
     text = json.dumps(value, indent=2, ensure_ascii=False)
-    typer.echo(_CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text), output)
+    typer.echo(_CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text), stdout)
 
 
 def write(content: bytes) -> None:
-    typer.echo(content, output, nl=False)
+    typer.echo(content, stdout, nl=False)
 
 
 def _table(rows: list[list[str]]) -> None:

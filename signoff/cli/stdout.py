@@ -38,6 +38,6 @@ def _reserve() -> None:
     # Opened first: where stderr is closed, the copy of stdout would take its number.
     elsewhere = os.open(os.devnull, os.O_WRONLY) if sys.stderr is None else 2
     usual = typer.get_text_stream("stdout", errors=None)
-    output.output = os.fdopen(os.dup(1), "w", encoding=usual.encoding, errors=usual.errors)
+    output.stdout = os.fdopen(os.dup(1), "w", encoding=usual.encoding, errors=usual.errors)
     os.dup2(elsewhere, 1)
     sys.stdout = sys.stderr or sys.stdout

@@ -20,7 +20,7 @@ from signoff.desk.desk import Desk
 from signoff.desk.importing import Batch
 from signoff.desk.user import UserDesk
 from signoff.domain.decisions import Decision
-from signoff.domain.items import Action, Item
+from signoff.domain.items import Action, DraftContent, Item
 from signoff.domain.people import Person
 from signoff.domain.threads import Thread
 from signoff.errors import InvalidInput
@@ -117,7 +117,7 @@ class _Guest(UserDesk):
         self._check_size()
         super().retry(thread_id)
 
-    def save_draft(self, item: Item, typed: dict[str, Any]) -> None:
+    def save_draft(self, item: Item, typed: DraftContent) -> None:
         if typed:
             self._check_size()
         super().save_draft(item, typed)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
-from signoff.domain.items import OMIT, Action, Item, Verdict
+from signoff.domain.items import OMIT, Action, CallAnswer, Item, Verdict
 
 DecisionState = Literal["stored", "done", "failed", "stale", "refused", "undone"]
 EventKind = Literal[
@@ -158,8 +158,7 @@ class Decision:
     @property
     def did(self) -> str:
         """For example "Approved". An edit that runs at once is an approval with changes."""
-        if len(self.item.calls) > 1 and self.value:
-            actions = [each["action"] for each in self.value["calls"]]
+        if actions := [each["action"] for each in call_answers(self.item, self.value)]:
             running = sum(action in ("approve", "edit") for action in actions)
             if running == 0:
                 return "Answered" if "reply" in actions else "Cancelled"
@@ -173,6 +172,11 @@ class Decision:
         if self.action == "reply" and not self.item.traits.is_conversation and not self.item.calls:
             return {"approved": "Approved", "cancelled": "Declined"}.get(self.verdict, "Answered")
         return past_tense(self.action, self.value)
+
+
+def call_answers(item: Item, value: Any) -> list[CallAnswer]:
+    """One for each of an item's several calls, or none if `value` answers the item as a whole."""
+    return value["calls"] if len(item.calls) > 1 and value else []
 
 
 def applied(data: dict[str, Any], changes: dict[str, Any] | None) -> dict[str, Any]:

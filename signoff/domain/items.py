@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 from signoff.domain.format_traits import TRAITS, Traits
 
@@ -27,6 +27,53 @@ class Difference(TypedDict):
     was: Any
     now: Any
     can_allow: bool
+
+
+class ToolCall(TypedDict):
+    name: str
+    args: dict[str, Any]
+    description: str | None
+    schema: dict[str, Any] | None
+    """The JSON Schema of `args`."""
+    actions: list[Action]
+    kinds: NotRequired[dict[str, str]]
+    """As `Question.kinds`, for `args`. Format 0001 did not store it."""
+    is_copy: NotRequired[bool]
+    """A server has given only an inexact copy of `args`."""
+
+
+class CallAnswer(TypedDict):
+    """One entry of `{"calls": [...]}`, the value of a decision on several calls."""
+
+    action: Action
+    value: NotRequired[Any]
+    note: NotRequired[str | None]
+
+
+class Turn(TypedDict):
+    """One message of a conversation."""
+
+    role: str
+    text: str
+
+
+class Progress(TypedDict):
+    """Where a longer review stands."""
+
+    step: int
+    of: int
+    label: str | None
+
+
+class DraftContent(TypedDict, total=False):
+    """With none of these, there is no draft."""
+
+    boxes: dict[str, Any]
+    """What each box holds: a field by its position, any other by its name."""
+    said: dict[str, Any]
+    """The same by label, to be shown once the form is gone."""
+    earlier: list[dict[str, Any]]
+    """`said`, as it was for earlier revisions of the question."""
 
 
 class Choice(TypedDict):
@@ -70,18 +117,16 @@ class Question:
     """What made the proposal: "rules" or "model"."""
     unsupported: list[str] = field(default_factory=list)
     """The fields whose values a model gave and `source` does not bear out."""
-    progress: dict[str, Any] | None = None
-    """Where a longer review stands: `step`, `of`, and perhaps a `label`."""
+    progress: Progress | None = None
     interim: bool = False
     """Approving it only leads to the next question, and lets nothing act."""
     on_cancel: str | None = None
     """What its Cancel does, in the graph's own words."""
-    conversation: list[dict[str, str]] = field(default_factory=list)
-    """The messages before the question, each with its `role` and `text`."""
+    conversation: list[Turn] = field(default_factory=list)
+    """The messages before the question."""
     options: list[str] = field(default_factory=list)
     """Ready-made replies."""
-    calls: list[dict[str, Any]] = field(default_factory=list)
-    """For tool calls: each one's `name`, `args`, `description`, `schema` and allowed `actions`."""
+    calls: list[ToolCall] = field(default_factory=list)
     answer_schema: dict[str, Any] | None = None
     """That of the answer, if the graph gave one, it is declared, or the node's code tells."""
     choices: list[Choice] = field(default_factory=list)
@@ -154,4 +199,4 @@ class Draft:
     """What a reviewer typed for an item and has not sent."""
 
     item_id: str
-    typed: dict[str, Any]
+    typed: DraftContent

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
+from signoff.domain.items import Turn
 from signoff.domain.json_values import MAX_CHARACTERS, to_json
 from signoff.domain.references import Reference, fold, in_arguments
 from signoff.domain.words import counted, humanize
@@ -54,14 +55,14 @@ def tool_results(values: Iterable[Any]) -> Iterator[tuple[str, str | None]]:
             yield id, _text(_member(message, "content")) if has_failed else None
 
 
-def conversation(values: Any) -> list[dict[str, str]]:
+def conversation(values: Any) -> list[Turn]:
     """The messages, each with its `role` and `text`, without the system's instructions.
 
     Of what is left out, it keeps the places that the waiting calls' addresses, ids and amounts
     came from. Otherwise those would look invented.
     """
     messages = _messages(values)
-    last, turns, room = dict[int, dict[str, str]](), dict[int, dict[str, str]](), MAX_EARLIER
+    last, turns, room = dict[int, Turn](), dict[int, Turn](), MAX_EARLIER
     for n in reversed(range(len(messages))):
         if room <= 0:
             rest = counted(n + 1, "earlier message")
@@ -89,7 +90,7 @@ def conversation(values: Any) -> list[dict[str, str]]:
     return [turns[n] for n in sorted(turns)]
 
 
-def _excerpt(turn: dict[str, str], reference: Reference) -> str | None:
+def _excerpt(turn: Turn, reference: Reference) -> str | None:
     if turn["role"] == "assistant" or not (span := reference.find(fold(turn["text"]))):
         return None
     if turn["role"] == "system":  # Nothing that the call does not show anyway.
@@ -106,7 +107,7 @@ def _messages(values: Any) -> list[Any]:
     return found if isinstance(found, list) else []
 
 
-def _turn(message: Any) -> dict[str, str]:
+def _turn(message: Any) -> Turn:
     match to_json(message):
         case {"content": content} as fields:
             role = str(fields.get("role") or fields.get("type"))

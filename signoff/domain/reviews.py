@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any, Literal, Protocol, TypeVar
 
-from signoff.domain.decisions import Decision, LedTo
+from signoff.domain.decisions import Decision, LedTo, call_answers
 from signoff.domain.items import Item, Verdict
 from signoff.domain.words import one_line
 
@@ -58,7 +58,7 @@ def corrected(review: Sequence[Judged]) -> list[str]:
 
 def declined_calls(item: Item, value: Any) -> list[int]:
     """The numbers of the calls that an answer by call cancels, or answers in the tool's place."""
-    answers = value["calls"] if len(item.calls) > 1 and value else []
+    answers = call_answers(item, value)
     return [n for n, answer in enumerate(answers, 1) if answer["action"] in ("cancel", "reply")]
 
 

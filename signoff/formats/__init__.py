@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from signoff.domain import yes_no
-from signoff.domain.decisions import Decision
+from signoff.domain.decisions import Decision, call_answers
 from signoff.domain.items import Action, Hold, Item, Question, Verdict
 from signoff.domain.limits import check_json, check_text
 from signoff.domain.reviews import differences
@@ -117,8 +117,8 @@ def corrections(item: Item, action: Action, value: Any) -> list[str]:
     """The fields that an answer changes. Of several calls, those of their arguments."""
     if item.format == declared.NAME:
         return differences(declared.record(item), value)
-    if len(item.calls) < 2 or not value:
+    if not (by_call := call_answers(item, value)):
         return [] if action == "reply" else differences(item.data, value)
-    pairs = zip(item.calls, value["calls"], strict=True)
+    pairs = zip(item.calls, by_call, strict=True)
     changed = (differences(call["args"], answer.get("value")) for call, answer in pairs)
     return list(dict.fromkeys(name for names in changed for name in names))

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from signoff.domain.items import Action, Question
+from signoff.domain.items import Action, Question, ToolCall
 from signoff.formats import tool_calls
 
 NAME = "agent-inbox"
@@ -66,7 +66,7 @@ def with_real_values(answer: Any, payload: Any) -> Any:
     ]
 
 
-def _call(request: _Request) -> dict[str, Any]:
+def _call(request: _Request) -> ToolCall:
     allowed = {action for action, flag in _FLAGS.items() if request.config.get(flag)}
     asked = request.action_request
     return tool_calls.call(asked.action, asked.args or {}, allowed, request.description)

@@ -1,10 +1,10 @@
 """Signoff's own format, which `signoff.kit` sends. docs/formats.md describes it."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
 from pydantic import BaseModel, Field, ValidationError
 
-from signoff.domain.items import Action, Question
+from signoff.domain.items import Action, Progress, Question
 from signoff.domain.limits import check_text
 from signoff.errors import InvalidAnswer
 from signoff.formats.changes import check_changes
@@ -66,7 +66,7 @@ def read(payload: Any, response_schema: dict[str, Any] | None) -> Question | Non
         notice=request.notice,
         producer=request.producer,
         unsupported=request.unsupported,
-        progress=request.progress.model_dump() if request.progress else None,
+        progress=cast(Progress, request.progress.model_dump()) if request.progress else None,
         options=request.replies,
         interim=request.interim,
         on_cancel=request.on_cancel,

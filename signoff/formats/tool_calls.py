@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from signoff.domain.decisions import applied
-from signoff.domain.items import ACTIONS, Action, Question
+from signoff.domain.items import ACTIONS, Action, Question, ToolCall
 from signoff.domain.json_values import gist, kinds_in
 from signoff.domain.limits import check_text
 from signoff.domain.words import humanize, one_line
@@ -20,7 +20,7 @@ from signoff.formats.merging import merge
 class Answer:
     """What to do about one call. It is an edit only if `changes` has something."""
 
-    call: dict[str, Any]
+    call: ToolCall
     action: Action
     changes: dict[str, Any]
     words: str | None
@@ -36,7 +36,7 @@ def call(
     allowed: set[Action],
     description: str | None,
     schema: dict[str, Any] | None = None,
-) -> dict[str, Any]:
+) -> ToolCall:
     actions = [action for action in ACTIONS if action in allowed]
     return {
         "name": name,
@@ -60,7 +60,7 @@ def unknown_in(*parts: BaseModel) -> dict[str, Any]:
 
 
 def question(
-    format: str, calls: list[dict[str, Any]], unknown: list[dict[str, Any]], beside: dict[str, Any]
+    format: str, calls: list[ToolCall], unknown: list[dict[str, Any]], beside: dict[str, Any]
 ) -> Question:
     """`unknown` is what came with each call, and `beside` what came with all of them."""
     of_calls = {f"Call {number}": each for number, each in enumerate(unknown, 1) if each}
@@ -124,7 +124,7 @@ def member(request: Any, name: str) -> Any:
     return request.get(name) if isinstance(request, Mapping) else getattr(request, name, None)
 
 
-def _answer(call: dict[str, Any], action: Any, value: Any, note: Any) -> Answer:
+def _answer(call: ToolCall, action: Any, value: Any, note: Any) -> Answer:
     if action == "approve" and value not in (None, {}):
         action = "edit"
     if action not in call["actions"]:

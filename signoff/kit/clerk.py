@@ -17,11 +17,11 @@ from signoff.kit.card import (
     approval_notice,
     edit_notice,
 )
+from signoff.kit.edits.editor import Editor
+from signoff.kit.edits.labels import read_labels
 from signoff.kit.form import ModelForm, form_of
 from signoff.kit.hooks import Case, Data, Reading
 from signoff.kit.model.reader import current_model
-from signoff.kit.parsing.edits import Editor
-from signoff.kit.parsing.labels import read_labels
 from signoff.kit.parsing.replies import Intent, read_reply
 from signoff.kit.values import is_blank, to_json
 

@@ -9,9 +9,9 @@ from pydantic import BaseModel
 
 from signoff.kit.card import OUT_OF_DATE, Answer, approval_notice, card, edit_notice, read_answer
 from signoff.kit.clerk import Clerk
+from signoff.kit.edits.editor import Editor
 from signoff.kit.form import Form, form_of, schema_of
 from signoff.kit.hooks import Data, Reading, current_decision
-from signoff.kit.parsing.edits import Editor
 from signoff.kit.values import to_json
 
 

@@ -38,6 +38,7 @@ RUNTIME = "__pregel_runtime"
 # The channels in which LangGraph keeps what happened to a task. Any other holds its output.
 ASKED, ANSWERED, ERROR = "__interrupt__", "__resume__", "__error__"
 HANDLED = "__error_source_node__"
+PULL = "~__pregel_pull, "
 _NO_OUTPUT = "__no_writes__"
 _SCRATCHPAD, _RESUME_MAP = "__pregel_scratchpad", "__pregel_resume_map"
 

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import sys
 from importlib.metadata import version
 from typing import Any, TextIO
 
@@ -12,14 +11,13 @@ from mcp.server.stdio import stdio_server
 from mcp.types import CallToolRequestParams, CallToolResult, ListToolsResult
 
 from signoff import service
-from signoff.cli import output
 from signoff.config.settings import Settings
 from signoff.mcp_server.handlers import Calls
 from signoff.mcp_server.tools import INSTRUCTIONS
 
 
-def serve(settings: Settings, *, by: str, timeout: float) -> None:
-    incoming, replies = _take_stdin(), os.dup((output.output or sys.stdout).fileno())
+def serve(settings: Settings, stdout: TextIO, *, by: str, timeout: float) -> None:
+    incoming, replies = _take_stdin(), os.dup(stdout.fileno())
     outgoing = os.fdopen(replies, "w", encoding="utf-8", newline="\n")
     # The transport's read cannot be interrupted, and a job that is cut short is taken up again.
     signal.signal(signal.SIGINT, signal.SIG_DFL)

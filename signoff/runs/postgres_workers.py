@@ -1,6 +1,6 @@
 """On Postgres: Procrastinate wakes the workers when any process has stored a job.
 
-A ticket is used up by that, and never waits for a lock. So jobs that are queued behind a slow one
+An entry is used up by that, and never waits for a lock. So jobs that are queued behind a slow one
 cost the queue nothing.
 """
 
@@ -11,8 +11,6 @@ from contextlib import suppress
 
 from procrastinate import App, JobContext, PsycopgConnector
 from procrastinate.worker import Worker
-from psycopg import AsyncConnection
-from psycopg_pool import AsyncConnectionPool
 
 from signoff.catalog.catalog import Catalog
 from signoff.engines.base import Engine
@@ -20,7 +18,7 @@ from signoff.runs.workers import Workers
 from signoff.storage.postgres import queue_entries
 from signoff.storage.postgres.database import Postgres
 
-# For a delayed job's ticket, and after an outage. A new ticket comes with a notification.
+# For a delayed job's entry, and after an outage. A new entry comes with a notification.
 POLL_SECONDS = 1.0
 
 log = logging.getLogger("signoff")
@@ -44,7 +42,7 @@ class PostgresWorkers(Workers):
             runner.run(self._is_closed.wait() if self._queues == [] else self._listen())
 
     async def _listen(self) -> None:
-        async with _connections(self._postgres) as pool:
+        async with queue_entries.connections(self._postgres.address.conninfo) as pool:
             app = App(connector=PsycopgConnector())
             app.task(name=queue_entries.TASK, pass_context=True)(self._take)
             await app.open_async(pool)
@@ -74,26 +72,6 @@ class PostgresWorkers(Workers):
 
     async def _take(self, context: JobContext, job: int) -> None:
         self.wake(everyone=queue_entries.is_for_starts(context.job.queue))
-
-
-def _connections(database: Postgres) -> AsyncConnectionPool:
-    async def configure(connection: AsyncConnection) -> None:
-        await connection.set_autocommit(True)
-        # These only take and drop tickets. If a crash undoes that, the ticket is simply back.
-        await connection.execute("SET synchronous_commit = off")
-        # A queue is mostly empty when its statistics are taken. The plan that suits those would
-        # compare every ticket with every other, at each fetch: seconds, after an import.
-        await connection.execute("SET enable_sort = off; SET jit = off")
-
-    return AsyncConnectionPool(
-        database.address.conninfo,
-        configure=configure,
-        min_size=1,
-        max_size=3,
-        timeout=5,
-        reconnect_timeout=5,  # Its pauses double, and would outlast a long outage.
-        open=False,
-    )
 
 
 def _queues(catalog: Catalog) -> list[str] | None:

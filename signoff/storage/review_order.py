@@ -2,11 +2,10 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any
 
 from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select
 
-from signoff.domain.items import Draft, Item
+from signoff.domain.items import Draft, DraftContent, Item
 from signoff.domain.people import Person
 from signoff.storage.database import Database
 from signoff.storage.reservations import HELD_BY_ANOTHER
@@ -74,7 +73,7 @@ class ReviewOrder:
             typed = connection.scalar(query.where(drafts.c.item_id == item_id))
         return Draft(item_id=item_id, typed=typed) if typed else None
 
-    def save_draft(self, item: Item, typed: dict[str, Any]) -> None:
+    def save_draft(self, item: Item, typed: DraftContent) -> None:
         """Nothing typed removes the draft."""
         with self._database.write() as connection:
             connection.execute(delete(drafts).where(*self._drafts_for(item)))

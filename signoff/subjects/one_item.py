@@ -105,7 +105,7 @@ def _beside_title(leaf: Leaf, question: Question) -> Leaf | None:
     return leaf
 
 
-def _calls(question: Question) -> list[dict[str, Any]]:
+def _calls(question: Question) -> Sequence[Mapping[str, Any]]:
     if question.has_calls_in_data:
         made = question.data.get("tool_calls") or [{"name": "", "args": {}}]
         return [call if isinstance(call["args"], dict) else call | {"args": {}} for call in made]

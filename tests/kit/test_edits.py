@@ -1,9 +1,9 @@
 import pytest
 
 from signoff.kit import Reading, read_reply
+from signoff.kit.edits.editor import Editor
+from signoff.kit.edits.labels import read_labels
 from signoff.kit.form import Form
-from signoff.kit.parsing.edits import Editor
-from signoff.kit.parsing.labels import read_labels
 
 TEXTS = {"type": "array", "items": {"type": "string"}}
 FIELDS = {

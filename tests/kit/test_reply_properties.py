@@ -6,9 +6,9 @@ from re import _parser
 import pytest
 
 from signoff.kit import languages, read_reply
+from signoff.kit.edits.editor import Editor
+from signoff.kit.edits.labels import read_labels
 from signoff.kit.form import Form
-from signoff.kit.parsing.edits import Editor
-from signoff.kit.parsing.labels import read_labels
 
 APPROVALS = [
     "yes", "ok", "sure", "that's right", "looks good", "go ahead", "I agree", "that works for me",

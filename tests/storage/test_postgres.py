@@ -17,6 +17,7 @@ from signoff.config.paths import SITE
 from signoff.desk.maintenance import Maintenance
 from signoff.errors import StorageError
 from signoff.runs import postgres_workers, workers
+from signoff.storage.postgres import queue_entries
 from tests.crashes.soak import soak
 from tests.support import children, flows
 from tests.support.postgres import PASSWORD, cut_connections
@@ -194,7 +195,7 @@ def test_taking_a_ticket_reads_a_long_queue_at_most_once(db, clerk):
 
     async def rows_read():
         async with (
-            postgres_workers._connections(clerk.core.database) as pool,
+            queue_entries._connections(clerk.core.database) as pool,
             pool.connection() as connection,
         ):
             for _ in range(10):  # An idle worker's polls fix its plan.

@@ -8,7 +8,7 @@ from signoff.desk import deciding
 from signoff.desk.user.base import UserBase
 from signoff.domain import accounts
 from signoff.domain.decisions import Decision, Receipt
-from signoff.domain.items import Action, Draft, Item, Verdict
+from signoff.domain.items import Action, Draft, DraftContent, Item, Verdict
 from signoff.domain.limits import check_json, check_name, check_page
 from signoff.errors import Conflict, InvalidInput
 from signoff.policy.roles import needs
@@ -92,7 +92,7 @@ class Reviewing(UserBase):
         return self._order.draft_left_on(check_name(item_id, "The item id"))
 
     @needs("reviewer")
-    def save_draft(self, item: Item, typed: dict[str, Any]) -> None:
+    def save_draft(self, item: Item, typed: DraftContent) -> None:
         self._order.save_draft(item, check_json(typed, "The draft"))
 
     # Decisions

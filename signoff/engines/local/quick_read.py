@@ -17,11 +17,10 @@ from signoff.engines.local.shapes import _is_field
 from signoff.engines.local.snapshot import CHECKPOINT_FORMAT
 from signoff.engines.state import ThreadState
 from signoff.langgraph_support.graph_parts import Graph
-from signoff.langgraph_support.langgraph_private import ANSWERED, ASKED
+from signoff.langgraph_support.langgraph_private import ANSWERED, ASKED, PULL
 from signoff.langgraph_support.question_ids import has_own_id
 from signoff.storage.rows import NewestCheckpoint, ThreadConfig
 
-_PULL = "~__pregel_pull, "
 _PUSH = "~__pregel_push, {:010d}, 0000000000"
 # Besides a branch or a `Send`, what can make a node due: input, or an edge from several nodes.
 _OTHER_TRIGGERS = ("__start__", "join:")
@@ -90,7 +89,7 @@ def read(
 def _due_tasks(stored: dict[str, Any]) -> dict[str, tuple[str, str]]:
     """By the path that its writes are stored under, each one's node and question id."""
     pulled = (name.removeprefix(BRANCH) for name in stored if name.startswith(BRANCH))
-    return {_PULL + node: (node, place(node)) for node in pulled} | {
+    return {PULL + node: (node, place(node)) for node in pulled} | {
         _PUSH.format(number): (send.node, place(send.node, ("__pregel_push", number)))
         for number, send in enumerate(stored.get(SENDS, ()))
     }

@@ -8,9 +8,8 @@ from signoff import formats
 from signoff.domain.json_values import bounded, gist, to_json
 from signoff.domain.messages import first_words
 from signoff.engines.local.checkpoints import BRANCH, due_nodes
-from signoff.engines.local.quick_read import _PULL
 from signoff.langgraph_support.graph_parts import Graph
-from signoff.langgraph_support.langgraph_private import ASKED
+from signoff.langgraph_support.langgraph_private import ASKED, PULL
 from signoff.storage.checkpoints.saver import load_loosely
 from signoff.storage.rows import NewestCheckpoint, Shape
 
@@ -18,7 +17,7 @@ from signoff.storage.rows import NewestCheckpoint, Shape
 def shape_of(checkpoint: Checkpoint, head: NewestCheckpoint) -> Shape:
     names = {name.removeprefix(BRANCH) for name in checkpoint["channel_versions"] if BRANCH in name}
     names |= checkpoint["versions_seen"].keys()
-    asking = [path.removeprefix(_PULL) for path, channel, _ in head.writes if channel == ASKED]
+    asking = [path.removeprefix(PULL) for path, channel, _ in head.writes if channel == ASKED]
     return Shape(
         nodes=sorted(
             name

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from signoff import formats
-from signoff.domain.items import Item
+from signoff.domain.items import Item, ToolCall
 from signoff.engines.server.remote_thread import Json
 from signoff.formats import declared
 from signoff.formats.merging import part_of
@@ -33,7 +33,7 @@ def marked(item: Item, other_payload: Any) -> Item:
     others = formats.read(other_payload).calls if item.calls else []
     if len(others) != len(item.calls):
         return item
-    calls: list[Json] = [
+    calls: list[ToolCall] = [
         call | {"is_copy": True, "actions": [a for a in call["actions"] if a != "edit"]}
         if _disagree(call["args"], other["args"])
         else call

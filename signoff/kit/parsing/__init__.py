@@ -1,1 +1,1 @@
-"""Reading replies and edits by rules, in four languages."""
+"""The words of four languages, and reading a reply by them."""

@@ -1,11 +1,13 @@
-"""Procrastinate's jobs, which are tickets that tell a worker to look for Signoff's own.
+"""Procrastinate's jobs, here called entries, which only tell a worker to look for Signoff's own.
 
-A trigger issues one in the transaction that adds or releases a job. A spare ticket does no harm,
+A trigger issues one in the transaction that adds or releases a job. A spare entry does no harm,
 and a lost one only a short delay: what runs is decided by `signoff_jobs`, under the thread's lock.
 """
 
 import hashlib
 
+from psycopg import AsyncConnection
+from psycopg_pool import AsyncConnectionPool
 from sqlalchemy import text
 
 from signoff.storage.database import Database
@@ -35,3 +37,23 @@ def drop_lost(database: Database) -> None:
     """Those that a worker had in hand when it died."""
     with database.read() as connection:
         connection.execute(_DROP_LOST)
+
+
+def connections(conninfo: str) -> AsyncConnectionPool:
+    async def configure(connection: AsyncConnection) -> None:
+        await connection.set_autocommit(True)
+        # These only take and drop entries. If a crash undoes that, the entry is simply back.
+        await connection.execute("SET synchronous_commit = off")
+        # A queue is mostly empty when its statistics are taken. The plan that suits those would
+        # compare every entry with every other, at each fetch: seconds, after an import.
+        await connection.execute("SET enable_sort = off; SET jit = off")
+
+    return AsyncConnectionPool(
+        conninfo,
+        configure=configure,
+        min_size=1,
+        max_size=3,
+        timeout=5,
+        reconnect_timeout=5,  # Its pauses double, and would outlast a long outage.
+        open=False,
+    )

@@ -9,7 +9,7 @@ import streamlit as st
 
 from signoff.desk.user import UserDesk
 from signoff.domain.decisions import Decision
-from signoff.domain.items import Item
+from signoff.domain.items import DraftContent, Item
 from signoff.ui.base.text import Tone
 
 
@@ -58,7 +58,7 @@ class Tab:
     """The item that Review showed last."""
     filled: str | None = None
     """The item whose form the browser has been given, and may have changed since."""
-    unsaved: tuple[Item, dict[str, Any]] | None = None
+    unsaved: tuple[Item, DraftContent] | None = None
     """A draft that the database was away for."""
     move: Move | None = None
     left: str | None = None

@@ -12,7 +12,7 @@ from typing import Any
 import streamlit as st
 
 from signoff.desk.user import UserDesk
-from signoff.domain.items import Draft, Item
+from signoff.domain.items import Draft, DraftContent, Item
 from signoff.errors import StorageError
 from signoff.ui.base import buttons, streamlit_private, tab
 from signoff.ui.base.tab import Tab
@@ -110,8 +110,8 @@ class DraftForm:
                 boxes[box] = said[label] = held
         if boxes != self.boxes or discard or here.unsaved:
             earlier = [] if discard else self.earlier
-            typed = {"boxes": boxes, "said": said, "earlier": earlier}
-            draft, here.unsaved = (self.item, typed if boxes or earlier else {}), None
+            typed = DraftContent(boxes=boxes, said=said, earlier=earlier)
+            draft, here.unsaved = (self.item, typed if boxes or earlier else DraftContent()), None
             try:
                 user.save_draft(*draft)
             except StorageError:

@@ -1,13 +1,13 @@
 """The layouts for what is about to run: one tool call, several, or the steps at a breakpoint."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from signoff.domain.items import Item
+from signoff.domain.items import Item, ToolCall
 from signoff.domain.schemas import Schema
 from signoff.ui.base import readable, text, wording
 from signoff.ui.fields import fields
@@ -117,7 +117,7 @@ def _several(clicks: Clicks) -> None:
             _stop(clicks, "Cancel all", "Cancel all calls")
 
 
-def _member(clicks: Clicks, found: Evidence, number: int, call: Mapping[str, Any]) -> None:
+def _member(clicks: Clicks, found: Evidence, number: int, call: ToolCall) -> None:
     item, unsent = clicks.item, clicks.unsent
     text.show(_name(call, f"Call {number}"), item_view.call_description(item, call))
     own = {n: f for n, f in enumerate(clicks.form.fields) if f.call == number}
@@ -156,7 +156,7 @@ def _sheet(item: Item, found: Evidence, described: text.Html | None) -> DeltaGen
     return place
 
 
-def _name(call: Mapping[str, Any], lead: str) -> text.Html:
+def _name(call: ToolCall, lead: str) -> text.Html:
     name = text.tag("code", call["name"])
     return text.tag("div", text.tag("span", lead, css="so-section"), name, css="so-call")
 

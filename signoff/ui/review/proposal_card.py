@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import streamlit as st
 
-from signoff.domain.items import Item
+from signoff.domain.items import Item, Progress
 from signoff.domain.words import counted
 from signoff.formats import declared
 from signoff.ui.base import readable, text
@@ -70,7 +69,7 @@ def declared_fields(item: Item) -> list[fields.Field]:
     return [replace(each, keeps_type=True) for each in fields.fields_of(data, None, item.kinds)]
 
 
-def draw_progress(progress: Mapping[str, Any]) -> None:
+def draw_progress(progress: Progress) -> None:
     step, of = progress["step"], progress["of"]
     words = f"{progress.get('label') or 'Step'} {step} of {of}"
     st.progress(min(max(step / of, 0.0), 1.0), text.label(words), width=360)

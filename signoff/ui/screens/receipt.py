@@ -1,12 +1,12 @@
 """One decision: what was shown, what was changed, by whom, when, and what ran."""
 
 import json
-from typing import Any
 
 import streamlit as st
 
 from signoff.desk.user import UserDesk
 from signoff.domain.decisions import Decision, Receipt, past_tense
+from signoff.domain.items import CallAnswer, ToolCall
 from signoff.domain.json_values import to_json
 from signoff.formats import declared
 from signoff.subjects import adds_to_card
@@ -103,7 +103,7 @@ def _changed(decision: Decision) -> Html:
     return before_after.table(item.data, item.data | value, item.schema)
 
 
-def _call(number: int, call: dict[str, Any], answer: dict[str, Any]) -> Html:
+def _call(number: int, call: ToolCall, answer: CallAnswer) -> Html:
     action, value = answer["action"], answer.get("value")
     said = value if action == "reply" else answer.get("note")
     did = past_tense("approve" if action == "edit" else action, value)

@@ -2,11 +2,11 @@
 
 import html
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from signoff import formats
-from signoff.domain.items import Item
+from signoff.domain.items import Item, ToolCall
 from signoff.domain.views import View
 from signoff.formats.prompts import below_title, split_prompt
 from signoff.ui.base import markdown, readable, wording
@@ -128,7 +128,7 @@ def description(item: Item) -> Html | None:
     return tag("div", said, long, css="so-stack") if long else said
 
 
-def call_description(item: Item, call: Mapping[str, Any]) -> Html | None:
+def call_description(item: Item, call: ToolCall) -> Html | None:
     words = call["description"] or ""
     if (
         item.traits.description_repeats_call
@@ -164,7 +164,7 @@ def has_cut_name(item: Item) -> bool:
     return len(item.calls) == 1 and item.title.endswith("…")
 
 
-def call_name(number: int, call: Mapping[str, Any]) -> str:
+def call_name(number: int, call: ToolCall) -> str:
     return f"{number}. {wording.field_name(call['name'])}"
 
 

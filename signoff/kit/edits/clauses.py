@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Literal
 
+from signoff.kit.edits.labels import spoken_names, stem, without_full_stop
 from signoff.kit.form import Form
 from signoff.kit.hooks import Data
-from signoff.kit.parsing.labels import spoken_names, stem, without_full_stop
 from signoff.kit.parsing.language import WORD_EDGE, fold, is_wholly, patterns, starts_with
 from signoff.kit.parsing.replies import split_lead_in
 from signoff.kit.values import plain

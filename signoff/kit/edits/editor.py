@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from signoff.kit.edits.clauses import Clause, Grammar
+from signoff.kit.edits.labels import without_full_stop
 from signoff.kit.form import Form
 from signoff.kit.hooks import Data, Reading
-from signoff.kit.parsing.clauses import Clause, Grammar
-from signoff.kit.parsing.labels import without_full_stop
 from signoff.kit.parsing.language import fold, is_wholly, patterns, starts_with
 from signoff.kit.values import parse, plain
 

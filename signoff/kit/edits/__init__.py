@@ -1,0 +1,1 @@
+"""Turning words into the values of a form's fields, by rules."""
