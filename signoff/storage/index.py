@@ -21,6 +21,7 @@ _FROM_CHECKPOINTS = [name for name in CONFIG_COLUMNS if name not in ("id", "cont
 _SET_THREAD = update(threads).where(threads.c.id == bindparam("thread"))
 _FACTS = select(
     *threads.c["error", "ended", "head", "search", "as_of", "first_shown"],
+    *threads.c["status", "revision", "updated_at"],
     select(jobs.c.id).where(jobs.c.thread_id == threads.c.id).exists().label("has_jobs"),
 ).where(threads.c.id == bindparam("thread"))
 _DROP_ITEMS = delete(items).where(items.c.thread_id == bindparam("thread"))
@@ -97,14 +98,13 @@ def write(connection: Connection, thread_id: str, index_update: IndexUpdate) -> 
     elif facts.has_jobs:
         status = "running"
     columns = {"status": status, **_place(index_update)}
-    if index_update.thread_config and index_update.thread_config.as_of != facts.as_of:
-        columns |= {name: getattr(index_update.thread_config, name) for name in _FROM_CHECKPOINTS}
-    elif (
-        index_update.thread_config
-        and index_update.thread_config.first_shown
-        and not facts.first_shown
-    ):
-        columns["first_shown"] = index_update.thread_config.first_shown
+    if (facts.revision, facts.head, facts.status) == (None, columns["head"], status):
+        columns["updated_at"] = facts.updated_at  # Only the index is made anew.
+    config = index_update.thread_config
+    if config and config.as_of != facts.as_of:
+        columns |= {name: getattr(config, name) for name in _FROM_CHECKPOINTS}
+    elif config and config.first_shown and not facts.first_shown:
+        columns["first_shown"] = config.first_shown
 
     drop_items(connection, thread_id)
     if index_update.items and status in ("waiting", "running"):

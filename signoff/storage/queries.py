@@ -32,14 +32,14 @@ from signoff.storage.rows import (
 from signoff.storage.tables import decisions, items, jobs, threads
 
 # Statements on a decision's path are built once: building one costs more than running it.
-_MARK_NOW = revisions.RevisionOfRow()
+_REVISION_NOW = revisions.RevisionOfRow()
 _THREAD = select(
     *(column for column in threads.c if column.name != "search"),
     exists().where(jobs.c.thread_id == threads.c.id, ~jobs.c.held).label("busy"),
-    _MARK_NOW.label("mark_now"),
+    _REVISION_NOW.label("revision_now"),
 ).where(threads.c.id == bindparam("id"))
 _ITEM = (
-    select(items.c.card, (threads.c.revision == _MARK_NOW).label("indexed"))
+    select(items.c.card, (threads.c.revision == _REVISION_NOW).label("indexed"))
     .join_from(items, threads, items.c.thread_id == threads.c.id)
     .where(items.c.id == bindparam("id"))
 )
@@ -62,8 +62,8 @@ def _to_stored(row: Any) -> StoredThread:
         thread_config=to_config(row),
         summary=to_summary(row),
         busy=row.busy,
-        revision=row.mark_now,
-        indexed=row.revision == row.mark_now,
+        revision=row.revision_now,
+        indexed=row.revision == row.revision_now,
     )
 
 

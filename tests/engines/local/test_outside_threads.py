@@ -179,3 +179,10 @@ def test_a_blocked_type_names_the_setting_that_allows_it(open_desk, outside):
     desk.refresh()
     desk.decide(desk.waiting()[0].id, "reply", "yes", by="lee")
     assert desk.wait("theirs").values["answers"][0] == Invoice(total=7)
+
+
+def test_indexing_a_thread_anew_does_not_count_as_a_change(desk, start):
+    thread = start(desk, "chain")
+    desk.core.outside_changes.forget_revisions("chain")
+    desk.refresh()
+    assert desk.thread(thread.id) == thread
