@@ -10,9 +10,8 @@ from signoff.catalog.catalog import Catalog
 from signoff.domain.threads import ThreadSummary, UnknownGraph
 from signoff.engines.local.shapes import fits
 from signoff.errors import Conflict
-from signoff.storage import named_graphs
+from signoff.storage import unknown_graphs as stored
 from signoff.storage.database import Database
-from signoff.storage.outside_changes import OutsideChanges
 from signoff.storage.rows import Shape
 
 SHOWN = 20
@@ -30,31 +29,26 @@ class Assignment:
     threads: list[ThreadSummary]
 
 
-def groups(catalog: Catalog, outside_changes: OutsideChanges) -> list[UnknownGraph]:
+def groups(catalog: Catalog, database: Database) -> list[UnknownGraph]:
     return [
         UnknownGraph(
             key=key,
             waits_at=shapes[0][0].waits_at,
             suggestions=_fitting(catalog, shapes[0][0]),
             count=sum(count for _, count in shapes),
-            threads=outside_changes.unassigned_threads([shape for shape, _ in shapes], SHOWN),
+            threads=stored.with_shapes(database, [shape for shape, _ in shapes], SHOWN),
         )
-        for key, shapes in _alike(catalog, outside_changes).items()
+        for key, shapes in _alike(catalog, database).items()
     ]
 
 
 def assign(
-    catalog: Catalog,
-    outside_changes: OutsideChanges,
-    key: str,
-    graph: str,
-    thread_id: str | None,
-    by: str,
+    catalog: Catalog, database: Database, key: str, graph: str, thread_id: str | None, by: str
 ) -> list[str]:
-    shapes = [shape for shape, _ in _alike(catalog, outside_changes).get(key, [])]
+    shapes = [shape for shape, _ in _alike(catalog, database).get(key, [])]
     if shapes and graph not in _fitting(catalog, shapes[0]):
         raise Conflict(f"The graph {catalog[graph].name!r} cannot have written these threads.")
-    if not (assigned := outside_changes.assign(shapes, thread_id, graph, by)):
+    if not (assigned := stored.assign(database, shapes, thread_id, graph, by)):
         raise Conflict("These threads have been assigned already, or have changed.")
     return assigned
 
@@ -63,7 +57,7 @@ def reversible(database: Database) -> list[Assignment]:
     """The last first."""
     found: list[Assignment] = []
     later = None
-    for thread, by, at in named_graphs.reversible(database):
+    for thread, by, at in stored.reversible(database):
         if (
             not later
             or later - at > _ONE_ACT
@@ -76,7 +70,7 @@ def reversible(database: Database) -> list[Assignment]:
 
 
 def take_back(database: Database, graph: str, thread_ids: list[str], by: str) -> list[str]:
-    if not (taken := named_graphs.take_back(database, set(thread_ids), graph, by)):
+    if not (taken := stored.take_back(database, set(thread_ids), graph, by)):
         raise Conflict(
             "This can no longer be taken back: something was decided or run under it, "
             "or it has been taken back already."
@@ -84,10 +78,10 @@ def take_back(database: Database, graph: str, thread_ids: list[str], by: str) ->
     return taken
 
 
-def _alike(catalog: Catalog, outside_changes: OutsideChanges) -> dict[str, list[tuple[Shape, int]]]:
+def _alike(catalog: Catalog, database: Database) -> dict[str, list[tuple[Shape, int]]]:
     """Threads are alike if they wait at the same nodes and the same graphs fit them."""
     found: dict[str, list[tuple[Shape, int]]] = {}
-    for shape, count in outside_changes.unassigned():
+    for shape, count in stored.count_by_shape(database):
         likeness = json.dumps([shape.waits_at, _fitting(catalog, shape)])
         key = hashlib.sha256(likeness.encode()).hexdigest()[:16]
         found.setdefault(key, []).append((shape, count))

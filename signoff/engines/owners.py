@@ -12,15 +12,15 @@ from signoff.domain.dotted_paths import follow
 from signoff.domain.limits import check_name
 from signoff.engines.state import ThreadState
 from signoff.errors import InvalidInput
+from signoff.storage import graphs
 from signoff.storage.database import Database
-from signoff.storage.outside_changes import OutsideChanges
 from signoff.storage.owners import StoredOwners
 from signoff.storage.rows import ThreadConfig
 
 
 class Owners:
     def __init__(self, database: Database) -> None:
-        self._stored, self._outside_changes = StoredOwners(database), OutsideChanges(database)
+        self._stored, self._database = StoredOwners(database), database
 
     def named(self, thread_config: ThreadConfig, path: str | None, **places: Any) -> ThreadConfig:
         """`places` are `configurable`, `state` and `metadata`. A turn that names none keeps it."""
@@ -48,7 +48,7 @@ class Owners:
             if (known.get(graph) or "").partition(" ")[2] != revision:
                 self._name_anew(self._stored.unfixed(graph), read)
             noted[graph] = f"{outline} {revision}".rstrip()
-        self._outside_changes.note_outlines(noted)
+        graphs.note_outlines(self._database, noted)
 
     def _name_anew(
         self, thread_configs: Iterable[ThreadConfig], read: Callable[[ThreadConfig], ThreadState]

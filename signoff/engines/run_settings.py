@@ -19,8 +19,8 @@ from signoff.engines.thread_configs import RESERVED
 from signoff.errors import InvalidInput, describe
 from signoff.kit.hooks import Context as KitContext
 from signoff.langgraph_support.graph_parts import Graph, graphs_in, parts_of
-from signoff.storage.named_graphs import TAKEN_BACK
 from signoff.storage.rows import ThreadConfig
+from signoff.storage.unknown_graphs import TAKEN_BACK
 
 ResumeWith = Callable[[str, dict[str, Any], Any], Any]
 

@@ -1,12 +1,11 @@
 """Threads as other programs left them: reading many at once, and recording what was seen."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, select
 
-from signoff.domain.threads import ThreadSummary
 from signoff.domain.words import one_line
 from signoff.errors import Conflict
 from signoff.storage import index, job_steps
@@ -19,18 +18,15 @@ from signoff.storage.rows import (
     NewestCheckpoint,
     Outcome,
     OutsideChange,
-    Shape,
     ThreadConfig,
     to_config,
-    to_summary,
 )
 from signoff.storage.stopping import STOPPED
-from signoff.storage.tables import graphs, jobs, threads
+from signoff.storage.tables import jobs, threads
 
 _ORIGINS = select(*threads.c[CONFIG_COLUMNS]).where(
     threads.c.id.in_(bindparam("ids", expanding=True))
 )
-_UNASSIGNED = (threads.c.graph == UNASSIGNED) & (threads.c.status == "waiting")
 
 
 class OutsideChanges:
@@ -81,71 +77,6 @@ class OutsideChanges:
             )
             said = f"Context supplied by {by}"
             index.add_event(connection, thread_config.id, kind="supplied", text=said, by=by)
-
-    # Threads with no graph
-
-    def unassigned(self) -> list[tuple[Shape, int]]:
-        """Each shape of waiting thread, and how many have it."""
-        query = select(threads.c.shape, func.count()).where(_UNASSIGNED).group_by(threads.c.shape)
-        with self._read() as connection:
-            return [(Shape(*shape), count) for shape, count in connection.execute(query)]
-
-    def unassigned_threads(self, shapes: Sequence[Shape], limit: int) -> list[ThreadSummary]:
-        query = select(threads).where(_UNASSIGNED, threads.c.shape.in_(shapes))
-        with self._read() as connection:
-            rows = connection.execute(query.order_by(threads.c.created_at).limit(limit))
-            return [to_summary(row) for row in rows]
-
-    def assign(
-        self, shapes: Sequence[Shape], thread_id: str | None, graph: str, by: str
-    ) -> list[str]:
-        """Gives a graph to the waiting threads of these shapes, or to that one among them."""
-        chosen: list[Any] = [_UNASSIGNED, threads.c.shape.in_(shapes)]
-        chosen += [threads.c.id == thread_id] if thread_id else []
-        assigning = update(threads).where(*chosen).values(graph=graph, revision=None, shape=None)
-        with self._write() as connection:
-            assigned = list(connection.scalars(assigning.returning(threads.c.id)))
-            said = f"Assigned to {graph} by {by}"
-            for each in assigned:
-                index.add_event(
-                    connection, each, kind="assigned", text=said, by=by, decision_id=None
-                )
-        return assigned
-
-    # Graphs
-
-    def graphs_in_use(self) -> list[str]:
-        query = select(threads.c.graph).where(threads.c.status.in_(["waiting", "failed"]))
-        with self._read() as connection:
-            return list(connection.scalars(query.distinct()))
-
-    def note_outlines(self, outlines: Mapping[str, str]) -> None:
-        """Has the open threads of each graph whose outline has changed indexed anew."""
-        with self._read() as connection:
-            known = {row.name: row.outline for row in connection.execute(select(graphs))}
-        for name, outline in outlines.items():
-            if known.get(name) != outline:
-                self.forget_revisions(name)
-                self._set_graph(name, outline=outline)
-
-    def forget_revisions(self, graph: str) -> None:
-        is_open = threads.c.status.in_(["waiting", "failed"])
-        with self._write() as connection:
-            connection.execute(
-                update(threads).where(threads.c.graph == graph, is_open).values(revision=None)
-            )
-
-    def last_check(self, graph: str) -> Any:
-        with self._read() as connection:
-            return connection.scalar(select(graphs.c.last_check).where(graphs.c.name == graph))
-
-    def save_check(self, graph: str, report: Any) -> None:
-        self._set_graph(graph, last_check=report)
-
-    def _set_graph(self, name: str, **columns: Any) -> None:
-        with self._write() as connection:
-            if not connection.execute(update(graphs).filter_by(name=name).values(columns)).rowcount:
-                connection.execute(insert(graphs), {"name": name, **columns})
 
 
 def _observe(connection: Connection, change: OutsideChange) -> None:

@@ -7,6 +7,7 @@ from langgraph.graph import START, StateGraph
 from langgraph.types import Command
 
 from signoff import Conflict
+from signoff.storage import graphs
 from tests.engines.local.test_outside_threads import langgraph_rows, unnamed
 from tests.support import flows
 from tests.support.sides import both_databases
@@ -133,6 +134,6 @@ def test_what_a_watcher_read_before_does_not_bring_the_graph_back(assigned):
     watcher, sightings = desk.core.watcher, desk.core.outside_changes
     old = watcher._sight("a", sightings.origins(["a"])["a"], sightings.heads(["a"])["a"])
     user.unassign("wrong", ["a"])
-    sightings.forget_revisions("")
+    graphs.forget_revisions(desk.core.database, "")
     sightings.record([old])
     assert (desk.waiting(), user.count_unassigned()) == ([], 1)

@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from signoff.storage import notices
-from signoff.storage.outside_changes import OutsideChanges
+from signoff.storage import graphs, notices
 from tests.support.sides import both_databases
 
 pytestmark = both_databases
@@ -20,7 +19,7 @@ def stored(desk, table="signoff_notices"):
 
 
 def index_anew(desk):
-    OutsideChanges(desk.core.database).forget_revisions("chain")
+    graphs.forget_revisions(desk.core.database, "chain")
     desk.refresh()
 
 

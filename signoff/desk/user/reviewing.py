@@ -12,11 +12,16 @@ from signoff.domain.items import Action, Draft, DraftContent, Item, Verdict
 from signoff.domain.limits import check_json, check_name, check_page
 from signoff.errors import Conflict, InvalidInput
 from signoff.policy.roles import needs
+from signoff.storage.drafts import Drafts
 from signoff.storage.reservations import Reservations
 from signoff.storage.review_order import ReviewOrder
 
 
 class Reviewing(UserBase):
+    @cached_property
+    def _drafts(self) -> Drafts:
+        return Drafts(self._core.database, self.person)
+
     @cached_property
     def _order(self) -> ReviewOrder:
         return ReviewOrder(self._core.database, self.person)
@@ -84,16 +89,16 @@ class Reviewing(UserBase):
 
     @needs("reviewer")
     def draft(self, item: Item) -> Draft | None:
-        return self._order.draft(item)
+        return self._drafts.find(item)
 
     @needs("reviewer")
     def draft_left_on(self, item_id: str) -> Draft | None:
         """For an item that no longer waits, whatever became of it."""
-        return self._order.draft_left_on(check_name(item_id, "The item id"))
+        return self._drafts.left_on(check_name(item_id, "The item id"))
 
     @needs("reviewer")
     def save_draft(self, item: Item, typed: DraftContent) -> None:
-        self._order.save_draft(item, check_json(typed, "The draft"))
+        self._drafts.save(item, check_json(typed, "The draft"))
 
     # Decisions
 

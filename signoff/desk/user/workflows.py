@@ -12,6 +12,7 @@ from signoff.domain.workflows import Diagram, StateField, Workflow
 from signoff.errors import InvalidInput
 from signoff.node_analysis.suggesting import Suggestion, suggestions
 from signoff.policy.roles import needs
+from signoff.storage import graphs
 
 
 class Workflows(UserBase):
@@ -65,11 +66,11 @@ class Workflows(UserBase):
     @needs("viewer")
     def last_check(self, graph: str) -> Any:
         """The report that `signoff check` last saved, as JSON values, or None."""
-        return self._core.outside_changes.last_check(graph)
+        return graphs.last_check(self._core.database, graph)
 
     @needs("admin")
     def save_check(self, graph: str, report: Any) -> None:
-        self._core.outside_changes.save_check(graph, check_json(report, "The report"))
+        graphs.save_check(self._core.database, graph, check_json(report, "The report"))
 
     @needs("viewer")
     def load_errors(self) -> list[str]:
@@ -89,18 +90,13 @@ class Workflows(UserBase):
 
     @needs("viewer")
     def unassigned(self) -> list[UnknownGraph]:
-        return unknown_graphs.groups(self._core.catalog, self._core.outside_changes)
+        return unknown_graphs.groups(self._core.catalog, self._core.database)
 
     @needs("admin")
     def assign(self, group_key: str, graph: str, thread_id: str | None = None) -> int:
         """Confirms the graph of one thread of a group, or of all. Returns how many that were."""
         assigned = unknown_graphs.assign(
-            self._core.catalog,
-            self._core.outside_changes,
-            group_key,
-            graph,
-            thread_id,
-            self.person.by,
+            self._core.catalog, self._core.database, group_key, graph, thread_id, self.person.by
         )
         self._core.watcher.observe(*assigned[: unknown_graphs.SHOWN])
         self._core.watcher.sweep_soon()

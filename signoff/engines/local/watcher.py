@@ -15,6 +15,7 @@ from signoff.engines.local.engine import LocalEngine
 from signoff.engines.owners import Owners
 from signoff.engines.thread_configs import ThreadConfigs
 from signoff.errors import describe
+from signoff.storage import graphs
 from signoff.storage.checkpoints import revisions
 from signoff.storage.checkpoints.saver import load_loosely
 from signoff.storage.database import Database
@@ -45,6 +46,7 @@ class LocalWatcher(Watcher):
         self._queries, self._outside_changes = Queries(database), OutsideChanges(database)
         self._of_other_graphs: dict[str, str] = {}
         self._thread_configs, self._owners = ThreadConfigs(database), Owners(database)
+        self._database = database
         self._config_version = 0
         self._cursor: revisions.Cursor | None = None
         self._next_sweep = 0.0
@@ -118,11 +120,11 @@ class LocalWatcher(Watcher):
         """A renamed node, a newly allowed type or a context changes what checkpoints mean."""
         config = self._catalog.config
         owned = (name for name, graph in config.graphs.items() if graph.owner)
-        in_use = filter(self._engine.has_code_for, {*self._outside_changes.graphs_in_use(), *owned})
+        in_use = filter(self._engine.has_code_for, {*graphs.in_use(self._database), *owned})
         outlines = {name: self._engine.outline(name) for name in in_use}
         self._owners.note_outlines(outlines, config, self._engine.read)
         if self._assumed:
-            self._outside_changes.forget_revisions(UNASSIGNED)
+            graphs.forget_revisions(self._database, UNASSIGNED)
 
 
 def _unassigned(thread_config: ThreadConfig, head: NewestCheckpoint) -> OutsideChange:

@@ -12,6 +12,7 @@ from signoff.engines.server.reader import Reader
 from signoff.engines.server.remote_thread import Json, RemoteThread, id_of
 from signoff.engines.server.snapshot import version_of
 from signoff.errors import Unavailable
+from signoff.storage import graphs
 from signoff.storage.checkpoints import revisions
 from signoff.storage.database import Database
 from signoff.storage.outside_changes import OutsideChanges
@@ -30,6 +31,7 @@ class ServerWatcher(Watcher):
         self._catalog, self._link, self._reader = catalog, catalog.link, reader
         self._cache, self._outside_changes = ServerCache(database), OutsideChanges(database)
         self._owners = Owners(database)
+        self._database = database
         self._config_version: int | None = None
 
     def close(self) -> None:
@@ -101,7 +103,7 @@ class ServerWatcher(Watcher):
             config = self._catalog.config
             outlines = {
                 name: hashlib.sha256(config.of(name).model_dump_json().encode()).hexdigest()
-                for name in {*self._outside_changes.graphs_in_use(), *config.graphs}
+                for name in {*graphs.in_use(self._database), *config.graphs}
             }
             self._owners.note_outlines(outlines, config, self._reader.read)
             self._config_version = version

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from signoff import Conflict
 from signoff.langgraph_support.versions import NUMBERS_QUESTIONS
+from signoff.storage import graphs
 from signoff.storage.opening import is_postgres
 from tests.support import agents, flows
 from tests.support.sides import both_databases
@@ -183,6 +184,6 @@ def test_a_blocked_type_names_the_setting_that_allows_it(open_desk, outside):
 
 def test_indexing_a_thread_anew_does_not_count_as_a_change(desk, start):
     thread = start(desk, "chain")
-    desk.core.outside_changes.forget_revisions("chain")
+    graphs.forget_revisions(desk.core.database, "chain")
     desk.refresh()
     assert desk.thread(thread.id) == thread

@@ -1,15 +1,15 @@
-"""The graphs that admins gave to threads, for as long as that can be taken back."""
+"""Other programs' threads that name no graph: listing them, naming one, and taking that back."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Select, delete, exists, func, select, text
+from sqlalchemy import Connection, Select, delete, exists, func, select, text, update
 
 from signoff.domain.threads import ThreadSummary
 from signoff.storage import index
 from signoff.storage.database import Database
-from signoff.storage.rows import UNASSIGNED, to_summary
+from signoff.storage.rows import UNASSIGNED, Shape, to_summary
 from signoff.storage.tables import decisions, drafts, events, jobs, threads
 
 TAKEN_BACK = "taken back"
@@ -18,6 +18,7 @@ TAKEN_BACK = "taken back"
 # Each of these has run the thread, or changed its checkpoints.
 _FINAL_ACTS = ("retried", "reopened", "ended", "pruned", "forgotten")
 
+_UNASSIGNED = (threads.c.graph == UNASSIGNED) & (threads.c.status == "waiting")
 _other = events.alias()
 _of_thread = _other.c.thread_id == threads.c.id
 _LAST_ASSIGNED = select(func.max(_other.c.id)).where(_of_thread, _other.c.kind == "assigned")
@@ -44,6 +45,35 @@ class Assigned(NamedTuple):
     thread: ThreadSummary
     by: str
     at: datetime
+
+
+def count_by_shape(database: Database) -> list[tuple[Shape, int]]:
+    """Each shape of waiting thread, and how many have it."""
+    query = select(threads.c.shape, func.count()).where(_UNASSIGNED).group_by(threads.c.shape)
+    with database.read() as connection:
+        return [(Shape(*shape), count) for shape, count in connection.execute(query)]
+
+
+def with_shapes(database: Database, shapes: Sequence[Shape], limit: int) -> list[ThreadSummary]:
+    query = select(threads).where(_UNASSIGNED, threads.c.shape.in_(shapes))
+    with database.read() as connection:
+        rows = connection.execute(query.order_by(threads.c.created_at).limit(limit))
+        return [to_summary(row) for row in rows]
+
+
+def assign(
+    database: Database, shapes: Sequence[Shape], thread_id: str | None, graph: str, by: str
+) -> list[str]:
+    """Gives a graph to the waiting threads of these shapes, or to that one among them."""
+    chosen: list[Any] = [_UNASSIGNED, threads.c.shape.in_(shapes)]
+    chosen += [threads.c.id == thread_id] if thread_id else []
+    assigning = update(threads).where(*chosen).values(graph=graph, revision=None, shape=None)
+    with database.write() as connection:
+        assigned = list(connection.scalars(assigning.returning(threads.c.id)))
+        said = f"Assigned to {graph} by {by}"
+        for each in assigned:
+            index.add_event(connection, each, kind="assigned", text=said, by=by, decision_id=None)
+    return assigned
 
 
 def reversible(database: Database) -> list[Assigned]:
