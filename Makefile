@@ -13,7 +13,7 @@ test: .venv/.dev  ## Run the tests, in a real browser too
 	@$(BIN)/python -m tests.support.chromium
 	@$(BIN)/python -m tests.support.postgres
 	@$(BIN)/python -m compileall -q signoff graphs tests  # or each of many processes might do it anew
-	$(BIN)/pytest --numprocesses=4 --dist=loadfile --ignore=$(RACES) $(ARGS)
+	$(BIN)/pytest --numprocesses=4 --dist=loadfile --no-loadscope-reorder --ignore=$(RACES) $(ARGS)
 
 # The desk's contract, the formats, the guard and one page. Add others with ARGS.
 LOWEST_TESTS := tests/release/test_lowest.py tests/formats/test_formats.py tests/node_analysis tests/desk/test_contract.py \

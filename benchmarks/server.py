@@ -22,7 +22,7 @@ def graphs() -> dict[str, StateGraph[State]]:
 
 def decide(folder: Path) -> Iterator[Ratio]:
     with (
-        dev_server(folder, "benchmarks.server:graphs", ["chain"]) as url,
+        dev_server(folder, "benchmarks.server:graphs", ["chain"], hurried=False) as url,
         get_sync_client(url=url, api_key=None) as client,
         Desk.open(folder / "desk.db", url) as desk,
     ):

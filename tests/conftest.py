@@ -31,6 +31,25 @@ def main_module(monkeypatch):
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Marks each test by what it needs, so that `-m` can leave out what is slow to start."""
+    for item in items:
+        folder = item.path.relative_to(SITE / "tests").parts[0]
+        side = getattr(item, "callspec", None) and item.callspec.params.get("side")
+        uses = {*item.fixturenames, side}
+        marks = {
+            "browser": folder == "browser",
+            "release": folder == "release",
+            "crashes": folder == "crashes" or "processes" in uses,
+            "postgres": uses & {"postgres", "cluster"},
+            "server": uses & {"server", "served"} and folder != "browser",
+            "command": "signoff" in uses,
+        }
+        for name in filter(marks.get, marks):
+            item.add_marker(name)
+
+
 def pytest_addoption(parser):
     parser.addoption("--rounds", type=int, default=2, help="how often test_slow.py does each flow")
 

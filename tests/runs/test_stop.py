@@ -254,6 +254,7 @@ def command(db, tmp_path):
         ]
         environment = os.environ | {"PYTHONPATH": str(SITE)}
         started.append(subprocess.Popen(line, cwd=tmp_path, env=environment, stdout=-1, text=True))
+        until(lambda: Maintenance(command.desk.core).health().workers)
         return started[-1]
 
     with Desk.open(db, hazards.graphs(), workers=0) as command.desk:

@@ -19,15 +19,28 @@ QUIET = {
     "LANGGRAPH_CLI_NO_ANALYTICS": "1",
     "LANGGRAPH_NO_VERSION_CHECK": "true",
     "LANGSMITH_TRACING": "false",
+    "LANGGRAPH_DISABLE_FILE_PERSISTENCE": "true",
 }
+# It looks for a new run twice a second, which would be most of a test's time.
+HURRY = """
+import asyncio
+from langgraph_runtime_inmem.ops import Runs
+
+async def next_run(wait, limit=1, look=Runs.next):
+    await asyncio.sleep(0.1 if wait else 0)
+    async for found in look(False, limit):
+        yield found
+
+Runs.next = next_run
+"""
 
 
 @contextmanager
-def dev_server(folder: Path, maker: str, names: list[str]):
+def dev_server(folder: Path, maker: str, names: list[str], *, hurried: bool = True):
     """Serves the graphs in the mapping that the function "module:name" returns. Yields its URL."""
     module, _, function = maker.partition(":")
     (folder / "served.py").write_text(
-        f"from {module} import {function}\n"
+        f"{HURRY if hurried else ''}\nfrom {module} import {function}\n"
         f"for name, graph in {function}().items():\n"
         "    globals()[name] = graph.compile() if hasattr(graph, 'compile') else graph\n"
     )
