@@ -18,6 +18,7 @@ from pydantic import BaseModel, ValidationError
 from signoff.catalog.entry import Entry, fields_of
 from signoff.domain.words import one_line
 from signoff.langgraph_support.graph_parts import function_of
+from signoff.langgraph_support.langgraph_private import ROOT
 
 REQUIRED = "This is required."
 _ALWAYS_RUN = (ast.Assign, ast.AnnAssign, ast.Expr, ast.Return)
@@ -29,7 +30,7 @@ def faults_of(entry: Entry, input: Mapping[str, Any]) -> dict[str, str]:
     if not entry.has_code:
         return _on_server(entry.schemas[0] or {}, input)
     builder = getattr(entry.graph, "builder", None)
-    if builder is None or "__root__" in builder.channels:
+    if builder is None or ROOT in builder.channels:
         return {}
     given = {name: input[name] for name in builder.schemas[builder.input_schema] if name in input}
     first = [

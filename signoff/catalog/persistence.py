@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from langgraph.checkpoint.base import BaseCheckpointSaver
-from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.store.base import BaseStore
 
 from signoff.catalog.manifest import Manifest
@@ -17,6 +16,7 @@ from signoff.catalog.project import Project
 from signoff.config.paths import SITE
 from signoff.errors import InvalidInput
 from signoff.langgraph_support.graph_parts import Graph, declared_types, parts_of, with_subgraphs
+from signoff.langgraph_support.langgraph_private import allowlists_of, is_standard_serializer
 from signoff.storage.checkpoints.graph_stores import UnusableStore, lasting
 from signoff.storage.checkpoints.saver import Allowed
 
@@ -126,25 +126,12 @@ def _declared_by(saver: Any) -> Declared:
         return Declared()
     if hasattr(serde, "cipher"):
         return Declared(refusal=_ENCRYPTED)
-    if not _is_standard(serde):
+    if not is_standard_serializer(serde):
         return Declared(
             refusal=f"its checkpointer has a serializer of its own, {type(serde).__name__}, "
             "which may encrypt or change what Signoff would store as it is"
         )
-    lists = serde._allowed_msgpack_modules, serde._allowed_json_modules
-    return Declared(Allowed.of(*lists, pickle=serde.pickle_fallback))
-
-
-def _is_standard(serde: Any) -> bool:
-    methods = ("dumps_typed", "loads_typed", "_reviver", "_revive_lc2")
-    return (
-        isinstance(serde, JsonPlusSerializer)
-        and not serde._custom_unpack_ext_hook
-        and all(
-            getattr(getattr(serde, name), "__func__", None) is getattr(JsonPlusSerializer, name)
-            for name in methods
-        )
-    )
+    return Declared(Allowed.of(*allowlists_of(serde), pickle=serde.pickle_fallback))
 
 
 def _examine(graph: Graph, declared: Declared) -> Persistence:

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from signoff.domain.json_values import to_json
 from signoff.langgraph_support.graph_parts import Graph
+from signoff.langgraph_support.langgraph_private import update_of
 
 
 @dataclass(eq=False)
@@ -87,7 +88,7 @@ class Run:
         parts = self.output if self.commands and not isinstance(self.output, Command) else None
         update: dict[str, Any] = {}
         for part in parts or [self.output]:
-            update |= part._update_as_tuples() if isinstance(part, Command) else _fields(part)
+            update |= update_of(part) if isinstance(part, Command) else _fields(part)
         return update
 
     def is_untracked(self, key: str) -> bool:

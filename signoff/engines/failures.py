@@ -1,17 +1,17 @@
 """A task that raised, or that no longer asks its question."""
 
-import re
 from dataclasses import dataclass
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.errors import GraphBubbleUp
 from langgraph.types import Interrupt
 
+from signoff.langgraph_support.langgraph_private import is_interrupt_id
+
 NO_LONGER_ASKS = (
     "A step ended without asking its question again, so its result was dropped and nothing "
     "after it ran: “{}” must ask as it did before, and then Ask again goes on from there."
 )
-_INTERRUPT_ID = re.compile("[0-9a-f]{32}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +38,7 @@ class Failure:
 
 def takes_answers(pause: Interrupt) -> bool:
     """A node that raises `NodeInterrupt` takes none: it waits for its state to change."""
-    return bool(_INTERRUPT_ID.fullmatch(pause.id))
+    return is_interrupt_id(pause.id)
 
 
 class NotAsShown(GraphBubbleUp):

@@ -19,6 +19,7 @@ from signoff.domain.messages import conversation, last_calls, request
 from signoff.engines import blank_types, shown_state
 from signoff.engines.stops import Stop
 from signoff.formats import comparing
+from signoff.langgraph_support.langgraph_private import PUSH
 from signoff.node_analysis import GraphCode
 from signoff.node_analysis.declared_answers import question_for
 from signoff.storage.rows import ThreadConfig
@@ -141,7 +142,7 @@ def checkpoint_id(snapshot: StateSnapshot) -> str:
 
 def place(node: str, path: Sequence[Any] | None = None) -> str:
     """A task's part of a question's id. Tasks that were sent to one node differ by their number."""
-    return f"/{node}#{path[1]}" if path and path[0] == "__pregel_push" else f"/{node}"
+    return f"/{node}#{path[1]}" if path and path[0] == PUSH else f"/{node}"
 
 
 def _before(nodes: list[str], stops: list[Stop], code: GraphCode | None) -> tuple[Question, bool]:

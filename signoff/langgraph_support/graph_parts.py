@@ -17,13 +17,11 @@ from typing import Any, get_type_hints
 
 from langchain_core.runnables import Runnable, run_in_executor
 from langchain_core.tools import BaseTool
-from langgraph._internal._serde import build_serde_allowlist
 from langgraph.checkpoint.base import BaseCheckpointSaver
-from langgraph.func import _TaskFunction
 from langgraph.pregel import Pregel
-from langgraph.pregel._read import PregelNode
 from langgraph.store.base import BaseStore
 
+from signoff.langgraph_support.langgraph_private import Node, TaskFunction, types_named_by
 from signoff.langgraph_support.versions import has_timeout
 
 Graph = Pregel[Any, Any, Any, Any]
@@ -51,7 +49,7 @@ def function_of(part: Any) -> Any:
 
 
 def function_of_task(part: Any) -> Any:
-    return part.func if type(part) is _TaskFunction else None
+    return part.func if type(part) is TaskFunction else None
 
 
 def is_own_code(function: FunctionType, beside: FunctionType) -> bool:
@@ -79,10 +77,10 @@ def declared_types(parts: list[Any]) -> set[tuple[str, ...]]:
             schemas.append(getattr(part, "schema", None))
         elif type(part) is FunctionType and "response_format" in _words(part.__code__):
             schemas += _classes_named_by(part)
-        elif type(part) is _TaskFunction:
+        elif type(part) is TaskFunction:
             with suppress(Exception):  # An annotation may name what cannot be found.
                 schemas.append(get_type_hints(part.func).get("return"))
-    return build_serde_allowlist(schemas=schemas)
+    return types_named_by(schemas)
 
 
 def needs_event_loop(graph: Graph) -> bool:
@@ -214,8 +212,8 @@ def _is_opaque(kind: type) -> bool:
 
 def _is_async_only(part: Any) -> bool:
     kind = type(part)
-    if issubclass(kind, PregelNode | _TaskFunction):  # LangGraph times out only what it awaits.
-        is_async_task = kind is _TaskFunction and inspect.iscoroutinefunction(part.func)
+    if issubclass(kind, Node | TaskFunction):  # LangGraph times out only what it awaits.
+        is_async_task = kind is TaskFunction and inspect.iscoroutinefunction(part.func)
         return is_async_task or has_timeout(part)
     if not (issubclass(kind, Runnable) or _is_middleware(kind)):
         return False

@@ -1,11 +1,12 @@
-"""All that the guard needs of LangGraph's insides, which have no hook for it.
+"""Every private name of LangGraph that Signoff relies on, and every patch of it.
 
-`interrupt()` returns its stored answer without a look at its own argument, but first it calls a
-counter. That call, and the functions that begin a task or a subgraph, are wrapped here for the
-whole process. A run whose config holds no `Hooks` is not affected.
+tests/langgraph_support/test_private_names.py says which of them a new release has changed.
 """
 
+import copy
+import re
 import sys
+from asyncio import AbstractEventLoop
 from collections.abc import Callable, Iterator
 from contextlib import (
     AbstractAsyncContextManager,
@@ -15,32 +16,164 @@ from contextlib import (
 )
 from dataclasses import dataclass
 from functools import wraps
+from importlib.util import find_spec
 from types import SimpleNamespace
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from langchain_core.runnables import RunnableConfig
+from langgraph import channels, types
+from langgraph._internal._serde import build_serde_allowlist
+from langgraph.checkpoint.serde import types as stored_types
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.errors import GraphInterrupt
-from langgraph.types import Interrupt, PregelExecutableTask, interrupt
+from langgraph.func import _TaskFunction
+from langgraph.pregel._loop import PregelLoop
+from langgraph.pregel._read import PregelNode
+from langgraph.types import Command, Interrupt, PregelExecutableTask, interrupt
 
 from signoff.langgraph_support.async_tasks import finishing_gathered
 from signoff.langgraph_support.question_ids import NumberedId
-from signoff.langgraph_support.versions import (
-    KNOWS_FINISHED_TASKS,
-    NUMBERS_QUESTIONS,
-    REPLAYS_SUBGRAPHS,
-)
 
-HOOKS = "__signoff_hooks"
-"""Its value is None in a run of Signoff's that has no guard."""
-NULL_TASK = "00000000-0000-0000-0000-000000000000"
-CACHE = "__pregel_cache"
-RUNTIME = "__pregel_runtime"
+T = TypeVar("T")
+
+NUMBERS_QUESTIONS = hasattr(types, "_interrupt_id")
+"""If not, LangGraph gives a task's later questions the id of its first."""
+
+REPLAYS_SUBGRAPHS = not NUMBERS_QUESTIONS
+"""Whether a subgraph that goes on repeats the finished tasks of its step. Both ended by 1.2.20."""
+
+KNOWS_FINISHED_TASKS = find_spec("langgraph.pregel._task_status") is not None
+"""If not, its snapshots take a task with an answer for finished, and list answered questions."""
+
+
 # The channels in which LangGraph keeps what happened to a task. Any other holds its output.
 ASKED, ANSWERED, ERROR = "__interrupt__", "__resume__", "__error__"
 HANDLED = "__error_source_node__"
-PULL = "~__pregel_pull, "
-_NO_OUTPUT = "__no_writes__"
+NO_WRITES = "__no_writes__"
+# The channels that make a node due: an edge to it, an edge from several nodes, or a `Send`.
+BRANCH, JOIN, SENDS = "branch:to:", "join:", "__pregel_tasks"
+# Those of a state that has no fields, of a `@task`'s result, and of an `@entrypoint`'s last one.
+ROOT, RETURN, PREVIOUS = "__root__", "__return__", "__previous__"
+
+# A task's path begins with PUSH if it was sent. The other two are paths as a checkpointer has them.
+PUSH = "__pregel_push"
+PULL_PATH, PUSH_PATH = "~__pregel_pull, ", "~__pregel_push, {:010d}, 0000000000"
+NULL_TASK = "00000000-0000-0000-0000-000000000000"
+
+# Keys of `configurable`.
+CACHE, CHECKPOINTER, RUNTIME = "__pregel_cache", "__pregel_checkpointer", "__pregel_runtime"
+READ, WRITE = "__pregel_read", "__pregel_send"
 _SCRATCHPAD, _RESUME_MAP = "__pregel_scratchpad", "__pregel_resume_map"
+_RESUMING, _TASK_ID = "__pregel_resuming", "__pregel_task_id"
+CONTEXT_GIVEN = "__context_provided__"
+"""A server sets it for a run that came with a context."""
+
+COPY = "__copy__"
+"""An update as this node copies a checkpoint without its writes."""
+HAS_BREAKPOINT = "__interrupt"
+"""In the metadata of a drawn graph's node."""
+
+Node, TaskFunction = PregelNode, _TaskFunction
+
+_INTERRUPT_ID = re.compile("[0-9a-f]{32}")
+
+
+def is_internal(name: str) -> bool:
+    """Whether it is a node or a channel that LangGraph adds to every graph."""
+    return name.startswith("__")
+
+
+def is_field(channel: str) -> bool:
+    return channel.isidentifier() and not is_internal(channel)
+
+
+def is_interrupt_id(text: str) -> bool:
+    return bool(_INTERRUPT_ID.fullmatch(text))
+
+
+def interrupt_id(namespace: str, index: int) -> str:
+    """That of the question which a task asks once it has `index` answers."""
+    id = Interrupt.from_ns(None, f"{namespace}|{index}" if index else namespace).id
+    return id if NUMBERS_QUESTIONS else NumberedId.of(id, Interrupt.from_ns(None, namespace).id)
+
+
+def has_own_id(pause: Interrupt) -> bool:
+    """Not if it was asked in another program's run, on a LangGraph that does not number them."""
+    return NUMBERS_QUESTIONS or isinstance(pause.id, NumberedId)
+
+
+def update_of(command: Command[Any]) -> dict[str, Any]:
+    return dict(command._update_as_tuples())
+
+
+def whole_if_delta(channel: Any, value: Any) -> Any:
+    """A `DeltaChannel` stores changes, so a whole value must be marked as one."""
+    is_delta = isinstance(channel, getattr(channels, "DeltaChannel", ()))
+    return stored_types._DeltaSnapshot(value) if is_delta else value
+
+
+# Serializers and stores
+
+
+def types_named_by(schemas: list[Any]) -> set[tuple[str, ...]]:
+    return build_serde_allowlist(schemas=schemas)
+
+
+def is_standard_serializer(serde: Any) -> bool:
+    methods = ("dumps_typed", "loads_typed", "_reviver", "_revive_lc2")
+    return (
+        isinstance(serde, JsonPlusSerializer)
+        and not serde._custom_unpack_ext_hook
+        and all(
+            getattr(getattr(serde, name), "__func__", None) is getattr(JsonPlusSerializer, name)
+            for name in methods
+        )
+    )
+
+
+def allowlists_of(serde: Any) -> tuple[Any, Any]:
+    """For msgpack and for JSON."""
+    return serde._allowed_msgpack_modules, serde._allowed_json_modules
+
+
+def deserializer_of(store: Any) -> Any:
+    return store._deserializer
+
+
+def loop_of(store: Any) -> AbstractEventLoop:
+    loop: AbstractEventLoop = store._loop
+    return loop
+
+
+def copy_without_sweeper(store: T) -> T:
+    """Collecting a plain copy would stop the thread that deletes the original's expired records."""
+    twin = copy.copy(store)
+    vars(twin)["_ttl_sweeper_thread"] = None
+    return twin
+
+
+class _NothingToSave:
+    def result(self) -> None:
+        pass
+
+    def __await__(self) -> Iterator[None]:
+        return iter(())
+
+
+# With durability="sync", LangGraph waits for a save even in a subgraph that was compiled with
+# checkpointer=False, and raises because there is none.
+if not hasattr(PregelLoop, "_put_checkpoint_fut"):
+    PregelLoop._put_checkpoint_fut = _NothingToSave()  # type: ignore[assignment]
+
+
+# Hooks for the guard, which LangGraph does not offer
+#
+# `interrupt()` returns its stored answer without a look at its own argument, but first it calls a
+# counter. That call, and the functions that begin a task or a subgraph, are wrapped here for the
+# whole process. A run whose config holds no `Hooks` is not affected.
+
+HOOKS = "__signoff_hooks"
+"""Its value is None in a run of Signoff's that has no guard."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +189,7 @@ class Call:
 
     @property
     def task_id(self) -> str:
-        return str(self.configurable["__pregel_task_id"])
+        return str(self.configurable[_TASK_ID])
 
 
 class Hooks(Protocol):
@@ -67,7 +200,7 @@ class Hooks(Protocol):
         """Goes around that, on an event loop."""
 
     def before_interrupt(self, call: Call) -> int | None:
-        """The place of its answer among its task's, or None if it must ask."""
+        """The index of its answer among its task's, or None if it must ask."""
 
     def before_subgraph(self, config: RunnableConfig, input: Any) -> None:
         """It has checkpoints, and goes on from those without a look at `input`."""
@@ -102,12 +235,6 @@ def count_anew_on_retry(task: PregelExecutableTask) -> None:
     before_each_try(task, reset)
 
 
-def interrupt_id(namespace: str, index: int) -> str:
-    """That of the question which a task asks once it has `index` answers."""
-    id = Interrupt.from_ns(None, f"{namespace}|{index}" if index else namespace).id
-    return id if NUMBERS_QUESTIONS else NumberedId.of(id, Interrupt.from_ns(None, namespace).id)
-
-
 def is_top_level(task: PregelExecutableTask) -> bool:
     """Whether it is a node of the graph itself, and neither a subgraph's nor a `@task`."""
     return not is_call(task) and "|" not in task.config["configurable"]["checkpoint_ns"]
@@ -129,10 +256,10 @@ def before_each_try(task: PregelExecutableTask, check: Callable[[], None]) -> No
 
 def install() -> None:
     """Raises if a name is gone. Whether they still do the same is for `self_test` to say."""
-    from langgraph.pregel import _algo, _loop, _runner
+    from langgraph.pregel import _algo, _runner
 
     runner: Any = _runner
-    loop: Any = _loop.PregelLoop
+    loop: Any = PregelLoop
     if not hasattr(runner.run_with_retry, "__wrapped__"):
         _algo.LazyAtomicCounter.__call__ = _counting(_algo.LazyAtomicCounter.__call__)  # type: ignore[method-assign, assignment]
         loop._first, loop.accept_push = _beginning(loop._first), _pushing(loop.accept_push)
@@ -150,8 +277,8 @@ def _counting(count: Callable[[Any], int]) -> Callable[[Any], int]:
             return index
         adapter, given = names.get("adapter"), names.get("response_schema")
         schema = adapter.json_schema if adapter else lambda: given
-        place = hooks.before_interrupt(Call(names["value"], schema, names["conf"], counter))
-        return len(names["scratchpad"].resume) if place is None else int(place)
+        chosen = hooks.before_interrupt(Call(names["value"], schema, names["conf"], counter))
+        return len(names["scratchpad"].resume) if chosen is None else int(chosen)
 
     return counting
 
@@ -201,12 +328,12 @@ def _around(task: PregelExecutableTask) -> Iterator[dict[str, Any]]:
             raise
     # A task that leaves only its answers would seem to wait still, and would run again.
     if not KNOWS_FINISHED_TASKS and all(channel == ANSWERED for channel, _ in task.writes):
-        task.writes.append((_NO_OUTPUT, None))
+        task.writes.append((NO_WRITES, None))
 
 
 def _beginning(first: Any) -> Any:
     def beginning(loop: Any, **options: Any) -> Any:
-        is_resumed = loop.config["configurable"].get("__pregel_resuming")
+        is_resumed = loop.config["configurable"].get(_RESUMING)
         if is_resumed and loop.checkpoint["channel_versions"] and (hooks := _hooks(loop.config)):
             hooks.before_subgraph(loop.checkpoint_config, loop.input)
         begun, configurable = first(loop, **options), loop.config["configurable"]

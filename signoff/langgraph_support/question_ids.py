@@ -10,7 +10,7 @@ from typing import Any
 import ormsgpack
 from langgraph.types import Interrupt
 
-from signoff.langgraph_support.versions import NUMBERS_QUESTIONS, response_schema
+from signoff.langgraph_support.versions import response_schema
 
 _KEY = "signoff_id"
 # A dataclass is stored as its module, name and fields.
@@ -31,11 +31,6 @@ class NumberedId(str):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return str, (str(self),)
-
-
-def has_own_id(pause: Interrupt) -> bool:
-    """Not if it was asked in another program's run, on a LangGraph that does not number them."""
-    return NUMBERS_QUESTIONS or isinstance(pause.id, NumberedId)
 
 
 def to_store(value: Any) -> list[Any] | None:

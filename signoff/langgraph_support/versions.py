@@ -2,23 +2,12 @@
 
 from dataclasses import dataclass
 from importlib.metadata import version
-from importlib.util import find_spec
 from traceback import walk_tb
 from typing import Any, cast
 
-from langgraph import channels, errors, types
-from langgraph.checkpoint.serde import types as stored_types
+from langgraph import errors, types
 from langgraph.types import Interrupt
 from pydantic import ValidationError
-
-NUMBERS_QUESTIONS = hasattr(types, "_interrupt_id")
-"""If not, LangGraph gives a task's later questions the id of its first."""
-
-REPLAYS_SUBGRAPHS = not NUMBERS_QUESTIONS
-"""Whether a subgraph that goes on repeats the finished tasks of its step. Both ended by 1.2.20."""
-
-KNOWS_FINISHED_TASKS = find_spec("langgraph.pregel._task_status") is not None
-"""If not, its snapshots take a task with an answer for finished, and list answered questions."""
 
 
 @dataclass(frozen=True)
@@ -62,12 +51,6 @@ def is_part_of_agent(node: str, graph: Any, metadata: dict[str, Any]) -> bool:
         or "jump_to" in getattr(graph, "channels", ())
         or node.endswith((".before_agent", ".before_model", ".after_model", ".after_agent"))
     )
-
-
-def whole_if_delta(channel: Any, value: Any) -> Any:
-    """A `DeltaChannel` stores changes, so a whole value must be marked as one."""
-    is_delta = isinstance(channel, getattr(channels, "DeltaChannel", ()))
-    return stored_types._DeltaSnapshot(value) if is_delta else value
 
 
 def mismatch(error: BaseException) -> str | None:

@@ -3,21 +3,30 @@
 from collections.abc import Iterator
 from typing import Any
 
+from langgraph.constants import END, START
+
 from signoff.check.node_run import Run, snapshot
 from signoff.check.report import Finding, fault
 from signoff.check.walk import Walk
 from signoff.domain.secrets import Secrets
 from signoff.domain.words import counted
 from signoff.errors import describe
-from signoff.langgraph_support.langgraph_private import ANSWERED, ASKED, ERROR
+from signoff.langgraph_support.langgraph_private import (
+    ANSWERED,
+    ASKED,
+    ERROR,
+    PREVIOUS,
+    RETURN,
+    SENDS,
+)
 
 _PLAIN = "Store plain values, or name the type in the state's schema."
 _PLACES = {
-    "__start__": "the input",
-    "__pregel_tasks": "a Send",
-    "__return__": "its result",
-    "__end__": "its result",
-    "__previous__": "its result",
+    START: "the input",
+    SENDS: "a Send",
+    RETURN: "its result",
+    END: "its result",
+    PREVIOUS: "its result",
     ASKED: "its question",
     ANSWERED: "its answer",
     ERROR: "its error",
@@ -46,7 +55,7 @@ def _round_trips(walk: Walk) -> Iterator[Finding]:
     }
     tasks, seen = {task_id for task_id, _ in stored}, set()
     for run in walk.runs:
-        for key, value in ({"__return__": run.output} if run.is_function else run.update).items():
+        for key, value in ({RETURN: run.output} if run.is_function else run.update).items():
             # A task whose writes could not be stored has none, so its graph must say what is kept.
             unstored = _task_id(run) not in tasks and walk.error and not run.is_untracked(key)
             is_declared = run.is_function or (run.level is not None and key in run.level.channels)

@@ -13,6 +13,7 @@ from signoff.check.node_run import Run, levels
 from signoff.check.report import Finding, fault
 from signoff.check.walk import Walk
 from signoff.domain.words import counted
+from signoff.langgraph_support.langgraph_private import PREVIOUS, ROOT, is_internal
 
 _CLASH = re.compile(r"At key '([^']{1,200})': .{0,40}?[Cc]an receive only one value per step")
 # LangGraph's own agent replaces this list on purpose.
@@ -31,7 +32,7 @@ def declared_keys(walk: Walk) -> Finding:
         builder = getattr(run.level, "builder", None)
         declared = {*builder.channels, *builder.managed} if builder else set()
         declared |= kept.get(run.namespace, set())
-        if declared & {"__root__", "__previous__"}:  # A graph with no keys takes any value.
+        if declared & {ROOT, PREVIOUS}:  # A graph with no keys takes any value.
             continue
         if not declared:
             unseen = run.name
@@ -75,7 +76,7 @@ def _writers(walk: Walk) -> Iterator[Run]:
 
 def _coverage(walk: Walk) -> str:
     ran = {run.name for run in walk.runs if run.end == "finished" and run.node != START}
-    known = [p + n for p, level in levels(walk.graph) for n in level.nodes if n[:2] != "__"]
+    known = [p + n for p, level in levels(walk.graph) for n in level.nodes if not is_internal(n)]
     left = [name for name in known if name not in ran]
     said = f"{counted(len(ran), 'node')} finished, and wrote no undeclared key." if ran else ""
     return said + (f" Not on this run's path: {', '.join(left)}." if left and not walk.stop else "")

@@ -1,29 +1,13 @@
 """Fits someone's graph to the desk's database, and leaves their own object untouched."""
 
 import copy
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import Any
-
-from langgraph.pregel._loop import PregelLoop
 
 from signoff.catalog.persistence import persistence_of
 from signoff.langgraph_support.graph_parts import Graph, with_subgraphs
 from signoff.storage.checkpoints.saver import Allowed, StrictSerializer, is_temporary
 from signoff.storage.database import Database
-
-
-class _NothingToSave:
-    def result(self) -> None:
-        pass
-
-    def __await__(self) -> Iterator[None]:
-        return iter(())
-
-
-# With durability="sync", LangGraph waits for a save even in a subgraph that was compiled with
-# checkpointer=False, and raises because there is none.
-if not hasattr(PregelLoop, "_put_checkpoint_fut"):
-    PregelLoop._put_checkpoint_fut = _NothingToSave()  # type: ignore[assignment]
 
 
 def attach(graph: Graph, database: Database, allowed_types: Collection[tuple[str, ...]]) -> Graph:

@@ -6,11 +6,10 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, Checkpoint
 from langgraph.types import StateSnapshot
 
-from signoff.engines.local.checkpoints import SENDS
 from signoff.engines.local.state_defaults import unset_fields
 from signoff.engines.stops import Step, Stop
 from signoff.langgraph_support.graph_parts import Graph
-from signoff.langgraph_support.langgraph_private import ASKED
+from signoff.langgraph_support.langgraph_private import ASKED, ROOT, SENDS, is_internal
 
 
 def stop_at(graph: Graph, level: Graph, snapshot: StateSnapshot) -> Stop | None:
@@ -41,7 +40,7 @@ def _stop(
     checkpoint = _checkpoint(graph, snapshot.config)
     sends, kept = checkpoint["channel_values"].get(SENDS, ()), ()
     builder: Any = getattr(level, "builder", None)
-    if builder is None or "__root__" in level.channels:  # Its state has no fields.
+    if builder is None or ROOT in level.channels:  # Its state has no fields.
         return Stop(snapshot, guarded, False, level, sends)
     # A `Send` carries its own input, which a change reaches only if a router sends anew.
     has_router = any(builder.branches.get(node) for node in before.nodes)
@@ -110,4 +109,4 @@ def _checkpoint(graph: Graph, config: RunnableConfig) -> Checkpoint:
 
 
 def _among(node: str, nodes: Any) -> bool:
-    return not node.startswith("__") if nodes == "*" else node in nodes
+    return not is_internal(node) if nodes == "*" else node in nodes

@@ -13,8 +13,8 @@ from langgraph.checkpoint.base import (
 )
 from langgraph.checkpoint.base.id import uuid6
 
-BRANCH, JOIN, SENDS = "branch:to:", "join:", "__pregel_tasks"
-CHECKPOINTER = "__pregel_checkpointer"
+from signoff.langgraph_support.langgraph_private import BRANCH, SENDS
+
 _KEPT_METADATA = ("parents", "counters_since_delta_snapshot")
 
 

@@ -21,14 +21,14 @@ from pydantic import BaseModel, ValidationError
 from signoff.catalog.input_check import sentences
 from signoff.domain.json_values import is_same, to_json
 from signoff.domain.words import humanize
-from signoff.engines.local.checkpoints import BRANCH, SENDS, amend
+from signoff.engines.local.checkpoints import amend
 from signoff.engines.stops import Stop
 from signoff.errors import InvalidAnswer, StorageError, describe
 from signoff.formats.breakpoint import TOOL_CALLS
 from signoff.formats.merging import merge
 from signoff.formats.tool_calls import member, with_real_args
 from signoff.langgraph_support.graph_parts import Graph
-from signoff.langgraph_support.versions import whole_if_delta
+from signoff.langgraph_support.langgraph_private import BRANCH, READ, SENDS, WRITE, whole_if_delta
 
 UNCLEAR = "This change would alter which nodes run next, in a way that cannot be worked out here."
 CALLS_SENT = "These tool calls have been handed on already, so a change would not reach them."
@@ -131,8 +131,7 @@ def _writes(
     def read(select: list[str], fresh: bool) -> dict[str, Any]:
         return {name: state[name] for name in select if name in state}
 
-    hooks = {"__pregel_send": writes.extend, "__pregel_read": read}
-    config = merge_configs(config, {"configurable": hooks})
+    config = merge_configs(config, {"configurable": {WRITE: writes.extend, READ: read}})
     routers = level.builder.branches.get(node, {}).values()
     is_async = any(getattr(router.path, "func", True) is None for router in routers)
     try:

@@ -12,18 +12,10 @@ from langgraph.constants import END
 
 from signoff.domain.messages import last_calls
 from signoff.engines.base import ENDED
-from signoff.engines.local.checkpoints import (
-    BRANCH,
-    CHECKPOINTER,
-    JOIN,
-    SENDS,
-    amend,
-    due_nodes,
-    is_of,
-)
+from signoff.engines.local.checkpoints import amend, due_nodes, is_of
 from signoff.formats.tool_calls import member
 from signoff.langgraph_support.graph_parts import Graph
-from signoff.langgraph_support.langgraph_private import NULL_TASK
+from signoff.langgraph_support.langgraph_private import BRANCH, CHECKPOINTER, JOIN, NULL_TASK, SENDS
 from signoff.storage.checkpoints.saver import BlockedType
 
 

@@ -8,22 +8,30 @@ from typing import Any
 
 from langgraph.channels import BinaryOperatorAggregate, LastValue
 from langgraph.checkpoint.serde.base import SerializerProtocol
+from langgraph.constants import START
 from langgraph.types import StateSnapshot
 
 from signoff.engines.failures import takes_answers
 from signoff.engines.item_builder import GraphInfo, ItemBuilder, place
-from signoff.engines.local.checkpoints import BRANCH, SENDS
-from signoff.engines.local.shapes import _is_field
 from signoff.engines.local.snapshot import CHECKPOINT_FORMAT
 from signoff.engines.state import ThreadState
 from signoff.langgraph_support.graph_parts import Graph
-from signoff.langgraph_support.langgraph_private import ANSWERED, ASKED, PULL
-from signoff.langgraph_support.question_ids import has_own_id
+from signoff.langgraph_support.langgraph_private import (
+    ANSWERED,
+    ASKED,
+    BRANCH,
+    JOIN,
+    PULL_PATH,
+    PUSH,
+    PUSH_PATH,
+    SENDS,
+    has_own_id,
+    is_field,
+)
 from signoff.storage.rows import NewestCheckpoint, ThreadConfig
 
-_PUSH = "~__pregel_push, {:010d}, 0000000000"
 # Besides a branch or a `Send`, what can make a node due: input, or an edge from several nodes.
-_OTHER_TRIGGERS = ("__start__", "join:")
+_OTHER_TRIGGERS = (START, JOIN)
 
 
 def is_plain(graph: Graph) -> bool:
@@ -53,12 +61,12 @@ def read(
         or checkpoint["v"] < CHECKPOINT_FORMAT
         or any(channel not in (ASKED, ANSWERED) for _, channel, _ in head.writes)
         or any(value for name, value in stored.items() if name.startswith(_OTHER_TRIGGERS))
-        or "__start__" in stored
+        or START in stored
         or due.keys() != asking.keys()
         or any(node not in graph.nodes for node, _ in due.values())
     ):
         return None
-    values = {name: value for name, value in stored.items() if _is_field(name)}
+    values = {name: value for name, value in stored.items() if is_field(name)}
     config: Any = {"configurable": {"checkpoint_id": checkpoint["id"]}}
     root = StateSnapshot(values, (), config, None, checkpoint["ts"], None, (), ())
     builder = ItemBuilder(thread_config, info, root)
@@ -89,7 +97,7 @@ def read(
 def _due_tasks(stored: dict[str, Any]) -> dict[str, tuple[str, str]]:
     """By the path that its writes are stored under, each one's node and question id."""
     pulled = (name.removeprefix(BRANCH) for name in stored if name.startswith(BRANCH))
-    return {PULL + node: (node, place(node)) for node in pulled} | {
-        _PUSH.format(number): (send.node, place(send.node, ("__pregel_push", number)))
+    return {PULL_PATH + node: (node, place(node)) for node in pulled} | {
+        PUSH_PATH.format(number): (send.node, place(send.node, (PUSH, number)))
         for number, send in enumerate(stored.get(SENDS, ()))
     }

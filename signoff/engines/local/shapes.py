@@ -7,24 +7,26 @@ from langgraph.checkpoint.base import Checkpoint
 from signoff import formats
 from signoff.domain.json_values import bounded, gist, to_json
 from signoff.domain.messages import first_words
-from signoff.engines.local.checkpoints import BRANCH, due_nodes
+from signoff.engines.local.checkpoints import due_nodes
 from signoff.langgraph_support.graph_parts import Graph
-from signoff.langgraph_support.langgraph_private import ASKED, PULL
+from signoff.langgraph_support.langgraph_private import (
+    ASKED,
+    BRANCH,
+    PULL_PATH,
+    is_field,
+    is_internal,
+)
 from signoff.storage.checkpoints.saver import load_loosely
 from signoff.storage.rows import NewestCheckpoint, Shape
 
 
 def shape_of(checkpoint: Checkpoint, head: NewestCheckpoint) -> Shape:
     names = {name.removeprefix(BRANCH) for name in checkpoint["channel_versions"] if BRANCH in name}
-    names |= checkpoint["versions_seen"].keys()
-    asking = [path.removeprefix(PULL) for path, channel, _ in head.writes if channel == ASKED]
+    names |= {*checkpoint["versions_seen"], *due_nodes(checkpoint)}
+    asking = [path.removeprefix(PULL_PATH) for path, channel, _ in head.writes if channel == ASKED]
     return Shape(
-        nodes=sorted(
-            name
-            for name in names | set(due_nodes(checkpoint))
-            if name and not name.startswith("__")
-        ),
-        fields=sorted(filter(_is_field, checkpoint["channel_versions"])),
+        nodes=sorted(name for name in names if name and not is_internal(name)),
+        fields=sorted(filter(is_field, checkpoint["channel_versions"])),
         waits_at=sorted(set(due_nodes(checkpoint)) or {name or "a question" for name in asking}),
     )
 
@@ -32,7 +34,7 @@ def shape_of(checkpoint: Checkpoint, head: NewestCheckpoint) -> Shape:
 def words_of(checkpoint: Checkpoint, head: NewestCheckpoint) -> str:
     """What a person can tell a thread's graph by: its question, and its first words or state."""
     values = checkpoint["channel_values"]
-    state = {name: value for name, value in values.items() if _is_field(name)}
+    state = {name: value for name, value in values.items() if is_field(name)}
     asked = (load_loosely(value) for _, channel, value in head.writes if channel == ASKED)
     first = islice((pause for pauses in asked for pause in pauses), 1)
     payloads = (bounded(to_json(pause.value))[0] for pause in first)
@@ -43,7 +45,3 @@ def words_of(checkpoint: Checkpoint, head: NewestCheckpoint) -> str:
 def fits(shape: Shape, graph: Graph) -> bool:
     """Whether the graph could have written the thread. That is never proof that it did."""
     return set(shape.nodes) <= graph.nodes.keys() and set(shape.fields) <= graph.channels.keys()
-
-
-def _is_field(channel: str) -> bool:
-    return channel.isidentifier() and not channel.startswith("__")

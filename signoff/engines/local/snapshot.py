@@ -17,11 +17,17 @@ from signoff.engines.failures import takes_answers
 from signoff.engines.item_builder import GraphInfo, ItemBuilder, checkpoint_id, item_id, place
 from signoff.engines.local import failures, task_states
 from signoff.engines.local.breakpoints import stop_at, stop_raised_by
-from signoff.engines.local.checkpoints import CHECKPOINTER, due_nodes, is_of
+from signoff.engines.local.checkpoints import due_nodes, is_of
 from signoff.engines.state import TOO_OLD, ThreadState
 from signoff.langgraph_support.graph_parts import Graph, with_subgraphs
-from signoff.langgraph_support.langgraph_private import ANSWERED, ERROR, HANDLED, interrupt_id
-from signoff.langgraph_support.question_ids import has_own_id
+from signoff.langgraph_support.langgraph_private import (
+    ANSWERED,
+    CHECKPOINTER,
+    ERROR,
+    HANDLED,
+    has_own_id,
+    interrupt_id,
+)
 from signoff.storage.checkpoints.saver import BlockedType
 from signoff.storage.rows import ThreadConfig
 

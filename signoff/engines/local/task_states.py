@@ -8,7 +8,7 @@ from langgraph.types import PregelTask, StateSnapshot
 
 from signoff.engines.local.failures import has_output, writes_by_task
 from signoff.langgraph_support.graph_parts import Graph
-from signoff.langgraph_support.versions import KNOWS_FINISHED_TASKS
+from signoff.langgraph_support.langgraph_private import KNOWS_FINISHED_TASKS
 
 
 def take(graph: Graph, saver: BaseCheckpointSaver[Any], config: RunnableConfig) -> StateSnapshot:

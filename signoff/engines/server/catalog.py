@@ -51,7 +51,7 @@ class ServerEntry(Entry):
         ]
         edges = [(e["source"], e["target"], e.get("conditional", False)) for e in drawn["edges"]]
         self.diagram = Diagram(nodes=[node["id"] for node in drawn["nodes"]], edges=edges)
-        is_entrypoint = "__end__" in fields_of(state)
+        is_entrypoint = END in fields_of(state)
         self.input_fields = list(fields_of(input if is_entrypoint else input or state)) or None
         # Its state schema also has nodes' private fields. The output's is the state, unless set.
         shown = fields_of(output).keys() & fields_of(state).keys()

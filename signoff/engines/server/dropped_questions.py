@@ -11,6 +11,7 @@ from signoff.engines.failures import NO_LONGER_ASKS, Failure
 from signoff.engines.server.past_runs import PastRuns, is_after, is_edited, notes_of
 from signoff.engines.server.remote_thread import Json, RemoteThread
 from signoff.engines.server.tasks import Task
+from signoff.langgraph_support.langgraph_private import COPY
 
 EXPECTS = "signoff_expects"
 """How many tasks must still wait. As a number, it reaches the metadata of checkpoints."""
@@ -103,7 +104,7 @@ def take_back(
     is_open = checkpoint["checkpoint_ns"] in {task.checkpoint["checkpoint_ns"] for task in tasks}
     if not (is_open and all(each.expected["checkpoint"] == checkpoint for each in found)):
         checkpoint = {"checkpoint_id": notes_of(past.last)["root"]}
-    remote.update(None, "__copy__", **checkpoint)
+    remote.update(None, COPY, **checkpoint)
     return True
 
 

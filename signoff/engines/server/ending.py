@@ -3,11 +3,14 @@
 from contextlib import suppress
 from typing import Any
 
+from langgraph.constants import END, START
+
 from signoff.domain.messages import last_calls
 from signoff.engines.base import ENDED
 from signoff.engines.server.client import Denied, RequestFailed
 from signoff.engines.server.remote_thread import Json, RemoteThread
 from signoff.errors import InvalidInput, SignoffError
+from signoff.langgraph_support.langgraph_private import COPY
 
 
 def close(remote: RemoteThread) -> None:
@@ -32,7 +35,7 @@ def _drop_tasks(remote: RemoteThread) -> Json:
     state = remote.state()
     for _ in range(2):
         if state["tasks"]:
-            remote.update(None, "__end__")
+            remote.update(None, END)
             state = remote.state()
     return state
 
@@ -50,11 +53,11 @@ def _answer_calls(remote: RemoteThread, name: str, messages: list[Any]) -> None:
     for update in updates if has_ids else reversed(updates):
         with suppress(RequestFailed, InvalidInput):
             # As input, since a node's update would set off its routers.
-            remote.update({name: update}, "__start__", checkpoint_id=ended)
+            remote.update({name: update}, START, checkpoint_id=ended)
             found = _drop_tasks(remote)["values"].get(name)
             if isinstance(found, list) and len(found) == len(messages) + len(results):
                 return
-        remote.update(None, "__copy__", checkpoint_id=ended)
+        remote.update(None, COPY, checkpoint_id=ended)
 
 
 def _result(call: Json, last: Json) -> Json:

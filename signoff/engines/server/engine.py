@@ -6,6 +6,8 @@ from datetime import datetime
 from itertools import pairwise
 from typing import Any, cast
 
+from langgraph.constants import START
+
 from signoff.domain.decisions import Decision
 from signoff.domain.threads import Checkpoint
 from signoff.engines.attempt import before_remote_run
@@ -29,13 +31,14 @@ from signoff.engines.server.tasks import Task
 from signoff.engines.state import ThreadState
 from signoff.engines.stops import Stop
 from signoff.errors import InvalidAnswer, SignoffError, Unavailable
+from signoff.langgraph_support.langgraph_private import COPY, NO_WRITES
 from signoff.storage.checkpoints.saver import load_loosely
 from signoff.storage.database import Database
 from signoff.storage.rows import Job, ThreadConfig
 from signoff.storage.server_cache import ServerCache
 
 # An update that writes nothing. With any update, LangGraph drops an old answer without an id.
-_NO_UPDATE = {"__no_writes__": None}
+_NO_UPDATE = {NO_WRITES: None}
 _MOVED_ON = "Another client has just run this thread."
 
 
@@ -147,7 +150,7 @@ class ServerEngine:
 
     def repeat_step(self, thread_config: ThreadConfig, failure: Failure) -> None:
         namespace = failure.checkpoint["configurable"].get("checkpoint_ns", "")
-        self._remote(thread_config).update(None, "__copy__", checkpoint_ns=namespace)
+        self._remote(thread_config).update(None, COPY, checkpoint_ns=namespace)
 
     def forget_errors(self, thread_config: ThreadConfig, now: ThreadState) -> None:
         """A server has no way to, so its reading counts only the last run's error."""
@@ -225,7 +228,7 @@ class ServerEngine:
         if not (changed_questions.can_compare(shown) and (task := now.task_to_compare(shown))):
             return False
         if task.pauses and task.may_keep_answer(now.past):
-            self._remote(thread_config).update(None, "__copy__", **task.checkpoint)
+            self._remote(thread_config).update(None, COPY, **task.checkpoint)
             now = self.read(thread_config)
         now = self._check(thread_config, now, job, now.task_to_compare(shown))
         asked = next((item for item in now.items if item.question_id == shown.question_id), None)
@@ -302,7 +305,7 @@ class ServerEngine:
                 now,
                 metadata,
                 {},
-                interrupt_before=["__start__"],
+                interrupt_before=[START],
                 interrupt_after="*",
             )
 

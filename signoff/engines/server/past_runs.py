@@ -1,20 +1,18 @@
 """The runs behind a thread's checkpoint, which tell what a server's state leaves out."""
 
-import re
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import Any
 
 from signoff.engines.server.remote_thread import Json, RemoteThread
+from signoff.langgraph_support.langgraph_private import is_interrupt_id
 
 # In the metadata of Signoff's own runs.
 JOB, CHECK = "signoff_job", "signoff_check"
 """The job's token. A check only has the waiting nodes ask again, so it counts as no attempt."""
 NOTES = "signoff_notes"
 """What a later reading must know of the run."""
-
-_INTERRUPT_ID = re.compile("[0-9a-f]{32}")
 
 
 @dataclass(frozen=True)
@@ -121,4 +119,4 @@ def _answered(runs: list[Json]) -> set[str]:
 
 
 def _is_by_id(resume: Any) -> bool:
-    return isinstance(resume, dict) and all(map(_INTERRUPT_ID.fullmatch, resume))
+    return isinstance(resume, dict) and all(map(is_interrupt_id, resume))

@@ -18,6 +18,7 @@ from signoff.engines.server.past_runs import JOB, PastRuns
 from signoff.engines.server.remote_thread import OWN_ID, Json, RemoteThread
 from signoff.engines.server.snapshot import ServerState
 from signoff.errors import NotFound
+from signoff.langgraph_support.langgraph_private import HAS_BREAKPOINT
 from signoff.storage.checkpoints import revisions
 from signoff.storage.database import Database
 from signoff.storage.rows import ThreadConfig
@@ -138,4 +139,4 @@ class Reader:
             return False
         with self._link.ask() as client:
             nodes = client.assistants.get_graph(run["assistant_id"], xray=True)["nodes"]
-        return not any("__interrupt" in (node.get("metadata") or {}) for node in nodes)
+        return not any(HAS_BREAKPOINT in (node.get("metadata") or {}) for node in nodes)

@@ -9,6 +9,7 @@ from uuid import NAMESPACE_URL, UUID, uuid5
 
 from signoff.engines.server.client import Client, RequestFailed
 from signoff.errors import InvalidInput, NotFound
+from signoff.langgraph_support.langgraph_private import ERROR
 
 Json = dict[str, Any]
 
@@ -82,8 +83,8 @@ class RemoteThread:
                 raise_error=False,
                 **request,
             )
-        has_failed = isinstance(result, dict) and "__error__" in result
-        return self._described(result["__error__"]) if has_failed else None
+        has_failed = isinstance(result, dict) and ERROR in result
+        return self._described(result[ERROR]) if has_failed else None
 
     def cancel(self, run_id: str) -> None:
         with suppress(NotFound), self._link.ask() as client:  # It has just ended.

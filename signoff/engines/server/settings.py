@@ -12,6 +12,7 @@ from signoff.engines.server.past_runs import CHECK, JOB, NOTES, PastRuns, notes_
 from signoff.engines.server.remote_thread import OWN_ID, Json
 from signoff.engines.thread_configs import RESERVED
 from signoff.errors import InvalidInput
+from signoff.langgraph_support.langgraph_private import CONTEXT_GIVEN
 from signoff.storage.rows import ThreadConfig
 
 _LOST = (
@@ -104,7 +105,7 @@ def of_run(run: Json, declared: Collection[str]) -> ServerSettings:
     stored, context = config.get("configurable") or {}, given.get("context") or {}
     # The server copies all of this into the context, where it must not replace a default.
     configurable = {k: v for k, v in _lasting(stored).items() if k in context or k not in declared}
-    if stored.get("__context_provided__") and configurable.keys() <= context.keys():
+    if stored.get(CONTEXT_GIVEN) and configurable.keys() <= context.keys():
         configurable = {}
     elif configurable and declared:  # The rest of it never reached the graph.
         context = {k: v for k, v in context.items() if k in declared or k in configurable}

@@ -13,6 +13,7 @@ from langgraph.store.sqlite import AsyncSqliteStore, SqliteStore
 
 from signoff.errors import InvalidInput
 from signoff.langgraph_support.graph_parts import only_raises
+from signoff.langgraph_support.langgraph_private import deserializer_of, loop_of
 from signoff.storage.checkpoints.saver import LenientStore
 
 PATIENCE_SECONDS = 30.0
@@ -40,10 +41,10 @@ def lasting(store: BaseStore) -> BaseStore | None:
     if type(store) is AsyncSqliteStore and not store.index_config and (file := _file_of(store)):
         # The program that opened the desk may be blocking the store's loop, or have ended it.
         connection = sqlite3.connect(file, isolation_level=None, check_same_thread=False)
-        store = SqliteStore(connection, deserializer=store._deserializer, ttl=store.ttl_config)
+        store = SqliteStore(connection, deserializer=deserializer_of(store), ttl=store.ttl_config)
         weakref.finalize(store, connection.close)
     if isinstance(store, AsyncBatchedBaseStore):
-        if not store._loop.is_running():
+        if not loop_of(store).is_running():
             raise UnusableStore(_STOPPED)
         return _OnItsLoop(store)
     return _Adapter(store) if only_raises(type(store), "abatch") else store
@@ -109,18 +110,18 @@ class _Adapter(BaseStore):
 
 class _OnItsLoop(_Adapter):
     def _call(self, name: str, args: Any, kwargs: Any) -> Any:
-        if asyncio._get_running_loop() is self._store._loop:
+        if asyncio._get_running_loop() is loop_of(self._store):
             return super()._call(name, args, kwargs)  # It says why that cannot work.
         return self._begin(name, args, kwargs).result()
 
     async def _acall(self, name: str, args: Any, kwargs: Any) -> Any:
-        if asyncio.get_running_loop() is self._store._loop:
+        if asyncio.get_running_loop() is loop_of(self._store):
             return await getattr(self._store, f"a{name}")(*args, **kwargs)
         return await asyncio.wrap_future(self._begin(name, args, kwargs))
 
     def _begin(self, name: str, args: Any, kwargs: Any) -> Future[Any]:
         """Its loop may be waiting for this very job, so it must first show that it is free."""
-        loop = self._store._loop
+        loop = loop_of(self._store)
         if not loop.is_running():
             raise UnusableStore(_STOPPED)
         if wait([asyncio.run_coroutine_threadsafe(asyncio.sleep(0), loop)], PATIENCE_SECONDS)[1]:

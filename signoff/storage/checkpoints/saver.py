@@ -12,12 +12,12 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 from langgraph.checkpoint.serde.event_hooks import SerdeEvent, register_serde_event_listener
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
-from langgraph.checkpoint.serde.types import INTERRUPT, RESUME
 from langgraph.store.base import BaseStore, Item, Op, PutOp, Result
 from langgraph.types import Interrupt
 
 from signoff.errors import SignoffError
 from signoff.langgraph_support import question_ids
+from signoff.langgraph_support.langgraph_private import ANSWERED, ASKED
 
 
 class BlockedType(SignoffError):
@@ -160,7 +160,7 @@ def _carries_arguments(answer: Any) -> bool:
 
 def _check_state(saved: CheckpointTuple) -> None:
     """The serializer sees no channel, so it takes a state's list of answers for a task's."""
-    writes = (v for _, name, v in saved.pending_writes or () if name not in (INTERRUPT, RESUME))
+    writes = (v for _, name, v in saved.pending_writes or () if name not in (ASKED, ANSWERED))
     for value in (*saved.checkpoint["channel_values"].values(), *writes):
         if isinstance(value, LooselyLoaded):
             raise BlockedType(value.blocked)

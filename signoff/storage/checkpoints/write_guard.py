@@ -1,6 +1,5 @@
 """Passes what a job writes through LangGraph to that job's `Fence`, which may hold or refuse it."""
 
-import copy
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from functools import partial
@@ -9,6 +8,8 @@ from typing import Any, Protocol, TypeVar
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, Checkpoint, CheckpointMetadata
 from langgraph.store.base import BaseStore, Op, PutOp, Result
+
+from signoff.langgraph_support.langgraph_private import copy_without_sweeper
 
 T = TypeVar("T")
 
@@ -59,7 +60,6 @@ def bound(part: T) -> T:
     LangGraph saves a parallel task's result outside of the context, and a node may start threads.
     """
     if isinstance(part, _Guarded) and (guard := current.get()):
-        part = copy.copy(part)
-        # Without a store's sweeper, which collecting the copy would stop.
-        vars(part).update(guard=guard, _ttl_sweeper_thread=None)
+        part = copy_without_sweeper(part)
+        vars(part)["guard"] = guard
     return part

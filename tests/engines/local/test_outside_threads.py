@@ -9,7 +9,7 @@ from langgraph.types import Command
 from pydantic import BaseModel
 
 from signoff import Conflict
-from signoff.langgraph_support.versions import NUMBERS_QUESTIONS
+from signoff.langgraph_support.langgraph_private import NUMBERS_QUESTIONS
 from signoff.storage import graphs
 from signoff.storage.opening import is_postgres
 from tests.support import agents, flows

@@ -58,7 +58,7 @@ def _works() -> bool:
         return guard
 
     with tracing_context(enabled=False):
-        (pause,) = ask.invoke({}, {"configurable": {"thread_id": "test"}})["__interrupt__"]
+        (pause,) = ask.invoke({}, {"configurable": {"thread_id": "test"}})[langgraph_private.ASKED]
         if not answer(pause.id, "shown").delivery.changed or answers:
             return False
         with suppress(NotAsShown):
