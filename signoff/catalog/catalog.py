@@ -5,9 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import (
-    Any,
-)
+from typing import Any
 
 from signoff.catalog.entry import Entry
 from signoff.catalog.manifest import Listing, read_manifest

@@ -171,7 +171,7 @@ class Entry:
                     + hint(nearest(name, self.context_fields))
                 )
         try:
-            self._check_set_context(config.context)
+            self.check_context(config.context)
         except InvalidInput as error:
             said = str(error).removeprefix("The context")
             raise InvalidInput(f"The context that is set for {self.name!r}{said}") from None
@@ -194,9 +194,6 @@ class Entry:
         inner = graphs_in(parts_of(self.graph)) if with_subgraphs else []
         builders = (getattr(graph, "builder", None) for graph in [self.graph, *inner])
         return [name for builder in builders if builder for name in builder.channels]
-
-    def _check_set_context(self, context: dict[str, Any]) -> None:
-        self.check_context(context)
 
     @cached_property
     def input_fields(self) -> list[str] | None:
@@ -280,10 +277,8 @@ class Entry:
 
 
 def _state_field(name: str, channel: Any) -> StateField:
-    kind, reducer = (
-        channel.ValueType,
-        getattr(channel, "operator", getattr(channel, "reducer", None)),
-    )
+    kind = channel.ValueType
+    reducer = getattr(channel, "operator", getattr(channel, "reducer", None))
     while get_origin(kind) in (Annotated, Required, NotRequired):
         kind = get_args(kind)[0]
     spelt = str(kind).replace(str(AnyMessage), "AnyMessage")  # In full, it fills a screen.

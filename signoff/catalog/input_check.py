@@ -134,11 +134,8 @@ def _keys_read(function: FunctionType) -> frozenset[str]:
         return frozenset()
     if not isinstance(definition, ast.FunctionDef | ast.AsyncFunctionDef):
         return frozenset()
-    if (
-        definition.name != function.__code__.co_name
-        or definition.decorator_list
-        or not definition.args.args
-    ):
+    is_other = definition.name != function.__code__.co_name
+    if is_other or definition.decorator_list or not definition.args.args:
         return frozenset()
     state, keys = definition.args.args[0].arg, set[str]()
     for statement in definition.body:

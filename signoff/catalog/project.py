@@ -72,15 +72,14 @@ class Project:
                 parts = _module_path(file, folder)
                 if parts and all(map(str.isidentifier, parts)) and _is_free(parts[0], folder):
                     return importlib.import_module(".".join(parts))
-        is_below = file.is_relative_to(self.root) and "." not in "".join(
-            _module_path(file, self.root)
-        )
-        home = self.root if is_below else file.parent
-        package = "_signoff_" + hashlib.sha256(os.fsencode(home)).hexdigest()[:12]
+        is_below = file.is_relative_to(self.root)
+        is_below = is_below and "." not in "".join(_module_path(file, self.root))
+        base = self.root if is_below else file.parent
+        package = "_signoff_" + hashlib.sha256(os.fsencode(base)).hexdigest()[:12]
         spec = ModuleSpec(package, loader=None, is_package=True)
-        spec.submodule_search_locations = [str(home)]
+        spec.submodule_search_locations = [str(base)]
         sys.modules.setdefault(package, module_from_spec(spec))
-        name = ".".join((package, *(part.replace(".", "_") for part in _module_path(file, home))))
+        name = ".".join((package, *(part.replace(".", "_") for part in _module_path(file, base))))
         if "." in file.stem and name not in sys.modules:  # No import statement could name it.
             own = spec_from_file_location(name, file)
             assert own and own.loader

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
-from signoff.check.report import Finding
+from signoff.check.report import Finding, stopped_at
 from signoff.domain import yes_no
 from signoff.domain.items import Action, Item
 from signoff.domain.limits import check_json
@@ -62,7 +62,7 @@ class Answers:
             try:
                 test(item, *answer)
             except InvalidAnswer:
-                return Finding("HOLD", "The run was stopped at the fault of line 4.", item.node)
+                return stopped_at(4, item.node)
             return answer
         is_listed, number = self.given < len(self._listed), self.given + 1
         if not (is_listed or self._approve_all):
@@ -79,7 +79,7 @@ class Answers:
             test(item, *answer)
         except InvalidAnswer as error:
             if item.held:
-                return Finding("HOLD", "The run was stopped at the fault of line 9.", item.node)
+                return stopped_at(9, item.node)
             what = f"Answer {number}" if is_listed else "An approval"
             said = f"{what} does not fit the question of {item.node}: {error}"
             self.misfit = said if is_listed else None

@@ -7,7 +7,7 @@ from langgraph.constants import START
 from langgraph.pregel import Pregel
 
 from signoff.check.node_run import Run
-from signoff.check.report import Finding, fault
+from signoff.check.report import Finding, fault, stopped_at
 from signoff.check.trace import Stopped, Trace
 from signoff.langgraph_support.versions import has_timeout, takes_part_in_error_handling
 
@@ -79,7 +79,7 @@ class Failing:
             found = fault(run.name, said, "Let it return a value that a checkpoint can hold.")
         if found:
             self.faults.append(found)
-            trace.halt = Finding("HOLD", "The run was stopped at the fault of line 7.", run.name)
+            trace.halt = stopped_at(7, run.name)
             raise Stopped("The check went no further.")
 
 

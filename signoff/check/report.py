@@ -63,3 +63,7 @@ def failed(faults: list[Finding]) -> Finding:
 
 def fault(node: str | None, detail: str, fix: str) -> Finding:
     return Finding("FAIL", detail, node, fix)
+
+
+def stopped_at(line: int, node: str | None = None) -> Finding:
+    return Finding("HOLD", f"The run was stopped at the fault of line {line}.", node)

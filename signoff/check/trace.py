@@ -20,7 +20,7 @@ from langgraph.pregel import Pregel
 from langgraph.types import interrupt
 
 from signoff.check.node_run import Asked, Call, Run, snapshot
-from signoff.check.report import Finding
+from signoff.check.report import Finding, stopped_at
 from signoff.langgraph_support.graph_parts import Graph
 from signoff.langgraph_support.versions import is_part_of_agent
 
@@ -108,7 +108,7 @@ class Trace(BaseCallbackHandler):
         if run := self._nodes.get(run_id):
             run.output = outputs
             if run.questions and not run.earlier:  # What comes next was meant to be guarded.
-                self.halt = Finding("HOLD", "The run was stopped at the fault of line 6.", run.name)
+                self.halt = stopped_at(6, run.name)
             self._end(run, "finished")
         elif run_id in self._graphs and run_id in self._within:
             self._within[run_id].inner_keys.update(outputs if isinstance(outputs, dict) else ())

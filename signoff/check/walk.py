@@ -19,7 +19,7 @@ from signoff.check.answers import Answers
 from signoff.check.changes import Change, change_of, volatile_for
 from signoff.check.forced_failures import Failing
 from signoff.check.node_run import Run
-from signoff.check.report import Finding, failed, fault
+from signoff.check.report import Finding, failed, fault, stopped_at
 from signoff.check.trace import Trace
 from signoff.config.signoff_toml import Config, GraphConfig
 from signoff.desk import deciding
@@ -110,9 +110,9 @@ class _Walker:
         self, catalog: Catalog, graph: str, config: GraphConfig, path: Path, types: Collection[str]
     ) -> None:
         self._catalog, self._name, self._path, self._types = catalog, graph, path, types
-        shape, failing = catalog[graph].graph, Failing()
+        compiled, failing = catalog[graph].graph, Failing()
         self._trace: Trace = Trace(
-            shape,
+            compiled,
             lambda run: failing.before_node(self._trace, run),
             has_limit="step_limit" in config.model_fields_set,
         )
@@ -120,8 +120,8 @@ class _Walker:
         """For each answer that the desk withheld: an `interrupt_id`, and its `differences`."""
         self._connect()
         allowed = [tuple(name.rsplit(".", 1)) for name in types]
-        saver = cast(Saver, attach(shape, self._database, allowed).checkpointer)
-        self.walk = Walk(shape, config, {}, saver.serde, self._trace.runs, failing)
+        saver = cast(Saver, attach(compiled, self._database, allowed).checkpointer)
+        self.walk = Walk(compiled, config, {}, saver.serde, self._trace.runs, failing)
         self._put_config_in_force()
 
     def close(self) -> None:
@@ -149,7 +149,7 @@ class _Walker:
             self.walk.too_large += [self._name_of(i) for i in thread.items if i.held_for == "size"]
             if lost := self._restart(thread.items):
                 self.walk.lost_pause = lost
-                return Finding("HOLD", "The run was stopped at the fault of line 6.", lost.node)
+                return stopped_at(6, lost.node)
             answer = answers.next(
                 item := thread.items[0], partial(deciding.answer, self.desk.core, by=THREAD)
             )
@@ -198,9 +198,9 @@ class _Walker:
         """Jobs run here and not on a worker, so that one event loop outlasts the connections."""
         ledger = Ledger(self._database)
         while jobs := ledger.begin(THREAD, has_owner_lock=True):
-            self._thread_config: ThreadConfig = jobs[0].thread.thread_config
-            outcomes, index_update = carry_out(jobs, self._engine)
-            ledger.finish(jobs, outcomes, index_update)
+            self._thread_config: ThreadConfig = jobs[0].thread_config
+            outcomes, update = carry_out(jobs, self._engine)
+            ledger.finish(jobs, outcomes, update)
             facts = (outcome.facts for outcome in outcomes.values() if outcome)
             self._withheld += [each["changed"] for each in facts if "changed" in each]
         thread = self.desk.thread(THREAD)
@@ -230,8 +230,7 @@ class _Walker:
         *earlier, id = (each["interrupt_id"] for each in self._withheld)
         change = self._note_change(id, self._withheld[-1]["differences"], self._volatile)
         if change is None or change.kind != "fields" or id in earlier:
-            node = change.node if change else None
-            return Finding("HOLD", "The run was stopped at the fault of line 4.", node)
+            return stopped_at(4, change.node if change else None)
         self._put_config_in_force()
         answers.take_back()
         return None
@@ -287,13 +286,12 @@ class _Walker:
 
     def _broken(self, thread: Thread) -> Finding:
         self.walk.error = error = thread.error or "It neither asks nor ends."
-        if any(
-            failure.no_longer_asks for failure in self._engine.read(self._thread_config).failures
-        ):
+        failures = self._engine.read(self._thread_config).failures
+        if any(failure.no_longer_asks for failure in failures):
             reruns = [r for r in self._trace.runs if r.leg == self._trace.leg and r.earlier]
             ended = [r.name for r in reruns if r.end == "finished"] or [r.name for r in reruns]
             self.walk.unasked += ended[-1:]
-            return Finding("HOLD", "The run was stopped at the fault of line 4.", *ended[-1:])
+            return stopped_at(4, *ended[-1:])
         raised = [r for r in self._trace.runs if r.leg == self._trace.leg and r.end == "failed"]
         if not raised and (paused := self._paused()):
             said = f"The pause at {paused[0].name} cannot be stored and read back: {error}"

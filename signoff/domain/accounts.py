@@ -78,15 +78,22 @@ def held_up(account: Account, why: str) -> Account:
     return Account(kind="waiting", tone=_WORDS["waiting"][0], label=label("waiting"), sentence=why)
 
 
-def led_to(decision: Decision, asked: Sequence[Item], asked_before: Collection[str]) -> LedTo:
-    """Of a decision after which its thread asks. `asked_before` are the ids of questions."""
-    own = [item for item in asked if item.question_id == decision.question]
-    new = own or [item for item in asked if item.question_id not in asked_before]
+def raised_by(
+    decision: Decision | None, asked: Sequence[Item], asked_before: Collection[str]
+) -> list[Item]:
+    """Its own question, if that is asked again, or else those whose ids were not asked before."""
+    own = [item for item in asked if decision and item.question_id == decision.question]
+    return own or [item for item in asked if item.question_id not in asked_before]
+
+
+def led_to(decision: Decision, new: Sequence[Item]) -> LedTo:
+    """Of a decision after which its thread asks. `new` are the items that it raised."""
+    is_own = bool(new) and new[0].question_id == decision.question
     if decision.verdict == "approved" and any(_is_back(decision, item) for item in new):
         return "back"
-    if own and _is_another_step(decision.item, own[0]):
+    if is_own and _is_another_step(decision.item, new[0]):
         return "step"
-    return "again" if own else "question" if new else "siblings"
+    return "again" if is_own else "question" if new else "siblings"
 
 
 def by_decision(history: Iterable[Event]) -> dict[str, list[Event]]:

@@ -1,4 +1,4 @@
-"""The seam between the desk and where its threads live: this database, or a LangGraph server."""
+"""What the desk needs of the place where threads live: this database, or a LangGraph server."""
 
 import threading
 from abc import ABC, abstractmethod
@@ -14,7 +14,16 @@ from signoff.domain.threads import Checkpoint
 from signoff.engines.failures import Failure
 from signoff.engines.state import ThreadState
 from signoff.engines.stops import Stop
-from signoff.storage.rows import Job, ThreadConfig
+from signoff.storage.checkpoints.revisions import NO_CHECKPOINTS
+from signoff.storage.rows import IndexUpdate, Job, ThreadConfig
+
+ENDED = "This call was not carried out, because a person ended the thread."
+OUT_OF_STEPS = (
+    "It took {:,} steps without asking or ending, so it was stopped: "
+    "if that is no loop, retry it, or raise `step_limit` in signoff.toml."
+)
+DELETED = IndexUpdate(revision=NO_CHECKPOINTS, status="cancelled", items=[])
+"""For a thread that its own program has deleted."""
 
 
 @dataclass
@@ -50,15 +59,15 @@ class Engine(Protocol):
     def trouble(self) -> str | None:
         """Why threads cannot be reached just now, if so."""
 
-    def read(self, thread_config: ThreadConfig) -> ThreadState:
+    def read(self, thread: ThreadConfig) -> ThreadState:
         """A thread that cannot be understood is reported as damaged, with the cause."""
 
     def read_before(self, jobs: Sequence[Job]) -> tuple[Sequence[Job], ThreadState]:
         """Reads a thread before its jobs. They come back as first attempts if none had begun."""
 
-    def read_outcome(self, thread_config: ThreadConfig, *, ran: bool) -> ThreadState: ...
+    def read_outcome(self, thread: ThreadConfig, *, ran: bool) -> ThreadState: ...
 
-    def values(self, thread_config: ThreadConfig, revision: str) -> Any: ...
+    def values(self, thread: ThreadConfig, revision: str) -> Any: ...
 
     def start(self, job: Job) -> None: ...
 
@@ -73,26 +82,26 @@ class Engine(Protocol):
 
     def edit(self, job: Job, now: ThreadState, stop: Stop) -> None: ...
 
-    def repeat_step(self, thread_config: ThreadConfig, failure: Failure) -> None:
+    def repeat_step(self, thread: ThreadConfig, failure: Failure) -> None:
         """Copies a step's checkpoint without its writes, and so without an answer that stuck."""
 
-    def forget_errors(self, thread_config: ThreadConfig, now: ThreadState) -> None: ...
+    def forget_errors(self, thread: ThreadConfig, now: ThreadState) -> None: ...
 
-    def close(self, job: Job) -> None:
+    def end(self, job: Job) -> None:
         """Drops the thread's tasks without running them. `goto=END` would run them first."""
 
-    def cancel(self, thread_config: ThreadConfig, token: str) -> None:
+    def cancel(self, thread: ThreadConfig, token: str) -> None:
         """Ends the run of a job that was stopped, where it does not notice that by itself."""
 
     def erase(self, thread_id: str) -> None:
         """Deletes the thread's checkpoints."""
 
-    def has_run(self, thread_config: ThreadConfig, decision_id: str) -> bool: ...
+    def has_run(self, thread: ThreadConfig, decision_id: str) -> bool: ...
 
-    def nodes_run(self, thread_config: ThreadConfig, decision_id: str) -> list[str]:
+    def nodes_run(self, thread: ThreadConfig, decision_id: str) -> list[str]:
         """The top-level nodes of each step that was completed on behalf of this decision."""
 
-    def checkpoints(self, thread_config: ThreadConfig, limit: int) -> list[Checkpoint]: ...
+    def checkpoints(self, thread: ThreadConfig, limit: int) -> list[Checkpoint]: ...
 
     def release_loop(self) -> None:
         """Frees what the calling worker held."""
@@ -140,6 +149,3 @@ class Watcher(ABC):
                 self.observe(*thread_ids[start : start + batch])
         finally:
             self.progress = None
-
-
-ENDED = "This call was not carried out, because a person ended the thread."

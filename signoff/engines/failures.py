@@ -23,12 +23,12 @@ class Failure:
     checkpoint: RunnableConfig
     step: list[str]
     """The nodes that run again if its step does."""
-    passed_on: bool
+    passed_on: bool = False
     """The error is that of a subgraph or `@task` that it called."""
-    asked: bool
-    answered: bool
+    asked: bool = False
+    answered: bool = False
     """Then the answer sticks: the task would get it again, whatever is sent next."""
-    half_written: bool
+    half_written: bool = False
     """It returned, but its router or a reducer raised. LangGraph would take it for finished."""
 
     @property

@@ -70,28 +70,29 @@ class ItemBuilder:
         question = blank_types.typed_calls(question, code)
         if comparing.needs_payload(question):
             question = replace(question, payload=shown)
-        place = {"node": node, "question_id": question_id, "interrupt_id": pause.id}
-        return self._item(question, cut, snapshot, hashed, inner_values, repeats=repeats, **place)
+        position = {"node": node, "question_id": question_id, "interrupt_id": pause.id}
+        return self._item(
+            question, cut, snapshot, hashed, inner_values, repeats=repeats, **position
+        )
 
     def breakpoint(self, stops: list[Stop]) -> Item:
         """One item for all of them, since going on passes every one."""
         nodes = list(dict.fromkeys(node for stop in stops for node in stop.snapshot.next))
         interrupt_id = " ".join(["breakpoint", *(checkpoint_id(stop.snapshot) for stop in stops)])
-        place = {"node": nodes[0], "question_id": f"/{nodes[0]}", "interrupt_id": interrupt_id}
+        position = {"node": nodes[0], "question_id": f"/{nodes[0]}", "interrupt_id": interrupt_id}
         question, cut = _before(nodes, stops, self.graph.code)
-        return self._item(question, cut, stops[0].snapshot, nodes, **place)
+        return self._item(question, cut, stops[0].snapshot, nodes, **position)
 
     def raised(self, stop: Stop, node: str, pause: Interrupt, question_id: str) -> Item:
         """A `NodeInterrupt` is decided as a breakpoint is: by going on, perhaps with a change."""
         question, cut = _before([node], [stop], self.graph.code)
         hashed, why = _as_hashed(pause.value)
-        said, cut_too = bounded(
-            why if isinstance(why, str) else json.dumps(why, ensure_ascii=False)
-        )
+        text = why if isinstance(why, str) else json.dumps(why, ensure_ascii=False)
+        said, cut_too = bounded(text)
         description = "\n\n".join(filter(None, [said, question.description]))
         question = replace(question, description=description)
-        place = {"node": node, "question_id": question_id, "interrupt_id": pause.id}
-        return self._item(question, cut or cut_too, stop.snapshot, hashed, **place)
+        position = {"node": node, "question_id": question_id, "interrupt_id": pause.id}
+        return self._item(question, cut or cut_too, stop.snapshot, hashed, **position)
 
     def _item(
         self,
@@ -100,13 +101,18 @@ class ItemBuilder:
         snapshot: StateSnapshot,
         hashed: Any,
         inner_values: Any = None,
-        **place: Any,
+        **position: Any,
     ) -> Item:
         config = self.graph.config
         levels = (inner_values, snapshot.values, self.root.values)  # The innermost is the newest.
         values = shown_state.merged(levels)
         shown, is_shown_cut = shown_state.shown(values, config.show)
-        identity = [self.thread_config.id, checkpoint_id(snapshot), place["interrupt_id"], hashed]
+        identity = [
+            self.thread_config.id,
+            checkpoint_id(snapshot),
+            position["interrupt_id"],
+            hashed,
+        ]
         # The checkpoint's id stands for the rest, so no decision outlasts a change in what it saw.
         if written := shown_state.written_since([snapshot, self.root], config):
             identity.append({name: shown[name] for name in written if name in shown})
@@ -122,7 +128,7 @@ class ItemBuilder:
             filled_in["call_ids"] = _call_ids(question, levels)
         return Item(
             **vars(question) | filled_in,
-            **place,
+            **position,
             id=item_id(identity),
             thread_id=self.thread_config.id,
             graph=self.thread_config.graph,
@@ -140,9 +146,13 @@ def checkpoint_id(snapshot: StateSnapshot) -> str:
     return str(snapshot.config["configurable"]["checkpoint_id"])
 
 
-def place(node: str, path: Sequence[Any] | None = None) -> str:
+def path_part(node: str, path: Sequence[Any] | None = None) -> str:
     """A task's part of a question's id. Tasks that were sent to one node differ by their number."""
     return f"/{node}#{path[1]}" if path and path[0] == PUSH else f"/{node}"
+
+
+def with_remark(item: Item, sentence: str) -> Item:
+    return replace(item, description="\n\n".join(filter(None, [item.description, sentence])))
 
 
 def _before(nodes: list[str], stops: list[Stop], code: GraphCode | None) -> tuple[Question, bool]:

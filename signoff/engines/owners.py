@@ -22,17 +22,15 @@ class Owners:
     def __init__(self, database: Database) -> None:
         self._stored, self._database = StoredOwners(database), database
 
-    def named(self, thread_config: ThreadConfig, path: str | None, **places: Any) -> ThreadConfig:
-        """`places` are `configurable`, `state` and `metadata`. A turn that names none keeps it."""
+    def named(self, thread: ThreadConfig, path: str | None, **sources: Any) -> ThreadConfig:
+        """`sources` are `configurable`, `state` and `metadata`. A turn that names none keeps it."""
         if path is None:
-            return thread_config
-        place, *steps = path.split(".")
-        owner = _name(follow(places[place], steps))
-        if owner in (None, thread_config.owner) or (
-            thread_config.owner and self._stored.is_fixed(thread_config.id)
-        ):
-            return thread_config
-        return replace(thread_config, owner=owner, owner_from_file=True)
+            return thread
+        source, *steps = path.split(".")
+        owner = _name(follow(sources[source], steps))
+        if owner in (None, thread.owner) or (thread.owner and self._stored.is_fixed(thread.id)):
+            return thread
+        return replace(thread, owner=owner, owner_from_file=True)
 
     def note_outlines(
         self,
@@ -41,24 +39,24 @@ class Owners:
         read: Callable[[ThreadConfig], ThreadState],
     ) -> None:
         """Where `owner` has changed, finished threads follow too, or `forget` would miss them."""
-        known, noted = self._stored.outlines(), {}
+        known = graphs.outlines(self._database)
         for graph, outline in outlines.items():
             path = config.of(graph).owner
-            revision = hashlib.sha256(path.encode()).hexdigest() if path else ""
-            if (known.get(graph) or "").partition(" ")[2] != revision:
+            digest = hashlib.sha256(path.encode()).hexdigest() if path else ""
+            if (known.get(graph) or "").partition(" ")[2] != digest:
                 self._name_anew(self._stored.unfixed(graph), read)
-            noted[graph] = f"{outline} {revision}".rstrip()
-        graphs.note_outlines(self._database, noted)
+            if (noted := f"{outline} {digest}".rstrip()) != known.get(graph):
+                graphs.set_outline(self._database, graph, noted)
 
     def _name_anew(
-        self, thread_configs: Iterable[ThreadConfig], read: Callable[[ThreadConfig], ThreadState]
+        self, threads: Iterable[ThreadConfig], read: Callable[[ThreadConfig], ThreadState]
     ) -> None:
-        for thread_config in thread_configs:
-            now = read(replace(thread_config, owner=None))
+        for thread in threads:
+            now = read(replace(thread, owner=None))
             owner = now.thread_config.owner if now.thread_config else None
             # What a pruned or unreadable thread was known to be stays so.
-            if owner != thread_config.owner and (owner or now.checkpoint_id):
-                self._stored.set(thread_config, owner)
+            if owner != thread.owner and (owner or now.checkpoint_id):
+                self._stored.set(thread, owner)
 
 
 def _name(found: list[Any]) -> str | None:

@@ -61,7 +61,7 @@ def defaults(graph: Graph) -> dict[str, Any] | None:
 
 
 def settings_for(
-    thread_config: ThreadConfig,
+    thread: ThreadConfig,
     schema: Any,
     config: GraphConfig,
     resume_with: ResumeWith | None,
@@ -74,13 +74,11 @@ def settings_for(
 
     `is_inner` says that only a subgraph declares it, which its caller may give a context.
     """
-    context: Any = thread_config.context if thread_config.context_from == "admin" else None
+    context: Any = thread.context if thread.context_from == "admin" else None
     more: dict[str, Any] = {}
     if resume_with:
         try:
-            given = _checked(
-                resume_with(thread_config.id, thread_config.configurable | dict(metadata), values)
-            )
+            given = _checked(resume_with(thread.id, thread.configurable | dict(metadata), values))
         except Exception as error:
             cause = one_line(Secrets().hide(describe(error)), 300).rstrip(".")
             said = f"Its settings are not known, because `resume_with` failed ({cause})"
@@ -94,7 +92,7 @@ def settings_for(
     if context is None and schema is not None:
         return RunSettings(lacking=LOST)
     if context is None and not more:
-        return RunSettings(configurable=thread_config.configurable)
+        return RunSettings(configurable=thread.configurable)
     if is_inner and context == {}:
         context, is_supplied = None, False
     try:
@@ -110,37 +108,37 @@ def settings_for(
     varying = {n: VARIES for n in given if n in config.volatile or given[n] != again[n]}
     return RunSettings(
         context=context,
-        configurable=thread_config.configurable | more,
+        configurable=thread.configurable | more,
         shown=_shown((_members(context) if is_supplied else {}) | more) | varying or None,
         digest=item_id([given | varying]) if given else None,
     )
 
 
-def submitted(thread_config: ThreadConfig, schema: Any) -> RunSettings:
+def submitted(thread: ThreadConfig, schema: Any) -> RunSettings:
     """The defaults are right here, since its first run had them too."""
-    context: Any = thread_config.context or None
+    context: Any = thread.context or None
     with suppress(TypeError, ValueError):
-        context = as_declared(thread_config.context, schema) if context else schema and schema()
-    return RunSettings(context=context, configurable=thread_config.configurable)
+        context = as_declared(thread.context, schema) if context else schema and schema()
+    return RunSettings(context=context, configurable=thread.configurable)
 
 
-def with_first_shown(thread_config: ThreadConfig, settings: RunSettings) -> ThreadConfig:
-    is_first = settings.digest and not thread_config.first_shown
-    return replace(thread_config, first_shown=settings.digest) if is_first else thread_config
+def with_first_shown(thread: ThreadConfig, settings: RunSettings) -> ThreadConfig:
+    is_first = settings.digest and not thread.first_shown
+    return replace(thread, first_shown=settings.digest) if is_first else thread
 
 
-def shown_on(item: Item, thread_config: ThreadConfig, settings: RunSettings) -> Item:
+def shown_on(item: Item, thread: ThreadConfig, settings: RunSettings) -> Item:
     """The item with the settings that it would run with, or held for lack of them."""
     if settings.lacking:
         item = formats.held(item, "context", settings.lacking)
     elif settings.shown:
         item = replace(item, context=settings.shown)
     # A card with other settings may still be open. The first ones leave the id as it is.
-    if thread_config.first_shown not in (None, settings.digest) and not settings.lacking:
+    if thread.first_shown not in (None, settings.digest) and not settings.lacking:
         item = replace(item, id=item_id([item.id, settings.digest]))
-    if thread_config.first_shown == TAKEN_BACK:
-        item = replace(item, id=item_id([item.id, thread_config.graph]))
-    return item if item.owner == thread_config.owner else replace(item, owner=thread_config.owner)
+    if thread.first_shown == TAKEN_BACK:
+        item = replace(item, id=item_id([item.id, thread.graph]))
+    return item if item.owner == thread.owner else replace(item, owner=thread.owner)
 
 
 def as_declared(context: Any, schema: Any) -> Any:

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from signoff.domain.items import Item
+from signoff.domain.messages import request
 from signoff.domain.threads import Status
 from signoff.engines.failures import Failure
 from signoff.engines.run_settings import RunSettings
 from signoff.engines.stops import Stop
-from signoff.storage.rows import IndexUpdate, ThreadConfig
+from signoff.storage.rows import IndexUpdate, OutsideChange, ThreadConfig
+from signoff.subjects import masked
 
 TOO_OLD = (
     "LangGraph 0.4 or older wrote this thread, and could no longer read it once Signoff had "
@@ -119,3 +121,7 @@ class ThreadState:
             thread_config=self.thread_config,
             is_final=not (self.is_unread or self.settings.may_pass),
         )
+
+    def as_outside_change(self, known: ThreadConfig) -> OutsideChange:
+        words = masked(request(self.values) or "")
+        return OutsideChange(self.thread_config or known, self.index_update(self.trouble), words)

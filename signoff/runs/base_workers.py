@@ -1,4 +1,4 @@
-"""What a process's workers do with a job, however it reached them, and who waits for that."""
+"""What a worker does with a job, and how a caller waits for that."""
 
 import logging
 import threading
@@ -122,14 +122,14 @@ class BaseWorkers:
     def _carry_out(self, attempt: Attempt) -> None:
         jobs, ledger = attempt.jobs, self._ledger
         try:
-            outcomes, index_update = carry_out(jobs, self._engine)
+            outcomes, update = carry_out(jobs, self._engine)
         except Unavailable as error:
             attempt.keep_trying(lambda: ledger.postpone(jobs, POSTPONE_SECONDS))
             if jobs[0].attempt == 1:
                 log.warning("A job must wait", extra={"facts": _facts(jobs[0], why=str(error))})
             return
         doubt = attempt.leaves_doubt
-        attempt.conclude(lambda: ledger.finish(jobs, outcomes, index_update, may_repeat=doubt))
+        attempt.conclude(lambda: ledger.finish(jobs, outcomes, update, may_repeat=doubt))
         for job in jobs:
             if job.id in outcomes:
                 kind = outcome.kind if (outcome := outcomes[job.id]) else "ended"
@@ -137,9 +137,5 @@ class BaseWorkers:
 
 
 def _facts(job: Job, **more: str) -> dict[str, str]:
-    facts = {
-        "job": job.kind,
-        "thread": job.thread.thread_config.id,
-        "graph": job.thread.thread_config.graph,
-    }
+    facts = {"job": job.kind, "thread": job.thread_config.id, "graph": job.thread_config.graph}
     return facts | ({"decision": job.decision.id} if job.decision else {}) | more

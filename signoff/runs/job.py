@@ -42,7 +42,7 @@ def carry_out(jobs: Sequence[Job], engine: Engine) -> tuple[dict[int, Outcome | 
 
 class _Run:
     def __init__(self, jobs: Sequence[Job], engine: Engine) -> None:
-        self._jobs, self._engine, self.thread_config = jobs, engine, jobs[0].thread.thread_config
+        self._jobs, self._engine, self.thread_config = jobs, engine, jobs[0].thread_config
         self.delivery = Delivery()
         self.settled: dict[int, Outcome | None] = {}
         """The outcomes that need no look at the thread afterwards."""
@@ -52,7 +52,7 @@ class _Run:
         if job.unfinished >= MAX_ATTEMPTS:
             raise SignoffError(f"{CUT_SHORT} {job.cause}" if job.cause else DIED)
         if job.kind == "end":
-            engine.close(job)
+            engine.end(job)
             self.settled[job.id] = None
             return
 
@@ -130,7 +130,7 @@ class _Run:
         if decision.action == "cancel":
             if not (asked or wrote_head):
                 return STALE
-            engine.close(job)
+            engine.end(job)
             return Outcome("ended", "Cancelled, so nothing more ran.")
         if asked and (outcome := _not_as_shown(decision, asked)):
             return outcome

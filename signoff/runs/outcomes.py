@@ -1,7 +1,7 @@
 """What came of the jobs of one run. No success is reported that the checkpoint does not show."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -56,31 +56,30 @@ def of_run(
 def _of_jobs(
     jobs: Sequence[Job], delivery: Delivery, error: BaseException | None, after: ThreadState
 ) -> dict[int, Outcome | None]:
-    ids = {job.id: job.interrupt_id for job in jobs}
     found: dict[int, Outcome | None] = {}
     for job in jobs:
-        if error and (own := delivery.errors.get(ids[job.id])):
+        if error and (own := delivery.errors.get(job.interrupt_id)):
             found[job.id] = _of_error(own, job)
     has_failed = any(outcome and outcome.kind == "failed" for outcome in found.values())
     if error and not has_failed and not (found and _is_refusal(error)):
         # It is no one answer's fault: a later step's, say.
-        spared = [job for job in jobs if ids[job.id] in after.completed]
+        spared = [job for job in jobs if job.interrupt_id in after.completed]
         found |= {job.id: BESIDE_A_FAILURE for job in spared if len(spared) < len(jobs)}
         return {job.id: _of_error(error, job) for job in jobs if job.id not in found} | found
 
     still_asked = {item.id for item in [*after.items, *after.pauses]}
     for job in (job for job in jobs if job.id not in found):
-        if changed := delivery.changed.get(ids[job.id]):
-            was_used = job.again or ids[job.id] in delivery.given
+        if changed := delivery.changed.get(job.interrupt_id):
+            was_used = job.again or job.interrupt_id in delivery.given
             found[job.id] = _of_change(changed, was_used=was_used)
         elif not (error and has_failed):
             shown_by = _shown_by(after, job, still_asked, delivery)
             found[job.id] = _with_tools(shown_by, job, delivery, after)
-        elif not after.asks(ids[job.id]):
+        elif not after.asks(job.interrupt_id):
             found[job.id] = _with_tools(BESIDE_A_FAILURE, job, delivery, after)
-        elif ids[job.id] in delivery.given:
+        elif job.interrupt_id in delivery.given:
             found[job.id] = _of_error(error, job)
-        if (outcome := found.get(job.id)) and (shown := delivery.inputs.get(ids[job.id])):
+        if (outcome := found.get(job.id)) and (shown := delivery.inputs.get(job.interrupt_id)):
             found[job.id] = replace(outcome, facts=outcome.facts | {"called_with": shown})
     return found
 
@@ -107,12 +106,10 @@ def _shown_by(after: ThreadState, job: Job, still_asked: set[str], delivery: Del
 
 def _asked(items: list[Item], decision: Decision | None, asked_before: set[str]) -> Outcome:
     """A sibling's notice is not about this decision."""
-    own = [item for item in items if decision and item.question_id == decision.question]
-    new = own or [item for item in items if item.question_id not in asked_before]
+    new = accounts.raised_by(decision, items, asked_before)
     item = (new or items)[0]
     said = (new and item.notice) or f"Waiting for review: {item.title}"
-    led_to = accounts.led_to(decision, items, asked_before) if decision else None
-    return Outcome("asked", said, led_to=led_to)
+    return Outcome("asked", said, led_to=accounts.led_to(decision, new) if decision else None)
 
 
 def _with_tools(outcome: Outcome, job: Job, delivery: Delivery, after: ThreadState) -> Outcome:
@@ -122,21 +119,21 @@ def _with_tools(outcome: Outcome, job: Job, delivery: Delivery, after: ThreadSta
     delivery.note_tools([after.field("messages")])
     results = delivery.tool_results
     calls = _calls_let_through(job.decision)
-    if errors := [error for *_, id in calls if (error := results.get(id or "")) is not None]:
-        facts = {"tool_error": _words(errors[0])}
-        return Outcome("tool_error", _of_refusal(calls, results), facts, outcome.led_to)
+    errors = [(n, name, e) for n, name, id in calls if (e := results.get(id or "")) is not None]
+    if errors:
+        ran = [str(n) for n, _, id in calls if id and id in results and results[id] is None]
+        said = _of_refusal(errors, ran, is_only_call=len(calls) == 1)
+        return Outcome("tool_error", said, {"tool_error": _words(errors[0][2])}, outcome.led_to)
     if outcome.kind == "asked" and calls and all(id in results for *_, id in calls):
         return replace(outcome, led_to="result")
     return outcome
 
 
-def _of_refusal(calls: list[tuple[int, str, str | None]], results: Mapping[str, str | None]) -> str:
+def _of_refusal(errors: list[tuple[int, str, str]], ran: list[str], *, is_only_call: bool) -> str:
     """Of several calls it first says which ran, since a reviewer must not send those again."""
-    errors = [(n, name, e) for n, name, id in calls if (e := results.get(id or "")) is not None]
-    if len(calls) == 1:
+    if is_only_call:
         [(_, name, error)] = errors
         return f"The tool “{one_line(name)}” refused the call or failed: {_words(error)}"
-    ran = [str(n) for n, _, id in calls if id and id in results and results[id] is None]
     said = [f"Carried out: call{'s' * (len(ran) > 1)} {', '.join(ran)}."] if ran else []
     for number, name, error in errors:
         words = _words(error).removesuffix(".")
@@ -176,5 +173,5 @@ def _of_error(error: BaseException, job: Job) -> Outcome:
     cause = str(error) if isinstance(error, NotAsShown) else describe(error)
     if job.decision and _is_refusal(error):
         return Outcome("refused", f"The graph refused this answer, and still asks. {cause}")
-    log.warning("Thread %s failed", job.thread.thread_config.id, exc_info=error)
+    log.warning("Thread %s failed", job.thread_config.id, exc_info=error)
     return Outcome("failed", cause)

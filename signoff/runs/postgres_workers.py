@@ -1,7 +1,7 @@
 """On Postgres: Procrastinate wakes the workers when any process has stored a job.
 
-An entry is used up by that, and never waits for a lock. So jobs that are queued behind a slow one
-cost the queue nothing.
+Its queue entry only wakes them, and never waits for a lock. So jobs that are queued behind a slow
+one cost the queue nothing.
 """
 
 import asyncio

@@ -22,6 +22,7 @@ def remedies_for(thread: StoredThread, engine: Engine, activity: Activity) -> Re
     unfinished = [*now.unpaused, *(pause.node for pause in now.pauses)]
     asked_anew = [node for failure in now.failures if failure.asked for node in failure.step]
     can_retry = idle and status != "waiting" and not now.bar_to_retry
+    can_reopen = idle and status == "failed" and asked_anew and not now.held
     raised = {node for failure in now.raised for node in failure.step}
     is_supplied = thread.thread_config.context_from == "admin"
     lacks_context = bool(now.settings.lacking) and not now.settings.may_pass
@@ -31,9 +32,7 @@ def remedies_for(thread: StoredThread, engine: Engine, activity: Activity) -> Re
     return Remedies(
         current=[] if status == "cancelled" else now.current,
         retry_runs=_once(repeated + unfinished) if can_retry else None,
-        reopen_runs=_once(asked_anew)
-        if idle and status == "failed" and asked_anew and not now.held
-        else None,
+        reopen_runs=_once(asked_anew) if can_reopen else None,
         can_end=is_open and not (activity.has_begun or now.is_too_old),
         can_stop=activity.has_begun,
         is_stopping=activity.is_stopping,

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 
 
 def start_workers(count: int, catalog: Catalog, engine: Engine, database: Database) -> BaseWorkers:
-    """The workers that suit the database."""
     if count == 0:
         return BaseWorkers(engine, database)
     if isinstance(database, Sqlite):

@@ -33,7 +33,7 @@ def abandon(attempt: Attempt, locks: Locks, engine: Engine, *, then: Callable[[]
                 while is_ours and locks.taken(stopping.LOCK, ids):
                     # Its run may have begun after the stop. A closed desk has no client left.
                     with suppress(SignoffError, RuntimeError):
-                        engine.cancel(job.thread.thread_config, job.token)
+                        engine.cancel(job.thread_config, job.token)
                     if attempt.over.wait(LOOK_SECONDS):
                         break
             attempt.over.wait(LOOK_SECONDS)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import bindparam, insert, select, update
 
 from signoff.storage.database import Database
-from signoff.storage.tables import configs, threads
+from signoff.storage.tables import IS_OPEN, configs, threads
 
 _NEWER = (
     select(*configs.c["version", "content"])
@@ -15,11 +15,7 @@ _NEWER = (
     .limit(1)
 )
 # Their items may be held for a context, or show one.
-_READ_ANEW = (
-    update(threads)
-    .where(threads.c.status.in_(["waiting", "failed"]), threads.c.context_from.is_(None))
-    .values(revision=None)
-)
+_READ_ANEW = update(threads).where(IS_OPEN, threads.c.context_from.is_(None)).values(revision=None)
 
 
 class StoredConfig(NamedTuple):

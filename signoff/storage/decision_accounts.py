@@ -1,4 +1,4 @@
-"""Decisions and histories with their accounts, which take the events of the whole thread."""
+"""Reads decisions and histories, with the account of what came of each decision."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace

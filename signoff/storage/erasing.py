@@ -57,8 +57,7 @@ class Erasing:
     def note_pruned(self, thread_id: str, by: str) -> None:
         with self._write(thread_id) as connection:
             connection.execute(delete(drafts).where(drafts.c.thread_id == thread_id))
-            said = f"Checkpoints removed by {by}"
-            index.add_event(connection, thread_id, kind="pruned", text=said, by=by)
+            index.add_act(connection, thread_id, "pruned", "Checkpoints removed", by)
             _set(connection, thread_id, revision=revisions.NO_CHECKPOINTS, head="")
 
     def threads_of(self, owner: str) -> list[tuple[str, Status]]:
@@ -105,8 +104,8 @@ def _erase_decisions(connection: Connection, thread_id: str, owner: str) -> None
     for row in connection.execute(select(decisions).filter_by(thread_id=thread_id)).all():
         shown = from_card(row.card)
         kept = ("id", "thread_id", "graph", "since", "node", "interrupt_id", "checkpoint_id")
-        places = {name: getattr(shown, name) for name in kept}
-        item = Item(format="plain", title=ERASED, actions=[], owner=None, **places)
+        ids = {name: getattr(shown, name) for name in kept}
+        item = Item(format="plain", title=ERASED, actions=[], owner=None, **ids)
         blank: dict[str, Any] = dict.fromkeys(["value", "note", "outcome", "resume", "changed"])
         blank |= {"allowed": [], "called_with": None, "tool_error": row.tool_error and ERASED}
         blank |= {"corrected": [], "declined_calls": [], "browser": ""}

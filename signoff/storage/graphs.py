@@ -1,36 +1,34 @@
 """What is stored about each graph: the outline that it was indexed under, and its last check."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from sqlalchemy import insert, select, update
 
 from signoff.storage.database import Database
-from signoff.storage.tables import graphs, threads
-
-_IS_OPEN = threads.c.status.in_(["waiting", "failed"])
+from signoff.storage.tables import IS_OPEN, graphs, threads
 
 
 def in_use(database: Database) -> list[str]:
-    query = select(threads.c.graph).where(_IS_OPEN)
+    query = select(threads.c.graph).where(IS_OPEN)
     with database.read() as connection:
         return list(connection.scalars(query.distinct()))
 
 
-def note_outlines(database: Database, outlines: Mapping[str, str]) -> None:
-    """Has the open threads of each graph whose outline has changed indexed anew."""
+def outlines(database: Database) -> dict[str, str | None]:
     with database.read() as connection:
-        known = {row.name: row.outline for row in connection.execute(select(graphs))}
-    for name, outline in outlines.items():
-        if known.get(name) != outline:
-            forget_revisions(database, name)
-            _set_graph(database, name, outline=outline)
+        return {row.name: row.outline for row in connection.execute(select(graphs))}
+
+
+def set_outline(database: Database, graph: str, outline: str) -> None:
+    """Its open threads are then indexed anew."""
+    forget_revisions(database, graph)
+    _set_graph(database, graph, outline=outline)
 
 
 def forget_revisions(database: Database, graph: str) -> None:
     with database.write() as connection:
         connection.execute(
-            update(threads).where(threads.c.graph == graph, _IS_OPEN).values(revision=None)
+            update(threads).where(threads.c.graph == graph, IS_OPEN).values(revision=None)
         )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
+from signoff.domain.decisions import EventKind
 from signoff.domain.items import Item
 from signoff.domain.json_values import words_in
 from signoff.domain.people import VerifiedName
@@ -35,25 +36,23 @@ _ADD_ITEM = insert(items)
 _ADD_EVENT = insert(events)
 
 
-def add_thread(connection: Connection, thread_config: ThreadConfig, words: str) -> None:
-    connection.execute(_ADD_THREAD, _thread_row(thread_config, words, datetime.now(UTC)))
+def add_thread(connection: Connection, thread: ThreadConfig, words: str) -> None:
+    connection.execute(_ADD_THREAD, _thread_row(thread, words, datetime.now(UTC)))
 
 
-def add_outside(connection: Connection, outside_changes: Sequence[OutsideChange]) -> None:
+def add_outside(connection: Connection, changes: Sequence[OutsideChange]) -> None:
     """Indexes many threads at once, of which the desk has no facts to weigh."""
     rows, now = [], datetime.now(UTC)
-    for thread_config, index_update, words, shape in outside_changes:
+    for thread, index_update, words, shape in changes:
         first = next(iter(index_update.items), None)
-        row = _thread_row(thread_config, words, first.since if first else now)
-        row |= {"status": index_update.status, **_place(index_update)}
+        row = _thread_row(thread, words, first.since if first else now)
+        row |= {"status": index_update.status, **_revision_columns(index_update)}
         if first:
             row |= {"subject": first.name, "search": _searchable([row["search"], first.name])}
         rows.append(row | {"shape": shape})
     if rows:
         connection.execute(_ADD_THREAD, rows)
-    if found := [
-        _item_row(item) for change in outside_changes for item in change.index_update.items
-    ]:
+    if found := [_item_row(item) for change in changes for item in change.index_update.items]:
         connection.execute(_ADD_ITEM, found)
 
 
@@ -67,6 +66,13 @@ def add_event(connection: Connection, thread_id: str, **columns: Any) -> None:
     row = {"thread_id": thread_id, "at": datetime.now(UTC)}
     verified = isinstance(columns["by"], VerifiedName)
     connection.execute(_ADD_EVENT, {**row, "verified": verified, **columns})
+
+
+def add_act(
+    connection: Connection, thread_id: str, kind: EventKind, what: str, by: str | None
+) -> None:
+    """An event for what a person did, such as "Retried by lee"."""
+    add_event(connection, thread_id, kind=kind, text=f"{what} by {by}" if by else what, by=by)
 
 
 def drop_items(connection: Connection, thread_id: str) -> None:
@@ -97,7 +103,7 @@ def write(connection: Connection, thread_id: str, index_update: IndexUpdate) -> 
         status = "failed"
     elif facts.has_jobs:
         status = "running"
-    columns = {"status": status, **_place(index_update)}
+    columns = {"status": status, **_revision_columns(index_update)}
     if (facts.revision, facts.head, facts.status) == (None, columns["head"], status):
         columns["updated_at"] = facts.updated_at  # Only the index is made anew.
     config = index_update.thread_config
@@ -117,7 +123,7 @@ def write(connection: Connection, thread_id: str, index_update: IndexUpdate) -> 
     set_thread(connection, thread_id, **columns)
 
 
-def _place(index_update: IndexUpdate) -> dict[str, Any]:
+def _revision_columns(index_update: IndexUpdate) -> dict[str, Any]:
     return {
         "revision": index_update.revision if index_update.is_final else None,
         "head": revisions.head(index_update.revision),
@@ -141,15 +147,13 @@ def _undecided(connection: Connection, thread_id: str, asked: Sequence[Item]) ->
     return found
 
 
-def _thread_row(thread_config: ThreadConfig, words: str, at: datetime) -> dict[str, Any]:
-    return vars(thread_config) | {
+def _thread_row(thread: ThreadConfig, words: str, at: datetime) -> dict[str, Any]:
+    return vars(thread) | {
         "ended": False,
         "status": "running",
         "revision": revisions.NO_CHECKPOINTS,
         "subject": one_line(words),
-        "search": _searchable(
-            [thread_config.id, thread_config.graph, thread_config.owner, words[:2000]]
-        ),
+        "search": _searchable([thread.id, thread.graph, thread.owner, words[:2000]]),
         "created_at": at,
         "updated_at": at,
     }

@@ -31,6 +31,10 @@ def of_thread(connection: Connection, thread_id: str) -> list[Any]:
     return list(connection.execute(_JOBS_OF, {"thread": thread_id}))
 
 
+def failed(connection: Connection, thread_id: str) -> list[Any]:
+    return [job for job in of_thread(connection, thread_id) if job.failed_before]
+
+
 def ours(job: Job) -> dict[str, Any]:
     return {"job": job.id, "as": job.token}
 
@@ -38,20 +42,9 @@ def ours(job: Job) -> dict[str, Any]:
 def add(
     connection: Connection, thread_id: str, kind: JobKind, by: str | None, **columns: Any
 ) -> None:
-    row: dict[str, Any] = {
-        "thread_id": thread_id,
-        "kind": kind,
-        "by": by,
-        "rank": RANKS[kind],
-        "attempts": 0,
-    }
-    row |= {
-        "due_at": datetime.now(UTC),
-        "failed_before": False,
-        "held": False,
-        "token": uuid4().hex,
-    }
-    row |= columns
+    row: dict[str, Any] = {"thread_id": thread_id, "kind": kind, "by": by, "rank": RANKS[kind]}
+    row |= {"attempts": 0, "failed_before": False, "held": False, "token": uuid4().hex}
+    row |= {"due_at": datetime.now(UTC), **columns}
     connection.execute(_ADD_JOB, row | {"since": row["due_at"]})
 
 

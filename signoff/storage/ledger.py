@@ -1,4 +1,4 @@
-"""Every change to Signoff's tables. Each method is one transaction."""
+"""Stores what people ask for, and what workers make of it. Each method is one transaction."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -8,7 +8,7 @@ from uuid import uuid4
 
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
-from signoff.domain.decisions import Decision, EventKind
+from signoff.domain.decisions import Decision
 from signoff.domain.reviews import as_approved, in_hindsight
 from signoff.domain.words import one_line
 from signoff.errors import Conflict
@@ -51,14 +51,12 @@ class Ledger:
         """Stores each thread whose id is not in use, with the job of starting it. Counts them."""
         added = 0
         with self._write() as connection:
-            for thread_config, input, words in submissions:
-                unused = (
-                    revisions.revision(connection, thread_config.id) == revisions.NO_CHECKPOINTS
-                )
-                if unused and stored_thread(connection, thread_config.id) is None:
-                    index.add_thread(connection, thread_config, words)
-                    _log(connection, thread_config.id, "submitted", "Submitted", by)
-                    job_steps.add(connection, thread_config.id, "start", by, input=input)
+            for thread, input, words in submissions:
+                unused = revisions.revision(connection, thread.id) == revisions.NO_CHECKPOINTS
+                if unused and stored_thread(connection, thread.id) is None:
+                    index.add_thread(connection, thread, words)
+                    index.add_act(connection, thread.id, "submitted", "Submitted", by)
+                    job_steps.add(connection, thread.id, "start", by, input=input)
                     added += 1
         return added
 
@@ -98,10 +96,9 @@ class Ledger:
             )
             if not connection.execute(job).rowcount:
                 state = connection.execute(_DECISION, {"decision": decision.id}).one().state
-                cause = (
-                    "was already undone" if state == "undone" else "is past its time for undoing"
-                )
-                raise Conflict(f"This decision {cause}.")
+                if state == "undone":
+                    raise Conflict("This decision was already undone.")
+                raise Conflict("This decision is past its time for undoing.")
             said = f"Undone by {by}"
             job_steps.conclude(connection, thread_id, Outcome("undone", said), by, decision.id)
             index.restore_item(connection, decision.item)
@@ -112,9 +109,7 @@ class Ledger:
         with self._write(thread_id) as connection:
             _expect(connection, thread_id, "retried", "failed", "running")
             stopping.activity(connection, self._locks, thread_id).expect_stopped()
-            failed = [
-                job for job in job_steps.of_thread(connection, thread_id) if job.failed_before
-            ]
+            failed = job_steps.failed(connection, thread_id)
             for job in failed:
                 connection.execute(
                     job_steps.SET_JOB, {"job": job.id, "by": by, "token": uuid4().hex}
@@ -123,19 +118,18 @@ class Ledger:
             if not failed:
                 job_steps.add(connection, thread_id, "continue", by)
             job_steps.release(connection, thread_id)
-            _log(connection, thread_id, "retried", "Retried", by)
+            index.add_act(connection, thread_id, "retried", "Retried", by)
 
     def reopen(self, thread_id: str, by: str) -> None:
         with self._write(thread_id) as connection:
             _expect(connection, thread_id, "asked again", "failed")
             stopping.activity(connection, self._locks, thread_id).expect_stopped()
-            for job in job_steps.of_thread(connection, thread_id):
-                if job.failed_before:  # Its very question may come back.
-                    job_steps.settle(connection, job.decision_id, claim=None)
+            for job in job_steps.failed(connection, thread_id):  # Its very question may come back.
+                job_steps.settle(connection, job.decision_id, claim=None)
             job_steps.drop_failed(connection, thread_id)
             job_steps.add(connection, thread_id, "reopen", by)
             job_steps.release(connection, thread_id)
-            _log(connection, thread_id, "reopened", "Reopened", by)
+            index.add_act(connection, thread_id, "reopened", "Reopened", by)
 
     def end(self, thread_id: str, by: str) -> None:
         with self._write(thread_id) as connection:
@@ -149,15 +143,9 @@ class Ledger:
             )
             job_steps.add(connection, thread_id, "end", by)
             index.drop_items(connection, thread_id)
-            index.set_thread(
-                connection,
-                thread_id,
-                ended=True,
-                error=None,
-                status="cancelled",
-                last_decision=f"Ended by {by}",
-            )
-            _log(connection, thread_id, "ended", "Ended", by)
+            ended = {"ended": True, "error": None, "status": "cancelled"}
+            index.set_thread(connection, thread_id, last_decision=f"Ended by {by}", **ended)
+            index.add_act(connection, thread_id, "ended", "Ended", by)
 
     # What workers do, under the thread's lock
 
@@ -195,12 +183,12 @@ class Ledger:
     def postpone(self, begun: Sequence[Job], seconds: float) -> None:
         """They stay begun, since they may have reached the server, but no death is counted."""
         later = {"attempts": 1, "due_at": datetime.now(UTC) + timedelta(seconds=seconds)}
-        with self._write(begun[0].thread.thread_config.id) as connection:
+        with self._write(begun[0].thread_config.id) as connection:
             connection.execute(job_steps.SET_OURS, [_as_before(job) | later for job in begun])
 
     def note_repeat(self, begun: Sequence[Job], node: str) -> None:
         """Before a node runs that an earlier attempt may have run already."""
-        thread_id = begun[0].thread.thread_config.id
+        thread_id = begun[0].thread_config.id
         text = (
             f"The step “{one_line(node)}” may have run twice: an earlier attempt was cut short "
             "before its result was stored."
@@ -213,7 +201,7 @@ class Ledger:
     def note_cause(self, begun: Sequence[Job], cause: str) -> None:
         """Why an attempt left no outcome although its process lives. This needs no lock."""
         unless_begun_again = job_steps.SET_OURS.where(jobs.c.attempts == begun[0].attempt)
-        with self._write(begun[0].thread.thread_config.id) as connection:
+        with self._write(begun[0].thread_config.id) as connection:
             causes = [job_steps.ours(job) | {"cause": cause} for job in begun]
             connection.execute(unless_begun_again, causes)
 
@@ -221,7 +209,7 @@ class Ledger:
         self,
         begun: Sequence[Job],
         outcomes: Mapping[int, Outcome | None],
-        index_update: IndexUpdate,
+        update: IndexUpdate,
         *,
         may_repeat: bool = False,
     ) -> bool:
@@ -230,17 +218,17 @@ class Ledger:
         `may_repeat` says that a retry may run a node whose result was lost.
         Stores nothing, and returns False, if the jobs were stopped.
         """
-        thread_id, first = begun[0].thread.thread_config.id, begun[0].decision
+        thread_id, first = begun[0].thread_config.id, begun[0].decision
         with self._write(thread_id) as connection:
             for job in begun:
                 if not _put_away(connection, job, outcomes, may_repeat):
                     return False  # They are stopped together, so this is the first.
                 if outcome := outcomes.get(job.id):
                     sent_with = first.id if first and job is not begun[0] else None
-                    _conclude(connection, job, outcome, index_update, sent_with)
+                    _conclude(connection, job, outcome, update, sent_with)
             if failed := [o.text for o in outcomes.values() if _has_failed(begun[0], o) and o]:
                 job_steps.hold(connection, thread_id, failed[0])
-            index.write(connection, thread_id, index_update)
+            index.write(connection, thread_id, update)
         return True
 
 
@@ -294,16 +282,12 @@ def _put_away(
 
 
 def _conclude(
-    connection: Connection,
-    job: Job,
-    outcome: Outcome,
-    index_update: IndexUpdate,
-    sent_with: str | None,
+    connection: Connection, job: Job, outcome: Outcome, update: IndexUpdate, sent_with: str | None
 ) -> None:
-    thread_id, decision = job.thread.thread_config.id, job.decision
+    thread_id, decision = job.thread_config.id, job.decision
     facts = outcome.facts | {"sent_with": sent_with, "led_to": outcome.led_to}
     if decision and outcome.state == "done":
-        facts |= in_hindsight(decision, outcome.led_to, index_update.items)
+        facts |= in_hindsight(decision, outcome.led_to, update.items)
     decision_id = decision.id if decision else None
     job_steps.conclude(connection, thread_id, replace(outcome, facts=facts), job.by, decision_id)
     if outcome.kind == "ended":
@@ -335,10 +319,3 @@ def _expect(
         raise Conflict(f"This thread cannot be {verb} now, because it has work under way.")
     if thread.summary.status not in statuses:
         raise Conflict(f"This thread cannot be {verb}, because it is {thread.summary.status}.")
-
-
-def _log(
-    connection: Connection, thread_id: str, kind: EventKind, verb: str, by: str | None
-) -> None:
-    text = f"{verb} by {by}" if by else verb
-    index.add_event(connection, thread_id, kind=kind, text=text, by=by, decision_id=None)

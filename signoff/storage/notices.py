@@ -1,6 +1,6 @@
-"""What people are to be told, as one numbered list, and how far each target has got in it.
+"""Pending notifications, as one numbered list, and the last one sent to each target.
 
-A notice holds ids only. It stays for as long as its cause does, so that nothing is told twice.
+A notice holds ids only. It stays for as long as its cause does, so that nothing is sent twice.
 """
 
 from dataclasses import asdict, dataclass
@@ -52,7 +52,7 @@ _IS_SPENT = ~exists().where(_ITS_ITEM) & ~exists().where(
 
 @dataclass(frozen=True)
 class Progress:
-    """How far a target has been told."""
+    """What has been sent to a target."""
 
     through: int = 0
     """The last notice that it needs no more."""

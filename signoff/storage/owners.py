@@ -4,7 +4,7 @@ from sqlalchemy import Exists, select, update
 
 from signoff.storage.database import Database
 from signoff.storage.rows import CONFIG_COLUMNS, ThreadConfig, to_config
-from signoff.storage.tables import events, graphs, threads
+from signoff.storage.tables import events, threads
 
 
 def _has_event(kind: str) -> Exists:
@@ -31,17 +31,9 @@ class StoredOwners:
         with self._read() as connection:
             return [*map(to_config, connection.execute(query.where(~_IS_FIXED, ~_IS_ERASED)))]
 
-    def set(self, thread_config: ThreadConfig, owner: str | None) -> None:
+    def set(self, thread: ThreadConfig, owner: str | None) -> None:
         """Unless it has moved on or was erased meanwhile. It keeps its time, and so its place."""
         search = threads.c.search + f" {(owner or '').casefold()}"
-        this = (
-            update(threads)
-            .filter_by(id=thread_config.id, as_of=thread_config.as_of)
-            .where(~_IS_ERASED)
-        )
-        with self._write(thread_config.id) as connection:
+        this = update(threads).filter_by(id=thread.id, as_of=thread.as_of).where(~_IS_ERASED)
+        with self._write(thread.id) as connection:
             connection.execute(this.values(owner=owner, owner_from_file=True, search=search))
-
-    def outlines(self) -> dict[str, str | None]:
-        with self._read() as connection:
-            return {row.name: row.outline for row in connection.execute(select(graphs))}

@@ -1,17 +1,9 @@
-"""Everything that is read from Signoff's tables. Nothing here writes."""
+"""The everyday reads of threads, items and decisions. Nothing here writes."""
 
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import (
-    ColumnElement,
-    Connection,
-    Table,
-    bindparam,
-    exists,
-    func,
-    select,
-)
+from sqlalchemy import ColumnElement, Connection, Table, bindparam, exists, func, select
 
 from signoff.domain.decisions import Decision, Event
 from signoff.domain.items import Item

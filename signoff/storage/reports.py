@@ -41,9 +41,8 @@ class Reports:
     def recent(self, person: Person, limit: int) -> list[Decision]:
         query = select(decisions).where(*_made_by(person)).order_by(decisions.c.at.desc())
         with self._read() as connection:
-            return decision_accounts.decisions(
-                connection, connection.execute(query.limit(limit)).all()
-            )
+            rows = connection.execute(query.limit(limit))
+            return decision_accounts.decisions(connection, rows.all())
 
     def has_made(self, person: Person, decision_id: str) -> bool:
         query = select(decisions.c.id).where(decisions.c.id == decision_id, *_made_by(person))

@@ -144,6 +144,10 @@ class Job:
     """The decision whose id the checkpoints of its last try carry, if not its own."""
 
     @property
+    def thread_config(self) -> ThreadConfig:
+        return self.thread.thread_config
+
+    @property
     def again(self) -> bool:
         return self.attempt > 1 or self.failed_before
 

@@ -10,6 +10,7 @@ from signoff.storage.database import Database
 from signoff.storage.rows import from_card, to_decision
 from signoff.storage.tables import decisions, items, server_cache, threads
 
+_KEPT = select(*server_cache.c["version", "revision"])
 # A version counts only once the index has caught up with it.
 _INDEXED = select(
     server_cache.c.thread_id,
@@ -25,32 +26,20 @@ class ServerCache:
         """A version begins with its time, and never replaces a later one. None is a deletion."""
         this = server_cache.c.thread_id == thread_id
         with self._write() as connection:
-            kept = connection.execute(
-                select(*server_cache.c["version", "revision"]).where(this)
-            ).first()
-            if (
-                kept
-                and version
-                and (kept.revision == revision or _time(kept.version) > _time(version))
-            ):
+            kept = connection.execute(_KEPT.where(this)).first()
+            is_older = kept and version and _time(kept.version) > _time(version)
+            if is_older or (kept and version and kept.revision == revision):
                 return
             connection.execute(delete(server_cache).where(this))
             if version:
-                row = {
-                    "thread_id": thread_id,
-                    "version": version,
-                    "revision": revision,
-                    "state": values,
-                }
-                connection.execute(
-                    insert(server_cache), row | {"is_open": not version.endswith("idle")}
-                )
+                row = {"thread_id": thread_id, "version": version, "revision": revision}
+                said = {"state": values, "is_open": not version.endswith("idle")}
+                connection.execute(insert(server_cache), row | said)
 
     def values(self, thread_id: str) -> Any:
+        query = select(server_cache.c.state).filter_by(thread_id=thread_id)
         with self._read() as connection:
-            return (
-                connection.scalar(select(server_cache.c.state).filter_by(thread_id=thread_id)) or {}
-            )
+            return connection.scalar(query) or {}
 
     def shown(self, thread_id: str) -> list[tuple[Item, Decision | None]]:
         """The cards whose decisions may yet run, newest first, and then those in the inbox."""
@@ -70,10 +59,8 @@ class ServerCache:
     def open_versions(self) -> dict[str, str]:
         behind = threads.c.revision.is_distinct_from(server_cache.c.revision)
         with self._read() as connection:
-            return {
-                row[0]: row[1]
-                for row in connection.execute(_INDEXED.where(server_cache.c.is_open | behind))
-            }
+            rows = connection.execute(_INDEXED.where(server_cache.c.is_open | behind))
+            return {row[0]: row[1] for row in rows}
 
 
 def _time(version: str) -> str:

@@ -49,7 +49,7 @@ class Stopping:
             begun = [job for job in job_steps.of_thread(connection, thread_id) if _can_stop(job)]
             if not begun:
                 raise Conflict("This thread cannot be stopped, because nothing of it is running.")
-            index.add_event(connection, thread_id, kind="stopped", text=f"Stopped by {by}", by=by)
+            index.add_act(connection, thread_id, "stopped", "Stopped", by)
             done = [
                 job for job in begun if completed and _interrupt_id(connection, job) in completed
             ]

@@ -92,6 +92,8 @@ threads = Table(
     Index("signoff_threads_by_graph", "graph", "updated_at", "id"),
 )
 
+IS_OPEN = threads.c.status.in_(["waiting", "failed"])
+
 # A partial index serves only queries that repeat its condition, with no parameter in it.
 UNTOLD = sqlalchemy.text("told < 2")
 

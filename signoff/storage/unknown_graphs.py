@@ -8,9 +8,10 @@ from sqlalchemy import Connection, Select, delete, exists, func, select, text, u
 
 from signoff.domain.threads import ThreadSummary
 from signoff.storage import index
+from signoff.storage.checkpoints.lineage import GRAPH_ID
 from signoff.storage.database import Database
 from signoff.storage.rows import UNASSIGNED, Shape, to_summary
-from signoff.storage.tables import decisions, drafts, events, jobs, threads
+from signoff.storage.tables import IS_OPEN, decisions, drafts, events, jobs, threads
 
 TAKEN_BACK = "taken back"
 """As a thread's `first_shown`: a card that was drawn under another graph may still be open."""
@@ -26,7 +27,7 @@ _REVERSIBLE = (
     select(threads, events.c.by, events.c.at)
     .join_from(threads, events, events.c.id == _LAST_ASSIGNED.correlate(threads).scalar_subquery())
     .where(
-        threads.c.status.in_(["waiting", "failed"]),
+        IS_OPEN,
         threads.c.graph != UNASSIGNED,
         ~exists().where(jobs.c.thread_id == threads.c.id),
         ~exists().where(decisions.c.thread_id == threads.c.id, decisions.c.state != "undone"),
@@ -35,10 +36,6 @@ _REVERSIBLE = (
     )
     .order_by(events.c.id.desc())
 )
-_GRAPH_ID = {
-    "sqlite": "json_extract(CAST(checkpoints.metadata AS TEXT), '$.graph_id')",
-    "postgresql": "checkpoints.metadata ->> 'graph_id'",
-}
 
 
 class Assigned(NamedTuple):
@@ -70,9 +67,8 @@ def assign(
     assigning = update(threads).where(*chosen).values(graph=graph, revision=None, shape=None)
     with database.write() as connection:
         assigned = list(connection.scalars(assigning.returning(threads.c.id)))
-        said = f"Assigned to {graph} by {by}"
         for each in assigned:
-            index.add_event(connection, each, kind="assigned", text=said, by=by, decision_id=None)
+            index.add_act(connection, each, "assigned", f"Assigned to {graph}", by)
     return assigned
 
 
@@ -88,7 +84,6 @@ def take_back(database: Database, thread_ids: Collection[str], graph: str, by: s
     blank: dict[str, Any] = dict.fromkeys(["owner", "context_from", "error", "revision", "shape"])
     blank |= {"graph": UNASSIGNED, "owner_from_file": False, "context": {}, "status": "running"}
     blank |= {"first_shown": TAKEN_BACK}
-    said = f"Assignment to {graph} taken back by {by}"
     with database.write() as connection:
         rows = connection.execute(_reversible(connection).where(threads.c.graph == graph)).all()
         rows = [row for row in rows if row.id in thread_ids]
@@ -97,7 +92,7 @@ def take_back(database: Database, thread_ids: Collection[str], graph: str, by: s
             connection.execute(delete(drafts).where(drafts.c.thread_id == row.id))
             # The new count voids what a watcher has just read under the old graph.
             index.set_thread(connection, row.id, contexts_given=row.contexts_given + 1, **blank)
-            index.add_event(connection, row.id, kind="unassigned", text=said, by=by)
+            index.add_act(connection, row.id, "unassigned", f"Assignment to {graph} taken back", by)
     return [row.id for row in rows]
 
 
@@ -105,6 +100,6 @@ def _reversible(connection: Connection) -> Select[Any]:
     """A thread whose own program has named its graph since is no longer an admin's to give."""
     named = f"""
         SELECT 1 FROM checkpoints WHERE checkpoints.thread_id = signoff_threads.id
-        AND {_GRAPH_ID[connection.dialect.name]} IS NOT NULL
+        AND {GRAPH_ID[connection.dialect.name]} IS NOT NULL
     """
     return _REVERSIBLE.where(text(f"NOT EXISTS ({named})"))

@@ -1,1 +1,1 @@
-"""Each judges some lines of the report."""
+"""The checks, each of which gives one line of the report."""

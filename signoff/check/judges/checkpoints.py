@@ -40,9 +40,8 @@ def contents(walk: Walk) -> Finding:
     if not faults and any(words in (walk.error or "") for words in _UNSTORABLE):
         node = walk.runs[-1].name if walk.runs else None
         faults.append(fault(node, f"A checkpoint cannot be kept: {walk.error}", _PLAIN))
-    held = (
-        f"{counted(len(walk.checkpoints), 'checkpoint')} held nothing unreadable or secret-looking."
-    )
+    checkpoints = counted(len(walk.checkpoints), "checkpoint")
+    held = f"{checkpoints} held nothing unreadable or secret-looking."
     return walk.verdict([*faults, *_secrets(walk)], held)
 
 

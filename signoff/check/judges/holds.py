@@ -58,9 +58,8 @@ def _lack_of_context(walk: Walk, schema: Any) -> str | None:
         return None
     theirs = ThreadConfig(id="", graph="", context_from=None)
     for state in walk.states or [None]:
-        if lacking := run_settings.settings_for(
-            theirs, schema, walk.config, None, {}, state
-        ).lacking:
+        settings = run_settings.settings_for(theirs, schema, walk.config, None, {}, state)
+        if lacking := settings.lacking:
             return _LOST if lacking == run_settings.LOST else lacking
     return None
 

@@ -58,8 +58,7 @@ def repeated_calls(walk: Walk) -> Finding:
     else:
         held = "" if walk.stop else _NO_QUESTION
     found = walk.verdict(faults, held)
-    detail = f"{found.detail} {_UNSEEN}" if reruns else found.detail
-    return Finding(found.verdict, detail, found.node, found.fix)
+    return replace(found, detail=f"{found.detail} {_UNSEEN}") if reruns else found
 
 
 def restart(walk: Walk) -> Finding:

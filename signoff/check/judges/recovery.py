@@ -1,4 +1,4 @@
-"""Line 7: what came of the failures that `failing` forced."""
+"""Line 7: what came of the failures that the check forced."""
 
 from signoff.check.report import Finding
 from signoff.check.walk import Walk

@@ -70,9 +70,8 @@ def _taken(run: Run, walk: Walk) -> Iterator[Finding]:
         node = target.node if isinstance(target, Send) else target
         # A subgraph that cannot be seen has shown its nodes by running them.
         ran = [other.node for other in walk.runs if other.namespace == run.namespace]
-        if node not in [END, *ran, *(builder.nodes if builder else ())] and (
-            builder or not walk.stop
-        ):
+        known = [END, *ran, *(builder.nodes if builder else ())]
+        if node not in known and (builder or not walk.stop):
             said = f"{run.name} leads to {node!r}, which is not a node."
             yield fault(run.name, said, "Name a node of the graph, or END.")
 

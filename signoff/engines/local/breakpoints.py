@@ -1,11 +1,11 @@
 """Static breakpoints: telling that a thread stands at one, and what led there."""
 
-from typing import Any, cast
+from typing import Any
 
-from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.base import BaseCheckpointSaver, Checkpoint
+from langgraph.checkpoint.base import Checkpoint
 from langgraph.types import StateSnapshot
 
+from signoff.engines.local.checkpoints import load
 from signoff.engines.local.state_defaults import unset_fields
 from signoff.engines.stops import Step, Stop
 from signoff.langgraph_support.graph_parts import Graph
@@ -37,7 +37,7 @@ def stop_raised_by(graph: Graph, level: Graph, snapshot: StateSnapshot, node: st
 def _stop(
     graph: Graph, level: Graph, snapshot: StateSnapshot, guarded: set[str], before: Step
 ) -> Stop:
-    checkpoint = _checkpoint(graph, snapshot.config)
+    checkpoint = load(graph, snapshot.config).checkpoint
     sends, kept = checkpoint["channel_values"].get(SENDS, ()), ()
     builder: Any = getattr(level, "builder", None)
     if builder is None or ROOT in level.channels:  # Its state has no fields.
@@ -46,7 +46,7 @@ def _stop(
     has_router = any(builder.branches.get(node) for node in before.nodes)
     can_edit = bool(before.nodes) and (has_router or not sends)
     if sends and snapshot.parent_config and (snapshot.metadata or {}).get("source") == "update":
-        earlier = _checkpoint(graph, snapshot.parent_config)["channel_versions"]
+        earlier = load(graph, snapshot.parent_config).checkpoint["channel_versions"]
         if earlier.get(SENDS) == checkpoint["channel_versions"][SENDS]:
             sends, kept = (), sends
     schemas = {builder.nodes[n].input_schema: None for n in snapshot.next if n in builder.nodes}
@@ -62,14 +62,11 @@ def _step_before(graph: Graph, snapshot: StateSnapshot) -> Step | None:
         if not (parent and _is_by_hand(snapshot, parent)):
             break
         snapshot, values = parent, parent.values
-    if (snapshot.metadata or {}).get("source") != "loop" or (
-        parent and _step(parent) == _step(snapshot) - 1
-    ):
-        return (
-            Step([task.name for task in parent.tasks], parent.config, values) if parent else Step()
-        )
+    follows_parent = parent and _step(parent) == _step(snapshot) - 1
+    if follows_parent or (snapshot.metadata or {}).get("source") != "loop":
+        return Step([t.name for t in parent.tasks], parent.config, values) if parent else Step()
     # With durability="exit", the steps since the parent left no checkpoints.
-    nodes = _last_triggered(_checkpoint(graph, snapshot.config))
+    nodes = _last_triggered(load(graph, snapshot.config).checkpoint)
     return Step(nodes) if nodes else None
 
 
@@ -100,12 +97,6 @@ def _last_triggered(checkpoint: Checkpoint) -> list[str] | None:
 
 def _number(version: str | int | float) -> int:
     return int(str(version).partition(".")[0])
-
-
-def _checkpoint(graph: Graph, config: RunnableConfig) -> Checkpoint:
-    saved = cast(BaseCheckpointSaver[Any], graph.checkpointer).get_tuple(config)
-    assert saved is not None
-    return saved.checkpoint
 
 
 def _among(node: str, nodes: Any) -> bool:

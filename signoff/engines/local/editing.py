@@ -8,12 +8,11 @@ import asyncio
 from collections import Counter
 from dataclasses import dataclass, field
 from types import SimpleNamespace
-from typing import Any, cast
+from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import merge_configs
 from langgraph.channels import BaseChannel, LastValueAfterFinish, NamedBarrierValueAfterFinish
-from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.errors import GraphBubbleUp
 from langgraph.types import Send
 from pydantic import BaseModel, ValidationError
@@ -21,7 +20,7 @@ from pydantic import BaseModel, ValidationError
 from signoff.catalog.input_check import sentences
 from signoff.domain.json_values import is_same, to_json
 from signoff.domain.words import humanize
-from signoff.engines.local.checkpoints import amend
+from signoff.engines.local.checkpoints import amend, load, saver_of
 from signoff.engines.stops import Stop
 from signoff.errors import InvalidAnswer, StorageError, describe
 from signoff.formats.breakpoint import TOOL_CALLS
@@ -44,10 +43,8 @@ class _Choice:
 
 
 def edit(graph: Graph, stop: Stop, changes: dict[str, Any], config: RunnableConfig) -> None:
-    saver = cast(BaseCheckpointSaver[Any], graph.checkpointer)
     config = merge_configs(graph.config, config)
-    saved = saver.get_tuple(stop.snapshot.config)
-    assert saved is not None
+    saved = load(graph, stop.snapshot.config)
     old, stored = stop.snapshot.values, saved.checkpoint["channel_values"]
     update = _real_values(stop, changes)
     changed = {name: _as_stored(stop.level.channels[name], update[name], name) for name in update}
@@ -61,9 +58,9 @@ def edit(graph: Graph, stop: Stop, changes: dict[str, Any], config: RunnableConf
     if was.nodes.keys() != now.nodes.keys():
         if not was.nodes.keys() <= stored.keys():
             raise InvalidAnswer(UNCLEAR)
-        removed = _led_to_only_by_routers(saver, stop, was, now, config)
+        removed = _led_to_only_by_routers(graph, stop, was, now, config)
         changed |= _triggers(stop.level, stored, now.nodes.keys() - stored.keys(), removed)
-    amend(saver, saved, config, changed, removed)
+    amend(graph, saved, config, changed, removed)
 
 
 # The values
@@ -165,17 +162,13 @@ def _without(sends: list[Send], routed: list[Send]) -> list[Send]:
 
 
 def _led_to_only_by_routers(
-    saver: BaseCheckpointSaver[Any],
-    stop: Stop,
-    was: _Choice,
-    now: _Choice,
-    config: RunnableConfig,
+    graph: Graph, stop: Stop, was: _Choice, now: _Choice, config: RunnableConfig
 ) -> set[str]:
     """Of the nodes that they no longer choose. Any other write that the step stored is a goto."""
     before, dropped = stop.before, was.nodes.keys() - now.nodes.keys()
     if not dropped:
         return set()
-    if not (step := before.began_at and saver.get_tuple(before.began_at)):
+    if not (step := before.began_at and saver_of(graph).get_tuple(before.began_at)):
         raise InvalidAnswer(UNCLEAR)
     routed = (was if before.values is None else _choice(stop, before.values, config)).nodes
     written = Counter(channel for _, channel, _ in step.pending_writes or ())

@@ -7,12 +7,12 @@ from typing import Any, cast
 from langchain_core.messages import ToolMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.channels import LastValue
-from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
+from langgraph.checkpoint.base import CheckpointTuple
 from langgraph.constants import END
 
 from signoff.domain.messages import last_calls
 from signoff.engines.base import ENDED
-from signoff.engines.local.checkpoints import amend, due_nodes, is_of
+from signoff.engines.local.checkpoints import amend, due_nodes, is_of, namespace_of, saver_of
 from signoff.formats.tool_calls import member
 from signoff.langgraph_support.graph_parts import Graph
 from signoff.langgraph_support.langgraph_private import BRANCH, CHECKPOINTER, JOIN, NULL_TASK, SENDS
@@ -20,43 +20,39 @@ from signoff.storage.checkpoints.saver import BlockedType
 
 
 def end(graph: Graph, config: RunnableConfig) -> None:
-    saver = cast(BaseCheckpointSaver[Any], graph.checkpointer)
+    saver = saver_of(graph)
     _end_level(graph, config)
-    for saved in _lasting_subgraphs(saver, config):
+    for saved in _lasting_subgraphs(graph, config):
         if subgraph := _subgraph_of(graph, saved):
             # As a graph of its own, since LangGraph finds no second call by its namespace.
             subgraph = copy.copy(subgraph)
             subgraph.checkpointer = saver
-            place = {"checkpoint_ns": _namespace(saved), CHECKPOINTER: saver}
-            _end_level(subgraph, {**config, "configurable": config["configurable"] | place})
+            address = {"checkpoint_ns": namespace_of(saved), CHECKPOINTER: saver}
+            _end_level(subgraph, {**config, "configurable": config["configurable"] | address})
         else:
-            _end_unknown(saver, saved, config)
+            _end_unknown(graph, saved, config)
 
 
-def _lasting_subgraphs(
-    saver: BaseCheckpointSaver[Any], config: RunnableConfig
-) -> list[CheckpointTuple]:
+def _lasting_subgraphs(graph: Graph, config: RunnableConfig) -> list[CheckpointTuple]:
     """With `checkpointer=True`, a subgraph's namespace has no task id, and serves every turn."""
     thread = {"thread_id": config["configurable"]["thread_id"]}
-    heads: dict[str, CheckpointTuple] = {}
+    newest: dict[str, CheckpointTuple] = {}
     with suppress(BlockedType):  # A thread can be ended though a part of it cannot be read.
-        for saved in saver.list({"configurable": thread}):  # Newest first.
-            if (namespace := _namespace(saved)) and ":" not in namespace:
-                heads.setdefault(namespace, saved)
-    return [*heads.values()]
+        for saved in saver_of(graph).list({"configurable": thread}):  # Newest first.
+            if (namespace := namespace_of(saved)) and ":" not in namespace:
+                newest.setdefault(namespace, saved)
+    return [*newest.values()]
 
 
 def _subgraph_of(graph: Graph, saved: CheckpointTuple) -> Graph | None:
-    path = "|".join(part for part in _namespace(saved).split("|") if not part.isdigit())
+    path = "|".join(part for part in namespace_of(saved).split("|") if not part.isdigit())
     for _, found in graph.get_subgraphs(namespace=path, recurse=True):
         if is_of(found, saved.checkpoint):
             return cast(Graph, found)
     return None
 
 
-def _end_unknown(
-    saver: BaseCheckpointSaver[Any], saved: CheckpointTuple, config: RunnableConfig
-) -> None:
+def _end_unknown(graph: Graph, saved: CheckpointTuple, config: RunnableConfig) -> None:
     """For a subgraph whose code is not at hand, such as one that a tool calls."""
     values, changed = saved.checkpoint["channel_values"], {}
     for name, messages in values.items():
@@ -68,11 +64,7 @@ def _end_unknown(
             changed[name] = so_far + _results(so_far)
     if changed or due_nodes(saved.checkpoint):
         due = [name for name in values if name.startswith((BRANCH, JOIN, SENDS))]
-        amend(saver, saved, config, changed, due)
-
-
-def _namespace(saved: CheckpointTuple) -> str:
-    return str(saved.config["configurable"].get("checkpoint_ns", ""))
+        amend(graph, saved, config, changed, due)
 
 
 def _end_level(graph: Graph, config: RunnableConfig) -> None:
@@ -84,9 +76,7 @@ def _end_level(graph: Graph, config: RunnableConfig) -> None:
             state = graph.get_state(config)
     # As input to no node, since a node's update would set off its routers.
     if results := _results_for_open_calls(graph, state.values):
-        cast(BaseCheckpointSaver[Any], graph.checkpointer).put_writes(
-            state.config, results, NULL_TASK
-        )
+        saver_of(graph).put_writes(state.config, results, NULL_TASK)
         graph.update_state(config, None, as_node=END)
 
 

@@ -1,15 +1,15 @@
-"""The seam's near side: threads in the desk's own database, whose graphs run in this process."""
+"""The engine for threads in the desk's own database, whose graphs run in this process."""
 
 import hashlib
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cache, partial
-from typing import Any, cast
+from typing import Any
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.base import BaseCheckpointSaver, copy_checkpoint
+from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.base.id import UUID, uuid6
 from langgraph.runtime import Runtime
 from langgraph.types import Command
@@ -26,6 +26,7 @@ from signoff.engines.failures import Failure
 from signoff.engines.item_builder import GraphInfo
 from signoff.engines.local import editing, ending, invoking, quick_read, snapshot
 from signoff.engines.local.attach import attach, outline
+from signoff.engines.local.checkpoints import fork, saver_of
 from signoff.engines.local.guard import self_test
 from signoff.engines.local.guard.guard import Guard
 from signoff.engines.local.invoking import Invoker
@@ -70,54 +71,46 @@ class LocalEngine:
         return self._catalog.can_load(graph) and self.config.can_resume(graph)
 
     def read(
-        self, thread_config: ThreadConfig, revision: str | None = None, *, just_ran: bool = False
+        self, thread: ThreadConfig, revision: str | None = None, *, just_ran: bool = False
     ) -> ThreadState:
         # The revision first: if the thread changes meanwhile, the index is then seen to be behind.
-        revision = revision or self._queries.revision(thread_config.id)
-        thread_config = self._thread_configs.current(thread_config, revision)
-        has_left = all(entry.name != thread_config.graph for entry in self._catalog)
-        if has_left or not (
-            thread_config.context_from == "submit" or self.config.can_resume(thread_config.graph)
-        ):
-            return ThreadState(revision=revision, thread_config=thread_config, is_unread=True)
+        revision = revision or self._queries.revision(thread.id)
+        thread = self._thread_configs.current(thread, revision)
+        has_left = all(entry.name != thread.graph for entry in self._catalog)
+        can_resume = thread.context_from == "submit" or self.config.can_resume(thread.graph)
+        if has_left or not can_resume:
+            return ThreadState(revision=revision, thread_config=thread, is_unread=True)
         try:
-            graph, info = self._graph(thread_config.graph), self._info(thread_config.graph)
-            now = snapshot.read(graph, thread_config, info, revision, just_ran)
-            return self._with_settings(now, thread_config)
+            graph, info = self._graph(thread.graph), self._info(thread.graph)
+            now = snapshot.read(graph, thread, info, revision, just_ran)
+            return self._with_settings(now, thread)
         except StorageError:  # That is no fault of the thread.
             raise
         except Exception as error:
-            return ThreadState(
-                revision=revision, thread_config=thread_config, damage=describe(error)
-            )
+            return ThreadState(revision=revision, thread_config=thread, damage=describe(error))
 
     def read_before(self, jobs: Sequence[Job]) -> tuple[Sequence[Job], ThreadState]:
         job = jobs[0]
         _check_clock(job)
-        thread_config = job.thread.thread_config
+        thread = job.thread_config
         self.config.refresh()
-        if not self.config.can_resume(thread_config.graph):
-            raise Unavailable(f"This process lacks the `resume_with` of {thread_config.graph!r}.")
+        if not self.config.can_resume(thread.graph):
+            raise Unavailable(f"This process lacks the `resume_with` of {thread.graph!r}.")
         # A first attempt only needs to know that its question is still asked.
-        head = self._queries.head(thread_config.id) if job.is_answer and not job.again else None
-        if (
-            head
-            and revisions.head(head.revision) == thread_config.as_of
-            and (now := self.glance(thread_config, head))
-        ):
+        newest = self._queries.head(thread.id) if job.is_answer and not job.again else None
+        is_current = newest and revisions.head(newest.revision) == thread.as_of
+        if newest and is_current and (now := self.glance(thread, newest)):
             return jobs, now
-        return jobs, self.read(thread_config, job.thread.revision)
+        return jobs, self.read(thread, job.thread.revision)
 
-    def glance(self, thread_config: ThreadConfig, head: NewestCheckpoint) -> ThreadState | None:
-        """A quicker reading, if the thread is a plain one. `thread_config` must be as of `head`."""
+    def glance(self, thread: ThreadConfig, newest: NewestCheckpoint) -> ThreadState | None:
+        """Quicker than `read`, if the thread is a plain one. `thread` must be as of `newest`."""
         try:
-            if self.has_code_for(thread_config.graph) and self._is_plain(thread_config.graph):
-                graph, info = self._graph(thread_config.graph), self._info(thread_config.graph)
-                now = quick_read.read(
-                    graph, self._saver(thread_config).serde, thread_config, info, head
-                )
-                return now and self._with_settings(now, thread_config)
-        except Exception:  # A full reading will name the cause.
+            if self.has_code_for(thread.graph) and self._is_plain(thread.graph):
+                graph, info = self._graph(thread.graph), self._info(thread.graph)
+                now = quick_read.read(graph, self._saver(thread).serde, thread, info, newest)
+                return now and self._with_settings(now, thread)
+        except Exception:  # `read` will name the cause.
             pass
         return None
 
@@ -125,153 +118,123 @@ class LocalEngine:
         entry = self._catalog[graph]
         return GraphInfo(entry.title, self._catalog.config.of(graph), entry.code)
 
-    def _submitted(self, thread_config: ThreadConfig) -> RunSettings:
-        return run_settings.submitted(
-            thread_config, self._catalog[thread_config.graph].graph.context_schema
-        )
+    def _submitted(self, thread: ThreadConfig) -> RunSettings:
+        return run_settings.submitted(thread, self._catalog[thread.graph].graph.context_schema)
 
-    def _with_settings(self, now: ThreadState, thread_config: ThreadConfig) -> ThreadState:
-        name, schema = thread_config.graph, self._context_schema(thread_config.graph)
-        config, is_ours = self._catalog.config.of(name), thread_config.context_from == "submit"
+    def _with_settings(self, now: ThreadState, thread: ThreadConfig) -> ThreadState:
+        name, schema = thread.graph, self._context_schema(thread.graph)
+        config, is_ours = self._catalog.config.of(name), thread.context_from == "submit"
         if config.owner:
-            places = {"configurable": thread_config.configurable, "state": now.values}
-            metadata = thread_config.configurable | now.metadata
-            thread_config = self._owners.named(
-                thread_config, config.owner, metadata=metadata, **places
-            )
-            now.change_items(partial(replace, owner=thread_config.owner))
-        if not (is_ours or (config.owner and thread_config.owner)):
+            sources = {"configurable": thread.configurable, "state": now.values}
+            metadata = thread.configurable | now.metadata
+            thread = self._owners.named(thread, config.owner, metadata=metadata, **sources)
+            now.change_items(partial(replace, owner=thread.owner))
+        if not (is_ours or (config.owner and thread.owner)):
             # Its context is gone, but a graph with owners keeps that much in its state.
             owner = now.field("owner")
             if isinstance(owner, str) and "owner" in self._catalog[name].context_fields:
-                thread_config = replace(thread_config, owner=owner)
+                thread = replace(thread, owner=owner)
         if is_ours:
-            now.thread_config, now.settings = thread_config, self._submitted(thread_config)
+            now.thread_config, now.settings = thread, self._submitted(thread)
             return now
-        now.thread_config = thread_config
+        now.thread_config = thread
         if not (now.finished or now.is_too_old):
             resume_with = self.config.resume_with(name)
             is_inner = self._catalog[name].graph.context_schema is None and schema is not None
             now.settings = run_settings.settings_for(
-                thread_config,
-                schema,
-                config,
-                resume_with,
-                now.metadata,
-                now.values,
-                is_inner=is_inner,
+                thread, schema, config, resume_with, now.metadata, now.values, is_inner=is_inner
             )
-            now.thread_config = thread_config = run_settings.with_first_shown(
-                thread_config, now.settings
-            )
-            now.change_items(
-                partial(run_settings.shown_on, thread_config=thread_config, settings=now.settings)
-            )
+            now.thread_config = thread = run_settings.with_first_shown(thread, now.settings)
+            now.change_items(partial(run_settings.shown_on, thread=thread, settings=now.settings))
         return now
 
     def outline(self, graph: str) -> str:
-        """Changes with whatever changes the reading of the graph's checkpoints."""
+        """Changes with whatever changes how the graph's checkpoints are read."""
         entry, config = self._catalog[graph], self._catalog.config.of(graph)
         settings = config.model_dump(exclude={"volatile", "step_limit", "callers_may_set"})
         described = repr([outline(entry.graph), self._allowed, settings])
         described += repr([run_settings.defaults(entry.graph), entry.code and entry.code.outline()])
         return hashlib.sha256(described.encode()).hexdigest()
 
-    def read_outcome(self, thread_config: ThreadConfig, *, ran: bool) -> ThreadState:
+    def read_outcome(self, thread: ThreadConfig, *, ran: bool) -> ThreadState:
         """Reads a thread after a job, and keeps the state for whoever is waiting for it."""
-        after = self.read(thread_config, just_ran=ran)
-        self._latest = {(thread_config.id, after.revision): after.values}
+        after = self.read(thread, just_ran=ran)
+        self._latest = {(thread.id, after.revision): after.values}
         return after
 
-    def values(self, thread_config: ThreadConfig, revision: str) -> Any:
+    def values(self, thread: ThreadConfig, revision: str) -> Any:
         try:
-            return self._latest.pop((thread_config.id, revision))
+            return self._latest.pop((thread.id, revision))
         except KeyError:
-            return self.read(thread_config, revision).values
+            return self.read(thread, revision).values
 
     def start(self, job: Job) -> None:
-        thread_config = job.thread.thread_config
-        input = self._saver(thread_config).serde.loads_typed(("msgpack", job.input or b""))
-        settings = self._submitted(thread_config)
-        self._run(
-            thread_config, settings, input, None, self._guard(thread_config, [], [], {}, Delivery())
-        )
+        thread = job.thread_config
+        input = self._saver(thread).serde.loads_typed(("msgpack", job.input or b""))
+        settings = self._submitted(thread)
+        self._run(thread, settings, input, None, self._guard(thread, [], [], {}, Delivery()))
 
     def resume(self, lead: Job, jobs: Sequence[Job], now: ThreadState, delivery: Delivery) -> None:
-        thread_config = now.thread_config or lead.thread.thread_config
+        thread = now.thread_config or lead.thread_config
         answers = {job.decision.item.interrupt_id: job.resume for job in jobs if job.decision}
-        guard = self._guard(thread_config, now.pauses, jobs, answers, delivery)
-        self._run(thread_config, now.settings, Command(resume=answers), lead.decision, guard)
+        guard = self._guard(thread, now.pauses, jobs, answers, delivery)
+        self._run(thread, now.settings, Command(resume=answers), lead.decision, guard)
 
     def continue_run(self, jobs: Sequence[Job], now: ThreadState, delivery: Delivery) -> None:
-        thread_config = now.thread_config or jobs[0].thread.thread_config
-        guard = self._guard(thread_config, now.pauses, jobs, {}, delivery)
-        self._run(thread_config, now.settings, None, jobs[0].decision, guard)
+        thread = now.thread_config or jobs[0].thread_config
+        guard = self._guard(thread, now.pauses, jobs, {}, delivery)
+        self._run(thread, now.settings, None, jobs[0].decision, guard)
 
-    def run_unguarded(self, thread_config: ThreadConfig) -> None:
+    def run_unguarded(self, thread: ThreadConfig) -> None:
         """For `signoff check` alone, which has the waiting nodes ask once more."""
-        settings = self._submitted(thread_config)
-        self._run(thread_config, settings, None, None, None)
+        self._run(thread, self._submitted(thread), None, None, None)
 
     def edit(self, job: Job, now: ThreadState, stop: stops.Stop) -> None:
-        thread_config = now.thread_config or job.thread.thread_config
-        config = _config(thread_config, job.decision, now.settings)
-        context = run_settings.as_declared(
-            now.settings.context, self._context_schema(thread_config.graph)
-        )
+        thread = now.thread_config or job.thread_config
+        config = _config(thread, job.decision, now.settings)
+        context = run_settings.as_declared(now.settings.context, self._context_schema(thread.graph))
 
         def write(graph: Graph) -> None:
             # Routers choose again, and an update has no other way to give them their context.
             config["configurable"][RUNTIME] = Runtime(context=context, store=graph.store)
             editing.edit(graph, stop, job.resume, config)
 
-        self._invoker(thread_config.graph).with_graph(config, context, write)
+        self._invoker(thread.graph).with_graph(config, context, write)
 
-    def repeat_step(self, thread_config: ThreadConfig, failure: Failure) -> None:
+    def repeat_step(self, thread: ThreadConfig, failure: Failure) -> None:
         # Replaying it with `invoke` would do as well, but starts a subgraph from its beginning.
-        saver = self._saver(thread_config)
-        saved = saver.get_tuple(failure.checkpoint)
-        assert saved is not None
-        step = saved.metadata.get("step", 0) + 1
-        copy = copy_checkpoint(saved.checkpoint)
-        copy["id"], copy["ts"] = str(uuid6(clock_seq=step)), datetime.now(UTC).isoformat()
-        parent = saved.parent_config or {
-            "configurable": {**saved.config["configurable"], "checkpoint_id": None}
-        }
-        saver.put(parent, copy, {**saved.metadata, "source": "fork", "step": step}, {})
+        fork(self._graph(thread.graph), failure.checkpoint)
 
-    def forget_errors(self, thread_config: ThreadConfig, now: ThreadState) -> None:
+    def forget_errors(self, thread: ThreadConfig, now: ThreadState) -> None:
         """Before another attempt. LangGraph would keep an error beside the later success."""
         for failure in now.raised:
-            self._saver(thread_config).put_writes(
-                failure.checkpoint, [(ERROR, None)], failure.task_id
-            )
+            self._saver(thread).put_writes(failure.checkpoint, [(ERROR, None)], failure.task_id)
 
-    def close(self, job: Job) -> None:
+    def end(self, job: Job) -> None:
         _check_clock(job)
-        now = self.read(job.thread.thread_config)
+        now = self.read(job.thread_config)
         if now.is_too_old:
             raise Conflict(now.held)
-        thread_config = now.thread_config or job.thread.thread_config
+        thread = now.thread_config or job.thread_config
         for failure in now.failures:
-            if failure.half_written:  # Closing would apply its output, and raise again.
-                self.repeat_step(thread_config, failure)
-        ending.end(self._graph(thread_config.graph), _config(thread_config, job.decision))
+            if failure.half_written:  # Ending would apply its output, and raise again.
+                self.repeat_step(thread, failure)
+        ending.end(self._graph(thread.graph), _config(thread, job.decision))
 
-    def cancel(self, thread_config: ThreadConfig, token: str) -> None:
+    def cancel(self, thread: ThreadConfig, token: str) -> None:
         """A run in this process ends at its next step or write."""
 
     def erase(self, thread_id: str) -> None:
         self._database.saver.delete_thread(thread_id)
 
-    def has_run(self, thread_config: ThreadConfig, decision_id: str) -> bool:
+    def has_run(self, thread: ThreadConfig, decision_id: str) -> bool:
         """Whether any checkpoint was written on behalf of this decision."""
-        config, wanted = _config(thread_config, None), {"decision_id": decision_id}
-        return bool([*self._saver(thread_config).list(config, filter=wanted, limit=1)])
+        config, wanted = _config(thread, None), {"decision_id": decision_id}
+        return bool([*self._saver(thread).list(config, filter=wanted, limit=1)])
 
-    def nodes_run(self, thread_config: ThreadConfig, decision_id: str) -> list[str]:
+    def nodes_run(self, thread: ThreadConfig, decision_id: str) -> list[str]:
         try:
-            graph, config = self._graph(thread_config.graph), _config(thread_config, None)
+            graph, config = self._graph(thread.graph), _config(thread, None)
             # An edit and an end write checkpoints too, but run no node.
             ran = {"decision_id": decision_id, "source": "loop"}
             steps = [*graph.get_state_history(config, filter=ran)]
@@ -280,13 +243,10 @@ class LocalEngine:
         except Exception:  # The thread's own error names the cause.
             return []
 
-    def checkpoints(self, thread_config: ThreadConfig, limit: int) -> list[Checkpoint]:
+    def checkpoints(self, thread: ThreadConfig, limit: int) -> list[Checkpoint]:
         try:
-            history = [
-                *self._graph(thread_config.graph).get_state_history(
-                    _config(thread_config, None), limit=limit
-                )
-            ]
+            graph = self._graph(thread.graph)
+            history = [*graph.get_state_history(_config(thread, None), limit=limit)]
         except Exception:  # The thread's own error names the cause.
             history = []
         return [
@@ -303,12 +263,12 @@ class LocalEngine:
     def release_loop(self) -> None:
         invoking.release_loop()
 
-    def _saver(self, thread_config: ThreadConfig) -> BaseCheckpointSaver[Any]:
-        return cast(BaseCheckpointSaver[Any], self._graph(thread_config.graph).checkpointer)
+    def _saver(self, thread: ThreadConfig) -> BaseCheckpointSaver[Any]:
+        return saver_of(self._graph(thread.graph))
 
     def _guard(
         self,
-        thread_config: ThreadConfig,
+        thread: ThreadConfig,
         pending: Sequence[Item],
         jobs: Sequence[Job],
         answers: Mapping[str, Any],
@@ -321,24 +281,22 @@ class LocalEngine:
             pending=pending,
             decisions=[job.decision for job in jobs if job.decision],
             answers=answers,
-            earlier=partial(self._queries.answered, thread_config.id),
-            volatile=self._catalog.config.of(thread_config.graph).volatile,
+            earlier=partial(self._queries.answered, thread.id),
+            volatile=self._catalog.config.of(thread.graph).volatile,
         )
 
     def _run(
         self,
-        thread_config: ThreadConfig,
+        thread: ThreadConfig,
         settings: RunSettings,
         input: Any,
         decision: Decision | None,
         guard: Guard | None,
     ) -> None:
-        config = _config(thread_config, decision, settings)
-        step_limit = self._catalog.config.of(thread_config.graph).step_limit
+        config = _config(thread, decision, settings)
+        step_limit = self._catalog.config.of(thread.graph).step_limit
         with self._around_runs():
-            self._invoker(thread_config.graph).run(
-                input, config, settings.context, guard, step_limit
-            )
+            self._invoker(thread.graph).run(input, config, settings.context, guard, step_limit)
 
     def _make_invoker(self, name: str) -> Invoker:
         factory = self._catalog[name].factory
@@ -360,9 +318,9 @@ def _check_clock(job: Job) -> None:
 
 
 def _config(
-    thread_config: ThreadConfig, decision: Decision | None, settings: RunSettings | None = None
+    thread: ThreadConfig, decision: Decision | None, settings: RunSettings | None = None
 ) -> RunnableConfig:
-    metadata = {"graph_id": thread_config.graph, OURS: True}
+    metadata = {"graph_id": thread.graph, OURS: True}
     metadata |= {"decision_id": decision.id} if decision else {}
-    configurable = thread_config.configurable | (settings.configurable if settings else {})
-    return {"configurable": configurable | {"thread_id": thread_config.id}, "metadata": metadata}
+    configurable = thread.configurable | (settings.configurable if settings else {})
+    return {"configurable": configurable | {"thread_id": thread.id}, "metadata": metadata}

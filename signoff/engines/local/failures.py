@@ -12,6 +12,7 @@ from langgraph.types import Interrupt, StateSnapshot
 
 from signoff.domain.words import one_line
 from signoff.engines.failures import Failure
+from signoff.engines.local.checkpoints import namespace_of
 from signoff.langgraph_support.langgraph_private import ANSWERED, ASKED, ERROR, HANDLED
 
 _NOT_OUTPUT = {ASKED, ANSWERED, ERROR, HANDLED}
@@ -38,12 +39,12 @@ def find(
 ) -> list[Failure]:
     """`levels` are the root's snapshot and its subgraphs'. `unfit` is why output cannot apply."""
     thread = {"thread_id": levels[0].config["configurable"]["thread_id"]}
-    heads: dict[str, CheckpointTuple] = {}
+    newest: dict[str, CheckpointTuple] = {}
     for saved in [*saver.list({"configurable": thread})]:  # Newest first.
-        heads.setdefault(_namespace(saved), saved)
-    visible = {_namespace(level): level for level in levels}
+        newest.setdefault(namespace_of(saved), saved)
+    visible = {namespace_of(level): level for level in levels}
     shown = {
-        task.id: _namespace(task.state)
+        task.id: namespace_of(task.state)
         for level in levels
         for task in level.tasks
         if isinstance(task.state, StateSnapshot)
@@ -53,20 +54,20 @@ def find(
         tasks = {t.id: t.name for t in visible[namespace].tasks} if namespace in visible else {}
         raised = {
             task_id: (writes, error)
-            for task_id, writes in writes_by_task(heads[namespace]).items()
+            for task_id, writes in writes_by_task(newest[namespace]).items()
             if HANDLED not in writes
             and (error := writes.get(ERROR) or (has_output(writes) and unfit))
         }
         for task_id, (writes, error) in raised.items():
             name = [tasks[task_id]] if task_id in tasks else caller
-            called = [n for n in heads if n == shown.get(task_id) or _caller_of(n) == task_id]
+            called = [n for n in newest if n == shown.get(task_id) or _caller_of(n) == task_id]
             inner = [failure for each in called for failure in walk(each, name)]
             yield from inner
             yield Failure(
                 error=one_line(str(error), 2000),
                 task_id=task_id,
                 nodes=name,
-                checkpoint=heads[namespace].config,
+                checkpoint=newest[namespace].config,
                 step=list(tasks.values()) or caller,
                 passed_on=bool(inner or (task_id in tasks and raised.keys() - tasks.keys())),
                 asked=ASKED in writes,
@@ -75,10 +76,6 @@ def find(
             )
 
     return list(walk("", []))
-
-
-def _namespace(checkpoint: CheckpointTuple | StateSnapshot) -> str:
-    return str(checkpoint.config["configurable"].get("checkpoint_ns", ""))
 
 
 def _caller_of(namespace: str) -> str:

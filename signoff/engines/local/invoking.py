@@ -13,6 +13,7 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.errors import GraphRecursionError
 
 from signoff.catalog.factories import GraphFactory, server_runtime
+from signoff.engines.base import OUT_OF_STEPS
 from signoff.engines.local.attach import outline
 from signoff.engines.local.guard.guard import Guard
 from signoff.errors import InvalidInput, SignoffError
@@ -72,10 +73,7 @@ class Invoker:
         except GraphRecursionError as error:
             if "recursion_limit" not in config or f" {step_limit} " not in str(error):
                 raise
-            raise SignoffError(
-                f"It took {step_limit:,} steps without asking or ending, so it was stopped: "
-                "if that is no loop, retry it, or raise `step_limit` in signoff.toml."
-            ) from error
+            raise SignoffError(OUT_OF_STEPS.format(step_limit)) from error
 
     def with_graph(
         self, config: RunnableConfig, context: Any, use: Callable[[Graph], None]
@@ -99,10 +97,8 @@ class Invoker:
             graph = self.attach(made)
         else:  # Its threads would be misread.
             raise InvalidInput("A factory must make the same nodes and breakpoints for any config.")
-        graph.checkpointer, graph.store = (
-            write_guard.bound(graph.checkpointer),
-            write_guard.bound(graph.store),
-        )
+        graph.checkpointer = write_guard.bound(graph.checkpointer)
+        graph.store = write_guard.bound(graph.store)
         return graph
 
 

@@ -1,7 +1,6 @@
-"""What a thread's newest checkpoint tells by itself, with no graph run over it.
+"""Reads a thread from its newest checkpoint alone, without LangGraph.
 
-That is enough for a plain thread, and several times quicker than `get_state`. It is also all there
-is for a thread whose graph is not known.
+That is enough for a plain thread, and several times quicker than `get_state`.
 """
 
 from typing import Any
@@ -12,7 +11,7 @@ from langgraph.constants import START
 from langgraph.types import StateSnapshot
 
 from signoff.engines.failures import takes_answers
-from signoff.engines.item_builder import GraphInfo, ItemBuilder, place
+from signoff.engines.item_builder import GraphInfo, ItemBuilder, path_part
 from signoff.engines.local.snapshot import CHECKPOINT_FORMAT
 from signoff.engines.state import ThreadState
 from signoff.langgraph_support.graph_parts import Graph
@@ -47,19 +46,19 @@ def is_plain(graph: Graph) -> bool:
 def read(
     graph: Graph,
     serde: SerializerProtocol,
-    thread_config: ThreadConfig,
+    thread: ThreadConfig,
     info: GraphInfo,
-    head: NewestCheckpoint,
+    newest: NewestCheckpoint,
 ) -> ThreadState | None:
-    """The same as a full reading, or None unless the thread has finished or only asks."""
-    checkpoint = head.load(serde.loads_typed)
+    """The same as `snapshot.read`, or None unless the thread has finished or only asks."""
+    checkpoint = newest.load(serde.loads_typed)
     stored = checkpoint["channel_values"]
     due = _due_tasks(stored)
-    asking = {path: value for path, channel, value in head.writes if channel == ASKED}
+    asking = {path: value for path, channel, value in newest.writes if channel == ASKED}
     if (
-        head.has_newer_subgraph
+        newest.has_newer_subgraph
         or checkpoint["v"] < CHECKPOINT_FORMAT
-        or any(channel not in (ASKED, ANSWERED) for _, channel, _ in head.writes)
+        or any(channel not in (ASKED, ANSWERED) for _, channel, _ in newest.writes)
         or any(value for name, value in stored.items() if name.startswith(_OTHER_TRIGGERS))
         or START in stored
         or due.keys() != asking.keys()
@@ -69,10 +68,10 @@ def read(
     values = {name: value for name, value in stored.items() if is_field(name)}
     config: Any = {"configurable": {"checkpoint_id": checkpoint["id"]}}
     root = StateSnapshot(values, (), config, None, checkpoint["ts"], None, (), ())
-    builder = ItemBuilder(thread_config, info, root)
+    builder = ItemBuilder(thread, info, root)
     answered = {
         path
-        for path, channel, value in head.writes
+        for path, channel, value in newest.writes
         if channel == ANSWERED and serde.loads_typed(value)
     }
     asked = [(path, pause) for path in due for pause in serde.loads_typed(asking[path])]
@@ -85,9 +84,9 @@ def read(
         for path, pause in asked
     ]
     return ThreadState(
-        revision=head.revision,
+        revision=newest.revision,
         checkpoint_id=checkpoint["id"],
-        metadata=head.stamp.metadata,
+        metadata=newest.stamp.metadata,
         values=values,
         finished=not due,
         pauses=pauses,
@@ -97,7 +96,7 @@ def read(
 def _due_tasks(stored: dict[str, Any]) -> dict[str, tuple[str, str]]:
     """By the path that its writes are stored under, each one's node and question id."""
     pulled = (name.removeprefix(BRANCH) for name in stored if name.startswith(BRANCH))
-    return {PULL_PATH + node: (node, place(node)) for node in pulled} | {
-        PUSH_PATH.format(number): (send.node, place(send.node, (PUSH, number)))
+    return {PULL_PATH + node: (node, path_part(node)) for node in pulled} | {
+        PUSH_PATH.format(number): (send.node, path_part(send.node, (PUSH, number)))
         for number, send in enumerate(stored.get(SENDS, ()))
     }

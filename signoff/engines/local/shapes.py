@@ -20,10 +20,12 @@ from signoff.storage.checkpoints.saver import load_loosely
 from signoff.storage.rows import NewestCheckpoint, Shape
 
 
-def shape_of(checkpoint: Checkpoint, head: NewestCheckpoint) -> Shape:
+def shape_of(checkpoint: Checkpoint, newest: NewestCheckpoint) -> Shape:
     names = {name.removeprefix(BRANCH) for name in checkpoint["channel_versions"] if BRANCH in name}
     names |= {*checkpoint["versions_seen"], *due_nodes(checkpoint)}
-    asking = [path.removeprefix(PULL_PATH) for path, channel, _ in head.writes if channel == ASKED]
+    asking = [
+        path.removeprefix(PULL_PATH) for path, channel, _ in newest.writes if channel == ASKED
+    ]
     return Shape(
         nodes=sorted(name for name in names if name and not is_internal(name)),
         fields=sorted(filter(is_field, checkpoint["channel_versions"])),
@@ -31,11 +33,11 @@ def shape_of(checkpoint: Checkpoint, head: NewestCheckpoint) -> Shape:
     )
 
 
-def words_of(checkpoint: Checkpoint, head: NewestCheckpoint) -> str:
+def words_of(checkpoint: Checkpoint, newest: NewestCheckpoint) -> str:
     """What a person can tell a thread's graph by: its question, and its first words or state."""
     values = checkpoint["channel_values"]
     state = {name: value for name, value in values.items() if is_field(name)}
-    asked = (load_loosely(value) for _, channel, value in head.writes if channel == ASKED)
+    asked = (load_loosely(value) for _, channel, value in newest.writes if channel == ASKED)
     first = islice((pause for pauses in asked for pause in pauses), 1)
     payloads = (bounded(to_json(pause.value))[0] for pause in first)
     titles = [formats.read(payload, None).title or gist(payload) for payload in payloads]

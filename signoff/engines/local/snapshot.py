@@ -14,10 +14,10 @@ from langgraph.types import Interrupt, PregelTask, StateSnapshot
 from signoff import formats
 from signoff.domain.items import Item
 from signoff.engines.failures import takes_answers
-from signoff.engines.item_builder import GraphInfo, ItemBuilder, checkpoint_id, item_id, place
+from signoff.engines.item_builder import GraphInfo, ItemBuilder, checkpoint_id, item_id, path_part
 from signoff.engines.local import failures, task_states
 from signoff.engines.local.breakpoints import stop_at, stop_raised_by
-from signoff.engines.local.checkpoints import due_nodes, is_of
+from signoff.engines.local.checkpoints import due_nodes, is_of, saver_of
 from signoff.engines.state import TOO_OLD, ThreadState
 from signoff.langgraph_support.graph_parts import Graph, with_subgraphs
 from signoff.langgraph_support.langgraph_private import (
@@ -33,15 +33,18 @@ from signoff.storage.rows import ThreadConfig
 
 CHECKPOINT_FORMAT = 4
 
+_Writes = dict[str, dict[str, Any]]
+"""By a task's id and a channel."""
+
 
 def read(
-    graph: Graph, thread_config: ThreadConfig, info: GraphInfo, revision: str, just_ran: bool
+    graph: Graph, thread: ThreadConfig, info: GraphInfo, revision: str, just_ran: bool
 ) -> ThreadState:
-    saver = cast(BaseCheckpointSaver[Any], graph.checkpointer)
-    root, unfit = _snapshot(graph, saver, thread_config.id)
+    saver = saver_of(graph)
+    root, unfit = _snapshot(graph, thread.id)
     if root.metadata is None:
         return ThreadState(revision=revision)
-    reading = ThreadState(
+    now = ThreadState(
         revision=revision,
         checkpoint_id=checkpoint_id(root),
         metadata=dict(root.metadata),
@@ -49,48 +52,46 @@ def read(
         finished=not root.tasks,
         current=[task.name for task in root.tasks if task.result is None or task.error or unfit],
     )
-    reader = _Reader(graph, saver, reading, ItemBuilder(thread_config, info, root), just_ran)
+    reader = _Reader(graph, saver, now, ItemBuilder(thread, info, root), just_ran)
     if not just_ran and reader.saved(root).checkpoint["v"] < CHECKPOINT_FORMAT:
         reader.visit_old(root)
-        return reading
+        return now
     reader.visit(graph, root, "")
-    if not (just_ran or unfit or reading.finished):
-        reading.completed = {
+    if not (just_ran or unfit or now.finished):
+        now.completed = {
             pause.id
             for task in root.tasks
             if task.result is not None and not task.error
             for pause in failures.pauses_in(reader.writes(root).get(task.id, {}))
         }
     if unfit or any(task.error for level in reader.levels for task in level.tasks):
-        reading.raised = failures.find(saver, reader.levels, unfit)
-    reading.breakpoint = reader.builder.breakpoint(reading.stops) if reading.stops else None
-    return reading
+        now.raised = failures.find(saver, reader.levels, unfit)
+    now.breakpoint = reader.builder.breakpoint(now.stops) if now.stops else None
+    return now
 
 
 @dataclass
 class _Reader:
-    """Fills in a reading from the snapshots of a graph and its subgraphs."""
+    """Fills in a `ThreadState` from the snapshots of a graph and its subgraphs."""
 
     graph: Graph
     saver: BaseCheckpointSaver[Any]
-    reading: ThreadState
+    now: ThreadState
     builder: ItemBuilder
     just_ran: bool
     levels: list[StateSnapshot] = field(default_factory=list)
-    _loaded: dict[str, tuple[CheckpointTuple, dict[str, dict[str, Any]]]] = field(
-        default_factory=dict
-    )
+    _loaded: dict[str, tuple[CheckpointTuple, _Writes]] = field(default_factory=dict)
 
     def visit(self, level: Graph, snapshot: StateSnapshot, above: str) -> None:
-        reading = self.reading
+        now = self.now
         self.levels.append(snapshot)
         if not self.just_ran:
-            reading.damage = reading.damage or self._lost_nodes(level, snapshot)
+            now.damage = now.damage or self._lost_nodes(level, snapshot)
         if stop := stop_at(self.graph, level, snapshot):
-            reading.stops.append(stop)
+            now.stops.append(stop)
         for task in snapshot.tasks:
             pauses, node = task.interrupts, level.nodes[task.name]
-            path = above + place(task.name, task.path)
+            path = above + path_part(task.name, task.path)
             if isinstance(task.state, StateSnapshot) and task.state.metadata is not None:
                 if stopped := self._stopped_later_call(node, task, task.state):
                     self.visit(cast(Graph, node.subgraphs[0]), stopped, path)
@@ -103,9 +104,9 @@ class _Reader:
                     continue
             if task.error and HANDLED in self.writes(snapshot).get(task.id, ()):
                 pauses = self._open_questions(snapshot)  # Those of its error handler.
-            reading.pauses += [self._item(level, snapshot, task, each, path) for each in pauses]
+            now.pauses += [self._item(level, snapshot, task, each, path) for each in pauses]
             if not pauses and task.name in snapshot.next and task.result is None:
-                reading.unpaused.append(task.name)
+                now.unpaused.append(task.name)
 
     def _stopped_later_call(
         self, node: Any, task: PregelTask, first: StateSnapshot
@@ -119,46 +120,46 @@ class _Reader:
             return None
         for call in count(1):
             namespace = f"{first.config['configurable']['checkpoint_ns']}|{call}"
-            place = {"thread_id": self.builder.thread_config.id, "checkpoint_ns": namespace}
+            address = {"thread_id": self.builder.thread_config.id, "checkpoint_ns": namespace}
             saved = None
             with suppress(BlockedType):
-                saved = self.saver.get_tuple({"configurable": place})
+                saved = self.saver.get_tuple({"configurable": address})
             # With `checkpointer=True`, an older one is from an earlier turn.
             if saved is None or saved.checkpoint["id"] < checkpoint_id(first):
                 break
-            last = place if is_of(subgraph, saved.checkpoint) else None
+            last = address if is_of(subgraph, saved.checkpoint) else None
         if last is None:
             return None
         config: RunnableConfig = {"configurable": last | {CHECKPOINTER: self.saver}}
         # With `checkpointer=True`, an older LangGraph would drop the call's number.
         alone = copy.copy(subgraph)
         alone.checkpointer = self.saver
-        snapshot = task_states.take(alone, self.saver, config)
-        trial = replace(self, reading=ThreadState(revision=""), levels=[])
+        snapshot = task_states.take(alone, config)
+        trial = replace(self, now=ThreadState(revision=""), levels=[])
         trial.visit(subgraph, snapshot, "")
-        return snapshot if trial.reading.stops else None
+        return snapshot if trial.now.stops else None
 
     def visit_old(self, root: StateSnapshot) -> None:
         """LangGraph now gives such a thread's tasks other ids, and so misses their questions."""
-        reading, names = self.reading, {task.id: task.name for task in root.tasks}
+        now, names = self.now, {task.id: task.name for task in root.tasks}
         for task_id, writes in self.writes(root).items():
             node = names.get(task_id) or next(iter(root.next), "")
             for pause in () if failures.has_output(writes) else failures.pauses_in(writes):
-                path = f"{place(node)}#{task_id}"
-                reading.pauses.append(self.builder.interrupt(root, node, pause, False, path))
-        if not reading.pauses and (stop := stop_at(self.graph, self.graph, root)):
-            reading.breakpoint = self.builder.breakpoint([stop])
-        reading.finished = reading.finished and not reading.pauses
-        reading.is_too_old = not reading.finished
-        reading.change_items(lambda item: formats.held(item, "format", TOO_OLD))
+                path = f"{path_part(node)}#{task_id}"
+                now.pauses.append(self.builder.interrupt(root, node, pause, False, path))
+        if not now.pauses and (stop := stop_at(self.graph, self.graph, root)):
+            now.breakpoint = self.builder.breakpoint([stop])
+        now.finished = now.finished and not now.pauses
+        now.is_too_old = not now.finished
+        now.change_items(lambda item: formats.held(item, "format", TOO_OLD))
 
     def saved(self, snapshot: StateSnapshot) -> CheckpointTuple:
         return self._load(snapshot)[0]
 
-    def writes(self, snapshot: StateSnapshot) -> dict[str, dict[str, Any]]:
+    def writes(self, snapshot: StateSnapshot) -> _Writes:
         return self._load(snapshot)[1]
 
-    def _load(self, snapshot: StateSnapshot) -> tuple[CheckpointTuple, dict[str, dict[str, Any]]]:
+    def _load(self, snapshot: StateSnapshot) -> tuple[CheckpointTuple, _Writes]:
         if (id := checkpoint_id(snapshot)) not in self._loaded:
             if (saved := self.saver.get_tuple(snapshot.config)) is None:
                 raise LookupError("the thread was deleted while it was being read")
@@ -170,7 +171,7 @@ class _Reader:
     ) -> Item:
         if not takes_answers(pause):
             stop = stop_raised_by(self.graph, level, snapshot, task.name)
-            self.reading.raised_stops[pause.id] = stop
+            self.now.raised_stops[pause.id] = stop
             return self.builder.raised(stop, task.name, pause, path)
         parent = snapshot.config["configurable"].get("checkpoint_ns")
         namespace = "|".join(filter(None, [parent, f"{task.name}:{task.id}"]))
@@ -201,9 +202,9 @@ class _Reader:
         """Of a question in a subgraph that LangGraph cannot see: its path, state and number."""
         for call in count():  # A task's later calls of subgraphs are numbered.
             inner = f"{namespace}|{call}" if call else namespace
-            place = {"thread_id": self.builder.thread_config.id, "checkpoint_ns": inner}
+            address = {"thread_id": self.builder.thread_config.id, "checkpoint_ns": inner}
             try:
-                saved = self.saver.get_tuple({"configurable": place})
+                saved = self.saver.get_tuple({"configurable": address})
             except BlockedType:  # Its question can be shown without it.
                 break
             if saved is None:
@@ -242,7 +243,7 @@ class _Reader:
         )
 
 
-def _askers(writes: dict[str, dict[str, Any]], pause: Interrupt) -> list[str]:
+def _askers(writes: _Writes, pause: Interrupt) -> list[str]:
     """The tasks that have stored this question."""
     return [
         task_id
@@ -251,7 +252,7 @@ def _askers(writes: dict[str, dict[str, Any]], pause: Interrupt) -> list[str]:
     ]
 
 
-def _answers_before(writes: dict[str, dict[str, Any]], task_ids: list[str]) -> int:
+def _answers_before(writes: _Writes, task_ids: list[str]) -> int:
     """How many answers they had when they last asked. One that failed has kept that answer too."""
     written = (writes.get(id, {}) for id in task_ids)
     return sum(max(len(each.get(ANSWERED) or ()) - (ERROR in each), 0) for each in written)
@@ -262,15 +263,13 @@ def _numbered(item: Item, number: int) -> Item:
     return replace(item, id=item_id([item.id, number])) if number else item
 
 
-def _snapshot(
-    graph: Graph, saver: BaseCheckpointSaver[Any], thread_id: str
-) -> tuple[StateSnapshot, str | None]:
+def _snapshot(graph: Graph, thread_id: str) -> tuple[StateSnapshot, str | None]:
     """The thread's snapshot, and the error if a reducer rejects what a task has returned."""
     config: RunnableConfig = {"configurable": {"thread_id": thread_id}}
     try:
-        return task_states.take(graph, saver, config), None
+        return task_states.take(graph, config), None
     except Exception as error:
-        if (saved := saver.get_tuple(config)) is None:
+        if (saved := saver_of(graph).get_tuple(config)) is None:
             raise
         # Named by its id, a checkpoint is read without its tasks' output.
-        return task_states.take(graph, saver, saved.config), f"{type(error).__name__}: {error}"
+        return task_states.take(graph, saved.config), f"{type(error).__name__}: {error}"

@@ -6,14 +6,15 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.types import PregelTask, StateSnapshot
 
+from signoff.engines.local.checkpoints import saver_of
 from signoff.engines.local.failures import has_output, writes_by_task
 from signoff.langgraph_support.graph_parts import Graph
 from signoff.langgraph_support.langgraph_private import KNOWS_FINISHED_TASKS
 
 
-def take(graph: Graph, saver: BaseCheckpointSaver[Any], config: RunnableConfig) -> StateSnapshot:
+def take(graph: Graph, config: RunnableConfig) -> StateSnapshot:
     snapshot = graph.get_state(config, subgraphs=True)
-    return snapshot if KNOWS_FINISHED_TASKS else _corrected(snapshot, saver)
+    return snapshot if KNOWS_FINISHED_TASKS else _corrected(snapshot, saver_of(graph))
 
 
 def _corrected(snapshot: StateSnapshot, saver: BaseCheckpointSaver[Any]) -> StateSnapshot:

@@ -3,13 +3,13 @@
 import time
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from signoff.catalog.catalog import Catalog
-from signoff.domain.messages import request
 from signoff.domain.threads import Status
 from signoff.domain.words import one_line
 from signoff.engines import shown_state
-from signoff.engines.base import Watcher
+from signoff.engines.base import DELETED, Watcher
 from signoff.engines.local import shapes
 from signoff.engines.local.engine import LocalEngine
 from signoff.engines.owners import Owners
@@ -83,38 +83,34 @@ class LocalWatcher(Watcher):
     def observe(self, *thread_ids: str) -> None:
         self._engine.config.refresh()
         known = self._outside_changes.thread_configs(thread_ids)
-        heads = self._outside_changes.heads(thread_ids)
-        seen = (self._sight(id, known.get(id), heads.get(id)) for id in thread_ids)
+        checkpoints = self._outside_changes.heads(thread_ids)
+        seen = (self._change_in(id, known.get(id), checkpoints.get(id)) for id in thread_ids)
         self._outside_changes.record([change for change in seen if change])
 
-    def _sight(
-        self, thread_id: str, known: ThreadConfig | None, head: NewestCheckpoint | None
+    def _change_in(
+        self, thread_id: str, known: ThreadConfig | None, newest: NewestCheckpoint | None
     ) -> OutsideChange | None:
-        if head is None:  # Its own program deleted it.
-            gone = IndexUpdate(revision=revisions.NO_CHECKPOINTS, status="cancelled", items=[])
-            return OutsideChange(known, gone) if known else None
+        if newest is None:
+            return OutsideChange(known, DELETED) if known else None
         unknown = ThreadConfig(id=thread_id, graph=UNASSIGNED, context_from=None)
-        thread_config = self._thread_configs.current(known or unknown, head.revision, head.stamp)
-        if thread_config.graph == UNASSIGNED:
-            unassigned = _unassigned(thread_config, head)
+        thread = self._thread_configs.current(known or unknown, newest.revision, newest.stamp)
+        if thread.graph == UNASSIGNED:
+            unassigned = _unassigned(thread, newest)
             assumed = self._assumed and self._catalog[self._assumed]
             shape = unassigned.shape
             # One that cannot be read fits nothing, but is better listed as failed under a graph.
             if not assumed or (shape and not shapes.fits(shape, assumed.graph)):
                 return unassigned
-            thread_config = replace(thread_config, graph=assumed.name)
-        if not self._engine.has_code_for(thread_config.graph):  # Left to a process that has it.
-            self._of_other_graphs[thread_id] = head.revision
-            if known is None or known.graph == thread_config.graph:
+            thread = replace(thread, graph=assumed.name)
+        if not self._engine.has_code_for(thread.graph):  # Left to a process that has it.
+            self._of_other_graphs[thread_id] = newest.revision
+            if known is None or known.graph == thread.graph:
                 return None
         # A checkpoint's row lacks the fields that LangGraph builds from defaults or from writes.
-        needs_state = shown_state.is_read_by(self._catalog.config.of(thread_config.graph))
-        now = None if needs_state else self._engine.glance(thread_config, head)
-        now = now or self._engine.read(thread_config, head.revision)
-        words = masked(request(now.values) or "")
-        return OutsideChange(
-            now.thread_config or thread_config, now.index_update(now.trouble), words
-        )
+        needs_state = shown_state.is_read_by(self._catalog.config.of(thread.graph))
+        now = None if needs_state else self._engine.glance(thread, newest)
+        now = now or self._engine.read(thread, newest.revision)
+        return now.as_outside_change(thread)
 
     def _notice_new_code(self) -> None:
         """A renamed node, a newly allowed type or a context changes what checkpoints mean."""
@@ -127,28 +123,20 @@ class LocalWatcher(Watcher):
             graphs.forget_revisions(self._database, UNASSIGNED)
 
 
-def _unassigned(thread_config: ThreadConfig, head: NewestCheckpoint) -> OutsideChange:
+def _unassigned(thread: ThreadConfig, newest: NewestCheckpoint) -> OutsideChange:
+    update = partial(IndexUpdate, revision=newest.revision, items=[], thread_config=thread)
     try:
-        checkpoint = head.load(load_loosely)
-        shape = shapes.shape_of(checkpoint, head)
+        checkpoint = newest.load(load_loosely)
+        shape = shapes.shape_of(checkpoint, newest)
     except Exception as error:  # It must not hide the others, nor pass for finished.
-        types = [head.checkpoint, *head.blobs.values(), *(value for _, _, value in head.writes)]
+        written = (value for _, _, value in newest.writes)
+        types = [newest.checkpoint, *newest.blobs.values(), *written]
         is_encrypted = any(isinstance(each, tuple) and "+" in each[0] for each in types)
         cause = "they are encrypted" if is_encrypted else one_line(describe(error), 200)
         said = f"This thread names no graph, and its checkpoints cannot be read ({cause})."
-        failed = IndexUpdate(
-            revision=head.revision,
-            status="failed",
-            items=[],
-            error=said,
-            thread_config=thread_config,
-        )
-        return OutsideChange(thread_config, failed)
+        return OutsideChange(thread, update(status="failed", error=said))
     words = ""
     with suppress(Exception):  # It is listed all the same.
-        words = masked(shapes.words_of(checkpoint, head))
+        words = masked(shapes.words_of(checkpoint, newest))
     status: Status = "waiting" if shape.waits_at else "done"
-    index_update = IndexUpdate(
-        revision=head.revision, status=status, items=[], thread_config=thread_config
-    )
-    return OutsideChange(thread_config, index_update, words, shape)
+    return OutsideChange(thread, update(status=status), words, shape)

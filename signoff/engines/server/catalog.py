@@ -24,16 +24,16 @@ RENEW_SECONDS = 60
 class ServerEntry(Entry):
     has_code = False
 
-    def __init__(self, assistant: dict[str, Any], link: Client) -> None:
+    def __init__(self, assistant: dict[str, Any], client: Client) -> None:
         name = assistant["graph_id"]
         super().__init__(name, humanize(name), _no_code, assistant.get("description"))
-        self._assistant, self._link = assistant["assistant_id"], link
+        self._assistant, self._client = assistant["assistant_id"], client
         described: dict[str, Any] = {}
         drawn: dict[str, Any] = {"nodes": [], "edges": []}
         try:
-            with link.ask() as client:
-                described = client.assistants.get_schemas(assistant["assistant_id"])
-                drawn = client.assistants.get_graph(assistant["assistant_id"])
+            with client.ask() as sdk:
+                described = sdk.assistants.get_schemas(assistant["assistant_id"])
+                drawn = sdk.assistants.get_graph(assistant["assistant_id"])
         except (InvalidInput, RequestFailed):
             pass  # Some graphs cannot be described, and can be reviewed all the same.
         input, state = described.get("input_schema"), described.get("state_schema")
@@ -68,8 +68,8 @@ class ServerEntry(Entry):
     @cached_property
     def node_names(self) -> list[str] | None:
         try:
-            with self._link.ask() as client:
-                drawn = client.assistants.get_graph(self._assistant, xray=True)
+            with self._client.ask() as sdk:
+                drawn = sdk.assistants.get_graph(self._assistant, xray=True)
         except (InvalidInput, RequestFailed):
             return None
         # A subgraph's node is drawn as "outer:inner".
@@ -94,28 +94,28 @@ class ServerCatalog(Catalog):
 
     is_on_server = True
 
-    def __init__(self, link: Client) -> None:
+    def __init__(self, client: Client) -> None:
         super().__init__({})
-        self.link = link
+        self.client = client
         self._renewed = -float(RENEW_SECONDS)
 
     def __getitem__(self, name: str) -> Entry:
-        if not self._entries and self.link.trouble:
-            raise Unavailable(self.link.trouble)
+        if not self._entries and self.client.trouble:
+            raise Unavailable(self.client.trouble)
         return super().__getitem__(name)
 
     def renew(self) -> None:
         if self._entries and time.monotonic() - self._renewed < RENEW_SECONDS:
             return
         try:
-            with self.link.ask() as client:
-                listed = list(self.link.pages(client.assistants.search, sort_by="created_at"))
+            with self.client.ask() as sdk:
+                listed = list(self.client.pages(sdk.assistants.search, sort_by="created_at"))
         except NotFound:
             raise InvalidInput("That address answers, but not as a LangGraph server.") from None
         # Newest first, so each graph ends up with the assistant that the server made for it.
         assistants = sorted({each["graph_id"]: each for each in listed}.items())
         self._entries = {
-            name: self._entries.get(name) or ServerEntry(assistant, self.link)
+            name: self._entries.get(name) or ServerEntry(assistant, self.client)
             for name, assistant in assistants
         }
         for entry in self:

@@ -48,15 +48,15 @@ def _recognised(
     item: Item, earlier: list[Shown], run: Json | None, volatile: Collection[str]
 ) -> Item:
     if same := next((card for card, _ in earlier if card.id == item.id), None):
-        return _marked(item, same.changed)
+        return _with_changes(item, same.changed)
     changed: list[Difference] = []
     for card, decision in earlier:
         if can_compare(card) and (card.context, card.held) == (item.context, item.held):
             if not (found := differences((card, decision), item, run, volatile)):
-                return _marked(replace(item, id=card.id), card.changed)
+                return _with_changes(replace(item, id=card.id), card.changed)
             changed = changed or (found if decision else [])
-    return _marked(item, changed)
+    return _with_changes(item, changed)
 
 
-def _marked(item: Item, changed: list[Difference]) -> Item:
+def _with_changes(item: Item, changed: list[Difference]) -> Item:
     return replace(item, changed=changed, notice=item.notice or CHANGED) if changed else item

@@ -49,7 +49,7 @@ def notes(
     for failure in (each for each in raised if isinstance(each, Unasked)):
         path = f"{failure.expected['path']}/"  # Its step was copied, and its tasks have new ids.
         anew = (task for task in tasks if not task.inner and path.startswith(f"{task.path}/"))
-        expected += [failure.expected | _place(task) for task in anew]
+        expected += [failure.expected | _position(task) for task in anew]
     if not expected:
         return {}
     root = tasks[0].checkpoint["checkpoint_id"]
@@ -57,7 +57,7 @@ def notes(
 
 
 def follows_on(past: PastRuns) -> bool:
-    """Whether no other client's run came between the last run and the reading that it went by."""
+    """Whether no other client's run came between the last run and the state that it went by."""
     before = past.runs[1]["run_id"] if len(past.runs) > 1 else None
     return before is None or before == notes_of(past.last).get("follows")
 
@@ -81,10 +81,7 @@ def unasked(state: Json, tasks: Sequence[Task], past: PastRuns) -> list[Unasked]
             nodes=[each["node"]],
             checkpoint={"configurable": each["checkpoint"]},
             step=step if edits else [each["node"]],
-            passed_on=False,
             asked=True,
-            answered=False,
-            half_written=False,
             expected=each,
             is_taken_back=bool(edits),
         )
@@ -113,10 +110,10 @@ def _expected(task: Task) -> Json:
     while top.caller:
         top = top.caller
     is_inside = top is not task or task.asks_inside
-    return {"path": task.path, "node": top.name, "is_inside": is_inside} | _place(task)
+    return {"path": task.path, "node": top.name, "is_inside": is_inside} | _position(task)
 
 
-def _place(task: Task) -> Json:
+def _position(task: Task) -> Json:
     return {"task": task.id, "checkpoint": task.checkpoint, "hidden": _hidden_head(task)}
 
 

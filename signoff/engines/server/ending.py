@@ -13,7 +13,7 @@ from signoff.errors import InvalidInput, SignoffError
 from signoff.langgraph_support.langgraph_private import COPY
 
 
-def close(remote: RemoteThread) -> None:
+def end(remote: RemoteThread) -> None:
     try:
         if remote.fetch() is None:
             return
@@ -24,8 +24,8 @@ def close(remote: RemoteThread) -> None:
     except Denied as error:  # Waiting would not mend it, and the thread would only look ended.
         raise SignoffError(str(error)) from None
     except RequestFailed:
-        thread = remote.fetch()
-        if thread and thread["status"] == "interrupted":
+        record = remote.fetch()
+        if record and record["status"] == "interrupted":
             raise
         # Otherwise nothing waits there, and it is enough to end it here.
 

@@ -1,4 +1,4 @@
-"""The seam's far side: threads on a LangGraph server."""
+"""The engine for threads on a LangGraph server."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,7 +11,7 @@ from langgraph.constants import START
 from signoff.domain.decisions import Decision
 from signoff.domain.threads import Checkpoint
 from signoff.engines.attempt import before_remote_run
-from signoff.engines.base import Delivery
+from signoff.engines.base import OUT_OF_STEPS, Delivery
 from signoff.engines.failures import Failure, NotAsShown
 from signoff.engines.server import (
     changed_questions,
@@ -48,62 +48,57 @@ class RunFailed(SignoffError):
 
 class ServerEngine:
     def __init__(self, catalog: ServerCatalog, database: Database, reader: Reader) -> None:
-        self._catalog, self._link, self._reader = catalog, catalog.link, reader
-        self._cache, self.store = ServerCache(database), ServerStore(self._link)
+        self._catalog, self._client, self._reader = catalog, catalog.client, reader
+        self._cache, self.store = ServerCache(database), ServerStore(self._client)
 
     @property
     def trouble(self) -> str | None:
-        return self._link.trouble
+        return self._client.trouble
 
-    def read(self, thread_config: ThreadConfig) -> ServerState:
-        return self._reader.read(thread_config)
+    def read(self, thread: ThreadConfig) -> ServerState:
+        return self._reader.read(thread)
 
     def read_before(self, jobs: Sequence[Job]) -> tuple[Sequence[Job], ThreadState]:
         """After a crash or a lost response, finds the job's run instead of sending it again."""
         self._reader.config.refresh()
-        job, thread_config = jobs[0], jobs[0].thread.thread_config
-        remote = self._remote(thread_config)
+        job, thread = jobs[0], jobs[0].thread_config
+        remote = self._remote(thread)
         # The runs first: one that arrives after this look then shows as a busy or changed thread.
         sent = job.attempt > 1 and any(r["metadata"].get(JOB) == job.token for r in remote.runs())
-        thread = remote.fetch()
-        if thread and thread["status"] == "busy":
+        record = remote.fetch()
+        if record and record["status"] == "busy":
             raise Unavailable("This thread is busy with a run.")
-        if sent and thread and (error := remote.error_of(thread)):
+        if sent and record and (error := remote.error_of(record)):
             raise RunFailed(error)
-        now = self._reader.read_fetched(thread_config, thread)
+        now = self._reader.read_fetched(thread, record)
         if now.is_unread:
-            raise Unavailable(f"This process lacks the `resume_with` of {thread_config.graph!r}.")
+            raise Unavailable(f"This process lacks the `resume_with` of {thread.graph!r}.")
         if dropped_questions.take_back(remote, now.tasks, now.past, now.raised):
-            now = self.read(thread_config)
-        stored = replace(
-            job.thread, indexed=job.thread.indexed and now.revision == job.thread.revision
-        )
+            now = self.read(thread)
+        indexed = job.thread.indexed and now.revision == job.thread.revision
+        stored = replace(job.thread, indexed=indexed)
         attempt = job.attempt if sent else 1
         return [replace(each, thread=stored, attempt=attempt) for each in jobs], now
 
-    def read_outcome(self, thread_config: ThreadConfig, *, ran: bool) -> ThreadState:
-        return self.read(thread_config)
+    def read_outcome(self, thread: ThreadConfig, *, ran: bool) -> ThreadState:
+        return self.read(thread)
 
-    def values(self, thread_config: ThreadConfig, revision: str) -> Any:
-        return self._cache.values(thread_config.id)
+    def values(self, thread: ThreadConfig, revision: str) -> Any:
+        return self._cache.values(thread.id)
 
     def start(self, job: Job) -> None:
-        thread_config = job.thread.thread_config
-        self._remote(thread_config).create(thread_config.graph)
-        request = settings.submitted(thread_config).request(
-            self._step_limit(thread_config), {JOB: job.token}, {}
-        )
-        self._send(thread_config, request | {"input": load_loosely(("msgpack", job.input or b""))})
+        thread = job.thread_config
+        self._remote(thread).create(thread.graph)
+        request = settings.submitted(thread).request(self._step_limit(thread), {JOB: job.token}, {})
+        self._send(thread, request | {"input": load_loosely(("msgpack", job.input or b""))})
 
     def resume(self, lead: Job, jobs: Sequence[Job], now: ThreadState, delivery: Delivery) -> None:
         """No code of Signoff's runs inside `interrupt()`, so the nodes are made to ask first."""
-        now, thread_config = cast(ServerState, now), now.thread_config or lead.thread.thread_config
+        now, thread = cast(ServerState, now), now.thread_config or lead.thread_config
         if now.can_ask_again:
-            now = self._check(thread_config, now, lead)
+            now = self._check(thread, now, lead)
             _note_changes(jobs, now, delivery)
-        changed = [
-            j for j in jobs if j.decision and j.decision.item.interrupt_id in delivery.changed
-        ]
+        changed = [job for job in jobs if job.decision and job.interrupt_id in delivery.changed]
         decided = [(job, job.decision) for job in jobs if job.decision and job not in changed]
         pending = {item.id: item for item in now.items}
         if not all(decision.item_id in pending for _, decision in decided):
@@ -116,9 +111,9 @@ class ServerEngine:
         }
         delivery.given |= answers.keys()
         try:
-            after = self._run(thread_config, now, _named(lead, [d for _, d in decided]), answers)
+            after = self._run(thread, now, _named(lead, [d for _, d in decided]), answers)
         except RunFailed as error:
-            failed = {failure.task_id for failure in self.read(thread_config).raised}
+            failed = {failure.task_id for failure in self.read(thread).raised}
             delivery.errors |= {id: error for id in answers if now.task_of(id).id in failed}
             raise
         finally:
@@ -127,20 +122,17 @@ class ServerEngine:
             _note_changes(changed, after, delivery)
 
     def continue_run(self, jobs: Sequence[Job], now: ThreadState, delivery: Delivery) -> None:
-        now, thread_config = (
-            cast(ServerState, now),
-            now.thread_config or jobs[0].thread.thread_config,
-        )
+        now, thread = cast(ServerState, now), now.thread_config or jobs[0].thread_config
         before_remote_run(now.current)
         decisions = [job.decision for job in jobs if job.decision]
         metadata = _named(jobs[0], decisions)
         if any(failure.half_written for failure in now.failures):
-            now = self.read(thread_config)  # Its step has just been copied.
-        elif len(jobs) == 1 and self._answer_anew(thread_config, jobs[0], now, delivery):
+            now = self.read(thread)  # Its step has just been copied.
+        elif len(jobs) == 1 and self._answer_anew(thread, jobs[0], now, delivery):
             return
-        after = self._run(thread_config, now, metadata, {})
+        after = self._run(thread, now, metadata, {})
         if now.breakpoint and not any(task.caller for task in now.tasks):
-            self._pass_if_trapped(thread_config, now, metadata)
+            self._pass_if_trapped(thread, now, metadata)
         self._note_tool_results(decisions, now, delivery)
         if after:
             _note_changes(jobs, after, delivery)
@@ -148,35 +140,35 @@ class ServerEngine:
     def edit(self, job: Job, now: ThreadState, stop: Stop) -> None:
         raise InvalidAnswer(NO_EDITS)
 
-    def repeat_step(self, thread_config: ThreadConfig, failure: Failure) -> None:
+    def repeat_step(self, thread: ThreadConfig, failure: Failure) -> None:
         namespace = failure.checkpoint["configurable"].get("checkpoint_ns", "")
-        self._remote(thread_config).update(None, COPY, checkpoint_ns=namespace)
+        self._remote(thread).update(None, COPY, checkpoint_ns=namespace)
 
-    def forget_errors(self, thread_config: ThreadConfig, now: ThreadState) -> None:
-        """A server has no way to, so its reading counts only the last run's error."""
+    def forget_errors(self, thread: ThreadConfig, now: ThreadState) -> None:
+        """A server has no way to, so `read` counts only the last run's error."""
 
-    def close(self, job: Job) -> None:
-        ending.close(self._remote(job.thread.thread_config))
+    def end(self, job: Job) -> None:
+        ending.end(self._remote(job.thread_config))
 
-    def cancel(self, thread_config: ThreadConfig, token: str) -> None:
-        remote = self._remote(thread_config)
+    def cancel(self, thread: ThreadConfig, token: str) -> None:
+        remote = self._remote(thread)
         for run in remote.runs():
             is_live = run["status"] in ("pending", "running")
             if is_live and token in (run["metadata"].get(JOB), run["metadata"].get(CHECK)):
                 remote.cancel(run["run_id"])
 
     def erase(self, thread_id: str) -> None:
-        RemoteThread(self._link, thread_id).delete()
+        RemoteThread(self._client, thread_id).delete()
 
-    def has_run(self, thread_config: ThreadConfig, decision_id: str) -> bool:
+    def has_run(self, thread: ThreadConfig, decision_id: str) -> bool:
         return any(
             run["metadata"].get("decision_id") == decision_id and resume_of(run)
-            for run in self._remote(thread_config).runs()
+            for run in self._remote(thread).runs()
         )
 
-    def nodes_run(self, thread_config: ThreadConfig, decision_id: str) -> list[str]:
+    def nodes_run(self, thread: ThreadConfig, decision_id: str) -> list[str]:
         try:
-            steps = reversed(self._remote(thread_config).history(1000))
+            steps = reversed(self._remote(thread).history(1000))
         except SignoffError:
             return []
         return [
@@ -187,7 +179,7 @@ class ServerEngine:
             for task in before["tasks"]
         ]
 
-    def checkpoints(self, thread_config: ThreadConfig, limit: int) -> list[Checkpoint]:
+    def checkpoints(self, thread: ThreadConfig, limit: int) -> list[Checkpoint]:
         return [
             Checkpoint(
                 id=step["checkpoint"]["checkpoint_id"],
@@ -196,30 +188,30 @@ class ServerEngine:
                 next=step["next"],
                 values=step["values"],
             )
-            for step in self._remote(thread_config).history(limit)
+            for step in self._remote(thread).history(limit)
         ]
 
     def release_loop(self) -> None:
         """Nothing runs here."""
 
-    def _remote(self, thread_config: ThreadConfig) -> RemoteThread:
-        return RemoteThread(self._link, thread_config.id)
+    def _remote(self, thread: ThreadConfig) -> RemoteThread:
+        return RemoteThread(self._client, thread.id)
 
-    def _step_limit(self, thread_config: ThreadConfig) -> int:
-        return self._catalog.config.of(thread_config.graph).step_limit
+    def _step_limit(self, thread: ThreadConfig) -> int:
+        return self._catalog.config.of(thread.graph).step_limit
 
     def _check(
-        self, thread_config: ThreadConfig, now: ServerState, job: Job, must_ask: Task | None = None
+        self, thread: ThreadConfig, now: ServerState, job: Job, must_ask: Task | None = None
     ) -> ServerState:
         """Has the waiting nodes ask again, and reads what they ask."""
-        now = self._run(thread_config, now, {CHECK: job.token}, {}, must_ask) or now
+        now = self._run(thread, now, {CHECK: job.token}, {}, must_ask) or now
         is_last = now.past.last.get("metadata", {}).get(CHECK) == job.token
         if now.is_busy or not (is_last and dropped_questions.follows_on(now.past)):
             raise Unavailable(_MOVED_ON)
         return now
 
     def _answer_anew(
-        self, thread_config: ThreadConfig, job: Job, now: ServerState, delivery: Delivery
+        self, thread: ThreadConfig, job: Job, now: ServerState, delivery: Delivery
     ) -> bool:
         """A failed node keeps its answer, whatever it asks next time, but a copy of it asks."""
         if not (job.failed_before and (decision := job.decision)):
@@ -228,86 +220,68 @@ class ServerEngine:
         if not (changed_questions.can_compare(shown) and (task := now.task_to_compare(shown))):
             return False
         if task.pauses and task.may_keep_answer(now.past):
-            self._remote(thread_config).update(None, COPY, **task.checkpoint)
-            now = self.read(thread_config)
-        now = self._check(thread_config, now, job, now.task_to_compare(shown))
+            self._remote(thread).update(None, COPY, **task.checkpoint)
+            now = self.read(thread)
+        now = self._check(thread, now, job, now.task_to_compare(shown))
         asked = next((item for item in now.items if item.question_id == shown.question_id), None)
         if asked is None:
             raise SignoffError("Its step no longer asks the question that was answered.")
-        id, volatile = asked.interrupt_id, self._catalog.config.of(thread_config.graph).volatile
+        id, volatile = asked.interrupt_id, self._catalog.config.of(thread.graph).volatile
         if found := changed_questions.differences(
             (shown, decision), asked, now.past.asking_run, volatile
         ):
             delivery.changed[shown.interrupt_id] = {"interrupt_id": id, "differences": found}
         else:
             answers = {id: exact_values.left_out(asked, job.resume)}
-            self._run(thread_config, now, _named(job, [decision]), answers)
+            self._run(thread, now, _named(job, [decision]), answers)
             self._note_tool_results([decision], now, delivery)
         return True
 
     def _run(
         self,
-        thread_config: ThreadConfig,
+        thread: ThreadConfig,
         now: ServerState,
         metadata: Json,
         answers: Json,
         must_ask: Task | None = None,
         **stops: Any,
     ) -> ServerState | None:
-        """Goes on from `now`. If some task was to go on waiting, gives the reading afterwards."""
+        """Goes on from `now`. If some task was to go on waiting, reads the thread again."""
         if now.finished:  # Its settings were not looked up, and nothing is left to run.
             return None
         notes = dropped_questions.notes(now.tasks, now.past, now.raised, answers, must_ask)
         if expected := notes.get("expected"):
             metadata, stops = metadata | {EXPECTS: len(expected)}, {"interrupt_after": "*"}
         notes["answers"] = [now.task_of(id).id for id in answers]
-        request = now.settings.request(self._step_limit(thread_config), metadata, notes) | stops
+        request = now.settings.request(self._step_limit(thread), metadata, notes) | stops
         command = {"resume": answers} if answers else {}
         command |= {"update": _NO_UPDATE} if now.past.may_have_bare_answer else {}
-        self._send(
-            thread_config, request | {"command": command, "strict_resume": bool(answers) or None}
-        )
+        self._send(thread, request | {"command": command, "strict_resume": bool(answers) or None})
         if not expected:
             return None
-        after = self._reader.read(thread_config, now.pauses)
-        if dropped_questions.take_back(
-            self._remote(thread_config), after.tasks, after.past, after.raised
-        ):
+        after = self._reader.read(thread, now.pauses)
+        if dropped_questions.take_back(self._remote(thread), after.tasks, after.past, after.raised):
             raise NotAsShown(after.raised[0].error)
         return after
 
-    def _send(self, thread_config: ThreadConfig, request: Json) -> None:
+    def _send(self, thread: ThreadConfig, request: Json) -> None:
         before_remote_run()
-        if (error := self._remote(thread_config).run(request)) is None:
+        if (error := self._remote(thread).run(request)) is None:
             return
-        limit = self._step_limit(thread_config)
+        limit = self._step_limit(thread)
         if error.startswith("GraphRecursionError") and f" {limit} " in error:
-            error = (
-                f"It took {limit:,} steps without asking or ending, so it was stopped: "
-                "if that is no loop, retry it, or raise `step_limit` in signoff.toml."
-            )
+            error = OUT_OF_STEPS.format(limit)
         raise RunFailed(error)
 
-    def _pass_if_trapped(
-        self, thread_config: ThreadConfig, before: ServerState, metadata: Json
-    ) -> None:
+    def _pass_if_trapped(self, thread: ThreadConfig, before: ServerState, metadata: Json) -> None:
         """Once a state key is removed, LangGraph stops at the same breakpoint for good."""
-        now = self.read(thread_config)
+        now = self.read(thread)
         is_same = now.breakpoint and before.breakpoint and now.breakpoint.id == before.breakpoint.id
         last = now.past.last
-        if is_same and (last.get("status"), last.get("metadata", {}).get(JOB)) == (
-            "success",
-            metadata[JOB],
-        ):
+        is_ours = last.get("metadata", {}).get(JOB) == metadata[JOB]
+        if is_same and is_ours and last.get("status") == "success":
             # A run's breakpoints replace the graph's, so this one is allowed a single step.
-            self._run(
-                thread_config,
-                now,
-                metadata,
-                {},
-                interrupt_before=[START],
-                interrupt_after="*",
-            )
+            self._run(thread, now, metadata, {}, interrupt_before=[START], interrupt_after="*")
 
     def _note_tool_results(
         self, decisions: Sequence[Decision], before: ServerState, delivery: Delivery

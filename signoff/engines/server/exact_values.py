@@ -9,6 +9,7 @@ from typing import Any
 
 from signoff import formats
 from signoff.domain.items import Item, ToolCall
+from signoff.engines.item_builder import with_remark
 from signoff.engines.server.remote_thread import Json
 from signoff.formats import declared
 from signoff.formats.merging import part_of
@@ -21,12 +22,12 @@ NO_DATA = (
 )
 
 
-def payloads_in(thread: Json) -> Json:
-    listed = (thread.get("interrupts") or {}).values()
+def payloads_in(record: Json) -> Json:
+    listed = (record.get("interrupts") or {}).values()
     return {pause.get("id"): pause.get("value") for pauses in listed for pause in pauses}
 
 
-def marked(item: Item, other_payload: Any) -> Item:
+def without_inexact_edits(item: Item, other_payload: Any) -> Item:
     """An edit sends all of a call's arguments, so such a call takes none."""
     if item.traits.has_declared_answers:
         return _declared(item, declared.proposal_in(item, other_payload))
@@ -41,12 +42,8 @@ def marked(item: Item, other_payload: Any) -> Item:
     ]
     if calls == item.calls:
         return item
-    return replace(
-        item,
-        calls=calls,
-        actions=calls[0]["actions"] if len(calls) == 1 else item.actions,
-        description="\n\n".join(filter(None, [item.description, NO_EDITS])),
-    )
+    actions = calls[0]["actions"] if len(calls) == 1 else item.actions
+    return with_remark(replace(item, calls=calls, actions=actions), NO_EDITS)
 
 
 def left_out(item: Item, answer: Any) -> Any:
@@ -63,9 +60,7 @@ def _declared(item: Item, other: Any) -> Item:
     left = declared.without_data(
         item, lambda steps: _disagree(part_of(item.data, steps), part_of(other, steps))
     )
-    if left.actions == item.actions:
-        return item
-    return replace(left, description="\n\n".join(filter(None, [item.description, NO_DATA])))
+    return item if left.actions == item.actions else with_remark(left, NO_DATA)
 
 
 def _disagree(one: Any, other: Any) -> bool:

@@ -12,7 +12,7 @@ from signoff.langgraph_support.langgraph_private import is_interrupt_id
 JOB, CHECK = "signoff_job", "signoff_check"
 """The job's token. A check only has the waiting nodes ask again, so it counts as no attempt."""
 NOTES = "signoff_notes"
-"""What a later reading must know of the run."""
+"""What must be known of the run when its thread is next read."""
 
 
 @dataclass(frozen=True)

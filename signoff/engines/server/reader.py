@@ -1,4 +1,4 @@
-"""Asks a server all that a reading of one of its threads needs."""
+"""Asks a server for all that is needed to tell where one of its threads stands."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -27,93 +27,80 @@ from signoff.storage.server_cache import ServerCache
 
 class Reader:
     def __init__(self, catalog: ServerCatalog, database: Database, config: ConfigInForce) -> None:
-        self._catalog, self._link, self.config = catalog, catalog.link, config
+        self._catalog, self._client, self.config = catalog, catalog.client, config
         self._cache, self._owners = ServerCache(database), Owners(database)
 
-    def read(self, thread_config: ThreadConfig, before: Sequence[Item] = ()) -> ServerState:
-        return self.read_fetched(
-            thread_config, RemoteThread(self._link, thread_config.id).fetch(), before
-        )
+    def read(self, thread: ThreadConfig, before: Sequence[Item] = ()) -> ServerState:
+        return self.read_fetched(thread, RemoteThread(self._client, thread.id).fetch(), before)
 
     def read_fetched(
-        self, thread_config: ThreadConfig, thread: Json | None, before: Sequence[Item] = ()
+        self, thread: ThreadConfig, record: Json | None, before: Sequence[Item] = ()
     ) -> ServerState:
         """Also keeps what it read, as what was last known. `before` is what it asked last."""
-        now, remote = (
-            ServerState(revision=revisions.NO_CHECKPOINTS),
-            RemoteThread(self._link, thread_config.id),
-        )
-        version = snapshot.version_of(thread) if thread else None
-        if thread is not None:
+        now = ServerState(revision=revisions.NO_CHECKPOINTS)
+        remote = RemoteThread(self._client, thread.id)
+        version = snapshot.version_of(record) if record else None
+        if record is not None:
             try:
-                now = self._read(thread_config, thread, remote, before)
+                now = self._read(thread, record, remote, before)
             except RequestFailed:
-                cause = remote.error_of(thread) or "The server cannot read this thread's state."
+                cause = remote.error_of(record) or "The server cannot read this thread's state."
                 now = ServerState(revision=f"/{version}", damage=cause)
-        self._cache.keep(thread_config.id, version, now.revision, now.values)
+        self._cache.keep(thread.id, version, now.revision, now.values)
         return now
 
     def _read(
-        self, known: ThreadConfig, thread: Json, remote: RemoteThread, before: Sequence[Item]
+        self, known: ThreadConfig, record: Json, remote: RemoteThread, before: Sequence[Item]
     ) -> ServerState:
         state = remote.state()
         if not state.get("created_at"):
-            revision, given = f"/{snapshot.version_of(thread)}", settings.submitted(known)
+            revision, given = f"/{snapshot.version_of(record)}", settings.submitted(known)
             return ServerState(revision=revision, values=state["values"], settings=given)
         found = [*tasks.walk(state, remote)]
         needs_runs = found or state["metadata"].get(EXPECTS)
         runs = past_runs.read(remote, state) if needs_runs else PastRuns(state["metadata"])
-        thread_config = settings.current_origin(
-            known, thread, state, runs, snapshot.head_of(state, found)
-        )
-        config = self._catalog.config.of(thread_config.graph)
+        head = snapshot.head_of(state, found)
+        thread = settings.current_config(known, record, state, runs, head)
+        config = self._catalog.config.of(thread.graph)
         if config.owner:
-            places = settings.places(thread_config, thread, state, runs)
-            thread_config = self._owners.named(
-                replace(thread_config, owner=known.owner), config.owner, **places
-            )
-        info = GraphInfo(config.title or humanize(thread_config.graph), config)
-        now = snapshot.read(
-            thread_config, info, thread, state, found, runs, remote.error_of(thread)
-        )
+            sources = settings.owner_sources(thread, record, state, runs)
+            thread = self._owners.named(replace(thread, owner=known.owner), config.owner, **sources)
+        info = GraphInfo(config.title or humanize(thread.graph), config)
+        now = snapshot.read(thread, info, record, state, found, runs, remote.error_of(record))
         if now.stops and self._was_stopped(runs.last):
             now.stops, now.breakpoint = [], None
         if not now.finished:
-            self._add_settings(now, thread_config, is_own=OWN_ID in thread["metadata"])
+            self._add_settings(now, thread, is_own=OWN_ID in record["metadata"])
         if now.pauses:
-            self._recognise(now, thread_config, before)
+            self._recognise(now, thread, before)
         return now
 
-    def _add_settings(self, now: ServerState, thread_config: ThreadConfig, *, is_own: bool) -> None:
-        name, entry = thread_config.graph, self._entry(thread_config.graph)
+    def _add_settings(self, now: ServerState, thread: ThreadConfig, *, is_own: bool) -> None:
+        name, entry = thread.graph, self._entry(thread.graph)
         if now.past.asking_run and not settings.are_lost(now.past):
             now.settings = settings.of_run(
                 now.past.asking_run, entry.context_fields if entry else ()
             )
-        elif is_own and thread_config.context_from == "submit":
-            now.settings = settings.submitted(thread_config)
+        elif is_own and thread.context_from == "submit":
+            now.settings = settings.submitted(thread)
         elif not self.config.can_resume(name):
             now.is_unread, now.pauses, now.breakpoint = True, [], None
         else:
             config, resume_with = self._catalog.config.of(name), self.config.resume_with(name)
             now.settings = settings.supplied(
-                thread_config, entry, config, resume_with, now.past, now.values
+                thread, entry, config, resume_with, now.past, now.values
             )
-        now.thread_config = thread_config = run_settings.with_first_shown(
-            thread_config, now.settings
-        )
-        now.change_items(lambda item: run_settings.shown_on(item, thread_config, now.settings))
+        now.thread_config = thread = run_settings.with_first_shown(thread, now.settings)
+        now.change_items(lambda item: run_settings.shown_on(item, thread, now.settings))
 
-    def _recognise(
-        self, now: ServerState, thread_config: ThreadConfig, before: Sequence[Item]
-    ) -> None:
-        # A card of format 0001 lacks its payload, which the reading before the run has.
+    def _recognise(self, now: ServerState, thread: ThreadConfig, before: Sequence[Item]) -> None:
+        # A card of format 0001 lacks its payload, which was read before the run.
         payloads = {item.id: item.payload for item in before}
         shown = [
             (replace(card, payload=card.payload or payloads.get(card.id)), decision)
-            for card, decision in self._cache.shown(thread_config.id)
+            for card, decision in self._cache.shown(thread.id)
         ]
-        config = self._catalog.config.of(thread_config.graph)
+        config = self._catalog.config.of(thread.graph)
         cards = {card.id: card for card, _ in reversed(shown)}
         # Once a field that was shown with it has changed, no decision on the old card may run.
         now.pauses = [
@@ -137,6 +124,6 @@ class Reader:
             return False
         if run["kwargs"].get("interrupt_before") or run["kwargs"].get("interrupt_after"):
             return False
-        with self._link.ask() as client:
-            nodes = client.assistants.get_graph(run["assistant_id"], xray=True)["nodes"]
+        with self._client.ask() as sdk:
+            nodes = sdk.assistants.get_graph(run["assistant_id"], xray=True)["nodes"]
         return not any(HAS_BREAKPOINT in (node.get("metadata") or {}) for node in nodes)

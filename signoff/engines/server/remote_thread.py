@@ -19,44 +19,44 @@ RUNS_PAGE = 20  # Each run comes with its input, and mostly the newest few are e
 
 
 class RemoteThread:
-    def __init__(self, link: Client, thread_id: str) -> None:
-        self._link, self._own_id, self._id = link, thread_id, _server_id(thread_id)
+    def __init__(self, client: Client, thread_id: str) -> None:
+        self._client, self._own_id, self._id = client, thread_id, _server_id(thread_id)
 
     def create(self, graph: str) -> None:
         metadata = {OWN_ID: self._own_id}
-        with self._link.ask() as client:
-            client.threads.create(
+        with self._client.ask() as sdk:
+            sdk.threads.create(
                 thread_id=self._id, graph_id=graph, metadata=metadata, if_exists="do_nothing"
             )
 
     def fetch(self) -> Json | None:
-        with suppress(NotFound), self._link.ask() as client:
-            return dict(client.threads.get(self._id))
+        with suppress(NotFound), self._client.ask() as sdk:
+            return dict(sdk.threads.get(self._id))
         return None
 
     def delete(self) -> None:
-        with suppress(NotFound), self._link.ask() as client:
-            client.threads.delete(self._id)
+        with suppress(NotFound), self._client.ask() as sdk:
+            sdk.threads.delete(self._id)
 
     def state(self) -> Json:
-        with self._link.ask() as client:
-            return dict(client.threads.get_state(self._id, subgraphs=True))
+        with self._client.ask() as sdk:
+            return dict(sdk.threads.get_state(self._id, subgraphs=True))
 
     def state_at(self, **checkpoint: str) -> Json | None:
         """By `checkpoint_id`, or the newest of a `checkpoint_ns`. Older servers refuse some."""
-        with suppress(RequestFailed, InvalidInput, NotFound), self._link.ask() as client:
-            state = client.threads.get_state(self._id, checkpoint=checkpoint)
+        with suppress(RequestFailed, InvalidInput, NotFound), self._client.ask() as sdk:
+            state = sdk.threads.get_state(self._id, checkpoint=checkpoint)
             return dict(state) if state.get("created_at") else None
         return None
 
     def history(self, limit: int, **metadata: Any) -> list[Json]:
-        with suppress(NotFound), self._link.ask() as client:
-            return list(client.threads.get_history(self._id, limit=limit, metadata=metadata))
+        with suppress(NotFound), self._client.ask() as sdk:
+            return list(sdk.threads.get_history(self._id, limit=limit, metadata=metadata))
         return []
 
     def update(self, values: Json | None, as_node: str, **checkpoint: str) -> None:
-        with self._link.ask() as client:
-            client.threads.update_state(
+        with self._client.ask() as sdk:
+            sdk.threads.update_state(
                 self._id, values, as_node=as_node, checkpoint=checkpoint or None
             )
 
@@ -64,18 +64,18 @@ class RemoteThread:
         """Newest first."""
         for offset in count(0, RUNS_PAGE):
             page = []
-            with suppress(NotFound), self._link.ask() as client:
-                page = client.runs.list(self._id, limit=RUNS_PAGE, offset=offset)
+            with suppress(NotFound), self._client.ask() as sdk:
+                page = sdk.runs.list(self._id, limit=RUNS_PAGE, offset=offset)
             yield from page
             if len(page) < RUNS_PAGE:
                 return
 
     def run(self, request: Json) -> str | None:
         """Waits for the run to end, and gives its error."""
-        with self._link.ask(patiently=True) as client:
-            if "strict_resume" not in signature(client.runs.wait).parameters:  # An older SDK.
+        with self._client.ask(patiently=True) as sdk:
+            if "strict_resume" not in signature(sdk.runs.wait).parameters:  # An older SDK.
                 request = {key: value for key, value in request.items() if key != "strict_resume"}
-            result = client.runs.wait(
+            result = sdk.runs.wait(
                 self._id,
                 durability="sync",
                 multitask_strategy="reject",  # The default queues the answer for whatever is next.
@@ -87,22 +87,24 @@ class RemoteThread:
         return self._described(result[ERROR]) if has_failed else None
 
     def cancel(self, run_id: str) -> None:
-        with suppress(NotFound), self._link.ask() as client:  # It has just ended.
-            client.runs.cancel(self._id, run_id)
+        with suppress(NotFound), self._client.ask() as sdk:  # It has just ended.
+            sdk.runs.cancel(self._id, run_id)
 
-    def error_of(self, thread: Json) -> str | None:
-        return self._described(thread.get("error")) if thread["status"] == "error" else None
+    def error_of(self, record: Json) -> str | None:
+        return self._described(record.get("error")) if record["status"] == "error" else None
 
     def _described(self, said: Any) -> str:
         parts = [said.get("error"), said.get("message")] if isinstance(said, dict) else [said]
-        return self._link.without_key(": ".join(map(str, filter(None, parts)))) or "Its run failed."
+        return (
+            self._client.without_key(": ".join(map(str, filter(None, parts)))) or "Its run failed."
+        )
 
 
-def id_of(thread: Json) -> str:
+def id_of(record: Json) -> str:
     """Signoff's id for it. A copy of a thread has its original's metadata."""
-    own = thread["metadata"].get(OWN_ID)
-    is_own = isinstance(own, str) and _server_id(own) == thread["thread_id"]
-    return str(own if is_own else thread["thread_id"])
+    own = record["metadata"].get(OWN_ID)
+    is_own = isinstance(own, str) and _server_id(own) == record["thread_id"]
+    return str(own if is_own else record["thread_id"])
 
 
 def _server_id(thread_id: str) -> str:

@@ -53,15 +53,15 @@ class ServerSettings(RunSettings):
         }
 
 
-def current_origin(
-    known: ThreadConfig, thread: Json, state: Json, past: PastRuns, head: str
+def current_config(
+    known: ThreadConfig, record: Json, state: Json, past: PastRuns, head: str
 ) -> ThreadConfig:
     """Another client's turn may have another graph, and ends what Signoff knew of the context."""
     if head == known.as_of:
         return known
-    graph = (past.asking_run or thread)["metadata"].get("graph_id") or known.graph
+    graph = (past.asking_run or record)["metadata"].get("graph_id") or known.graph
     metadata = past.asking_run["metadata"] if past.asking_run else past.metadata
-    is_own_thread = OWN_ID in thread["metadata"]
+    is_own_thread = OWN_ID in record["metadata"]
     if graph == known.graph and (JOB in metadata or CHECK in metadata):
         return replace(known, as_of=head)
     owner = state["values"].get("owner") if isinstance(state["values"], dict) else None
@@ -76,22 +76,20 @@ def current_origin(
     )
 
 
-def places(thread_config: ThreadConfig, thread: Json, state: Json, past: PastRuns) -> Json:
+def owner_sources(thread: ThreadConfig, record: Json, state: Json, past: PastRuns) -> Json:
     """What `owner` in signoff.toml can name. A checkpoint's metadata has `configurable` too."""
     run = past.asking_run or {"kwargs": {}, "metadata": {}}
     given = (run["kwargs"].get("config") or {}).get("configurable") or {}
     return {
-        "configurable": thread_config.configurable | _filled(past.metadata) | _filled(given),
-        "metadata": thread["metadata"] | _filled(past.metadata) | _filled(run["metadata"]),
+        "configurable": thread.configurable | _filled(past.metadata) | _filled(given),
+        "metadata": record["metadata"] | _filled(past.metadata) | _filled(run["metadata"]),
         "state": state["values"],
     }
 
 
-def submitted(thread_config: ThreadConfig) -> ServerSettings:
+def submitted(thread: ThreadConfig) -> ServerSettings:
     return ServerSettings(
-        assistant=thread_config.graph,
-        context=thread_config.context,
-        configurable=thread_config.configurable,
+        assistant=thread.graph, context=thread.context, configurable=thread.configurable
     )
 
 
@@ -123,7 +121,7 @@ def of_run(run: Json, declared: Collection[str]) -> ServerSettings:
 
 
 def supplied(
-    thread_config: ThreadConfig,
+    thread: ThreadConfig,
     entry: ServerEntry | None,
     config: GraphConfig,
     resume_with: ResumeWith | None,
@@ -134,10 +132,8 @@ def supplied(
     declared = entry.context_fields if entry else {}
     kept = {key: value for key, value in _lasting(past.metadata).items() if key not in declared}
     schema = dict if entry is None or entry.may_have_context else None
-    thread_config = replace(thread_config, configurable=kept)
-    found = run_settings.settings_for(
-        thread_config, schema, config, resume_with, past.metadata, values
-    )
+    thread = replace(thread, configurable=kept)
+    found = run_settings.settings_for(thread, schema, config, resume_with, past.metadata, values)
     lacking = _LOST if found.lacking == run_settings.LOST else found.lacking
     context, shown = to_json(found.context), found.shown
     if entry and context is not None:
@@ -148,7 +144,7 @@ def supplied(
         # An assistant's values would go before the defaults, unseen.
         context, shown = entry.context_defaults | context, entry.context_defaults | (shown or {})
     return ServerSettings(
-        assistant=past.metadata.get("assistant_id") or thread_config.graph,
+        assistant=past.metadata.get("assistant_id") or thread.graph,
         context=context,
         configurable=to_json(found.configurable),
         shown=shown or None,

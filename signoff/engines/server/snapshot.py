@@ -1,13 +1,13 @@
 """Where a thread stands, worked out from what a server says of it."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from langgraph.types import Interrupt, StateSnapshot
 
 from signoff.domain.items import Item
 from signoff.engines.failures import Failure, takes_answers
-from signoff.engines.item_builder import GraphInfo, ItemBuilder, checkpoint_id
+from signoff.engines.item_builder import GraphInfo, ItemBuilder, checkpoint_id, with_remark
 from signoff.engines.server import dropped_questions, exact_values
 from signoff.engines.server.past_runs import JOB, PastRuns, is_edited
 from signoff.engines.server.remote_thread import Json
@@ -59,8 +59,8 @@ class ServerState(ThreadState):
         return next(t for t in self.tasks if any(pause.id == interrupt_id for pause in t.pauses))
 
 
-def version_of(thread: Json) -> str:
-    return f"{thread['updated_at']} {thread['status']}"
+def version_of(record: Json) -> str:
+    return f"{record['updated_at']} {record['status']}"
 
 
 def head_of(state: Json, tasks: list[Task]) -> str:
@@ -70,9 +70,9 @@ def head_of(state: Json, tasks: list[Task]) -> str:
 
 
 def read(
-    thread_config: ThreadConfig,
+    thread: ThreadConfig,
     info: GraphInfo,
-    thread: Json,
+    record: Json,
     state: Json,
     tasks: list[Task],
     past: PastRuns,
@@ -80,55 +80,55 @@ def read(
 ) -> ServerState:
     """`error` is that of its last run. A task keeps its own even after a later run gets further."""
     root = _snapshot(state)
-    reading = ServerState(
-        revision=f"{head_of(state, tasks)}/{version_of(thread)}",
+    now = ServerState(
+        revision=f"{head_of(state, tasks)}/{version_of(record)}",
         checkpoint_id=checkpoint_id(root),
         metadata=state["metadata"],
-        thread_config=thread_config,
+        thread_config=thread,
         values=state["values"],
         finished=not tasks,
         current=state["next"],
         tasks=tasks,
         past=past,
     )
-    builder, payloads = ItemBuilder(thread_config, info, root), exact_values.payloads_in(thread)
+    builder, payloads = ItemBuilder(thread, info, root), exact_values.payloads_in(record)
     leaves = [task for task in tasks if not task.inner]
     for task in leaves:
         for pause in task.pauses:
-            item = _item(reading, builder, task, pause)
-            reading.pauses.append(exact_values.marked(item, payloads.get(pause.id)))
+            item = _item(now, builder, task, pause)
+            now.pauses.append(exact_values.without_inexact_edits(item, payloads.get(pause.id)))
     idle = [task for task in leaves if not task.pauses and task.name in task.level["next"]]
     idle = [task for task in idle if not task.is_finished]
-    reading.unpaused = [task.name for task in idle]
+    now.unpaused = [task.name for task in idle]
 
-    if thread["status"] == "busy":
-        reading.is_busy, reading.finished, reading.unpaused = True, False, ["its run"]
+    if record["status"] == "busy":
+        now.is_busy, now.finished, now.unpaused = True, False, ["its run"]
     elif unasked := dropped_questions.unasked(state, tasks, past):
-        reading.raised, reading.finished = [*unasked], False
-        reading.unpaused = reading.unpaused or unasked[0].step
+        now.raised, now.finished = [*unasked], False
+        now.unpaused = now.unpaused or unasked[0].step
     elif error:
         own = [t for t in leaves if error.partition(":")[0] in str(t.raw["error"] or "")]
-        reading.raised = [_failure(error, task) for task in own] or [_failure_outside(error, state)]
+        now.raised = [_failure(error, task) for task in own] or [_failure_outside(error, state)]
     elif past.last.get("status") == "interrupted" and (stuck := _stuck(leaves, past)):
-        reading.raised = [_failure(CANCELLED, task) for task in stuck]
-    elif thread["status"] == "interrupted":
-        _find_stops(reading, builder, idle)
-    return reading
+        now.raised = [_failure(CANCELLED, task) for task in stuck]
+    elif record["status"] == "interrupted":
+        _find_stops(now, builder, idle)
+    return now
 
 
-def _item(reading: ServerState, builder: ItemBuilder, task: Task, pause: Interrupt) -> Item:
+def _item(now: ServerState, builder: ItemBuilder, task: Task, pause: Interrupt) -> Item:
     snapshot = _snapshot(task.level)
     if not takes_answers(pause):
-        stop = reading.raised_stops[pause.id] = Stop(snapshot, {task.name}, can_edit=False)
-        return _described(builder.raised(stop, task.name, pause, task.path), NO_EDITS)
+        stop = now.raised_stops[pause.id] = Stop(snapshot, {task.name}, can_edit=False)
+        return with_remark(builder.raised(stop, task.name, pause, task.path), NO_EDITS)
     # A server names no node inside a hidden subgraph, so only the id tells its questions apart.
     path = task.path + (f"/{pause.id}" if task.number_of(pause) is None else "")
     inside = task.hidden["values"] if task.hidden else None
-    repeats = task.repeats(pause, reading.past)
+    repeats = task.repeats(pause, now.past)
     return builder.interrupt(snapshot, task.name, pause, repeats, path, inside)
 
 
-def _find_stops(reading: ServerState, builder: ItemBuilder, idle: list[Task]) -> None:
+def _find_stops(now: ServerState, builder: ItemBuilder, idle: list[Task]) -> None:
     steps: dict[str, list[Task]] = {}
     for task in idle:
         steps.setdefault(task.checkpoint["checkpoint_ns"], []).append(task)
@@ -139,21 +139,17 @@ def _find_stops(reading: ServerState, builder: ItemBuilder, idle: list[Task]) ->
         is_whole = len(step) == len(level["tasks"]) and level["metadata"].get("source") != "fork"
         # What stopped inside a hidden subgraph has begun, and cannot be shown.
         if is_whole and not any(task.hidden for task in step):
-            reading.stops.append(Stop(_snapshot(level), {t.name for t in step}, can_edit=False))
+            now.stops.append(Stop(_snapshot(level), {t.name for t in step}, can_edit=False))
             guarded += step
-    if reading.stops:
-        item = builder.breakpoint(reading.stops)
+    if now.stops:
+        item = builder.breakpoint(now.stops)
         is_sent = any("#" in task.path.rpartition("/")[2] for task in guarded)
-        item = _described(item, OWN_INPUTS) if is_sent and not item.has_calls_in_data else item
-        reading.breakpoint = _described(item, NO_EDITS)
+        item = with_remark(item, OWN_INPUTS) if is_sent and not item.has_calls_in_data else item
+        now.breakpoint = with_remark(item, NO_EDITS)
 
 
 def _stuck(tasks: list[Task], past: PastRuns) -> list[Task]:
     return [t for t in tasks if t.questions and t.may_keep_answer(past)]
-
-
-def _described(item: Item, sentence: str) -> Item:
-    return replace(item, description="\n\n".join(filter(None, [item.description, sentence])))
 
 
 def _snapshot(level: Json) -> StateSnapshot:
@@ -169,7 +165,6 @@ def _failure(error: str, task: Task) -> Failure:
         nodes=[task.raw["name"]],
         checkpoint={"configurable": task.level["checkpoint"]},
         step=[each["name"] for each in task.level["tasks"]],
-        passed_on=False,
         asked=bool(task.pauses),
         answered=True,  # It may have been, and then that answer sticks.
         half_written=task.is_finished and error.partition(": ")[2] in str(task.raw["error"]),
@@ -184,8 +179,5 @@ def _failure_outside(error: str, state: Json) -> Failure:
         nodes=[],
         checkpoint={"configurable": state["checkpoint"]},
         step=[],
-        passed_on=False,
-        asked=False,
         answered=True,
-        half_written=False,
     )

@@ -12,8 +12,8 @@ from signoff.errors import NotFound
 
 
 class ServerStore(BaseStore):
-    def __init__(self, link: Client) -> None:
-        self._link = link
+    def __init__(self, client: Client) -> None:
+        self._client = client
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         return [self._do(op) for op in ops]
@@ -22,8 +22,8 @@ class ServerStore(BaseStore):
         return self.batch(ops)
 
     def _do(self, op: Op) -> Result:
-        with suppress(NotFound), self._link.ask() as client:
-            store = client.store
+        with suppress(NotFound), self._client.ask() as sdk:
+            store = sdk.store
             if isinstance(op, GetOp):
                 found = store.get_item(op.namespace, op.key)
                 return _record(found) if found else None

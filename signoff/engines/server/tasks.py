@@ -8,7 +8,7 @@ from itertools import count
 from langgraph.types import Interrupt
 
 from signoff.engines.failures import takes_answers
-from signoff.engines.item_builder import place
+from signoff.engines.item_builder import path_part
 from signoff.engines.server.past_runs import PastRuns
 from signoff.engines.server.remote_thread import Json, RemoteThread
 from signoff.langgraph_support.langgraph_private import interrupt_id
@@ -36,7 +36,7 @@ class Task:
     @property
     def path(self) -> str:
         """Unlike its id, this is the same whenever its step comes round again."""
-        return (self.caller.path if self.caller else "") + place(self.name, self.raw["path"])
+        return (self.caller.path if self.caller else "") + path_part(self.name, self.raw["path"])
 
     @property
     def checkpoint(self) -> dict[str, str]:

@@ -3,8 +3,7 @@
 import hashlib
 from contextlib import suppress
 
-from signoff.domain.messages import request
-from signoff.engines.base import Watcher
+from signoff.engines.base import DELETED, Watcher
 from signoff.engines.owners import Owners
 from signoff.engines.server.catalog import ServerCatalog
 from signoff.engines.server.client import RequestFailed
@@ -13,12 +12,10 @@ from signoff.engines.server.remote_thread import Json, RemoteThread, id_of
 from signoff.engines.server.snapshot import version_of
 from signoff.errors import Unavailable
 from signoff.storage import graphs
-from signoff.storage.checkpoints import revisions
 from signoff.storage.database import Database
 from signoff.storage.outside_changes import OutsideChanges
-from signoff.storage.rows import IndexUpdate, OutsideChange, ThreadConfig
+from signoff.storage.rows import OutsideChange, ThreadConfig
 from signoff.storage.server_cache import ServerCache
-from signoff.subjects import masked
 
 BATCH = 20
 
@@ -28,18 +25,17 @@ class ServerWatcher(Watcher):
 
     def __init__(self, catalog: ServerCatalog, reader: Reader, database: Database) -> None:
         super().__init__(seconds_between=1.5)
-        self._catalog, self._link, self._reader = catalog, catalog.link, reader
+        self._catalog, self._client, self._reader = catalog, catalog.client, reader
         self._cache, self._outside_changes = ServerCache(database), OutsideChanges(database)
-        self._owners = Owners(database)
-        self._database = database
+        self._owners, self._database = Owners(database), database
         self._config_version: int | None = None
 
     def close(self) -> None:
         super().close()
-        self._link.close()
+        self._client.close()
 
     def follow(self) -> None:
-        with suppress(Unavailable):  # The link keeps the reason, for the pages.
+        with suppress(Unavailable):  # The client keeps the reason, for the pages.
             self.sweep()
 
     def sweep(self) -> None:
@@ -48,12 +44,12 @@ class ServerWatcher(Watcher):
             self._notice_new_config()
             known = self._cache.open_versions()
             columns = ["thread_id", "updated_at", "status", "metadata"]
-            with self._link.ask() as client:
+            with self._client.ask() as sdk:
                 listed = {
-                    id_of(thread): version_of(thread)
+                    id_of(record): version_of(record)
                     for status in ("interrupted", "error")
-                    for thread in self._link.pages(
-                        client.threads.search, status=status, select=columns, sort_by="created_at"
+                    for record in self._client.pages(
+                        sdk.threads.search, status=status, select=columns, sort_by="created_at"
                     )
                 }
             # One that has left the list may only have slipped between two pages, so each is asked.
@@ -67,34 +63,27 @@ class ServerWatcher(Watcher):
         known, seen = self._outside_changes.thread_configs(thread_ids), []
         with suppress(Unavailable):
             # While the server is away, a page shows what was last known and does not wait for it.
-            for thread_id in thread_ids if not self._link.trouble else ():
+            for thread_id in thread_ids if not self._client.trouble else ():
                 with suppress(RequestFailed):  # One thread must not hide the others.
-                    thread = RemoteThread(self._link, thread_id).fetch()
-                    if change := self._sight(thread_id, known.get(thread_id), thread):
+                    record = RemoteThread(self._client, thread_id).fetch()
+                    if change := self._change_in(thread_id, known.get(thread_id), record):
                         seen.append(change)
         self._outside_changes.record(seen)
 
-    def _sight(
-        self, thread_id: str, thread_config: ThreadConfig | None, thread: Json | None
+    def _change_in(
+        self, thread_id: str, thread: ThreadConfig | None, record: Json | None
     ) -> OutsideChange | None:
-        if thread and self._cache.is_indexed(thread_id, version_of(thread)):
+        if record and self._cache.is_indexed(thread_id, version_of(record)):
             return None
-        if thread_config is None:
-            if not (thread and (graph := thread["metadata"].get("graph_id"))):
+        if thread is None:
+            if not (record and (graph := record["metadata"].get("graph_id"))):
                 return None
-            thread_config = ThreadConfig(id=thread_id, graph=graph, context_from=None)
-        now = self._reader.read_fetched(thread_config, thread)
-        if thread is None:  # It was deleted there.
-            return OutsideChange(
-                thread_config,
-                IndexUpdate(revision=revisions.NO_CHECKPOINTS, status="cancelled", items=[]),
-            )
-        if now.is_unread:  # Left to a process that has its `resume_with`.
-            return None
-        words = masked(request(now.values) or "")
-        return OutsideChange(
-            now.thread_config or thread_config, now.index_update(now.trouble), words
-        )
+            thread = ThreadConfig(id=thread_id, graph=graph, context_from=None)
+        now = self._reader.read_fetched(thread, record)
+        if record is None:
+            return OutsideChange(thread, DELETED)
+        # One that is unread is left to a process that has its `resume_with`.
+        return None if now.is_unread else now.as_outside_change(thread)
 
     def _notice_new_config(self) -> None:
         """Nearly all that signoff.toml says of a graph changes its waiting threads' items."""

@@ -8,6 +8,10 @@ from sqlalchemy import text
 from signoff.storage.database import Database
 from signoff.storage.rows import Stamp
 
+GRAPH_ID = {
+    "sqlite": "json_extract(CAST(checkpoints.metadata AS TEXT), '$.graph_id')",
+    "postgresql": "checkpoints.metadata ->> 'graph_id'",
+}
 _SELECT = """
     SELECT checkpoint_id, checkpoint_ns, parent_checkpoint_id, metadata
     FROM checkpoints WHERE thread_id = :thread
@@ -20,10 +24,7 @@ _NAMED = {
         {_SELECT} AND checkpoint_ns = '' AND checkpoint_id <= :id AND {graph} IS NOT NULL
         ORDER BY checkpoint_id DESC LIMIT 1
     """)
-    for dialect, graph in {
-        "sqlite": "json_extract(CAST(metadata AS TEXT), '$.graph_id')",
-        "postgresql": "metadata ->> 'graph_id'",
-    }.items()
+    for dialect, graph in GRAPH_ID.items()
 }
 
 

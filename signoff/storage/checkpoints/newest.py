@@ -20,7 +20,7 @@ _SQLITE = f"""
     LEFT JOIN writes AS w ON w.thread_id = c.thread_id AND w.checkpoint_ns = ''
         AND w.checkpoint_id = c.checkpoint_id
 """
-# An older SqliteSaver stores no task's path. Its waiting threads then get a full reading.
+# An older SqliteSaver stores no task's path. Its waiting threads are then read the slow way.
 _WITH_PATHS, _WITHOUT_PATHS = text(_SQLITE), text(_SQLITE.replace("w.task_path", "''"))
 # A checkpoint is JSON there, and values that are not plain are kept apart from it, as blobs.
 _POSTGRES = text(f"""

@@ -22,7 +22,7 @@ Cursor = tuple[Any, ...]
 
 
 def sql(dialect: str, thread_id: str) -> str:
-    # A thread that lives on a server has no checkpoints here, and its mirror holds its revision.
+    # A thread that lives on a server has no checkpoints here, and the cache holds its revision.
     return f"""coalesce(
         (SELECT mark FROM signoff_mirror WHERE thread_id = {thread_id}),
         coalesce((SELECT max(checkpoint_id) FROM checkpoints WHERE thread_id = {thread_id}), '')

@@ -1,4 +1,4 @@
-"""Passes what a job writes through LangGraph to that job's `Fence`, which may hold or refuse it."""
+"""Passes what a job writes through LangGraph to its `WriteGuard`, which may hold or refuse it."""
 
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
@@ -19,7 +19,7 @@ class WriteGuard(Protocol):
         """`ends_step` says that it stores the checkpoint after a step of the top-level graph."""
 
 
-current: ContextVar[WriteGuard | None] = ContextVar("the running job's fence", default=None)
+current: ContextVar[WriteGuard | None] = ContextVar("the running job's guard", default=None)
 
 
 class _Guarded:
@@ -55,7 +55,7 @@ class GuardedStore(_Guarded, BaseStore):
 
 
 def bound(part: T) -> T:
-    """A saver or store for the current run, which finds its fence from any thread.
+    """A saver or store for the current run, which finds its guard from any thread.
 
     LangGraph saves a parallel task's result outside of the context, and a node may start threads.
     """

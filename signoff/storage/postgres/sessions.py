@@ -65,7 +65,7 @@ class _Held:
     is_over: bool = False
 
 
-# LangGraph hands the context on to most of its threads, and a job's fence to the rest.
+# LangGraph hands the context on to most of its threads, and a job's write guard to the rest.
 _held: ContextVar[_Held | None] = ContextVar("the connection with the locks", default=None)
 
 

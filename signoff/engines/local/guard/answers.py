@@ -19,7 +19,7 @@ from signoff.storage.checkpoints.saver import LooselyLoaded
 
 @dataclass(frozen=True)
 class Slot:
-    """What is known of the answer at one place in the list. Of another program's, nothing is."""
+    """What is known of the answer at one index of the list. Of another program's, nothing is."""
 
     id: str | None = None
     item: Item | None = None
@@ -50,7 +50,7 @@ class Answers:
         return next((n for n in range(len(self.slots)) if n not in self.used), None)
 
     def take(self, call: Call) -> int | None:
-        """The place of the call's answer, or None if it must ask."""
+        """The index of the call's answer, or None if it must ask."""
         with self._lock:
             used = self._used.setdefault(call.try_key, set())
             free = [n for n in range(len(self.slots)) if n not in used]
@@ -70,11 +70,8 @@ class Answers:
         slot, sent = self.slots[index], self._sent[index]
         if slot.item is None:
             return
-        if (
-            slot.is_new
-            or slot.item.traits.is_conversation
-            or isinstance(self.values, LooselyLoaded)
-        ):
+        is_loose = isinstance(self.values, LooselyLoaded)
+        if slot.is_new or slot.item.traits.is_conversation or is_loose:
             copy = to_json(sent)
             self.values[index] = formats.with_real_values(
                 slot.item, copy, call.value, slot.decision

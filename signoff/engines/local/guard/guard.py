@@ -4,6 +4,7 @@ A node runs again from its start to get its answer, and may ask something else t
 """
 
 import copy
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
@@ -25,6 +26,7 @@ from signoff.domain.json_values import bounded, is_same, to_json
 from signoff.engines import attempt
 from signoff.engines.base import Delivery
 from signoff.engines.failures import NO_LONGER_ASKS, NotAsShown, takes_answers
+from signoff.engines.local.checkpoints import namespace_of
 from signoff.engines.local.failures import has_output, pauses_in, writes_by_task
 from signoff.engines.local.guard import inputs
 from signoff.engines.local.guard.answers import Answers, Slot
@@ -134,9 +136,7 @@ class Guard:
         if caller := _running.get():
             caller.went_inside = True
         asking = {id: writes for id, writes in writes_by_task(saved).items() if ASKED in writes}
-        holders: dict[str, int] = {}
-        for pause in (pause for writes in asking.values() for pause in pauses_in(writes)):
-            holders[pause.id] = holders.get(pause.id, 0) + 1
+        holders = Counter(pause.id for writes in asking.values() for pause in pauses_in(writes))
         for task_id, writes in asking.items():
             if has_output(writes):
                 self._finished[task_id] = {pause.id for pause in pauses_in(writes)}
@@ -145,7 +145,7 @@ class Guard:
                 of_a_call = any(holders[pause.id] > 1 for pause in pauses)
                 waiting = _Waiting(saved.config, pauses, answers, ERROR in writes, of_a_call)
                 self._waiting[task_id] = waiting
-        level = saved.config["configurable"].get("checkpoint_ns", "")
+        level = namespace_of(saved)
         if not self._finished.keys().isdisjoint(asking):
             self._asked_at[level] = set(holders)
         if not level:
@@ -265,9 +265,8 @@ class Guard:
         """An answer that no call has taken was to a question that has changed, and is dropped."""
         asked, unused = [*pause.args[0]], answers.first_unused
         lost = {*waiting.ids & self._answers.keys()} - self.delivery.given - {p.id for p in asked}
-        slot = next(
-            (Slot(id, self._pending.get(id)) for id in lost - {*self.delivery.changed}), None
-        )
+        id = next(iter(lost - {*self.delivery.changed}), None)
+        slot = None if id is None else Slot(id, self._pending.get(id))
         if unused is not None or answers.is_reordered:
             task.writes.append((ANSWERED, answers.values[:unused]))
         if unused is not None:
@@ -279,9 +278,8 @@ class Guard:
             first = asked[0]
             found = self._compare(slot, first.value, lambda: response_schema(first))
             for id in waiting.ids if unused is not None else lost:
-                self.delivery.changed.setdefault(
-                    id, {"interrupt_id": first.id, "differences": found}
-                )
+                change = {"interrupt_id": first.id, "differences": found}
+                self.delivery.changed.setdefault(id, change)
 
     # Inside `interrupt()`
 
@@ -337,8 +335,8 @@ class Guard:
     def before_subgraph(self, config: RunnableConfig, input: Any) -> None:
         if not (_running.get() and self._decisions) or isinstance(input, Command | None):
             return
-        place = {key: config["configurable"][key] for key in ("thread_id", "checkpoint_ns")}
-        starts = [*self._saver.list({"configurable": place}, filter={"source": "input"}, limit=1)]
+        address = {key: config["configurable"][key] for key in ("thread_id", "checkpoint_ns")}
+        starts = [*self._saver.list({"configurable": address}, filter={"source": "input"}, limit=1)]
         old = inputs.parts_of(starts and starts[0].checkpoint["channel_values"].get(START))
         if old != (new := inputs.parts_of(input)):
             steps = {decision.item.checkpoint_id for decision in self._decisions.values()}

@@ -46,9 +46,9 @@ def _works() -> bool:
             answers.append(interrupt(question))
 
     def answer(id: str, shown: str) -> Guard:
-        places: dict[str, Any] = dict.fromkeys(["id", "thread_id", "graph", "node", "title"], "")
-        places |= {"owner": None, "checkpoint_id": "", "since": datetime.now(UTC)}
-        item = Item(format="plain", actions=[], data=shown, interrupt_id=id, **places)
+        blank: dict[str, Any] = dict.fromkeys(["id", "thread_id", "graph", "node", "title"], "")
+        blank |= {"owner": None, "checkpoint_id": "", "since": datetime.now(UTC)}
+        item = Item(format="plain", actions=[], data=shown, interrupt_id=id, **blank)
         guard = Guard(
             Delivery(), pending=[item], decisions=[], answers={id: 1}, earlier=list, volatile=[]
         )
