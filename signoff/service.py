@@ -1,4 +1,4 @@
-"""A process that stays: its desk comes with a log and with notifications."""
+"""Starts a long-running process: a desk, with the log and notifications."""
 
 import gc
 import logging

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from signoff.kit import Case, Clerk, Reading
 
-from ..career.records import new_id
+from ..career.records import job_name, new_id, trail_name
 from ..career.story import Story
 from ..todos import answers
 from ..todos.records import Todos, in_words, listed
@@ -68,10 +68,7 @@ def _list_todos(case: Case) -> Result:
 
 def _read_story(case: Case) -> Result:
     story = Story.load(case)
-    jobs = (
-        " at ".join(filter(None, (job["position"], job.get("company")))) for job in story.contexts
-    )
-    trails = (f"{trail['skill']} on {trail['platform']}" for trail in story.trails)
+    jobs, trails = map(job_name, story.contexts), map(trail_name, story.trails)
     words = f"Jobs: {', then '.join(jobs) or 'none'}. Learning: {', '.join(trails) or 'none'}."
     return Result(words, as_json(asdict(story)))
 

@@ -140,10 +140,8 @@ def _is_dated_entry(scan: Scan, span: Span) -> bool:
     for period in periods(scan, *span):
         first, last = period.span
         cue = scan.before("date_lead", first)
-        before, after = (
-            scan.text[span[0] : cue.start() if cue else first],
-            scan.text[last : span[1]],
-        )
+        before = scan.text[span[0] : cue.start() if cue else first]
+        after = scan.text[last : span[1]]
         is_apart = not before.strip(" #") or not _WORD_NEXT.match(after)
         is_stay = after.startswith(("- ", "– ")) or (cue and len(f"{before}{after}".split()) < 8)
         if (period.last or is_stay) and is_apart:

@@ -1,5 +1,7 @@
 """The parts of a text that tell of someone else, or of what is only wished for."""
 
+from itertools import islice
+
 from .scan import Scan, Span
 
 _MOST_DIGRESSIONS = 200
@@ -12,7 +14,7 @@ def digressions(scan: Scan) -> list[Span]:
     """As "my brother is a chef at Ritz" and "I asked for 90k" are."""
     spans = []
     for opening, closing in _KINDS.items():
-        for _, match in zip(range(_MOST_DIGRESSIONS), scan.find(opening), strict=False):
+        for match in islice(scan.find(opening), _MOST_DIGRESSIONS):
             limit = min(match.end() + _LONGEST, len(scan.text))
             ends = (
                 pattern.search(scan.text, match.end(), limit)

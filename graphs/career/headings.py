@@ -54,15 +54,12 @@ def headings(scan: Scan) -> Iterator[Heading]:
             is_apart = True
             continue
         line = None if match.start() in openings else _line(scan, *match.span())
-        if is_apart and not (line and _dates_the_run(scan, line, run)):
+        if not line or (is_apart and not _dates_the_run(scan, line, run)):
             yield from _in_run(scan, run)
             run = []
         is_apart = False
         if line:
             run.append(line)
-        else:
-            yield from _in_run(scan, run)
-            run = []
     yield from _in_run(scan, run)
 
 

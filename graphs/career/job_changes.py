@@ -25,16 +25,8 @@ _LISTS = ("skills", "domains", "languages")
 _SALARY = ("salary_exact", "salary_min", "salary_max")
 _CUES = (
     *("place_cue", "using", "skilled_in", "speaks", "hired", "employer", "held", "pay"),
-    *(
-        "since",
-        "until",
-        "skills_label",
-        "domains_label",
-        "industry",
-        "plain_word",
-        "person",
-        "past",
-    ),
+    *("since", "until", "skills_label", "domains_label", "industry"),
+    *("plain_word", "person", "past"),
 )
 # Another job, or one that is yet to come, is no change to this one.
 _NOT_THIS_JOB = re.compile(
@@ -125,11 +117,9 @@ def read_field(words: str, field: str, case: Case) -> Reading:
         note_place(scan, 0, is_sure=True)
         if scan.rest.strip("\0 ,"):
             return Reading()
-    elif field == "position" and (found := read_job(scan, case)).values.keys() >= {
-        field,
-        "company",
-    }:
-        return Reading(found.values)
+    elif field == "position":
+        values = read_job(scan, case).values
+        return Reading(values if values.keys() >= {"position", "company"} else {})
     else:
         return Reading()
     return Reading(scan.reading().values if scan.has(field) else {})

@@ -1,6 +1,7 @@
 """Reading a job's pay, its industry and the holder's education."""
 
 import re
+from itertools import islice
 
 from .quantities import meaning, number
 from .scan import Scan
@@ -41,7 +42,7 @@ def read_salary(scan: Scan, *, is_asked: bool = False, is_over: bool = False) ->
     What it "was" counts only for a job that `is_over`.
     """
     text = scan.rest
-    for _, low in zip(range(_MOST_AMOUNTS), _AMOUNT.finditer(text), strict=False):
+    for low in islice(_AMOUNT.finditer(text), _MOST_AMOUNTS):
         sign = scan.before("sign_before", low.start())
         start = sign.start() if sign else low.start()
         scale, code, end = _units(scan, low.end())
@@ -52,7 +53,7 @@ def read_salary(scan: Scan, *, is_asked: bool = False, is_over: bool = False) ->
             high_scale, high_code, end = _units(scan, high.end())
             code = code or high_code
         if sign and not code:
-            code = scan.language.words("currency").get(sign["currency"].lower())
+            code = scan.currency(sign["currency"])
         least, most = number(scan, low), number(scan, high or low)
         # In "80-100k" the scale is both amounts'.
         least *= scale if scale > 1 or least > most else high_scale
@@ -107,14 +108,9 @@ def _units(scan: Scan, end: int) -> tuple[float, str | None, int]:
     scale, code = 1.0, None
     if match := scan.opening("scale_after", end):
         scale, end = meaning(scan, "scale", match["scale"]) or 1, end + match.end()
-        code = scan.language.words("currency").get(
-            (match.groupdict().get("currency") or "").lower()
-        )
+        code = scan.currency(match.groupdict().get("currency"))
     if not code and (match := scan.opening("sign_after", end)):
-        code, end = (
-            scan.language.words("currency").get(match["currency"].lower()),
-            end + match.end(),
-        )
+        code, end = scan.currency(match["currency"]), end + match.end()
     return scale, code, end
 
 

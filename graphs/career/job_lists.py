@@ -116,7 +116,7 @@ def _read_list(scan: Scan, known: Vocabulary, start: int, end: int, *, is_sure: 
 def _lists(scan: Scan, cue: str) -> Iterator[Span]:
     """What follows each such cue, to the end of its sentence."""
     rest = scan.rest
-    for _, match in zip(range(_MOST_LISTS), scan.find(cue), strict=False):
+    for match in islice(scan.find(cue), _MOST_LISTS):
         if not scan.is_denied(match.start()):
             stop = _LIST_END.search(rest, match.end(), match.end() + _LONGEST_LIST)
             yield match.end(), stop.start() if stop else match.end()

@@ -1,5 +1,7 @@
 """Reading every field of one job from its text."""
 
+from itertools import islice
+
 from signoff.kit import Case, Reading
 
 from .headings import Heading
@@ -53,7 +55,7 @@ def _read_heading(scan: Scan, heading: Heading) -> Span:
 
 def _read_sentence(scan: Scan, start: int, end: int) -> Span | None:
     """Prefers a title that an employer follows, as in "a mother and an analyst at Acme"."""
-    found = [one for _, one in zip(range(4), titles(scan, start, end), strict=False)]
+    found = list(islice(titles(scan, start, end), 4))
     title = next((one for one in found if employer(scan, one, start, start)), None)
     title = title or next(iter(found), None) or _unlisted_title(scan, start, end)
     company = employer(scan, title, start, end)

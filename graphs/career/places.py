@@ -5,6 +5,7 @@ import json
 import re
 import unicodedata
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +37,7 @@ def is_region(name: str) -> bool:
 
 def read_place(scan: Scan) -> None:
     """A city needs a cue before it, for "Nice" and "Reading" are cities too."""
-    for _, cue in zip(range(_MOST_CUES), scan.find("place_cue"), strict=False):
+    for cue in islice(scan.find("place_cue"), _MOST_CUES):
         if scan.has("city"):
             return
         if not scan.is_of_another(cue.start()) and not scan.before("elsewhere", cue.start()):

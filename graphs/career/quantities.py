@@ -8,12 +8,12 @@ from .scan import Scan
 def read_quantities(scan: Scan, *, lone_hours: bool) -> None:
     """`lone_hours` reads a bare "2 hours" as a session's length, where it could be a total."""
     scan.skip("other_quantity")
-    _read_rating(scan)
+    for match in scan.take("rating"):
+        scan.note("rating", number(scan, match), match.span())
     _read_money(scan)
     _read_hours(scan, "session_length")
     for match in scan.take("sessions"):
-        count = number(scan, match)
-        scan.note("sessions_per_week", count, match.span())
+        scan.note("sessions_per_week", number(scan, match), match.span())
     if not scan.has("sessions_per_week"):
         for match in scan.take("frequency"):
             scan.note("sessions_per_week", meaning(scan, "frequency", match[0]), match.span())
@@ -31,18 +31,10 @@ def is_difference(scan: Scan) -> bool:
     return scan.within("difference", 0, len(scan.text)) is not None
 
 
-def _read_rating(scan: Scan) -> None:
-    for match in scan.take("rating"):
-        stars = number(scan, match)
-        scan.note("rating", stars, match.span())
-
-
 def _read_money(scan: Scan) -> None:
     for match in scan.take("money"):
-        amount = number(scan, match)
-        scan.note("cost", amount, match.span())
-        currency = match.groupdict().get("currency") or ""
-        if code := scan.language.words("currency").get(currency.lower()):
+        scan.note("cost", number(scan, match), match.span())
+        if code := scan.currency(match.groupdict().get("currency")):
             scan.note("currency", code, match.span())
     if not scan.has("cost"):
         for match in scan.take("free"):
@@ -51,8 +43,7 @@ def _read_money(scan: Scan) -> None:
 
 def _read_hours(scan: Scan, pattern: str) -> None:
     for match in scan.take(pattern):
-        count = number(scan, match)
-        hours = count * meaning(scan, "minutes", match["unit"]) / 60
+        hours = number(scan, match) * meaning(scan, "minutes", match["unit"]) / 60
         scan.note("hours_per_session", round(hours, 2), match.span())
 
 

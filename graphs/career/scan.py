@@ -136,6 +136,10 @@ class Scan:
     def is_wholly(self, name: str, words: str) -> bool:
         return any(pattern.fullmatch(words) for pattern in self.language.patterns(name))
 
+    def currency(self, word: str | None) -> str | None:
+        """The code of the currency that has this name or sign."""
+        return self.language.words("currency").get((word or "").lower())
+
     def base_forms(self, words: str) -> Iterator[str]:
         """`words`, then what they may be without a case ending: "Москве" gives "Москва"."""
         yield words

@@ -70,13 +70,9 @@ class Story:
         contexts = in_order([job], among=[one for one in self.contexts if one is not old])
         if old or Story(contexts, []).latest_job(today) is not job:
             return replace(self, contexts=contexts)
-        return Story(
-            contexts,
-            [
-                trail | {"to_context_id": trail.get("to_context_id") or job["context_id"]}
-                for trail in self.trails
-            ],
-        )
+        id = job["context_id"]
+        closed = [one | {"to_context_id": one.get("to_context_id") or id} for one in self.trails]
+        return Story(contexts, closed)
 
 
 def whose(case: Case) -> str:

@@ -50,7 +50,7 @@ app.add_typer(configuring.app, name="config", rich_help_panel="For operators")
 
 
 def main() -> None:
-    _collect_seldom()
+    _defer_garbage_collection()
     try:
         # An assistant's client chooses the folder, whose secrets could name any code as the graphs.
         if sys.argv[1:2] != ["mcp"]:
@@ -62,7 +62,7 @@ def main() -> None:
         sys.exit(1)
 
 
-def _collect_seldom() -> None:
-    """A start is mostly imports, whose objects all stay: a search for garbage is waste."""
+def _defer_garbage_collection() -> None:
+    """A start is mostly imports, whose objects all stay, so a collection would free nothing."""
     gc.set_threshold(500_000)
     atexit.register(gc.freeze)

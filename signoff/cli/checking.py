@@ -15,9 +15,9 @@ from signoff.cli.options import (
     ConfigFile,
     Db,
     Graphs,
-    chosen,
     has_database,
     parse,
+    settings_for,
 )
 from signoff.errors import InvalidInput
 
@@ -73,7 +73,7 @@ def check(
     from signoff.catalog.config_in_force import OwnConfig
     from signoff.check.answers import read_answers
 
-    named, given = chosen(db, graphs, assume_graph, config), parse(input, "--input")
+    named, given = settings_for(db, graphs, assume_graph, config), parse(input, "--input")
     values = None if context is None else parse(context, "--context")
     listed = read_answers(answers) if answers else []
     catalog = Catalog(named.graphs)
@@ -90,7 +90,7 @@ def check(
             answers=listed,
             approve_all=approve_all,
             max_pauses=max_pauses,
-            allow_types=named.allow_types.replace(",", " ").split(),
+            allow_types=named.allowed_types,
         )
     output.report(report, as_json)
     if has_database(named):

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from signoff.cli import output
-from signoff.cli.options import Db, Graphs, chosen, open_desk
+from signoff.cli.options import Db, Graphs, open_desk, settings_for
 
 app = typer.Typer(help="Replace the signoff.toml that is in force.", no_args_is_help=True)
 
@@ -17,8 +17,7 @@ def load(
     graphs: Graphs = None,
 ) -> None:
     """Put a signoff.toml in force, for every process on this database."""
-    with open_desk(
-        chosen(db, graphs, None, file), workers=0, create=True, replace_config=True
-    ) as desk:
+    named = settings_for(db, graphs, config=file)
+    with open_desk(named, workers=0, create=True, replace_config=True) as desk:
         desk.refresh()
     output.say(f"{file} is in force.")

@@ -9,8 +9,17 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from signoff.cli import output as printing
-from signoff.cli.options import AsJson, AssumeGraph, By, ConfigFile, Db, Graphs, chosen, open_desk
+from signoff.cli import output
+from signoff.cli.options import (
+    AsJson,
+    AssumeGraph,
+    By,
+    ConfigFile,
+    Db,
+    Graphs,
+    open_desk,
+    settings_for,
+)
 from signoff.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -51,7 +60,7 @@ def import_files(
     options = Options(
         column=column, owner=owner, owner_column=owner_column, encoding=encoding, sheet=sheet
     )
-    with open_desk(chosen(db, graphs, assume_graph, config), workers=4, create=True) as desk:
+    with open_desk(settings_for(db, graphs, assume_graph, config), workers=4, create=True) as desk:
         user = desk.as_user(by or getpass.getuser())
         # Every file first, so that one that cannot be read stops the import before it begins.
         workflow = user.workflow(graph)
@@ -66,11 +75,11 @@ def import_files(
             pass
         account = _follow(job, user)
     if as_json:
-        printing.dump(account.as_json())
+        output.dump(account.as_json())
     else:
         for row in account.lost:
-            printing.say(row.sentence, err=True)
-        printing.say(" ".join([account.summary, *account.notes]))
+            output.say(row.sentence, err=True)
+        output.say(" ".join([account.summary, *account.notes]))
     if not account.is_complete:
         raise typer.Exit(1)
 
@@ -87,7 +96,7 @@ def _follow(job: "Import", user: "UserDesk") -> "ImportAccount":
         ) as bar:
             while account.counts["reading"] and account.obstacle != NO_WORKER:
                 if account.obstacle and account.obstacle != told:
-                    printing.say(f"\n{account.obstacle} Ctrl+C stops waiting.", err=True)
+                    output.say(f"\n{account.obstacle} Ctrl+C stops waiting.", err=True)
                 told = account.obstacle
                 time.sleep(min(2, 0.05 + total / 10_000))
                 account = job.recent_account(user)
@@ -103,7 +112,7 @@ def export(
     format: Annotated[
         Literal["csv", "jsonl"] | None, typer.Option(help="Default: by the file's name, or csv.")
     ] = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Default: print.")] = None,
+    target: Annotated[Path | None, typer.Option("--output", "-o", help="Default: print.")] = None,
     db: Db = None,
     graphs: Graphs = None,
     assume_graph: AssumeGraph = None,
@@ -111,15 +120,14 @@ def export(
     as_json: Annotated[bool, typer.Option("--json", help="The same as --format jsonl.")] = False,
 ) -> None:
     """Write the saved records, every decision, or each proposal beside what it became."""
-    as_lines = as_json or (output is not None and output.suffix in (".jsonl", ".ndjson"))
-    with open_desk(chosen(db, graphs, assume_graph, config), workers=0) as desk:
-        content = desk.as_user(getpass.getuser()).export(
-            kind, format or ("jsonl" if as_lines else "csv")
-        )
+    as_lines = as_json or (target is not None and target.suffix in (".jsonl", ".ndjson"))
+    with open_desk(settings_for(db, graphs, assume_graph, config), workers=0) as desk:
+        user = desk.as_user(getpass.getuser())
+        content = user.export(kind, format or ("jsonl" if as_lines else "csv"))
     try:
-        if output is None or str(output) in _STDOUT:
-            printing.write(content)
+        if target is None or str(target) in _STDOUT:
+            output.write(content)
         else:
-            output.write_bytes(content)
+            target.write_bytes(content)
     except OSError as error:
-        raise InvalidInput(f"Cannot write {output or 'the export'}: {error.strerror}.") from None
+        raise InvalidInput(f"Cannot write {target or 'the export'}: {error.strerror}.") from None

@@ -151,8 +151,8 @@ def _import_roots(root: Path, file: Path) -> Iterator[Path]:
     for name in sorted(names):
         if not any(has(folder, name) for folder in on_path):
             # Inside a package, a module that is named like a library does not stand for it.
-            homes = (f for f in above or [file.parent] if not (f / "__init__.py").exists())
-            yield from [folder for folder in homes if has(folder, name)][:1]
+            roots = (f for f in above or [file.parent] if not (f / "__init__.py").exists())
+            yield from [folder for folder in roots if has(folder, name)][:1]
 
 
 def _only_graph(project: Project, place: str) -> str:

@@ -17,8 +17,8 @@ from signoff.cli.options import (
     Db,
     Graphs,
     Timeout,
-    chosen,
     has_database,
+    settings_for,
 )
 from signoff.config import settings
 from signoff.errors import InvalidInput, NotFound
@@ -41,7 +41,7 @@ def mcp(
         raise InvalidInput("This command needs the MCP SDK: pip install 'signoff[mcp]'.")
     if directory is not None:
         _enter(directory)
-    named = chosen(db, graphs, assume_graph, config)
+    named = settings_for(db, graphs, assume_graph, config)
     # A client picks the working directory, and no inbox would show a new database there.
     if not (directory or Path(str(named.db)).expanduser().is_absolute() or has_database(named)):
         raise NotFound(

@@ -1,6 +1,5 @@
 """The commands that look after a database: workers, health, backups and erasure."""
 
-import getpass
 import shlex
 import sys
 import threading
@@ -18,11 +17,11 @@ from signoff.cli.options import (
     By,
     Db,
     Graphs,
-    chosen,
     expect_database,
+    name_from,
     open_desk,
+    settings_for,
 )
-from signoff.domain.limits import check_name
 from signoff.domain.words import counted, hint, nearest
 from signoff.errors import InvalidInput
 
@@ -40,7 +39,7 @@ def worker(
 
     stopping = threading.Event()
     service.on_first_signal(lambda _: stopping.set())
-    with service.start(chosen(db, graphs, assume_graph), workers=workers):
+    with service.start(settings_for(db, graphs, assume_graph), workers=workers):
         # A signal may land in another thread, and its handler runs only when this one wakes.
         while not stopping.wait(0.2):
             pass
@@ -57,7 +56,7 @@ def health(
     """Say whether workers are alive and how old the oldest job is. Exit with 1 if none can work."""
     from signoff.desk.maintenance import Maintenance
 
-    with open_desk(chosen(db, graphs, None), workers=0) as desk:
+    with open_desk(settings_for(db, graphs), workers=0) as desk:
         found = Maintenance(desk.core).health()
     age = found.oldest_job_seconds
     if as_json:
@@ -78,8 +77,8 @@ def stop(
     graphs: Graphs = None,
 ) -> None:
     """Abandon a thread's running job, so that its worker is free. The thread fails."""
-    name = check_name(by or getpass.getuser(), "The name in --by")
-    with open_desk(chosen(db, graphs, None), workers=0) as desk:
+    name = name_from(by)
+    with open_desk(settings_for(db, graphs), workers=0) as desk:
         desk.stop(thread_id, by=name)
     output.say("Stopped. A step that had begun may still run to its end, and have its effect.")
 
@@ -92,7 +91,7 @@ def backup(
     """Make a consistent copy of the database, also while it is in use."""
     from signoff.storage.backups import back_up
 
-    back_up(expect_database(chosen(db, graphs, None)), target.expanduser())
+    back_up(expect_database(settings_for(db, graphs)), target.expanduser())
     output.say(f"Copied to {target}.")
 
 
@@ -111,13 +110,11 @@ def prune(
     """Remove the checkpoints of threads that finished long ago. Receipts and records stay."""
     from signoff.desk.maintenance import Maintenance
 
-    name = check_name(by or getpass.getuser(), "The name in --by")
-    with open_desk(chosen(db, graphs, None), workers=0) as desk:
+    name = name_from(by)
+    with open_desk(settings_for(db, graphs), workers=0) as desk:
         maintenance = Maintenance(desk.core)
         found = maintenance.prunable(days, others=others)
-        if not others and (
-            left := len(maintenance.prunable(days, others=True).keys() - found.keys())
-        ):
+        if not others and (left := maintenance.count_of_others(days)):
             output.say(f"This leaves {counted(left, 'thread')} of other programs: see --others.")
         if not found:
             return output.say(f"No thread to prune finished more than {days:g} days ago.")
@@ -148,8 +145,8 @@ def forget(
     """Erase an owner's records, threads and the content of their history, for good."""
     from signoff.desk.maintenance import Maintenance
 
-    name = check_name(by or getpass.getuser(), "The name in --by")
-    with open_desk(chosen(db, graphs, None), workers=0) as desk:
+    name = name_from(by)
+    with open_desk(settings_for(db, graphs), workers=0) as desk:
         maintenance = Maintenance(desk.core)
         theirs = maintenance.data_of(owner, paths or ())
         if theirs.threads or theirs.records:
@@ -175,11 +172,8 @@ def forget(
             _tally(f"--records {shlex.quote(path)}" for path in theirs.unsure)
         _ask(yes)
         theirs = maintenance.forget(owner, paths or (), by=name)
-    threads, records = (
-        counted(len(theirs.threads), "thread"),
-        counted(len(theirs.records), "record"),
-    )
-    output.say(f"Erased {threads} and {records}.")
+    threads = counted(len(theirs.threads), "thread")
+    output.say(f"Erased {threads} and {counted(len(theirs.records), 'record')}.")
     if theirs.unsure:
         output.say(f"Left {counted(len(theirs.unsure), 'record')} with that name.")
 

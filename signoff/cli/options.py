@@ -11,6 +11,7 @@ import typer
 from signoff.cli import output
 from signoff.config import settings
 from signoff.config.settings import Settings
+from signoff.domain.limits import check_name
 from signoff.errors import InvalidInput, NotFound
 
 if TYPE_CHECKING:
@@ -51,13 +52,18 @@ By = Annotated[str | None, typer.Option(help="Your name. Default: the system use
 Timeout = Annotated[float, typer.Option(help="Seconds to wait for the graph.", min=0)]
 
 
-def chosen(
-    db: str | None, graphs: str | None, assume_graph: str | None, config: str | None = None
+def settings_for(
+    db: str | None, graphs: str | None, assume_graph: str | None = None, config: str | None = None
 ) -> Settings:
+    """The settings, overruled by the flags that were given."""
     found = settings.load()
     flags = {"db": db or found.db or DEFAULT_DB, "graphs": graphs, "assume_graph": assume_graph}
     flags["config"] = config
     return found.model_copy(update={name: value for name, value in flags.items() if value})
+
+
+def name_from(by: str | None) -> str:
+    return check_name(by or getpass.getuser(), "The name in --by")
 
 
 def has_database(named: Settings) -> bool:

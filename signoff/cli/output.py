@@ -13,9 +13,9 @@ import typer
 from signoff.domain import schemas
 from signoff.domain.decisions import Event
 from signoff.domain.items import Difference, Item
-from signoff.domain.json_values import to_json
+from signoff.domain.json_values import as_text, json_text, to_json
 from signoff.domain.threads import Thread, UnknownGraph
-from signoff.domain.words import one_line
+from signoff.domain.words import counted, one_line
 
 if TYPE_CHECKING:
     from signoff.check.report import Report
@@ -36,23 +36,16 @@ def say(text: str, *, err: bool = False) -> None:
 def items(found: list[Item], as_json: bool) -> None:
     if as_json:
         return dump([_public(each) for each in found])
-    rows = [
-        [each.id, _age(each), one_line(each.owner or "-", 20), _title(each), each.subject]
-        for each in found
-    ]
-    return (
-        _table([["ITEM", "WAITING", "OWNER", "WHAT", "SUBJECT"], *rows])
-        if rows
-        else say("Nothing waits.")
-    )
+    if not found:
+        return say("Nothing waits.")
+    rows = [[i.id, _age(i), one_line(i.owner or "-", 20), _title(i), i.subject] for i in found]
+    return _table([["ITEM", "WAITING", "OWNER", "WHAT", "SUBJECT"], *rows])
 
 
 def unlisted(groups: list[UnknownGraph], errors: list[str]) -> None:
     """Why threads may wait that the list does not show."""
     for group in groups:
-        threads = (
-            "1 waiting thread is" if group.count == 1 else f"{group.count:,} waiting threads are"
-        )
+        threads = counted(group.count, "waiting thread is", "waiting threads are")
         advice = "No graph here fits: name the right langgraph.json with --graphs."
         if fit := group.suggestions:
             name = fit[0] if len(fit) == 1 else "NAME"
@@ -76,15 +69,15 @@ def item(shown: Item, as_json: bool) -> None:
         ["owner", shown.owner],
         ["breakpoint", shown.traits.is_breakpoint and f"{shown.node} has not run yet."],
         ["held", shown.held],
-        ["context", shown.context and _text(shown.context)],
+        ["context", shown.context and as_text(shown.context)],
         ["warning", shown.repeats and _REPEATS],
         ["notice", shown.notice],
         *([f"changed {d['name']}", _difference(d)] for d in shown.changed),
         ["description", below_title(shown.title, shown.description)],
         ["source", shown.source],
         *_proposal(shown),
-        ["also", shown.beside and _text(shown.beside)],
-        *([f"state {name}", _text(v) or json.dumps(v)] for name, v in shown.state.items()),
+        ["also", shown.beside and as_text(shown.beside)],
+        *([f"state {name}", _even_blank(v)] for name, v in shown.state.items()),
         *([f"! {name}", message] for name, message in shown.errors.items()),
         *_answers(shown),
         ["options", ", ".join(shown.options)],
@@ -110,7 +103,7 @@ def _title(shown: Item) -> str:
 
 
 def _difference(found: Difference) -> str:
-    was, now = (json.dumps(v, ensure_ascii=False) for v in (found["was"], found["now"]))
+    was, now = json_text(found["was"]), json_text(found["now"])
     return f"from {was} to {now}" + (" (--allow lets it differ)" if found["can_allow"] else "")
 
 
@@ -121,7 +114,7 @@ def _proposal(shown: Item) -> list[list[Any]]:
     if shown.traits.has_declared_answers:
         own, rest = declared.to_show(shown).data or {}, declared.beside(shown) or {}
         pairs = [*own.items(), *((f"({name})", value) for name, value in rest.items())]
-        return [[name, _text(value) or json.dumps(value)] for name, value in pairs]
+        return [[name, _even_blank(value)] for name, value in pairs]
     fields = dict(shown.data) if isinstance(shown.data, dict) else {"asks": shown.data}
     calls = shown.calls
     if calls:
@@ -130,21 +123,16 @@ def _proposal(shown: Item) -> list[list[Any]]:
         calls = fields.pop("tool_calls", [])
     if shown.traits.data_is_payload and isinstance(shown.data, dict | str):
         # Their words are the title and the description already.
-        said = {"question": shown.data} if isinstance(shown.data, str) else shown.data
-        _, words, rest = split_prompt(said)
+        _, words, rest = split_prompt(shown.data)
         fields = rest if words and words in (shown.description or "") else fields
-    rows = [[name, _text(value)] for name, value in fields.items()]
+    rows: list[list[Any]] = [[name, as_text(v)] for name, v in fields.items() if v is not None]
     for number, call in enumerate(calls, start=1):
         several = len(calls) > 1
         rows.append([f"call {number}" if several else "call", call.get("name")])
-        rows += [
-            [f"· {name}", _text(v) or json.dumps(v)] for name, v in call.get("args", {}).items()
-        ]
+        rows += [[f"· {name}", _even_blank(v)] for name, v in call.get("args", {}).items()]
         if several:
-            rows += [
-                ["about", call.get("description")],
-                ["allows", ", ".join(call.get("actions", ()))],
-            ]
+            rows.append(["about", call.get("description")])
+            rows.append(["allows", ", ".join(call.get("actions", ()))])
     return rows
 
 
@@ -181,7 +169,7 @@ def _kind(field: Any, root: dict[str, Any]) -> str:
         field = schemas.followed(field, root)
         field = {key: field[key] for key in ("enum", "type") if key in field}
     if choices := field.get("enum") or ("const" in field and [field["const"]]):
-        return " or ".join(json.dumps(choice, ensure_ascii=False) for choice in choices)
+        return " or ".join(map(json_text, choices))
     if branches := field.get("anyOf") or field.get("oneOf"):
         return " or ".join(dict.fromkeys(_kind(branch, root) for branch in branches))
     kinds = field.get("type", "any value")
@@ -208,9 +196,9 @@ def thread(
 
 
 def _happened(event: Event) -> str:
-    mark = " [unverified]" if event.is_signed and not event.verified else ""
+    caveat = " [unverified]" if event.is_signed and not event.verified else ""
     account = f": {event.account.label}" if event.account else ""
-    return event.text + mark + (f" ({event.note})" if event.note else "") + account
+    return event.text + caveat + (f" ({event.note})" if event.note else "") + account
 
 
 def report(checked: "Report", as_json: bool) -> None:
@@ -255,8 +243,9 @@ def _table(rows: list[list[str]]) -> None:
         say("  ".join(cell.ljust(w) for cell, w in zip(row, widths, strict=True)).rstrip())
 
 
-def _text(value: Any) -> str | None:
-    return value if isinstance(value, str | None) else json.dumps(value, ensure_ascii=False)
+def _even_blank(value: Any) -> str:
+    """A row with no text is left out, so an empty one is printed as JSON."""
+    return as_text(value) or '""'
 
 
 def _age(shown: Item) -> str:

@@ -14,9 +14,9 @@ from signoff.cli.options import (
     Db,
     Graphs,
     Timeout,
-    chosen,
     open_desk,
     parse,
+    settings_for,
 )
 from signoff.errors import InvalidInput, NotFound
 
@@ -41,13 +41,8 @@ def serve(
 
     if samples and not workers:
         raise InvalidInput("The samples need a worker: leave out --samples or --workers 0.")
-    serve(
-        chosen(db, graphs, assume_graph, config),
-        host=host,
-        port=port,
-        samples=samples,
-        workers=workers,
-    )
+    named = settings_for(db, graphs, assume_graph, config)
+    serve(named, host=host, port=port, samples=samples, workers=workers)
 
 
 def submit(
@@ -72,7 +67,7 @@ def submit(
         raise InvalidInput("Give either the text or --input.")
     given: Any = text if input is None else parse(input, "--input")
     values = None if context is None else parse(context, "--context")
-    with open_desk(chosen(db, graphs, assume_graph, config), workers=1, create=True) as desk:
+    with open_desk(settings_for(db, graphs, assume_graph, config), workers=1, create=True) as desk:
         name = by or getpass.getuser()
         thread = desk.submit(
             graph, given, owner=owner, by=name, context=values, thread_id=thread_id
@@ -92,7 +87,7 @@ def list_waiting(
     as_json: AsJson = False,
 ) -> None:
     """List the items that wait, oldest first."""
-    with open_desk(chosen(db, graphs, assume_graph, config), workers=0) as desk:
+    with open_desk(settings_for(db, graphs, assume_graph, config), workers=0) as desk:
         desk.refresh()
         items = desk.waiting(graph=graph, search=search, limit=limit, offset=offset)
         user = desk.as_user(getpass.getuser())
@@ -110,7 +105,7 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Show an item, or a thread with its history."""
-    with open_desk(chosen(db, graphs, assume_graph, config), workers=0) as desk:
+    with open_desk(settings_for(db, graphs, assume_graph, config), workers=0) as desk:
         user = desk.as_user(getpass.getuser())
         if item := user.item(id):
             return output.item(item, as_json)
@@ -119,9 +114,8 @@ def show(
             thread = desk.thread(decided.thread_id if decided else id)
         except NotFound:
             raise NotFound(f"There is no item or thread {id!r}.") from None
-        return output.thread(
-            thread, desk.history(thread.id), as_json, decided.id if decided else None
-        )
+        decision_id = decided.id if decided else None
+        return output.thread(thread, desk.history(thread.id), as_json, decision_id)
 
 
 def decide(
@@ -150,10 +144,8 @@ def decide(
     """Decide an item, and run its thread until it asks again or ends."""
     if text is not None and value is not None:
         raise InvalidInput("Give either the text or --value.")
-    answer: Any = ...
-    if value is not None:
-        answer = parse(value, "--value")
-    with open_desk(chosen(db, graphs, assume_graph, config), workers=1) as desk:
+    answer: Any = ... if value is None else parse(value, "--value")
+    with open_desk(settings_for(db, graphs, assume_graph, config), workers=1) as desk:
         user = desk.as_user(by or getpass.getuser())
         if (item := user.item(item_id)) and item.graph not in [w.name for w in user.workflows()]:
             raise NotFound(f"This item's graph is {item.graph!r}: name its file with --graphs.")

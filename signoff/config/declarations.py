@@ -5,11 +5,12 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, JsonValue, model_validator
+from pydantic import JsonValue, model_validator
 from pydantic_core import PydanticCustomError
 
 from signoff.domain.items import Action
 from signoff.domain.json_values import is_same
+from signoff.domain.views import Declared
 
 DECLARABLE: tuple[Action, ...] = ("approve", "edit", "cancel")
 
@@ -19,9 +20,7 @@ _NAME = re.compile(r"\$(\$|[A-Za-z_]\w*)")
 _DATA = re.compile(r"\$data((?:\.[^.\s$]+)*)")
 
 
-class Declaration(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
-
+class Declaration(Declared):
     proposal: str | None = None
     """The dotted path of the payload's part that is reviewed. All of it by default."""
     approve: JsonValue = None

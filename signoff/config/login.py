@@ -106,7 +106,7 @@ class Login:
                     f"Your provider does not say whether {email} is verified. Whoever runs this "
                     f"inbox can trust its addresses with SIGNOFF_TRUSTED_ISSUER={issuer or '…'}"
                 )
-            said = claims.get("xms_edov", True)  # Entra ID's optional word on the address's domain.
+            said = claims.get("xms_edov", True)  # Entra ID's optional claim about the domain.
         if not (said is True or said == "true"):  # Some providers send the word.
             return f"Your provider has not verified {email}."
         # Anyone can open a private account with a work address, and keep it after leaving.

@@ -35,7 +35,7 @@ def _only_safe_parts(_: Any, __: str, line: EventDict) -> EventDict:
     record: logging.LogRecord = line["_record"]
     if record.name == "signoff":
         line.update(getattr(record, "facts", {}))
-    else:  # Others' arguments may be anything, so only the place is kept.
+    else:  # Others' arguments may be anything, so only the file and line are kept.
         line["event"] = f"Reported at {record.module}.py:{record.lineno}"
     if error := (line.pop("exc_info", None) or [None, None])[1]:
         frames = traceback.extract_tb(error.__traceback__)

@@ -61,6 +61,10 @@ class Settings(BaseSettings):
             raise ValueError("an e-mail address names a person only once it is verified")
         return claim
 
+    @property
+    def allowed_types(self) -> list[str]:
+        return self.allow_types.replace(",", " ").split()
+
     def refusal(self, address: str | None) -> str | None:
         """Why nothing may be served on `address` (None: every interface), if so."""
         if self.db is None or self.auth == "none" or is_loopback(address):
@@ -125,6 +129,7 @@ def _check_table(name: str, table: Mapping[str, Any]) -> None:
 
 
 def _check_names(names: Iterable[str]) -> None:
+    """A misspelt setting is refused, since ignoring it could let anyone in."""
     known = [*map(str.upper, Settings.model_fields), *_READ_ELSEWHERE]
     for name in names:
         first, _, rest = name.upper().partition("_")

@@ -1,4 +1,5 @@
 """signoff.toml, which says how graphs are reviewed with no change to their code."""
+# ruff: noqa: RUF012 - Pydantic copies a default for each instance.
 
 import os
 import tomllib
@@ -6,11 +7,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, ValidationError
+from pydantic import AfterValidator, Field, JsonValue, ValidationError
 from pydantic_core import PydanticCustomError
 
 from signoff.config.declarations import Declaration
-from signoff.domain.views import View
+from signoff.domain.views import Declared, View
 from signoff.domain.words import hint, nearest
 from signoff.errors import InvalidInput
 from signoff.records.store import RecordKind
@@ -39,9 +40,7 @@ def _one_line(title: str) -> str:
     return title
 
 
-class GraphConfig(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
-
+class GraphConfig(Declared):
     title: Annotated[str, AfterValidator(_one_line)] | None = None
     """What people call the graph."""
     subject: list[Annotated[str, _path_in("data", "state")]] = []
@@ -71,9 +70,7 @@ class GraphConfig(BaseModel):
 _DEFAULTS = GraphConfig()
 
 
-class Config(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
-
+class Config(Declared):
     graphs: dict[str, GraphConfig] = {}
 
     def of(self, graph: str) -> GraphConfig:

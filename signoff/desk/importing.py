@@ -185,8 +185,8 @@ def _from_sheet(name: str, content: bytes, options: Options) -> Iterator[tuple[P
 
 
 def _from_cells(cells: Cells, text_at: int, owner_at: int | None) -> Found:
-    text = sheets.value_at(cells, text_at)
-    owner = None if owner_at is None else sheets.value_at(cells, owner_at)
+    text = sheets.cell_at(cells, text_at)
+    owner = None if owner_at is None else sheets.cell_at(cells, owner_at)
     for what, cell in (("text", text), ("owner", owner)):
         if isinstance(cell, BadCell):
             return InvalidInput(f"The cell of its {what} holds {cell.holds}.")

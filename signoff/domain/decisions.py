@@ -2,29 +2,21 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
-from signoff.domain.items import OMIT, Action, CallAnswer, Item, Verdict
+from signoff.domain.items import OMIT, Action, CallAnswer, Item, Question, Verdict
 
 DecisionState = Literal["stored", "done", "failed", "stale", "refused", "undone"]
-EventKind = Literal[
-    "submitted", "decided", "undone", "retried", "reopened", "ended", "assigned",  # acts
-    "stopped",  # the act that abandons a running job
-    "supplied", "unassigned",  # an admin's acts
-    "pruned", "forgotten",  # an operator's acts
-    "asked", "finished", "failed", "stale", "refused", "tool_error",  # what came of it
-    "repeated",  # a node may have run twice
+Act = Literal[
+    "submitted", "decided", "undone", "retried", "reopened", "ended", "assigned", "stopped",
+    "supplied", "unassigned",  # an admin's
+    "pruned", "forgotten",  # an operator's
 ]  # fmt: skip
-ACTS: tuple[EventKind, ...] = (
-    "submitted",
-    "decided",
-    "undone",
-    "retried",
-    "reopened",
-    "ended",
-    "assigned",
-)
-ACTS += ("stopped", "supplied", "unassigned", "pruned", "forgotten")
+ACTS: tuple[Act, ...] = get_args(Act)
+# An event is a person's act, or what came of one. "repeated": a node may have run twice.
+EventKind = Literal[
+    Act, "asked", "finished", "failed", "stale", "refused", "tool_error", "repeated"
+]
 
 LedTo = Literal[
     "end", "cancel",  # Its thread finished, as done or as cancelled.
@@ -137,18 +129,16 @@ class Decision:
         """The proposal with this decision's changes, if it approved."""
         if self.verdict != "approved":
             return None
-        changed = self.action != "reply" and self.value
-        if changed and len(self.item.calls) > 1:
-            pairs = zip(self.item.data["calls"], self.value["calls"], strict=True)
+        item = self.item
+        if self.action == "reply" or not self.value:
+            return item.data
+        if len(item.calls) > 1:
+            pairs = zip(item.data["calls"], self.value["calls"], strict=True)
             running = (pair for pair in pairs if pair[1]["action"] in ("approve", "edit"))
             return {"calls": [c | {"args": applied(c["args"], a.get("value"))} for c, a in running]}
-        if (
-            changed
-            and self.item.traits.has_declared_answers
-            and not isinstance(self.item.data, dict)
-        ):
+        if item.traits.has_declared_answers and not isinstance(item.data, dict):
             return next(iter(self.value.values()))  # A single value is changed as one field.
-        return applied(self.item.data, self.value) if changed else self.item.data
+        return applied(item.data, self.value)
 
     @property
     def summary(self) -> str:
@@ -158,13 +148,10 @@ class Decision:
     @property
     def did(self) -> str:
         """For example "Approved". An edit that runs at once is an approval with changes."""
-        if actions := [each["action"] for each in call_answers(self.item, self.value)]:
-            running = sum(action in ("approve", "edit") for action in actions)
-            if running == 0:
-                return "Answered" if "reply" in actions else "Cancelled"
-            if running < len(actions):
-                return f"Approved {running} of {len(actions)}"
-            return past_tense("approve", self.corrected)
+        if declined := len(self.declined_calls):
+            if (total := len(self.item.calls)) > declined:
+                return f"Approved {total - declined} of {total}"
+            return "Answered" if self.verdict == "answered" else "Cancelled"
         if self.action in ("approve", "edit") and self.item.calls:
             return past_tense("approve", self.corrected)
         if self.action == "edit" and self.item.traits.edit_runs:
@@ -174,7 +161,7 @@ class Decision:
         return past_tense(self.action, self.value)
 
 
-def call_answers(item: Item, value: Any) -> list[CallAnswer]:
+def call_answers(item: Question, value: Any) -> list[CallAnswer]:
     """One for each of an item's several calls, or none if `value` answers the item as a whole."""
     return value["calls"] if len(item.calls) > 1 and value else []
 
@@ -192,7 +179,7 @@ def past_tense(action: Action, value: Any) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class Event:
-    """One line of a thread's history. An outcome's `by` is whoever set the work off."""
+    """One entry of a thread's history. An outcome's `by` is whoever set the work off."""
 
     kind: EventKind
     by: str | None

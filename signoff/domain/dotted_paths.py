@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 
 def follow(value: Any, steps: Sequence[str]) -> list[Any]:
-    """The values there. In a list, a number names one entry, and a name that field of each."""
+    """Every value there but None. In a list, a number names one entry, and a name that of each."""
     if value is None:
         return []
     if not steps:

@@ -1,7 +1,7 @@
 """How each interrupt format behaves, so that no other code needs to know a format by its name.
 
 A stored card holds only the name. The table is here, below formats/, since an `Item` and a
-`Decision` word themselves by it.
+`Decision` read it to choose their words.
 """
 
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The plain values that the desk hands out. Times are in UTC."""
+"""A question, the item that puts it to a reviewer, and their parts. Times are in UTC."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -160,7 +160,7 @@ class Question:
 
     @property
     def name(self) -> str:
-        """For a place that has only one line for it."""
+        """Its title and subject, where there is only one line for both."""
         is_whole = self.traits.subject_leads or self.subject in ("", self.title)
         return self.headline if is_whole else f"{self.title} · {self.subject}"
 

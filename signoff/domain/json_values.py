@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import json
 import math
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
@@ -66,6 +67,21 @@ def to_json(value: Any, decimal: Callable[[Decimal], Any] | None = None) -> Any:
     return _display(value, "text" if _has_words(value) else "object", str(value))
 
 
+def json_text(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def as_text(value: Any) -> str:
+    """A text as it is, and any other JSON value in JSON."""
+    return value if isinstance(value, str) else json_text(value)
+
+
+def json_type(value: Any) -> str | None:
+    """The JSON Schema type of a JSON value, with "number" for any number and None for null."""
+    kinds = {bool: "boolean", int: "number", float: "number", str: "string", list: "array"}
+    return None if value is None else kinds.get(type(value), "object")
+
+
 def _display(value: Any, kind: Kind, text: str) -> Display:
     shown = Display(text)
     shown.kind, shown.type_name = kind, type(value).__name__
@@ -73,7 +89,7 @@ def _display(value: Any, kind: Kind, text: str) -> Display:
 
 
 def _has_words(value: Any) -> bool:
-    """Such as a path has, and unlike a connection, whose text holds its address in memory."""
+    """Whether it has a `__str__`, as a path does. The default one gives an address in memory."""
     return any("__str__" in vars(kind) for kind in type(value).__mro__[:-1])
 
 

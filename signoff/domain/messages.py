@@ -1,12 +1,11 @@
 """The messages in a graph's state, as words."""
 
-import json
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
 from signoff.domain.items import Turn
-from signoff.domain.json_values import MAX_CHARACTERS, to_json
+from signoff.domain.json_values import MAX_CHARACTERS, as_text, to_json
 from signoff.domain.references import Reference, fold, in_arguments
 from signoff.domain.words import counted, humanize
 
@@ -58,17 +57,17 @@ def tool_results(values: Iterable[Any]) -> Iterator[tuple[str, str | None]]:
 def conversation(values: Any) -> list[Turn]:
     """The messages, each with its `role` and `text`, without the system's instructions.
 
-    Of what is left out, it keeps the places that the waiting calls' addresses, ids and amounts
+    Of what is left out, it keeps the excerpts that the waiting calls' addresses, ids and amounts
     came from. Otherwise those would look invented.
     """
     messages = _messages(values)
-    last, turns, room = dict[int, Turn](), dict[int, Turn](), MAX_EARLIER
+    parsed, turns, room = dict[int, Turn](), dict[int, Turn](), MAX_EARLIER
     for n in reversed(range(len(messages))):
         if room <= 0:
             rest = counted(n + 1, "earlier message")
             turns[-1] = {"role": "note", "text": ELSEWHERE.format(rest=rest)}
             break
-        last[n] = turn = _turn(messages[n])
+        parsed[n] = turn = _turn(messages[n])
         if turn["text"] and turn["role"] != "system":
             # One long tool result must not push out the request that led to it.
             text = _shortened(turn["text"], MAX_EARLIER // 2 if turns else MAX_NEWEST)
@@ -81,7 +80,7 @@ def conversation(values: Any) -> list[Turn]:
     for n in reversed(range(len(messages))):
         if not wanted:
             break
-        turn = last.get(n) or _turn(messages[n])
+        turn = parsed.get(n) or _turn(messages[n])
         found = {each: words for each in wanted if (words := _excerpt(turn, each))}
         if found:
             shown = [turns[n]["text"]] if n in turns else []
@@ -125,7 +124,7 @@ def _text(content: Any) -> str:
     if isinstance(content, dict):
         if content.get("text") or "type" in content:  # A block, such as an image.
             return str(content.get("text") or f"({content['type']})")
-        return _spelt(content)
+        return as_text(content)
     return "" if content is None else str(content)
 
 
@@ -133,12 +132,8 @@ def _call(call: Any) -> str:
     fields = call if isinstance(call, dict) else {}
     given = fields.get("args") or {}
     pairs = given.items() if isinstance(given, dict) else [("arguments", given)]
-    arguments = " · ".join(f"{humanize(name)}: {_spelt(value)}" for name, value in pairs)
+    arguments = " · ".join(f"{humanize(name)}: {as_text(value)}" for name, value in pairs)
     return f"Calls {fields.get('name', 'a tool')}" + (f" ({arguments})" if arguments else "")
-
-
-def _spelt(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _shortened(text: str, limit: int) -> str:

@@ -25,17 +25,8 @@ _PARTIES = {"to", "cc", "bcc", "recipient", "payee", "beneficiary", "assignee", 
 _PARTIES |= {"address", "street", "customer", "username"}
 _CODE = {"content", "code", "script", "source", "str", "string", "patch", "diff", "pattern"}
 _NAMED = {"name", "title", "branch", "tag", "label", "version", "model", "key", "path", "slug"}
-_NAMED |= {
-    "file",
-    "filename",
-    "query",
-    "subject",
-    "memo",
-    "algorithm",
-    "encoding",
-    "type",
-    "format",
-}
+_NAMED |= {"file", "filename", "query", "subject", "memo"}
+_NAMED |= {"algorithm", "encoding", "type", "format"}
 # And the words before it, of an id that names nothing in the world.
 _OWN = {"idempotency", "request", "trace", "correlation", "call", "line", "page", "port", "sort"}
 # And of an amount that only narrows a search.
@@ -79,9 +70,8 @@ class Reference:
             case "amount":
                 return _amount(float(said), folded)
             case "phone":  # With or without its country's code.
-                return _match(
-                    r"[ ().-]{0,2}".join(re.findall(r"\d", said)[-9:]) + r"(?!\d)", folded
-                )
+                digits = re.findall(r"\d", said)[-9:]
+                return _match(r"[ ().-]{0,2}".join(digits) + r"(?!\d)", folded)
             case "id":
                 spaced = r"[ -]?".join(re.findall(r"[^\W_]", said)) if len(said) > 7 else None
                 whole = _match(rf"(?<![^\W_]){re.escape(said)}(?![^\W_])", folded)
@@ -142,7 +132,7 @@ def _in_value(said: str, words: list[str]) -> Iterator[Reference]:
 
 
 def _is_id(said: str, last: set[str]) -> bool:
-    if last & _IDS:  # One digit is more often a place in the agent's own list.
+    if last & _IDS:  # One digit is more often a position in the agent's own list.
         return len(said) > 1 and any(map(str.isdigit, said))
     return not last & _NAMED and bool(_ID.fullmatch(said))
 

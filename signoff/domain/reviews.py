@@ -1,4 +1,4 @@
-"""Groups decisions into reviews: a proposal, any revisions of it, and the word that settled it."""
+"""Groups decisions into reviews: a proposal, its revisions, and the decision that ended it."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -63,7 +63,7 @@ def declined_calls(item: Item, value: Any) -> list[int]:
 
 
 def differences(old: Any, new: Any) -> list[str]:
-    """The fields of `new` that `old` has otherwise."""
+    """The fields of `new` whose value is not that in `old`."""
     if not (isinstance(old, dict) and isinstance(new, dict)):
         return []
     return [name for name, value in new.items() if old.get(name) != value]
@@ -94,7 +94,7 @@ def as_approved(decision: Decision) -> Item:
 def in_hindsight(
     decision: Decision, led_to: LedTo | None, asked_next: Sequence[Item]
 ) -> dict[str, Any]:
-    """What only the next question tells: which fields words changed, or that an approval fell."""
+    """What only the next question tells: what a reply changed, or that an approval did not hold."""
     if led_to == "back":
         return {"verdict": "revised"}
     again = next((each for each in asked_next if each.question_id == decision.question), None)

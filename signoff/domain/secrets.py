@@ -58,7 +58,7 @@ class Secrets:
                 yield from self.find(part, f"{path}.{key}".lstrip("."), (*within, id(value)))
 
     def learn(self, value: Any) -> None:
-        """Those known only by their field's name could not be told in an error's text."""
+        """Remembers its secrets, since an error's text quotes them without their fields' names."""
         self._known.update(secret for _, secret in self.find(value) if secret)
 
     def hide(self, text: str) -> str:

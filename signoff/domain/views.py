@@ -21,6 +21,8 @@ Phrase = Annotated[str, AfterValidator(_phrase)]
 
 
 class Declared(BaseModel):
+    """A table of signoff.toml or of a listing. A misspelt key must not pass unnoticed."""
+
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
 
 

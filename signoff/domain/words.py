@@ -1,4 +1,4 @@
-"""A name that the operator has misspelt is refused, since ignoring it could let anyone in."""
+"""Small pieces of wording: counts, labels, one-line texts, and "did you mean" for a typo."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -9,12 +9,12 @@ def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
 
 
 def hint(meant: str | None) -> str:
-    """The end of a sentence."""
+    """Ends a sentence about an unknown name, with the `nearest` known one if there is any."""
     return f": did you mean {meant}?" if meant else "."
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def counted(number: int, singular: str, plural: str | None = None) -> str:
+    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
 
 
 def one_line(text: str, limit: int = 100) -> str:

@@ -8,6 +8,7 @@ import webencodings
 from signoff.domain.limits import MAX_TEXT
 from signoff.errors import InvalidInput
 from signoff.files import pdf
+from signoff.files.office import damage_as
 from signoff.files.word import read_word
 
 SUFFIXES = ("txt", "md", "pdf", "docx")
@@ -26,7 +27,8 @@ def read_document(name: str, content: bytes, encoding: str | None = None) -> str
     if suffix == "pdf":
         text = _pdf(name, content)
     elif suffix == "docx":
-        text = _word(name, content)
+        with damage_as(f"{name} is damaged, has a password, or is not really a .docx file."):
+            text = "\n".join(read_word(name, content))
     else:
         text = decode(name, content, encoding)
     if len(text) > MAX_TEXT:
@@ -90,14 +92,3 @@ def _pdf(name: str, content: bytes) -> str:
         return "\n".join(pdf.read_pdf(content, MAX_TEXT))
     except pdf.Unreadable as error:
         raise InvalidInput(f"{name} {error}.") from None
-
-
-def _word(name: str, content: bytes) -> str:
-    try:
-        return "\n".join(read_word(name, content))
-    except InvalidInput:
-        raise
-    except Exception:  # A damaged archive or part raises errors of many kinds.
-        raise InvalidInput(
-            f"{name} is damaged, has a password, or is not really a .docx file."
-        ) from None

@@ -5,7 +5,6 @@ from a formula that was never calculated. So only its conversions are used.
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from xml.etree.ElementTree import Element
 
@@ -16,7 +15,7 @@ from openpyxl.utils.escape import unescape
 
 from signoff.errors import InvalidInput
 from signoff.files.cells import MAX_COLUMNS, BadCell, Cell, Cells
-from signoff.files.office import Package, attribute
+from signoff.files.office import Package, attribute, damage_as
 
 MAX_UNPACKED_BYTES = 30_000_000
 MAX_ELEMENTS = 1_100_000
@@ -29,8 +28,9 @@ _MAX_FORMAT = 255  # Excel's own limit
 class Workbook:
     def __init__(self, name: str, content: bytes) -> None:
         self._name = name
+        self._damaged = f"{name} is damaged, has a password, or is not an .xlsx file."
         self._characters = 0
-        with self._reading():
+        with damage_as(self._damaged):
             self._package = Package(name, content, MAX_UNPACKED_BYTES, MAX_ELEMENTS)
             related = self._package.related(self._package.main)
             self._parts = dict(related.values())
@@ -54,7 +54,7 @@ class Workbook:
         stored: str | None = None
         runs: list[str] = []
         formula = False
-        with self._reading():
+        with damage_as(self._damaged):
             for tag, element in self._package.stream(self.sheets[title]):
                 if tag == "v":
                     stored = element.text or ""
@@ -152,17 +152,6 @@ class Workbook:
     def _part(self, kind: str) -> Iterator[tuple[str, Element]]:
         if kind in self._parts:
             yield from self._package.stream(self._parts[kind])
-
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
-        try:
-            yield
-        except InvalidInput:
-            raise
-        except Exception:  # A damaged archive or part raises errors of many kinds.
-            raise InvalidInput(
-                f"{self._name} is damaged, has a password, or is not an .xlsx file."
-            ) from None
 
 
 def _collect(runs: list[str], tag: str, element: Element) -> None:

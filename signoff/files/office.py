@@ -5,6 +5,7 @@ import posixpath
 import zipfile
 from collections import deque
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import cast
 from urllib.parse import unquote
@@ -27,6 +28,17 @@ def local(name: str) -> str:
 
 def attribute(element: Element, name: str) -> str | None:
     return next((value for key, value in element.items() if local(key) == name), None)
+
+
+@contextmanager
+def damage_as(refusal: str) -> Iterator[None]:
+    """A damaged archive or part raises errors of many kinds. Each becomes this sentence."""
+    try:
+        yield
+    except InvalidInput:
+        raise
+    except Exception:
+        raise InvalidInput(refusal) from None
 
 
 class Package:

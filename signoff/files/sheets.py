@@ -45,7 +45,7 @@ def folded(name: str) -> str:
     return "".join(name.casefold().replace("_", " ").split())
 
 
-def value_at(cells: Cells, position: int) -> Cell:
+def cell_at(cells: Cells, position: int) -> Cell:
     cell = cells.get(position, "")
     return BadCell(f"the error {cell}") if cell in _ERRORS else cell
 

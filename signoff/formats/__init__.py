@@ -98,19 +98,15 @@ def to_store(question: Question, value: Any) -> Any:
 
 def verdict(question: Question, action: Action, value: Any) -> Verdict:
     """What an answer that `answer` has accepted amounts to."""
-    intent: str = action
     if question.format == kit.NAME:
-        from signoff.kit.parsing.replies import read_reply  # What the graph will read it with.
-
-        intent = read_reply(value).intent if action == "reply" else action
-        if intent not in ("approve", "cancel"):
-            return "revised"
-    elif action == "reply" and value in question.options:
-        intent = {True: "approve", False: "cancel", None: action}[yes_no.polarity(value)]
-    elif len(question.calls) > 1 and isinstance(value, dict) and value:
-        given = {each["action"] for each in value["calls"]}
-        intent = next(each for each in ("approve", "edit", "reply", "cancel") if each in given)
-    return "cancelled" if intent == "cancel" else "answered" if intent == "reply" else "approved"
+        return kit.verdict(action, value)
+    if action == "reply" and value in question.options:
+        says = yes_no.polarity(value)
+        return "answered" if says is None else "approved" if says else "cancelled"
+    given = {each["action"] for each in call_answers(question, value)} or {action}
+    if given & {"approve", "edit"}:
+        return "approved"
+    return "answered" if "reply" in given else "cancelled"
 
 
 def corrections(item: Item, action: Action, value: Any) -> list[str]:

@@ -35,9 +35,7 @@ class _Request(BaseModel, extra="allow"):
 
 def read(payload: Any, response_schema: dict[str, Any] | None) -> Question | None:
     listed = payload if isinstance(payload, list) else [payload]
-    if not listed or not all(
-        isinstance(each, dict) and "action_request" in each for each in listed
-    ):
+    if not (listed and all(isinstance(each, dict) and "action_request" in each for each in listed)):
         return None
     try:
         requests = [_Request.model_validate(each) for each in listed]
@@ -53,17 +51,14 @@ def answer(question: Question, action: Action, value: Any, note: str | None) -> 
 
 def with_real_values(answer: Any, payload: Any) -> Any:
     requests = payload if isinstance(payload, list | tuple) else [payload]
-    return [
-        each
-        | {
-            "args": tool_calls.with_real_args(
-                each["args"], tool_calls.member(request, "action_request")
-            )
-        }
-        if each["type"] in ("accept", "edit")
-        else each
-        for each, request in zip(answer, requests, strict=True)
-    ]
+    return [_with_real_args(*pair) for pair in zip(answer, requests, strict=True)]
+
+
+def _with_real_args(response: Any, request: Any) -> Any:
+    if response["type"] not in ("accept", "edit"):
+        return response
+    asked = tool_calls.member(request, "action_request")
+    return response | {"args": tool_calls.with_real_args(response["args"], asked)}
 
 
 def _call(request: _Request) -> ToolCall:

@@ -1,10 +1,9 @@
 """A static breakpoint. Nothing asks, so the proposal is the state that the next nodes will get."""
 
-import json
 from typing import Any
 
 from signoff.domain.items import Action, Question
-from signoff.domain.json_values import bounded, gist, kinds_in
+from signoff.domain.json_values import bounded, gist, json_text, kinds_in
 from signoff.domain.words import humanize, one_line
 from signoff.errors import InvalidAnswer
 from signoff.formats.changes import check_changes, check_declared
@@ -29,7 +28,7 @@ def question(
     can_edit = can_edit and isinstance(data, dict) and bool(data)
     data, cut = bounded(data)
     # A node that was sent an input of its own never reads the state.
-    inputs = [f"“{node}” gets {json.dumps(arg, ensure_ascii=False)}" for node, arg in sent]
+    inputs = [f"“{node}” gets {json_text(arg)}" for node, arg in sent]
     unset = [f"“{humanize(name)}” gets its value only when this runs." for name in made_later]
     title = "Run " + " and ".join(f"“{humanize(node)}”" for node in nodes)
     whole = [] if one_line(title) == title else [title]
@@ -69,6 +68,5 @@ def answer(question: Question, action: Action, value: Any, note: str | None) -> 
 
 
 def _name(call: Any) -> Any:
-    return (
-        call.get("name") if isinstance(call, dict) and isinstance(call.get("args"), dict) else None
-    )
+    is_call = isinstance(call, dict) and isinstance(call.get("args"), dict)
+    return call.get("name") if is_call else None

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from signoff.domain import schemas
 from signoff.domain.items import OMIT
-from signoff.domain.json_values import words_in
+from signoff.domain.json_values import json_type, words_in
 from signoff.domain.words import humanize, one_line
 from signoff.errors import InvalidAnswer
 
@@ -26,7 +26,6 @@ _WORDS = {
     "array": "a list",
     "object": "a mapping",
 }
-_TYPES = {bool: "boolean", int: "number", float: "number", str: "string", list: "array"}
 _KINDS: dict[str, tuple[type, str]] = {
     "decimal": (Decimal, "a number"),
     "number": (float, "a number"),
@@ -93,7 +92,7 @@ def check_whole(value: Any, schema: dict[str, Any], only: Collection[str] | None
 def check_declared(state: dict[str, Any], schema: dict[str, Any], changes: dict[str, Any]) -> None:
     """Holds a state's new values against its declared types, at any depth.
 
-    LangGraph does not enforce those, so what the graph's own value breaks already is let be.
+    LangGraph does not enforce those, so a rule that the graph's own value breaks is waived.
     """
     faults = {}
     for name, value in changes.items():
@@ -159,7 +158,7 @@ def _wrong_kind(value: Any, path: str, kinds: Mapping[str, str], shown: set[str]
 
 def schema_of(value: Any) -> dict[str, Any]:
     """With no schema, a field keeps the type that it has, and a blank one takes any."""
-    return {} if value is None else {"type": _TYPES.get(type(value), "object")}
+    return {} if value is None else {"type": json_type(value)}
 
 
 def _misfit(value: Any, field: dict[str, Any], root: dict[str, Any]) -> str | None:

@@ -2,12 +2,12 @@
 the node's code reads it in another form.
 """
 
-import json
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from signoff.domain.items import Action, Question
+from signoff.domain.json_values import as_text, json_text
 from signoff.domain.limits import check_text
 from signoff.errors import InvalidAnswer
 from signoff.formats.changes import check_changes
@@ -34,7 +34,7 @@ def read(payload: Any, response_schema: dict[str, Any] | None) -> Question | Non
     else:
         data, beside = rest or None, {}
     # Whatever else the graph sent is part of what the reviewer must see.
-    remarks = [f"{key}: {_remark(value)}" for key, value in beside.items() if value is not None]
+    remarks = [f"{key}: {as_text(value)}" for key, value in beside.items() if value is not None]
     question = Question(
         format=NAME,
         title=title,
@@ -71,15 +71,7 @@ def answer(question: Question, action: Action, value: Any, note: str | None) -> 
     if "edit" not in question.actions:
         raise InvalidAnswer("This item cannot be changed: approve it as it is, or reply in words.")
     steps = [
-        f"clear {name}" if new is None else f"change {name} to {_quoted(new)}"
+        f"clear {name}" if new is None else f"change {name} to {json_text(new)}"
         for name, new in check_changes(question.data, question.schema, value).items()
     ]
     return f"{question.wire['edit']}: {'; '.join(steps)}"
-
-
-def _remark(value: Any) -> str:
-    return value if isinstance(value, str) else _quoted(value)
-
-
-def _quoted(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)

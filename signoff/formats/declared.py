@@ -5,6 +5,7 @@ It is an ordinary item. Its `wire` has those answers, and `at`, the proposal's p
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 from signoff.config.declarations import Declaration, Steps, data_slots, data_steps, fill, names_in
@@ -111,9 +112,9 @@ def answer(question: Question, action: Action, value: Any, note: str | None, by:
         if "edit" not in question.actions:
             raise InvalidAnswer("This item cannot be changed: approve it as it is, or refuse it.")
         data = _changed(question, changes(question, value))
-    sent = fill(answers[action], lambda steps: _part(data, steps), by, note or "")
+    sent = fill(answers[action], partial(_part, data), by, note or "")
     others = {
-        other: fill(each, lambda steps: _part(question.data, steps), by, note or "")
+        other: fill(each, partial(_part, question.data), by, note or "")
         for other, each in answers.items()
         if other not in (action, "edit")
     }
@@ -169,9 +170,8 @@ def _changed(question: Question, value: Any) -> Any:
     for path in _differing(question.data, data):
         if not any(path[: len(steps)] == steps for steps in sent):
             name = path[0] if path and isinstance(question.data, dict) else _name(question)
-            said = (
-                f"{one_line('.'.join(path) or name)} cannot be changed: an edit does not send it."
-            )
+            field = one_line(".".join(path) or name)
+            said = f"{field} cannot be changed: an edit does not send it."
             raise InvalidAnswer(said, {name: said})
     return data
 
@@ -213,7 +213,7 @@ def _split(payload: Any, at: Sequence[str]) -> tuple[str, str | None, dict[str, 
     """As `split_prompt`, of what is left without the proposal and a choice's own options."""
     rest = _without(payload, at) if at else payload
     if not isinstance(rest, dict):
-        return split_prompt({"question": rest} if rest or not at else {})
+        return split_prompt(rest if rest or not at else {})
     if choice.read(rest, None):
         rest = {k: v for k, v in rest.items() if k != "options" and [k, v] != _CONFIRMATION}
     return split_prompt(rest)

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, cast
 
 from pydantic import BaseModel, Field, ValidationError
 
-from signoff.domain.items import Action, Progress, Question
+from signoff.domain.items import Action, Progress, Question, Verdict
 from signoff.domain.limits import check_text
 from signoff.errors import InvalidAnswer
 from signoff.formats.changes import check_changes
@@ -93,3 +93,10 @@ def answer(question: Question, action: Action, value: Any, note: str | None) -> 
         about = f"Fill in or correct {name}" if can_edit else "Correct this"
         raise InvalidAnswer(f"{about} before approving: {message}", question.errors)
     return {"action": action, "value": value or None, "note": note, **question.wire}
+
+
+def verdict(action: Action, value: Any) -> Verdict:
+    from signoff.kit.parsing.replies import read_reply  # What the graph will read it with.
+
+    intent = read_reply(value).intent if action == "reply" else action
+    return "approved" if intent == "approve" else "cancelled" if intent == "cancel" else "revised"

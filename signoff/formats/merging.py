@@ -66,7 +66,7 @@ def with_exact_values(answer: Any, at: Sequence[Any], payload: Any, shown_at: Se
 
 
 def part_of(value: Any, path: Sequence[Any]) -> Any:
-    """Of a JSON value or the graph's own, or `...` if it has none. A number is a position."""
+    """The one value at `path`, or `...`. It reads objects' fields too, and takes "0" for 0."""
     for step in map(str, path):
         if isinstance(value, list | tuple | deque):
             value = dict(enumerate(value))

@@ -94,9 +94,8 @@ def _per_call(request: _PerCall, schema: dict[str, Any] | None) -> Question:
         kinds = {branch["properties"]["type"]["const"]: branch for branch in branches}
         if "edit" in kinds:
             edited = followed(kinds["edit"]["properties"]["edited_action"], schema)
-            args_schema = followed(edited["properties"]["args"], schema) | {
-                "$defs": schema.get("$defs", {})
-            }
+            args_schema = followed(edited["properties"]["args"], schema)
+            args_schema["$defs"] = schema.get("$defs", {})
     call = tool_calls.call(
         request.name, request.args, _allowed(kinds), request.description, args_schema
     )

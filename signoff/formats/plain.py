@@ -1,11 +1,10 @@
 """Any other payload. It takes any JSON value, and its node's code may tell which make sense."""
 
-import json
 from collections.abc import Mapping
 from typing import Any
 
 from signoff.domain.items import Action, Choice, Question
-from signoff.domain.json_values import gist, is_same
+from signoff.domain.json_values import gist, is_same, json_text
 from signoff.formats.merging import with_exact_values
 from signoff.formats.prompts import split_prompt
 
@@ -14,9 +13,7 @@ FIELD = "$field"
 
 
 def read(payload: Any, response_schema: dict[str, Any] | None) -> Question:
-    title, description, rest = split_prompt(
-        payload if isinstance(payload, dict) else {"question": payload}
-    )
+    title, description, rest = split_prompt(payload)
     return Question(
         format=NAME,
         title=title,
@@ -87,7 +84,7 @@ def is_made_from(choice: Choice, answer: Any) -> bool:
 def spelt(choice: Choice) -> str:
     """Its answer in JSON, with a field's name in place of what is written there."""
     placeholders = {name: f"<{name}>" for name in choice["fields"]}
-    return json.dumps(filled(choice, placeholders), ensure_ascii=False)
+    return json_text(filled(choice, placeholders))
 
 
 def _is_field(value: Any) -> bool:

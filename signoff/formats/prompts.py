@@ -17,11 +17,13 @@ _ASKS_THE_REVIEWER = re.compile(
 )
 
 
-def split_prompt(payload: dict[str, Any]) -> tuple[str, str | None, dict[str, Any]]:
+def split_prompt(payload: Any) -> tuple[str, str | None, dict[str, Any]]:
     """A title, the graph's words in full, and the rest of the payload.
 
     The title is a whole first line of those words, or blank. It is never a cut one.
     """
+    if not isinstance(payload, dict):
+        payload = {"question": payload}
     prompts = {key: text for key in _PROMPT_KEYS if isinstance(text := payload.get(key), str)}
     if prompts.get("message", "").strip() and _is_proposed(payload, prompts):
         del prompts["message"]

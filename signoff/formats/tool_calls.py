@@ -65,6 +65,7 @@ def question(
     """`unknown` is what came with each call, and `beside` what came with all of them."""
     of_calls = {f"Call {number}": each for number, each in enumerate(unknown, 1) if each}
     rest = [part for part in (beside, unknown[0] if len(calls) == 1 else of_calls) if part]
+    extra = rest[0] if len(rest) == 1 else rest or None
     if len(calls) == 1:
         (only,) = calls
         return Question(
@@ -76,7 +77,7 @@ def question(
             data=only["args"],
             schema=only["schema"],
             kinds=only["kinds"],
-            beside=rest[0] if len(rest) == 1 else rest or None,
+            beside=extra,
             calls=calls,
         )
     for_all = [a for a in ("approve", "cancel") if all(a in each["actions"] for each in calls)]
@@ -86,7 +87,7 @@ def question(
         subject=one_line(", ".join(humanize(each["name"]) for each in calls)),
         actions=[action for action in ACTIONS if action in ("edit", *for_all)],
         data={"calls": [{"name": each["name"], "args": each["args"]} for each in calls]},
-        beside=rest[0] if len(rest) == 1 else rest or None,
+        beside=extra,
         calls=calls,
     )
 

@@ -10,24 +10,27 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
 from signoff.domain import schemas
+from signoff.domain.json_values import json_type
 from signoff.kit.hooks import Data
 from signoff.kit.parsing.replies import any_of
-from signoff.kit.values import is_blank, json_type, to_json
+from signoff.kit.values import is_blank, to_json
 
 _BOUNDS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum", "lt": "exclusiveMaximum"}
+# How Pydantic's messages begin, as in "Input should be…". The field's title takes their place.
+_PYDANTIC_SUBJECTS = ("Input", "String", "List", "Decimal input", "URL")
 
 
 class _SchemaForPeople(GenerateJsonSchema):
     def get_title_from_name(self, name: str) -> str:
-        return humanise(name)
+        return sentence_case(name)
 
     def decimal_schema(self, schema: core_schema.DecimalSchema) -> JsonSchemaValue:
         bounds = {_BOUNDS[key]: to_json(bound) for key, bound in schema.items() if key in _BOUNDS}
         return {"type": "number", **bounds}
 
 
-def humanise(name: str) -> str:
-    """A name as a label: both "due_date" and "DueDate" give "Due date"."""
+def sentence_case(name: str) -> str:
+    """Both "due_date" and "DueDate" give "Due date". `words.humanize` would keep capitals."""
     return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).strip().capitalize()
 
 
@@ -36,7 +39,7 @@ class Form:
 
     def __init__(self, schema: Mapping[str, Any], aliases: Mapping[str, str] | None = None) -> None:
         properties = {
-            name: {"title": humanise(name), **(shape if isinstance(shape, Mapping) else {})}
+            name: {"title": sentence_case(name), **(shape if isinstance(shape, Mapping) else {})}
             for name, shape in schema.get("properties", {}).items()
         }
         self.schema = {**schema, "properties": properties}
@@ -46,7 +49,7 @@ class Form:
         self.names = {alias.lower(): name for alias, name in (aliases or {}).items()}
         """What people call each editable field, in lower case."""
         for name in self.editable:
-            for called in (self.title(name), humanise(name), name):
+            for called in (self.title(name), sentence_case(name), name):
                 self.names[called.lower()] = name
 
     def title(self, name: str) -> str:
@@ -80,11 +83,8 @@ class Form:
 
     def _note(self, errors: dict[str, str], path: tuple[int | str, ...], message: str) -> None:
         """A fault of the whole record has the key "". Those inside a field get a line each."""
-        named = {
-            self.names[each[0]]
-            for each in re.finditer(any_of(self.names), message.lower())
-            if each[0]
-        }
+        mentions = filter(None, re.findall(any_of(self.names), message.lower()))
+        named = {self.names[each] for each in mentions}
         only = named.pop() if len(named) == 1 else ""  # A sentence about just one field is its own.
         name = str(path[0]) if path and path[0] in self.shapes else only
         if name not in errors:
@@ -101,7 +101,7 @@ class Form:
                 shape, place = shape.get("items", {}), f"{place} {step + 1}"
             else:
                 shape = self._flatten(shape.get("properties", {}).get(step, {}))
-                place += f" › {shape.get('title', humanise(step))}"
+                place += f" › {shape.get('title', sentence_case(step))}"
         question = shape.get("question") if is_missing else None
         return f"{place.removeprefix(' › ')}: {question or message}"
 
@@ -174,13 +174,7 @@ class ModelForm(Form):
             if len(fault["loc"]) > 1:
                 is_missing = fault["type"] == "missing" or is_blank(fault["input"])
                 message = self._nested(fault["loc"], message, is_missing=is_missing)
-            elif name in self.shapes and subject in (
-                "Input",
-                "String",
-                "List",
-                "Decimal input",
-                "URL",
-            ):
+            elif name in self.shapes and subject in _PYDANTIC_SUBJECTS:
                 rest = rest.replace("greater than or equal to", "at least")
                 rest = rest.replace("less than or equal to", "at most")
                 rest = re.sub("a valid integer.*", "a whole number", rest)

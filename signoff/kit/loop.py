@@ -9,7 +9,7 @@ from langgraph.graph.state import CompiledStateGraph
 from pydantic import BaseModel
 
 from signoff.kit.clerk import Clerk
-from signoff.kit.form import humanise
+from signoff.kit.form import sentence_case
 from signoff.kit.hooks import Case, Context, Data, Reading
 from signoff.kit.state import State
 from signoff.kit.steps import Steps
@@ -55,7 +55,7 @@ def review_graph(
     steps = Steps(
         clerk=Clerk(model, aliases=aliases, extract=extract, edit=edit, normalise=normalise),
         save=_taking_case(save),
-        title=title or f"Review {humanise(model.__name__).lower()}",
+        title=title or f"Review {sentence_case(model.__name__).lower()}",
         description=description,
         on_cancel=on_cancel,
         subject=subject,

@@ -127,10 +127,10 @@ def review(
             notice = notice or edit_notice(edit, proposal)
         sent = proposal | edit.values
         proposal, errors = form.check(sent)
-        if answer["intent"] == "approve" and not (
-            notice := approval_notice(sent, proposal, errors)
-        ):
-            return Verdict(True, proposal, answer["note"])
+        if answer["intent"] == "approve":
+            notice = approval_notice(sent, proposal, errors)
+            if not notice:
+                return Verdict(True, proposal, answer["note"])
 
 
 def _form(

@@ -87,15 +87,12 @@ class Steps:
 
     def parse_decision(self, state: State, runtime: Runtime[Context]) -> State:
         answer = read_answer(state["decision"], state["data"], state["errors"], self.form)
-        return cast(
-            State, self.clerk.hear(answer, _draft(state), Case.of(state, runtime, state["data"]))
-        )
+        case = Case.of(state, runtime, state["data"])
+        return cast(State, self.clerk.hear(answer, _draft(state), case))
 
     def edit(self, state: State, runtime: Runtime[Context]) -> State:
-        draft = self.clerk.amend(
-            cast(Answer, state), _draft(state), Case.of(state, runtime, state["data"])
-        )
-        return cast(State, draft)
+        case = Case.of(state, runtime, state["data"])
+        return cast(State, self.clerk.amend(cast(Answer, state), _draft(state), case))
 
     def persist(self, state: State, runtime: Runtime[Context]) -> State:
         case = Case.of(state, runtime, state["data"])

@@ -50,12 +50,6 @@ def is_json(value: Any, depth: int = 0) -> bool:
     return abs(value) < _LARGEST if isinstance(value, int) else isinstance(value, str | None)
 
 
-def json_type(value: Any) -> str | None:
-    """The JSON Schema type of a JSON value, with "number" for any number and None for null."""
-    kinds = {bool: "boolean", int: "number", float: "number", str: "string", list: "array"}
-    return None if value is None else kinds.get(type(value), "object")
-
-
 def is_blank(value: Any) -> bool:
     return value is None or value == [] or (isinstance(value, str) and not value.strip())
 

@@ -1,6 +1,5 @@
 """What a tool takes, as a JSON Schema, and the check of a call against it."""
 
-import json
 import re
 from typing import Any
 
@@ -8,6 +7,7 @@ from jsonschema.exceptions import best_match
 from referencing.exceptions import Unresolvable
 
 from signoff.domain import schemas
+from signoff.domain.json_values import json_text
 from signoff.domain.limits import MAX_NAME
 from signoff.domain.words import one_line
 from signoff.errors import InvalidInput
@@ -49,7 +49,7 @@ def with_definitions(schema: Schema, known: dict[str, Schema]) -> Schema:
     used: dict[str, Schema] = {}
     referring = [schema]
     for each in referring:
-        for name in re.findall(r'"#/\$defs/([^"]+)"', json.dumps(each, ensure_ascii=False)):
+        for name in re.findall(r'"#/\$defs/([^"]+)"', json_text(each)):
             if name in known and name not in used:
                 used[name] = known[name]
                 referring.append(known[name])
@@ -59,8 +59,7 @@ def with_definitions(schema: Schema, known: dict[str, Schema]) -> Schema:
 def check(arguments: dict[str, Any], schema: Schema) -> None:
     """The SDK checks nothing, and a graph drops a misspelt field without a word."""
     known = schema["properties"]
-    unknown = [key for key in arguments if key not in known]
-    if unknown:
+    if unknown := [key for key in arguments if key not in known]:
         named = one_line(" or ".join(map(repr, unknown)), 200)
         raise InvalidInput(
             f"There is no argument named {named} (known: {', '.join(known) or 'none'})."

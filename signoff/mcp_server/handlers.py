@@ -33,19 +33,19 @@ class Calls:
         self._threads = anyio.CapacityLimiter(8)
 
     async def offered(self) -> list[Tool]:
-        starters, faults = await self._aside(self._starters)
+        starters, faults = await self._in_thread(self._starters)
         for fault in faults.values():
             log.warning("%s It is not offered as a tool.", fault)
-        readers = await self._aside(self._readers)
+        readers = await self._in_thread(self._readers)
         return [*(starter.tool for starter in starters.values()), *readers.values()]
 
     async def answer(self, name: str, given: dict[str, Any]) -> CallToolResult:
         # Some models send null for an argument that they mean to leave out.
         given = {key: value for key, value in given.items() if (key, value) != ("owner", None)}
         try:
-            if reader := (await self._aside(self._readers)).get(name):
+            if reader := (await self._in_thread(self._readers)).get(name):
                 return _reply(await self._read(reader, given))
-            thread_id = await self._aside(partial(self._start, name, given))
+            thread_id = await self._in_thread(self._start, name, given)
         except Exception as error:
             return _refusal(_explained(error))
         try:
@@ -69,8 +69,9 @@ class Calls:
         arguments.check(given, reader.input_schema)
         if reader.name == tools.STATUS:
             return await self._report(given["thread_id"])
-        owner = check_name(given.get("owner") or await self._aside(self._usual_owner), "The owner")
-        held = await self._aside(partial(self._desk.holdings, owner))
+        owner = given.get("owner") or await self._in_thread(self._usual_owner)
+        owner = check_name(owner, "The owner")
+        held = await self._in_thread(self._desk.holdings, owner)
         return results.saved(owner, next(h for h in held if reader.name == f"owner_{h.kind.tool}"))
 
     def _usual_owner(self) -> str:
@@ -81,24 +82,24 @@ class Calls:
 
     async def _report(self, thread_id: str) -> results.ThreadReport:
         thread = await self._settled(thread_id)
-        history = await self._aside(partial(self._desk.history, thread_id))
+        history = await self._in_thread(self._desk.history, thread_id)
         return results.thread_report(thread, history, self._url, tools.STATUS)
 
     async def _settled(self, thread_id: str) -> Thread:
-        """Waits between short looks, so a call holds no thread and ends when its client leaves."""
+        """Polls, so that a waiting call holds no thread, and ends when its client leaves."""
         deadline = anyio.current_time() + self._timeout
         while anyio.current_time() < deadline:
             with suppress(TimeoutError):
-                return await self._aside(partial(self._desk.wait, thread_id, 0))
+                return await self._in_thread(self._desk.wait, thread_id, 0)
             await anyio.sleep(POLL_SECONDS)
-        return await self._aside(partial(self._desk.thread, thread_id))
+        return await self._in_thread(self._desk.thread, thread_id)
 
-    async def _aside(self, work: Callable[[], T]) -> T:
-        return await anyio.to_thread.run_sync(work, limiter=self._threads)
+    async def _in_thread(self, work: Callable[..., T], *args: Any) -> T:
+        return await anyio.to_thread.run_sync(work, *args, limiter=self._threads)
 
 
 def _reply(result: results.Result, *, is_error: bool = False) -> CallToolResult:
-    """Twice, because many clients show the model only the text."""
+    """As data and as text, because many clients show the model only the text."""
     text = _sendable(json.dumps(result.model_dump(), indent=1, ensure_ascii=False))
     return CallToolResult(
         content=[TextContent(text=text)], structured_content=json.loads(text), is_error=is_error

@@ -1,6 +1,5 @@
 """What the tools return. Each result opens with a summary that says what to do next."""
 
-import json
 from typing import Any
 from urllib.parse import urlencode
 
@@ -8,7 +7,7 @@ from pydantic import BaseModel, Field, create_model
 
 from signoff.domain.decisions import Account, Event
 from signoff.domain.items import Item
-from signoff.domain.json_values import to_json
+from signoff.domain.json_values import json_text, to_json
 from signoff.domain.messages import conversation
 from signoff.domain.threads import Status, Thread
 from signoff.records.store import Holding, RecordKind
@@ -120,7 +119,7 @@ def _answer(thread: Thread) -> Any:
 
 
 def _if_small(value: Any) -> Any:
-    size = len(json.dumps(value, ensure_ascii=False))
+    size = len(json_text(value))
     return value if size <= MAX_CHARACTERS else f"Left out ({size:,} characters): open the link."
 
 

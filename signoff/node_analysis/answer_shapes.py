@@ -8,7 +8,7 @@ from typing import Any
 
 from signoff.domain import yes_no
 from signoff.formats.prompts import split_prompt
-from signoff.node_analysis.interpreter.notes import Notes, Use, place_in, value_at
+from signoff.node_analysis.interpreter.notes import Notes, Use, place_in, subscript
 from signoff.node_analysis.interpreter.operations import json_type
 from signoff.node_analysis.interpreter.values import Path
 
@@ -49,7 +49,7 @@ class Shape:
         return isinstance(self._start_value(path), dict)
 
     def _start_value(self, path: Path) -> Any:
-        return value_at(self.payload, place) if (place := self.start(path)) else ...
+        return subscript(self.payload, place) if (place := self.start(path)) else ...
 
     @cached_property
     def field_names(self) -> dict[Path, str]:
@@ -60,6 +60,10 @@ class Shape:
             is_taken = name in names.values()
             names[path] = ("_".join(map(str, path)) or "whole_answer") if is_taken else name
         return names
+
+    @cached_property
+    def field_paths(self) -> dict[str, Path]:
+        return {name: path for path, name in self.field_names.items()}
 
     def words(self, path: Path) -> list[Any]:
         """Those that the code compares it with."""
@@ -74,7 +78,7 @@ class Shape:
     def echo(self, path: Path) -> Any:
         """What the payload shows and the answer must repeat, or be one of. `...` if nothing."""
         place = self.uses[path].echoes
-        return ... if place is None else value_at(self.payload, place)
+        return ... if place is None else subscript(self.payload, place)
 
     def offered(self, path: Path) -> list[Any]:
         """The words that its type or the payload lists."""
@@ -96,8 +100,7 @@ class Shape:
     @cached_property
     def _may_be_left_blank(self) -> bool:
         """Whether the question says so itself, as in "Any feedback? Empty to send"."""
-        said = self.payload if isinstance(self.payload, dict) else {"question": self.payload}
-        return bool(BLANK.search((split_prompt(said)[1] or "")[:2000]))
+        return bool(BLANK.search((split_prompt(self.payload)[1] or "")[:2000]))
 
     def type_of(self, path: Path) -> str | None:
         use = self.uses[path]
@@ -129,11 +132,8 @@ class Shape:
     def start(self, path: Path) -> Path | None:
         """Where the payload shows the value that this part would replace."""
         use, names = self.uses[path], self.names(path)
-        if (
-            any(map(yes_no.names_a_remark, names))
-            or "boolean" in use.types
-            or any(map(yes_no.polarity, names))
-        ):
+        is_verdict = "boolean" in use.types or any(map(yes_no.polarity, names))
+        if is_verdict or any(map(yes_no.names_a_remark, names)):
             return None
         shown = (
             place_in(self.notes.shown, (*origin, *path[length:]))
@@ -149,7 +149,7 @@ class Shape:
         is_named_so = any(_NAMES_THE_PROPOSAL.search(name) for name in names)
         only = [(key,) for key in self._proposal] if len(self._proposal) == 1 else []
         for place in (*shown, *by_name, *only * is_named_so):
-            found = ... if place is None else value_at(self.payload, place)
+            found = ... if place is None else subscript(self.payload, place)
             types = {"number" if t == "integer" else t for t in use.types} - {"words"}
             # An exact number or a date is shown as text.
             fits = not types or json_type(found) in {*types, None} or hasattr(found, "kind")
@@ -178,12 +178,12 @@ class Shape:
         use, shown = self.uses[path], self.notes.shown
         for origin in use.keys_from:
             if place := place_in(shown, origin):
-                keys = value_at(payload, place)
+                keys = subscript(payload, place)
                 if isinstance(keys, list | dict) and all(isinstance(key, str) for key in keys):
                     return dict.fromkeys(keys)
         if ("state",) in use.replaces:
             fields = {o[1]: p for o, p in shown.items() if len(o) == 2 and o[0] == "state"}
-            found = {str(name): value_at(payload, place) for name, place in fields.items()}
+            found = {str(name): subscript(payload, place) for name, place in fields.items()}
             return {name: value for name, value in found.items() if value is not ...} or None
         return None
 

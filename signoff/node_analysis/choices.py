@@ -11,7 +11,7 @@ from signoff.domain.words import humanize
 from signoff.formats.plain import FIELD
 from signoff.node_analysis.answer_shapes import BLANKS, Shape, assembled
 from signoff.node_analysis.branches import Way
-from signoff.node_analysis.interpreter.notes import value_at
+from signoff.node_analysis.interpreter.notes import subscript
 from signoff.node_analysis.interpreter.values import Path
 from signoff.node_analysis.trials import WRITTEN, Option, Trials
 
@@ -41,17 +41,14 @@ def _in_one_form(trials: Trials, options: list[Option]) -> list[Option]:
     keyed = [option for option in options if option.path]
     bare = [option for option in options if not option.path]
     kinds = [{(option.says, option.value is WRITTEN) for option in each} for each in (keyed, bare)]
-    paths = {name: path for path, name in trials.shape.field_names.items()}
+    paths = trials.shape.field_paths
     says_more = any(
         paths[name] != option.path and not yes_no.names_a_verdict(paths[name][-1])
         for option in keyed
         for name in choice(trials, option, options)["fields"]
     )
-    if (
-        {True, False} <= {o.says for o in bare}
-        and True not in {o.says for o in keyed}
-        and not says_more
-    ):
+    only_bare_decides = {True, False} <= {o.says for o in bare} and not any(o.says for o in keyed)
+    if only_bare_decides and not says_more:
         return bare
     spellings = [option.value for option in bare]
     is_in_both = all(option.value in spellings for option in keyed if option.says is None)
@@ -126,7 +123,7 @@ def _field(shape: Shape, name: str, path: Path, payload: Any) -> dict[str, Any]:
     if is_remark:  # Left blank, it is left out, and the node fills in its own default.
         schema.pop("default", None)
     place = shape.start(path)
-    start = value_at(payload, place) if place else shape.record(path, payload)
+    start = subscript(payload, place) if place else shape.record(path, payload)
     title = humanize(name) if path else "Feedback" if is_remark else "Your answer"
     return schema | {"title": title} | ({} if start in (None, ...) else {"default": start})
 
@@ -136,6 +133,6 @@ def exact_parts(shape: Shape, fields: Mapping[str, Path], payload: Any) -> list[
     return [
         [path, place]
         for path in fields.values()
-        if (place := shape.start(path)) and kinds_in(value_at(payload, place))
+        if (place := shape.start(path)) and kinds_in(subscript(payload, place))
         if "string" not in shape.uses[path].types
     ]

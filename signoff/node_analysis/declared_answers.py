@@ -1,4 +1,4 @@
-"""Holds a declaration against its graph: at the start, for each question, and for each Cancel.
+"""Checks a declaration against its graph: at the start, for each question, and for each Cancel.
 
 A declaration wins over what is read from the code, unless the code shows that a refusal would act.
 """

@@ -3,13 +3,12 @@
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, is_dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from langgraph.channels import BinaryOperatorAggregate
 from langgraph.constants import END
 from langgraph.types import Command, Send
-from pydantic import BaseModel
 
 from signoff.langgraph_support.graph_parts import Graph, function_of
 from signoff.node_analysis.interpreter import library, operations
@@ -50,10 +49,7 @@ class Node:
     def state_class(self) -> type:
         """A model or a dataclass may have properties that a router asks."""
         schema = self.builder.state_schema
-        is_class = isinstance(schema, type) and (
-            issubclass(schema, BaseModel) or is_dataclass(schema)
-        )
-        return schema if is_class else dict
+        return schema if library.is_model(schema) else dict
 
     @property
     def runnable(self) -> Any:

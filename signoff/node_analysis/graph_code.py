@@ -26,7 +26,7 @@ from signoff.node_analysis.following import Node, Start, follow
 from signoff.node_analysis.interpreter import source
 from signoff.node_analysis.interpreter.calls import Reader, unwrapped
 from signoff.node_analysis.interpreter.frames import Site
-from signoff.node_analysis.interpreter.notes import Notes, value_at
+from signoff.node_analysis.interpreter.notes import Notes, subscript
 from signoff.node_analysis.interpreter.values import SCALARS, Fields, Items, Known, Unknown, Value
 from signoff.node_analysis.usage import Usage
 
@@ -41,7 +41,7 @@ log = logging.getLogger("signoff")
 
 
 @dataclass(eq=False)
-class Question:
+class InterruptSite:
     """One place that asks."""
 
     start: Start
@@ -67,7 +67,7 @@ class Question:
         offered = _options_in(payload)
         try:
             places = [use.echoes for use in self._notes.uses.values() if use.echoes is not None]
-            echoed = [value_at(payload, each) for each in places]
+            echoed = [subscript(payload, each) for each in places]
             if (key := repr([_outline(payload), offered, echoed, facts])) not in self._usages:
                 if len(self._usages) >= MAX_CACHED:
                     self._usages.clear()
@@ -95,8 +95,8 @@ class GraphCode:
 
     def __init__(self, graph: Graph) -> None:
         self._graph, self._lock = graph, threading.RLock()
-        self._of_node: dict[str, list[Question | None]] = {}
-        self._of_start: dict[Any, tuple[list[Question | None], set[FunctionType]]] = {}
+        self._of_node: dict[str, list[InterruptSite | None]] = {}
+        self._of_start: dict[Any, tuple[list[InterruptSite | None], set[FunctionType]]] = {}
 
     def usage(self, node: str, payload: Any, facts: Facts = None) -> Usage | str:
         """How the answer to this question is used, or why that cannot be told."""
@@ -119,7 +119,7 @@ class GraphCode:
                 q.usage(payload, facts if q.is_in(node) else None) if q else None for q in found
             ]
 
-    def questions(self, node: str) -> list[Question | None]:
+    def questions(self, node: str) -> list[InterruptSite | None]:
         """Those that a node of this name may ask. None stands for code that cannot be read."""
         with self._lock:
             if node not in self._of_node:
@@ -174,7 +174,7 @@ class GraphCode:
             asking |= more
         return asking - {interrupt}
 
-    def _asked_in(self, node: Node) -> Iterator[Question | None]:
+    def _asked_in(self, node: Node) -> Iterator[InterruptSite | None]:
         """In its own function, in its tools, and in the graphs that it calls."""
         parts = parts_of(node.runnable)
         inner = [each for each in self._nodes if any(each.graph is g for g in graphs_in(parts))]
@@ -197,7 +197,7 @@ class GraphCode:
             node = node.parent
         return node is not None and node.graph is not self._graph
 
-    def _asked_from(self, start: Start, entered: set[FunctionType]) -> list[Question | None]:
+    def _asked_from(self, start: Start, entered: set[FunctionType]) -> list[InterruptSite | None]:
         function = _plain(start.function)
         if function not in self._asking:
             return []
@@ -206,8 +206,8 @@ class GraphCode:
             reader = Reader(self._asking)
             try:
                 follow(reader, start)
-                found: list[Question | None] = [
-                    Question(start, site, payload, self._asking, self._is_called(start.node))
+                found: list[InterruptSite | None] = [
+                    InterruptSite(start, site, payload, self._asking, self._is_called(start.node))
                     for site, payload in reader.payloads.items()
                 ]
             except Exception:  # Whatever stops the reading, the question can still be put.

@@ -1,11 +1,11 @@
 """Keeps an answer that reads as a no from a node that would not take it for one."""
 
-import json
 from collections.abc import Callable
 from typing import Any
 
 from signoff.domain import yes_no
 from signoff.domain.items import Choice, Item, Verdict
+from signoff.domain.json_values import json_text
 from signoff.domain.words import one_line
 from signoff.errors import InvalidAnswer
 from signoff.formats import plain
@@ -62,7 +62,7 @@ def _listed(item: Item, sent: Any) -> Verdict | None:
 
 
 def _expected(choices: list[Choice], sent: Any) -> str:
-    given = one_line(json.dumps(sent, ensure_ascii=False), 80)
+    given = one_line(json_text(sent), 80)
     said = f"The node would not take {given} for a refusal, so nothing was sent."
     refusals = [each for each in choices if each["verdict"] == "cancelled"]
     if refusals:

@@ -1,4 +1,4 @@
-"""Words what a node's code takes as the answers to declare for it in signoff.toml."""
+"""Suggests, from a node's code, the answers to declare for it in signoff.toml."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -14,7 +14,7 @@ from signoff.formats.plain import FIELD
 from signoff.formats.prompts import split_prompt
 from signoff.node_analysis import declared_answers
 from signoff.node_analysis.answer_shapes import SOME_TEXT
-from signoff.node_analysis.graph_code import GraphCode, Question
+from signoff.node_analysis.graph_code import GraphCode, InterruptSite
 from signoff.node_analysis.interpreter.values import Path
 from signoff.node_analysis.usage import Usage
 
@@ -47,9 +47,8 @@ class Suggestion:
         if "cancel" not in given:
             lines.append("# With no `cancel`, a reviewer refuses by ending the thread.")
         if self.left_out:
-            lines.append(
-                f"# No longer offered then: {', '.join(map(toml_writer.value, self.left_out))}"
-            )
+            labels = ", ".join(map(toml_writer.value, self.left_out))
+            lines.append(f"# No longer offered then: {labels}")
         return lines
 
 
@@ -90,7 +89,7 @@ def _has_a_format(sketch: Any) -> bool:
     return isinstance(first, dict) and not _FORMAT_KEYS.isdisjoint(first)
 
 
-def _for_site(node: str, site: Question | None) -> Suggestion:
+def _for_site(node: str, site: InterruptSite | None) -> Suggestion:
     usage = site and site.usage(site.sketch)
     if not (site and usage) or usage.is_lost:
         return Suggestion(node, why_not=NOT_FOLLOWED)
@@ -126,15 +125,13 @@ class _Suggester:
         at = _common(places) if places else self._proposal()
         given = {action: _worded(answer, len(at)) for action, answer in answers.items()}
         steps = (str(step) for place in (at, *places) for step in place)
-        if not (
-            toml_writer.can_write(given) and all(re.fullmatch(r"[^.\s$]+", step) for step in steps)
-        ):
+        are_plain = all(re.fullmatch(r"[^.\s$]+", step) for step in steps)
+        if not (toml_writer.can_write(given) and are_plain):
             return Suggestion(node, why_not=UNWRITABLE)
         declaration = Declaration(proposal=".".join(map(str, at)) or None, **given)
         used = [pair[0] for pair in picked.values() if pair]
-        return Suggestion(
-            node, declaration, None, [c["label"] for c in usage.choices if c not in used]
-        )
+        left_out = [each["label"] for each in usage.choices if each not in used]
+        return Suggestion(node, declaration, left_out=left_out)
 
     def _first(self, choices: list[Choice], verdict: str) -> tuple[Choice, Any] | None:
         """The first that needs nothing written. A note is sent only if that changes nothing."""

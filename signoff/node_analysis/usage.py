@@ -11,7 +11,7 @@ from signoff.domain.json_values import is_same
 from signoff.node_analysis import answer_schemas, choices, verdicts
 from signoff.node_analysis.answer_shapes import SOME_TEXT, Shape, assembled
 from signoff.node_analysis.branches import Way, overlap
-from signoff.node_analysis.interpreter.notes import Notes, value_at
+from signoff.node_analysis.interpreter.notes import Notes, subscript
 from signoff.node_analysis.interpreter.values import Path
 from signoff.node_analysis.trials import WRITTEN, Option, Trials
 
@@ -116,11 +116,7 @@ class Usage:
     def verdict(self, answer: Any, payload: Any = None) -> Verdict | None:
         """None for a no that the node would not take for one."""
         way, refusals = self.way_of(answer), self._refusals_in(answer)
-        own = (
-            option
-            for option in self.options
-            if is_same(option.value, value_at(answer, option.path))
-        )
+        own = (o for o in self.options if is_same(o.value, subscript(answer, o.path)))
         if not refusals and any(option.says is None for option in own) and not self.is_ignored:
             return "answered"
         goes_on = way.fails or any(option.says and way == option.way for option in self.options)
@@ -143,7 +139,7 @@ class Usage:
     def _misleads(self, answer: Any, path: Path, way: Way) -> bool:
         """Whether a no that is only passed on would pass for a true flag, or for the proposal."""
         part = next(path[:n] for n in range(len(path), -1, -1) if path[:n] in self.shape.uses)
-        kind, given = self.shape.type_of(part), value_at(answer, part)
+        kind, given = self.shape.type_of(part), subscript(answer, part)
         if not (way.acts or self.is_called):
             return False
         if kind in ("boolean", "array"):
@@ -151,15 +147,15 @@ class Usage:
         start = self.shape.start(part)
         is_field_of_it = (
             len(path) > len(part)
-            and value_at(self.shape.payload, (*(start or ()), *path[len(part) :])) is not ...
+            and subscript(self.shape.payload, (*(start or ()), *path[len(part) :])) is not ...
         )
         return bool(start) and not is_field_of_it
 
     def _refusals_in(self, answer: Any) -> list[Path]:
         """The node's own key for its verdict may have any name, and its other keys are data."""
         keys = {o.path for o in self.options if o.says is False and o.value is not True}
-        own = (key for key in keys if key and yes_no.reads_as_no(value_at(answer, key)))
-        is_decided = any(key and value_at(answer, key) is not ... for key in keys)
+        own = (key for key in keys if key and yes_no.reads_as_no(subscript(answer, key)))
+        is_decided = any(key and subscript(answer, key) is not ... for key in keys)
         data = {k for k in self.shape.keys if is_decided and not self.trials.is_fixed(k)} - keys
         return [*(path for path in yes_no.refusals_in(answer) if path not in data), *own]
 
@@ -171,7 +167,7 @@ class Usage:
         yield option.way
         if option.path:
             keys = (key for key in self.shape.keys if not self.trials.is_verdict(key))
-            given = {key: value_at(answer, key) for key in keys}
+            given = {key: subscript(answer, key) for key in keys}
             fixed = self.trials.fixed(option)
             parts = {key: value for key, value in given.items() if value is not ...}
             yield self._way_of_sample(assembled(fixed))
@@ -180,8 +176,8 @@ class Usage:
     def _changes(self, answer: Any, payload: Any) -> bool:
         """Whether it holds more than a verdict, remarks and the proposal as it was."""
         for path, name in self.shape.field_names.items():
-            given, start = value_at(answer, path), self.shape.start(path)
-            if given is ... or (start and is_same(given, value_at(payload, start))):
+            given, start = subscript(answer, path), self.shape.start(path)
+            if given is ... or (start and is_same(given, subscript(payload, start))):
                 continue
             values = [option.value for option in self.options if option.path == path]
             is_remark = self.shape.is_remark(path) or yes_no.names_the_reviewer(name)
@@ -196,11 +192,9 @@ class Usage:
     def choices(self) -> list[Choice]:
         if self.is_ignored:
             return [Choice(label="Go on", value=True, verdict="approved", fields=[], needs=[])]
-        return (
-            []
-            if self.is_lost
-            else choices.listed(self.trials, [*filter(self._passes, self.options)])
-        )
+        if self.is_lost:
+            return []
+        return choices.listed(self.trials, [*filter(self._passes, self.options)])
 
     def _passes(self, option: Option) -> bool:
         if option.says is not None or not yes_no.reads_as_no(option.value):
@@ -210,7 +204,7 @@ class Usage:
     @cached_property
     def fields(self) -> dict[str, Path]:
         """By its name in the form, each part of the answer that the reviewer writes."""
-        paths = {name: path for path, name in self.shape.field_names.items()}
+        paths = self.shape.field_paths
         return {name: paths[name] for choice in self.choices for name in choice["fields"]}
 
     @cached_property

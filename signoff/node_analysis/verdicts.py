@@ -35,25 +35,22 @@ def at(trials: Trials, path: Path) -> list[Option]:
     going_on = {option.way for option in found if option.says}
     idle = going_on & {option.way for option in found if option.says is False}
     found = [replace(o, says=None) if o.way in idle else o for o in found]
-    if no := next((option for option in found if _is_turned_round(option, found)), None):
+    if no := next((option for option in found if _is_inverted(option, found)), None):
         other = trials.option("Anything else", path, "other", None)
         return [replace(o, says=None) for o in found] + [other] * (other.way == no.way)
     return found
 
 
-def _is_turned_round(no: Option, options: list[Option]) -> bool:
+def _is_inverted(no: Option, options: list[Option]) -> bool:
     """As with "Cancel the payment?" or "Any changes?", where it is the "no" that acts."""
     is_plain = str(no.value).casefold() in ("no", "n", "skip", "ignore")
     if no.says is not False or not is_plain or no.way.comes_back:
         return False
     others = [option for option in options if option.way != no.way]
     acts = all(no.way.acts - each.way.acts and not no.way.says_no(each.way) for each in others)
-    return (
-        bool(others)
-        and acts
-        and all(
-            may_be_inverted(each.way, no.way)
-            or (each.value is WRITTEN and each.way.holds_back(no.way))
-            for each in others
-        )
+    if not (others and acts):
+        return False
+    return all(
+        may_be_inverted(each.way, no.way) or (each.value is WRITTEN and each.way.holds_back(no.way))
+        for each in others
     )

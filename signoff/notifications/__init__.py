@@ -17,7 +17,7 @@ from signoff.notifications.message import Writer
 from signoff.notifications.sender import Sender
 from signoff.notifications.targets import targets_of
 
-LOOK_SECONDS = 1.0
+COLLECT_SECONDS = 1.0
 HELD_UP = "Notifications are held up"
 
 
@@ -25,7 +25,7 @@ def start(core: Core, settings: Settings) -> None:
     """Notifies for as long as the desk is open. Raises `InvalidInput` for an unusable target."""
     collector, senders = assemble(core, settings)
     if senders:
-        core.on_close(_Rounds(collector, senders).close)
+        core.on_close(_Loops(collector, senders).close)
 
 
 def assemble(core: Core, settings: Settings) -> tuple[Collector, list[Sender]]:
@@ -39,13 +39,13 @@ def assemble(core: Core, settings: Settings) -> tuple[Collector, list[Sender]]:
     return collector, [Sender(core.database, target, writer) for target in targets]
 
 
-class _Rounds:
+class _Loops:
     """A loop for each sender, so that a target that hangs holds up no other."""
 
     def __init__(self, collector: Collector, senders: Sequence[Sender]) -> None:
         self._collector = collector
         self._due = {sender: threading.Event() for sender in senders}
-        self._loops = [Every(LOOK_SECONDS, self._collect, failure=HELD_UP)] + [
+        self._loops = [Every(COLLECT_SECONDS, self._collect, failure=HELD_UP)] + [
             Every(0, partial(self._send, sender), failure=HELD_UP) for sender in senders
         ]
         for loop in self._loops:
@@ -60,8 +60,8 @@ class _Rounds:
             loop.close()
 
     def _collect(self) -> None:
-        # Senders go after a whole look, so that what it found is one message.
-        may_send = True  # If the look fails, what is stored already can still be sent.
+        # Senders wait until the collector is done, so that all it found is one message.
+        may_send = True  # If it fails, what is stored already can still be sent.
         try:
             may_send = self._collector.look(datetime.now(UTC), self._loops[0].closing)
         finally:

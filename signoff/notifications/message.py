@@ -1,4 +1,4 @@
-"""Words the news, and keeps outside text in it from acting as markup."""
+"""The text of a notification. Outside text in it cannot act as markup."""
 
 import html
 import re
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-from signoff.domain.words import humanize, one_line
+from signoff.domain.words import counted, humanize, one_line
 from signoff.storage.notices import Case, Kind, News
 
 _LABELS: dict[Kind, str] = {"failed": "Failed", "overdue": "Still waiting", "waiting": "Waiting"}
@@ -59,7 +59,7 @@ class Writer:
     def write(self, news: Sequence[News]) -> Message:
         headlines, lines = [], []
         for kind, total, first in news:
-            headlines.append(f"{total:,} {_HEADLINES[kind][total > 1]}")
+            headlines.append(counted(total, *_HEADLINES[kind]))
             lines += [self._line(kind, case) for case in first]
             if more := total - len(first):
                 page = "threads" if kind == "failed" else ""

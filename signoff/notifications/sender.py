@@ -1,4 +1,4 @@
-"""Sends one target what it has not been told: in one message, not too often, until it arrives."""
+"""Sends one target its pending notices: in one message, not too often, until it arrives."""
 
 import logging
 from dataclasses import replace
@@ -31,7 +31,7 @@ class Sender:
         if _within(now, self._failed_at, _step(RETRY_SECONDS, self._failures)):
             return
         target, notices = self._target, self._notices
-        with self._locks.attempt("courier", target.id) as held:
+        with self._locks.attempt("courier", target.id) as held:  # Older versions use this name.
             if not held:
                 return
             progress, last = notices.progress(target.id), notices.last()

@@ -1,4 +1,4 @@
-"""The places that messages go to. The only code that sees Apprise, or a URL with its secrets."""
+"""Where messages are sent. The only code that sees Apprise, or a URL with its secrets."""
 
 import hashlib
 from dataclasses import replace

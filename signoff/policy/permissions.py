@@ -8,8 +8,6 @@ from signoff.domain.items import Item, Verdict
 
 @dataclass(frozen=True, kw_only=True)
 class Permissions:
-    """The operator's rules for one person's desk."""
-
     undo_seconds: float = 0
     reserve_seconds: float = 0
     self_approval: bool = True

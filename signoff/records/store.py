@@ -1,9 +1,10 @@
 """What graphs saved in the store, and whose it is where a graph or the operator declares that."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 from urllib.parse import unquote
 
 from langgraph.store.base import BaseStore
@@ -17,6 +18,7 @@ Namespace = tuple[str, ...]
 
 OWNER = "{owner}"
 _PAGE = 500
+T = TypeVar("T")
 
 
 class RecordKind(Declared):
@@ -141,7 +143,7 @@ class Records:
 
     def naming(self, owner: str) -> Iterator[Record]:
         """The records that may be the owner's. A key of 42 may as well be an invoice's number."""
-        for namespace in [*_every_namespace(self.store)]:
+        for namespace in [*_paged(self.store.list_namespaces)]:
             is_known = self.has_owners(namespace)
             for record in within(self.store, namespace):
                 if owner in ([self.owner_of(record)] if is_known else [*namespace, record.key]):
@@ -162,16 +164,12 @@ class Records:
 
 def namespaces(store: BaseStore) -> Iterator[Namespace]:
     """A namespace that starts with an underscore is a graph's own bookkeeping."""
-    return (namespace for namespace in _every_namespace(store) if not namespace[0].startswith("_"))
+    return (each for each in _paged(store.list_namespaces) if not each[0].startswith("_"))
 
 
 def within(store: BaseStore, namespace: Namespace) -> Iterator[Record]:
-    for offset in count(0, _PAGE):
-        page = store.search(namespace, limit=_PAGE, offset=offset)
-        # A search also returns what is below the namespace.
-        yield from (record for record in page if record.namespace == namespace)
-        if len(page) < _PAGE:
-            return
+    found = _paged(partial(store.search, namespace))  # It also gives what is below the namespace.
+    return (record for record in found if record.namespace == namespace)
 
 
 def path_to(record: Record, owner: str) -> str:
@@ -181,9 +179,9 @@ def path_to(record: Record, owner: str) -> str:
     return "/".join([*before, OWNER])
 
 
-def _every_namespace(store: BaseStore) -> Iterator[Namespace]:
+def _paged(fetch: Callable[..., list[T]]) -> Iterator[T]:
     for offset in count(0, _PAGE):
-        yield from (page := store.list_namespaces(limit=_PAGE, offset=offset))
+        yield from (page := fetch(limit=_PAGE, offset=offset))
         if len(page) < _PAGE:
             return
 

@@ -1,4 +1,4 @@
-"""Words a few details as one short line."""
+"""Joins a few details into one short line."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -56,6 +56,7 @@ class WholeStory(BaseModel):
 class Kind:
     """A kind of record that cards list."""
 
+    noun: str
     field: str
     key: str
     prefix: str
@@ -98,20 +99,16 @@ def _job_clerk(model: type[Job], normalise: Callable[[Case], Record]) -> Clerk:
     )
 
 
-JOBS = Kind("contexts", "context_id", "ctx", _job_clerk(Job, job_rules.normalise), CORRECTED_JOB)
-TRAILS = Kind(
-    "trails",
-    "trail_id",
-    "trl",
-    Clerk(
-        Trail,
-        aliases=trail_rules.aliases(),
-        extract=trail_rules.extract,
-        edit=trail_rules.edit,
-        normalise=trail_rules.normalise,
-    ),
-    CORRECTED_TRAIL,
+_JOB_CLERK = _job_clerk(Job, job_rules.normalise)
+_TRAIL_CLERK = Clerk(
+    Trail,
+    aliases=trail_rules.aliases(),
+    extract=trail_rules.extract,
+    edit=trail_rules.edit,
+    normalise=trail_rules.normalise,
 )
+JOBS = Kind("job", "contexts", "context_id", "ctx", _JOB_CLERK, CORRECTED_JOB)
+TRAILS = Kind("course", "trails", "trail_id", "trl", _TRAIL_CLERK, CORRECTED_TRAIL)
 
 
 def heading(job: Record) -> Record:

@@ -31,7 +31,7 @@ class _Mention:
 
 
 def buttons(verb: str, kind: Kind, data: Record) -> list[str]:
-    noun, name = ("job", job_name) if kind is JOBS else ("course", trail_name)
+    noun, name = kind.noun, job_name if kind is JOBS else trail_name
     entries = enumerate(data[kind.field], 1)
     return [f"{verb} {noun} {n}: {name(entry)[:80]}".removesuffix(": ") for n, entry in entries]
 
@@ -48,8 +48,7 @@ def job_to_reopen(words: str, story: Record) -> str | None:
 
 def leaves_job_out(words: str) -> bool:
     """Only if they name the job: "drop it" may be about a course, and "drop Java" a skill."""
-    rest = (_after("drop", words) or "").strip(_EDGES)
-    return any(pattern.fullmatch(rest) for pattern in _patterns("this_job"))
+    return _says("this_job", _after("drop", words) or "")
 
 
 def refuses_job(words: str) -> bool:
@@ -72,9 +71,8 @@ def edit_jobs(words: str, case: Case) -> Reading | None:
         return _edit(words, TRAILS, case)
     if edit := _edit(words, JOBS, case):
         return edit
-    if (rest := _after("add", words)) and job_rules.extract(rest, _blank(JOBS, case)).values.get(
-        "position"
-    ):
+    rest = _after("add", words)
+    if rest and job_rules.extract(rest, _blank(JOBS, case)).values.get("position"):
         return _added(rest, JOBS, case)
     named = _named(words, jobs, ("company", "position"))
     if named or len(jobs) == 1:
@@ -103,14 +101,14 @@ def edit_courses(words: str, case: Case, *, names_job_field: bool) -> Reading | 
 
 def _edit(words: str, kind: Kind, case: Case) -> Reading | None:
     entries = case.data[kind.field]
-    if (rest := _after(f"add_{_noun(kind)}", words)) is not None:
+    if (rest := _after(f"add_{kind.noun}", words)) is not None:
         return _added(rest, kind, case)
     if (rest := _after("drop", words)) and (one := _mention(rest, kind, entries)) and one.is_all:
         return _dropped(one.index, kind, case)
     if one := _numbered(words, kind, entries):
         rest = f"{one.before.strip(_EDGES)} {one.after.lstrip(_EDGES)}".strip()
         return _corrected(rest, one.index, kind, case) if rest else Reading(unread=[words])
-    return Reading(unread=[words]) if _is_about(_noun(kind), words) else None
+    return Reading(unread=[words]) if _is_about(kind.noun, words) else None
 
 
 def _added(words: str, kind: Kind, case: Case) -> Reading:
@@ -158,7 +156,7 @@ def _mention(words: str, kind: Kind, entries: list[Record]) -> _Mention | None:
 
 def _numbered(words: str, kind: Kind, entries: list[Record]) -> _Mention | None:
     for language in languages("story"):
-        for pattern in language.patterns(_noun(kind)):
+        for pattern in language.patterns(kind.noun):
             if match := pattern.search(words[:_LONGEST]):
                 said = match["n"].lower()
                 n = int(said) if said.isdecimal() else language.words("ordinal").get(said, 0)
@@ -188,8 +186,7 @@ def _whole(name: str) -> str:
 
 
 def _is_filler(words: str) -> bool:
-    words = words.strip(_EDGES)
-    return not words or any(pattern.fullmatch(words) for pattern in _patterns("filler"))
+    return not words.strip(_EDGES) or _says("filler", words)
 
 
 def _is_about(noun: str, words: str) -> bool:
@@ -206,7 +203,3 @@ def _after(verb: str, words: str) -> str | None:
 
 def _patterns(name: str) -> list[re.Pattern[str]]:
     return [pattern for language in languages("story") for pattern in language.patterns(name)]
-
-
-def _noun(kind: Kind) -> str:
-    return "job" if kind is JOBS else "course"

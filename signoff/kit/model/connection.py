@@ -1,4 +1,4 @@
-"""The model's settings, and the one door through which every request goes."""
+"""The model's settings, and `Connection.send`, through which every request goes."""
 
 import math
 import os
@@ -131,6 +131,5 @@ def _is_base_url(text: str) -> bool:
         return False
     # An "@" in the path is the end of a password that has a "/" in it.
     has_extras = parts.query or parts.fragment or "@" in parts.path
-    return (
-        parts.scheme in ("http", "https") and has_server and _is_one_word(text) and not has_extras
-    )
+    is_web = parts.scheme in ("http", "https")
+    return is_web and has_server and _is_one_word(text) and not has_extras

@@ -9,10 +9,10 @@ from datetime import date
 from itertools import accumulate
 from typing import Any
 
+from signoff.domain.json_values import json_type
 from signoff.kit.hooks import Data
 from signoff.kit.model import spellings
 from signoff.kit.model.schema import Fields
-from signoff.kit.values import json_type
 
 Span = list[int]
 

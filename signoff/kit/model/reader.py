@@ -9,6 +9,7 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from pydantic import BaseModel
 
+from signoff.domain.json_values import json_text
 from signoff.domain.limits import check_json
 from signoff.kit.form import Form, ModelForm
 from signoff.kit.hooks import Data, Reading
@@ -90,7 +91,7 @@ class Model:
     ) -> Reading:
         """The fields of `data` that `words` change. Spans are offsets in `words`."""
         fields = askable(schema if isinstance(schema, Form) else ModelForm(schema))
-        shown = _as_json({name: data.get(name) for name in fields})
+        shown = json_text({name: data.get(name) for name in fields})
         prompt = _EDIT.format(today=today, data=shown, fields=describe(fields))
         shape = {
             "set": strict(fields),
@@ -125,7 +126,7 @@ class Model:
             return ModelReply(**vars(by_rules))
         intents = ["edit", "approve", "cancel", "unclear"]
         shape = record_of({"intent": {"type": "string", "enum": intents}})
-        intent = self._ask("reply", _REPLY.format(data=_as_json(data)), words, shape)["intent"]
+        intent = self._ask("reply", _REPLY.format(data=json_text(data)), words, shape)["intent"]
         if intent not in intents:
             raise ModelFailure(MALFORMED)
         if intent == "edit":
@@ -159,7 +160,3 @@ def current_model() -> Model | None:
     """
     connection = Connection.from_environment()
     return Model(connection) if connection else None
-
-
-def _as_json(data: Data) -> str:
-    return json.dumps(data, ensure_ascii=False)

@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from signoff.domain.json_values import json_type
 from signoff.kit.form import Form
 from signoff.kit.hooks import Data
 from signoff.kit.model.endpoint import MALFORMED, ModelFailure
-from signoff.kit.values import is_blank, json_type
+from signoff.kit.values import is_blank
 
 Fields = dict[str, Data]
 """For each field, its JSON Schema with one `type`, and with `fields` if it is a record itself."""

@@ -145,11 +145,9 @@ class Reader:
             return Known(None)
         # Nobody calls a method of a text and drops the result: it only has the same name.
         is_of_data = call.is_result_used or owner.parts or name == "result"
-        return (
-            library.call_method(self.notes, owner, name, args, call.keywords)
-            if is_of_data
-            else None
-        )
+        if not is_of_data:
+            return None
+        return library.call_method(self.notes, owner, name, args, call.keywords)
 
     def _ask(self, site: Site, args: list[Value], keywords: Fields, scope: Scope) -> Value:
         """Each round of a `for` loop gets the same answer. A `while` loop wants a better one."""
@@ -265,9 +263,7 @@ def unwrapped(
         if kind is MethodType:
             function, args = function.__func__, [Known(function.__self__), *args]
         elif kind is partial:
-            fixed: dict[str, Value] = {
-                name: Known(value) for name, value in function.keywords.items()
-            }
+            fixed: dict[str, Value] = {k: Known(v) for k, v in function.keywords.items()}
             keywords = Fields((fixed,)).with_layer(keywords)
             function, args = function.func, [*map(Known, function.args), *args]
         elif task := function_of_task(function):
@@ -283,9 +279,8 @@ def unwrapped(
 
 
 def _own_call_method(kind: type) -> Callable[..., Any] | None:
-    found = next(
-        (vars(base)["__call__"] for base in kind.__mro__ if "__call__" in vars(base)), None
-    )
+    methods = (vars(base)["__call__"] for base in kind.__mro__ if "__call__" in vars(base))
+    found = next(methods, None)
     return found if type(found) is FunctionType else None
 
 
@@ -320,6 +315,5 @@ def _only_reports(function: Any, method: ast.Attribute | None, owner: Value) -> 
         return False
     is_logger = issubclass(type(held(owner)), logging.Logger)
     is_clock = method.attr in ("now", "utcnow", "isoformat", "today")
-    return (
-        is_logger or is_clock or (method.attr in _LOGGING and "log" in ast.unparse(method).lower())
-    )
+    is_named_log = method.attr in _LOGGING and "log" in ast.unparse(method).lower()
+    return is_logger or is_clock or is_named_log

@@ -31,7 +31,7 @@ Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
 
 class Pass(Protocol):
-    """What lasts beyond one function, and goes into the next. `calls.Reader` is the one."""
+    """What lasts from one function to the next. It is a `calls.Reader`, which imports this file."""
 
     notes: Notes
     answer: Any
@@ -241,18 +241,12 @@ class Expressions:
         scope.is_answered = inner.is_answered
         if not results and scope.is_answered and (is_sure or entries is None):
             is_sure = True  # Whatever it goes through, nothing passes its condition.
-        if (
-            entries is None
-            and len(results) == 1
-            and sources_of(results[0][-1])
-            and not whole.sources
-        ):
-            *key, value = results[0]  # One round stands for all.
-            return (
-                Fields((operations.under_any_key(key[0], value),))
-                if key
-                else Items((value,), False)
-            )
+        is_one_round = entries is None and len(results) == 1  # It stands for all.
+        if is_one_round and sources_of(results[0][-1]) and not whole.sources:
+            *key, value = results[0]
+            if key:
+                return Fields((operations.under_any_key(key[0], value),))
+            return Items((value,), False)
         if not is_sure:
             return made_from(whole, *(part for result in results for part in result))
         if not isinstance(node, ast.DictComp):
@@ -280,11 +274,8 @@ class Expressions:
                 self.change(target.value, {target.attr: value}, scope)
             case ast.Subscript():
                 name = operations.plain(key := self.evaluate(target.slice, scope))
-                layer = (
-                    {name: value}
-                    if isinstance(name, str | int)
-                    else operations.under_any_key(key, value)
-                )
+                is_named = isinstance(name, str | int)
+                layer = {name: value} if is_named else operations.under_any_key(key, value)
                 self.change(target.value, layer, scope)
             case ast.Starred():
                 self.assign(target.value, made_from(value), scope)
@@ -300,10 +291,8 @@ class Expressions:
         if entries is not None and len(entries) == count:
             return entries
         # In `for key, value in shown.items()`, the key stands for the entry.
-        return [
-            value if isinstance(value, Unknown) else Unknown(),
-            *[made_from(value)] * (count - 1),
-        ]
+        first = value if isinstance(value, Unknown) else Unknown()
+        return [first, *[made_from(value)] * (count - 1)]
 
     def change(self, target: ast.expr, layer: dict[Any, Value] | Value, scope: Scope) -> None:
         """Sets fields of a mapping or an object in place."""

@@ -52,14 +52,13 @@ def call_method(
 ) -> Value | None:
     """The result, if it is a method of plain data that changes nothing."""
     held = owner.value if isinstance(owner, Known) else ...
-    is_object = isinstance(owner, Fields) and owner.kind is not dict
-    if is_object and name in ("model_dump", "dict") and isinstance(owner, Fields):
-        return replace(owner, kind=dict)
-    if is_object and name == "model_copy" and isinstance(owner, Fields):
-        return owner.with_layer(keywords.entries.get("update", Fields()))
+    if isinstance(owner, Fields) and owner.kind is not dict:
+        if name == "model_copy":
+            return owner.with_layer(keywords.entries.get("update", Fields()))
+        return replace(owner, kind=dict) if name in ("model_dump", "dict") else None
     if isinstance(held, re.Pattern) and name in ("match", "search", "fullmatch") and args:
         return _search(notes, getattr(held, name), held.pattern, args[0])
-    if is_object or (held is not ... and type(held) not in (*TYPES, tuple, set, type(None))):
+    if held is not ... and type(held) not in (*TYPES, tuple, set, type(None)):
         return None
     if name == "result" and not args:  # Of a `@task`, whose call gives its value here.
         return owner
@@ -185,7 +184,7 @@ def _construct(notes: Notes, kind: Any, args: list[Value], keywords: Fields) -> 
         return made
     if issubclass(kind, BaseException):
         return Fields((dict(enumerate(args)),), kind)
-    if issubclass(kind, BaseModel) or dataclasses.is_dataclass(kind):
+    if is_model(kind):
         given = dict(zip(_members(kind), args, strict=False))
         return validate(notes, kind, Fields((given,)).with_layer(keywords))
     if first is None:
@@ -227,7 +226,7 @@ def declare(notes: Notes, value: Value, annotation: Any) -> None:
         words = [known(each).value for each in arguments or annotation]
         for use in notes.of(value):
             use.allowed = [getattr(word, "_value_", word) for word in words]
-    elif is_typeddict(annotation) or _is_model(annotation):
+    elif is_typeddict(annotation) or is_model(annotation):
         notes.treat_as(value, "object")
         for name, (member, _) in _members(annotation).items() if isinstance(value, Unknown) else ():
             if max(map(len, value.parts)) < 3:  # A type may hold itself.
@@ -236,7 +235,7 @@ def declare(notes: Notes, value: Value, annotation: Any) -> None:
         notes.treat_as(value, TYPES[kind])
 
 
-def _is_model(kind: Any) -> bool:
+def is_model(kind: Any) -> bool:
     return isinstance(kind, type) and (
         issubclass(kind, BaseModel) or dataclasses.is_dataclass(kind)
     )
@@ -267,7 +266,7 @@ def _default(member: Any) -> Value:
 
 def validate(notes: Notes, kind: Any, given: Value) -> Value:
     """What a model, a dataclass or a type makes of a value."""
-    if not _is_model(kind):
+    if not is_model(kind):
         declare(notes, given, kind)
         return _coerced(kind, given)
     if not sources_of(given):
@@ -295,9 +294,8 @@ def _coerced(annotation: Any, value: Value) -> Value:
     if not isinstance(value, Known) or not _is_simple(annotation):
         return value
     try:
-        return replace(
-            value, value=known(TypeAdapter(annotation).validate_python(value.value)).value
-        )
+        checked = TypeAdapter(annotation).validate_python(value.value)
+        return replace(value, value=known(checked).value)
     except ValidationError:
         raise Raised(ValidationError) from None
 

@@ -85,8 +85,8 @@ def place_in(shown: dict[Path, Path], origin: Path | None) -> Path | None:
     return None
 
 
-def value_at(whole: Any, path: Sequence[Any]) -> Any:
-    """`...` if there is none."""
+def subscript(whole: Any, path: Sequence[Any]) -> Any:
+    """`whole[a][b]` in dicts and lists, as the node's code would get it, or `...` if that fails."""
     for key in path:
         try:
             whole = whole[key] if isinstance(whole, dict | list) else ...

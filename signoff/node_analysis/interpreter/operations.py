@@ -10,7 +10,7 @@ from types import FunctionType, MethodType
 from typing import Any
 
 from signoff.domain.yes_no import polarity
-from signoff.node_analysis.interpreter.notes import Effect, Notes, value_at
+from signoff.node_analysis.interpreter.notes import Effect, Notes, subscript
 from signoff.node_analysis.interpreter.values import (
     CONTAINERS,
     SCALARS,
@@ -129,7 +129,7 @@ def _as_shown(notes: Notes, value: Value, other: Value) -> Value:
         return value
     for use in notes.of(other):
         use.echoes = place
-    found = value_at(notes.payload, place) if notes.payload is not None else ...
+    found = subscript(notes.payload, place) if notes.payload is not None else ...
     return value if found is ... or not _is_data(found) else Known(found)
 
 
@@ -200,7 +200,7 @@ def _entry(notes: Notes, whole: Value, key: Any, default: Value | None) -> Value
                 return whole.entries[key]
         case Known() if type(whole.value) in (dict, list, tuple) and whole.value:
             is_table = type(whole.value) is not dict or type(key) in SCALARS
-            if is_table and (held := value_at(_listed(whole.value), (key,))) is not ...:
+            if is_table and (held := subscript(_listed(whole.value), (key,))) is not ...:
                 return known(held, whole.sources)
             return None
         case Unknown() if whole.origin:
