@@ -38,7 +38,7 @@ NEIGHBOURS = 3
 
 
 class Core:
-    """It checks no rights, so a page is never handed one."""
+    """It checks no permissions, so a page is never handed one."""
 
     def __init__(
         self,
@@ -59,13 +59,11 @@ class Core:
         self.outside_changes = OutsideChanges(database)
         self.engine: Engine
         self.watcher: Watcher
-        if not catalog.is_on_server:
-            self.engine = engine = LocalEngine(
-                catalog, database, self.config, around_runs, allow_types
-            )
-            self.watcher = LocalWatcher(catalog, engine, database, assume_graph)
-        else:
+        if catalog.is_on_server:
             self.engine, self.watcher = server.connect(catalog, database, self.config)
+        else:
+            local = LocalEngine(catalog, database, self.config, around_runs, allow_types)
+            self.engine, self.watcher = local, LocalWatcher(catalog, local, database, assume_graph)
         if watch:
             self.watcher.start()
         self.workers = start_workers(workers, catalog, self.engine, database)
@@ -87,14 +85,7 @@ class Core:
 
     # Items and decisions
 
-    def waiting(
-        self,
-        *,
-        graph: str | None = None,
-        search: str | None = None,
-        limit: int = 50,
-        offset: int = 0,
-    ) -> list[Item]:
+    def waiting(self, graph: str | None, search: str | None, limit: int, offset: int) -> list[Item]:
         check_page(search, limit, offset)
         if graph is not None:
             check_name(graph, "The graph's name")
@@ -116,6 +107,7 @@ class Core:
         return item
 
     def conflict(self, item_id: str) -> Conflict:
+        """Why the item cannot be decided."""
         earlier = self.queries.decision_on(item_id)
         if earlier is not None and earlier.counts:
             said = earlier.summary
@@ -129,7 +121,7 @@ class Core:
         return self.as_of_now([decision])[0]
 
     def as_of_now(self, decisions: Sequence[Decision]) -> list[Decision]:
-        """The database alone does not tell that a stored decision cannot run."""
+        """With accounts that say if no worker or server can run them, which is not stored."""
         graphs = {each.item.graph for each in decisions if each.account.is_open}
         why = {graph: self.why_no_job_runs(graph) for graph in graphs}
         return [
@@ -142,15 +134,15 @@ class Core:
     # Threads
 
     def thread(self, thread_id: str) -> Thread:
-        return self.with_values(*self.current(thread_id))
+        return self._with_values(*self._current(thread_id))
 
-    def wait(self, thread_id: str, timeout: float = 30) -> Thread:
+    def wait(self, thread_id: str, timeout: float) -> Thread:
         if not isinstance(timeout, int | float):
             raise InvalidInput("The timeout must be a number of seconds.")
         for _ in self.workers.changes(thread_id, timeout):
-            stored, items = self.current(thread_id)
+            stored, items = self._current(thread_id)
             if not stored.busy:
-                return self.with_values(stored, items)
+                return self._with_values(stored, items)
         raise TimeoutError(f"The thread {thread_id} still has work after {timeout:g} s.")
 
     def history(self, thread_id: str) -> list[Event]:
@@ -163,7 +155,7 @@ class Core:
             for each in self.queries.history(stored.thread_config.id)
         ]
 
-    def current(self, thread_id: str) -> tuple[StoredThread, list[Item]]:
+    def _current(self, thread_id: str) -> tuple[StoredThread, list[Item]]:
         """The thread and its items, indexed anew if another program has changed it."""
         stored, items = self.queries.thread_with_items(check_name(thread_id, "The thread id"))
         if stored is None or not (stored.busy or self._is_fresh(stored.indexed)):
@@ -177,19 +169,19 @@ class Core:
         return indexed and self.watcher.sees_every_change
 
     def stored(self, thread_id: str) -> StoredThread:
-        return self.current(thread_id)[0]
+        return self._current(thread_id)[0]
 
     def remedies(self, stored: StoredThread) -> Remedies:
         return remedies_for(stored, self.engine, self.stopping.activity(stored.thread_config.id))
 
-    def now(self, stored: StoredThread) -> ThreadState:
-        """Nothing is known of a busy thread, or while its server is away. Its job looks again."""
+    def state_of(self, stored: StoredThread) -> ThreadState:
+        """Empty for a busy thread, or while its server is away. A job reads it again anyway."""
         with suppress(Unavailable):
             if not (stored.busy or self.engine.trouble):
                 return self.engine.read(stored.thread_config)
         return ThreadState(revision=stored.revision)
 
-    def with_values(self, stored: StoredThread, items: list[Item]) -> Thread:
+    def _with_values(self, stored: StoredThread, items: list[Item]) -> Thread:
         values = self.engine.values(stored.thread_config, stored.revision)
         return Thread(**vars(stored.summary), items=items, values=values)
 

@@ -25,7 +25,6 @@ def decide(
     item_id: str,
     action: Action,
     value: Any,
-    *,
     note: str | None,
     allow: Collection[str],
     delay: float | None = None,
@@ -38,8 +37,8 @@ def decide(
     resume, verdict = answer(core, item, action, value, note, person.name)
     if delay is None:
         delay = permissions.delay_for(item, verdict)
-    value, now = None if value is ... else value, datetime.now(UTC)
-    value = formats.to_store(item, value)
+    value = formats.to_store(item, None if value is ... else value)
+    now = datetime.now(UTC)
     decision = Decision(
         id=str(uuid4()),
         item_id=item.id,
@@ -80,9 +79,9 @@ def answer(
     resume = formats.answer(item, action, value, note, str(by))
     if item.traits.has_declared_answers and action == "cancel":
         declared_answers.check_cancel(item, resume, core.catalog.code_of(item.graph))
-    read = refusals.verdict(item, resume, core.catalog.code_of)
-    if read and action == "reply":
-        return resume, read
+    by_code = refusals.verdict(item, resume, core.catalog.code_of)  # Raises for a no that acts.
+    if by_code and action == "reply":
+        return resume, by_code
     return resume, formats.verdict(item, action, None if value is ... else value)
 
 

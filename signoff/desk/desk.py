@@ -148,7 +148,7 @@ class Desk:
 
         Where items have one title, their subjects are reworded to show what differs.
         """
-        return self.core.waiting(graph=graph, search=search, limit=limit, offset=offset)
+        return self.core.waiting(graph, search, limit, offset)
 
     def decide(
         self,
@@ -171,15 +171,7 @@ class Desk:
         if not isinstance(delay, int | float) or not 0 <= delay <= MAX_DELAY:
             raise InvalidInput(f"The delay must be from 0 to {MAX_DELAY:,} seconds.")
         return deciding.decide(
-            self.core,
-            person,
-            Permissions(),
-            item_id,
-            action,
-            value,
-            note=note,
-            allow=allow,
-            delay=delay,
+            self.core, person, Permissions(), item_id, action, value, note, allow, delay
         )
 
     def undo(self, decision_id: str, *, by: str) -> None:
@@ -236,7 +228,7 @@ def open_from(settings: "Settings", *, workers: int = 4, replace_config: bool = 
         settings.graphs,
         workers=workers,
         assume_graph=settings.assume_graph,
-        allow_types=settings.allow_types.replace(",", " ").split(),
+        allow_types=settings.allowed_types,
         server_key=settings.server_key.get_secret_value() if settings.server_key else None,
         config=settings.config,
         replace_config=replace_config,

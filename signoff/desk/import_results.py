@@ -79,14 +79,14 @@ class ImportAccount:
         parts = [(self.counts[state], verbs[state]) for state in verbs if self.counts[state]]
         if len(parts) == 1:
             return f"{counted(len(self.rows), noun)} {parts[0][1][len(self.rows) > 1]}."
-        said = ", ".join(f"{count:,} {verb[count > 1]}" for count, verb in parts)
+        said = ", ".join(counted(count, *verb) for count, verb in parts)
         return f"{counted(len(self.rows), noun)}: {said}."
 
     @cached_property
     def notes(self) -> list[str]:
         notes = [self.obstacle] if self.obstacle else []
         if count := self.already_there:
-            were = f"{count:,} {'were' if count > 1 else 'was'} there already"
+            were = f"{counted(count, 'was', 'were')} there already"
             which = one_line(_ranges([row.place for row in self.rows if row.was_there]), 300)
             if not self.started:
                 notes.append(f"Nothing new was started: {were}.")
@@ -117,7 +117,7 @@ class Import:
         self._known: set[str] | None = None
         self._started = 0
         self._last: ImportAccount | None = None
-        self._next_look = 0.0
+        self._next_full_read = 0.0
 
     @property
     def _ids(self) -> list[str]:
@@ -143,13 +143,13 @@ class Import:
 
     def account(self, user: UserDesk) -> ImportAccount:
         began = time.monotonic()
-        account = self._note(user, list(self._results(user.progress_of(self._ids))))
-        self._next_look = began + _PAUSE_FACTOR * (time.monotonic() - began)
+        account = self._remember(user, list(self._results(user.progress_of(self._ids))))
+        self._next_full_read = began + _PAUSE_FACTOR * (time.monotonic() - began)
         return account
 
     def recent_account(self, user: UserDesk) -> ImportAccount:
         """For a caller that asks again and again. In between, only the next rows are looked at."""
-        if self._last is None or time.monotonic() >= self._next_look:
+        if self._last is None or time.monotonic() >= self._next_full_read:
             return self.account(user)
         if not self._last.counts["reading"]:
             return self._last
@@ -160,13 +160,13 @@ class Import:
             progress = user.progress_of([row.thread_id or "" for _, row in some])
             for at, row in some:
                 if thread := progress.get(row.thread_id or ""):
-                    rows[at] = Result(row.place, *_standing(thread), row.thread_id, row.was_there)
+                    rows[at] = Result(row.place, *_state_of(thread), row.thread_id, row.was_there)
             if all(rows[at] == row for at, row in some):
-                return self._note(user, rows)
-        # The last word is on all rows, since an earlier one may have been decided or ended.
-        return self._note(user, rows) if _is_reading(rows) else self.account(user)
+                return self._remember(user, rows)
+        # The final account reads all rows, since an earlier one may have been decided or ended.
+        return self._remember(user, rows) if _is_reading(rows) else self.account(user)
 
-    def _note(self, user: UserDesk, rows: list[Result]) -> ImportAccount:
+    def _remember(self, user: UserDesk, rows: list[Result]) -> ImportAccount:
         obstacle = _obstacle(user, self._batches[0].graph) if _is_reading(rows) else None
         self._last = ImportAccount(rows=rows, started=self._started, obstacle=obstacle)
         return self._last
@@ -177,7 +177,7 @@ class Import:
             found = [Result(place, "skipped", why) for place, why in batch.skipped]
             for row in batch.rows:
                 if thread := progress.get(id := row.thread_id):
-                    found.append(Result(row.place, *_standing(thread), id, id in known))
+                    found.append(Result(row.place, *_state_of(thread), id, id in known))
                     known.add(id)  # A later file may have the same row.
                 else:
                     found.append(Result(row.place, "skipped", batch.refused.get(id, _NOT_STORED)))
@@ -192,7 +192,7 @@ def _is_reading(rows: Sequence[Result]) -> bool:
     return any(row.state == "reading" for row in rows)
 
 
-def _standing(thread: Progress) -> tuple[State, str | None]:
+def _state_of(thread: Progress) -> tuple[State, str | None]:
     if thread.asks or thread.status == "waiting":
         return "waiting", None
     said = one_line(thread.last_words or "", 300)
@@ -220,9 +220,8 @@ def _ranges(places: Sequence[Place]) -> str:
     said = []
     for file, of_file in groupby(places, lambda place: place.file):
         numbers = [place.number for place in of_file if place.number]
-        runs = (
-            [n for _, n in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0])
-        )
+        consecutive = groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])
+        runs = ([n for _, n in run] for _, run in consecutive)
         spans = ", ".join(f"{run[0]} to {run[-1]}" if run[1:] else str(run[0]) for run in runs)
         said.append(f"{file}, row{'s' if numbers[1:] else ''} {spans}" if numbers else file)
     return "; ".join(said)

@@ -113,7 +113,7 @@ def read_batch(workflow: Workflow, name: str, content: bytes, options: Options) 
         except InvalidInput as error:
             batch.skipped.append((place, str(error)))
             continue
-        # From what it says, not where: the same rows saved, sorted or named anew add nothing.
+        # The id comes from its content, so the same rows saved, sorted or named anew add nothing.
         said = json.dumps([workflow.name, owner or workflow.default_owner, input], sort_keys=True)
         seen[said] += 1
         batch.rows.append(Row(place, input, owner, _thread_id(f"{seen[said]} {said}")))
@@ -153,9 +153,8 @@ def _entries(
     if not content:
         raise InvalidInput(f"{name} is empty.")
     if suffix in LINES_SUFFIXES:
-        yield from _from_lines(
-            name, documents.decode(name, content, options.encoding), workflow, options
-        )
+        text = documents.decode(name, content, options.encoding)
+        yield from _from_lines(name, text, workflow, options)
     elif not workflow.takes_text:
         raise InvalidInput(f"{workflow.name} takes no text: give its inputs as JSON Lines.")
     elif suffix in sheets.SUFFIXES:
@@ -223,9 +222,8 @@ def _from_line(line: str, workflow: Workflow, options: Options) -> Found:
         return value, None
     names, cells = list(value), list(value.values())
     try:
-        owner = (
-            cells[_position(names, [options.owner_column], "It")] if options.owner_column else None
-        )
+        column = options.owner_column
+        owner = cells[_position(names, [column], "It")] if column else None
         if workflow.takes_text or options.column:
             return cells[_position(names, options.columns, "It")], owner
     except InvalidInput as error:

@@ -16,13 +16,14 @@ from signoff.storage.erasing import FINISHED, Erasing
 from signoff.storage.health import Health, Heartbeats
 
 PATIENCE_SECONDS = 60.0
+RecordId = tuple[Namespace, str]
 
 
 @dataclass(frozen=True)
 class OwnerData:
     threads: dict[str, Status]
     decisions: int
-    records: list[tuple[Namespace, str]]
+    records: list[RecordId]
     unsure: list[str]
     """The path of each record that bears the name and is not known to be theirs."""
 
@@ -43,6 +44,13 @@ class Maintenance:
         if self._core.catalog.is_on_server:
             raise InvalidInput("A LangGraph server keeps its own checkpoints: prune them there.")
         self._core.watcher.sweep()
+        return self._finished(days, others)
+
+    def count_of_others(self, days: float) -> int:
+        """How many threads `prunable` has just left out, for being other programs'."""
+        return len(self._finished(days, True).keys() - self._finished(days, False).keys())
+
+    def _finished(self, days: float, others: bool) -> dict[str, str]:
         found = self._erasing.finished_before(datetime.now(UTC) - timedelta(days=days), others)
         # What ran is read through the graph, so without it the receipts would lose that.
         return {id: graph for id, graph in found if self._core.catalog.can_load(graph)}
@@ -51,9 +59,9 @@ class Maintenance:
         """Removes a thread's checkpoints, unless it has come back to life since the plan."""
         with self._database.locks.attempt("thread", thread_id) as is_ours:
             thread = self._core.queries.thread(thread_id)
-            if not (is_ours and thread and thread.indexed and thread.summary.status in FINISHED):
+            if not (is_ours and thread and thread.indexed):
                 return False
-            if thread.busy:
+            if thread.busy or thread.summary.status not in FINISHED:
                 return False
             decided = filter(None, {event.decision_id for event in self._core.history(thread_id)})
             ran = {id: self._engine.nodes_run(thread.thread_config, id) for id in decided}
@@ -74,18 +82,19 @@ class Maintenance:
                     f"write it as in memories/{store.OWNER}."
                 )
         self._core.watcher.sweep()
+        records, unsure = self._records_of(owner, paths)
+        threads = dict(self._erasing.threads_of(owner))
+        return OwnerData(threads, self._erasing.count_decisions(owner), records, unsure)
+
+    def _records_of(self, owner: str, paths: Sequence[str]) -> tuple[list[RecordId], list[str]]:
+        """`OwnerData.records` and `OwnerData.unsure`."""
         theirs, unsure, stored = [], [], self._core.records
         for record in stored.naming(owner):
             if stored.is_theirs(record, owner, paths):
                 theirs.append((record.namespace, record.key))
             else:
                 unsure.append(store.path_to(record, owner))
-        return OwnerData(
-            threads=dict(self._erasing.threads_of(owner)),
-            decisions=self._erasing.count_decisions(owner),
-            records=theirs,
-            unsure=unsure,
-        )
+        return theirs, unsure
 
     def forget(self, owner: str, paths: Sequence[str] = (), *, by: str) -> OwnerData:
         """Erases what is the owner's by now. If it is cut short, doing it again finishes it."""
@@ -98,7 +107,7 @@ class Maintenance:
                     self._engine.erase(thread_id)
                     self._erasing.erase(thread_id, owner, by)
             # Anew, since a start takes no owner's lock and may have saved one meanwhile.
-            for namespace, key in self.data_of(owner, paths).records:
+            for namespace, key in self._records_of(owner, paths)[0]:
                 self._engine.store.delete(namespace, key)
         self._database.compact()
         return theirs

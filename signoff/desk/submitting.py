@@ -1,4 +1,4 @@
-"""Turns what a caller submits into a graph's input and a thread's origin, or says why not."""
+"""Turns what a caller submits into a graph's input and a thread's config, or says why not."""
 
 from collections.abc import Mapping
 from datetime import date
@@ -32,8 +32,8 @@ def prepare(
     """Without `check_input`, an input that lacks a field becomes a thread, which fails."""
     if refusal := entry.refusal:
         raise InvalidInput(refusal)
-    packed, words = _input(entry, input)
     given = {"messages": [{"role": "user", "content": input}]} if isinstance(input, str) else input
+    packed, words = _input(entry, input, given)
     faults = input_check.faults_of(entry, given) if check_input else {}
     try:
         thread_config = _thread_config(entry, thread_id, owner, context, configurable, today)
@@ -45,13 +45,13 @@ def prepare(
     return Submission(thread_config, packed, masked(words))
 
 
-def _input(entry: Entry, input: Any) -> tuple[bytes, str]:
+def _input(entry: Entry, input: Any, given: Any) -> tuple[bytes, str]:
     """The input as it is stored until the thread starts, and the words to list it by."""
     if isinstance(input, str):
         check_text(input, "The text")
         if not entry.takes_text:
             raise InvalidInput(f"The graph {entry.name!r} has no messages, so it takes a mapping.")
-        return pack({"messages": [{"role": "user", "content": input}]}), input
+        return pack(given), input
     if not isinstance(input, Mapping):
         raise InvalidInput(f"The input must be text or a mapping, not {type(input).__name__}.")
     try:

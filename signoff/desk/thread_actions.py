@@ -50,8 +50,9 @@ def submit(
 
 def retry(core: Core, thread_id: str, *, by: str) -> None:
     stored = core.stored(thread_id)
-    if stored.summary.status in ("failed", "running") and (bar := core.now(stored).bar_to_retry):
-        raise Conflict(bar)
+    is_unfinished = stored.summary.status in ("failed", "running")
+    if is_unfinished and (why_not := core.state_of(stored).bar_to_retry):
+        raise Conflict(why_not)
     core.ledger.retry(thread_id, checked_name(by))
     core.workers.wake()
 
@@ -61,10 +62,10 @@ def reopen(core: Core, thread_id: str, *, by: str) -> None:
     stored = core.stored(thread_id)
     if stored.summary.status == "failed":
         core.stopping.activity(thread_id).expect_stopped()
-        now = core.engine.read(stored.thread_config)
-        if now.held:
-            raise Conflict(now.held)
-        if not any(failure.asked for failure in now.failures):
+        state = core.engine.read(stored.thread_config)
+        if state.held:
+            raise Conflict(state.held)
+        if not any(failure.asked for failure in state.failures):
             raise Conflict("This thread did not fail at its question, so retry it or end it.")
     core.ledger.reopen(thread_id, by)
     core.workers.wake()
@@ -73,8 +74,8 @@ def reopen(core: Core, thread_id: str, *, by: str) -> None:
 def stop(core: Core, thread_id: str, *, by: str) -> None:
     checked_name(by)
     thread_config = core.stored(thread_id).thread_config
-    now = core.engine.read(thread_config)  # If a server is away, this raises before any change.
-    token = core.stopping.stop(thread_id, by, now.completed, now.current)
+    state = core.engine.read(thread_config)  # If a server is away, this raises before any change.
+    token = core.stopping.stop(thread_id, by, state.completed, state.current)
     core.workers.notice_stops()
     core.engine.cancel(thread_config, token)
     deadline = time.monotonic() + STOP_SECONDS
@@ -84,8 +85,8 @@ def stop(core: Core, thread_id: str, *, by: str) -> None:
 
 def end(core: Core, thread_id: str, *, by: str) -> None:
     stored = core.stored(thread_id)
-    if (now := core.now(stored)).is_too_old:
-        raise Conflict(now.held)
+    if (state := core.state_of(stored)).is_too_old:
+        raise Conflict(state.held)
     core.ledger.end(thread_id, checked_name(by))
     core.workers.wake()
     if core.catalog.is_on_server and not core.why_no_job_runs(stored.thread_config.graph):
@@ -101,9 +102,9 @@ def supply_context(core: Core, thread_id: str, context: Mapping[str, Any], *, by
         raise Conflict("This thread lacks no context, or has work under way.")
     if not isinstance(context, Mapping):
         raise InvalidInput(f"The context must be a mapping, not {type(context).__name__}.")
-    context = check_json(context, "The context")
-    core.catalog[stored.thread_config.graph].check_context(dict(context))
-    core.outside_changes.supply_context(stored.thread_config, dict(context), checked_name(by))
+    checked = check_json(context, "The context")
+    core.catalog[stored.thread_config.graph].check_context(dict(checked))
+    core.outside_changes.supply_context(stored.thread_config, checked, checked_name(by))
     core.watcher.observe(thread_id)
 
 

@@ -10,13 +10,7 @@ from typing import Any, TypedDict
 
 from pydantic import BaseModel
 
-from signoff.kit.card import (
-    NOT_UNDERSTOOD,
-    Answer,
-    answer_of,
-    approval_notice,
-    edit_notice,
-)
+from signoff.kit.card import NOT_UNDERSTOOD, Answer, answer_of, approval_notice, edit_notice
 from signoff.kit.edits.editor import Editor
 from signoff.kit.edits.labels import read_labels
 from signoff.kit.form import ModelForm, form_of

@@ -23,6 +23,6 @@ class UserBase:
     def today(self) -> date:
         try:
             zone = ZoneInfo(self.person.timezone) if self.person.timezone else None
-        except (ZoneInfoNotFoundError, ValueError):  # The browser's word, which may be anything.
+        except (ZoneInfoNotFoundError, ValueError):  # The browser may send anything.
             zone = None
         return datetime.now().astimezone(zone).date()

@@ -41,7 +41,7 @@ class Reviewing(UserBase):
         limit: int = 50,
         offset: int = 0,
     ) -> list[Item]:
-        return self._core.waiting(graph=graph, search=search, limit=limit, offset=offset)
+        return self._core.waiting(graph, search, limit, offset)
 
     @needs("viewer")
     def count_waiting(self, *, graph: str | None = None, search: str | None = None) -> int:
@@ -113,14 +113,7 @@ class Reviewing(UserBase):
         allow: Collection[str] = (),
     ) -> Decision:
         return deciding.decide(
-            self._core,
-            self.person,
-            self.permissions,
-            item_id,
-            action,
-            value,
-            note=note,
-            allow=allow,
+            self._core, self.person, self.permissions, item_id, action, value, note, allow
         )
 
     @needs("reviewer")
@@ -130,16 +123,14 @@ class Reviewing(UserBase):
     @needs("reviewer")
     def preview(self, item_id: str, action: Action, value: Any = ...) -> Any:
         """What `decide` would send to the graph. Raises as it would, and stores nothing."""
-        return deciding.answer(
-            self._core, self._core.item(item_id), action, value, None, self.person.by
-        )[0]
+        item = self._core.item(item_id)
+        return deciding.answer(self._core, item, action, value, None, self.person.by)[0]
 
     @needs("reviewer")
     def verdict(self, item_id: str, action: Action, value: Any = ...) -> Verdict:
         """What that would amount to. A reply is "cancelled" only if its node takes it for a no."""
-        return deciding.answer(
-            self._core, self._core.item(item_id), action, value, None, self.person.by
-        )[1]
+        item = self._core.item(item_id)
+        return deciding.answer(self._core, item, action, value, None, self.person.by)[1]
 
     @needs("reviewer")
     def undo(self, decision_id: str) -> None:
@@ -172,13 +163,12 @@ class Reviewing(UserBase):
         decision = self.decision(decision_id)
         stored = self._core.stored(decision.thread_id)
         run = self._core.queries.run_of(decision.id)
-        ran = self._core.queries.ran(decision.id) or self._core.engine.nodes_run(
-            stored.thread_config, run
-        )
+        kept = self._core.queries.ran(decision.id)  # Its checkpoints may have been pruned.
+        ran = kept or self._core.engine.nodes_run(stored.thread_config, run)
         events = accounts.by_decision(self._core.history(decision.thread_id)).get(decision.id, [])
         failed = decision.failed_at
         if failed is None and events and events[-1].kind == "failed":  # From an earlier version.
-            failed = self._core.now(stored).failed_at
+            failed = self._core.state_of(stored).failed_at
         # A node that asked again or raised has completed no step, but it did run.
         is_done = decision.state == "done"
         ran = ran or ([decision.node] if is_done else [])

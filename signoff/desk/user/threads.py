@@ -1,4 +1,4 @@
-"""Starting threads, reading them, and seeing to those that failed."""
+"""Starting threads, reading them, and retrying or ending those that failed."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -40,7 +40,7 @@ class Threads(UserBase):
 
     @needs("reviewer")
     def submit_batch(self, batch: Batch) -> Iterator[int]:
-        """Stores a file's rows a few at a time, and yields how many of each few were new."""
+        """Stores a file's rows in small transactions, and yields how many each one added."""
         for submissions in batch.submissions(self._core.catalog[batch.graph], self.today()):
             added = self._core.ledger.submit(submissions, self.person.by)
             self._core.workers.wake(everyone=True)
@@ -73,8 +73,8 @@ class Threads(UserBase):
         check_page(search, limit, offset)
         found = self._core.queries.threads(status, graph, search, limit, offset)
         last = self._core.queries.last_decisions([each.id for each in found if each.last_decision])
-        told = {d.thread_id: d for d in self._core.as_of_now(last)}
-        return [_with_account(thread, told.get(thread.id)) for thread in found]
+        by_thread = {d.thread_id: d for d in self._core.as_of_now(last)}
+        return [_with_account(thread, by_thread.get(thread.id)) for thread in found]
 
     @needs("viewer")
     def count_threads(

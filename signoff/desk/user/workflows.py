@@ -90,27 +90,19 @@ class Workflows(UserBase):
 
     @needs("viewer")
     def unassigned(self) -> list[UnknownGraph]:
-        return unknown_graphs.groups(self._core.catalog, self._core.database)
+        return unknown_graphs.groups(self._core)
 
     @needs("admin")
     def assign(self, group_key: str, graph: str, thread_id: str | None = None) -> int:
-        """Confirms the graph of one thread of a group, or of all. Returns how many that were."""
-        assigned = unknown_graphs.assign(
-            self._core.catalog, self._core.database, group_key, graph, thread_id, self.person.by
-        )
-        self._core.watcher.observe(*assigned[: unknown_graphs.SHOWN])
-        self._core.watcher.sweep_soon()
-        return len(assigned)
+        """Names the graph of one thread of a group, or of all. Returns how many threads."""
+        return unknown_graphs.name_graph(self._core, group_key, graph, thread_id, self.person.by)
 
     @needs("admin")
     def assignments(self) -> list[unknown_graphs.Assignment]:
-        """Those that can still be taken back."""
-        return unknown_graphs.reversible(self._core.database)
+        """The namings of a graph that can still be taken back."""
+        return unknown_graphs.reversible(self._core)
 
     @needs("admin")
     def unassign(self, graph: str, thread_ids: list[str]) -> int:
         """Takes these threads back from `graph`, unless it is too late. Returns how many."""
-        taken = unknown_graphs.take_back(self._core.database, graph, thread_ids, self.person.by)
-        self._core.watcher.observe(*taken[: unknown_graphs.SHOWN])
-        self._core.watcher.sweep_soon()
-        return len(taken)
+        return unknown_graphs.take_back(self._core, graph, thread_ids, self.person.by)
