@@ -11,7 +11,8 @@ from pydantic import BaseModel, Field, model_validator
 from signoff import InvalidAnswer
 from signoff.kit import review
 from signoff.ui.fields import entries, faults
-from signoff.ui.fields.fields import MAX_FIELDS, changes, fields_of
+from signoff.ui.fields.fields import MAX_FIELDS, fields_of
+from signoff.ui.fields.typed_values import changes
 from signoff.ui.forms import older_drafts
 from tests.ui.forms import box, lee, marked, open_page, press, served, words
 

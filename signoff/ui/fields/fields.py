@@ -1,13 +1,7 @@
-"""From a proposal and its schema to a form's fields, and from what was typed back to changes.
+"""From a proposal and its schema to a form's fields."""
 
-A field counts as changed only if its widget no longer holds what it was given. So whatever a
-widget cannot represent exactly, an untouched one alters nothing.
-"""
-
-import copy
 import dataclasses
 import json
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -16,9 +10,7 @@ from typing import Any, Literal
 
 from signoff.domain.json_values import words_in
 from signoff.domain.schemas import Schema
-from signoff.errors import InvalidAnswer
 from signoff.formats.breakpoint import TOOL_CALLS
-from signoff.formats.changes import check_whole
 from signoff.ui.base import readable
 from signoff.ui.fields import schemas, typed_numbers
 from signoff.ui.fields.entries import label as entry_label
@@ -40,9 +32,7 @@ MAX_DEPTH = 7
 MAX_BLANK_ENTRIES, BLANK_ENTRY_FIELDS = 6, 18
 """A list ends with a blank entry to fill in. An empty one has several, if they are small."""
 LONG_TEXT = 80
-FILL_IN = "Fill this in."
 _EXAMPLES = {"datetime": "2027-01-31T09:30:00", "time": "09:30:00"}
-_GONE = object()
 
 
 @dataclass(frozen=True)
@@ -134,51 +124,6 @@ class Field:
             return "" if saved is None else str(saved)
         return saved
 
-    def parse(self, held: Any) -> Any:
-        """The JSON value for what the widget holds."""
-        match self.kind:
-            case "text" if self.numbers and typed_numbers.looks_like_one(held, self.numbers):
-                if self.value:  # It was text, and stays so.
-                    return typed_numbers.numeral(held, self.value)
-                return typed_numbers.number(held, prefer_whole=True)
-            case "text" | "link" | "paragraph":
-                held = _with_line_ends_of(self.value, held)
-                return held if held.strip() or self.keeps_type or not self.nullable else None
-            case "decimal":
-                return typed_numbers.numeral(held, self.value) if held.strip() else None
-            case "integer" | "number":
-                return self._number(held, self.value) if held.strip() else None
-            case "fixed":
-                return self.value
-            case "lines" if self.numbers and held.lstrip().startswith("["):
-                return read_json(held)
-            case "lines":
-                lines = [line.strip() for line in held.splitlines() if line.strip()]
-                if not self.numbers:
-                    return lines
-                shown = {str(each): each for each in self.value or []}
-                return [shown[n] if n in shown else self._number(n, None) for n in lines]
-            case "many":
-                return [self.options[index] for index in held]
-            case _ if held is None:
-                return None
-            case "date":
-                return held.isoformat()
-            case "one" | "choice":
-                return self.options[held]
-            case "json":
-                is_kept = self.keeps_type and isinstance(self.value, list | dict)
-                return read_json(held) if held.strip() else type(self.value)() if is_kept else None
-            case _:
-                return held
-
-    def _number(self, typed: str, shown: Any) -> int | float:
-        is_whole = "integer" in (self.kind, self.numbers) or type(shown) is int
-        number = typed_numbers.number(typed, shown, prefer_whole=is_whole)
-        if self.numbers == "integer" and type(number) is not int:
-            raise InvalidAnswer("This must be a whole number.")
-        return number
-
 
 def fields_of(
     data: Mapping[str, Any], schema: Schema | None, kinds: Mapping[str, str] | None = None
@@ -210,130 +155,11 @@ def labels(data: Mapping[str, Any], schema: Schema | None) -> dict[str, str]:
     return {key: schemas.title(key, member) for key, member, _ in shown}
 
 
-def changes(data: Mapping[str, Any], typed: Sequence[tuple[Field, Any]]) -> dict[str, Any]:
-    """The top-level fields whose widgets were changed, each with its whole new value.
-
-    Faults are by top-level field. Each nested one has a line, which begins with its label.
-    """
-    changed: dict[str, Any] = {}
-    faults: dict[str, list[str]] = {}
-    first = None
-    for field, held in _to_send(typed):
-        try:
-            value = _value(field, held)
-        except InvalidAnswer as error:
-            said = f"{field.label}: {error}"
-            faults.setdefault(field.name, []).append(said if len(field.path) > 1 else str(error))
-            first = first or said
-        else:
-            if field.name not in changed:
-                changed[field.name] = copy.deepcopy(data.get(field.name))
-            _put(changed, field, value)
-    if first:
-        raise InvalidAnswer(first, {name: "\n".join(lines) for name, lines in faults.items()})
-    changed = _without_gone(changed)
-    # To Python, 2 equals 2.0 and 1 equals True. To a tool they may differ.
-    return {n: value for n, value in changed.items() if _spelt(value) != _spelt(data.get(n))}
-
-
-def read_json(words: str) -> Any:
-    try:
-        return json.loads(words)
-    except (ValueError, RecursionError):
-        raise InvalidAnswer("That is not valid JSON; text needs double quotes.") from None
-
-
 def is_date(value: str) -> bool:
     try:
         return date.fromisoformat(value).isoformat() == value
     except ValueError:
         return False
-
-
-# From what was typed to changes
-
-
-def _to_send(typed: Sequence[tuple[Field, Any]]) -> Iterator[tuple[Field, Any]]:
-    """What was changed, and what a new record requires. Nothing inside a removed one counts."""
-    removed = {field.path for field, held in typed if field.kind == "remove" and held}
-    begun = {
-        group.path
-        for field, held in typed
-        if held != field.initial and str(held).strip()
-        for group in field.within
-    }
-    for field, held in typed:
-        if any(group.path in removed and group.path != field.path for group in field.within):
-            continue
-        if field.is_proposed or field.kind == "remove":
-            if held != field.initial:
-                yield field, held
-        elif field.within[-1].path in begun and (field.required or held != field.initial):
-            yield field, held
-
-
-def _value(field: Field, held: Any) -> Any:
-    if field.kind == "remove":
-        return _GONE if field.within[-1].is_entry else None
-    value = field.parse(held)
-    if field.required and not field.is_proposed and not str("" if value is None else value).strip():
-        raise InvalidAnswer(FILL_IN)
-    # The desk would refuse it too, but could name only the top-level field.
-    is_checked = (field.keeps_type or field.is_checked) and field.kind != "decimal"
-    if (
-        is_checked
-        and field.rules
-        and (field.value is None or not _broken(field.value, field.rules))
-    ):
-        if value is None and not field.nullable and field.keeps_type:
-            raise InvalidAnswer(FILL_IN)
-        if value is not None and (fault := _broken(value, field.rules)):
-            raise InvalidAnswer(fault)
-    return value
-
-
-def _broken(value: Any, rules: Schema) -> str | None:
-    try:
-        check_whole({"this": value}, {"properties": {"this": rules}, "$defs": rules["$defs"]})
-    except InvalidAnswer as error:
-        return str(error)
-    return None
-
-
-def _put(changed: dict[str, Any], field: Field, value: Any) -> None:
-    """Entries keep their positions until the end, so a gap holds `_GONE`."""
-    groups = {group.path: group for group in field.within}
-    holder: Any = changed
-    for depth, step in enumerate(field.path[:-1], 1):
-        if isinstance(step, int):
-            holder += [_GONE] * (step + 1 - len(holder))
-        if (part := holder[step] if isinstance(step, int) else holder.get(step)) in (None, _GONE):
-            group = groups[field.path[:depth]]
-            part = holder[step] = [] if group.is_list else copy.deepcopy(group.start)
-        holder = part
-    holder[field.path[-1]] = value
-
-
-def _without_gone(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_gone(entry) for key, entry in value.items()}
-    if isinstance(value, list):
-        return [_without_gone(entry) for entry in value if entry is not _GONE]
-    return value
-
-
-def _with_line_ends_of(original: Any, words: str) -> str:
-    """A browser's text area turns each CR LF into LF at the first key."""
-    if isinstance(original, str) and 0 < original.count("\n") == original.count("\r\n"):
-        return re.sub(r"\r?\n", "\r\n", words)
-    return words
-
-
-def _spelt(value: Any) -> str:
-    return json.dumps(value, sort_keys=True)
-
-
-# From values to fields
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from signoff.domain.schemas import Schema
 from signoff.errors import InvalidAnswer
 from signoff.formats import plain
 from signoff.ui.base import text
-from signoff.ui.fields import fields
+from signoff.ui.fields import fields, typed_values
 from signoff.ui.fields.fields import Field
 
 _ORDER = ("approved", "answered", "revised", "cancelled")
@@ -67,7 +67,7 @@ class Choices:
         if choice["verdict"] == "cancelled":
             dropped = set(filter(self.is_proposal, self.starts)) - set(choice["fields"])
             held = [pair for pair in held if pair[0].name not in dropped]
-        return fields.changes(self.starts, held)
+        return typed_values.changes(self.starts, held)
 
     def answer(self, chosen: Chosen, changes: Mapping[str, Any]) -> Any:
         """Refuses a button that would drop something typed."""

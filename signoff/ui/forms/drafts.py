@@ -16,6 +16,7 @@ from signoff.domain.items import Draft, DraftContent, Item
 from signoff.errors import StorageError
 from signoff.ui.base import buttons, streamlit_private, tab
 from signoff.ui.base.tab import Tab
+from signoff.ui.fields import typed_values
 from signoff.ui.fields.fields import Field
 from signoff.ui.forms import older_drafts
 
@@ -103,7 +104,9 @@ class DraftForm:
         for position, (each, held) in enumerate(self.held(state)):
             if held != each.initial:
                 plain = boxes[str(position)] = held.isoformat() if isinstance(held, date) else held
-                said[older_drafts.label_of(each)] = each.parse(held) if each.options else plain
+                said[older_drafts.label_of(each)] = (
+                    typed_values.parse(each, held) if each.options else plain
+                )
         for box, label in BOXES.items():
             # A box that is not drawn now keeps what it held.
             if (held := state.get(key_of(self.item, box), self.boxes.get(box))) not in (None, ""):

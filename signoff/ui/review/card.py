@@ -18,7 +18,7 @@ from signoff.ui.forms import call_arguments, several_calls
 from signoff.ui.forms.drafts import DraftForm
 from signoff.ui.review import call_cards, card_parts, held_card, proposal_card, question_cards
 from signoff.ui.review.clicks import Clicks
-from signoff.ui.views import changed_question, evidence, item_view, summaries
+from signoff.ui.views import changed_question, item_view, summaries
 
 PRODUCERS = {"rules": "Read by rules", "model": "Read by a model"}
 MAX_EARLIER = 5
@@ -143,45 +143,8 @@ def heading(item: Item, *facts: str | None) -> None:
     text.heading(name, subject, wording.whose(item.owner), *facts, above=above)
 
 
-def _proposal(clicks: Clicks) -> None:
-    item, unsent, editable = clicks.item, clicks.unsent, clicks.form.fields
-    # In Signoff's own format the options are ways to reply. In a choice they are the decision.
-    own = item.traits.is_conversation
-    listed = editable or (fields_of(item.data, item.schema) if isinstance(item.data, dict) else [])
-    found = evidence.gather(item, listed)
-    with card_parts.form(clicks):
-        sheet = card_parts.sheet()
-        if item.source or item.conversation:
-            with sheet.container(key="source"):
-                proposal_card.draw_source(item, found)
-        with sheet.container(key="proposal"):
-            proposal_card.draw(clicks.form, found, unsent.fields if unsent else {})
-            if beside := item_view.beside_proposal(item):
-                text.show(beside)
-        if "reply" in item.actions:
-            with sheet.container(key="reply"):
-                card_parts.reply_box(clicks)
-                if own and item.options:
-                    with st.container(key="ready", gap="xsmall"):
-                        card_parts.options(clicks, width="stretch", wrap=True)
-        with card_parts.actions(clicks):
-            if "approve" in item.actions:
-                key = None if unsent and unsent.to_confirm else "A"
-                icon = ":material/check:"
-                card_parts.button(clicks, "Approve", "approve", on=key, type="primary", icon=icon)
-            if editable:
-                label = "Edit" if own else "Approve with changes"
-                card_parts.button(clicks, label, "edit", on="E", icon=":material/edit:")
-            if not own:
-                card_parts.options(clicks)
-            if "cancel" in item.actions:
-                card_parts.cancel(clicks)
-            elif item.traits.has_declared_answers:
-                card_parts.end(clicks)
-
-
 LAYOUTS: dict[Layout, Callable[[Clicks], None]] = {
-    "proposal": _proposal,
+    "proposal": proposal_card.draw,
     "calls": call_cards.draw,
     "breakpoint": call_cards.breakpoint,
     "value": question_cards.draw,

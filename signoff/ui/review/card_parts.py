@@ -14,9 +14,9 @@ from streamlit.delta_generator import DeltaGenerator
 
 from signoff.ui.base import buttons, readable, streamlit_private, text
 from signoff.ui.base.tab import UnsentClick
-from signoff.ui.forms import drafts
+from signoff.ui.forms import allow_to_differ, drafts
 from signoff.ui.review.clicks import Clicks
-from signoff.ui.views import changed_question, item_view
+from signoff.ui.views import item_view
 
 NO_REFUSAL = "The step does not treat it as a refusal, and the workflow goes on."
 PERHAPS_NO_REFUSAL = "The step may not treat it as a refusal. The workflow goes on, and may act."
@@ -29,7 +29,7 @@ def form(clicks: Clicks) -> Iterator[None]:
         clicks.form.fill()
         with st.container(key="earlier"):
             _earlier(clicks)
-        changed_question.ask(clicks.item)
+        allow_to_differ.ask(clicks.item)
         yield
     clicks.here.filled = clicks.item.id
 

@@ -17,14 +17,14 @@ from signoff.domain.yes_no import reads_as_no
 from signoff.errors import InvalidAnswer, InvalidInput, SignoffError
 from signoff.ui.base import readable, text, wording
 from signoff.ui.base.tab import Message, Tab, UnsentClick
-from signoff.ui.fields import fields, typed_numbers
-from signoff.ui.forms import call_arguments, several_calls
+from signoff.ui.fields import typed_numbers, typed_values
+from signoff.ui.forms import allow_to_differ, call_arguments, several_calls
 from signoff.ui.forms.choices import Choices, Chosen
 from signoff.ui.forms.drafts import DraftForm, key_of
 from signoff.ui.forms.thread_context import ContextForm, expect_unchanged
 from signoff.ui.forms.typed_answer import TypedAnswerForm
 from signoff.ui.shell import shell
-from signoff.ui.views import changed_question, replies
+from signoff.ui.views import replies
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Box:
         if self.name == "number" and typed.number:
             return typed_numbers.number(typed.number, prefer_whole=True)
         if self.name == "json" and typed.json:
-            return fields.read_json(typed.json)
+            return typed_values.read_json(typed.json)
         if self.name == "words" and typed.words:
             return typed.words
         raise InvalidAnswer("Type an answer first.")
@@ -98,7 +98,11 @@ def compose_for(
     asked = TypedAnswerForm.of_item(item)
     if not (typed.json or asked.fields):
         raise InvalidAnswer("Type an answer first.")
-    return action, fields.read_json(typed.json) if typed.json else asked.answer(typed.changes), None
+    return (
+        action,
+        typed_values.read_json(typed.json) if typed.json else asked.answer(typed.changes),
+        None,
+    )
 
 
 def _to_confirm(
@@ -167,7 +171,7 @@ class Clicks:
                 here.unsent = step
                 return
             expect_unchanged(user, item)
-            allow = changed_question.allowed(item, state)
+            allow = allow_to_differ.allowed(item, state)
             decision = user.decide(item.id, action, value, note=note, allow=allow)
         except SignoffError as error:
             faults = error.fields if isinstance(error, InvalidAnswer) else {}
@@ -284,13 +288,13 @@ class Clicks:
         elif pressed == "cancel":  # It drops the changes, so a fault in one must not stop it.
             changes = {}
             with suppress(InvalidAnswer):
-                changes = fields.changes(item.data, held)
+                changes = typed_values.changes(item.data, held)
         elif item.calls:
             changes = call_arguments.changes(item.calls[0], held)
         elif item.traits.has_answer_schema:
-            changes = fields.changes(TypedAnswerForm.of_item(item).blank, held)
+            changes = typed_values.changes(TypedAnswerForm.of_item(item).blank, held)
         else:
-            changes = fields.changes(item.data, held)
+            changes = typed_values.changes(item.data, held)
         words, reason, json = (state.get(key_of(item, b), "") for b in ("words", "reason", "json"))
         # A whole answer may be a corrected text, whose white space is part of it.
         words = words if isinstance(given, Box) and words.strip() else words.strip()

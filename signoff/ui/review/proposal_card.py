@@ -12,6 +12,8 @@ from signoff.ui.base import readable, text
 from signoff.ui.fields import fields
 from signoff.ui.forms import widgets
 from signoff.ui.forms.drafts import DraftForm
+from signoff.ui.review import card_parts
+from signoff.ui.review.clicks import Clicks
 from signoff.ui.shell import shell
 from signoff.ui.views import evidence, item_view, layouts, not_in_form
 from signoff.ui.views.evidence import Evidence
@@ -19,6 +21,45 @@ from signoff.ui.views.evidence import Evidence
 LATEST_TURNS = 20
 LONG_TURN = 400
 SPEAKERS = {"user": "Person", "assistant": "Assistant", "tool": "Tool", "note": "Not shown here"}
+
+
+def draw(clicks: Clicks) -> None:
+    item, unsent, editable = clicks.item, clicks.unsent, clicks.form.fields
+    # In Signoff's own format the options are ways to reply. In a choice they are the decision.
+    own = item.traits.is_conversation
+    listed = editable or (
+        fields.fields_of(item.data, item.schema) if isinstance(item.data, dict) else []
+    )
+    found = evidence.gather(item, listed)
+    with card_parts.form(clicks):
+        sheet = card_parts.sheet()
+        if item.source or item.conversation:
+            with sheet.container(key="source"):
+                draw_source(item, found)
+        with sheet.container(key="proposal"):
+            _proposal(clicks.form, found, unsent.fields if unsent else {})
+            if beside := item_view.beside_proposal(item):
+                text.show(beside)
+        if "reply" in item.actions:
+            with sheet.container(key="reply"):
+                card_parts.reply_box(clicks)
+                if own and item.options:
+                    with st.container(key="ready", gap="xsmall"):
+                        card_parts.options(clicks, width="stretch", wrap=True)
+        with card_parts.actions(clicks):
+            if "approve" in item.actions:
+                key = None if unsent and unsent.to_confirm else "A"
+                icon = ":material/check:"
+                card_parts.button(clicks, "Approve", "approve", on=key, type="primary", icon=icon)
+            if editable:
+                label = "Edit" if own else "Approve with changes"
+                card_parts.button(clicks, label, "edit", on="E", icon=":material/edit:")
+            if not own:
+                card_parts.options(clicks)
+            if "cancel" in item.actions:
+                card_parts.cancel(clicks)
+            elif item.traits.has_declared_answers:
+                card_parts.end(clicks)
 
 
 def draw_source(item: Item, found: Evidence) -> None:
@@ -75,7 +116,7 @@ def draw_progress(progress: Progress) -> None:
     st.progress(min(max(step / of, 0.0), 1.0), text.label(words), width=360)
 
 
-def draw(form: DraftForm, found: Evidence, faults: Mapping[str, str]) -> None:
+def _proposal(form: DraftForm, found: Evidence, faults: Mapping[str, str]) -> None:
     item = form.item
     errors = item.errors | dict(faults)
     view = shell.user().view(item.graph)

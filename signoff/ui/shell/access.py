@@ -1,6 +1,5 @@
 """Who gets in, and to which desk: the one that this process serves, or a sandbox of their own."""
 
-import asyncio
 import atexit
 import gc
 import threading
@@ -8,17 +7,14 @@ from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
 import streamlit as st
-from streamlit import config, runtime
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from signoff import Desk, service
 from signoff.config.settings import Settings, load
-from signoff.demo.pool import SandboxPool, Seat
+from signoff.demo.pool import Seat
 from signoff.demo.samples import add_samples
 from signoff.errors import SignoffError
 from signoff.storage.logouts import Logouts
-from signoff.ui.base import links
-from signoff.ui.shell import identity
+from signoff.ui.shell import identity, sandbox_access
 from signoff.ui.shell.identity import Identity
 
 
@@ -31,7 +27,6 @@ class Served:
 
 
 _served: Served | None = None
-_sandboxes: SandboxPool | None = None
 _opening = threading.Lock()
 
 
@@ -58,7 +53,7 @@ def admit() -> Served | Seat:
     settings = _served.settings if _served else load(identity.secrets())
     login = identity.login_for(settings)
     if settings.db is None:
-        return _enter_sandbox(settings)
+        return sandbox_access.enter(settings)
     if login is None:
         _check_open_access(settings)
     elif _served and not _served.has_login:  # It was added meanwhile, and is as hard to lose.
@@ -92,65 +87,3 @@ def _check_open_access(settings: Settings) -> None:
             "Signoff has no login here, so it answers only at localhost; "
             "set up a login, or set SIGNOFF_AUTH=none to serve anyone who can reach it."
         )
-
-
-def own_seat() -> Seat | None:
-    """This tab's seat in the demo, if it has one. Looking does not keep it from expiring."""
-    return _sandboxes.find(None, _tab()) if _sandboxes else None
-
-
-def reset(seat: Seat) -> None:
-    if _sandboxes:
-        _sandboxes.reset(seat)
-
-
-def drop_uploads() -> None:
-    if context := get_script_run_ctx():
-        context.uploaded_file_mgr.remove_session_files(context.session_id)
-
-
-def _enter_sandbox(settings: Settings) -> Seat:
-    token = None if own_seat() else st.query_params.get(links.SANDBOX)
-    if _sandboxes and _sandboxes.find(token, _tab()):
-        return _sandboxes.enter(token, _tab(), _visitor())
-    with st.spinner("Preparing your sandbox…"):
-        return _open_sandboxes(settings).enter(token, _tab(), _visitor())
-
-
-def _open_sandboxes(settings: Settings) -> SandboxPool:
-    global _sandboxes
-    with _opening:
-        if _sandboxes is None:
-            _sandboxes = SandboxPool(settings, _is_connected, forget=_forget)
-            atexit.register(_sandboxes.close)
-            _sandboxes.template()
-            gc.freeze()  # Before any sandbox exists: a frozen one could never be collected.
-            # A full collection after each run of each visitor would take most of the processor.
-            config.set_option("runner.postScriptGC", False)
-        return _sandboxes
-
-
-def _tab() -> str:
-    context = get_script_run_ctx()
-    return context.session_id if context else ""
-
-
-def _is_connected(tab: str) -> bool:
-    return runtime.exists() and runtime.get_instance().is_active_session(tab)
-
-
-def _forget(tab: str) -> None:
-    """Streamlit would keep a closed tab's session for minutes, in case it comes back."""
-
-    def close() -> None:
-        if not _is_connected(tab):
-            runtime.get_instance().close_session(tab)
-
-    if runtime.exists():  # Only the server's own loop may close a session.
-        asyncio.ensure_future(runtime.get_instance().stopped).get_loop().call_soon_threadsafe(close)
-
-
-def _visitor() -> str:
-    """The network address. It can be forged, which is why the model also has a cap for the day."""
-    forwarded = st.context.headers.get("X-Forwarded-For", "").partition(",")[0].strip()
-    return forwarded or st.context.ip_address or "localhost"

@@ -8,7 +8,7 @@ from signoff.demo.pool import Full, Seat
 from signoff.desk.user import UserDesk
 from signoff.errors import InvalidInput
 from signoff.ui.base import links, text
-from signoff.ui.shell import access
+from signoff.ui.shell import sandbox_access
 
 _SANDBOX = "demo_sandbox"
 _EXPIRED_ON = "demo_expired_on"
@@ -37,7 +37,7 @@ def has_expired() -> bool:
     """Whether the sandbox that this page was drawn from is gone. After a Reset, it is redrawn."""
     if _SANDBOX not in st.session_state:
         return False
-    seat = access.own_seat()
+    seat = sandbox_access.own_seat()
     if seat and seat.sandbox.id != st.session_state[_SANDBOX]:
         st.rerun()
     return seat is None
@@ -53,7 +53,7 @@ def check_uploads(seat: Seat) -> None:
         if total := sum(sizes.values()):
             seat.sandbox.check_size(total)
     except InvalidInput as error:
-        access.drop_uploads()
+        sandbox_access.drop_uploads()
         for key in filter(sizes.get, sizes):
             del st.session_state[key]
         text.notice("bad", "The files were not taken.", str(error))
@@ -113,7 +113,7 @@ def _reset(seat: Seat) -> None:
     with st.popover("Reset", icon=":material/restart_alt:", type="tertiary", key=key):
         st.write("Drop everything that you did here, and put the samples back?")
         if st.button("Reset my sandbox", type="primary"):
-            access.reset(seat)
+            sandbox_access.reset(seat)
             links.go(links.INBOX)
 
 

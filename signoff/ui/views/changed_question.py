@@ -1,11 +1,8 @@
-"""A question that is asked again: how it differs, and what the reviewer allows to differ."""
+"""A question that is asked again, and how it differs from the one that was answered."""
 
 import json
-from collections.abc import Mapping
 from functools import partial
 from typing import Any
-
-import streamlit as st
 
 from signoff.domain.items import Difference, Item
 from signoff.domain.json_values import is_same
@@ -13,12 +10,6 @@ from signoff.ui.base import readable, text, wording
 from signoff.ui.base.text import Html, tag
 from signoff.ui.fields.fields import Field
 from signoff.ui.views import before_after
-
-ADVICE = (
-    "A ticked field may then have a value that you have not seen. Any other difference brings the "
-    "question back. The operator can declare a field that always differs `volatile` in "
-    "signoff.toml."
-)
 
 
 def table(item: Item) -> Html | None:
@@ -35,30 +26,6 @@ def note(item: Item, field: Field) -> str | None:
         if each["name"] == field.dotted and is_same(each["now"], field.value):
             return f"⚠ Changed: it was {text.clip(readable.words(_sides(each)[0]), 60)}"
     return None
-
-
-def ask(item: Item) -> None:
-    """Draws a box for each field that can be allowed. No draft keeps them, so they start empty."""
-    if not (item.actions and (names := _allowable(item))):
-        return
-    with st.container(key="allow", border=True, gap="xsmall"):
-        for name in names:
-            words = f"Allow “{text.label(wording.field_name(name))}” to differ when the step runs"
-            st.checkbox(words, key=_key(item, name))
-        text.show(text.with_code(ADVICE), css="so-muted")
-
-
-def allowed(item: Item, state: Mapping[str, Any]) -> list[str]:
-    return [name for name in _allowable(item) if state.get(_key(item, name))]
-
-
-def _allowable(item: Item) -> list[str]:
-    names = dict.fromkeys(each["name"] for each in item.changed if each["can_allow"])
-    return list(names)[: readable.MAX_ENTRIES]  # Each is a widget.
-
-
-def _key(item: Item, name: str) -> str:
-    return f"allow-{item.id}-{name}"
 
 
 def _sides(difference: Difference) -> tuple[Any, Any]:
