@@ -2,11 +2,12 @@
 
 import streamlit as st
 
-from signoff.ui.base import streamlit_private, tab, text
+from signoff.ui.base import streamlit_private, text
+from signoff.ui.base.tab import Tab
 from signoff.ui.screens import new, new_import
 from signoff.ui.shell import shell
 
-came_from = tab.current().page
+came_from = Tab.current().page
 with shell.page("New") as user, st.container(width=720):
     text.heading("New", "Start a workflow, then review what it proposes.")
     if not user.may("reviewer"):

@@ -1,7 +1,8 @@
 """Unassigned: other programs' threads, which wait until a person says whose graph they are."""
 
 from signoff.desk.unknown_graphs import SHOWN
-from signoff.ui.base import links, tab, text
+from signoff.ui.base import links, text
+from signoff.ui.base.tab import Tab
 from signoff.ui.screens import lists, unassigned
 from signoff.ui.shell import shell
 
@@ -11,8 +12,8 @@ with shell.page("Unassigned") as user:
         "Unassigned threads",
         "They do not say which graph wrote them, and the wrong one would destroy a thread.",
     )
-    if outcome := tab.current().outcome:
-        text.notice(outcome.tone, outcome.lead)
+    if message := Tab.current().message:
+        text.notice(message.tone, message.lead)
     groups = user.unassigned()
     if groups and not user.may("admin"):
         text.notice("quiet", "Only an admin can name their graph.")

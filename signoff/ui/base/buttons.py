@@ -9,7 +9,8 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from signoff.config.paths import STATIC
-from signoff.ui.base import tab, text
+from signoff.ui.base import text
+from signoff.ui.base.tab import Tab
 
 _SCRIPTS = "".join(
     (STATIC / name).read_text(encoding="utf-8") for name in ("guard.js", "presses.js", "address.js")
@@ -28,15 +29,15 @@ def deciding_form(key: str) -> Iterator[None]:
     guard.js sees to that, and ticks the hidden box to say that it is there. Until then the
     buttons are sent disabled. Draw `form_end` after them.
     """
-    here = tab.current()
-    is_ticked = st.checkbox("Guarded", here.is_guarded, key="unseen-guard")
-    here.is_guarded = is_ticked or here.is_guarded
-    here.is_locked = not here.is_guarded and st.context.url is not None  # None with no browser
+    tab = Tab.current()
+    is_ticked = st.checkbox("Guarded", tab.is_guarded, key="unseen-guard")
+    tab.is_guarded = is_ticked or tab.is_guarded
+    tab.is_locked = not tab.is_guarded and st.context.url is not None  # None with no browser
     try:
         with st.form(key, border=False, enter_to_submit=False):
             yield
     finally:
-        here.is_locked = False
+        tab.is_locked = False
 
 
 def form_end(about: str) -> None:
@@ -52,13 +53,13 @@ def on(shortcut: str | None, key: str) -> str:
 
 def submit(label: str, act: Callable[[], None], *, key: str, **look: Any) -> None:
     """A button that submits the form it stands in."""
-    look.setdefault("disabled", tab.current().is_locked)
+    look.setdefault("disabled", Tab.current().is_locked)
     _catch_up(st.form_submit_button(label, on_click=act, key=key, **look), act)
 
 
 def popover(label: str, *, icon: str, key: str) -> DeltaGenerator:
     """Shut until guard.js has ticked its box, since that click would close it."""
-    return st.popover(label, icon=icon, key=key, disabled=tab.current().is_locked)
+    return st.popover(label, icon=icon, key=key, disabled=Tab.current().is_locked)
 
 
 def button(label: str, act: Callable[[], None], *, key: str, **look: Any) -> None:
@@ -68,6 +69,6 @@ def button(label: str, act: Callable[[], None], *, key: str, **look: Any) -> Non
 def _catch_up(clicked: bool, act: Callable[[], None]) -> None:
     # After a restart, a click opens a new session, which has no callback to call yet.
     # The shell calls it once the page is drawn and all that was typed can be read.
-    here = tab.current()
-    if clicked and not here.drawn:
-        here.missed = act
+    tab = Tab.current()
+    if clicked and not tab.drawn:
+        tab.missed = act

@@ -58,10 +58,10 @@ def copy_link(page: str, **query: str) -> None:
 
 
 def _address(page: str, query: dict[str, str]) -> str:
-    here = (st.context.url or "").rstrip("/")
-    above, _, last = here.rpartition("/")
+    url = (st.context.url or "").rstrip("/")
+    above, _, last = url.rpartition("/")
     is_page = any(last == script.stem for script in SITE.glob("pages/*.py"))
-    root = above if is_page and not above.endswith("/") else here
+    root = above if is_page and not above.endswith("/") else url
     path = "" if page == INBOX else PurePosixPath(page).stem
     return f"{root}/{path}?{urlencode(query)}".removesuffix("?")
 

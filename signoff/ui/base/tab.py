@@ -69,7 +69,7 @@ class Tab:
     """Whether the browser has said that guard.js runs."""
     is_locked: bool = False
     """Whether the form that is being drawn must have its buttons disabled."""
-    outcome: Message | None = None
+    message: Message | None = None
     unsent: UnsentClick | None = None
     reserver: UserDesk | None = None
     """Who reserves the item that is shown, if they may answer it."""
@@ -77,6 +77,11 @@ class Tab:
     """When the reviewer last clicked or typed on Review."""
     admitted: Callable[[], bool] = lambda: True
     """Whether the login that the page was drawn for still holds."""
+
+    @classmethod
+    def current(cls) -> "Tab":
+        tab: Tab = st.session_state.setdefault("this-tab", cls())
+        return tab
 
     def unsent_for(self, about: str) -> UnsentClick | None:
         return self.unsent if self.unsent and self.unsent.about == about else None
@@ -90,10 +95,5 @@ class Tab:
 
     def enter(self, page: str) -> None:
         if self.page not in (None, page):
-            self.move = self.left = self.filled = self.unsent = self.outcome = None
+            self.move = self.left = self.filled = self.unsent = self.message = None
         self.page, self.is_address_new = page, True
-
-
-def current() -> Tab:
-    here: Tab = st.session_state.setdefault("visit", Tab())
-    return here

@@ -131,10 +131,10 @@ def fields_of(
     """`kinds` are those of `Question.kinds`."""
     root = schema or {}
     top = resolve(root, root)[0]
-    places = list(islice(_Place(root).members(data, top), MAX_TOP_FIELDS))
+    parts = list(islice(_Part(root).members(data, top), MAX_TOP_FIELDS))
     found: list[Field] = []
-    for left, place in enumerate(places, 1 - len(places)):
-        found += place.fields(MAX_FIELDS - len(found) + left)
+    for left, part in enumerate(parts, 1 - len(parts)):
+        found += part.fields(MAX_FIELDS - len(found) + left)
     return [_of_kind(each, (kinds or {}).get(each.dotted)) for each in found]
 
 
@@ -163,7 +163,7 @@ def is_date(value: str) -> bool:
 
 
 @dataclass(frozen=True)
-class _Place:
+class _Part:
     """One value in a proposal."""
 
     root: Schema
@@ -177,14 +177,14 @@ class _Place:
     alike: Sequence[Any] = ()
     """What the other entries of its list have in this place."""
 
-    def members(self, record: Mapping[str, Any], schema: Schema) -> Iterator["_Place"]:
+    def members(self, record: Mapping[str, Any], schema: Schema) -> Iterator["_Part"]:
         for key, member, nullable in schemas.members(record, schema, self.root):
             value = record.get(key)
             alike = [each.get(key) for each in self.alike if isinstance(each, dict)]
             label = schemas.title(key, member)
             if value in (None, []) and schemas.says_nothing(member):
                 member = {**member, **schemas.guessed(alike)}
-            yield _Place(
+            yield _Part(
                 self.root,
                 (*self.path, key),
                 f"{self.label} › {label}" if self.path else label,
@@ -240,9 +240,9 @@ class _Place:
         is_fixed = bool(fixed) or self._is_call
         within = () if self._is_call else (*self.within, Group(self.path, self.label, is_list=True))
 
-        def entry(index: int, value: Any, schema: Schema) -> _Place:
+        def entry(index: int, value: Any, schema: Schema) -> _Part:
             path, label = (*self.path, index), entry_label(self.label, index + 1)
-            return _Place(self.root, path, label, value, schema, False, is_fixed, within, alike)
+            return _Part(self.root, path, label, value, schema, False, is_fixed, within, alike)
 
         alike = entries[:100]
         for index, value in enumerate(entries):

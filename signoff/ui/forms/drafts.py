@@ -14,7 +14,7 @@ import streamlit as st
 from signoff.desk.user import UserDesk
 from signoff.domain.items import Draft, DraftContent, Item
 from signoff.errors import StorageError
-from signoff.ui.base import buttons, streamlit_private, tab
+from signoff.ui.base import buttons, streamlit_private
 from signoff.ui.base.tab import Tab
 from signoff.ui.fields import typed_values
 from signoff.ui.fields.fields import Field
@@ -54,10 +54,10 @@ class DraftForm:
 
     @classmethod
     def load(cls, user: UserDesk, item: Item, fields: Sequence[Field]) -> "DraftForm":
-        here = tab.current()
-        if here.unsaved:
-            user.save_draft(*here.unsaved)
-            here.unsaved = None
+        tab = Tab.current()
+        if tab.unsaved:
+            user.save_draft(*tab.unsaved)
+            tab.unsaved = None
         if (draft := unsent(user, item)) is None:
             return cls(item, fields)
         typed = draft.typed
@@ -74,10 +74,10 @@ class DraftForm:
 
     def fill(self) -> None:
         """Put the proposal and the draft into the widgets. Call it first thing in the form."""
-        here = tab.current()
+        tab = Tab.current()
         # A browser that outlived the server sends back this hidden box, which still names the
         # earlier visit. Filling the form again would wipe what was typed there.
-        reconnected = st.text_input("Visit", here.id, key=f"unseen-{self.item.id}") != here.id
+        reconnected = st.text_input("Visit", tab.id, key=f"unseen-{self.item.id}") != tab.id
         # A widget can be emptied only if its default is empty, so values go in through the state.
         held = {
             key_of(self.item, position): each.restore(self.boxes.get(str(position), each.initial))
@@ -85,7 +85,7 @@ class DraftForm:
             if each.kind != "fixed"
         }
         held |= {key_of(self.item, box): self.boxes[box] for box in BOXES if box in self.boxes}
-        if reconnected or here.filled == self.item.id:
+        if reconnected or tab.filled == self.item.id:
             # Such a value is sent once, so a widget that was not there to take it would be blank.
             held = {key: held[key] for key in streamlit_private.keys_not_drawn(held)}
         st.session_state.update(held)
@@ -97,7 +97,7 @@ class DraftForm:
         ]
 
     def save(
-        self, user: UserDesk, here: Tab, state: Mapping[str, Any], *, discard: bool = False
+        self, user: UserDesk, tab: Tab, state: Mapping[str, Any], *, discard: bool = False
     ) -> None:
         """Store what the widgets hold. `discard` lets go of what was typed earlier."""
         boxes, said = {}, {}
@@ -111,13 +111,13 @@ class DraftForm:
             # A box that is not drawn now keeps what it held.
             if (held := state.get(key_of(self.item, box), self.boxes.get(box))) not in (None, ""):
                 boxes[box] = said[label] = held
-        if boxes != self.boxes or discard or here.unsaved:
+        if boxes != self.boxes or discard or tab.unsaved:
             earlier = [] if discard else self.earlier
             typed = DraftContent(boxes=boxes, said=said, earlier=earlier)
-            draft, here.unsaved = (self.item, typed if boxes or earlier else DraftContent()), None
+            draft, tab.unsaved = (self.item, typed if boxes or earlier else DraftContent()), None
             try:
                 user.save_draft(*draft)
             except StorageError:
-                here.unsaved = draft
+                tab.unsaved = draft
                 raise
             self.boxes, self.earlier = boxes, earlier

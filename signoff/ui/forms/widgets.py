@@ -38,22 +38,22 @@ class Box:
 
 
 def draw(
-    typing: DraftForm,
+    form: DraftForm,
     errors: Mapping[str, str],
     doubted: Collection[int],
     only: Collection[int] | None = None,
 ) -> None:
     """`doubted` holds the positions of the fields that the source does not bear out."""
     boxes = []
-    for position, field in enumerate(typing.fields):
+    for position, field in enumerate(form.fields):
         if (only is not None and position not in only) or field.name == call_arguments.LEAVE_OUT:
             continue
-        doubt = evidence.doubt(typing.item, field) if position in doubted else None
-        doubt = (changed_question.note(typing.item, field) if field.is_proposed else None) or doubt
+        doubt = evidence.doubt(form.item, field) if position in doubted else None
+        doubt = (changed_question.note(form.item, field) if field.is_proposed else None) or doubt
         if field.is_lacking:
             doubt = "⚠ Required, and blank"
-        key = key_of(typing.item, position)
-        boxes.append(Box(field, key, str(position), doubt, str(position) in typing.boxes))
+        key = key_of(form.item, position)
+        boxes.append(Box(field, key, str(position), doubt, str(position) in form.boxes))
     lay_out(boxes, errors)
 
 
@@ -137,14 +137,14 @@ def _fault(error: str | None) -> text.Html | None:
     return text.tag("div", error, css="so-fault", role="alert") if error else None
 
 
-def leaving_out(typing: DraftForm, call: int = 0) -> None:
+def leaving_out(form: DraftForm, call: int = 0) -> None:
     """Folded away until it is used. `call` is as in `Field.call`."""
-    for position, field in enumerate(typing.fields):
+    for position, field in enumerate(form.fields):
         if (field.name, field.call) == (call_arguments.LEAVE_OUT, call):
-            is_used = str(position) in typing.boxes
+            is_used = str(position) in form.boxes
             with st.expander("Leave an argument out", expanded=is_used, type="compact"):
                 choose = widget if len(field.options) > MAX_PILLS else _pills
-                choose(field, key_of(typing.item, position))
+                choose(field, key_of(form.item, position))
                 text.muted("For those that you choose, the tool uses its own default.")
 
 

@@ -12,7 +12,8 @@ from signoff.desk.user import UserDesk
 from signoff.domain.format_traits import Layout
 from signoff.domain.items import Item
 from signoff.subjects import adds_to_card
-from signoff.ui.base import links, tab, text, wording
+from signoff.ui.base import links, text, wording
+from signoff.ui.base.tab import Tab
 from signoff.ui.fields.fields import Field, fields_of
 from signoff.ui.forms import call_arguments, several_calls
 from signoff.ui.forms.drafts import DraftForm
@@ -29,9 +30,9 @@ STOPPED_ITSELF = (
 
 
 def draw(user: UserDesk, item: Item) -> None:
-    here = tab.current()
+    tab = Tab.current()
     may_answer = user.may("reviewer") and not user.is_barred_from(item)
-    here.reserver = user if may_answer else None
+    tab.reserver = user if may_answer else None
     heading(
         item,
         wording.workflow(item, user.given_titles()),
@@ -48,7 +49,7 @@ def draw(user: UserDesk, item: Item) -> None:
             if question_cards.takes_a_value(item)
             else LAYOUTS[item.traits.layout]
         )
-        layout(Clicks(here, DraftForm.load(user, formats.to_show(item), _fields(item))))
+        layout(Clicks(tab, DraftForm.load(user, formats.to_show(item), _fields(item))))
     else:
         _to_read(user, item)
     _details(item)
@@ -88,7 +89,7 @@ def _to_read(user: UserDesk, item: Item) -> None:
         text.notice("quiet", "You are a viewer,", "so you can read this item but not decide it.")
     proposal_card.draw_to_read(item)
     if user.may("reviewer"):
-        clicks = Clicks(tab.current(), DraftForm(item, []))
+        clicks = Clicks(Tab.current(), DraftForm(item, []))
         with card_parts.form(clicks), card_parts.actions(clicks):
             if "cancel" in item.actions:
                 card_parts.cancel(clicks)

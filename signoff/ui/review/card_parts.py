@@ -31,7 +31,7 @@ def form(clicks: Clicks) -> Iterator[None]:
             _earlier(clicks)
         allow_to_differ.ask(clicks.item)
         yield
-    clicks.here.filled = clicks.item.id
+    clicks.tab.filled = clicks.item.id
 
 
 def sheet() -> DeltaGenerator:
@@ -124,8 +124,8 @@ def _saver(clicks: Clicks) -> None:
             st.rerun("nothing")  # Least of all the form, in which someone is typing.
 
     pressed = st.form_submit_button("Save draft", on_click=save, key=f"save-{clicks.item.id}")
-    if pressed and not clicks.here.drawn:
-        clicks.here.missed = clicks.save
+    if pressed and not clicks.tab.drawn:
+        clicks.tab.missed = clicks.save
 
 
 def _earlier(clicks: Clicks) -> None:

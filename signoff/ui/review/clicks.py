@@ -95,12 +95,12 @@ def compose_for(
         if typed.json or any(value not in (None, given) for value in typed.changes.values()):
             raise InvalidAnswer("You typed an answer. Send it, or clear it first.")
         return action, given, None
-    asked = TypedAnswerForm.of_item(item)
-    if not (typed.json or asked.fields):
+    form = TypedAnswerForm.of_item(item)
+    if not (typed.json or form.fields):
         raise InvalidAnswer("Type an answer first.")
     return (
         action,
-        typed_values.read_json(typed.json) if typed.json else asked.answer(typed.changes),
+        typed_values.read_json(typed.json) if typed.json else form.answer(typed.changes),
         None,
     )
 
@@ -137,7 +137,7 @@ def _in_words(item: Item, typed: Typed) -> Any:
 class Clicks:
     """The callbacks of one item's buttons."""
 
-    here: Tab
+    tab: Tab
     form: DraftForm
 
     @property
@@ -146,7 +146,7 @@ class Clicks:
 
     @property
     def unsent(self) -> UnsentClick | None:
-        return self.here.unsent_for(self.item.id)
+        return self.tab.unsent_for(self.item.id)
 
     @property
     def is_confirming(self) -> bool:
@@ -154,21 +154,21 @@ class Clicks:
 
     def press(self, action: Action, given: Any = ..., confirmed: str | None = None) -> None:
         """Decide the item. `confirmed` is the sentence or the JSON that the reviewer agreed to."""
-        here, item = self.here, self.item
-        if not here.is_at(item.id):
+        tab, item = self.tab, self.item
+        if not tab.is_at(item.id):
             return
-        here.unsent = here.outcome = None
+        tab.unsent = tab.message = None
         typed = Typed({})
         try:
             user, state = shell.user(), st.session_state.to_dict()
             # Undo brings the draft back. One past its size limit must not stop a Cancel.
             with suppress(InvalidInput):
-                self.form.save(user, here, state)
+                self.form.save(user, tab, state)
             typed = self._typed(state, action, given)
             action, value, note = compose_for(item, action, typed, given)
             step = _to_confirm(user, item, action, value, given)
             if step and step.message != confirmed:
-                here.unsent = step
+                tab.unsent = step
                 return
             expect_unchanged(user, item)
             allow = allow_to_differ.allowed(item, state)
@@ -177,54 +177,54 @@ class Clicks:
             faults = error.fields if isinstance(error, InvalidAnswer) else {}
             said = {"changes": _in_words(item, typed), "reply": typed.words, "reason": typed.reason}
             said["answer"] = typed.json or typed.number
-            here.unsent = UnsentClick(
+            tab.unsent = UnsentClick(
                 item.id, str(error), faults, {k: v for k, v in said.items() if v}
             )
         else:
-            here.leave(after=None if decision.due_at > decision.at else decision)
+            tab.leave(after=None if decision.due_at > decision.at else decision)
 
     def save(self, *, discard: bool = False) -> None:
         """Keep what is typed as a draft."""
-        self.here.active_at = time.monotonic()
-        if not self.here.is_at(self.item.id):
+        self.tab.active_at = time.monotonic()
+        if not self.tab.is_at(self.item.id):
             return
         try:
             state = st.session_state.to_dict()
-            self.form.save(shell.user(), self.here, state, discard=discard)
+            self.form.save(shell.user(), self.tab, state, discard=discard)
         except SignoffError as error:
-            self.here.outcome = Message("warn", "Your draft was not saved.", str(error))
+            self.tab.message = Message("warn", "Your draft was not saved.", str(error))
 
     def skip(self) -> None:
         """Put the item at the end of this reviewer's line, with its draft."""
-        if not self.here.is_at(self.item.id):
+        if not self.tab.is_at(self.item.id):
             return
         try:
             user = shell.user()
-            self.form.save(user, self.here, st.session_state.to_dict())
+            self.form.save(user, self.tab, st.session_state.to_dict())
             user.skip(self.item.id)
             following = user.next_item()
             alone = following is None or following.id == self.item.id
         except SignoffError as error:
-            self.here.unsent = UnsentClick(self.item.id, str(error))
+            self.tab.unsent = UnsentClick(self.item.id, str(error))
         else:
-            self.here.leave()
+            self.tab.leave()
             name = text.clip(wording.names(self.item)[0], 80)
             place = "Nothing else waits for you." if alone else "It is at the end of your line."
-            self.here.outcome = Message("quiet", f"Skipped: {name}", f"· {place}")
+            self.tab.message = Message("quiet", f"Skipped: {name}", f"· {place}")
 
     def withdraw(self) -> None:
         """Let go of an answer that waited to be confirmed."""
-        self.here.unsent = None
+        self.tab.unsent = None
 
     def change_kind(self) -> None:
         """The box of another kind of answer comes back with what it held."""
-        self.here.unsent = self.here.filled = None
+        self.tab.unsent = self.tab.filled = None
 
     def start_from(self, box: Box, proposal: str) -> None:
         key = key_of(self.item, box.name)
         if st.session_state.get(key, "").strip() not in ("", proposal.strip()):
             self.save()
-            self.here.unsent = UnsentClick(
+            self.tab.unsent = UnsentClick(
                 self.item.id, "Clear the box first, or your text is lost."
             )
         else:
@@ -241,8 +241,8 @@ class Clicks:
 
     def end(self) -> None:
         """Close the item's thread without answering."""
-        here, item = self.here, self.item
-        if not here.is_at(item.id):
+        tab, item = self.tab, self.item
+        if not tab.is_at(item.id):
             return
         try:
             user = shell.user()
@@ -252,32 +252,32 @@ class Clicks:
             user.end(item.thread_id)
             late = user.waits_for(item.thread_id) if user.trouble() else None
         except SignoffError as error:
-            here.unsent = UnsentClick(item.id, str(error))
+            tab.unsent = UnsentClick(item.id, str(error))
         else:
-            here.leave()
-            here.outcome = Message("quiet", f"Ended: {item.title}")
+            tab.leave()
+            tab.message = Message("quiet", f"Ended: {item.title}")
             if late:
-                here.outcome = Message("warn", f"Not ended yet: {item.title}", late)
+                tab.message = Message("warn", f"Not ended yet: {item.title}", late)
 
     def supply(self, context: ContextForm) -> None:
         """Supply the context that the item is held for, and show it as it can now be decided."""
-        here, item = self.here, self.item
-        if not here.is_at(item.id):
+        tab, item = self.tab, self.item
+        if not tab.is_at(item.id):
             return
         try:
             user = shell.user()
             # The thread may have gone on to another turn, or have been given a context meanwhile.
             if (now := user.item(item.id)) is None or not now.held:
-                here.outcome = Message("warn", "Your context was not used.", "The item changed.")
+                tab.message = Message("warn", "Your context was not used.", "The item changed.")
                 return
             context.supply(user, st.session_state.to_dict())
             asked = user.thread(item.thread_id).items
         except SignoffError as error:
             faults = error.fields if isinstance(error, InvalidAnswer) else {}
-            here.unsent = UnsentClick(item.id, str(error), faults)
+            tab.unsent = UnsentClick(item.id, str(error), faults)
         else:
-            here.leave(to=next((i.id for i in asked if i.question_id == item.question_id), None))
-            here.outcome = Message("info", "Context supplied.", "Nothing has run yet.")
+            tab.leave(to=next((i.id for i in asked if i.question_id == item.question_id), None))
+            tab.message = Message("info", "Context supplied.", "Nothing has run yet.")
 
     def _typed(self, state: Mapping[str, Any], pressed: Action, given: Any) -> Typed:
         item, held = self.item, self.form.held(state)

@@ -6,7 +6,8 @@ import streamlit as st
 
 from signoff.desk.user import UserDesk
 from signoff.domain.items import Item
-from signoff.ui.base import buttons, tab, text
+from signoff.ui.base import buttons, text
+from signoff.ui.base.tab import Tab
 from signoff.ui.forms.drafts import DraftForm
 from signoff.ui.forms.thread_context import SUPPLY, ContextForm
 from signoff.ui.review import card_parts, proposal_card
@@ -21,7 +22,7 @@ def draw(user: UserDesk, item: Item) -> None:
         proposal_card.draw_to_read(item)
         return
     # With no fields, so that a draft from before it was held is left as it is.
-    clicks = Clicks(tab.current(), DraftForm(item, []))
+    clicks = Clicks(Tab.current(), DraftForm(item, []))
     can_supply = lacks_context and user.may("admin")
     context = ContextForm.of(user, item.graph, item.thread_id) if can_supply else None
     with card_parts.form(clicks):
@@ -38,7 +39,7 @@ def draw(user: UserDesk, item: Item) -> None:
                 card_parts.cancel(clicks)
             if item.held_for != "format":
                 card_parts.end(clicks)
-    clicks.here.filled = None  # It keeps its id when it is released, and then needs its form.
+    clicks.tab.filled = None  # It keeps its id when it is released, and then needs its form.
 
 
 def notice(user: UserDesk, sentence: str, *, lacks_context: bool) -> None:

@@ -8,8 +8,8 @@ import streamlit as st
 from signoff.desk.user import UserDesk
 from signoff.domain.items import Item
 from signoff.domain.threads import Thread
-from signoff.ui.base import links, readable, streamlit_private, tab, text, wording
-from signoff.ui.base.tab import Move, UnsentClick
+from signoff.ui.base import links, readable, streamlit_private, text, wording
+from signoff.ui.base.tab import Move, Tab, UnsentClick
 from signoff.ui.review import card
 from signoff.ui.shell import reservations, shell
 from signoff.ui.views import summaries
@@ -21,21 +21,21 @@ MAX_PASSED = 200
 
 def is_working(user: UserDesk) -> bool:
     """Whether Review stays with a thread that takes more than a moment."""
-    here = tab.current()
-    is_link_followed = here.is_address_new and st.query_params.get("item") != here.shown
-    if here.move is None or here.move.after is None or is_link_followed:
+    tab = Tab.current()
+    is_link_followed = tab.is_address_new and st.query_params.get("item") != tab.shown
+    if tab.move is None or tab.move.after is None or is_link_followed:
         return False
-    here.reserver = None
-    return not _has_settled(user, here.move.after.thread_id, MOMENT_SECONDS)
+    tab.reserver = None
+    return not _has_settled(user, tab.move.after.thread_id, MOMENT_SECONDS)
 
 
 def show_working(user: UserDesk) -> None:
     """In a part of its own, since a run that waits would keep Undo waiting too."""
-    here = tab.current()
-    assert here.move and here.move.after
-    here.filled, here.is_address_new = None, False
-    card.heading(here.move.after.item)
-    shell.fragment(_follow, every=2 * POLL_SECONDS)(user, here.move.after.thread_id)
+    tab = Tab.current()
+    assert tab.move and tab.move.after
+    tab.filled, tab.is_address_new = None, False
+    card.heading(tab.move.after.item)
+    shell.fragment(_follow, every=2 * POLL_SECONDS)(user, tab.move.after.thread_id)
 
 
 def _follow(user: UserDesk, thread_id: str) -> None:
@@ -61,23 +61,23 @@ def _say_working(user: UserDesk, thread_id: str) -> None:
 
 def item_to_show(user: UserDesk) -> str | None:
     """The item in the address, or the next once that is answered. None if nothing waits."""
-    here = tab.current()
+    tab = Tab.current()
     address = st.query_params.get("item")
     # A browser that reconnects may still have the address of the item that it has just decided.
-    is_left = address and address == here.left and not streamlit_private.went_back()
+    is_left = address and address == tab.left and not streamlit_private.went_back()
     if address and is_left and user.item(address) is None:
-        here.is_address_new = False
-    wanted = address if here.is_address_new else here.shown
-    if here.move and wanted == here.shown:
-        here.left, wanted = here.shown, _destination(user, here.move)
-    elif wanted != here.shown:  # a link was followed
-        here.outcome = None
+        tab.is_address_new = False
+    wanted = address if tab.is_address_new else tab.shown
+    if tab.move and wanted == tab.shown:
+        tab.left, wanted = tab.shown, _destination(user, tab.move)
+    elif wanted != tab.shown:  # a link was followed
+        tab.message = None
     if not wanted and (item := _next(user)):
         wanted = item.id
-    if wanted != here.shown or (wanted != address and here.is_address_new):
-        here.filled = None
-    here.shown, here.move, here.reserver = wanted, None, None
-    here.active_at, here.is_address_new = time.monotonic(), False
+    if wanted != tab.shown or (wanted != address and tab.is_address_new):
+        tab.filled = None
+    tab.shown, tab.move, tab.reserver = wanted, None, None
+    tab.active_at, tab.is_address_new = time.monotonic(), False
     # The address pins the item, so that a rerun or a reload never swaps it for another.
     if wanted != address:
         links.set_query(**{"item": wanted} if wanted else {})
@@ -117,12 +117,12 @@ def settle(user: UserDesk, thread_id: str) -> Thread:
 
 def show_gone(user: UserDesk, item_id: str) -> None:
     """Say what became of an item that no longer waits."""
-    here = tab.current()
-    unsent = here.unsent_for(item_id)
+    tab = Tab.current()
+    unsent = tab.unsent_for(item_id)
     decision = user.decision_on(item_id)
     if decision:
         card.heading(decision.item)
-        when = wording.moment(decision.at, here.timezone)
+        when = wording.moment(decision.at, tab.timezone)
         if unsent:
             text.notice("warn", "Your answer was not sent.", f"{decision.summary}, {when}.")
         else:

@@ -217,18 +217,18 @@ def _send(clicks: Clicks, *box: Box) -> None:
 
 def _typed(clicks: Clicks) -> None:
     item, unsent = clicks.item, clicks.unsent
-    asked = TypedAnswerForm.of_item(item)
-    is_written = bool(asked.fields or not asked.ready)
-    held = _context(clicks, asked.proposed)
-    if long := item_view.in_full(map(readable.words, asked.ready), not_in_form.LONGEST_OPTION):
+    expected = TypedAnswerForm.of_item(item)
+    is_written = bool(expected.fields or not expected.ready)
+    held = _context(clicks, expected.proposed)
+    if long := item_view.in_full(map(readable.words, expected.ready), not_in_form.LONGEST_OPTION):
         text.show(long)
     with card_parts.form(clicks):
         with st.container(key="answer"):
-            if asked.fields:
+            if expected.fields:
                 if held:
                     text.section(_proposal_title(held))
                 widgets.draw(clicks.form, unsent.fields if unsent else {}, ())
-                _discard(clicks, asked.proposed)
+                _discard(clicks, expected.proposed)
                 begun = "json" in clicks.form.boxes
                 with st.expander("Answer in JSON instead", expanded=begun, type="compact"):
                     _json_box(clicks)
@@ -237,7 +237,7 @@ def _typed(clicks: Clicks) -> None:
         with card_parts.actions(clicks):
             if is_written:
                 _send(clicks)
-            for number, answer in enumerate(asked.ready, 1):
+            for number, answer in enumerate(expected.ready, 1):
                 key = "NY"[answer] if isinstance(answer, bool) else str(number)
                 on = None if is_written or number > 9 else key
                 same = (c["verdict"] for c in item.choices if is_same(c["value"], answer))

@@ -13,7 +13,7 @@ from signoff.domain.items import Item
 from signoff.domain.reviews import as_approved
 from signoff.domain.yes_no import polarity
 from signoff.errors import SignoffError
-from signoff.ui.base import buttons, links, tab, text
+from signoff.ui.base import buttons, links, text
 from signoff.ui.base.tab import Message, Tab
 from signoff.ui.shell import reservations, shell
 from signoff.ui.views import replies, summaries
@@ -37,25 +37,25 @@ COLOURS = {"warn": "orange", "bad": "red"}
 
 def draw(user: UserDesk) -> None:
     if not user.may("reviewer"):
-        shell.live(reservations.keep)(user, tab.current())
+        shell.live(reservations.keep)(user, Tab.current())
         return
     _recent(user)
     # Always there, so that U works before the decision that it is meant for has been drawn.
-    undo = partial(_undo, tab.current())
+    undo = partial(_undo, Tab.current())
     buttons.button("Undo", undo, key=buttons.on("U", "undo"), icon=":material/undo:")
 
 
 @shell.live
 def _recent(user: UserDesk) -> None:
-    here = tab.current()
+    tab = Tab.current()
     recent, failed = user.recent_decisions(WATCHED), user.failed_decisions(MAX_ALERTS + 1)
     asked = user.asked_after(recent)
-    listed, latest = recent[:LISTED], here.outcome
+    listed, latest = recent[:LISTED], tab.message
     if latest is None and listed and listed[0] not in failed:
         again = asked.get(listed[0].id)
-        back = again is not None and again.id == here.shown
+        back = again is not None and again.id == tab.shown
         if back or again is None or listed[0].account.kind not in BACK:  # Or else an alert says it.
-            latest = _outcome(listed[0], back=back)
+            latest = _message(listed[0], back=back)
     with st.container(key="latest"):
         if latest:
             _latest(latest, _to_undo(recent))
@@ -63,19 +63,19 @@ def _recent(user: UserDesk) -> None:
         for decision in listed:
             _chip(decision)
     with st.container(key="alerts", gap="xsmall"):
-        _warnings(listed if here.outcome else listed[1:])
-        _alerts(failed, [(d, asked[d.id]) for d in recent if d.id in asked], here)
-        reservations.keep(user, here)
+        _warnings(listed if tab.message else listed[1:])
+        _alerts(failed, [(d, asked[d.id]) for d in recent if d.id in asked], tab)
+        reservations.keep(user, tab)
 
 
-def _latest(outcome: Message, pending: Decision | None) -> None:
-    words = text.tag("strong", outcome.lead), outcome.detail and f" {outcome.detail}"
+def _latest(message: Message, pending: Decision | None) -> None:
+    words = text.tag("strong", message.lead), message.detail and f" {message.detail}"
     timer = None
     if pending:
         seconds = (pending.due_at - pending.at).total_seconds()
         timer = text.tag("i", css="so-timer", id=f"timer-{pending.id}", style=f"--for: {seconds}s")
-    role = "alert" if outcome.tone in ("bad", "warn") else "status"
-    text.show(text.tag("div", *words, timer, css=f"so-notice so-{outcome.tone}", role=role))
+    role = "alert" if message.tone in ("bad", "warn") else "status"
+    text.show(text.tag("div", *words, timer, css=f"so-notice so-{message.tone}", role=role))
 
 
 def _chip(decision: Decision) -> None:
@@ -95,35 +95,35 @@ def _warnings(listed: Sequence[Decision]) -> None:
     for decision in [d for d in listed if d.account.kind in ("tool_error", "repeated")][
         :MAX_ALERTS
     ]:
-        with _alert(_outcome(decision, back=False)):
+        with _alert(_message(decision, back=False)):
             links.onward(links.RECEIPT, "See the receipt", decision=decision.id)
 
 
-def _alerts(failed: Sequence[Decision], asked: Sequence[tuple[Decision, Item]], here: Tab) -> None:
+def _alerts(failed: Sequence[Decision], asked: Sequence[tuple[Decision, Item]], tab: Tab) -> None:
     """What still needs the reviewer. Each stays until it has been dealt with."""
     for decision in failed[:MAX_ALERTS]:
-        outcome = _outcome(decision, back=False)
-        with _alert(outcome):
+        message = _message(decision, back=False)
+        with _alert(message):
             links.onward(links.THREADS, "Open the failed thread", thread=decision.thread_id)
     if len(failed) > MAX_ALERTS:
         links.onward(links.THREADS, "See all failed threads", status="Failed")
-    elsewhere = [(decision, item) for decision, item in asked if item.id != here.shown]
+    elsewhere = [(decision, item) for decision, item in asked if item.id != tab.shown]
     for decision, item in elsewhere[:MAX_ALERTS]:
-        outcome = _outcome(decision, back=False)
+        message = _message(decision, back=False)
         if decision.account.went_through or decision.account.kind == "tool_error":
-            outcome = Message("info", f"Its thread asks: {_sentence(item)}", item.notice)
-        with _alert(outcome):
+            message = Message("info", f"Its thread asks: {_sentence(item)}", item.notice)
+        with _alert(message):
             links.onward(links.REVIEW, "Review it", item=item.id)
 
 
-def _alert(outcome: Message) -> DeltaGenerator:
+def _alert(message: Message) -> DeltaGenerator:
     row = st.container(horizontal=True, vertical_alignment="center")
     with row:
-        text.notice(outcome.tone, outcome.lead, outcome.detail)
+        text.notice(message.tone, message.lead, message.detail)
     return row
 
 
-def _outcome(decision: Decision, *, back: bool) -> Message:
+def _message(decision: Decision, *, back: bool) -> Message:
     """`back` says that what its thread asks now is below."""
     account, did = decision.account, _did(decision, 60)
     name = _sentence(as_approved(decision))
@@ -161,17 +161,17 @@ def _to_undo(recent: Sequence[Decision]) -> Decision | None:
     return next((d for d in recent if d.state == "stored" and d.due_at > datetime.now(UTC)), None)
 
 
-def _undo(here: Tab) -> None:
+def _undo(tab: Tab) -> None:
     """Take back the newest decision that still waits, and go back to its item."""
     try:
         user = shell.user()
         decision = _to_undo(user.recent_decisions(WATCHED))
         if decision is None:
-            here.outcome = Message("warn", "Nothing was undone.", "No decision still waits to run.")
+            tab.message = Message("warn", "Nothing was undone.", "No decision still waits to run.")
             return
         user.undo(decision.id)
     except SignoffError as error:
-        here.outcome = Message("warn", "Nothing was undone.", str(error))
+        tab.message = Message("warn", "Nothing was undone.", str(error))
     else:
-        here.leave(to=decision.item_id)
-        here.outcome = Message("quiet", f"Undone: {_sentence(decision.item)}", "Nothing ran.")
+        tab.leave(to=decision.item_id)
+        tab.message = Message("quiet", f"Undone: {_sentence(decision.item)}", "Nothing ran.")

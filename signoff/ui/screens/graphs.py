@@ -9,7 +9,8 @@ import streamlit as st
 from signoff.desk.user import UserDesk
 from signoff.domain.workflows import Workflow
 from signoff.node_analysis.suggesting import as_toml
-from signoff.ui.base import tab, text, wording
+from signoff.ui.base import text, wording
+from signoff.ui.base.tab import Tab
 from signoff.ui.views import diagram
 
 VERDICTS: dict[str, text.Tone] = {"PASS": "good", "FAIL": "bad", "HOLD": "warn", "NOTE": "info"}
@@ -43,7 +44,7 @@ def _check(workflow: Workflow, report: dict[str, Any] | None) -> None:
         text.muted("It has not been checked. A check runs its nodes, so only a command starts one:")
         st.code(f"signoff check {shlex.quote(workflow.name)} --input JSON", language=None)
         return
-    text.muted(wording.moment(datetime.fromisoformat(report["at"]), tab.current().timezone))
+    text.muted(wording.moment(datetime.fromisoformat(report["at"]), Tab.current().timezone))
     text.show(text.tag("ul", *map(_line, report["lines"]), css="so-list"))
     if lines := report.get("toml"):
         text.muted("For signoff.toml. If it has this table already, set these keys there:")

@@ -69,25 +69,25 @@ def draw(user: UserDesk, workflow: Workflow) -> None:
     )
     options = _options(workflow, files)
     # The way to a row's thread and back empties the uploader, and the account must outlast that.
-    job = _read(workflow, files, options) if files else st.session_state.get(_KEY)
-    if not (job and (files or (job.storing and job.read_from[0] == workflow.name))):
+    upload = _read(workflow, files, options) if files else st.session_state.get(_KEY)
+    if not (upload and (files or (upload.storing and upload.read_from[0] == workflow.name))):
         st.session_state.pop(_KEY, None)
         text.muted("Importing the same rows again adds no duplicates.")
         return
-    if job.storing is not None:
+    if upload.storing is not None:
         with st.container(key="import-account"):
-            _store(job, job.storing)
-            _follow(user, job, workflow)
+            _store(upload, upload.storing)
+            _follow(user, upload, workflow)
         return
     with st.container(key="import-preview"):
-        _preview(job, workflow)
-        if job.unreadable or not job.total:
+        _preview(upload, workflow)
+        if upload.unreadable or not upload.total:
             text.muted("Nothing is imported yet. Change an option, or remove the file at fault.")
             return
         # The key names the preview, so a click cannot import with an option that it did not show.
-        label, key = f"Import {job.size}", f"import-{job.id}"
+        label, key = f"Import {upload.size}", f"import-{upload.id}"
         if st.button(label, key=key, type="primary", icon=":material/upload:"):
-            job.storing = job.rows.store(user)
+            upload.storing = upload.rows.store(user)
             st.rerun()
 
 
@@ -138,39 +138,39 @@ def _sheet(files: Sequence[UploadedFile]) -> str | None:
 
 def _read(workflow: Workflow, files: Sequence[UploadedFile], options: Options) -> Upload:
     read_from = workflow.name, [file.file_id for file in files], options
-    job: Upload | None = st.session_state.get(_KEY)
-    if job is None or job.read_from != read_from:
-        job = Upload(read_from)
+    upload: Upload | None = st.session_state.get(_KEY)
+    if upload is None or upload.read_from != read_from:
+        upload = Upload(read_from)
         with st.spinner("Reading…"):
             for file in files:
                 try:
                     batch = importing.read_batch(workflow, file.name, file.getvalue(), options)
                 except documents.WrongEncoding as error:
-                    job.unreadable.append(f"{error} Or choose its own under Encoding.")
+                    upload.unreadable.append(f"{error} Or choose its own under Encoding.")
                 except sheets.SeveralSheets as error:
-                    job.unreadable.append(f"{error} Choose one under Sheet.")
+                    upload.unreadable.append(f"{error} Choose one under Sheet.")
                 except InvalidInput as error:
-                    job.unreadable.append(str(error))
+                    upload.unreadable.append(str(error))
                 else:
-                    job.batches.append(batch)
-        st.session_state[_KEY] = job
-    return job
+                    upload.batches.append(batch)
+        st.session_state[_KEY] = upload
+    return upload
 
 
-def _preview(job: Upload, workflow: Workflow) -> None:
-    for sentence in job.unreadable:
+def _preview(upload: Upload, workflow: Workflow) -> None:
+    for sentence in upload.unreadable:
         text.notice("bad", sentence)
-    each = max(1, SAMPLE_ROWS // max(1, len(job.batches)))
-    sample = [row for batch in job.batches for row in batch.rows[:each]]
+    each = max(1, SAMPLE_ROWS // max(1, len(upload.batches)))
+    sample = [row for batch in upload.batches for row in batch.rows[:each]]
     if sample:
-        text.section(f"Preview of {job.size}")
-        more = job.total - len(sample)
+        text.section(f"Preview of {upload.size}")
+        more = upload.total - len(sample)
         text.show(
             tag("ul", *(_sample(row, workflow) for row in sample), css="so-list"),
             tag("div", f"and {more:,} more", css="so-muted") if more else None,
             css="so-stack so-preview",
         )
-    if faults := [fault for batch in job.batches for fault in batch.faults]:
+    if faults := [fault for batch in upload.batches for fault in batch.faults]:
         lead = tag("strong", f"{len(faults):,} will be skipped")
         listed = tag("ul", *(tag("li", fault) for fault in faults[:LISTED_FAULTS]))
         text.show(tag("div", lead, listed, css="so-notice so-warn", role="alert"))
@@ -184,21 +184,21 @@ def _sample(row: Row, workflow: Workflow) -> Html:
     return tag("li", tag("div", words), text.facts(str(row.place), owner and f"For {owner}"))
 
 
-def _store(job: Upload, storing: Iterator[int]) -> None:
+def _store(upload: Upload, storing: Iterator[int]) -> None:
     slot = st.empty()
     try:
         for _ in storing:
-            job.stored = min(job.stored + ROWS_AT_A_TIME, job.total)
-            slot.progress(job.stored / job.total, "Storing the rows.")
+            upload.stored = min(upload.stored + ROWS_AT_A_TIME, upload.total)
+            slot.progress(upload.stored / upload.total, "Storing the rows.")
     except SignoffError:
-        job.storing, job.stored = None, 0  # So that another click can finish it.
+        upload.storing, upload.stored = None, 0  # So that another click can finish it.
         raise
     slot.empty()
 
 
 @shell.live
-def _follow(user: UserDesk, job: Upload, workflow: Workflow) -> None:
-    account = job.rows.recent_account(user)
+def _follow(user: UserDesk, upload: Upload, workflow: Workflow) -> None:
+    account = upload.rows.recent_account(user)
     text.notice(_tone(account), account.summary, " ".join(account.notes))
     with st.container():  # Always there, so that what follows keeps its place.
         if (reading := account.counts["reading"]) and not account.obstacle:

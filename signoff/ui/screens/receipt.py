@@ -10,7 +10,8 @@ from signoff.domain.items import CallAnswer, ToolCall
 from signoff.domain.json_values import to_json
 from signoff.formats import declared
 from signoff.subjects import adds_to_card
-from signoff.ui.base import links, readable, tab, text, wording
+from signoff.ui.base import links, readable, text, wording
+from signoff.ui.base.tab import Tab
 from signoff.ui.base.text import Html, tag
 from signoff.ui.screens import downloads
 from signoff.ui.shell import shell
@@ -59,7 +60,7 @@ def _part(title: str, *body: Html | None) -> Html:
 
 
 def _who_and_when(decision: Decision) -> Html:
-    timezone = tab.current().timezone
+    timezone = Tab.current().timezone
     facts = {
         "decision": decision.summary,
         "name": "Verified by login" if decision.verified else "Unverified: given without a login",

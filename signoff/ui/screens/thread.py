@@ -11,7 +11,7 @@ from signoff.domain.decisions import EventKind
 from signoff.domain.threads import Remedies, Thread
 from signoff.errors import Conflict, InvalidAnswer, SignoffError
 from signoff.subjects import told_apart
-from signoff.ui.base import buttons, links, readable, tab, text, wording
+from signoff.ui.base import buttons, links, readable, text, wording
 from signoff.ui.base.tab import Tab, UnsentClick
 from signoff.ui.forms.thread_context import SUPPLY, ContextForm
 from signoff.ui.review import held_card
@@ -34,7 +34,7 @@ REMOVED: dict[EventKind, str] = {
 
 def draw(user: UserDesk, thread_id: str) -> None:
     thread = user.thread(thread_id)
-    position, waits_for = user.remedies(thread_id), user.waits_for(thread_id)
+    remedies, waits_for = user.remedies(thread_id), user.waits_for(thread_id)
     workflow = lists.titles(user.workflows()).get(thread.graph, thread.graph)
     text.heading(
         thread.subject or workflow,
@@ -44,7 +44,7 @@ def draw(user: UserDesk, thread_id: str) -> None:
         above=workflow if thread.subject else None,
     )
     with st.container():
-        _standing(user, thread, position, waits_for)
+        _standing(user, thread, remedies, waits_for)
     names = ["Timeline", "State", "Checkpoints", "Graph"]
     events, state, checkpoints, graph = st.tabs(names, key="tab", on_change="rerun")
     if events.open:
@@ -59,12 +59,12 @@ def draw(user: UserDesk, thread_id: str) -> None:
             _checkpoints(user, thread)
     if graph.open:
         with graph:
-            diagram.draw(user.diagram(thread.graph), position.current)
-    _watch(user, thread, position, waits_for)
+            diagram.draw(user.diagram(thread.graph), remedies.current)
+    _watch(user, thread, remedies, waits_for)
 
 
 @shell.live
-def _watch(user: UserDesk, drawn: Thread, position: Remedies, waits_for: str | None) -> None:
+def _watch(user: UserDesk, drawn: Thread, remedies: Remedies, waits_for: str | None) -> None:
     """Redraw the page only when the thread has moved, so that what is open stays open."""
     now = user.thread(drawn.id)
     if (now.status, now.updated_at) != (drawn.status, drawn.updated_at):
@@ -72,19 +72,19 @@ def _watch(user: UserDesk, drawn: Thread, position: Remedies, waits_for: str | N
     if (waits_for or now.status == "running") and user.waits_for(drawn.id) != waits_for:
         st.rerun()
     # A job begins, and a stopped step ends, with no change to the thread.
-    if now.status == "running" or position.is_stopping:
+    if now.status == "running" or remedies.is_stopping:
         new = user.remedies(drawn.id)
-        if (new.can_stop, new.is_stopping) != (position.can_stop, position.is_stopping):
+        if (new.can_stop, new.is_stopping) != (remedies.can_stop, remedies.is_stopping):
             st.rerun()
 
 
-def _standing(user: UserDesk, thread: Thread, position: Remedies, waits_for: str | None) -> None:
-    here = tab.current()
-    unsent = here.unsent_for(thread.id)
+def _standing(user: UserDesk, thread: Thread, remedies: Remedies, waits_for: str | None) -> None:
+    tab = Tab.current()
+    unsent = tab.unsent_for(thread.id)
     with st.container(key="unsent"):  # Always there, so that the context's form keeps its place.
         if unsent:
             text.notice("warn", "See the marked fields." if unsent.fields else unsent.message)
-            here.unsent = None
+            tab.unsent = None
     if thread.error:
         text.notice("bad", "It failed.", thread.error)
     elif waits_for:
@@ -92,41 +92,41 @@ def _standing(user: UserDesk, thread: Thread, position: Remedies, waits_for: str
         text.notice("warn", "It is not ended yet." if ending else "It waits to run.", waits_for)
     elif thread.status == "running":
         text.notice("info", "It is running.", "This page follows it.")
-    if position.is_stopping:
+    if remedies.is_stopping:
         wait = "Retry and Ask again are refused until it has ended, or it could run twice at once."
         text.notice("warn", "The stopped step's own code is still running.", wait)
-    if why := position.held or next((item.held for item in thread.items if item.held), None):
-        held_card.notice(user, why, lacks_context=bool(position.held) and position.takes_context)
+    if why := remedies.held or next((item.held for item in thread.items if item.held), None):
+        held_card.notice(user, why, lacks_context=bool(remedies.held) and remedies.takes_context)
     if context := next(filter(None, map(item_view.context, thread.items)), None):
         text.show(context)
-    if position.takes_context and user.may("admin"):
-        _context(user, thread, position, unsent)
+    if remedies.takes_context and user.may("admin"):
+        _context(user, thread, remedies, unsent)
     if thread.status == "waiting":
-        _questions(here, thread, can_end=position.can_end and user.may("reviewer"))
+        _questions(tab, thread, can_end=remedies.can_end and user.may("reviewer"))
     elif user.may("reviewer"):
-        _remedies(here, thread, position)
-    elif position.can_end:
+        _remedies(tab, thread, remedies)
+    elif remedies.can_end:
         text.muted("A reviewer can retry or end it. You are a viewer.")
 
 
 def _context(
-    user: UserDesk, thread: Thread, position: Remedies, unsent: UnsentClick | None
+    user: UserDesk, thread: Thread, remedies: Remedies, unsent: UnsentClick | None
 ) -> None:
-    form = ContextForm.of(user, thread.graph, thread.id, position.context)
+    form = ContextForm.of(user, thread.graph, thread.id, remedies.context)
     with st.container(key="supply"):
-        if position.held:
+        if remedies.held:
             box = st.container(border=True)
         else:
             box = st.expander("Correct the context", type="compact")
         with box, st.form("context", border=False, enter_to_submit=False):
-            if position.held:
+            if remedies.held:
                 text.section("Context")
             form.draw(unsent.fields if unsent else {})
-            supply = partial(_supply, tab.current(), form, thread.updated_at)
+            supply = partial(_supply, Tab.current(), form, thread.updated_at)
             buttons.submit(SUPPLY, supply, key=f"supply-{thread.id}", type="primary")
 
 
-def _supply(here: Tab, form: ContextForm, shown_at: datetime) -> None:
+def _supply(tab: Tab, form: ContextForm, shown_at: datetime) -> None:
     try:
         user = shell.user()
         if user.thread(form.thread_id).updated_at != shown_at:  # Perhaps to another turn.
@@ -134,10 +134,10 @@ def _supply(here: Tab, form: ContextForm, shown_at: datetime) -> None:
         form.supply(user, st.session_state.to_dict())
     except SignoffError as error:
         faults = error.fields if isinstance(error, InvalidAnswer) else {}
-        here.unsent = UnsentClick(form.thread_id, str(error), faults)
+        tab.unsent = UnsentClick(form.thread_id, str(error), faults)
 
 
-def _questions(here: Tab, thread: Thread, *, can_end: bool) -> None:
+def _questions(tab: Tab, thread: Thread, *, can_end: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         for item in told_apart(thread.items):
             name = text.label(item.name if len(thread.items) > 1 else item.headline)
@@ -145,33 +145,33 @@ def _questions(here: Tab, thread: Thread, *, can_end: bool) -> None:
         if can_end:
             with st.popover("End", icon=":material/close:", type="tertiary"):
                 text.muted(ENDING)
-                end = partial(_apply, here, "end", thread.id)
+                end = partial(_apply, tab, "end", thread.id)
                 buttons.button("End the thread", end, key=f"close-{thread.id}")
 
 
-def _remedies(here: Tab, thread: Thread, position: Remedies) -> None:
-    if position.can_stop:
+def _remedies(tab: Tab, thread: Thread, remedies: Remedies) -> None:
+    if remedies.can_stop:
         with st.popover("Stop", icon=":material/stop_circle:"):
             text.show(STOPPING, css="so-muted so-hint")
-            stop = partial(_apply, here, "stop", thread.id)
+            stop = partial(_apply, tab, "stop", thread.id)
             buttons.button("Stop this run", stop, key=f"stop-{thread.id}")
-    remedies: list[tuple[Remedy, str, str]] = []
-    if position.retry_runs is not None:
-        again = [node for node in position.retry_runs if node not in position.never_begun]
-        runs = " ".join(filter(None, [_runs(again), _runs_unseen(position.never_begun)]))
-        remedies.append(("retry", "Retry", f"Goes on, with any answer already given. {runs}"))
-    if position.reopen_runs is not None:
-        runs = _runs(position.reopen_runs)
-        remedies.append(("reopen", "Ask again", f"Drops the answer and asks anew. {runs}"))
-    if position.can_end:
-        remedies.append(("end", "End", ENDING))
-    for remedy, label, effect in remedies:
+    offered: list[tuple[Remedy, str, str]] = []
+    if remedies.retry_runs is not None:
+        again = [node for node in remedies.retry_runs if node not in remedies.never_begun]
+        runs = " ".join(filter(None, [_runs(again), _runs_unseen(remedies.never_begun)]))
+        offered.append(("retry", "Retry", f"Goes on, with any answer already given. {runs}"))
+    if remedies.reopen_runs is not None:
+        runs = _runs(remedies.reopen_runs)
+        offered.append(("reopen", "Ask again", f"Drops the answer and asks anew. {runs}"))
+    if remedies.can_end:
+        offered.append(("end", "End", ENDING))
+    for remedy, label, effect in offered:
         with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
             buttons.button(
                 label,
-                partial(_apply, here, remedy, thread.id),
+                partial(_apply, tab, remedy, thread.id),
                 key=f"{remedy}-{thread.id}",
-                type="primary" if remedy == "retry" and not position.never_begun else "secondary",
+                type="primary" if remedy == "retry" and not remedies.never_begun else "secondary",
                 width=110,
             )
             text.muted(effect)
@@ -191,13 +191,13 @@ def _steps(nodes: list[str]) -> str:
     return ", ".join(f"“{wording.field_name(node)}”" for node in nodes)
 
 
-def _apply(here: Tab, remedy: Remedy, thread_id: str) -> None:
+def _apply(tab: Tab, remedy: Remedy, thread_id: str) -> None:
     try:
         user = shell.user()
         acts = {"retry": user.retry, "reopen": user.reopen, "stop": user.stop, "end": user.end}
         acts[remedy](thread_id)
     except SignoffError as error:
-        here.unsent = UnsentClick(thread_id, str(error))
+        tab.unsent = UnsentClick(thread_id, str(error))
 
 
 def _why_empty(user: UserDesk, thread: Thread) -> str | None:
@@ -227,5 +227,5 @@ def _checkpoints(user: UserDesk, thread: Thread) -> None:
         return f"Step {checkpoint.step}, {place}"
 
     chosen = checkpoints[st.selectbox("Checkpoint", checkpoints, format_func=name, width=420)]
-    text.show(text.facts(wording.moment(chosen.at, tab.current().timezone), chosen.id))
+    text.show(text.facts(wording.moment(chosen.at, Tab.current().timezone), chosen.id))
     st.json({"state": chosen.values}, expanded=2)

@@ -9,7 +9,7 @@ from signoff.desk.user import UserDesk
 from signoff.domain.threads import ThreadSummary, UnknownGraph
 from signoff.domain.words import counted
 from signoff.errors import SignoffError
-from signoff.ui.base import buttons, links, tab, text, wording
+from signoff.ui.base import buttons, links, text, wording
 from signoff.ui.base.tab import Message, Tab
 from signoff.ui.shell import shell
 
@@ -55,7 +55,7 @@ def draw_assigned(made: Assignment, titles: dict[str, str]) -> None:
         text.show(f"{counted(len(ids), 'thread')} of “{title}”", css="so-card-title")
         text.show(text.facts(f"Assigned by {made.by}", f"{wording.age(made.at)} ago"))
         label = "Take back" if len(ids) == 1 else f"Take back all {len(ids):,}"
-        take_back = partial(_take_back, tab.current(), made.graph)
+        take_back = partial(_take_back, Tab.current(), made.graph)
         buttons.button(label, partial(take_back, ids), key=f"unassign-all-{made.at}-{len(ids)}")
         for thread in made.threads[:SHOWN]:
             with st.container(horizontal=True, vertical_alignment="center"):
@@ -82,27 +82,27 @@ def _name(thread: ThreadSummary, fact: str | None) -> None:
 def _button(
     label: str, group: UnknownGraph, graph: str | None, thread_id: str | None, type: str
 ) -> None:
-    confirm = partial(_confirm, tab.current(), group.key, graph or "", thread_id)
+    confirm = partial(_confirm, Tab.current(), group.key, graph or "", thread_id)
     key = f"assign-{group.key}-{thread_id}"
     buttons.button(label, confirm, key=key, disabled=graph is None, type=type)
 
 
-def _confirm(here: Tab, group_key: str, graph: str, thread_id: str | None) -> None:
+def _confirm(tab: Tab, group_key: str, graph: str, thread_id: str | None) -> None:
     try:
         count = shell.user().assign(group_key, graph, thread_id)
     except SignoffError as error:
-        here.outcome = Message("warn", str(error))
+        tab.message = Message("warn", str(error))
     else:
-        here.outcome = Message("good", f"Assigned {wording.count(count, 'thread')}.")
+        tab.message = Message("good", f"Assigned {wording.count(count, 'thread')}.")
 
 
-def _take_back(here: Tab, graph: str, thread_ids: list[str]) -> None:
+def _take_back(tab: Tab, graph: str, thread_ids: list[str]) -> None:
     try:
         count = shell.user().unassign(graph, thread_ids)
     except SignoffError as error:
-        here.outcome = Message("warn", str(error))
+        tab.message = Message("warn", str(error))
     else:
         said = f"Took back {counted(count, 'thread')}."
         if left := len(thread_ids) - count:
             said += f" For {left:,} more it was too late."
-        here.outcome = Message("warn" if left else "good", said)
+        tab.message = Message("warn" if left else "good", said)

@@ -12,7 +12,8 @@ import streamlit as st
 
 from signoff.demo.pool import Seat
 from signoff.domain.people import Person
-from signoff.ui.base import tab, text
+from signoff.ui.base import text
+from signoff.ui.base.tab import Tab
 from signoff.ui.shell import access, reservations
 
 KEY = "signoff_name"
@@ -34,7 +35,7 @@ def account(person: Person) -> None:
 
 
 def _log_out() -> None:
-    reservations.let_go(tab.current())
+    reservations.let_go(Tab.current())
     access.log_out()
 
 
@@ -67,7 +68,7 @@ def _browser() -> str | None:
     if st.context.url is None:
         return None
     kept = st.context.cookies.get(BROWSER, "")
-    return kept if re.fullmatch("[0-9a-f]{32}", kept) else tab.current().id
+    return kept if re.fullmatch("[0-9a-f]{32}", kept) else Tab.current().id
 
 
 def named_in(state: Mapping[str, Any], seat: Seat | None = None) -> Person:

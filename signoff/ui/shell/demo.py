@@ -76,9 +76,9 @@ def show_top(seat: Seat, user: UserDesk, *, first_screen: bool) -> None:
         gone = "This demo sandbox has expired."
         text.notice("warn", gone, "Reload the page for a new one.")
         return
-    stops = tour.progress(user)
+    steps = tour.progress(user)
     with st.container(key="demo-mark", horizontal=True, vertical_alignment="center"):
-        text.show(text.badge("Demo", "info"), _remark(stops), css="so-demo")
+        text.show(text.badge("Demo", "info"), _remark(steps), css="so-demo")
         _reset(seat)
     if _EXPIRED_ON in st.session_state:
         text.notice("warn", "Your earlier sandbox has expired.", "Here is a new one.")
@@ -86,24 +86,24 @@ def show_top(seat: Seat, user: UserDesk, *, first_screen: bool) -> None:
         said = "Until tomorrow, Signoff's own rules read your text."
         text.notice("warn", "The demo's model requests are used up.", said)
     if first_screen:
-        _welcome(stops)
+        _welcome(steps)
 
 
 def show_tour(user: UserDesk) -> None:
-    if stops := tour.progress(user):
+    if steps := tour.progress(user):
         with st.container(key="demo-tour", gap="xsmall"):
-            text.section(_tour_title(stops, "Tour"))
-            for number, stop in enumerate(stops, 1):
-                _step_link(number, stop)
+            text.section(_tour_title(steps, "Tour"))
+            for number, progress in enumerate(steps, 1):
+                _step_link(number, progress)
 
 
-def _remark(stops: list[tour.Progress]) -> text.Html:
+def _remark(steps: list[tour.Progress]) -> text.Html:
     """A step's hint takes this line, since a line of its own would move the buttons below."""
     shown = st.query_params.get("item") or st.query_params.get("thread")
-    for number, stop in enumerate(stops, 1):
-        if shown and shown in (stop.item_id, stop.thread_id) and not stop.done:
+    for number, progress in enumerate(steps, 1):
+        if shown and shown in (progress.item_id, progress.thread_id) and not progress.done:
             lead = text.tag("strong", f"Step {number}. ")
-            return text.tag("span", lead, stop.step.hint, css="so-hint", role="status")
+            return text.tag("span", lead, progress.step.hint, css="so-hint", role="status")
     said = "Your own sandbox. Its key is in the address, so share pages with Copy link."
     return text.tag("span", said)
 
@@ -117,39 +117,39 @@ def _reset(seat: Seat) -> None:
             links.go(links.INBOX)
 
 
-def _welcome(stops: list[tour.Progress]) -> None:
+def _welcome(steps: list[tour.Progress]) -> None:
     with st.container(key="demo-welcome"):
         lead = "Signoff is a review inbox for LangGraph:"
         rest = " an agent pauses, and you approve, correct or stop what it proposes."
         text.show(text.tag("strong", lead), rest, css="so-pitch")
-        if not stops:
+        if not steps:
             return
-        text.section(_tour_title(stops, "Take the one-minute tour"))
+        text.section(_tour_title(steps, "Take the one-minute tour"))
         with st.container(key="demo-steps"):
-            for number, stop in enumerate(stops, 1):
+            for number, progress in enumerate(steps, 1):
                 with st.container(key=f"demo-step-{number}", gap=None):
-                    _step_link(number, stop)
-                    text.muted(_hint(stop))
+                    _step_link(number, progress)
+                    text.muted(_hint(progress))
 
 
-def _tour_title(stops: list[tour.Progress], at_first: str) -> str:
-    done = sum(stop.done for stop in stops)
-    return f"Tour: {done} of {len(stops)} done" if done else at_first
+def _tour_title(steps: list[tour.Progress], at_first: str) -> str:
+    done = sum(progress.done for progress in steps)
+    return f"Tour: {done} of {len(steps)} done" if done else at_first
 
 
-def _hint(stop: tour.Progress) -> str:
-    if stop.done:
+def _hint(progress: tour.Progress) -> str:
+    if progress.done:
         return "Done."
-    if stop.step.answered_by and not stop.item_id:
-        if stop.account and not stop.account.went_through:
-            return f"{stop.account.label}. {stop.account.sentence}"
+    if progress.step.answered_by and not progress.item_id:
+        if progress.account and not progress.account.went_through:
+            return f"{progress.account.label}. {progress.account.sentence}"
         return "You answered this one another way. Reset brings it back."
-    return stop.step.hint
+    return progress.step.hint
 
 
-def _step_link(number: int, stop: tour.Progress) -> None:
-    icon = ":material/check_circle:" if stop.done else f":material/counter_{number}:"
-    if stop.item_id:
-        links.link(links.REVIEW, stop.step.title, {"item": stop.item_id}, icon=icon)
+def _step_link(number: int, progress: tour.Progress) -> None:
+    icon = ":material/check_circle:" if progress.done else f":material/counter_{number}:"
+    if progress.item_id:
+        links.link(links.REVIEW, progress.step.title, {"item": progress.item_id}, icon=icon)
     else:
-        links.link(links.THREADS, stop.step.title, {"thread": stop.thread_id}, icon=icon)
+        links.link(links.THREADS, progress.step.title, {"thread": progress.thread_id}, icon=icon)

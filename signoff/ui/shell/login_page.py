@@ -55,8 +55,8 @@ def resume(*, at_start: bool) -> None:
 def _log_in(login: Login, *, has_failed: bool) -> None:
     text.heading("Log in to continue")
     origin = login.origin.replace("{port}", str(st.get_option("server.port")))
-    here = urlsplit(st.context.url or origin)
-    if here.hostname == urlsplit(origin).hostname:
+    url = urlsplit(st.context.url or origin)
+    if url.hostname == urlsplit(origin).hostname:
         text.muted("This inbox is for its team. Your decisions are kept under your verified name.")
         icon = ":material/login:"
         if st.button("Log in", key="log-in", type="primary", icon=icon, width="stretch"):
@@ -70,7 +70,7 @@ def _log_in(login: Login, *, has_failed: bool) -> None:
             text.notice("warn", "The login did not go through.", f"{why} {_ADVICE}")
     else:  # Streamlit would go through the whole login, and then ignore it without a word.
         text.muted(f"The login works only at {origin}.")
-        address = f"{origin}{here.path}?{urlencode(st.query_params.to_dict())}".removesuffix("?")
+        address = f"{origin}{url.path}?{urlencode(st.query_params.to_dict())}".removesuffix("?")
         st.link_button("Open Signoff there", address, type="primary", width="stretch")
 
 

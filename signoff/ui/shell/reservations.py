@@ -14,22 +14,22 @@ IDLE_SPANS = 4
 """A tab that nobody has touched for this many reservations stops renewing its own."""
 
 
-def keep(user: UserDesk, here: Tab) -> None:
+def keep(user: UserDesk, tab: Tab) -> None:
     """Called every few seconds while Review is open, so a closed tab's reservation runs out."""
-    if here.shown is None:
+    if tab.shown is None:
         return
-    if here.reserver and here.move is None and user.item(here.shown) is None:
-        _say_gone(user, here.shown)
+    if tab.reserver and tab.move is None and user.item(tab.shown) is None:
+        _say_gone(user, tab.shown)
         return
-    is_idle = time.monotonic() - here.active_at > IDLE_SPANS * user.permissions.reserve_seconds
-    if here.reserver and not is_idle:
-        holder = user.reserve(here.shown)
+    is_idle = time.monotonic() - tab.active_at > IDLE_SPANS * user.permissions.reserve_seconds
+    if tab.reserver and not is_idle:
+        holder = user.reserve(tab.shown)
     else:
-        holder = user.holders().get(here.shown)
+        holder = user.holders().get(tab.shown)
     if holder:
-        rest = "You can still decide it: the first decision counts." if here.reserver else None
+        rest = "You can still decide it: the first decision counts." if tab.reserver else None
         with st.container(horizontal=True):
-            text.notice("warn" if here.reserver else "info", f"{holder} has this item open.", rest)
+            text.notice("warn" if tab.reserver else "info", f"{holder} has this item open.", rest)
 
 
 def _say_gone(user: UserDesk, item_id: str) -> None:
@@ -45,11 +45,11 @@ def _say_gone(user: UserDesk, item_id: str) -> None:
         links.onward(links.REVIEW, "Review the next item")
 
 
-def let_go(here: Tab) -> None:
-    user, here.reserver = here.reserver, None
-    if user and here.shown and user.permissions.reserve_seconds:
+def let_go(tab: Tab) -> None:
+    user, tab.reserver = tab.reserver, None
+    if user and tab.shown and user.permissions.reserve_seconds:
         with suppress(SignoffError):  # It runs out by itself.
-            user.release(here.shown)
+            user.release(tab.shown)
 
 
 def why_none_is_free(user: UserDesk, waiting: int) -> str:

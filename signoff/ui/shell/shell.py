@@ -14,8 +14,8 @@ from signoff.desk.user import UserDesk
 from signoff.domain.people import Role
 from signoff.errors import SignoffError, StorageError
 from signoff.policy.roles import covers
-from signoff.ui.base import buttons, links, streamlit_private, tab, text
-from signoff.ui.base.tab import UnsentClick
+from signoff.ui.base import buttons, links, streamlit_private, text
+from signoff.ui.base.tab import Tab, UnsentClick
 from signoff.ui.shell import access, account, demo, login_page, reservations
 from signoff.ui.shell.identity import Identity, NotAdmitted
 
@@ -66,26 +66,26 @@ def page(title: str) -> Iterator[UserDesk]:
     if seat:
         demo.arrive(seat, title)
     visitor = None if isinstance(served, Seat) else served.visitor
-    here = tab.current()
-    here.admitted = visitor.holds if visitor else lambda: True
+    tab = Tab.current()
+    tab.admitted = visitor.holds if visitor else lambda: True
     _sidebar(seat, visitor)
     buttons.listen()
     if visitor:
         login_page.resume(at_start=at_start)
-    here.enter(title)
-    here.timezone = account.named_in({}).timezone
+    tab.enter(title)
+    tab.timezone = account.named_in({}).timezone
     if seat:
         _demo(seat, first_screen=title == "Inbox")
     with _errors_as_sentences(is_live=False):
         desk = user()
-        if here.reserver and (title != "Review" or here.reserver.person != desk.person):
-            reservations.let_go(here)
+        if tab.reserver and (title != "Review" or tab.reserver.person != desk.person):
+            reservations.let_go(tab)
         if desk.is_on_server:
             live(_server_trouble)(desk)
         if not desk.has_workers:
             live(_stall)(desk)
         yield desk
-    missed, here.missed, here.drawn = here.missed, None, True
+    missed, tab.missed, tab.drawn = tab.missed, None, True
     if missed:
         missed()
         st.rerun()
@@ -117,7 +117,7 @@ def fragment(draw: Callable[P, None], every: float | None = None) -> Callable[P,
 
     @wraps(draw)
     def redraw(*args: P.args, **kwargs: P.kwargs) -> None:
-        if not tab.current().admitted():
+        if not Tab.current().admitted():
             st.rerun()  # The whole page, which asks anew who is there.
         with _errors_as_sentences(is_live=every is not None):
             if not demo.has_expired():
@@ -183,13 +183,11 @@ def _errors_as_sentences(*, is_live: bool) -> Iterator[None]:
 
 
 def _outage(error: StorageError) -> None:
-    here = tab.current()
-    here.filled = None  # Streamlit forgets the widgets of a form that is not drawn.
-    if here.unsent:
+    tab = Tab.current()
+    tab.filled = None  # Streamlit forgets the widgets of a form that is not drawn.
+    if tab.unsent:
         text.notice("bad", "Your last click did not go through.", str(error))
-        here.unsent = UnsentClick(
-            here.unsent.about, "The database was away.", typed=here.unsent.typed
-        )
+        tab.unsent = UnsentClick(tab.unsent.about, "The database was away.", typed=tab.unsent.typed)
     else:
         text.notice("bad", str(error))
     st.button("Try again", icon=":material/refresh:", key="after-outage")

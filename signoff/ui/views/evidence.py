@@ -30,14 +30,14 @@ class Highlight:
 class Evidence:
     texts: Sequence[str]
     fields: Sequence[Field]
-    marks: list[Highlight] = field(default_factory=list)
+    highlights: list[Highlight] = field(default_factory=list)
     doubted: set[int] = field(default_factory=set)
     """The positions of the fields that no text bears out."""
 
     def marked(self, index: int) -> Html:
-        """One of the texts, with its marks. Those that overlap become one."""
+        """One of the texts, with its highlights. Those that overlap become one."""
         words, parts, done = self.texts[index], list[Html | str](), 0
-        for start, end, positions in _merged(sorted(m for m in self.marks if m.text == index)):
+        for start, end, positions in _merged(sorted(h for h in self.highlights if h.text == index)):
             css = " ".join(f"so-for-{position}" for position in positions)
             title = ", ".join(self.fields[position].label for position in positions[:5])
             parts += [words[done:start], tag("mark", words[start:end], css=css, title=title)]
@@ -66,14 +66,14 @@ def gather(item: Item, fields: Sequence[Field]) -> Evidence:
             found.doubted.add(position)
         elif holder is not None and item.spans.get(each.name) and is_top:
             spans = [s for s in item.spans[each.name] if 0 <= s[0] < s[1] <= len(texts[holder])]
-            found.marks.extend(Highlight(holder, start, end, position) for start, end in spans)
+            found.highlights.extend(Highlight(holder, start, end, position) for start, end in spans)
         elif any(folded) and (each.name not in before or before[each.name] != now.get(each.name)):
             wanted = _plain_values(each.value)[: max(MAX_SEARCHES - searches, 0)]
             needed = [] if is_read else _references(each)[: max(MAX_SEARCHES - searches, 0)]
             searches += len(wanted) + len(needed)
-            places = [_place(folded, partial(search, value=value)) for value in wanted]
-            sources = [_place(folded, reference.find) for reference in needed]
-            found.marks.extend(
+            places = [_locate(folded, partial(search, value=value)) for value in wanted]
+            sources = [_locate(folded, reference.find) for reference in needed]
+            found.highlights.extend(
                 Highlight(*place, position) for place in {*places, *sources} if place
             )
             if is_unsupported:
@@ -101,7 +101,7 @@ def missing(item: Item, field: Field) -> list[str]:
     """The addresses, ids and amounts in a field that nothing on the card mentions."""
     beside = " ".join(words_in([item.owner, item.state, item.context]))
     folded = [*_texts(item)[1], fold(beside)]
-    return [r.said for r in _references(field)[:MAX_SEARCHES] if not _place(folded, r.find)]
+    return [r.said for r in _references(field)[:MAX_SEARCHES] if not _locate(folded, r.find)]
 
 
 def _texts(item: Item) -> tuple[list[str], list[str]]:
@@ -122,19 +122,21 @@ def _plain_values(value: Any) -> list[Any]:
     return [e for e in entries if type(e) in (str, int, float) and str(e).strip()]
 
 
-def _place(texts: Sequence[str], find: Callable[[str], Span | None]) -> tuple[int, int, int] | None:
+def _locate(
+    texts: Sequence[str], find: Callable[[str], Span | None]
+) -> tuple[int, int, int] | None:
     found = ((index, find(texts[index])) for index in reversed(range(len(texts))))
     return next(((index, *span) for index, span in found if span), None)
 
 
-def _merged(marks: Sequence[Highlight]) -> Iterator[tuple[int, int, list[int]]]:
+def _merged(highlights: Sequence[Highlight]) -> Iterator[tuple[int, int, list[int]]]:
     start, end, positions = 0, 0, dict[int, None]()
-    for mark in marks:
-        if mark.start >= end:
+    for highlight in highlights:
+        if highlight.start >= end:
             if positions:
                 yield start, end, list(positions)
-            start, positions = mark.start, {}
-        end = max(end, mark.end)
-        positions[mark.position] = None
+            start, positions = highlight.start, {}
+        end = max(end, highlight.end)
+        positions[highlight.position] = None
     if positions:
         yield start, end, list(positions)

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 import streamlit as st
 
 from signoff.domain.decisions import Event, EventKind
-from signoff.ui.base import links, readable, tab, text, wording
+from signoff.ui.base import links, readable, text, wording
+from signoff.ui.base.tab import Tab
 from signoff.ui.base.text import Html, tag
 from signoff.ui.views import replies, summaries
 
@@ -42,7 +43,7 @@ def signature(verified: bool) -> Html:
 
 
 def _lines(event: Event, *details: Html) -> list[Html]:
-    when = wording.moment(event.at, tab.current().timezone)
+    when = wording.moment(event.at, Tab.current().timezone)
     mark = signature(event.verified) if event.is_signed else None
     return [
         tag("div", event.text, mark, css="so-prose"),
