@@ -1,10 +1,12 @@
-"""Has a session handle its browser's messages one at a time, in order, and each to its end.
+"""Every use of Streamlit's private names. tests/ui/test_private_names.py says when one changes.
 
+Most of it has a session handle its browser's messages one at a time, in order, and each to its end.
 Left to itself, Streamlit merges messages that arrive during a run, and stops a run when the next
 one comes or the connection drops. On a slow connection that loses clicks, and lets the timer of
-the page before draw into the next one. It has no setting for this, so this file uses private names.
+the page before draw into the next one. It has no setting for this.
 """
 
+import asyncio
 import logging
 from collections import deque
 from collections.abc import Iterable
@@ -12,7 +14,7 @@ from functools import cache
 from typing import Any
 
 import streamlit as st
-from streamlit import runtime
+from streamlit import config, runtime
 from streamlit.delta_generator_singletons import context_dg_stack, get_default_dg_stack_value
 from streamlit.proto.ClientState_pb2 import ClientState
 from streamlit.runtime.scriptrunner import get_script_run_ctx
@@ -43,9 +45,10 @@ class _Messages:
         if not self._is_polling:
             self._advance()
 
-    def is_left(self) -> bool:
+    def has_left(self) -> bool:
+        """Whether the visitor has asked for another page, or closed the tab."""
         asks_for_page = (not (each and each.fragment_id) for each in self._sent.copy())
-        return any(asks_for_page) or not self._is_connected()
+        return any(asks_for_page) or not is_connected(self._session.id)
 
     def _advance(self) -> None:
         while (self._sent or self._timers) and self._is_idle():
@@ -70,11 +73,8 @@ class _Messages:
 
     def _is_idle(self) -> bool:
         # A new run throws away what the last one drew and has not yet sent.
-        is_sent = self._session._browser_queue.is_empty() or not self._is_connected()
+        is_sent = self._session._browser_queue.is_empty() or not is_connected(self._session.id)
         return self._session._scriptrunner is None and is_sent
-
-    def _is_connected(self) -> bool:
-        return runtime.get_instance().is_active_session(self._session.id)
 
 
 def start_page() -> None:
@@ -98,12 +98,12 @@ def start_page() -> None:
 def stop_if_left() -> None:
     """A run that waits for long must call this, since nothing else ends it."""
     messages = getattr(_session(), "signoff_messages", None)
-    if messages and messages.is_left():
+    if messages and messages.has_left():
         st.stop()
 
 
 def keys_not_drawn(keys: Iterable[str]) -> set[str]:
-    """Of widgets that the browser was sent, and has not drawn yet, as it waits for their script."""
+    """Those whose widgets the browser has not drawn yet, since it is still loading their code."""
     messages = getattr(_session(), "signoff_messages", None)
     if messages is None or messages.widgets is None:
         return set()
@@ -116,8 +116,37 @@ def is_fragment_run() -> bool:
 
 
 def went_back() -> bool:
-    """Whether the browser's Back or Forward started this run. An older Streamlit does not say."""
+    """Whether the browser's Back or Forward started this run."""
     return bool(getattr(get_script_run_ctx(), "is_history_navigation", False))
+
+
+def session_id() -> str:
+    context = get_script_run_ctx()
+    return context.session_id if context else ""
+
+
+def is_connected(session: str) -> bool:
+    return runtime.exists() and runtime.get_instance().is_active_session(session)
+
+
+def close_if_disconnected(session: str) -> None:
+    """Streamlit would keep a closed tab's session for minutes, in case it comes back."""
+
+    def close() -> None:
+        if not is_connected(session):
+            runtime.get_instance().close_session(session)
+
+    if runtime.exists():  # Only the server's own loop may close a session.
+        asyncio.ensure_future(runtime.get_instance().stopped).get_loop().call_soon_threadsafe(close)
+
+
+def drop_uploads() -> None:
+    if context := get_script_run_ctx():
+        context.uploaded_file_mgr.remove_session_files(context.session_id)
+
+
+def stop_collecting_after_runs() -> None:
+    config.set_option("runner.postScriptGC", False)
 
 
 def _session() -> Any:

@@ -4,10 +4,11 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import groupby
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 from zlib import crc32
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from signoff.ui.base import readable, text, wording
 from signoff.ui.fields import faults
@@ -16,14 +17,12 @@ from signoff.ui.forms import call_arguments, several_calls
 from signoff.ui.forms.drafts import DraftForm, key_of
 from signoff.ui.views import changed_question, evidence
 
-if TYPE_CHECKING:
-    from streamlit.elements.lib.grid_container import GridContainer
-
 HALF_WIDTH_CHARACTERS = 32
 HALF_WIDTH_DIGITS = 15
 MAX_PILLS = 20
 MAX_OPEN_ENTRIES, MAX_OPEN_FIELDS = 4, 24
 """Past either, a list's entries are folded."""
+_NUMBERS = ("integer", "number", "decimal")
 
 
 @dataclass(frozen=True)
@@ -59,78 +58,67 @@ def draw(
 
 def lay_out(boxes: Sequence[Box], errors: Mapping[str, str], min_width: int = 165) -> None:
     placed = faults.place(errors, [box.field for box in boxes])
-    _level(boxes, 0, placed.at, min_width)
+    _Layout(placed.at, min_width).level(boxes, 0)
     for error in placed.alone:
         text.notice("bad", error)
 
 
-def _level(boxes: Sequence[Box], depth: int, errors: Mapping[Path, str], min_width: int) -> None:
-    grid = st.grid(2, min_column_width=min_width)
-    for group, inside in _by_group(boxes, depth):
-        if group is None:
+@dataclass(frozen=True)
+class _Layout:
+    """Fields in a grid of two columns, with a grid of its own for each nested record."""
+
+    errors: Mapping[Path, str]
+    min_width: int
+
+    def level(self, boxes: Sequence[Box], depth: int) -> None:
+        grid = st.grid(2, min_column_width=self.min_width)
+        for group, inside in _by_group(boxes, depth):
+            if group:
+                with grid.cell(column_span="all"):
+                    (self._list if group.is_list else self._record)(group, inside, depth)
+                continue
             for box in inside:
                 if box.field.kind == "remove":  # It comes last, so below the grid.
-                    widget(box.field, box.key)
-                else:
-                    _place(grid, box, errors.get(box.field.path))
-            continue
-        with grid.cell(column_span="all"):
-            if group.is_list:
-                _list(group, inside, depth, errors, min_width)
-            else:
-                _record(group, inside, depth, errors, min_width, is_folded=False)
+                    _widget(box.field, box.key)
+                else:  # The browser pays for every container, so a narrow field gets none.
+                    cell = grid.cell(column_span="all") if _is_wide(box.field) else grid
+                    _draw_box(cell, box, self.errors.get(box.field.path))
 
+    def _list(self, group: Group, boxes: Sequence[Box], depth: int) -> None:
+        entries = _by_group(boxes, depth + 1)
+        count = sum(entry is not None and entry.start is None for entry, _ in entries)
+        size = sum(box.field.is_proposed for box in boxes)
+        is_folded = count > MAX_OPEN_ENTRIES or (count > 1 and size > MAX_OPEN_FIELDS)
+        with st.container(gap="xsmall"):
+            title = text.tag("div", group.label, css="so-list-title")
+            text.show(title, _fault(self.errors.get(group.path)))
+            for entry, inside in entries:
+                assert entry is not None
+                self._record(entry, inside, depth + 1, fold=is_folded)
 
-def _list(
-    group: Group, boxes: Sequence[Box], depth: int, errors: Mapping[Path, str], min_width: int
-) -> None:
-    entries = _by_group(boxes, depth + 1)
-    count = sum(entry is not None and entry.start is None for entry, _ in entries)
-    size = sum(box.field.is_proposed for box in boxes)
-    is_folded = count > MAX_OPEN_ENTRIES or (count > 1 and size > MAX_OPEN_FIELDS)
-    with st.container(gap="xsmall"):
-        title = text.tag("div", group.label, css="so-list-title")
-        text.show(title, _fault(errors.get(group.path)))
-        for entry, inside in entries:
-            assert entry is not None
-            _record(entry, inside, depth + 1, errors, min_width, is_folded=is_folded)
-
-
-def _record(
-    group: Group,
-    boxes: Sequence[Box],
-    depth: int,
-    errors: Mapping[Path, str],
-    min_width: int,
-    *,
-    is_folded: bool,
-) -> None:
-    """Whatever needs a look is never folded away."""
-    is_new = group.start is not None
-    has_fault = any(path[: len(group.path)] == group.path for path in errors)
-    needs_look = has_fault or any(box.doubt or box.is_changed for box in boxes)
-    name = group.label.rpartition(" › ")[2]
-    gist = group.gist if group.is_entry else ()
-    words = [f"Add {name}" if is_new else name, *(text.clip(each, 40) for each in gist)]
-    with st.expander(
-        " · ".join(map(text.label, words)),
-        expanded=needs_look or not (is_folded or is_new),
-        key=f"{'new_record' if is_new else 'record'}-{depth}-{_name(boxes)}",
-        icon=":material/add:" if is_new else None,
-    ):
-        if group.path in errors:
-            text.show(_fault(errors[group.path]))
-        _level(boxes, depth + 1, errors, min_width)
+    def _record(self, group: Group, boxes: Sequence[Box], depth: int, fold: bool = False) -> None:
+        """Whatever needs a look is never folded away."""
+        is_new = group.start is not None
+        has_fault = any(path[: len(group.path)] == group.path for path in self.errors)
+        needs_look = has_fault or any(box.doubt or box.is_changed for box in boxes)
+        name = group.label.rpartition(" › ")[2]
+        gist = group.gist if group.is_entry else ()
+        words = [f"Add {name}" if is_new else name, *(text.clip(each, 40) for each in gist)]
+        key = crc32(boxes[0].key.encode())  # No selector must take the group's key for a field's.
+        with st.expander(
+            " · ".join(map(text.label, words)),
+            expanded=needs_look or not (fold or is_new),
+            key=f"{'new_record' if is_new else 'record'}-{depth}-{key:x}",
+            icon=":material/add:" if is_new else None,
+        ):
+            if group.path in self.errors:
+                text.show(_fault(self.errors[group.path]))
+            self.level(boxes, depth + 1)
 
 
 def _by_group(boxes: Sequence[Box], depth: int) -> list[tuple[Group | None, list[Box]]]:
     runs = groupby(boxes, lambda box: next(iter(box.field.within[depth:]), None))
     return [(group, list(inside)) for group, inside in runs]
-
-
-def _name(boxes: Sequence[Box]) -> str:
-    """For a group's key, which no selector must take for a field's."""
-    return f"{crc32(boxes[0].key.encode()):x}"
 
 
 def _fault(error: str | None) -> text.Html | None:
@@ -143,7 +131,7 @@ def leaving_out(form: DraftForm, call: int = 0) -> None:
         if (field.name, field.call) == (call_arguments.LEAVE_OUT, call):
             is_used = str(position) in form.boxes
             with st.expander("Leave an argument out", expanded=is_used, type="compact"):
-                choose = widget if len(field.options) > MAX_PILLS else _pills
+                choose = _widget if len(field.options) > MAX_PILLS else _pills
                 choose(field, key_of(form.item, position))
                 text.muted("For those that you choose, the tool uses its own default.")
 
@@ -160,32 +148,29 @@ def _pills(field: Field, key: str) -> None:
     )
 
 
-def _place(grid: "GridContainer", box: Box, error: str | None) -> None:
+def _draw_box(cell: DeltaGenerator, box: Box, error: str | None) -> None:
     field, doubt = box.field, box.doubt
-    # The browser pays for every container, so a field gets only those that it needs.
-    cell = grid.cell(column_span="all") if is_wide(field) else grid
     # A box that moves into a new one loses what is being typed, and numbers are often refused.
-    if error or doubt or field.kind in ("integer", "number", "decimal"):
+    if error or doubt or field.kind in _NUMBERS:
         look = "faulty" if error else "doubted" if doubt else "sound"
         cell = cell.container(key=f"{look}-{box.cell_key}", gap="xxsmall")
     with cell:
-        widget(field, box.key)
+        _widget(field, box.key)
         if error:
             text.show(_fault(error))
         elif doubt:
             text.show(doubt, css="so-doubt")
 
 
-def is_wide(field: Field) -> bool:
+def _is_wide(field: Field) -> bool:
     long = isinstance(field.value, str) and len(field.value) > HALF_WIDTH_CHARACTERS
-    if field.kind in ("integer", "number", "decimal"):  # No digit may be out of sight.
+    if field.kind in _NUMBERS:  # No digit may be out of sight.
         long = len(str(field.value)) > HALF_WIDTH_DIGITS
-    return (
-        long or field.kind in ("paragraph", "json", "choice") or field.name == several_calls.WORDS
-    )
+    is_words = field.name == several_calls.WORDS
+    return long or is_words or field.kind in ("paragraph", "json", "choice")
 
 
-def widget(field: Field, key: str) -> None:
+def _widget(field: Field, key: str) -> None:
     label = text.label(field.label)
     hint = field.hint and text.clip(str(field.hint), 100)  # a placeholder is not Markdown
     absent = hint if field.value is None else None

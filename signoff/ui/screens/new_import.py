@@ -7,7 +7,7 @@ from itertools import chain
 from uuid import uuid4
 
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
+from streamlit.typing import UploadedFile
 
 from signoff.desk import importing
 from signoff.desk.import_results import Import, ImportAccount, Result, noun_for

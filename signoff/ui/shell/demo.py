@@ -1,13 +1,13 @@
 """What a page shows only in the demo: its mark, the welcome, the tour and Reset."""
 
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
+from streamlit.typing import UploadedFile
 
 from signoff.demo import tour
 from signoff.demo.pool import Full, Seat
 from signoff.desk.user import UserDesk
 from signoff.errors import InvalidInput
-from signoff.ui.base import links, text
+from signoff.ui.base import links, streamlit_private, text
 from signoff.ui.shell import sandbox_access
 
 _SANDBOX = "demo_sandbox"
@@ -53,7 +53,7 @@ def check_uploads(seat: Seat) -> None:
         if total := sum(sizes.values()):
             seat.sandbox.check_size(total)
     except InvalidInput as error:
-        sandbox_access.drop_uploads()
+        streamlit_private.drop_uploads()
         for key in filter(sizes.get, sizes):
             del st.session_state[key]
         text.notice("bad", "The files were not taken.", str(error))

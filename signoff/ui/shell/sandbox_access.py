@@ -1,76 +1,49 @@
-"""The demo's sandboxes, which this process opens at its first visitor, and each tab's seat."""
+"""The demo's sandboxes, which this process opens for its first visitor, and each tab's seat."""
 
-import asyncio
 import atexit
 import gc
 import threading
 
 import streamlit as st
-from streamlit import config, runtime
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from signoff.config.settings import Settings
 from signoff.demo.pool import SandboxPool, Seat
-from signoff.ui.base import links
+from signoff.ui.base import links, streamlit_private
+from signoff.ui.base.streamlit_private import close_if_disconnected, is_connected, session_id
 
-_sandboxes: SandboxPool | None = None
+_pool: SandboxPool | None = None
 _opening = threading.Lock()
-
-
-def own_seat() -> Seat | None:
-    """This tab's seat in the demo, if it has one. Looking does not keep it from expiring."""
-    return _sandboxes.find(None, _tab()) if _sandboxes else None
-
-
-def reset(seat: Seat) -> None:
-    if _sandboxes:
-        _sandboxes.reset(seat)
-
-
-def drop_uploads() -> None:
-    if context := get_script_run_ctx():
-        context.uploaded_file_mgr.remove_session_files(context.session_id)
 
 
 def enter(settings: Settings) -> Seat:
     token = None if own_seat() else st.query_params.get(links.SANDBOX)
-    if _sandboxes and _sandboxes.find(token, _tab()):
-        return _sandboxes.enter(token, _tab(), _visitor())
+    if _pool and _pool.find(token, session_id()):
+        return _pool.enter(token, session_id(), _visitor())
     with st.spinner("Preparing your sandbox…"):
-        return _open_sandboxes(settings).enter(token, _tab(), _visitor())
+        return _open_pool(settings).enter(token, session_id(), _visitor())
 
 
-def _open_sandboxes(settings: Settings) -> SandboxPool:
-    global _sandboxes
+def own_seat() -> Seat | None:
+    """This tab's seat, if it has one. Looking does not keep it from expiring."""
+    return _pool.find(None, session_id()) if _pool else None
+
+
+def reset(seat: Seat) -> None:
+    if _pool:
+        _pool.reset(seat)
+
+
+def _open_pool(settings: Settings) -> SandboxPool:
+    global _pool
     with _opening:
-        if _sandboxes is None:
-            _sandboxes = SandboxPool(settings, _is_connected, forget=_forget)
-            atexit.register(_sandboxes.close)
-            _sandboxes.template()
+        if _pool is None:
+            _pool = SandboxPool(settings, is_connected, forget=close_if_disconnected)
+            atexit.register(_pool.close)
+            _pool.template()
             gc.freeze()  # Before any sandbox exists: a frozen one could never be collected.
             # A full collection after each run of each visitor would take most of the processor.
-            config.set_option("runner.postScriptGC", False)
-        return _sandboxes
-
-
-def _tab() -> str:
-    context = get_script_run_ctx()
-    return context.session_id if context else ""
-
-
-def _is_connected(tab: str) -> bool:
-    return runtime.exists() and runtime.get_instance().is_active_session(tab)
-
-
-def _forget(tab: str) -> None:
-    """Streamlit would keep a closed tab's session for minutes, in case it comes back."""
-
-    def close() -> None:
-        if not _is_connected(tab):
-            runtime.get_instance().close_session(tab)
-
-    if runtime.exists():  # Only the server's own loop may close a session.
-        asyncio.ensure_future(runtime.get_instance().stopped).get_loop().call_soon_threadsafe(close)
+            streamlit_private.stop_collecting_after_runs()
+        return _pool
 
 
 def _visitor() -> str:
