@@ -15,12 +15,8 @@ def inbox(user: UserDesk, graph: str | None, search: str | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         text.section(f"{wording.count(waiting, 'item')} waiting")
         if failed:
-            links.link(
-                links.THREADS,
-                label=f":red[{wording.count(failed, 'failed thread')}]",
-                icon=":material/error:",
-                query={"status": "Failed"},
-            )
+            label = f":red[{wording.count(failed, 'failed thread')}]"
+            links.link(links.THREADS, label, {"status": "Failed"}, icon=":material/error:")
         if unassigned := user.count_unassigned():
             label = f":orange[{wording.count(unassigned, 'unassigned thread')}]"
             links.link(links.UNASSIGNED, label, icon=":material/help:")
@@ -33,8 +29,7 @@ def inbox(user: UserDesk, graph: str | None, search: str | None) -> None:
         offset = lists.pager(waiting)
         items = user.waiting(graph=graph, search=search, limit=lists.PAGE_SIZE, offset=offset)
         with rows:
-            titles = user.given_titles()
-            lists.item_rows(items, user.holders(), titles, selectable=user.may("reviewer"))
+            lists.item_rows(user, items)
     elif graph or search:
         text.empty("Nothing matches", "Try other words, or another workflow.")
     else:

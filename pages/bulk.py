@@ -8,7 +8,7 @@ from signoff.ui.shell import shell
 
 with shell.page("Bulk") as user:
     state = bulk_plan.current()
-    links.link(links.INBOX, "Back to the inbox", state.filters, icon=":material/arrow_back:")
+    links.back(links.INBOX, "Back to the inbox", state.filters)
     if state.plan is None:
         text.empty("Nothing is selected", "Tick rows in the inbox to decide them together.")
     elif state.plan.sent:

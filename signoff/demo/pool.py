@@ -35,7 +35,7 @@ class Seat:
     """When one of its tabs was last known to be open."""
     tabs: set[str] = field(default_factory=set)
     name: str = ""
-    """The visitor's. A frame may have no cookie to keep it in."""
+    """The visitor's. A demo inside an iframe may have no cookie to keep it in."""
 
 
 def _today() -> date:
@@ -58,8 +58,7 @@ class SandboxPool:
         today: Callable[[], date] = _today,
     ) -> None:
         self.settings = settings
-        self._is_open, self._clock, self._today = is_open, clock, today
-        self._forget = forget
+        self._is_open, self._forget, self._clock, self._today = is_open, forget, clock, today
         self._catalog = Catalog(settings.graphs)
         self._budget = Budget(settings, today) if settings.demo_model else None
         self.folder = Path(tempfile.mkdtemp(prefix="signoff-demo-"))
@@ -67,13 +66,12 @@ class SandboxPool:
         self._making_template = threading.Lock()
         self._seats: dict[str, Seat] = {}
         self._lock = threading.Lock()
-        self._sweeper = Every(
-            SWEEP_SECONDS, self.sweep, failure="Idle sandboxes could not be removed"
-        )
+        failure = "Idle sandboxes could not be removed"
+        self._sweeper = Every(SWEEP_SECONDS, self.sweep, failure=failure)
         self._sweeper.start()
 
     def find(self, token: str | None, tab: str) -> Seat | None:
-        """The seat with this token, or else the one that the tab is in. This is no use of it."""
+        """The seat with this token, or else the tab's own. Looking does not count as using it."""
         with self._lock:
             return self._find(token, tab)
 

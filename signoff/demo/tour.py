@@ -63,10 +63,8 @@ def _progress(user: UserDesk, step: Step, graph: str) -> Progress:
     thread_id = samples.thread_id(step.sample)
     events = user.history(thread_id)
     if step.answered_by:
-        made = (
-            user.decision(e.decision_id) for e in events if e.kind == "decided" and e.decision_id
-        )
-        done = any(d.account.went_through and step.answered_by(d) for d in made)
+        ids = (e.decision_id for e in events if e.kind == "decided" and e.decision_id)
+        done = any(d.account.went_through and step.answered_by(d) for d in map(user.decision, ids))
     else:
         done = any(event.kind == "finished" for event in events)
     waiting = (item.id for item in user.waiting(graph=graph) if item.thread_id == thread_id)

@@ -1,1 +1,1 @@
-"""Widgets and the page shell. With app.py and pages/, the only importers of Streamlit."""
+"""The pages, in Streamlit. app.py and pages/ are short scripts that call into this."""

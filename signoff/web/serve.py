@@ -23,9 +23,8 @@ def serve(settings: Settings, *, host: str, port: int, samples: bool, workers: i
     login = Login.read(read_secrets(), settings)
     # Until Uvicorn takes signals over, and afterwards, when it raises the one that it got again.
     service.on_first_signal(lambda _: sys.exit())
-    desk = access.open_desk(
-        settings, has_login=login is not None, samples=samples, workers=workers
-    ).desk
+    has_login = login is not None
+    desk = access.open_desk(settings, has_login=has_login, samples=samples, workers=workers).desk
 
     @asynccontextmanager
     async def lifespan(_: st.App) -> AsyncIterator[None]:

@@ -17,7 +17,7 @@ _SCRIPTS = "".join(
 )
 
 
-def listen() -> None:
+def add_scripts() -> None:
     """Give the tab its shortcuts, its guards against clicks that must not count, and Back."""
     text.script(_SCRIPTS)
 
@@ -42,8 +42,8 @@ def deciding_form(key: str) -> Iterator[None]:
 
 def form_end(about: str) -> None:
     """Tells guard.js that the form is drawn, and is where that says why the buttons are off."""
-    marks = {"data-about": about, "data-run": uuid4().hex, "aria-live": "polite"}
-    st.html(text.tag("div", css="so-guard", **marks).markup)
+    attributes = {"data-about": about, "data-run": uuid4().hex, "aria-live": "polite"}
+    st.html(text.tag("div", css="so-guard", **attributes).markup)
 
 
 def on(shortcut: str | None, key: str) -> str:

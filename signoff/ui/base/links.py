@@ -37,8 +37,8 @@ def something_new(user: UserDesk) -> None:
         onward(NEW, "Start something new")
 
 
-def back(page: str, label: str) -> None:
-    link(page, label, icon=":material/arrow_back:")
+def back(page: str, label: str, query: dict[str, str] | None = None) -> None:
+    link(page, label, query, icon=":material/arrow_back:")
 
 
 def go(page: str, **query: str) -> None:

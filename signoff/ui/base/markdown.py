@@ -1,4 +1,4 @@
-"""The one field that is Markdown by its format's own word: Agent Inbox's `description`.
+"""Markdown, for the one field that its format declares to be so: Agent Inbox's `description`.
 
 Graphs put what is being approved there too, so only marks that plainly format are interpreted.
 """
@@ -96,9 +96,8 @@ def _parser() -> "MarkdownIt":
         """With its own number or sign, which in a diff is all that matters."""
         if number := tokens[index].info:
             return f'<li value="{int(number)}">'
-        return {"+": '<li class="so-plus">', "-": '<li class="so-minus">'}.get(
-            tokens[index].markup, "<li>"
-        )
+        signs = {"+": '<li class="so-plus">', "-": '<li class="so-minus">'}
+        return signs.get(tokens[index].markup, "<li>")
 
     def fence(_: Any, tokens: Any, index: int, *rest: Any) -> str:
         language = tokens[index].info and tag("div", tokens[index].info, css="so-muted")

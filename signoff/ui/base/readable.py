@@ -24,21 +24,16 @@ MAX_DEPTH = 60
 _MADE_UP_ID = re.compile(r"\w{0,10}[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
-def readable(value: Any) -> Html:
+def readable(value: Any, depth: int = 0) -> Html:
     """Labelled lines for a mapping, a list for a list. A long tail is folded, and none is cut."""
-    return _readable(value, 0)
-
-
-def _readable(value: Any, depth: int) -> Html:
     if not isinstance(value, dict | list) or not value or depth >= MAX_DEPTH:
         return exact(words(value), "span")
     if isinstance(value, dict):
-        return lines(
-            (wording.field_name(str(k)), _readable(v, depth + 1)) for k, v in value.items()
-        )
+        pairs = ((wording.field_name(str(k)), readable(v, depth + 1)) for k, v in value.items())
+        return lines(pairs)
     if all(map(_is_short, value)):
         return exact(", ".join(value), "span")
-    return bullets(_readable(entry, depth + 1) for entry in value)
+    return bullets(readable(entry, depth + 1) for entry in value)
 
 
 def lines(pairs: Iterable[tuple[str, Html]]) -> Html:
@@ -49,9 +44,7 @@ def lines(pairs: Iterable[tuple[str, Html]]) -> Html:
         Html(exact(name, "dt").markup + tag("dd", value).markup)
         for (name, _), value in zip(listed, drawn, strict=True)
     ]
-    return _with_tail(
-        entries, MAX_ENTRIES, lambda part: tag("dl", *part, css="so-values"), "fields"
-    )
+    return _fold_tail(entries, MAX_ENTRIES, lambda e: tag("dl", *e, css="so-values"), "fields")
 
 
 def bullets(entries: Iterable[Html], noun: str = "entries") -> Html:
@@ -76,10 +69,10 @@ def small_print(pairs: Iterable[tuple[str, Any]]) -> Html | None:
 def with_tail(entries: Sequence[Html], lay_out: LayOut, noun: str = "entries") -> Html:
     """All the entries. Those of a long tail are on the page too, and one click opens them."""
     sizes = accumulate(map(_elements, entries[:MAX_ENTRIES]))
-    return _with_tail(entries, max(sum(size <= MAX_ELEMENTS for size in sizes), 1), lay_out, noun)
+    return _fold_tail(entries, max(sum(size <= MAX_ELEMENTS for size in sizes), 1), lay_out, noun)
 
 
-def _with_tail(entries: Sequence[Html], in_view: int, lay_out: LayOut, noun: str) -> Html:
+def _fold_tail(entries: Sequence[Html], in_view: int, lay_out: LayOut, noun: str) -> Html:
     head, tail = lay_out(entries[:in_view]), entries[in_view:]
     if not tail:
         return head
@@ -144,14 +137,12 @@ def of_changes(changes: Any) -> Any:
     answers = changes.get("calls") if len(changes) == 1 else None
     if not (answers and isinstance(answers, list) and all(isinstance(a, dict) for a in answers)):
         return spelt_out(changes)
-    return {
-        "calls": [
-            each | {"value": spelt_out(each["value"])}
-            if isinstance(each.get("value"), dict)
-            else each
-            for each in answers
-        ]
-    }
+    return {"calls": [_spelt_answer(answer) for answer in answers]}
+
+
+def _spelt_answer(answer: dict[str, Any]) -> dict[str, Any]:
+    value = answer.get("value")
+    return answer | {"value": spelt_out(value)} if isinstance(value, dict) else answer
 
 
 def words(value: Any) -> str:

@@ -10,6 +10,7 @@ import streamlit as st
 from signoff.desk.user import UserDesk
 from signoff.domain.decisions import Decision
 from signoff.domain.items import DraftContent, Item
+from signoff.errors import InvalidAnswer, SignoffError
 from signoff.ui.base.text import Tone
 
 
@@ -36,10 +37,15 @@ class UnsentClick:
     given: Any = ...
     """What the button stood for, so that confirming presses the same one."""
 
+    @classmethod
+    def refused(cls, about: str, error: SignoffError, **typed: Any) -> "UnsentClick":
+        faults = error.fields if isinstance(error, InvalidAnswer) else {}
+        return cls(about, str(error), faults, typed)
+
 
 @dataclass(frozen=True)
 class Move:
-    """Where Review goes next: to an item, after a decision's thread, or else along the line."""
+    """Where Review goes next: to an item, after a decision's thread, or else to the next one."""
 
     to: str | None
     after: Decision | None
@@ -53,13 +59,13 @@ class Tab:
     drawn: bool = False
     """Whether a run has finished, so that its buttons' callbacks are known."""
     missed: Callable[[], None] | None = None
-    """The callback of a click that came before that."""
+    """The callback of a click that came before any run had finished."""
     shown: str | None = None
     """The item that Review showed last."""
     filled: str | None = None
     """The item whose form the browser has been given, and may have changed since."""
     unsaved: tuple[Item, DraftContent] | None = None
-    """A draft that the database was away for."""
+    """A draft that could not be saved, because the database was away."""
     move: Move | None = None
     left: str | None = None
     """The item that Review last moved on from."""

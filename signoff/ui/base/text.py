@@ -63,7 +63,7 @@ def exact(words: str, element: str = "div") -> Html:
     return tag(element, *named, css="so-prose")
 
 
-def fold(summary: str, *body: Html | None, is_open: bool = False, css: str = "") -> Html:
+def fold(summary: str, *body: Html | str | None, is_open: bool = False, css: str = "") -> Html:
     return tag("details", tag("summary", summary), *body, css=css, open="open" if is_open else "")
 
 
@@ -138,10 +138,13 @@ def muted(words: str) -> None:
     show(words, css="so-muted so-prose")
 
 
-def notice(tone: Tone, lead: str, rest: Html | str | None = None) -> None:
+def banner(tone: Tone, *parts: Html | str | None) -> Html:
     role = "alert" if tone in ("bad", "warn") else "status"
-    body = tag("strong", lead), rest and " ", rest
-    show(tag("div", *body, css=f"so-notice so-{tone}", role=role))
+    return tag("div", *parts, css=f"so-notice so-{tone}", role=role)
+
+
+def notice(tone: Tone, lead: str, rest: Html | str | None = None) -> None:
+    show(banner(tone, tag("strong", lead), rest and " ", rest))
 
 
 def empty(title: str, hint: str) -> None:

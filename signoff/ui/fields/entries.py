@@ -28,10 +28,10 @@ def label(of_list: str, number: int) -> str:
     return f"{of_list}, entry {number}" if may_be_plural else f"{of_list} {number}"
 
 
-def reworded(place: str) -> str:
+def reworded(whole: str) -> str:
     """A graph's faults and stored drafts may name an entry as "Lines 2"."""
     parts = []
-    for part in place.split(" › "):
+    for part in whole.split(" › "):
         found = re.fullmatch(r"(.+) ([1-9]\d{0,8})", part)
         parts.append(label(found[1], int(found[2])) if found else part)
     return " › ".join(parts)

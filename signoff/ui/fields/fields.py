@@ -25,9 +25,9 @@ Kind = Literal[
 Path = tuple[str | int, ...]
 
 MAX_TOP_FIELDS = 150
-"""A form ends there."""
+"""A form has no more top-level fields than this."""
 MAX_FIELDS = 300
-"""A browser chokes on more, so a list or a record that would pass it is edited as JSON."""
+"""A browser stalls on more, so a list or a record that would pass it is edited as JSON."""
 MAX_DEPTH = 7
 MAX_BLANK_ENTRIES, BLANK_ENTRY_FIELDS = 6, 18
 """A list ends with a blank entry to fill in. An empty one has several, if they are small."""
@@ -230,7 +230,7 @@ class _Part:
 
     def _of_list(self, room: int) -> Iterator[Field] | None:
         entries = [] if self.value is None else self.value
-        if not isinstance(entries, list) or not _all(entries, dict):
+        if not isinstance(entries, list) or not all(isinstance(each, dict) for each in entries):
             return None
         item = resolve(self.schema.get("items"), self.root)[0]
         return self._entries(entries, item, room) if entries or "properties" in item else None
@@ -309,7 +309,7 @@ def _kind(
     declared = schema.get("type")
     options = schemas.options(schema, root)
     if options is not None and (value is None or "const" not in schema):
-        return "one", _with(options, [value]), None
+        return "one", _options_with(options, [value]), None
     branches = schemas.branches(schema, root)
     if any(each.get("format") == "decimal" for each in branches) and (
         value is None or (isinstance(value, str) and typed_numbers.PLAIN.fullmatch(value))
@@ -333,7 +333,7 @@ def _kind(
         case "string" if declared in (None, "string"):
             return _text_kind(value or "", schema.get("format")), [], numbers
         case "array" if (listed := schemas.options(entry, root)) and None not in entries:
-            return "many", _with(listed, entries), None
+            return "many", _options_with(listed, entries), None
         case "array" if entry_type == "string" and _fits_lines(entries):
             return "lines", [], None
         case "array" if entry_type in ("integer", "number") and _are_numbers(entries):
@@ -365,13 +365,9 @@ def _of_kind(field: Field, kind: str | None) -> Field:
     return replace(field, hint=field.hint or _EXAMPLES[kind]) if kind in _EXAMPLES else field
 
 
-def _with(options: Sequence[Any], values: Sequence[Any]) -> list[Any]:
+def _options_with(options: Sequence[Any], values: Sequence[Any]) -> list[Any]:
     extra = [value for value in values if value not in options]
     return [option for option in [*options, *extra] if option is not None]
-
-
-def _all(entries: Sequence[Any], kind: type) -> bool:
-    return all(isinstance(entry, kind) for entry in entries)
 
 
 def _are_numbers(entries: Sequence[Any]) -> bool:
@@ -379,4 +375,6 @@ def _are_numbers(entries: Sequence[Any]) -> bool:
 
 
 def _fits_lines(entries: Sequence[Any]) -> bool:
-    return _all(entries, str) and all(entry.strip().splitlines() == [entry] for entry in entries)
+    return all(
+        isinstance(entry, str) and entry.strip().splitlines() == [entry] for entry in entries
+    )

@@ -127,14 +127,11 @@ def _value(field: Field, held: Any) -> Any:
         raise InvalidAnswer(FILL_IN)
     # The desk would refuse it too, but could name only the top-level field.
     is_checked = (field.keeps_type or field.is_checked) and field.kind != "decimal"
-    if (
-        is_checked
-        and field.rules
-        and (field.value is None or not _broken(field.value, field.rules))
-    ):
+    rules = field.rules if is_checked else None
+    if rules and (field.value is None or not _broken(field.value, rules)):
         if value is None and not field.nullable and field.keeps_type:
             raise InvalidAnswer(FILL_IN)
-        if value is not None and (fault := _broken(value, field.rules)):
+        if value is not None and (fault := _broken(value, rules)):
             raise InvalidAnswer(fault)
     return value
 

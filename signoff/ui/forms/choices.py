@@ -80,7 +80,7 @@ class Choices:
         proposed = filter(self.is_proposal, changes) if choice["verdict"] != "cancelled" else ()
         emptied = (name for name in proposed if not plain.sends_blank(choice, name))
         if blank := [name for name in (*choice["needs"], *emptied) if held[name] in (None, "")]:
-            faults = dict.fromkeys(blank, "Fill this in.")
+            faults = dict.fromkeys(blank, typed_values.FILL_IN)
             raise InvalidAnswer(f"“{self.labels[blank[0]]}” is blank.", faults)
         return plain.filled(choice, held)
 

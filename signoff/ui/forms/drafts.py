@@ -76,7 +76,7 @@ class DraftForm:
         """Put the proposal and the draft into the widgets. Call it first thing in the form."""
         tab = Tab.current()
         # A browser that outlived the server sends back this hidden box, which still names the
-        # earlier visit. Filling the form again would wipe what was typed there.
+        # earlier `Tab`. Filling the form again would wipe what was typed there.
         reconnected = st.text_input("Visit", tab.id, key=f"unseen-{self.item.id}") != tab.id
         # A widget can be emptied only if its default is empty, so values go in through the state.
         held = {
@@ -99,7 +99,7 @@ class DraftForm:
     def save(
         self, user: UserDesk, tab: Tab, state: Mapping[str, Any], *, discard: bool = False
     ) -> None:
-        """Store what the widgets hold. `discard` lets go of what was typed earlier."""
+        """Store what the widgets hold. `discard` drops what was typed earlier."""
         boxes, said = {}, {}
         for position, (each, held) in enumerate(self.held(state)):
             if held != each.initial:

@@ -34,16 +34,12 @@ def matched(
     for label, value in said.items():
         if label in others and value in kept.values():
             continue
-        named = [n for n, field in enumerate(fields) if _is_called(field, label)]
+        named = [n for n, each in enumerate(fields) if reworded(label_of(each)) == reworded(label)]
         if len(named) == 1 and (new := _as_held(fields[named[0]], value)) is not ...:
             kept[str(named[0])] = new
         else:
             lost[label] = value
     return kept, [*earlier, lost] if lost else earlier
-
-
-def _is_called(field: Field, label: str) -> bool:
-    return reworded(label_of(field)) == reworded(label)
 
 
 def _as_held(field: Field, said: Any) -> Any:

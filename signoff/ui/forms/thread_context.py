@@ -45,12 +45,9 @@ class ContextForm:
         lead = "Give what the thread's own program ran it with."
         if self.inputs.fields:
             has_defaults = any(field.value is not None for field in self.inputs.fields)
-            defaults = (
-                " The form starts with the graph's defaults."
-                if has_defaults and not self.current
-                else ""
-            )
-            text.muted(lead + defaults)
+            if has_defaults and not self.current:
+                lead += " The form starts with the graph's defaults."
+            text.muted(lead)
             self.inputs.draw(faults)
         else:
             text.muted(lead)

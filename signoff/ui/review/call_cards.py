@@ -12,7 +12,8 @@ from signoff.domain.schemas import Schema
 from signoff.ui.base import readable, text, wording
 from signoff.ui.fields import fields
 from signoff.ui.fields.fields import Field
-from signoff.ui.forms import several_calls, widgets
+from signoff.ui.forms import widgets
+from signoff.ui.forms.several_calls import CHOICE, WORDS
 from signoff.ui.review import card_parts, proposal_card
 from signoff.ui.review.clicks import Clicks
 from signoff.ui.views import evidence, item_view, not_in_form
@@ -81,10 +82,14 @@ def _one(clicks: Clicks) -> None:
                 text.show(described, css="so-described")
             if "reply" in item.actions:
                 with st.container(key="reply", gap="xsmall"):
-                    _reply(clicks)
+                    if item.traits.reply_is_result:
+                        label, send = "Answer in the tool's place", "Send as its result"
+                        card_parts.reply_box(clicks, label, send, AS_RESULT)
+                    else:
+                        card_parts.reply_box(clicks)
         with card_parts.actions(clicks):
             _approve(clicks)
-            _stop(clicks, "Cancel", "Cancel this call")
+            _cancel_or_end(clicks, "Cancel", "Cancel this call")
 
 
 def _several(clicks: Clicks) -> None:
@@ -95,7 +100,7 @@ def _several(clicks: Clicks) -> None:
             if form.fields:
                 for number, call in enumerate(item.calls, 1):
                     with st.container(border=True, key=f"call-{number}"):
-                        _member(clicks, found, number, call)
+                        _one_of_several(clicks, found, number, call)
                 if item.traits.reply_is_result and any("reply" in c["actions"] for c in item.calls):
                     text.muted(f"“Answer in its place”: {AS_RESULT[0].lower()}{AS_RESULT[1:]}")
             else:
@@ -103,35 +108,26 @@ def _several(clicks: Clicks) -> None:
                 text.show(item_view.calls(item))
         with card_parts.actions(clicks):
             if "approve" in item.actions:
-                icon = ":material/done_all:"
-                card_parts.button(
-                    clicks, "Approve all", "approve", on="A", type="primary", icon=icon
-                )
+                card_parts.approve(clicks, "Approve all", icon=":material/done_all:")
             if form.fields and "edit" in item.actions:
-                card_parts.button(
-                    clicks, "Send choices", "edit", on="E", icon=":material/checklist:"
-                )
+                icon = ":material/checklist:"
+                card_parts.button(clicks, "Send choices", "edit", on="E", icon=icon)
                 # Ctrl+Enter in one call's field must not approve the others.
                 with st.container(key="unseen-send"):
                     card_parts.button(clicks, "Send", "edit", ..., on="Send")
-            _stop(clicks, "Cancel all", "Cancel all calls")
+            _cancel_or_end(clicks, "Cancel all", "Cancel all calls")
 
 
-def _member(clicks: Clicks, found: Evidence, number: int, call: ToolCall) -> None:
-    item, unsent = clicks.item, clicks.unsent
-    text.show(_name(call, f"Call {number}"), item_view.call_description(item, call))
+def _one_of_several(clicks: Clicks, found: Evidence, number: int, call: ToolCall) -> None:
+    text.show(_name(call, f"Call {number}"), item_view.call_description(clicks.item, call))
     own = {n: f for n, f in enumerate(clicks.form.fields) if f.call == number}
-    _unformed(call["args"], own.values(), call["schema"])
+    _not_in_form(call["args"], own.values(), call["schema"])
     faults = {
         name.removeprefix(f"{number}."): fault
-        for name, fault in (unsent.fields if unsent else {}).items()
+        for name, fault in clicks.faults.items()
         if name.startswith(f"{number}.")
     }
-    last = {
-        n: field.name
-        for n, field in own.items()
-        if field.name in (several_calls.CHOICE, several_calls.WORDS)
-    }
+    last = {n: field.name for n, field in own.items() if field.name in (CHOICE, WORDS)}
     of_last = {name: faults.pop(name) for name in last.values() if name in faults}
     if len(own) > len(last) or faults:
         widgets.draw(clicks.form, faults, found.doubted, only=own.keys() - last.keys())
@@ -140,7 +136,7 @@ def _member(clicks: Clicks, found: Evidence, number: int, call: ToolCall) -> Non
 
 
 def _sheet(item: Item, found: Evidence, described: text.Html | None) -> DeltaGenerator:
-    """Draws what led to the item, and gives the place beside it."""
+    """Draws what led to the item, and returns the container beside it."""
     sheet = card_parts.sheet()
     if described or item.source or item.conversation:
         with sheet.container(key="source"):
@@ -150,10 +146,10 @@ def _sheet(item: Item, found: Evidence, described: text.Html | None) -> DeltaGen
                 text.show(described, css=css)
             if item.source or item.conversation:
                 proposal_card.draw_source(item, found)
-    place = sheet.container(key="proposal")
+    proposal = sheet.container(key="proposal")
     if beside := item_view.beside_proposal(item):
-        place.html(beside.markup)
-    return place
+        proposal.html(beside.markup)
+    return proposal
 
 
 def _name(call: ToolCall, lead: str) -> text.Html:
@@ -162,18 +158,17 @@ def _name(call: ToolCall, lead: str) -> text.Html:
 
 
 def _values(clicks: Clicks, found: Evidence, data: Any, if_empty: str) -> None:
-    form, unsent = clicks.form, clicks.unsent
+    form = clicks.form
     if form.fields:
-        widgets.draw(form, unsent.fields if unsent else {}, found.doubted)
+        widgets.draw(form, clicks.faults, found.doubted)
     elif data in readable.BLANK:
         text.muted(if_empty)
-    _unformed(data, form.fields, clicks.item.schema)
+    _not_in_form(data, form.fields, clicks.item.schema)
     if not form.fields and found.doubted:
-        doubted = ", ".join(found.fields[position].label for position in sorted(found.doubted))
-        text.show(f"⚠ Not found in the source: {doubted}", css="so-doubt")
+        text.show(found.warning(), css="so-doubt")
 
 
-def _unformed(data: Any, formed: Iterable[Field], schema: Schema | None) -> None:
+def _not_in_form(data: Any, formed: Iterable[Field], schema: Schema | None) -> None:
     """Whatever has no field will be used all the same, so it is shown."""
     if not isinstance(data, dict):
         if data not in readable.BLANK:
@@ -182,24 +177,16 @@ def _unformed(data: Any, formed: Iterable[Field], schema: Schema | None) -> None
         text.show(not_in_form.draw(rest, schema))
 
 
-def _reply(clicks: Clicks) -> None:
-    if clicks.item.traits.reply_is_result:
-        card_parts.reply_box(clicks, "Answer in the tool's place", "Send as its result", AS_RESULT)
-    else:
-        card_parts.reply_box(clicks)
-
-
 def _approve(clicks: Clicks) -> None:
     allowed = "approve" in clicks.item.actions
     if allowed:
-        icon = ":material/check:"
-        card_parts.button(clicks, "Approve", "approve", on="A", type="primary", icon=icon)
+        card_parts.approve(clicks)
     if clicks.form.fields:
         look = {"icon": ":material/edit:", "type": "secondary" if allowed else "primary"}
         card_parts.button(clicks, "Approve with changes", "edit", on="E", **look)
 
 
-def _stop(clicks: Clicks, label: str, send: str) -> None:
+def _cancel_or_end(clicks: Clicks, label: str, send: str) -> None:
     item = clicks.item
     if "cancel" in item.actions:
         hint = (

@@ -27,6 +27,12 @@ STOPPED_ITSELF = (
     "The step stopped itself for this reason. Approving runs it again from its start, "
     "and it stops again if the reason still holds."
 )
+LAYOUTS: dict[Layout, Callable[[Clicks], None]] = {
+    "proposal": proposal_card.draw,
+    "calls": call_cards.draw,
+    "breakpoint": call_cards.breakpoint,
+    "value": question_cards.draw,
+}
 
 
 def draw(user: UserDesk, item: Item) -> None:
@@ -44,11 +50,7 @@ def draw(user: UserDesk, item: Item) -> None:
         held_card.draw(user, item)
     elif may_answer:
         _preface(user, item)
-        layout = (
-            question_cards.draw
-            if question_cards.takes_a_value(item)
-            else LAYOUTS[item.traits.layout]
-        )
+        layout = LAYOUTS["value" if question_cards.takes_a_value(item) else item.traits.layout]
         layout(Clicks(tab, DraftForm.load(user, formats.to_show(item), _fields(item))))
     else:
         _to_read(user, item)
@@ -142,11 +144,3 @@ def heading(item: Item, *facts: str | None) -> None:
     above = kind if item.traits.subject_leads else None
     subject = kind if not above and adds_to_card(item) else None
     text.heading(name, subject, wording.whose(item.owner), *facts, above=above)
-
-
-LAYOUTS: dict[Layout, Callable[[Clicks], None]] = {
-    "proposal": proposal_card.draw,
-    "calls": call_cards.draw,
-    "breakpoint": call_cards.breakpoint,
-    "value": question_cards.draw,
-}

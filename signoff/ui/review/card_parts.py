@@ -61,6 +61,12 @@ def button(clicks: Clicks, label: str, *args: Any, on: str | None = None, **look
     buttons.submit(label, partial(clicks.press, *args), key=key, **look)
 
 
+def approve(
+    clicks: Clicks, label: str = "Approve", *, icon: str = ":material/check:", on: str | None = "A"
+) -> None:
+    button(clicks, label, "approve", on=on, type="primary", icon=icon)
+
+
 def options(clicks: Clicks, **look: Any) -> None:
     for number, option in enumerate(dict.fromkeys(clicks.item.options), 1):
         digit = str(number) if number < 10 else None
@@ -101,7 +107,7 @@ def cancel(
 
 
 def end(clicks: Clicks, *, has_key: bool = False) -> None:
-    """For an item whose Cancel lets the graph go on, or that has none. Then it gets the key."""
+    """For an item whose Cancel lets the graph go on, or that has none: then End gets its key."""
     item = clicks.item
     key = buttons.on("X" if has_key or "cancel" not in item.actions else None, f"ending-{item.id}")
     with buttons.popover("End", icon=":material/stop_circle:", key=key):
@@ -121,7 +127,7 @@ def _saver(clicks: Clicks) -> None:
     def save() -> None:
         clicks.save()
         if streamlit_private.is_fragment_run():  # A save may also come with a reconnection.
-            st.rerun("nothing")  # Least of all the form, in which someone is typing.
+            st.rerun("nothing")  # Above all not the form, in which someone is typing.
 
     pressed = st.form_submit_button("Save draft", on_click=save, key=f"save-{clicks.item.id}")
     if pressed and not clicks.tab.drawn:
@@ -136,7 +142,7 @@ def _earlier(clicks: Clicks) -> None:
         lead = text.tag("strong", "This item changed while you had a draft.")
         said = map(readable.readable, form.earlier)
         rest = " The form shows the new proposal. You had typed:"
-        text.show(text.tag("div", lead, rest, *said, css="so-notice so-warn", role="alert"))
+        text.show(text.banner("warn", lead, rest, *said))
         discard = partial(clicks.save, discard=True)
         buttons.submit("Discard this text", discard, key=f"discard-{clicks.item.id}")
 
@@ -166,9 +172,8 @@ def _confirm_value(clicks: Clicks, unsent: UnsentClick) -> None:
         return
     why = PERHAPS_NO_REFUSAL if item.unread else NO_REFUSAL
     how = "To refuse, end the thread, which cannot be undone. The step would get exactly:"
-    text.notice(
-        "warn", "Not sent yet: this reads as a no.", text.tag("span", f"{why} {how}", exact)
-    )
+    rest = text.tag("span", f"{why} {how}", exact)
+    text.notice("warn", "Not sent yet: this reads as a no.", rest)
     with st.container(horizontal=True, gap="xsmall"):  # Neither has a key: each must be chosen.
         refuse = f"choice_end-cancelled-{item.id}"  # It looks like any other refusal.
         buttons.submit("Refuse and end", clicks.end, key=refuse, icon=":material/stop_circle:")

@@ -111,17 +111,14 @@ def _to_confirm(
     """What the reviewer must see first, where the button does not tell what the graph gets."""
     if action != "reply":
         if item.traits.options_decide and value is not ...:
-            return UnsentClick(
-                item.id, str(user.preview(item.id, action, value)), to_confirm="sentence"
-            )
+            sentence = str(user.preview(item.id, action, value))
+            return UnsentClick(item.id, sentence, to_confirm="sentence")
         return None
     if not replies.goes_to_the_node(item):
         return None
     is_no = reads_as_no(value) and user.verdict(item.id, action, value) != "cancelled"
-    is_known = (
-        item.choices or item.options or item.traits.has_answer_schema or len(item.actions) > 1
-    )
-    if is_known and not is_no:
+    has_choice = item.choices or item.options or len(item.actions) > 1
+    if (has_choice or item.traits.has_answer_schema) and not is_no:
         return None
     exact = replies.as_json(user.preview(item.id, action, value))
     return UnsentClick(item.id, exact, to_confirm="no" if is_no else "value", given=given)
@@ -149,6 +146,11 @@ class Clicks:
         return self.tab.unsent_for(self.item.id)
 
     @property
+    def faults(self) -> dict[str, str]:
+        """By field, why the last click did not go through."""
+        return self.unsent.fields if self.unsent else {}
+
+    @property
     def is_confirming(self) -> bool:
         return bool(self.unsent and self.unsent.to_confirm)
 
@@ -166,20 +168,17 @@ class Clicks:
                 self.form.save(user, tab, state)
             typed = self._typed(state, action, given)
             action, value, note = compose_for(item, action, typed, given)
-            step = _to_confirm(user, item, action, value, given)
-            if step and step.message != confirmed:
-                tab.unsent = step
+            to_confirm = _to_confirm(user, item, action, value, given)
+            if to_confirm and to_confirm.message != confirmed:
+                tab.unsent = to_confirm
                 return
             expect_unchanged(user, item)
             allow = allow_to_differ.allowed(item, state)
             decision = user.decide(item.id, action, value, note=note, allow=allow)
         except SignoffError as error:
-            faults = error.fields if isinstance(error, InvalidAnswer) else {}
             said = {"changes": _in_words(item, typed), "reply": typed.words, "reason": typed.reason}
             said["answer"] = typed.json or typed.number
-            tab.unsent = UnsentClick(
-                item.id, str(error), faults, {k: v for k, v in said.items() if v}
-            )
+            tab.unsent = UnsentClick.refused(item.id, error, **{k: v for k, v in said.items() if v})
         else:
             tab.leave(after=None if decision.due_at > decision.at else decision)
 
@@ -195,7 +194,7 @@ class Clicks:
             self.tab.message = Message("warn", "Your draft was not saved.", str(error))
 
     def skip(self) -> None:
-        """Put the item at the end of this reviewer's line, with its draft."""
+        """Put the item last in this reviewer's order, with its draft."""
         if not self.tab.is_at(self.item.id):
             return
         try:
@@ -209,12 +208,8 @@ class Clicks:
         else:
             self.tab.leave()
             name = text.clip(wording.names(self.item)[0], 80)
-            place = "Nothing else waits for you." if alone else "It is at the end of your line."
-            self.tab.message = Message("quiet", f"Skipped: {name}", f"· {place}")
-
-    def withdraw(self) -> None:
-        """Let go of an answer that waited to be confirmed."""
-        self.tab.unsent = None
+            where = "Nothing else waits for you." if alone else "It is at the end of your line."
+            self.tab.message = Message("quiet", f"Skipped: {name}", f"· {where}")
 
     def change_kind(self) -> None:
         """The box of another kind of answer comes back with what it held."""
@@ -224,9 +219,8 @@ class Clicks:
         key = key_of(self.item, box.name)
         if st.session_state.get(key, "").strip() not in ("", proposal.strip()):
             self.save()
-            self.tab.unsent = UnsentClick(
-                self.item.id, "Clear the box first, or your text is lost."
-            )
+            fault = "Clear the box first, or your text is lost."
+            self.tab.unsent = UnsentClick(self.item.id, fault)
         else:
             self._put({key: proposal})
 
@@ -236,7 +230,7 @@ class Clicks:
 
     def _put(self, held: Mapping[str, Any]) -> None:
         st.session_state.update(held)
-        self.withdraw()
+        self.tab.unsent = None  # An answer that waited to be confirmed is out of date.
         self.save()
 
     def end(self) -> None:
@@ -273,8 +267,7 @@ class Clicks:
             context.supply(user, st.session_state.to_dict())
             asked = user.thread(item.thread_id).items
         except SignoffError as error:
-            faults = error.fields if isinstance(error, InvalidAnswer) else {}
-            tab.unsent = UnsentClick(item.id, str(error), faults)
+            tab.unsent = UnsentClick.refused(item.id, error)
         else:
             tab.leave(to=next((i.id for i in asked if i.question_id == item.question_id), None))
             tab.message = Message("info", "Context supplied.", "Nothing has run yet.")

@@ -29,7 +29,7 @@ def draw(user: UserDesk, item: Item) -> None:
         if context:  # First, so that no default is confirmed out of sight.
             with st.container(key="supply", border=True):
                 text.section("Context")
-                context.draw(clicks.unsent.fields if clicks.unsent else {})
+                context.draw(clicks.faults)
         proposal_card.draw_to_read(item)
         with card_parts.actions(clicks):
             if context:

@@ -1,4 +1,4 @@
-"""A reviewer's way along the line of items: which one to show, or why there is none."""
+"""Which item Review shows next, or why there is none."""
 
 import time
 from typing import Any
@@ -30,7 +30,7 @@ def is_working(user: UserDesk) -> bool:
 
 
 def show_working(user: UserDesk) -> None:
-    """In a part of its own, since a run that waits would keep Undo waiting too."""
+    """In a fragment of its own, since a run that waits would keep Undo waiting too."""
     tab = Tab.current()
     assert tab.move and tab.move.after
     tab.filled, tab.is_address_new = None, False
@@ -90,7 +90,7 @@ def _next(user: UserDesk) -> Item | None:
     item, passed = user.take_next(), set[str]()
     if item is None or not item.held:
         return item
-    # Held items go to the end of the line, so that one comes up only when nothing else does.
+    # Held items are skipped, so that one comes up only when nothing else does.
     while item and item.held and item.id not in passed and len(passed) < MAX_PASSED:
         passed.add(item.id)
         user.skip(item.id)
@@ -129,9 +129,8 @@ def show_gone(user: UserDesk, item_id: str) -> None:
             text.notice("info", decision.summary + ",", f"{when}.")
         account = decision.account
         text.show(summaries.badge(account), text.tag("div", account.sentence, css="so-prose"))
-        value = (
-            decision.value if decision.action == "reply" else readable.of_changes(decision.value)
-        )
+        is_reply = decision.action == "reply"
+        value = decision.value if is_reply else readable.of_changes(decision.value)
         said = {"answer": value, "reason": decision.note}
         if said := {key: value for key, value in said.items() if value is not None}:
             text.show(readable.readable(said))

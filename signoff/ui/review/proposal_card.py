@@ -1,9 +1,9 @@
-"""What a reviewer judges by: where a proposal came from, and the proposal in its best form."""
+"""The card of a proposal, and the source or conversation that other cards show too."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from signoff.domain.items import Item, Progress
 from signoff.domain.words import counted
@@ -11,11 +11,10 @@ from signoff.formats import declared
 from signoff.ui.base import readable, text
 from signoff.ui.fields import fields
 from signoff.ui.forms import widgets
-from signoff.ui.forms.drafts import DraftForm
 from signoff.ui.review import card_parts
 from signoff.ui.review.clicks import Clicks
 from signoff.ui.shell import shell
-from signoff.ui.views import evidence, item_view, layouts, not_in_form
+from signoff.ui.views import evidence, item_view, not_in_form
 from signoff.ui.views.evidence import Evidence
 
 LATEST_TURNS = 20
@@ -24,7 +23,7 @@ SPEAKERS = {"user": "Person", "assistant": "Assistant", "tool": "Tool", "note": 
 
 
 def draw(clicks: Clicks) -> None:
-    item, unsent, editable = clicks.item, clicks.unsent, clicks.form.fields
+    item, editable = clicks.item, clicks.form.fields
     # In Signoff's own format the options are ways to reply. In a choice they are the decision.
     own = item.traits.is_conversation
     listed = editable or (
@@ -32,12 +31,9 @@ def draw(clicks: Clicks) -> None:
     )
     found = evidence.gather(item, listed)
     with card_parts.form(clicks):
-        sheet = card_parts.sheet()
-        if item.source or item.conversation:
-            with sheet.container(key="source"):
-                draw_source(item, found)
+        sheet = _sheet(item, found)
         with sheet.container(key="proposal"):
-            _proposal(clicks.form, found, unsent.fields if unsent else {})
+            _proposal(clicks, found)
             if beside := item_view.beside_proposal(item):
                 text.show(beside)
         if "reply" in item.actions:
@@ -48,9 +44,7 @@ def draw(clicks: Clicks) -> None:
                         card_parts.options(clicks, width="stretch", wrap=True)
         with card_parts.actions(clicks):
             if "approve" in item.actions:
-                key = None if unsent and unsent.to_confirm else "A"
-                icon = ":material/check:"
-                card_parts.button(clicks, "Approve", "approve", on=key, type="primary", icon=icon)
+                card_parts.approve(clicks, on=None if clicks.is_confirming else "A")
             if editable:
                 label = "Edit" if own else "Approve with changes"
                 card_parts.button(clicks, label, "edit", on="E", icon=":material/edit:")
@@ -79,25 +73,15 @@ def draw_source(item: Item, found: Evidence) -> None:
         text.show(body, css="so-source so-latest")
     else:
         text.section("Source")
-        others = [
-            _turn(t["role"], text.exact(t["text"]))
-            for t in item.conversation
-            if t["text"] != item.source
-        ]
-        text.show(
-            text.tag("div", found.marked(0)),
-            *others,
-            css="so-source so-conversation" if others else "so-source",
-        )
+        beside = (turn for turn in item.conversation if turn["text"] != item.source)
+        others = [_turn(turn["role"], text.exact(turn["text"])) for turn in beside]
+        css = "so-source so-conversation" if others else "so-source"
+        text.show(text.tag("div", found.marked(0)), *others, css=css)
 
 
 def draw_to_read(item: Item) -> None:
     """The whole sheet, with no form."""
-    sheet = st.container(key="sheet")
-    if item.source or item.conversation:
-        with sheet.container(key="source"):
-            draw_source(item, evidence.gather(item, []))
-    with sheet.container(key="proposal"):
+    with _sheet(item, evidence.gather(item, [])).container(key="proposal"):
         if isinstance(item.data, dict | list):
             text.section("Proposal")
         text.show(item_view.proposal(item, shell.user().view(item.graph)))
@@ -116,22 +100,29 @@ def draw_progress(progress: Progress) -> None:
     st.progress(min(max(step / of, 0.0), 1.0), text.label(words), width=360)
 
 
-def _proposal(form: DraftForm, found: Evidence, faults: Mapping[str, str]) -> None:
-    item = form.item
-    errors = item.errors | dict(faults)
-    view = shell.user().view(item.graph)
-    overview = item_view.overview(item, view)
+def _sheet(item: Item, found: Evidence) -> DeltaGenerator:
+    sheet = card_parts.sheet()
+    if item.source or item.conversation:
+        with sheet.container(key="source"):
+            draw_source(item, found)
+    return sheet
+
+
+def _proposal(clicks: Clicks, found: Evidence) -> None:
+    item, form = clicks.item, clicks.form
+    errors, view = item.errors | clicks.faults, shell.user().view(item.graph)
     if item.data is None:
         return
-    text.section("Changes" if overview and not layouts.fits(view, item.data) else "Proposal")
+    title, overview = item_view.overview(item_view.Shown(item.data, view, item.before, item.schema))
+    text.section(title)
     if form.fields and not overview:
         widgets.draw(form, errors, found.doubted)
         if rest := not_in_form.of(item.data, form.fields):
             text.show(not_in_form.draw_by_weight(rest, item.schema))
         return
     text.show(overview or readable.readable(item.data))
-    if doubted := [found.fields[position].label for position in sorted(found.doubted)]:
-        text.show(f"⚠ Not found in the source: {', '.join(doubted)}", css="so-doubt")
+    if warning := found.warning():
+        text.show(warning, css="so-doubt")
     if form.fields:
         opened = bool(errors) or form.has_edits or any(f.is_lacking for f in form.fields)
         with st.expander("Change a field", expanded=opened, icon=":material/edit:"):

@@ -1,6 +1,6 @@
 """The layouts for a question that takes a value.
 
-Its answers are known from its node's code, it comes with a schema, or nothing is known.
+There are three: its answers are known from its node's code, it has a schema, or nothing is known.
 """
 
 from collections.abc import Callable, Collection, Sequence
@@ -65,7 +65,7 @@ def draw(clicks: Clicks) -> None:
 def _known(clicks: Clicks) -> None:
     item = clicks.item
     offer = Choices.of(item)
-    held = _context(clicks, {n: v for n, v in offer.starts.items() if offer.is_proposal(n)})
+    held = _beside_form(clicks, {n: v for n, v in offer.starts.items() if offer.is_proposal(n)})
     verdicts = [choice["verdict"] for choice in offer.buttons]
     has_main = verdicts[0] == "approved" or len(verdicts) - verdicts.count("cancelled") == 1
     has_main = has_main and not clicks.is_confirming
@@ -111,7 +111,7 @@ def _shortcuts(offered: Sequence[Choice]) -> list[str | None]:
 
 def _groups(clicks: Clicks, offer: Choices, held: dict[str, payload.Path]) -> None:
     """The fields, under the buttons that send them. The proposal comes first."""
-    form, faults = clicks.form, clicks.unsent.fields if clicks.unsent else {}
+    form, faults = clicks.form, clicks.faults
     groups: dict[tuple[bool, tuple[int, ...]], list[str]] = {}
     for name in sorted(offer.starts, key=lambda name: name not in held):
         groups.setdefault((name in held, offer.senders(name)), []).append(name)
@@ -156,14 +156,13 @@ def _what_is_sent(offer: Choices) -> None:
         for part in (tag("dt", choice["label"]), tag("dd", text.exact(plain.spelt(choice), "code")))
     ]
     note = "A name in angle brackets stands for what that box holds." if offer.fields else None
-    summary = tag("summary", "What each button sends")
     body = tag("dl", *lines, css="so-values"), note and tag("div", note, css="so-muted")
-    text.show(tag("details", summary, *body), css="so-sends")
+    text.show(text.fold("What each button sends", *body), css="so-sends")
 
 
 def _unknown(clicks: Clicks) -> None:
     item, boxes = clicks.item, clicks.form.boxes
-    _context(clicks, {})
+    _beside_form(clicks, {})
     with st.container(key="unread"):
         why = f"{item.unread}. " if item.unread else ""
         rest = f"{why}Any answer, even a no, may let the workflow act."
@@ -216,10 +215,10 @@ def _send(clicks: Clicks, *box: Box) -> None:
 
 
 def _typed(clicks: Clicks) -> None:
-    item, unsent = clicks.item, clicks.unsent
+    item = clicks.item
     expected = TypedAnswerForm.of_item(item)
     is_written = bool(expected.fields or not expected.ready)
-    held = _context(clicks, expected.proposed)
+    held = _beside_form(clicks, expected.proposed)
     if long := item_view.in_full(map(readable.words, expected.ready), not_in_form.LONGEST_OPTION):
         text.show(long)
     with card_parts.form(clicks):
@@ -227,7 +226,7 @@ def _typed(clicks: Clicks) -> None:
             if expected.fields:
                 if held:
                     text.section(_proposal_title(held))
-                widgets.draw(clicks.form, unsent.fields if unsent else {}, ())
+                widgets.draw(clicks.form, clicks.faults, ())
                 _discard(clicks, expected.proposed)
                 begun = "json" in clicks.form.boxes
                 with st.expander("Answer in JSON instead", expanded=begun, type="compact"):
@@ -253,7 +252,7 @@ def _typed(clicks: Clicks) -> None:
             card_parts.end(clicks)
 
 
-def _context(clicks: Clicks, starts: dict[str, Any]) -> dict[str, payload.Path]:
+def _beside_form(clicks: Clicks, starts: dict[str, Any]) -> dict[str, payload.Path]:
     """The conversation, and what the graph sent beside its words.
 
     It leaves out what the form starts from, and returns where the payload has that.

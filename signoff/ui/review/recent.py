@@ -74,8 +74,7 @@ def _latest(message: Message, pending: Decision | None) -> None:
     if pending:
         seconds = (pending.due_at - pending.at).total_seconds()
         timer = text.tag("i", css="so-timer", id=f"timer-{pending.id}", style=f"--for: {seconds}s")
-    role = "alert" if message.tone in ("bad", "warn") else "status"
-    text.show(text.tag("div", *words, timer, css=f"so-notice so-{message.tone}", role=role))
+    text.show(text.banner(message.tone, *words, timer))
 
 
 def _chip(decision: Decision) -> None:
@@ -92,24 +91,22 @@ def _chip(decision: Decision) -> None:
 
 def _warnings(listed: Sequence[Decision]) -> None:
     """The thread has gone on, so there is nothing to deal with. Each stays while it is listed."""
-    for decision in [d for d in listed if d.account.kind in ("tool_error", "repeated")][
-        :MAX_ALERTS
-    ]:
-        with _alert(_message(decision, back=False)):
+    doubtful = [d for d in listed if d.account.kind in ("tool_error", "repeated")]
+    for decision in doubtful[:MAX_ALERTS]:
+        with _alert(_message(decision)):
             links.onward(links.RECEIPT, "See the receipt", decision=decision.id)
 
 
 def _alerts(failed: Sequence[Decision], asked: Sequence[tuple[Decision, Item]], tab: Tab) -> None:
     """What still needs the reviewer. Each stays until it has been dealt with."""
     for decision in failed[:MAX_ALERTS]:
-        message = _message(decision, back=False)
-        with _alert(message):
+        with _alert(_message(decision)):
             links.onward(links.THREADS, "Open the failed thread", thread=decision.thread_id)
     if len(failed) > MAX_ALERTS:
         links.onward(links.THREADS, "See all failed threads", status="Failed")
     elsewhere = [(decision, item) for decision, item in asked if item.id != tab.shown]
     for decision, item in elsewhere[:MAX_ALERTS]:
-        message = _message(decision, back=False)
+        message = _message(decision)
         if decision.account.went_through or decision.account.kind == "tool_error":
             message = Message("info", f"Its thread asks: {_sentence(item)}", item.notice)
         with _alert(message):
@@ -123,8 +120,8 @@ def _alert(message: Message) -> DeltaGenerator:
     return row
 
 
-def _message(decision: Decision, *, back: bool) -> Message:
-    """`back` says that what its thread asks now is below."""
+def _message(decision: Decision, *, back: bool = False) -> Message:
+    """`back` says that its thread has asked again, and that Review shows the new question."""
     account, did = decision.account, _did(decision, 60)
     name = _sentence(as_approved(decision))
     detail = " ".join(filter(None, [summaries.left_out(decision), account.sentence]))

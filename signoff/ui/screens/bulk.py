@@ -51,7 +51,7 @@ def _decide(state: State, plan: Plan) -> None:
 
 def _card(user: UserDesk, item: Item, action: BulkAction) -> Html:
     name, kind = wording.names(item)
-    source = tag("details", tag("summary", "Source"), tag("div", item.source, css="so-source"))
+    source = text.fold("Source", tag("div", item.source, css="so-source"))
     warning = item_view.on_cancel(item) if action == "cancel" else None
     return tag(
         "article",

@@ -16,7 +16,7 @@ from signoff.errors import SignoffError
 from signoff.subjects import told_apart
 from signoff.ui.forms import drafts
 from signoff.ui.forms.thread_context import expect_unchanged
-from signoff.ui.views import item_view
+from signoff.ui.views import item_view, summaries
 
 BulkAction = Literal["approve", "cancel"]
 
@@ -54,14 +54,14 @@ class Plan:
         for ticked in sorted(chosen, key=lambda item: (item.since, item.id)):
             # As it is now: since it was ticked, it may have been held or given a context.
             if (item := user.item(ticked.id)) is None:
-                plan.left_out.append((ticked, _why_gone(user, ticked)))
+                why = summaries.meanwhile(user.decision_on(ticked.id))
+                plan.left_out.append((ticked, why or "It no longer waits."))
             elif obstacle := _obstacle(user, action, item) or _who_has(item, holders):
                 plan.left_out.append((ticked, obstacle))
             else:
                 plan.items.append(replace(item, subject=ticked.subject))
         plan.items = told_apart(plan.items)
-        plan.names = {item.id: item.name for item, _ in plan.left_out}
-        plan.names |= {item.id: item.name for item in plan.items}
+        plan.names = {item.id: item.name for item in plan.items}
         return plan
 
     def decide(self, user: UserDesk, note: str | None) -> None:
@@ -103,13 +103,6 @@ def current() -> State:
     return state
 
 
-def _why_gone(user: UserDesk, item: Item | Ticked) -> str:
-    decision = user.decision_on(item.id)
-    return (
-        f"{decision.summary} meanwhile." if decision and decision.counts else "It no longer waits."
-    )
-
-
 def _who_has(item: Item, holders: Mapping[str, str]) -> str | None:
     return f"{holders[item.id]} has it open." if item.id in holders else None
 
@@ -126,9 +119,8 @@ def _obstacle(user: UserDesk, action: BulkAction, item: Item) -> str | None:
     if action == "approve" and not item_view.fits_in_bulk(item):
         return "It is too long to read among others. Open it to see all of it."
     if action == "approve" and item.errors:
-        return (
-            f"It needs details: {', '.join(item_view.label(item, name) for name in item.errors)}."
-        )
+        labels = (item_view.label(item, name) for name in item.errors)
+        return f"It needs details: {', '.join(labels)}."
     if action == "approve" and drafts.unsent(user, item):
         return "You have typed changes for it that are not sent yet."
     return None

@@ -60,10 +60,7 @@ def _heading(plan: Plan, accounts: list[Account], undone: int) -> None:
         title = f"{len(accounts) - others.total():,} of {items} {done}"
     text.heading(
         title,
-        *(
-            text.badge(f"{count:,} {label.lower()}", tone)
-            for (label, tone), count in others.items()
-        ),
+        *(text.badge(f"{n:,} {label.lower()}", tone) for (label, tone), n in others.items()),
         f"{undone} undone" if undone else None,
         "This goes on if you leave." if is_open else None,
     )
@@ -75,12 +72,11 @@ def _undo(plan: Plan, decisions: list[Decision]) -> None:
 
 def left_out(plan: Plan) -> None:
     lines = [
-        tag("li", tag("b", text.clip(plan.names[item.id], 200)), f" — {why}")
-        for item, why in plan.left_out
+        tag("li", tag("b", text.clip(item.name, 200)), f" — {why}") for item, why in plan.left_out
     ]
     if lines:
         lead = tag("strong", f"{wording.count(len(lines), 'item')} left out")
-        text.show(tag("div", lead, tag("ul", *lines), css="so-notice so-warn", role="alert"))
+        text.show(text.banner("warn", lead, tag("ul", *lines)))
 
 
 def _outcome(plan: Plan, decision: Decision, *, can_undo: bool) -> None:

@@ -31,7 +31,11 @@ def start_of(period: str | None) -> datetime | None:
 
 
 def draw(insights: "Insights", workflows: list[Workflow]) -> None:
-    name = _namer(workflows)
+    titles = lists.titles(workflows)  # All differ, so no two workflows share a bar.
+
+    def name(graph: str) -> str:
+        return titles.get(graph, graph)
+
     results, corrections = _results(insights, name), _corrections(insights, name)
     waits = insights.waits.assign(Workflow=insights.waits["graph"].map(name))
     waits = waits.sort_values("median", ascending=False)
@@ -55,12 +59,6 @@ def draw(insights: "Insights", workflows: list[Workflow]) -> None:
     with right:
         _title("Backlog", "How many items were waiting.")
         insights_charts.backlog(insights.backlog)
-
-
-def _namer(workflows: list[Workflow]) -> Callable[[str], str]:
-    """Two workflows with one title must not share a bar."""
-    titles = lists.titles(workflows)
-    return lambda graph: titles.get(graph, graph)
 
 
 def _results(insights: "Insights", name: Callable[[str], str]) -> "DataFrame":
@@ -91,9 +89,8 @@ def _corrections(insights: "Insights", name: Callable[[str], str]) -> "DataFrame
 def _measures(waits: "DataFrame") -> "DataFrame":
     # The longer bar first, so that the shorter is drawn over it.
     measures = {"p90": "9 in 10 within", "median": "Half within"}
-    rows = waits.rename(columns=measures).melt(
-        "Workflow", list(measures.values()), "Measure", "Seconds"
-    )
+    renamed = waits.rename(columns=measures)
+    rows = renamed.melt("Workflow", list(measures.values()), "Measure", "Seconds")
     return rows.assign(Wait=rows["Seconds"].map(wording.duration))
 
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from signoff.desk.user import UserDesk
 from signoff.domain.items import Hold, Item
 from signoff.domain.limits import COUNT_LIMIT
 from signoff.domain.threads import ThreadSummary
@@ -85,13 +86,8 @@ def pager(total: int) -> int:
     return (st.pagination(pages, key="page", bind="query-params") - 1) * PAGE_SIZE
 
 
-def item_rows(
-    items: Sequence[Item],
-    holders: Mapping[str, str],
-    titles: Mapping[str, str],
-    *,
-    selectable: bool,
-) -> None:
+def item_rows(user: UserDesk, items: Sequence[Item]) -> None:
+    titles, holders, selectable = user.given_titles(), user.holders(), user.may("reviewer")
     if selectable:
         with st.container(key="page-box"):
             selection.page_box(items)

@@ -5,10 +5,10 @@ from typing import Any
 from uuid import uuid4
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from signoff.catalog import input_check
 from signoff.desk.user import UserDesk
-from signoff.domain.threads import Thread
 from signoff.domain.workflows import Workflow
 from signoff.errors import InvalidInput
 from signoff.files import documents
@@ -31,8 +31,8 @@ class Entered:
     as_json: bool = False
 
 
-def ask(user: UserDesk, workflow: Workflow) -> tuple[Entered | None, Any]:
-    """Draw the form. Returns what was just submitted, if anything, and a place to answer."""
+def ask(user: UserDesk, workflow: Workflow) -> tuple[Entered | None, DeltaGenerator]:
+    """Draws the form. Returns what was just submitted, if anything, and where its result goes."""
     input_schema, context_schema = user.schemas(workflow.name)
     more = Inputs.of(f"in-{workflow.name}", input_schema, without=["messages"])
     context = Inputs.of(f"context-{workflow.name}", context_schema, without=["owner", "today"])
@@ -102,9 +102,8 @@ def start(user: UserDesk, workflow: Workflow, entered: Entered) -> None:
     ids: dict[object, str] = st.session_state.setdefault(_IDS, {})
     try:
         given, context = _input(user, workflow, entered), _context(entered.context)
-        thread_id = ids.setdefault(
-            repr([workflow.name, given, entered.owner, context]), str(uuid4())
-        )
+        request = repr([workflow.name, given, entered.owner, context])
+        thread_id = ids.setdefault(request, str(uuid4()))
         user.submit(workflow.name, given, owner=entered.owner, thread_id=thread_id, context=context)
     except InvalidInput as error:
         # The fields have been drawn already, and are marked when they are drawn again.
@@ -116,10 +115,6 @@ def start(user: UserDesk, workflow: Workflow, entered: Entered) -> None:
     if thread.status == "failed":
         links.go(links.THREADS, thread=thread.id)
     ids.clear()  # Asking the same again should give a fresh answer.
-    _show_answer(user, thread)
-
-
-def _show_answer(user: UserDesk, thread: Thread) -> None:
     text.notice("info", "Nothing to review.", user.history(thread.id)[-1].text)
     links.onward(links.THREADS, "Open the thread", thread=thread.id)
 
@@ -132,8 +127,8 @@ def _at_fields(error: InvalidInput, entered: Entered) -> InvalidInput:
         prefix = _CONTEXT if path.startswith(_CONTEXT) else ""
         inputs, own = entered.context if prefix else entered.more, path.removeprefix(prefix)
         if not inputs or own.partition(".")[0] not in {field.name for field in inputs.fields}:
-            place = " › ".join(map(wording.field_name, own.split(".")))
-            unplaced.append(f"{place}: {fault}" if own else fault)
+            label = " › ".join(map(wording.field_name, own.split(".")))
+            unplaced.append(f"{label}: {fault}" if own else fault)
             continue
         faults = {own: fault}
         if fault == input_check.REQUIRED:  # A record is missing because its fields are blank.
@@ -156,9 +151,7 @@ def _more(user: UserDesk, workflow: Workflow, more: Inputs) -> dict[str, Any]:
     if lacking := more.lacking(workflow.needs):
         raise InvalidInput("A required field is blank.", lacking)
     # A field that is required and may be null is null when it is blank.
-    plain = {each.name for each in state if not each.reducer}.intersection(
-        schema.get("required", ())
-    )
+    plain = {each.name for each in state if not each.reducer} & set(schema.get("required", ()))
     nulls = (f.name for f in more.fields if f.name in plain and f.nullable and len(f.path) == 1)
     return dict.fromkeys(nulls) | more.values()
 

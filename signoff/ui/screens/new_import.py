@@ -17,7 +17,7 @@ from signoff.domain.words import counted
 from signoff.domain.workflows import Workflow
 from signoff.errors import InvalidInput, SignoffError
 from signoff.files import documents, sheets
-from signoff.ui.base import links, readable, text
+from signoff.ui.base import links, readable, text, wording
 from signoff.ui.base.text import Html, tag
 from signoff.ui.screens import downloads
 from signoff.ui.shell import shell
@@ -173,7 +173,7 @@ def _preview(upload: Upload, workflow: Workflow) -> None:
     if faults := [fault for batch in upload.batches for fault in batch.faults]:
         lead = tag("strong", f"{len(faults):,} will be skipped")
         listed = tag("ul", *(tag("li", fault) for fault in faults[:LISTED_FAULTS]))
-        text.show(tag("div", lead, listed, css="so-notice so-warn", role="alert"))
+        text.show(text.banner("warn", lead, listed))
     if len(faults) > LISTED_FAULTS and st.button(f"Download the list of all {len(faults):,}"):
         downloads.send("\n".join(faults).encode(), "left-out.txt", "text/plain")
 
@@ -181,7 +181,7 @@ def _preview(upload: Upload, workflow: Workflow) -> None:
 def _sample(row: Row, workflow: Workflow) -> Html:
     owner = row.owner or workflow.default_owner
     words = text.clip(" ".join(readable.words(row.input).split()), 200)
-    return tag("li", tag("div", words), text.facts(str(row.place), owner and f"For {owner}"))
+    return tag("li", tag("div", words), text.facts(str(row.place), wording.whose(owner)))
 
 
 def _store(upload: Upload, storing: Iterator[int]) -> None:

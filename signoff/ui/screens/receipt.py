@@ -122,9 +122,9 @@ def _ran(receipt: Receipt) -> list[Html]:
         return [history.brief(receipt.events)]
     account, last = receipt.decision.account, {node: n for n, node in enumerate(receipt.ran)}
     failed = "Failed" if account.kind == "failed" else "Failed at first"
-    marks = {last[node]: text.badge(failed, "bad") for node in receipt.failed}
+    badges = {last[node]: text.badge(failed, "bad") for node in receipt.failed}
     steps = [
-        tag("li", wording.field_name(node), " ", marks.get(n), css="so-entry")
+        tag("li", wording.field_name(node), " ", badges.get(n), css="so-entry")
         for n, node in enumerate(receipt.ran)
     ]
     nothing = "No step is known to have run." if account.kind == "failed" else "Nothing."

@@ -46,9 +46,9 @@ def draw(user: UserDesk, kind: Namespace, wanted: str) -> None:
     names = user.owners() if kind == OWNED else list(others)
     found = [wanted] if wanted in names else [n for n in names if wanted.casefold() in n.casefold()]
     declared = next((each for each in user.declared_records() if each.covers(kind)), None)
-    shelf = st.container()
+    listing = st.container()
     offset = lists.pager(len(found))
-    with shelf:
+    with listing:
         if not found:
             text.empty("Nothing is saved under that name", "Try a part of it.")
         for name in found[offset : offset + lists.PAGE_SIZE]:
@@ -70,10 +70,9 @@ def _holdings(holdings: list[Holding], today: date) -> None:
 
 
 def _held(held: Holding, today: date) -> text.Html:
-    kind, entries = held.kind, []
-    for record in sorted(held.records, key=lambda each: layouts.rank(kind.view, each.value)):
-        key = None if kind.key else record.key
-        entries.append(_record(kind, record.value, today, key))
+    kind = held.kind
+    records = sorted(held.records, key=lambda each: layouts.rank(kind.view, each.value))
+    entries = (_record(kind, each.value, today, None if kind.key else each.key) for each in records)
     return readable.bullets(entries, "records")
 
 
@@ -81,6 +80,5 @@ def _record(kind: RecordKind | None, value: Any, today: date, key: str | None = 
     """One that is not as it was declared is shown as it is, under its key."""
     if kind and kind.expects(value) and (drawn := layouts.draw(kind.view, value, today=today)):
         return drawn
-    return text.tag(
-        "div", key and text.tag("div", key, css="so-card-title"), readable.readable(value)
-    )
+    title = key and text.tag("div", key, css="so-card-title")
+    return text.tag("div", title, readable.readable(value))

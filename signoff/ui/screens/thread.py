@@ -9,7 +9,7 @@ import streamlit as st
 from signoff.desk.user import UserDesk
 from signoff.domain.decisions import EventKind
 from signoff.domain.threads import Remedies, Thread
-from signoff.errors import Conflict, InvalidAnswer, SignoffError
+from signoff.errors import Conflict, SignoffError
 from signoff.subjects import told_apart
 from signoff.ui.base import buttons, links, readable, text, wording
 from signoff.ui.base.tab import Tab, UnsentClick
@@ -44,13 +44,13 @@ def draw(user: UserDesk, thread_id: str) -> None:
         above=workflow if thread.subject else None,
     )
     with st.container():
-        _standing(user, thread, remedies, waits_for)
+        _status(user, thread, remedies, waits_for)
     names = ["Timeline", "State", "Checkpoints", "Graph"]
     events, state, checkpoints, graph = st.tabs(names, key="tab", on_change="rerun")
     if events.open:
         with events:
             history.draw(user.history(thread_id))
-            unassigned.way_back(user, thread_id)
+            unassigned.link_to_take_back(user, thread_id)
     if state.open:
         with state:
             _state(user, thread)
@@ -78,7 +78,7 @@ def _watch(user: UserDesk, drawn: Thread, remedies: Remedies, waits_for: str | N
             st.rerun()
 
 
-def _standing(user: UserDesk, thread: Thread, remedies: Remedies, waits_for: str | None) -> None:
+def _status(user: UserDesk, thread: Thread, remedies: Remedies, waits_for: str | None) -> None:
     tab = Tab.current()
     unsent = tab.unsent_for(thread.id)
     with st.container(key="unsent"):  # Always there, so that the context's form keeps its place.
@@ -100,7 +100,7 @@ def _standing(user: UserDesk, thread: Thread, remedies: Remedies, waits_for: str
     if context := next(filter(None, map(item_view.context, thread.items)), None):
         text.show(context)
     if remedies.takes_context and user.may("admin"):
-        _context(user, thread, remedies, unsent)
+        _context(user, thread, remedies, unsent.fields if unsent else {})
     if thread.status == "waiting":
         _questions(tab, thread, can_end=remedies.can_end and user.may("reviewer"))
     elif user.may("reviewer"):
@@ -109,9 +109,7 @@ def _standing(user: UserDesk, thread: Thread, remedies: Remedies, waits_for: str
         text.muted("A reviewer can retry or end it. You are a viewer.")
 
 
-def _context(
-    user: UserDesk, thread: Thread, remedies: Remedies, unsent: UnsentClick | None
-) -> None:
+def _context(user: UserDesk, thread: Thread, remedies: Remedies, faults: dict[str, str]) -> None:
     form = ContextForm.of(user, thread.graph, thread.id, remedies.context)
     with st.container(key="supply"):
         if remedies.held:
@@ -121,7 +119,7 @@ def _context(
         with box, st.form("context", border=False, enter_to_submit=False):
             if remedies.held:
                 text.section("Context")
-            form.draw(unsent.fields if unsent else {})
+            form.draw(faults)
             supply = partial(_supply, Tab.current(), form, thread.updated_at)
             buttons.submit(SUPPLY, supply, key=f"supply-{thread.id}", type="primary")
 
@@ -133,8 +131,7 @@ def _supply(tab: Tab, form: ContextForm, shown_at: datetime) -> None:
             raise Conflict("This thread has changed meanwhile, so your context was not used.")
         form.supply(user, st.session_state.to_dict())
     except SignoffError as error:
-        faults = error.fields if isinstance(error, InvalidAnswer) else {}
-        tab.unsent = UnsentClick(form.thread_id, str(error), faults)
+        tab.unsent = UnsentClick.refused(form.thread_id, error)
 
 
 def _questions(tab: Tab, thread: Thread, *, can_end: bool) -> None:
@@ -223,8 +220,8 @@ def _checkpoints(user: UserDesk, thread: Thread) -> None:
 
     def name(checkpoint_id: str) -> str:
         checkpoint = checkpoints[checkpoint_id]
-        place = f"before {', '.join(checkpoint.next)}" if checkpoint.next else "at the end"
-        return f"Step {checkpoint.step}, {place}"
+        where = f"before {', '.join(checkpoint.next)}" if checkpoint.next else "at the end"
+        return f"Step {checkpoint.step}, {where}"
 
     chosen = checkpoints[st.selectbox("Checkpoint", checkpoints, format_func=name, width=420)]
     text.show(text.facts(wording.moment(chosen.at, Tab.current().timezone), chosen.id))

@@ -67,7 +67,7 @@ def draw_assigned(made: Assignment, titles: dict[str, str]) -> None:
             text.muted(f"and {more:,} more")
 
 
-def way_back(user: UserDesk, thread_id: str) -> None:
+def link_to_take_back(user: UserDesk, thread_id: str) -> None:
     """For a thread's own page, since the Inbox links here only while some are unassigned."""
     if user.may("admin") and any(event.kind == "assigned" for event in user.history(thread_id)):
         for made in user.assignments():

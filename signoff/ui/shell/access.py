@@ -48,7 +48,7 @@ def open_desk(
 
 
 def admit() -> Served | Seat:
-    """The desk for this visitor. Raises `SignoffError`, with the reason, if they may not in."""
+    """The desk for this visitor. Raises `SignoffError`, with the reason, if they are refused."""
     global _served
     settings = _served.settings if _served else load(identity.secrets())
     login = identity.login_for(settings)
@@ -56,10 +56,10 @@ def admit() -> Served | Seat:
         return sandbox_access.enter(settings)
     if login is None:
         _check_open_access(settings)
-    elif _served and not _served.has_login:  # It was added meanwhile, and is as hard to lose.
+    elif _served and not _served.has_login:  # Added since the start, and needed from now on.
         _served = replace(_served, has_login=True)
     if (served := _served) is None:
-        if login:  # A stranger's visit opens nothing.
+        if login:  # Someone who is not admitted must not open the desk.
             identity.identify(login, None)
         with st.spinner("Opening the inbox…"):
             served = open_desk(settings, has_login=login is not None)

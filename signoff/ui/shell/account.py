@@ -35,7 +35,7 @@ def account(person: Person) -> None:
 
 
 def _log_out() -> None:
-    reservations.let_go(Tab.current())
+    reservations.release(Tab.current())
     access.log_out()
 
 
@@ -64,7 +64,7 @@ def _keep(key: str, value: str) -> str:
 
 
 def _browser() -> str | None:
-    """An id that this browser's tabs share. At its first visit, that of the visit."""
+    """An id that this browser's tabs share. At its first visit, that of its first tab."""
     if st.context.url is None:
         return None
     kept = st.context.cookies.get(BROWSER, "")

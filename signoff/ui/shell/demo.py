@@ -1,4 +1,4 @@
-"""What a page shows only in the demo: its mark, the welcome, the tour and Reset."""
+"""What a page shows only in the demo: its banner, the welcome, the tour and Reset."""
 
 import streamlit as st
 from streamlit.typing import UploadedFile
@@ -45,10 +45,7 @@ def has_expired() -> bool:
 
 def check_uploads(seat: Seat) -> None:
     """Files count against the sandbox's size as soon as they arrive, since they take memory."""
-    sizes = {
-        key: sum(file.size for file in _as_list(value) if isinstance(file, UploadedFile))
-        for key, value in st.session_state.to_dict().items()
-    }
+    sizes = {key: _uploaded_bytes(value) for key, value in st.session_state.to_dict().items()}
     try:
         if total := sum(sizes.values()):
             seat.sandbox.check_size(total)
@@ -61,8 +58,9 @@ def check_uploads(seat: Seat) -> None:
         st.stop()
 
 
-def _as_list(value: object) -> list[object]:
-    return value if isinstance(value, list) else [value]
+def _uploaded_bytes(value: object) -> int:
+    files = value if isinstance(value, list) else [value]
+    return sum(file.size for file in files if isinstance(file, UploadedFile))
 
 
 def show_full(error: Full) -> None:

@@ -9,9 +9,10 @@ from signoff.desk.user import UserDesk
 from signoff.errors import SignoffError
 from signoff.ui.base import links, text, wording
 from signoff.ui.base.tab import Tab
+from signoff.ui.views import summaries
 
 IDLE_SPANS = 4
-"""A tab that nobody has touched for this many reservations stops renewing its own."""
+"""A tab stops renewing its reservation once it is idle for this many times `reserve_seconds`."""
 
 
 def keep(user: UserDesk, tab: Tab) -> None:
@@ -34,18 +35,13 @@ def keep(user: UserDesk, tab: Tab) -> None:
 
 def _say_gone(user: UserDesk, item_id: str) -> None:
     """The form stays, since the reviewer may be typing in it."""
-    decision = user.decision_on(item_id)
-    lead = (
-        f"{decision.summary} meanwhile."
-        if decision and decision.counts
-        else "This no longer waits."
-    )
+    lead = summaries.meanwhile(user.decision_on(item_id)) or "This no longer waits."
     with st.container(key="gone", horizontal=True, vertical_alignment="center"):
         text.notice("warn", lead, "An answer here would not be used.")
         links.onward(links.REVIEW, "Review the next item")
 
 
-def let_go(tab: Tab) -> None:
+def release(tab: Tab) -> None:
     user, tab.reserver = tab.reserver, None
     if user and tab.shown and user.permissions.reserve_seconds:
         with suppress(SignoffError):  # It runs out by itself.

@@ -69,7 +69,7 @@ def page(title: str) -> Iterator[UserDesk]:
     tab = Tab.current()
     tab.admitted = visitor.holds if visitor else lambda: True
     _sidebar(seat, visitor)
-    buttons.listen()
+    buttons.add_scripts()
     if visitor:
         login_page.resume(at_start=at_start)
     tab.enter(title)
@@ -79,11 +79,11 @@ def page(title: str) -> Iterator[UserDesk]:
     with _errors_as_sentences(is_live=False):
         desk = user()
         if tab.reserver and (title != "Review" or tab.reserver.person != desk.person):
-            reservations.let_go(tab)
+            reservations.release(tab)
         if desk.is_on_server:
             live(_server_trouble)(desk)
         if not desk.has_workers:
-            live(_stall)(desk)
+            live(_no_worker)(desk)
         yield desk
     missed, tab.missed, tab.drawn = tab.missed, None, True
     if missed:
@@ -148,12 +148,11 @@ def _watch_login() -> None:
 
 def _server_trouble(desk: UserDesk) -> None:
     if trouble := desk.trouble():
-        text.notice(
-            "warn", trouble, "This is what was last known. Decisions are kept until it is back."
-        )
+        kept = "This is what was last known. Decisions are kept until it is back."
+        text.notice("warn", trouble, kept)
 
 
-def _stall(desk: UserDesk) -> None:
+def _no_worker(desk: UserDesk) -> None:
     with suppress(StorageError):  # The page itself says that.
         if desk.is_stalled():
             kept = "Decisions and new threads are stored, and run as soon as one starts."
@@ -185,9 +184,9 @@ def _errors_as_sentences(*, is_live: bool) -> Iterator[None]:
 def _outage(error: StorageError) -> None:
     tab = Tab.current()
     tab.filled = None  # Streamlit forgets the widgets of a form that is not drawn.
-    if tab.unsent:
+    if unsent := tab.unsent:
         text.notice("bad", "Your last click did not go through.", str(error))
-        tab.unsent = UnsentClick(tab.unsent.about, "The database was away.", typed=tab.unsent.typed)
+        tab.unsent = UnsentClick(unsent.about, "The database was away.", typed=unsent.typed)
     else:
         text.notice("bad", str(error))
     st.button("Try again", icon=":material/refresh:", key="after-outage")

@@ -57,9 +57,8 @@ def row(label: str, old: Any, new: Any) -> Html:
         left, right = _marked(old or [], new or [], "del"), _marked(new or [], old or [], "ins")
     else:
         left, right = _whole(old, "del"), _whole(new, "ins")
-    cells = (
-        readable.with_tail(side or [tag("span", "—")], _side_by_side) for side in (left, right)
-    )
+    blank = [tag("span", "—")]
+    cells = (readable.with_tail(side or blank, _side_by_side) for side in (left, right))
     return tag("div", tag("span", label, css="so-muted"), *cells)
 
 

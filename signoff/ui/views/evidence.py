@@ -1,6 +1,6 @@
 """Where in its source each value of a proposal stands, and which values stand nowhere."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -43,6 +43,15 @@ class Evidence:
             parts += [words[done:start], tag("mark", words[start:end], css=css, title=title)]
             done = end
         return tag("span", *parts, words[done:])
+
+    def warning(self) -> str:
+        return warning(self.fields[position].label for position in sorted(self.doubted))
+
+
+def warning(labels: Iterable[str]) -> str:
+    """Names doubted fields, where no form has a note under each. Empty if there are none."""
+    names = list(labels)
+    return f"{NOT_FOUND}: {', '.join(names)}" if names else ""
 
 
 def is_conversation(item: Item) -> bool:
@@ -122,9 +131,7 @@ def _plain_values(value: Any) -> list[Any]:
     return [e for e in entries if type(e) in (str, int, float) and str(e).strip()]
 
 
-def _locate(
-    texts: Sequence[str], find: Callable[[str], Span | None]
-) -> tuple[int, int, int] | None:
+def _locate(texts: list[str], find: Callable[[str], Span | None]) -> tuple[int, int, int] | None:
     found = ((index, find(texts[index])) for index in reversed(range(len(texts))))
     return next(((index, *span) for index, span in found if span), None)
 

@@ -36,17 +36,17 @@ def brief(events: Sequence[Event]) -> Html:
     return tag("ol", *lines, css="so-timeline")
 
 
-def signature(verified: bool) -> Html:
+def _signature(verified: bool) -> Html:
     """Every name has one of the two, so that none can be typed to look like the other."""
-    mark = text.badge("Verified", "info") if verified else text.badge("Unverified name", "quiet")
-    return tag("span", mark, css="so-signature")
+    badge = text.badge("Verified", "info") if verified else text.badge("Unverified name", "quiet")
+    return tag("span", badge, css="so-signature")
 
 
 def _lines(event: Event, *details: Html) -> list[Html]:
     when = wording.moment(event.at, Tab.current().timezone)
-    mark = signature(event.verified) if event.is_signed else None
+    signed = _signature(event.verified) if event.is_signed else None
     return [
-        tag("div", event.text, mark, css="so-prose"),
+        tag("div", event.text, signed, css="so-prose"),
         *([text.exact(event.about)] if event.about else []),
         *details,
         tag("div", when, css="so-muted"),
@@ -54,17 +54,13 @@ def _lines(event: Event, *details: Html) -> list[Html]:
 
 
 def _said(event: Event) -> list[Html]:
-    is_reply = event.action == "reply"
-    answer = (
-        {"answer": replies.spelt(event.value)} if is_reply else readable.of_changes(event.value)
-    )
+    value, is_reply = event.value, event.action == "reply"
+    answer = {"answer": replies.spelt(value)} if is_reply else readable.of_changes(value)
     parts = (answer, event.note and {"reason": event.note})
     said = [readable.readable(part) for part in parts if part]
     if account := event.account:
-        # Once it has run, the events below tell the rest.
-        said.append(
-            text.facts(summaries.badge(account), account.sentence if account.is_open else None)
-        )
+        sentence = account.sentence if account.is_open else None  # Else the next events say it.
+        said.append(text.facts(summaries.badge(account), sentence))
     return said
 
 

@@ -1,17 +1,21 @@
-"""An item as text to read, where there is no form: before a bulk decision, and on a receipt."""
+"""An item as text to read: beside its form on Review, before a bulk decision, and on a receipt.
+
+A new way to draw a proposal, such as a table or a diff, is a row of `VIEWS`.
+"""
 
 import html
 import re
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 from signoff import formats
 from signoff.domain.items import Item, ToolCall
+from signoff.domain.schemas import Schema
 from signoff.domain.views import View
-from signoff.formats.prompts import below_title, split_prompt
+from signoff.formats.prompts import below_title
 from signoff.ui.base import markdown, readable, wording
 from signoff.ui.base.text import LONGEST_LABEL, Html, exact, fold, is_partly_folded, tag
-from signoff.ui.views import before_after, changed_question, layouts, not_in_form
+from signoff.ui.views import before_after, changed_question, evidence, layouts, not_in_form, payload
 from signoff.ui.views.not_in_form import LONGEST_OPTION
 
 REPEATS = (
@@ -25,10 +29,52 @@ BULK_LINES = 60
 _DEFAULT_PREFIX = "Tool execution requires approval"
 
 
+class Shown(NamedTuple):
+    """A value to draw, and what is known about it."""
+
+    value: Any
+    declared: View | None
+    """The layout that its graph's listing or signoff.toml gives it."""
+    before: Any = None
+    schema: Schema | None = None
+    unfolded: bool = False
+
+
+def _in_layout(shown: Shown) -> Html | None:
+    return layouts.draw(shown.declared, shown.value, unfolded=shown.unfolded)
+
+
+def _as_changes(shown: Shown) -> Html | None:
+    if isinstance(shown.before, dict) and isinstance(shown.value, dict):
+        return before_after.table(shown.before, shown.value, shown.schema, unfolded=shown.unfolded)
+    return None
+
+
+VIEWS: list[tuple[Callable[[Shown], Html | None], str, str]] = [
+    (_in_layout, "Proposal", "The proposal"),
+    (_as_changes, "Changes", "Changes to what is saved"),
+]
+"""What draws a value, or gives None; its title if it comes first; and else that of its fold."""
+
+
+def overview(shown: Shown) -> tuple[str, Html | None]:
+    """A title, and the first of `VIEWS` that fits, if any. Others that fit are folded below it."""
+    fitting = [(drawn, title, summary) for draw, title, summary in VIEWS if (drawn := draw(shown))]
+    if not fitting:
+        return "Proposal", None
+    (first, title, _), *others = fitting
+    folds = [fold(summary, drawn, is_open=shown.unfolded) for drawn, _, summary in others]
+    return title, tag("div", first, *folds) if folds else first
+
+
+def laid_out(value: Any, view: View | None, *, unfolded: bool = False) -> Html:
+    return overview(Shown(value, view, unfolded=unfolded))[1] or readable.readable(value)
+
+
 def proposal(item: Item, view: View | None = None) -> Html:
     """What the graph says and proposes, with every warning that Review gives."""
     faults = [f"{label(item, name)}: {message}" for name, message in item.errors.items()]
-    doubted = ", ".join(label(item, name) for name in item.unsupported)
+    doubted = evidence.warning(label(item, name) for name in item.unsupported)
     return tag(
         "div",
         item.notice and tag("div", item.notice, css="so-doubt so-prose"),
@@ -38,7 +84,7 @@ def proposal(item: Item, view: View | None = None) -> Html:
         description(item),
         None if item.data is None else _data(item, view),
         beside_proposal(item),
-        doubted and tag("div", f"⚠ Not found in the source: {doubted}", css="so-doubt"),
+        doubted and tag("div", doubted, css="so-doubt"),
         *(tag("div", fault, css="so-fault") for fault in faults),
         state(item),
         context(item),
@@ -66,40 +112,22 @@ def on_cancel(item: Item) -> str | None:
     return item.on_cancel or (STEP_OF_SEVERAL if item.interim and item.progress else None)
 
 
-def overview(item: Item, view: View | None, *, unfolded: bool = False) -> Html | None:
-    """A drawing that says more than a form does, if there is one."""
-    drawn = layouts.draw(view, item.data, unfolded=unfolded)
-    if not (isinstance(item.before, dict) and isinstance(item.data, dict)):
-        return drawn
-    changes = before_after.table(item.before, item.data, item.schema, unfolded=unfolded)
-    if drawn is None:
-        return changes
-    return tag("div", drawn, fold("Changes to what is saved", changes, is_open=unfolded))
-
-
-def laid_out(value: Any, view: View | None, *, unfolded: bool = False) -> Html:
-    return layouts.draw(view, value, unfolded=unfolded) or readable.readable(value)
-
-
 def state(item: Item) -> Html | None:
     """The fields that the operator has shown beside every question of the graph."""
-    if not item.state:
-        return None
-    title = tag("div", "About this thread", css="so-section")
-    return tag("div", title, readable.readable(item.state), css="so-context so-shown-state")
+    return _titled("About this thread", item.state or None, css="so-context so-shown-state")
+
+
+def context(item: Item) -> Html | None:
+    """What was supplied for the thread to go on with, which is part of what is decided."""
+    return _titled("Runs with this context", item.context or None)
 
 
 def beside_proposal(item: Item) -> Html | None:
     """What the payload holds besides its words and its proposal."""
-    rest = formats.beside(item)
     has_table = isinstance(item.before, dict) and isinstance(item.data, dict)
-    parts = {"Also in the question": rest, "What it replaces": None if has_table else item.before}
-    drawn = [
-        tag("div", tag("div", title, css="so-section"), readable.readable(part), css="so-context")
-        for title, part in parts.items()
-        if part is not None
-    ]
-    return tag("div", *drawn, css="so-stack") if drawn else None
+    rest = _titled("Also in the question", formats.beside(item))
+    before = None if has_table else _titled("What it replaces", item.before)
+    return tag("div", rest, before, css="so-stack") if rest or before else None
 
 
 def in_full(labels: Iterable[str], limit: int) -> Html | None:
@@ -108,14 +136,6 @@ def in_full(labels: Iterable[str], limit: int) -> Html | None:
         return None
     title = tag("div", "The long choices, in full", css="so-section")
     return tag("div", title, readable.bullets(long), css="so-context")
-
-
-def context(item: Item) -> Html | None:
-    """What was supplied for the thread to go on with, which is part of what is decided."""
-    if not item.context:
-        return None
-    title = tag("div", "Runs with this context", css="so-section")
-    return tag("div", title, readable.readable(item.context), css="so-context")
 
 
 def description(item: Item) -> Html | None:
@@ -130,21 +150,12 @@ def description(item: Item) -> Html | None:
 
 def call_description(item: Item, call: ToolCall) -> Html | None:
     words = call["description"] or ""
-    if (
-        item.traits.description_repeats_call
-    ):  # Its default ends with the call once more, on one line.
+    if item.traits.description_repeats_call:  # By default it ends with the call, on one line.
         own, _, arguments = words.partition(f"\n\nTool: {call['name']}\nArgs: ")
         words = own if "\n" not in arguments and arguments.endswith("}") else words
     if not words.strip() or words == _DEFAULT_PREFIX:
         return None
     return markdown.render(words) if item.traits.description_is_markdown else exact(words)
-
-
-def beside_prompt(item: Item) -> Any:
-    """What a plain or typed question holds besides its words, or None."""
-    if isinstance(item.data, dict):
-        return split_prompt(item.data)[2] or None
-    return None if isinstance(item.data, str) else item.data
 
 
 def calls(item: Item) -> Html:
@@ -169,23 +180,27 @@ def call_name(number: int, call: ToolCall) -> str:
 
 
 def label(item: Item, name: str) -> str:
-    if not name:
-        return "The whole record"
-    return not_in_form.label((name,), item.schema)
+    return not_in_form.label((name,), item.schema) if name else "The whole record"
+
+
+def _titled(title: str, value: Any, css: str = "so-context") -> Html | None:
+    if value is None:
+        return None
+    return tag("div", tag("div", title, css="so-section"), readable.readable(value), css=css)
 
 
 def _data(item: Item, view: View | None) -> Html | None:
     if len(item.calls) > 1:
         return calls(item)
     if item.traits.data_is_payload:
-        rest = beside_prompt(item)
+        rest = payload.of(item)
         return None if rest is None else laid_out(rest, view, unfolded=True)
     if item.traits.has_declared_answers:
         fields_shown = formats.to_show(item).data
         return laid_out(fields_shown, view, unfolded=True) if fields_shown else None
     if item.calls or item.traits.is_breakpoint:  # A blank argument is part of what runs.
         return None if item.data in readable.BLANK else readable.readable(item.data)
-    if drawn := overview(item, view, unfolded=True):
+    if drawn := overview(Shown(item.data, view, item.before, item.schema, unfolded=True))[1]:
         return drawn
     if not isinstance(item.data, dict):
         return readable.readable(item.data)

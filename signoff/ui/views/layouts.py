@@ -17,7 +17,7 @@ def draw(
     view: View | None, record: Any, *, today: date | None = None, unfolded: bool = False
 ) -> Html | None:
     """None if it does not have the shape that the view is for."""
-    if view is None or not fits(view, record):
+    if view is None or not _fits(view, record):
         return None
     series = [each for each in view.timeline if _is_records(record.get(each.field))]
     drawn = {each.field for each in series if record[each.field]}
@@ -42,8 +42,8 @@ def draw(
     )
 
 
-def fits(view: View | None, record: Any) -> bool:
-    if view is None or not isinstance(record, dict):
+def _fits(view: View, record: Any) -> bool:
+    if not isinstance(record, dict):
         return False
     if view.timeline:
         return _is_records(record.get(view.timeline[0].field))
@@ -64,18 +64,18 @@ def _in_order(
     if not series:
         return []
     first = record[series[0].field]
-    places = {repr(entry.get(series[0].id)): n for n, entry in enumerate(first)}
-    places.pop(repr(None), None)
+    positions = {repr(entry.get(series[0].id)): n for n, entry in enumerate(first)}
+    positions.pop(repr(None), None)
 
-    def place(each: Series, number: int, entry: Record) -> float:
+    def position(each: Series, number: int, entry: Record) -> float:
         if each is series[0]:
             return number - 1
-        if (before := places.get(repr(entry.get(each.before or "")))) is not None:
+        if (before := positions.get(repr(entry.get(each.before or "")))) is not None:
             return before - 0.5
-        return places.get(repr(entry.get(each.after or "")), len(first)) + 0.5
+        return positions.get(repr(entry.get(each.after or "")), len(first)) + 0.5
 
     entries = [(s, n, entry) for s in series for n, entry in enumerate(record[s.field], 1)]
-    entries.sort(key=lambda each: place(*each))
+    entries.sort(key=lambda each: position(*each))
     return entries[::-1] if newest_first else entries
 
 

@@ -7,7 +7,7 @@ from signoff.domain.json_values import is_same, words_in
 from signoff.domain.schemas import Schema
 from signoff.ui.base import readable, text
 from signoff.ui.base.text import Html, tag
-from signoff.ui.fields import entries, fields
+from signoff.ui.fields import entries, fields, schemas
 from signoff.ui.fields.fields import Field, Path
 from signoff.ui.fields.schemas import resolve
 
@@ -80,8 +80,7 @@ def _member(path: Path, schema: Schema | None) -> tuple[str, Schema]:
             name = entries.label(name, step + 1)
         else:
             member = resolve(member.get("properties", {}).get(step), root)[0]
-            titled = {"properties": {step: {"title": member.get("title")}}}
-            name += f"{' › ' if name else ''}{fields.labels({}, titled)[step]}"
+            name += f"{' › ' if name else ''}{schemas.title(step, member)}"
     return name.strip(), member
 
 

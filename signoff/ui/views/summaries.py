@@ -18,7 +18,6 @@ def name(item: Item) -> str:
 
 
 def decided(decision: Decision) -> Html:
-    """A decision on one line."""
     said = answer(decision.value) if decision.action == "reply" else decision.note
     if not said and decision.value and len(decision.item.calls) < 2:
         said = gist(readable.spelt_out({n: v for n, v in decision.value.items() if v != OMIT}))
@@ -31,6 +30,11 @@ def decided(decision: Decision) -> Html:
         " ",
         None if decision.account.kind in ("cancelled", "answered") else badge(decision.account),
     )
+
+
+def meanwhile(decision: Decision | None) -> str | None:
+    """Why an item no longer waits, if this decision on it is the reason."""
+    return f"{decision.summary} meanwhile." if decision and decision.counts else None
 
 
 def badge(account: Account) -> Html:

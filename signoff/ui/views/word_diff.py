@@ -2,7 +2,8 @@
 
 import re
 
-from signoff.ui.base.text import Html, tag
+from signoff.domain.words import counted
+from signoff.ui.base.text import Html, fold, tag
 
 CONTEXT_WORDS = 12
 MAX_COMPARED = 5000
@@ -49,9 +50,6 @@ def _shared(one: list[str], other: list[str]) -> int:
 def _folded(same: list[str]) -> Html:
     if len(same) <= 4 * CONTEXT_WORDS:
         return tag("span", "".join(same))
-    middle = (
-        tag("summary", f"{len(same) - 2 * CONTEXT_WORDS:,} unchanged words"),
-        "".join(same[CONTEXT_WORDS:-CONTEXT_WORDS]),
-    )
+    middle = same[CONTEXT_WORDS:-CONTEXT_WORDS]
     first, last = "".join(same[:CONTEXT_WORDS]), "".join(same[-CONTEXT_WORDS:])
-    return tag("span", first, tag("details", *middle), last)
+    return tag("span", first, fold(counted(len(middle), "unchanged word"), "".join(middle)), last)
