@@ -267,10 +267,7 @@ def bulk_of(user, decisions):
     def script(user, decisions):
         from signoff.ui.screens import bulk_plan, bulk_result
 
-        names = {each.item_id: each.item.name for each in decisions}
-        bulk_result.follow(
-            user, bulk_plan.Plan("approve", decisions=decisions, sent=True, names=names)
-        )
+        bulk_result.follow(user, bulk_plan.Plan("approve", decisions=decisions, sent=True))
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("streamlit.page_link", lambda *_, **__: None)

@@ -54,15 +54,15 @@ def test_a_text_is_drawn_once_and_as_it_is(asked):
 
 
 def test_a_long_text_is_drawn_to_its_end():
-    assert words(readable.readable({"sql": "x" * 400_000 + "DROP"})).endswith("DROP")
+    assert words(readable.draw({"sql": "x" * 400_000 + "DROP"})).endswith("DROP")
 
 
 def test_entries_with_commas_are_not_run_together():
-    assert readable.readable(["a, b", "c"]).markup.count("<li>") == 2
+    assert readable.draw(["a, b", "c"]).markup.count("<li>") == 2
 
 
 def test_characters_that_a_browser_would_hide_or_obey_are_named():
-    assert words(readable.readable("pay \u202e0001\0\r\n")) == "pay U+202E0001U+0000\r\n"
+    assert words(readable.draw("pay \u202e0001\0\r\n")) == "pay U+202E0001U+0000\r\n"
 
 
 @pytest.mark.parametrize(

@@ -192,7 +192,7 @@ def test_a_breakpoint_is_held_if_its_newest_message_cannot_be_shown_whole(desk):
 
 def test_the_largest_value_takes_few_elements_and_leaves_a_short_field_in_view():
     rows = [{f"c{column}": [column] * 3 for column in range(50)} for _ in range(100)]
-    markup = readable.readable({"a": rows, "b": rows, "c": rows, "amount": 9000}).markup
+    markup = readable.draw({"a": rows, "b": rows, "c": rows, "amount": 9000}).markup
     assert markup.count("</") < 3 * readable.MAX_ELEMENTS
     assert markup.count("C49") == 300
     assert markup.endswith("9000</span></dd></dl>")
@@ -205,7 +205,7 @@ def test_each_difference_of_a_question_that_is_asked_again_is_shown():
 
 
 def test_a_folded_tail_says_how_much_it_holds():
-    markup = readable.readable([{"n": n} for n in range(250)]).markup
+    markup = readable.draw([{"n": n} for n in range(250)]).markup
     assert "<summary>Show the other 150 of 250 entries</summary>" in markup
 
 

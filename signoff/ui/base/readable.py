@@ -24,16 +24,16 @@ MAX_DEPTH = 60
 _MADE_UP_ID = re.compile(r"\w{0,10}[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
-def readable(value: Any, depth: int = 0) -> Html:
+def draw(value: Any, depth: int = 0) -> Html:
     """Labelled lines for a mapping, a list for a list. A long tail is folded, and none is cut."""
     if not isinstance(value, dict | list) or not value or depth >= MAX_DEPTH:
         return exact(words(value), "span")
     if isinstance(value, dict):
-        pairs = ((wording.field_name(str(k)), readable(v, depth + 1)) for k, v in value.items())
+        pairs = ((wording.field_name(str(k)), draw(v, depth + 1)) for k, v in value.items())
         return lines(pairs)
     if all(map(_is_short, value)):
         return exact(", ".join(value), "span")
-    return bullets(readable(entry, depth + 1) for entry in value)
+    return bullets(draw(entry, depth + 1) for entry in value)
 
 
 def lines(pairs: Iterable[tuple[str, Html]]) -> Html:

@@ -182,7 +182,7 @@ def _widget(field: Field, key: str) -> None:
     match field.kind:
         case "fixed":
             name, why = (text.tag("div", each) for each in (field.label, "It cannot be changed."))
-            text.show(name, readable.readable(field.value), why, css="so-fixed")
+            text.show(name, readable.draw(field.value), why, css="so-fixed")
         case "text" | "link" | "decimal" | "integer" | "number":
             hint = hint or ("https://" if field.kind == "link" else None)
             st.text_input(label, key=key, placeholder=hint, autocomplete="off")

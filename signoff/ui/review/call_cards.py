@@ -172,7 +172,7 @@ def _not_in_form(data: Any, formed: Iterable[Field], schema: Schema | None) -> N
     """Whatever has no field will be used all the same, so it is shown."""
     if not isinstance(data, dict):
         if data not in readable.BLANK:
-            text.show(readable.readable(data))
+            text.show(readable.draw(data))
     elif rest := not_in_form.of(data, formed):
         text.show(not_in_form.draw(rest, schema))
 

@@ -140,7 +140,7 @@ def _earlier(clicks: Clicks) -> None:
         text.show("Your unsent changes are in the form.", css="so-edited so-muted")
     if form.earlier:
         lead = text.tag("strong", "This item changed while you had a draft.")
-        said = map(readable.readable, form.earlier)
+        said = map(readable.draw, form.earlier)
         rest = " The form shows the new proposal. You had typed:"
         text.show(text.banner("warn", lead, rest, *said))
         discard = partial(clicks.save, discard=True)

@@ -133,13 +133,13 @@ def show_gone(user: UserDesk, item_id: str) -> None:
         value = decision.value if is_reply else readable.of_changes(decision.value)
         said = {"answer": value, "reason": decision.note}
         if said := {key: value for key, value in said.items() if value is not None}:
-            text.show(readable.readable(said))
+            text.show(readable.draw(said))
     else:
         hint = "The question may have changed, or its thread was ended."
         text.empty("This item is not waiting", unsent.message if unsent else hint)
     if typed := _typed(user, item_id, unsent):
         text.section("What you had typed")
-        text.show(*map(readable.readable, typed))
+        text.show(*map(readable.draw, typed))
     with st.container(horizontal=True):
         links.onward(links.REVIEW, "Review the next item")
         if decision:

@@ -120,7 +120,7 @@ def _proposal(clicks: Clicks, found: Evidence) -> None:
         if rest := not_in_form.of(item.data, form.fields):
             text.show(not_in_form.draw_by_weight(rest, item.schema))
         return
-    text.show(overview or readable.readable(item.data))
+    text.show(overview or readable.draw(item.data))
     if warning := found.warning():
         text.show(warning, css="so-doubt")
     if form.fields:

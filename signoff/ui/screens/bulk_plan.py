@@ -42,11 +42,10 @@ class Plan:
     left_out: list[tuple[Item | Ticked, str]] = field(default_factory=list)
     """Each with a sentence that says why."""
     decisions: list[Decision] = field(default_factory=list)
+    """Each has its item under the name that tells it from the others here."""
     sent: bool = False
     too_late: dict[str, str] = field(default_factory=dict)
     """By a decision's id, why it could not be undone."""
-    names: dict[str, str] = field(default_factory=dict)
-    """By an item's id, what tells it from the others here."""
 
     @classmethod
     def of(cls, user: UserDesk, action: BulkAction, chosen: Iterable[Item | Ticked]) -> Self:
@@ -61,7 +60,6 @@ class Plan:
             else:
                 plan.items.append(replace(item, subject=ticked.subject))
         plan.items = told_apart(plan.items)
-        plan.names = {item.id: item.name for item in plan.items}
         return plan
 
     def decide(self, user: UserDesk, note: str | None) -> None:
@@ -76,7 +74,8 @@ class Plan:
                 continue
             try:
                 expect_unchanged(user, item)
-                self.decisions.append(user.decide(item.id, self.action, note=note))
+                decision = user.decide(item.id, self.action, note=note)
+                self.decisions.append(replace(decision, item=item))
             except SignoffError as error:
                 self.left_out.append((item, str(error)))
 

@@ -40,8 +40,9 @@ def follow(user: UserDesk, plan: Plan) -> None:
         left_out(plan)
     if decisions:
         with st.container(key="outcomes"), st.container(key="rows", gap=None):
+            names = {made.id: made.item.name for made in plan.decisions}
             for decision in decisions:
-                _outcome(plan, decision, can_undo=decision in in_time)
+                _outcome(plan, decision, names[decision.id], can_undo=decision in in_time)
 
 
 def _heading(plan: Plan, accounts: list[Account], undone: int) -> None:
@@ -79,12 +80,11 @@ def left_out(plan: Plan) -> None:
         text.show(text.banner("warn", lead, tag("ul", *lines)))
 
 
-def _outcome(plan: Plan, decision: Decision, *, can_undo: bool) -> None:
+def _outcome(plan: Plan, decision: Decision, name: str, *, can_undo: bool) -> None:
     account = decision.account
     late = plan.too_late.get(decision.id) if account.kind != "undone" else None
     with st.container(key=f"row-{decision.id}", gap=None):
-        name = text.label(plan.names[decision.item_id])
-        links.link(links.RECEIPT, name, {"decision": decision.id})
+        links.link(links.RECEIPT, text.label(name), {"decision": decision.id})
         text.show(
             text.facts(summaries.badge(account), wording.whose(decision.item.owner)),
             tag("div", account.sentence, css="so-muted so-prose"),

@@ -69,7 +69,7 @@ def _who_and_when(decision: Decision) -> Html:
         "decided": wording.moment(decision.at, timezone),
         "asked": wording.moment(decision.item.since, timezone),
     }
-    return readable.readable({name: fact for name, fact in facts.items() if fact})
+    return readable.draw({name: fact for name, fact in facts.items() if fact})
 
 
 def _shown(user: UserDesk, decision: Decision) -> list[Html | None]:
@@ -91,7 +91,7 @@ def _changed(decision: Decision) -> Html:
     if decision.action == "reply":
         changed = [item_view.label(item, name) for name in decision.corrected]
         said = summaries.answer(value) if value in readable.BLANK else value
-        return readable.readable({"answer": said} | ({"it_changed": changed} if changed else {}))
+        return readable.draw({"answer": said} | ({"it_changed": changed} if changed else {}))
     if value and item.traits.has_declared_answers:
         return before_after.of_call({"args": declared.record(item), "schema": None}, value)
     if not (value and isinstance(item.data, dict)):

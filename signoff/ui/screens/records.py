@@ -81,4 +81,4 @@ def _record(kind: RecordKind | None, value: Any, today: date, key: str | None = 
     if kind and kind.expects(value) and (drawn := layouts.draw(kind.view, value, today=today)):
         return drawn
     title = key and text.tag("div", key, css="so-card-title")
-    return text.tag("div", title, readable.readable(value))
+    return text.tag("div", title, readable.draw(value))

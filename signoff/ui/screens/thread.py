@@ -207,7 +207,7 @@ def _state(user: UserDesk, thread: Thread) -> None:
     if state is None:
         text.muted(_why_empty(user, thread) or "This thread has no state yet.")
         return
-    text.show(readable.readable(readable.essentials(state)))
+    text.show(readable.draw(readable.essentials(state)))
     with st.expander("In full, as JSON", type="compact"):
         st.json({"thread": thread.id, "graph": thread.graph, "state": state})
 

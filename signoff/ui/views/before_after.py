@@ -79,7 +79,7 @@ def _whole(value: Any, element: str) -> list[Html]:
 
 
 def _entry(value: Any, element: str) -> Html:
-    return tag(element, readable.readable(value), css="so-entry")
+    return tag(element, readable.draw(value), css="so-entry")
 
 
 def _differ(old: Any, new: Any) -> bool:

@@ -57,7 +57,7 @@ def _said(event: Event) -> list[Html]:
     value, is_reply = event.value, event.action == "reply"
     answer = {"answer": replies.spelt(value)} if is_reply else readable.of_changes(value)
     parts = (answer, event.note and {"reason": event.note})
-    said = [readable.readable(part) for part in parts if part]
+    said = [readable.draw(part) for part in parts if part]
     if account := event.account:
         sentence = account.sentence if account.is_open else None  # Else the next events say it.
         said.append(text.facts(summaries.badge(account), sentence))

@@ -68,7 +68,7 @@ def overview(shown: Shown) -> tuple[str, Html | None]:
 
 
 def laid_out(value: Any, view: View | None, *, unfolded: bool = False) -> Html:
-    return overview(Shown(value, view, unfolded=unfolded))[1] or readable.readable(value)
+    return overview(Shown(value, view, unfolded=unfolded))[1] or readable.draw(value)
 
 
 def proposal(item: Item, view: View | None = None) -> Html:
@@ -164,7 +164,7 @@ def calls(item: Item) -> Html:
             "div",
             tag("b", call_name(number, call)),
             call_description(item, call),
-            readable.readable(call["args"]) if call["args"] else None,
+            readable.draw(call["args"]) if call["args"] else None,
         )
         for number, call in enumerate(item.calls, 1)
     ]
@@ -186,7 +186,7 @@ def label(item: Item, name: str) -> str:
 def _titled(title: str, value: Any, css: str = "so-context") -> Html | None:
     if value is None:
         return None
-    return tag("div", tag("div", title, css="so-section"), readable.readable(value), css=css)
+    return tag("div", tag("div", title, css="so-section"), readable.draw(value), css=css)
 
 
 def _data(item: Item, view: View | None) -> Html | None:
@@ -199,10 +199,10 @@ def _data(item: Item, view: View | None) -> Html | None:
         fields_shown = formats.to_show(item).data
         return laid_out(fields_shown, view, unfolded=True) if fields_shown else None
     if item.calls or item.traits.is_breakpoint:  # A blank argument is part of what runs.
-        return None if item.data in readable.BLANK else readable.readable(item.data)
+        return None if item.data in readable.BLANK else readable.draw(item.data)
     if drawn := overview(Shown(item.data, view, item.before, item.schema, unfolded=True))[1]:
         return drawn
     if not isinstance(item.data, dict):
-        return readable.readable(item.data)
+        return readable.draw(item.data)
     parts = [((name,), item.data[name]) for name in not_in_form.in_order(item.data, item.schema)]
     return not_in_form.draw_by_weight(parts, item.schema, unfolded=True)

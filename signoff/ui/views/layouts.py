@@ -102,7 +102,7 @@ def _record(
         "div",
         title and tag("div", exact(title), css="so-card-title"),
         tag("div", *badges, exact(facts, "span"), css="so-facts") if badges or facts else None,
-        readable.readable(rest) if rest else None,
+        readable.draw(rest) if rest else None,
     )
     return said, small
 

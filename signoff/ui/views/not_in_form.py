@@ -36,7 +36,7 @@ def of(data: Any, formed: Iterable[Field]) -> list[tuple[Path, Any]]:
 
 
 def draw(parts: Iterable[tuple[Path, Any]], schema: Schema | None) -> Html:
-    return readable.lines((label(path, schema), readable.readable(value)) for path, value in parts)
+    return readable.lines((label(path, schema), readable.draw(value)) for path, value in parts)
 
 
 def draw_by_weight(

@@ -21,7 +21,7 @@ def as_json(value: Any) -> str:
 
 
 def spelt(value: Any) -> Any:
-    """For readable.py, which draws false and "No" alike, and every blank as a dash."""
+    """For `readable.draw`, which draws false and "No" alike, and every blank as a dash."""
     if isinstance(value, dict | list) and value:
         return value
     if isinstance(value, str) and value.strip() and not _is_json(value):
