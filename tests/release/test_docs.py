@@ -77,6 +77,13 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
+def test_the_files_that_the_architecture_names_exist():
+    text = (SITE / "docs/architecture.md").read_text(encoding="utf-8")
+    named = re.findall(r"`(\w+/[\w/]+(?:\.py|\.js)?)`", text.replace("`signoff/_site`", ""))
+    assert len(named) > 20
+    assert [n for n in named if not ((SITE / n).exists() or (SITE / "signoff" / n).exists())] == []
+
+
 def test_the_readme_lists_every_page():
     listed = re.findall(r"^\| \[.*?\]\(docs/(.*?)\)", PAGES[0].read_text(), re.MULTILINE)
     assert sorted(listed) == [page.name for page in PAGES[1:]]
