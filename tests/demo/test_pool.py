@@ -221,10 +221,10 @@ TRACED = """
 import sys
 from langchain_core.tracers.langchain import wait_for_all_tracers
 from signoff import Desk
-from signoff.demo.pool import Sandboxes
+from signoff.demo.pool import SandboxPool
 from signoff.config.settings import Settings
 
-sandboxes = Sandboxes(Settings(), bool)
+sandboxes = SandboxPool(Settings(), bool)
 desk = sandboxes.enter(None, "tab", "home").sandbox.desk
 desk.wait(desk.submit("upsert_trail", "Learning Rust", thread_id="sample-own").id)
 desk.wait(desk.decide(desk.waiting()[0].id, "approve", by="lee").thread_id)

@@ -208,6 +208,8 @@ def test_a_command_that_is_interrupted_says_what_is_left(project):
     (project / "a.csv").write_text("text\n" + "ask\n" * 1500)
     command = [sys.executable, "-m", "signoff", "import", "g", "a.csv", "--graphs=langgraph.json"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    # A shell's background job ignores SIGINT, and the command would inherit that.
+    pipes["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(command, env=os.environ | {"PYTHONPATH": str(SITE)}, **pipes) as process:
         assert "Reading\n" in process.stderr
         process.send_signal(signal.SIGINT)

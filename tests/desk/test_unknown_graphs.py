@@ -131,9 +131,9 @@ def test_a_graph_that_its_own_program_has_named_is_not_taken_back(assigned, outs
 
 def test_what_a_watcher_read_before_does_not_bring_the_graph_back(assigned):
     desk, user = assigned("a")
-    watcher, sightings = desk.core.watcher, desk.core.outside_changes
-    old = watcher._sight("a", sightings.origins(["a"])["a"], sightings.heads(["a"])["a"])
+    watcher, changes = desk.core.watcher, desk.core.outside_changes
+    old = watcher._change_in("a", changes.thread_configs(["a"])["a"], changes.heads(["a"])["a"])
     user.unassign("wrong", ["a"])
     graphs.forget_revisions(desk.core.database, "")
-    sightings.record([old])
+    changes.record([old])
     assert (desk.waiting(), user.count_unassigned()) == ([], 1)

@@ -210,7 +210,7 @@ CASES = [
     (in_conflict, "came_back", "changed in the meantime"),
     (yes_meets_a_merge, "came_back", "changed in the meantime"),
     (a_step_of_a_cv, "next_step", "Check a job"),
-    (a_step_left_out, "next_step", "Check a job"),
+    (a_step_left_out, "next_step", "Left out of this import: Analyst at Initech"),
     (the_next_proposal_has_errors, "went_on", "Pay"),
     (beside_an_open_question, "joined", "others to wait for"),
     (edited, "revised", "Waiting for review"),

@@ -13,6 +13,7 @@ from signoff import Conflict, InvalidAnswer
 from signoff.engines.local.guard import self_test
 from signoff.kit import review
 from signoff.langgraph_support import langgraph_private
+from signoff.storage.graphs import forget_revisions
 from tests.support import flows
 from tests.support.placing import PLACES, in_chain, under_policies
 from tests.support.sides import both_databases
@@ -100,7 +101,7 @@ def test_the_answer_is_withheld_and_the_new_question_waits_with_its_differences(
 def test_the_differences_outlast_a_new_index(run):
     desk, shown = run(Shop(lambda: {"id": uuid4().hex}))
     (again,) = settle(desk, shown)[0].items
-    desk.core.watcher._sightings.forget_revisions("g")
+    forget_revisions(desk.core.database, "g")
     assert desk.thread(shown.thread_id).items == [again]
 
 
