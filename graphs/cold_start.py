@@ -12,8 +12,7 @@ from .career.importing import cards, commands
 from .career.importing.cards import MOST_JOBS
 from .career.importing.merging import merged
 from .career.importing.reading import Finding, find_jobs, read_job
-from .career.importing.stages import LEAVE_OUT, clerk_of, details, size
-from .career.importing.state import State
+from .career.importing.stages import LEAVE_OUT, State, clerk_of, details, size
 from .career.records import job_name
 from .career.story import Story, whose
 from .conversation import ending, last_request

@@ -118,15 +118,11 @@ def _is_row(state: State) -> bool:
 
 
 def _by_action(state: State) -> Literal["extract", "list_todos", "cancel", "explain"]:
-    match state["action"]:
-        case "create":
-            return "extract"
-        case "list":
-            return "list_todos"
-        case "cancel":
-            return "cancel"
-        case _:
-            return "explain"
+    if state["action"] == "create":
+        return "extract"
+    if state["action"] == "list":
+        return "list_todos"
+    return "cancel" if state["action"] == "cancel" else "explain"
 
 
 def _by_intent(state: State) -> Literal["persist", "cancel", "show"]:

@@ -5,9 +5,8 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from .digressions import without_digressions
 from .headings import Heading, headings
-from .layout import BULLET, LINE, Section, sections, without_markup
+from .layout import BULLET, LINE, Section, sections, without_digressions, without_markup
 from .periods import Period, periods
 from .scan import Scan, Span
 from .titles import employer, titles
@@ -194,8 +193,7 @@ def sentences(scan: Scan, start: int, end: int) -> Iterator[Span]:
     cuts = {stop.end() for stop in _FULL_STOP.finditer(scan.text, start, end)}
     # "Jan. 2020" and "Inc. in Paris" go on.
     cuts = {cut for cut in cuts if not scan.before("abbreviation", cut)}
-    for pattern in scan.language.patterns("next_step"):
-        cuts |= {match.end() for match in pattern.finditer(scan.text, start, end)}
+    cuts |= {match.end() for match in scan.all_within("next_step", start, end)}
     for cut in sorted(cuts | {end}):
         if scan.text[start:cut].strip():
             yield _trimmed(scan.text, start, cut)
@@ -231,7 +229,7 @@ def _opens_job(scan: Scan, span: Span, job: Passage | None, *, needs_dates: bool
 def _is_course(scan: Scan, span: Span) -> bool:
     if not scan.within("studied", *span) or scan.within("taught", *span):
         return False
-    words = scan.text[slice(*span)]
+    words = scan.at(span)
     return any(platforms().mentions(words)) or scan.within("took_course", *span) is not None
 
 

@@ -193,7 +193,7 @@ def _heading(scan: Scan, lines: list[_Line], main: _Line) -> Heading | None:
         rivals = [cell for cell in beside if cell in cells and cell not in (company, *places)]
         rivals = [cell for cell in rivals if not scan.within("area", *cell)]
         # So may that in "Fresh Produce, Acme". One word alone is more often a brand.
-        if any(_is_firm(scan, cell) or " " in scan.text[slice(*company)] for cell in rivals):
+        if any(_is_firm(scan, cell) or " " in scan.at(company) for cell in rivals):
             company = None
     is_dated = any(line.is_dated for line in lines)
     # With no dates, what stands before a title is as likely a person's name.
@@ -201,7 +201,7 @@ def _heading(scan: Scan, lines: list[_Line], main: _Line) -> Heading | None:
         return None
     if not is_dated and company and scan.text[company[0]].islower():
         return None
-    if not is_dated and sum(map(str.islower, scan.text[slice(*position)].split())) > 3:
+    if not is_dated and sum(map(str.islower, scan.at(position).split())) > 3:
         return None
     # A headline lists titles: "Web Developer, Design Director".
     if not is_dated and company and scan.within("role", *company) and not _is_firm(scan, company):
@@ -211,7 +211,7 @@ def _heading(scan: Scan, lines: list[_Line], main: _Line) -> Heading | None:
 
 def _goes_on(scan: Scan, position: Span, cell: Span) -> bool:
     joint = scan.text[position[1] : cell[0]].strip()
-    is_part = scan.is_wholly("department", scan.text[slice(*cell)]) or scan.within("role", *cell)
+    is_part = scan.is_wholly("department", scan.at(cell)) or scan.within("role", *cell)
     return joint in (",", "(", "（", "-", "–") and bool(is_part) and not _is_firm(scan, cell)
 
 
@@ -221,7 +221,7 @@ def _by_layout(scan: Scan, lines: list[_Line]) -> Heading | None:
     names = [cell for cell in cells if not _is_place(scan, cell)]
     if len(lines) > 1 and not lines[-1].is_range and _is_description(scan, lines[-1]):
         return None
-    if any(" " in (name := scan.text[slice(*cell)]) and name.islower() for cell in names):
+    if any(" " in (name := scan.at(cell)) and name.islower() for cell in names):
         return None
     if len(names) != 2 or scan.within("schooling", lines[0].start, lines[-1].end):
         return None
@@ -246,11 +246,11 @@ def _company_and_places(scan: Scan, cells: list[Span]) -> tuple[Span | None, lis
         # A town too small for the gazetteer is known by the state or country after it.
         for town, region in pairwise(cells):
             is_joined = scan.text[town[1] : region[0]] == ", "
-            if is_joined and town in names[1:] and is_region(scan.text[slice(*region)]):
+            if is_joined and town in names[1:] and is_region(scan.at(region)):
                 return names[0], [town, region]
     # "Orange, Paris" is a company and a city, though both are cities.
-    cities = [cell for cell in places if is_city(scan.text[slice(*cell)])]
-    is_minor = len(places) == len(cities) == 1 and not is_major_city(scan.text[slice(*cities[0])])
+    cities = [cell for cell in places if is_city(scan.at(cell))]
+    is_minor = len(places) == len(cities) == 1 and not is_major_city(scan.at(cities[0]))
     if not names and (len(cities) > 1 or is_minor):
         return cities[0], [cell for cell in places if cell != cities[0]]
     return (names[0] if names else None), places
@@ -260,7 +260,7 @@ def _is_description(scan: Scan, line: _Line) -> bool:
     """A name has capitals, unlike "Weekly reports for the board"."""
     if not line.cells:
         return False
-    words = scan.text[slice(*line.cells[0])].split()
+    words = scan.at(line.cells[0]).split()
     if _is_firm(scan, line.cells[0]) and len(words) <= 3:
         return False
     small = [word for word in words[1:] if word.islower() and word.isalpha() and len(word) > 2]
@@ -268,16 +268,13 @@ def _is_description(scan: Scan, line: _Line) -> bool:
 
 
 def _is_place(scan: Scan, cell: Span) -> bool:
-    words = scan.text[slice(*cell)].rstrip(".")
-    if _PROVINCE.fullmatch(words) and (
-        city := _BEFORE_COMMA.search(scan.text, cell[0] - 40, cell[0])
-    ):
-        return is_region(words) or is_city(city[1])
-    return is_region(words) or is_city(words)
+    words = scan.at(cell).rstrip(".")
+    city = _PROVINCE.fullmatch(words) and _BEFORE_COMMA.search(scan.text, cell[0] - 40, cell[0])
+    return is_region(words) or is_city(city[1] if city else words)
 
 
 def _is_department(scan: Scan, cell: Span) -> bool:
-    words = scan.text[slice(*cell)]
+    words = scan.at(cell)
     return scan.is_wholly("only_a_department", words) or scan.is_wholly("department_of", words)
 
 

@@ -8,13 +8,11 @@ from typing import Any
 
 from signoff.kit import Case, Reading
 
-from .digressions import digressions, without_digressions
 from .job_facts import is_for_less_than_a_year, names_a_short_period, read_education, read_salary
-from .job_lists import entries
-from .job_reading import read_job
+from .job_reading import entries, read_job
+from .layout import digressions, without_digressions
 from .periods import read_moment
 from .places import country_code, note_place, spoken_languages
-from .quantities import is_difference
 from .scan import Scan, Span
 from .story import Story
 from .titles import titles
@@ -76,7 +74,7 @@ def other_employer(text: str, case: Case) -> str | None:
     whole, own = Scan(text), case.data.get("company")
     for start, end in islice(_clauses(whole), _MOST_CLAUSES if own else 0):
         scan = Scan(text[start : min(end, start + _LONGEST_CLAUSE)], whole.language)
-        setting = _whole(scan, "set_field")
+        setting = scan.whole("set_field")
         if setting and _field(scan, setting["field"]) == "company":
             continue
         company: str = _read_clause(scan, case, "")[0].values.get("company", "")
@@ -95,7 +93,7 @@ def read_field(words: str, field: str, case: Case) -> Reading:
     """The value that `words` give a field, where it takes more than copying them."""
     scan = Scan(words)
     if field in _SALARY:
-        if is_difference(scan):
+        if scan.is_difference():
             return Reading()
         read_salary(scan, is_asked=True)
         values = scan.reading().values
@@ -137,9 +135,9 @@ def _clauses(scan: Scan) -> Iterator[Span]:
 
 def _read_clause(scan: Scan, case: Case, last: str) -> tuple[Reading, str]:
     """The clause's changes, and its verb, which goes on in "add Rust, Go and Zig"."""
-    if scan.after("leave_as_is", 0) or is_difference(scan):
+    if scan.after("leave_as_is", 0) or scan.is_difference():
         return Reading(), ""
-    if swap := _whole(scan, "swap"):
+    if swap := scan.whole("swap"):
         dropped = _change_lists(scan, case, "drop", swap.span("old"), None)
         if field := next(iter(dropped.values), None):
             rest = replace(case, data=case.data | dropped.values)
@@ -147,13 +145,13 @@ def _read_clause(scan: Scan, case: Case, last: str) -> tuple[Reading, str]:
             return Reading(dropped.values | added.values, spans=added.spans), ""
         if skills().exact(swap["old"]):
             return Reading(), ""
-    if (setting := _whole(scan, "set_field")) and (field := _field(scan, setting["field"])):
+    if (setting := scan.whole("set_field")) and (field := _field(scan, setting["field"])):
         if not _is_so_now(scan, case, field, setting):
             return Reading(), ""
         verb = "add" if field in _LISTS else ""
         return _set(scan, case, field, setting.span("value")), verb
     for verb in ("drop", "add"):
-        if command := _whole(scan, verb):
+        if command := scan.whole(verb):
             if verb == "drop" and (field := _field(scan, command["items"])):
                 cleared = dict.fromkeys(_SALARY if field in _SALARY else [field])
                 return Reading({field: []} if field in _LISTS else cleared), ""
@@ -166,7 +164,7 @@ def _read_clause(scan: Scan, case: Case, last: str) -> tuple[Reading, str]:
                 # With nothing to drop, the dash is a bullet.
                 return _merged(scan, read_job(scan, case), case), ""
     found = read_job(scan, case)
-    has_verb = scan.within("using", 0, len(scan.text)) or scan.within("speaks", 0, len(scan.text))
+    has_verb = scan.within("using") or scan.within("speaks")
     if last and not has_verb and found.values.keys() <= set(_LISTS):
         if last == "add" and not _is_list_of_names(scan, case):
             return Reading(), ""
@@ -188,7 +186,7 @@ def _merged(scan: Scan, found: Reading, case: Case) -> Reading:
         return Reading()
     values = dict(found.values)
     # A name in passing, as in "I hate Java", adds no skill.
-    if not any(scan.within(cue, 0, len(scan.text)) for cue in ("using", "skilled_in")):
+    if not any(scan.within(cue) for cue in ("using", "skilled_in")):
         values.pop("skills", None)
     for field in values.keys() & set(_LISTS):
         values[field] = _with(case.data.get(field) or [], values[field])
@@ -223,9 +221,8 @@ def _is_plain_statement(scan: Scan, found: Reading, case: Case) -> bool:
     # Any other word that leads up to a fact may change its sense: "my sister", "hoping to".
     lead = list(scan.text[:first])
     for cue in _CUES:
-        for pattern in scan.language.patterns(cue):
-            for match in pattern.finditer(scan.text, 0, first):
-                lead[match.start() : match.end()] = " " * len(match[0])
+        for match in scan.all_within(cue, 0, first):
+            lead[match.start() : match.end()] = " " * len(match[0])
     if re.search(r"[^\W\d]{2}", "".join(lead)):
         return False
     return "company" in found.values or not _is_qualified(scan, found)
@@ -239,8 +236,7 @@ def _is_qualified(scan: Scan, found: Reading) -> bool:
     first, rest = min(spans)[1], list(scan.text)
     # A cue that ends in `$` would take all the words that are left.
     cues = ("plain_word", "using", "speaks", "ago", "recent_year", "recent_month", "and", "aside")
-    patterns = [pattern for cue in cues for pattern in scan.language.patterns(cue)]
-    matches = (match for one in patterns for match in one.finditer(scan.text, first))
+    matches = (match for cue in cues for match in scan.all_within(cue, first))
     for start, end in [*spans, *(match.span() for match in matches)]:
         rest[start:end] = " " * (end - start)
     words = re.findall(r"[^\W\d]{2,}", "".join(rest[first:]).lower())
@@ -249,7 +245,7 @@ def _is_qualified(scan: Scan, found: Reading) -> bool:
 
 
 def _set(scan: Scan, case: Case, field: str, span: Span) -> Reading:
-    words = scan.text[slice(*span)].strip(' "“”«»')
+    words = scan.at(span).strip(' "“”«»')
     if field in _SALARY and is_for_less_than_a_year(scan, *span):
         return Reading()
     if field in _LISTS:
@@ -308,11 +304,6 @@ def _could_be_a_name(scan: Scan, start: int, end: int) -> bool:
 def _with(old: list[Any], new: list[str]) -> list[Any]:
     present = {str(entry).casefold() for entry in old}
     return old + [entry for entry in new if entry.casefold() not in present]
-
-
-def _whole(scan: Scan, name: str) -> re.Match[str] | None:
-    matches = (pattern.fullmatch(scan.text) for pattern in scan.language.patterns(name))
-    return next(filter(None, matches), None)
 
 
 def _field(scan: Scan, words: str) -> str | None:

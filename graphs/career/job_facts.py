@@ -3,7 +3,6 @@
 import re
 from itertools import islice
 
-from .quantities import meaning, number
 from .scan import Scan
 
 _AMOUNT = re.compile(
@@ -54,7 +53,7 @@ def read_salary(scan: Scan, *, is_asked: bool = False, is_over: bool = False) ->
             code = code or high_code
         if sign and not code:
             code = scan.currency(sign["currency"])
-        least, most = number(scan, low), number(scan, high or low)
+        least, most = scan.number(low), scan.number(high or low)
         # In "80-100k" the scale is both amounts'.
         least *= scale if scale > 1 or least > most else high_scale
         most *= high_scale
@@ -63,7 +62,7 @@ def read_salary(scan: Scan, *, is_asked: bool = False, is_over: bool = False) ->
             continue
         if not is_over and scan.before("past_pay", start):
             continue
-        if is_for_less_than_a_year(scan, start, end) or is_other_rate(scan, start, end):
+        if is_for_less_than_a_year(scan, start, end) or _is_other_rate(scan, start, end):
             continue
         if high:
             scan.note("salary_min", round(least), (start, end))
@@ -92,7 +91,7 @@ def is_for_less_than_a_year(scan: Scan, start: int, end: int) -> bool:
     return bool(before or _PERIOD_AFTER.match(scan.text, end))
 
 
-def is_other_rate(scan: Scan, start: int, end: int) -> bool:
+def _is_other_rate(scan: Scan, start: int, end: int) -> bool:
     """Whether an amount in that part of the text is per anything but a year."""
     amounts = _AMOUNT.finditer(scan.text, start, end)
     return any(_OTHER_RATE.match(scan.text, _units(scan, one.end())[2]) for one in amounts)
@@ -107,7 +106,7 @@ def _units(scan: Scan, end: int) -> tuple[float, str | None, int]:
     """The scale and the currency that follow an amount, and where they end."""
     scale, code = 1.0, None
     if match := scan.opening("scale_after", end):
-        scale, end = meaning(scan, "scale", match["scale"]) or 1, end + match.end()
+        scale, end = scan.meaning("scale", match["scale"]) or 1, end + match.end()
         code = scan.currency(match.groupdict().get("currency"))
     if not code and (match := scan.opening("sign_after", end)):
         code, end = scan.currency(match["currency"]), end + match.end()

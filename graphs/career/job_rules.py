@@ -6,18 +6,18 @@ from typing import Any
 from signoff.kit import Case, Reading
 
 from .cv_rules import passages
-from .digressions import without_digressions
 from .headings import headings
 from .job_changes import other_employer, read_changes, read_field
 from .job_facts import is_for_less_than_a_year
 from .job_reading import read_job
-from .layout import without_markup
+from .layout import without_digressions, without_markup
 from .periods import periods, read_moment
 from .places import country_code, spoken_languages
+from .records import distinct
 from .scan import Scan
 from .story import Story
 from .titles import employer
-from .vocabulary import currency_code, languages, skills
+from .vocabulary import currency_code, skills, words_of
 
 __all__ = ["aliases", "edit", "extract", "normalise", "other_employer", "read_changes"]
 
@@ -25,11 +25,10 @@ _MONTH = re.compile(r"\d{4}(-\d\d)?")
 
 
 def aliases() -> dict[str, str]:
-    words = {word: name for one in languages() for word, name in one.words("job_fields").items()}
     # A word for monthly pay does not name the salary, which is yearly.
     return {
         word: name
-        for word, name in words.items()
+        for word, name in words_of("job_fields").items()
         if not is_for_less_than_a_year(Scan(word), len(word), len(word))
     }
 
@@ -67,11 +66,10 @@ def normalise(case: Case) -> dict[str, Any]:
     known = {"skills": skills(Story.load(case).skills), "languages": spoken_languages()}
     for field in ("skills", "languages", "domains"):
         if isinstance(listed := data.get(field), list) and all(isinstance(x, str) for x in listed):
-            names: dict[str, str] = {}
-            for entry in filter(None, map(str.strip, listed)):
-                name = (known[field].match(entry) if field in known else None) or entry
-                names.setdefault(name.casefold(), name)
-            respelt[field] = list(names.values())
+            names = [entry.strip() for entry in listed]
+            if field in known:
+                names = [known[field].match(name) or name for name in names]
+            respelt[field] = distinct(names)
     if isinstance(country := data.get("country_code"), str) and country.strip():
         respelt["country_code"] = country_code(country) or country.strip().upper()
     if isinstance(currency := data.get("currency"), str) and currency.strip():

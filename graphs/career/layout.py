@@ -1,11 +1,12 @@
-"""The layout of a CV: its markup and its sections."""
+"""The parts of a text that hold no facts of a job: markup, section headings and digressions."""
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Literal
 
 from .periods import with_whole_ranges
-from .scan import Scan
+from .scan import Scan, Span
 
 Section = Literal["jobs", "courses", "other", "unknown", "doubtful"]
 """An unknown one has a heading that no list has. A doubtful one may only be more of the last."""
@@ -22,6 +23,10 @@ _WRAPPED = (
 _PLAIN_DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2015", "-"))
 _ICON = re.compile(r"[\u2600-\u27bf\ue000-\uf8ff\ufe0f\U0001f300-\U0001faff]")
 _LONGEST_HEADING = 50
+_MOST_DIGRESSIONS = 200
+_LONGEST_DIGRESSION = 500
+# What opens a digression, and what ends it. Talk of someone else goes on past a comma.
+_DIGRESSIONS = {"other_subject": "back_to_writer", "wish": "wish_end"}
 
 
 def without_markup(text: str) -> str:
@@ -81,3 +86,26 @@ def _could_be_a_heading(scan: Scan, line: re.Match[str], words: str) -> bool:
 
 def _stands_apart(line: re.Match[str]) -> bool:
     return line.string.endswith(("\n\n", "\n\r\n"), 0, line.start())
+
+
+def digressions(scan: Scan) -> list[Span]:
+    """Talk of someone else or of a wish: "my brother is a chef", "I asked for 90k"."""
+    spans = []
+    for opening, closing in _DIGRESSIONS.items():
+        for match in islice(scan.find(opening), _MOST_DIGRESSIONS):
+            limit = min(match.end() + _LONGEST_DIGRESSION, len(scan.text))
+            ends = (
+                pattern.search(scan.text, match.end(), limit)
+                for name in (closing, "sentence_end")
+                for pattern in scan.language.patterns(name)
+            )
+            spans.append((match.start(), min((end.start() for end in ends if end), default=limit)))
+    return spans
+
+
+def without_digressions(text: str) -> str:
+    """`text` with spaces in their place, so offsets hold."""
+    letters = list(text)
+    for start, end in digressions(Scan(text)):
+        letters[start:end] = " " * (end - start)
+    return "".join(letters)

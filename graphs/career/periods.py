@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cache
 
-from .quantities import meaning, number
 from .scan import Scan, Span
 from .vocabulary import languages
 
@@ -114,8 +113,7 @@ def _note_lone(scan: Scan, moment: Moment, default: str | None) -> None:
     elif scan.before("since", moment.start) or scan.after("then_joined", moment.end):
         field = "start"
     if field and not scan.has(field):
-        scan.note(field, moment.value, moment.span)
-        scan.blank(*moment.span)
+        scan.claim(field, moment.value, moment.span)
 
 
 def _moments(scan: Scan, start: int, end: int) -> Iterator[Moment]:
@@ -151,16 +149,16 @@ def _within_a_year(scan: Scan, last: Moment) -> Period | None:
 
 def _relative_moments(scan: Scan, today: date) -> Iterator[Moment]:
     for match in scan.find("ago"):
-        if count := number(scan, match):
-            months = round(count * meaning(scan, "weeks", match["unit"]) * 12 / 52)
+        if count := scan.number(match):
+            months = round(count * scan.meaning("weeks", match["unit"]) * 12 / 52)
             yield Moment(_back(today, months, is_year=months % 12 == 0 < months), *match.span())
     for match in scan.find("recent_year"):
-        year = today.year - int(meaning(scan, "years_back", match["year"]))
+        year = today.year - int(scan.meaning("years_back", match["year"]))
         named = (match.groupdict().get("month") or "").lower()
         month = _months().get(named)
         yield Moment(f"{year}-{month:02}" if month else str(year), *match.span())
     for match in scan.find("recent_month"):
-        yield Moment(_back(today, int(meaning(scan, "months_back", match[0]))), *match.span())
+        yield Moment(_back(today, int(scan.meaning("months_back", match[0]))), *match.span())
     for match in scan.find("bare_month"):
         if month := _months().get(match["month"].lower()):
             yield Moment(_latest(month, today), *match.span("month"))

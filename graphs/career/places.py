@@ -51,7 +51,7 @@ def note_place(scan: Scan, start: int, *, is_sure: bool = False, end: int | None
     if scan.text[start].islower() and not is_sure and not scan.text.islower():
         return False
     for span in _names_at(scan.text, start, end):
-        words = scan.text[slice(*span)]
+        words = scan.at(span)
         if not is_sure and scan.is_wholly("not_a_place", words):
             continue
         for name in scan.base_forms(words):
@@ -70,17 +70,16 @@ def note_place(scan: Scan, start: int, *, is_sure: bool = False, end: int | None
 
 def _note_city_after(scan: Scan, start: int, code: str) -> None:
     for span in _names_at(scan.text, start, None):
-        if _cities().get(name_key(name := scan.text[slice(*span)])) == code and not name.islower():
+        if _cities().get(name_key(name := scan.at(span))) == code and not name.islower():
             note_city(scan, name, span)
             return
 
 
 def note_city(scan: Scan, name: str, span: Span) -> None:
-    scan.note("city", name.title() if name.islower() else name, span)
-    scan.blank(*span)
+    scan.claim("city", name.title() if name.islower() else name, span)
     if joint := _REGION.match(scan.text, span[1]):
         for region in _names_at(scan.text, joint.end(), None):
-            words = scan.text[slice(*region)]
+            words = scan.at(region)
             # "CA" is California after Fresno and Canada after Toronto.
             if words == _cities().get(name_key(name)):
                 return _note_country(scan, words, region)

@@ -54,7 +54,7 @@ def _month(text: str) -> str:
     return text
 
 
-def _distinct(names: list[str]) -> list[str]:
+def distinct(names: list[str]) -> list[str]:
     spellings: dict[str, str] = {}
     for name in filter(None, names):
         spellings.setdefault(name.casefold(), name)
@@ -68,7 +68,7 @@ Month = Annotated[str, AfterValidator(_month)]
 Names = Annotated[
     list[Annotated[str, Field(max_length=100)]],
     BeforeValidator(lambda names: [] if names is None else names),
-    AfterValidator(_distinct),
+    AfterValidator(distinct),
 ]
 _READ_ONLY: dict[str, Any] = {"readOnly": True}
 _TIDY = ConfigDict(str_strip_whitespace=True, allow_inf_nan=False)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice
+from sys import maxsize
 from typing import Any
 
 from signoff.kit import Language, Reading
@@ -71,6 +72,9 @@ class Scan:
             self._rest = "".join(self._letters)
         return self._rest
 
+    def at(self, span: Span) -> str:
+        return self.text[slice(*span)]
+
     def find(self, name: str) -> Iterator[re.Match[str]]:
         for pattern in self.language.patterns(name):
             yield from pattern.finditer(self.rest)
@@ -82,10 +86,13 @@ class Scan:
             if not self.is_denied(match.start()):
                 yield match
 
-    def within(self, name: str, start: int, end: int) -> re.Match[str] | None:
-        """The first pattern to match in that part of the whole text."""
-        matches = (one.search(self.text, start, end) for one in self.language.patterns(name))
-        return next(filter(None, matches), None)
+    def all_within(self, name: str, start: int = 0, end: int = maxsize) -> Iterator[re.Match[str]]:
+        """Each match in that part of the whole text, taken or not, pattern by pattern."""
+        for pattern in self.language.patterns(name):
+            yield from pattern.finditer(self.text, start, end)
+
+    def within(self, name: str, start: int = 0, end: int = maxsize) -> re.Match[str] | None:
+        return next(self.all_within(name, start, end), None)
 
     def before(self, name: str, offset: int) -> re.Match[str] | None:
         """A match that ends at `offset`. Its pattern has to end in `$`."""
@@ -110,10 +117,6 @@ class Scan:
                 yield start + len(words) - len(words.lstrip()), start + len(words.rstrip())
             start = max(start, last)
 
-    def skip(self, name: str) -> None:
-        for match in self.find(name):
-            self.blank(*match.span())
-
     def blank(self, start: int, end: int) -> None:
         self._letters[start:end] = _TAKEN * (end - start)
         self._rest = None
@@ -123,8 +126,7 @@ class Scan:
 
     def is_denied(self, start: int) -> bool:
         if self._denied is None:
-            denials = self.language.patterns("denial")
-            self._denied = {match.end() for one in denials for match in one.finditer(self.text)}
+            self._denied = {match.end() for match in self.all_within("denial")}
         return start in self._denied
 
     def is_of_another(self, start: int) -> bool:
@@ -133,12 +135,34 @@ class Scan:
         words = _WORD_START.finditer(self.text, clause.start() if clause else start, start)
         return any(self.before("someone_else", word.start()) for word in words)
 
+    def whole(self, name: str) -> re.Match[str] | None:
+        matches = (pattern.fullmatch(self.text) for pattern in self.language.patterns(name))
+        return next(filter(None, matches), None)
+
     def is_wholly(self, name: str, words: str) -> bool:
         return any(pattern.fullmatch(words) for pattern in self.language.patterns(name))
 
     def currency(self, word: str | None) -> str | None:
         """The code of the currency that has this name or sign."""
         return self.language.words("currency").get((word or "").lower())
+
+    def meaning(self, table: str, word: str) -> float:
+        # Ignoring case, a pattern also matches a few letters that `lower` does not map back.
+        value: float = self.language.words(table).get(word.lower(), 0)
+        return value
+
+    def number(self, match: re.Match[str]) -> float:
+        """The match's group `n`, plus its `half`, times its `scale`. With no `n` it is one."""
+        parts = match.groupdict()
+        written = parts.get("n") or "1"
+        value = _digits(written) if written[0].isdigit() else self.meaning("count", written)
+        value += 0.5 if parts.get("half") else 0
+        value *= self.meaning("scale", parts["scale"]) if parts.get("scale") else 1
+        return int(value) if value == int(value) else value
+
+    def is_difference(self) -> bool:
+        """Whether a number says by how much something changes ("$10 cheaper"), not to what."""
+        return self.within("difference") is not None
 
     def base_forms(self, words: str) -> Iterator[str]:
         """`words`, then what they may be without a case ending: "Москве" gives "Москва"."""
@@ -149,6 +173,11 @@ class Scan:
 
     def note(self, field: str, value: Any, span: Span) -> None:
         self._facts[field].append((value, list(span)))
+
+    def claim(self, field: str, value: Any, span: Span) -> None:
+        """Notes a fact, and takes its words."""
+        self.note(field, value, span)
+        self.blank(*span)
 
     def add(self, field: str, entry: str, span: Span) -> None:
         """Notes one entry of a list."""
@@ -170,3 +199,10 @@ class Scan:
             reading.values[field] = [entry for _, entry in first.values()]
             reading.spans[field] = [span for span, _ in first.values()]
         return reading
+
+
+def _digits(written: str) -> float:
+    # A mark before one or two digits is a decimal mark in any language: "29,99 €".
+    decimals = re.search(r"[.,](\d\d?)$", written)
+    whole = re.sub(r"\D", "", written[: decimals.start()] if decimals else written)
+    return float(f"{whole}.{decimals[1] if decimals else 0}")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, pairwise
 
 from .places import country_code, is_city
 from .scan import Scan, Span
@@ -17,13 +18,9 @@ _MOST_WORDS = 6
 
 def titles(scan: Scan, start: int, end: int) -> Iterator[Span]:
     """Each job title in that part of the text: a role such as "engineer" and the words on it."""
-    found = _titles(scan, start, end)
-    title = next(found, None)
-    while title:
-        following = next(found, None)
-        if not (following and _was_left_for(scan, title, following)):
+    for title, following in pairwise(chain(_titles(scan, start, end), [None])):
+        if title and not (following and _was_left_for(scan, title, following)):
             yield title
-        title = following
 
 
 def _was_left_for(scan: Scan, title: Span, following: Span) -> bool:
@@ -41,12 +38,7 @@ def _follows_from(scan: Scan, title: int) -> bool:
 
 
 def _titles(scan: Scan, start: int, end: int) -> Iterator[Span]:
-    roles = [
-        match.span()
-        for pattern in scan.language.patterns("role")
-        for match in pattern.finditer(scan.text, start, end)
-    ]
-    for first, last in sorted(roles):
+    for first, last in sorted(match.span() for match in scan.all_within("role", start, end)):
         if first >= start:
             first, last = _title_start(scan, start, first), _title_end(scan, last, end)
             served = scan.after("title_served", last)
@@ -60,7 +52,7 @@ def _titles(scan: Scan, start: int, end: int) -> Iterator[Span]:
 
 def title_text(scan: Scan, span: Span) -> str:
     """The title as a CV would give it: "старшим инженером" is "старший инженер"."""
-    title = scan.text[slice(*span)]
+    title = scan.at(span)
     if not (inflected := scan.within("inflected_role", *span)):
         return title
     endings = scan.language.words("title_endings")
@@ -107,18 +99,17 @@ def employer(scan: Scan, title: Span | None, start: int, end: int) -> Span | Non
     """The employer that follows the title, or else one after words such as "works at"."""
     if title and (cue := scan.after("title_to_employer", title[1])) and (name := _name(scan, cue)):
         return name
-    for pattern in scan.language.patterns("employer"):
-        for cue in pattern.finditer(scan.text, start, end):
-            name = _name(scan, cue)
-            if name and title and name[0] < title[0] < name[1]:
-                return name[0], name[0] + len(scan.text[name[0] : title[0]].rstrip())
-            if name and not (title and title[0] <= name[0] < title[1]):
-                return name
+    for cue in scan.all_within("employer", start, end):
+        name = _name(scan, cue)
+        if name and title and name[0] < title[0] < name[1]:
+            return name[0], name[0] + len(scan.text[name[0] : title[0]].rstrip())
+        if name and not (title and title[0] <= name[0] < title[1]):
+            return name
     return None
 
 
 def employer_text(scan: Scan, span: Span) -> str:
-    name, known = scan.text[slice(*span)], scan.language.words("employers")
+    name, known = scan.at(span), scan.language.words("employers")
     return next((known[one] for one in scan.base_forms(name.lower()) if one in known), name)
 
 
@@ -133,7 +124,7 @@ def _name(scan: Scan, cue: re.Match[str]) -> Span | None:
         span = _proper_name(scan, cue.end(), any_case="sure" in groups)
     if not span or scan.is_denied(cue.start()) or scan.is_denied(span[0]):
         return None
-    words = scan.text[slice(*span)]
+    words = scan.at(span)
     if scan.is_wholly("not_an_employer", words) or scan.is_wholly("only_a_department", words):
         return None
     return None if "unless_place" in groups and _is_place(scan, words) else span

@@ -5,10 +5,9 @@ from typing import Any
 
 from signoff.kit import Case, Reading
 
-from .quantities import is_difference, read_quantities
-from .scan import Scan, languages_of
+from .scan import Scan, Span, languages_of
 from .story import Story
-from .vocabulary import Vocabulary, currency_code, languages, platforms, skills
+from .vocabulary import Vocabulary, currency_code, platforms, skills, words_of
 
 _LINK = re.compile(
     r"(?<![\w.@/-])(?:https?://|www\.|(?:[a-z0-9-]{1,63}\.){1,3}(?:com|org|net|io|dev|edu|ai)/)"
@@ -19,7 +18,7 @@ _QUANTITIES = ("duration_weeks", "sessions_per_week", "hours_per_session", "cost
 
 
 def aliases() -> dict[str, str]:
-    return {word: name for one in languages() for word, name in one.words("trail_fields").items()}
+    return words_of("trail_fields")
 
 
 def extract(text: str, case: Case) -> Reading:
@@ -27,7 +26,7 @@ def extract(text: str, case: Case) -> Reading:
 
 
 def edit(words: str, field: str | None, case: Case) -> Reading:
-    if is_difference(Scan(words)):
+    if Scan(words).is_difference():
         return Reading()
     if field is None:
         return _read(words, case, is_edit=True)
@@ -59,20 +58,19 @@ def _read(text: str, case: Case, *, is_edit: bool) -> Reading:
         links = _read_links(scan)
         _read_text(scan, "feedback")
         _read_text(scan, "course_name")
-        read_quantities(scan, lone_hours=is_edit)
+        _read_quantities(scan, lone_hours=is_edit)
         _read_platform(scan, known, links)
         _read_skill(scan, known, is_edit=is_edit)
         readings.append(scan.reading())
     return max(readings, key=lambda reading: len(reading.values))
 
 
-def _read_links(scan: Scan) -> list[tuple[int, int]]:
+def _read_links(scan: Scan) -> list[Span]:
     spans = []
     for match in _LINK.finditer(scan.text):
         link = match[0].rstrip(".,;:!?)]'")
         spans.append((match.start(), match.start() + len(link)))
-        scan.note("course_link", link, spans[-1])
-        scan.blank(*spans[-1])
+        scan.claim("course_link", link, spans[-1])
     return spans
 
 
@@ -88,7 +86,7 @@ def _read_text(scan: Scan, field: str) -> None:
             return
 
 
-def _read_platform(scan: Scan, known_skills: Vocabulary, links: list[tuple[int, int]]) -> None:
+def _read_platform(scan: Scan, known_skills: Vocabulary, links: list[Span]) -> None:
     cued = {match.start("name") for match in scan.find("platform")}
     for name, start, end in platforms().mentions(scan.rest):
         if start in cued or not scan.is_wholly("everyday_word", scan.text[start:end]):
@@ -103,8 +101,7 @@ def _read_platform(scan: Scan, known_skills: Vocabulary, links: list[tuple[int, 
             continue
         is_sure = "sure" in match.groupdict() and not scan.is_wholly("not_a_platform", words)
         if (respelt := platforms().match(words)) or is_sure:
-            scan.note("platform", respelt or words, match.span("name"))
-            scan.blank(*match.span("name"))
+            scan.claim("platform", respelt or words, match.span("name"))
     if scan.has("platform"):
         return
     for start, end in links:
@@ -142,3 +139,41 @@ def _note_mentions(scan: Scan, known: Vocabulary, text: str) -> None:
     for name, start, end in known.mentions(text):
         if not scan.is_denied(start) and not scan.is_wholly("everyday_word", text[start:end]):
             scan.note("skill", name, (start, end))
+
+
+def _read_quantities(scan: Scan, *, lone_hours: bool) -> None:
+    """`lone_hours` reads a bare "2 hours" as a session's length, where it could be a total."""
+    for match in scan.find("other_quantity"):
+        scan.blank(*match.span())
+    for match in scan.take("rating"):
+        scan.note("rating", scan.number(match), match.span())
+    _read_money(scan)
+    _read_hours(scan, "session_length")
+    for match in scan.take("sessions"):
+        scan.note("sessions_per_week", scan.number(match), match.span())
+    if not scan.has("sessions_per_week"):
+        for match in scan.take("frequency"):
+            scan.note("sessions_per_week", scan.meaning("frequency", match[0]), match.span())
+    if not scan.has("hours_per_session") and (lone_hours or scan.has("sessions_per_week")):
+        _read_hours(scan, "hours")
+    for match in scan.take("duration"):
+        count = scan.number(match)
+        weeks = count * scan.meaning("weeks", match["unit"])
+        if weeks >= 1 or not count:
+            scan.note("duration_weeks", round(weeks), match.span())
+
+
+def _read_money(scan: Scan) -> None:
+    for match in scan.take("money"):
+        scan.note("cost", scan.number(match), match.span())
+        if code := scan.currency(match.groupdict().get("currency")):
+            scan.note("currency", code, match.span())
+    if not scan.has("cost"):
+        for match in scan.take("free"):
+            scan.note("cost", 0, match.span())
+
+
+def _read_hours(scan: Scan, pattern: str) -> None:
+    for match in scan.take(pattern):
+        hours = scan.number(match) * scan.meaning("minutes", match["unit"]) / 60
+        scan.note("hours_per_session", round(hours, 2), match.span())

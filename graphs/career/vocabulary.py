@@ -77,7 +77,7 @@ def skills(saved: Iterable[str] = ()) -> Vocabulary:
 
 @lru_cache(maxsize=8)
 def _skills(saved: tuple[str, ...]) -> Vocabulary:
-    return Vocabulary([*_names("skills"), *saved], _aliases("skills"))
+    return Vocabulary([*_names("skills"), *saved], words_of("skills"))
 
 
 def currency_code(words: str) -> str:
@@ -87,7 +87,7 @@ def currency_code(words: str) -> str:
 
 @cache
 def platforms() -> Vocabulary:
-    return Vocabulary(_names("platforms"), _aliases("platforms"))
+    return Vocabulary(_names("platforms"), words_of("platforms"))
 
 
 @cache
@@ -97,5 +97,6 @@ def _names(kind: str) -> list[str]:
     return names
 
 
-def _aliases(kind: str) -> dict[str, str]:
+def words_of(kind: str) -> dict[str, str]:
+    """That table of words, from all languages."""
     return {word: name for one in languages() for word, name in one.words(kind).items()}

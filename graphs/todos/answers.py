@@ -1,7 +1,6 @@
 """Reading a todo, and what a reviewer says about one: the todo's rules for the kit's clerk."""
 
 from contextlib import suppress
-from dataclasses import replace
 from datetime import date
 from typing import Any
 
@@ -76,9 +75,8 @@ def _extract(text: str, case: Case) -> Reading:
     reading = read_todo(text, case.today)
     if current_model() and not has_opening(text):
         # The title would be the whole sentence, and a model does better.
-        values = {name: value for name, value in reading.values.items() if name != "title"}
-        spans = {name: at for name, at in reading.spans.items() if name != "title"}
-        return replace(reading, values=values, spans=spans)
+        reading.values.pop("title", None)
+        reading.spans.pop("title", None)
     return reading
 
 

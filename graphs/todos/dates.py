@@ -168,6 +168,5 @@ def _shifted(one: Mention, text: str) -> Mention:
 def _with_cues(one: Mention, text: str) -> Mention:
     cue = ending(one.language, "cue", text, one.start)
     trail = starting(one.language, "trail", text, one.end)
-    return replace(
-        one, start=cue.start() if cue else one.start, end=trail.end() if trail else one.end
-    )
+    start, end = cue.start() if cue else one.start, trail.end() if trail else one.end
+    return replace(one, start=start, end=end)

@@ -58,7 +58,7 @@ class ConfigInForce:
 
     @property
     def notice(self) -> str | None:
-        """Says so, if this process lacks the file that is in force, or has another."""
+        """A warning, if this process lacks the file that is in force, or has another."""
         if left := sorted(self._catalog.left_to_others & {each.name for each in self._catalog}):
             return (
                 f"This process lacks the `resume_with` of {', '.join(left)}, so it lists no new "

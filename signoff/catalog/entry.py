@@ -2,20 +2,12 @@
 
 import re
 import threading
+import typing
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cache, cached_property
-from typing import (
-    Annotated,
-    Any,
-    ClassVar,
-    NotRequired,
-    Required,
-    get_args,
-    get_origin,
-    get_type_hints,
-)
+from typing import Any, ClassVar, get_args, get_origin, get_type_hints
 
 from langchain_core.messages import AnyMessage
 from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError, create_model
@@ -76,7 +68,7 @@ class Entry:
 
     @property
     def known_error(self) -> str | None:
-        """The same, but None if nothing has tried to load it yet."""
+        """Like `error`, but it loads nothing, and so is None before the first attempt."""
         return self._loaded if isinstance(self._loaded, str) else None
 
     @property
@@ -95,6 +87,11 @@ class Entry:
     def graph(self) -> Graph:
         return self.factory.graph
 
+    @property
+    def builder(self) -> Any:
+        """None for an @entrypoint, which has a parameter and no state."""
+        return getattr(self.graph, "builder", None)
+
     @cached_property
     def code(self) -> GraphCode | None:
         """What its source tells of its questions."""
@@ -107,8 +104,7 @@ class Entry:
 
     @cached_property
     def takes_text(self) -> bool:
-        builder = getattr(self.graph, "builder", None)
-        return "messages" in (builder.schemas[builder.input_schema] if builder else ())
+        return bool(self.builder) and "messages" in (self.input_fields or ())
 
     @cached_property
     def context_fields(self) -> dict[str, Any]:
@@ -149,14 +145,14 @@ class Entry:
             return
         in_context = [f"context.{name}" for name in self.context_fields]
         known = ["owner", *in_context, *(self.input_fields or ())]
-        for name in config.callers_may_set or ():
+        listed = config.callers_may_set or ()
+        for name in listed:
             is_unchecked = self.input_fields is None and not name.startswith("context.")
             if name not in known and not is_unchecked:
                 raise InvalidInput(
                     f"callers_may_set names {name!r}, which the graph {self.name!r} does not take"
                     + hint(nearest(name, known))
                 )
-        listed = config.callers_may_set or ()
         if "context" in listed and any(name.startswith("context.") for name in listed):
             raise InvalidInput(
                 f"callers_may_set of {self.name!r} cannot name both the state field 'context' "
@@ -198,30 +194,28 @@ class Entry:
     @cached_property
     def input_fields(self) -> list[str] | None:
         """The fields that its input may have, or None if they are not declared."""
-        builder = getattr(self.graph, "builder", None)
-        if builder:
+        if builder := self.builder:
             return list(builder.schemas[builder.input_schema])
         return list(fields_of(self.schemas[0])) or None
 
     @cached_property
     def input_is_state(self) -> bool:
         """Whether its input has every field of its state, under whichever name."""
-        builder = getattr(self.graph, "builder", None)
-        if builder is None:  # An @entrypoint has a parameter, and no state.
+        if (builder := self.builder) is None:
             return False
         state = builder.schemas[builder.state_schema].keys() - builder.managed.keys()
         return bool(state <= builder.schemas[builder.input_schema].keys())
 
     @cached_property
     def needed_input(self) -> list[str]:
-        builder = getattr(self.graph, "builder", None) if self.has_code else None
-        if self.input_is_state or (self.has_code and builder is None):
+        if self.input_is_state:
             return []
-        if builder:  # A model's or a dataclass's are checked when it is submitted.
+        if not self.has_code:
+            return list((self.schemas[0] or {}).get("required", ()))
+        if builder := self.builder:  # A model's or a dataclass's are checked when it is submitted.
             with suppress(Exception):  # An annotation may name what cannot be found.
                 return sorted(getattr(portable(builder.input_schema), "__required_keys__", ()))
-            return []
-        return list((self.schemas[0] or {}).get("required", ()))
+        return []
 
     @cached_property
     def schemas(self) -> tuple[dict[str, Any] | None, dict[str, Any] | None]:
@@ -232,17 +226,14 @@ class Entry:
             with suppress(Exception):
                 return schema_of()
             with suppress(Exception):  # Before Python 3.12, it refuses typing's own TypedDict.
-                members: dict[str, Any] = {
-                    n: (portable(t), None) for n, t in get_type_hints(kind).items()
-                }
+                hints = get_type_hints(kind).items()
+                members: dict[str, Any] = {name: (portable(each), None) for name, each in hints}
                 return create_model("Schema", **members).model_json_schema()
             return None
 
-        graph = self.graph
-        input_kind = getattr(getattr(graph, "builder", None), "input_schema", None)
         return (
-            attempt(graph.get_input_jsonschema, input_kind),
-            attempt(graph.get_context_jsonschema, graph.context_schema),
+            attempt(self.graph.get_input_jsonschema, getattr(self.builder, "input_schema", None)),
+            attempt(self.graph.get_context_jsonschema, self.graph.context_schema),
         )
 
     @cached_property
@@ -258,7 +249,7 @@ class Entry:
 
     @cached_property
     def state_fields(self) -> list[StateField]:
-        channels = getattr(getattr(self.graph, "builder", None), "channels", {})
+        channels = getattr(self.builder, "channels", {})
         return [_state_field(name, channel) for name, channel in channels.items()]
 
     def describe(self) -> Workflow:
@@ -279,7 +270,7 @@ class Entry:
 def _state_field(name: str, channel: Any) -> StateField:
     kind = channel.ValueType
     reducer = getattr(channel, "operator", getattr(channel, "reducer", None))
-    while get_origin(kind) in (Annotated, Required, NotRequired):
+    while get_origin(kind) in (typing.Annotated, typing.Required, typing.NotRequired):
         kind = get_args(kind)[0]
     spelt = str(kind).replace(str(AnyMessage), "AnyMessage")  # In full, it fills a screen.
     words = kind.__name__ if isinstance(kind, type) else re.sub(r"\w+\.", "", spelt)

@@ -1,15 +1,9 @@
 """From what a project exports to a graph: a builder, a graph, a factory or a context manager."""
 
+import contextlib
 import inspect
 from collections.abc import AsyncIterator, Iterator
-from contextlib import (
-    AbstractAsyncContextManager,
-    AbstractContextManager,
-    AsyncExitStack,
-    ExitStack,
-    asynccontextmanager,
-    contextmanager,
-)
+from contextlib import AsyncExitStack, ExitStack
 from types import SimpleNamespace
 from typing import Any
 
@@ -34,16 +28,17 @@ def server_runtime(store: Any, context: Any, *, is_run: bool) -> Any:
 class GraphFactory:
     """A factory is called anew for each run, with that run's config, as LangGraph's server does."""
 
-    def __init__(self, exported: Any, declared: Declared | None = None) -> None:
-        self._exported, self._declared = exported, declared or Declared()
+    def __init__(self, exported: Any, declared: Declared) -> None:
+        self._exported, self._declared = exported, declared
         self.is_factory = callable(exported) and not isinstance(exported, (Pregel, *MANAGERS))
         for_reading = server_runtime(None, None, is_run=False)
         made = self._call({"configurable": {}}, for_reading) if self.is_factory else exported
-        self.is_async = inspect.isawaitable(made) or isinstance(made, AbstractAsyncContextManager)
+        is_async_manager = isinstance(made, contextlib.AbstractAsyncContextManager)
+        self.is_async = is_async_manager or inspect.isawaitable(made)
         self.graph = self._for_reading(made)
         """The graph to read threads with, and to run unless there is a factory."""
 
-    @contextmanager
+    @contextlib.contextmanager
     def for_run(self, config: RunnableConfig, runtime: Any) -> Iterator[Graph]:
         if not self.is_factory:
             yield self.graph
@@ -51,7 +46,7 @@ class GraphFactory:
         with ExitStack() as stack:
             yield _runnable(self._entered(self._call(config, runtime), stack))
 
-    @asynccontextmanager
+    @contextlib.asynccontextmanager
     async def afor_run(self, config: RunnableConfig, runtime: Any) -> AsyncIterator[Graph]:
         if not self.is_factory:
             yield self.graph
@@ -62,17 +57,17 @@ class GraphFactory:
     def _call(self, config: RunnableConfig, runtime: Any) -> Any:
         if self._declared.store is not None and not is_temporary(runtime.store):
             runtime.store = self._declared.store
-        given = []
+        given: dict[str, Any] = {}
         for parameter in inspect.signature(self._exported).parameters.values():
             hint = f"{parameter.name} {parameter.annotation}".lower()
             is_needed = parameter.default is parameter.empty
             if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
                 continue
             if "runtime" in hint:
-                given.append((parameter.name, runtime))
+                given[parameter.name] = runtime
             elif "config" in hint or is_needed:
-                given.append((parameter.name, config))
-        return self._exported(**dict(given))
+                given[parameter.name] = config
+        return self._exported(**given)
 
     def _for_reading(self, made: Any) -> Graph:
         # A context manager that is no factory can be entered only once, so it is never left.
@@ -89,7 +84,7 @@ class GraphFactory:
         return on_lasting_loop(enter())
 
     def _entered(self, made: Any, stack: ExitStack) -> Graph:
-        is_manager = isinstance(made, AbstractContextManager)
+        is_manager = isinstance(made, contextlib.AbstractContextManager)
         return self._compiled(stack.enter_context(made) if is_manager else made)
 
     def _compiled(self, made: Any) -> Graph:

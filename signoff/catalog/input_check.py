@@ -16,6 +16,7 @@ from langgraph.constants import START
 from pydantic import BaseModel, ValidationError
 
 from signoff.catalog.entry import Entry, fields_of
+from signoff.domain.type_hints import is_model, is_required
 from signoff.domain.words import one_line
 from signoff.langgraph_support.graph_parts import function_of
 from signoff.langgraph_support.langgraph_private import ROOT
@@ -29,7 +30,7 @@ def faults_of(entry: Entry, input: Mapping[str, Any]) -> dict[str, str]:
     """By a field's path, such as `lines.0.price`. A fault of the whole input has the key ""."""
     if not entry.has_code:
         return _on_server(entry.schemas[0] or {}, input)
-    builder = getattr(entry.graph, "builder", None)
+    builder = entry.builder
     if builder is None or ROOT in builder.channels:
         return {}
     given = {name: input[name] for name in builder.schemas[builder.input_schema] if name in input}
@@ -59,11 +60,10 @@ def faults_of(entry: Entry, input: Mapping[str, Any]) -> dict[str, str]:
 
 def of_type(kind: Any, given: Mapping[str, Any]) -> dict[str, str]:
     """As LangGraph makes a state or a context of it: `kind(**given)`."""
-    if not isinstance(kind, type) or not (
-        issubclass(kind, BaseModel) or dataclasses.is_dataclass(kind)
-    ):
+    if not is_model(kind):
         return {}
-    if not issubclass(kind, BaseModel) and (missing := _missing(kind, given)):
+    members = () if issubclass(kind, BaseModel) else dataclasses.fields(kind)
+    if missing := [f.name for f in members if f.init and is_required(f) and f.name not in given]:
         return dict.fromkeys(missing, REQUIRED)
     try:
         kind(**given)
@@ -105,15 +105,6 @@ def _sentence(message: str) -> str:
         message = f"This{should}{rest.replace('less than or equal to', 'at most')}"
     message = one_line(message[:1].upper() + message[1:], 300)
     return message if message.endswith((".", "?", "!")) else f"{message}."
-
-
-def _missing(kind: Any, given: Mapping[str, Any]) -> list[str]:
-    return [
-        each.name
-        for each in dataclasses.fields(kind)
-        if each.init and each.name not in given
-        if each.default is each.default_factory is dataclasses.MISSING
-    ]
 
 
 def _on_server(schema: Mapping[str, Any], input: Mapping[str, Any]) -> dict[str, str]:

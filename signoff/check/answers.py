@@ -71,9 +71,8 @@ class Answers:
             return Finding("HOLD", f"The run stopped at pause {number}.", item.node, fix)
         if self.given >= self._limit:
             said = f"The run stopped at the limit of {counted(self._limit, 'pause')}."
-            return Finding(
-                "HOLD", said, item.node, "Raise --max-pauses, or answer so that it ends."
-            )
+            fix = "Raise --max-pauses, or answer so that it ends."
+            return Finding("HOLD", said, item.node, fix)
         answer = _meant(self._listed[self.given] if is_listed else True, item, test)
         try:
             test(item, *answer)
@@ -103,11 +102,7 @@ def _meant(entry: Any, item: Item, test: Tester) -> Answer:
     named = named.strip(" .").casefold() if isinstance(named, str) else None
     if named in ("approve", "cancel") and item.actions != ["reply"]:
         return cast(Action, named), ..., None
-    if (
-        isinstance(entry, dict)
-        and "action" in entry
-        and entry.keys() <= {"action", "value", "note"}
-    ):
+    if isinstance(entry, dict) and {"action"} <= entry.keys() <= {"action", "value", "note"}:
         is_for_the_graph = item.actions == ["reply"] and entry["action"] != "reply"
         if not is_for_the_graph:
             return entry["action"], entry.get("value", ...), entry.get("note")

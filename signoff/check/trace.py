@@ -45,6 +45,7 @@ class Trace(BaseCallbackHandler):
         self._graph, self._before_node, self._has_limit = graph, before_node, has_limit
         self.runs: list[Run] = []
         self.leg = 0
+        """How many times the graph has been invoked."""
         self.halt: Finding | None = None
         """Why nothing more may run."""
         self.only_again = False
@@ -58,6 +59,10 @@ class Trace(BaseCallbackHandler):
         self._routers: dict[UUID, tuple[Run, str]] = {}
         self._graphs: set[UUID | None] = set()
         self._calls: dict[UUID, Call] = {}
+
+    @property
+    def last_leg(self) -> list[Run]:
+        return [run for run in self.runs if run.leg == self.leg]
 
     @contextmanager
     def watching(self) -> Iterator[None]:

@@ -48,7 +48,7 @@ _LOGGERS = ("signoff", "langgraph", "langchain_core.callbacks.manager")
 
 @dataclass
 class Walk:
-    """All that the lines judge."""
+    """What happened on the thread. Each line of the report is judged from this."""
 
     graph: Graph
     config: GraphConfig
@@ -61,9 +61,9 @@ class Walk:
     jobs: list[int] = field(default_factory=lambda: [1])
     """The first leg of the start and of each answer. The others follow forced failures."""
     states: list[Any] = field(default_factory=list)
-    """At each pause."""
+    """The thread's state at each pause."""
     items: list[Item] = field(default_factory=list)
-    """Of all pauses."""
+    """The items of all pauses."""
     changes: list[Change] = field(default_factory=list)
     unasked: list[str] = field(default_factory=list)
     """The nodes that ended without the question that they, or what they called, had asked."""
@@ -150,9 +150,8 @@ class _Walker:
             if lost := self._restart(thread.items):
                 self.walk.lost_pause = lost
                 return stopped_at(6, lost.node)
-            answer = answers.next(
-                item := thread.items[0], partial(deciding.answer, self.desk.core, by=THREAD)
-            )
+            item = thread.items[0]
+            answer = answers.next(item, partial(deciding.answer, self.desk.core, by=THREAD))
             if isinstance(answer, Finding):
                 # Not after an answer: the node might do what was approved before it asks.
                 if not answers.given and not item.traits.is_breakpoint:
@@ -168,17 +167,15 @@ class _Walker:
     def _connect(self) -> None:
         self._database = Sqlite(self._path, self._catalog.store_index)
         self._database.store.is_temporary = True
-        self.desk = Desk(
-            Core(
-                self._database,
-                self._catalog,
-                0,
-                watch=False,
-                around_runs=self._trace.watching,
-                allow_types=self._types,
-            )
+        core = Core(
+            self._database,
+            self._catalog,
+            0,
+            watch=False,
+            around_runs=self._trace.watching,
+            allow_types=self._types,
         )
-        self._engine = cast(LocalEngine, self.desk.core.engine)
+        self.desk, self._engine = Desk(core), cast(LocalEngine, core.engine)
 
     @property
     def _volatile(self) -> list[str]:
@@ -281,18 +278,17 @@ class _Walker:
         return asked[0].name if asked else item.node
 
     def _paused(self) -> list[Run]:
-        runs = (run for run in self._trace.runs if run.leg == self._trace.leg)
-        return [run for run in runs if run.end == "paused" and run.questions]
+        return [run for run in self._trace.last_leg if run.end == "paused" and run.questions]
 
     def _broken(self, thread: Thread) -> Finding:
         self.walk.error = error = thread.error or "It neither asks nor ends."
         failures = self._engine.read(self._thread_config).failures
         if any(failure.no_longer_asks for failure in failures):
-            reruns = [r for r in self._trace.runs if r.leg == self._trace.leg and r.earlier]
+            reruns = [run for run in self._trace.last_leg if run.earlier]
             ended = [r.name for r in reruns if r.end == "finished"] or [r.name for r in reruns]
             self.walk.unasked += ended[-1:]
             return stopped_at(4, *ended[-1:])
-        raised = [r for r in self._trace.runs if r.leg == self._trace.leg and r.end == "failed"]
+        raised = [run for run in self._trace.last_leg if run.end == "failed"]
         if not raised and (paused := self._paused()):
             said = f"The pause at {paused[0].name} cannot be stored and read back: {error}"
             self.walk.lost_pause = fault(paused[0].name, said, "Keep plain or declared values.")

@@ -84,7 +84,8 @@ class Login:
         groups = claims.get(self.settings.groups_claim)
         groups = groups if isinstance(groups, list) else [groups]
         known_as = {f"group:{group}" for group in groups if isinstance(group, str)}
-        if email := self._verified_email(claims):
+        email = None if self.doubt(claims) else _lower(claims["email"].strip())
+        if email:
             known_as |= {email, email[email.index("@") :]}
         role = next((role for role in reversed(ROLES) if known_as & self.members[role]), None)
         # The provider's own id is the one claim that is always there and that nobody can choose.
@@ -117,9 +118,6 @@ class Login:
                 "Use your organisation's Google account, or a gmail.com address."
             )
         return None
-
-    def _verified_email(self, claims: Claims) -> str | None:
-        return None if self.doubt(claims) else _lower(claims["email"].strip())
 
     def _is_old(self, claims: Claims) -> bool:
         """Streamlit's cookie lasts 30 days, and would keep someone in a group for as long."""
@@ -167,7 +165,8 @@ def _read_auth(auth: Mapping[str, Any]) -> tuple[str | None, str]:
         raise InvalidInput(f"Streamlit takes no underscore in the name of [auth.{provider}].")
     given = {key: auth.get(key) for key in _OF_APP}
     given |= {key: (auth[provider] if provider else auth).get(key) for key in _OF_PROVIDER}
-    if missing := [key for key, value in given.items() if not _is_filled(value)]:
+    missing = [key for key, text in given.items() if not (isinstance(text, str) and text.strip())]
+    if missing:
         raise InvalidInput(f"[auth] in the secrets needs a text for {', '.join(missing)}.")
     if len(auth["cookie_secret"]) < MIN_COOKIE_SECRET:
         raise InvalidInput(
@@ -179,10 +178,6 @@ def _read_auth(auth: Mapping[str, Any]) -> tuple[str | None, str]:
             "The redirect_uri in [auth] must be this app's address, followed by /oauth2callback."
         )
     return provider, callback[1]
-
-
-def _is_filled(value: object) -> bool:
-    return isinstance(value, str) and bool(value.strip())
 
 
 def _read_roles(roles: Mapping[str, Any]) -> dict[Role, frozenset[str]]:

@@ -20,6 +20,16 @@ class _Schema(GenerateJsonSchema):
         return {"anyOf": [{"type": "number"}, {"type": "string", "format": "decimal"}]}
 
 
+def is_model(kind: Any) -> bool:
+    """Whether it is a Pydantic model or a dataclass."""
+    is_class = isinstance(kind, type)
+    return is_class and (issubclass(kind, BaseModel) or dataclasses.is_dataclass(kind))
+
+
+def is_required(member: dataclasses.Field[Any]) -> bool:
+    return member.default is member.default_factory is dataclasses.MISSING
+
+
 def adapter(hint: Any) -> TypeAdapter[Any] | None:
     """None for a type that Pydantic cannot check."""
     while get_origin(hint) in (Required, NotRequired):

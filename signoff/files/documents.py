@@ -25,7 +25,10 @@ def read_document(name: str, content: bytes, encoding: str | None = None) -> str
         raise InvalidInput(f"{name} is not a text, PDF or Word (.docx) file: save it as one.")
     check_size(name, content)
     if suffix == "pdf":
-        text = _pdf(name, content)
+        try:
+            text = "\n".join(pdf.read_pdf(content, MAX_TEXT))
+        except pdf.Unreadable as error:
+            raise InvalidInput(f"{name} {error}.") from None
     elif suffix == "docx":
         with damage_as(f"{name} is damaged, has a password, or is not really a .docx file."):
             text = "\n".join(read_word(name, content))
@@ -85,10 +88,3 @@ def decode(name: str, content: bytes, encoding: str | None = None) -> str:
             f"{name} has a NUL character in line {line}: remove it, or save the file as UTF-8."
         )
     return text
-
-
-def _pdf(name: str, content: bytes) -> str:
-    try:
-        return "\n".join(pdf.read_pdf(content, MAX_TEXT))
-    except pdf.Unreadable as error:
-        raise InvalidInput(f"{name} {error}.") from None

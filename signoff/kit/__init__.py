@@ -7,11 +7,11 @@ from signoff.kit.card import Answer
 from signoff.kit.clerk import Clerk, Draft
 from signoff.kit.hooks import Case, Context, Reading
 from signoff.kit.loop import review_graph
-from signoff.kit.merge import rebase
 from signoff.kit.model.reader import current_model
 from signoff.kit.parsing.language import Language, languages
 from signoff.kit.parsing.replies import read_reply
 from signoff.kit.pause import ask, review
+from signoff.kit.values import rebase
 
 __all__ = [
     "Answer",

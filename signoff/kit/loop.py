@@ -1,20 +1,61 @@
-"""`review_graph()`: the review loop's wiring."""
+"""`review_graph()`: the review loop's state, wiring and nodes."""
 
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Any, Literal, TypedDict, TypeVar, get_type_hints
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, TypedDict, TypeVar, cast, get_type_hints
 
-from langgraph.graph import START, MessagesState, StateGraph
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
+from langgraph.graph import START, MessagesState, StateGraph, add_messages
 from langgraph.graph.state import CompiledStateGraph
+from langgraph.runtime import Runtime
+from langgraph.types import interrupt
 from pydantic import BaseModel
 
-from signoff.kit.clerk import Clerk
-from signoff.kit.form import sentence_case
+from signoff.kit.card import Answer, approval_notice, card, read_answer
+from signoff.kit.clerk import Clerk, Draft, draft_of
+from signoff.kit.form import ModelForm, sentence_case
 from signoff.kit.hooks import Case, Context, Data, Reading
-from signoff.kit.state import State
-from signoff.kit.steps import Steps
+from signoff.kit.parsing.replies import Intent
+from signoff.kit.values import is_json, rebase, to_json
 
 Record = TypeVar("Record", bound=BaseModel)
+STORED_CHANGED = "The saved record changed in the meantime. Here are your changes on top of it."
+LINK_CHANGED = "A record that this one refers to changed in the meantime. Please look again."
+
+
+# Waiting threads hold these names, so they never change.
+class State(TypedDict, total=False):
+    messages: Annotated[list[AnyMessage], add_messages]
+
+    # Fixed at the start: a plain resume brings no context.
+    owner: str
+    today: str
+    source: str
+    ids: Data
+
+    # The card.
+    data: Data
+    before: Data | None
+    spans: dict[str, list[list[int]]]
+    errors: dict[str, str]
+    notice: str | None
+    producer: str
+    unsupported: list[str]
+
+    # The latest resume value, and how it was read.
+    decision: Any
+    intent: Intent | None
+    changes: Data
+    words: str | None
+    edit_target: str | None
+    edit_instructions: str | None
+    note: str | None
+
+    # The outcome.
+    phase: Literal["reviewing", "saved", "cancelled", "answered"]
+    answer: str | None
+    unchanged: bool
 
 
 def review_graph(
@@ -67,12 +108,8 @@ def review_graph(
         _state_with(merge_keys or ()), context_schema=Context, input_schema=MessagesState
     )
     builder.add_node("extract", steps.extract, input_schema=State)
-    builder.add_node("validate", steps.validate)
-    builder.add_node("show", steps.show)
-    builder.add_node("parse_decision", steps.parse_decision)
-    builder.add_node("edit", steps.edit)
-    builder.add_node("persist", steps.persist)
-    builder.add_node("cancel", steps.cancel)
+    for name in ("validate", "show", "parse_decision", "edit", "persist", "cancel"):
+        builder.add_node(name, getattr(steps, name))
 
     builder.add_edge(START, "extract")
     builder.add_conditional_edges("extract", _validate_unless_over)
@@ -101,15 +138,10 @@ def _after_validate(state: State) -> Literal["show", "persist"]:
 
 
 def _after_decision(state: State) -> Literal["persist", "edit", "cancel", "show"]:
-    match state["intent"]:
-        case "approve":
-            return "edit" if state["changes"] else "persist"
-        case "edit":
-            return "edit"
-        case "cancel":
-            return "cancel"
-        case _:
-            return "show"
+    intent = state["intent"]
+    if intent == "approve":
+        return "edit" if state["changes"] else "persist"
+    return intent if intent in ("edit", "cancel") else "show"
 
 
 def _taking_case(save: Callable[..., object]) -> Callable[[Any, Case], object]:
@@ -120,3 +152,157 @@ def _taking_case(save: Callable[..., object]) -> Callable[[Any, Case], object]:
     except TypeError:
         return save
     return lambda record, case: save(record)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Steps:
+    """The loop's nodes, in the order in which a thread meets them. See `review_graph`."""
+
+    clerk: Clerk
+    save: Callable[[Any, Case], object]
+    title: str
+    description: str | None
+    on_cancel: str | None
+    subject: Callable[[Data], str] | None
+    ids: Callable[[Case], Data] | None
+    stored: Callable[[Case], Data | None] | None
+    merge_keys: tuple[str, str, str] | None
+
+    @property
+    def form(self) -> ModelForm:
+        return cast(ModelForm, self.clerk.form)
+
+    def extract(self, state: State, runtime: Runtime[Context]) -> State:
+        start = _fresh_state(state, runtime.context or Context())
+        data = self.form.defaults()
+        if self.ids:
+            data |= to_json(self.ids(Case.of(start, runtime, data)))
+        ids = {name: value for name, value in data.items() if name not in self.form.editable}
+        before = self._stored(Case.of(start, runtime, data))
+        case = Case.of(start, runtime, data | (before or {}))
+        reading = self.clerk.read(start["source"], case, as_changes=before is not None)
+        if reading.answer:
+            return _ending(start | {"phase": "answered"}, reading.answer)
+        return {**start, **draft_of(case.data, reading), "ids": ids, "before": before}
+
+    def validate(self, state: State, runtime: Runtime[Context]) -> State:
+        respelt = self.clerk.respelt(Case.of(state, runtime, state["data"]))
+        data = state["data"] | respelt
+        before = self._stored(Case.of(state, runtime, data))
+        if before is None:
+            data |= {name: respelt.get(name, value) for name, value in state["ids"].items()}
+        elif before != state["before"]:
+            data = rebase(data, state["before"] or {}, before, self.form.editable)
+        data, errors = self.form.check(data)
+        checked: State = {"data": data, "before": before, "errors": errors}
+        checked |= self._merge_view(before, data)
+        if state["intent"] != "approve":
+            return checked
+        notice = approval_notice(state["data"], data, errors)
+        if before != state["before"]:
+            notice = STORED_CHANGED
+        return checked | {"intent": "edit", "notice": notice} if notice else checked
+
+    def show(self, state: State) -> State:
+        # This runs again on resume, so it only reads the state.
+        decision = interrupt(
+            card(
+                form=self.form,
+                title=self.title,
+                description=self.description,
+                on_cancel=self.on_cancel,
+                subject=self._subject(state["data"]),
+                before=state["before"],
+                source=state["source"],
+                **_draft(state),
+            )
+        )
+        return {"decision": decision if is_json(decision) else None}
+
+    def parse_decision(self, state: State, runtime: Runtime[Context]) -> State:
+        answer = read_answer(state["decision"], state["data"], state["errors"], self.form)
+        case = Case.of(state, runtime, state["data"])
+        return cast(State, self.clerk.hear(answer, _draft(state), case))
+
+    def edit(self, state: State, runtime: Runtime[Context]) -> State:
+        case = Case.of(state, runtime, state["data"])
+        return cast(State, self.clerk.amend(cast(Answer, state), _draft(state), case))
+
+    def persist(self, state: State, runtime: Runtime[Context]) -> State:
+        case = Case.of(state, runtime, state["data"])
+        # If the record equals the proposal, another thread or a cut-off run of this node saved it.
+        if (stored := self._stored(case)) not in (state["before"], case.data):
+            return {"intent": None, "notice": STORED_CHANGED}
+        if self._has_moved(case):
+            return {"intent": None, "notice": LINK_CHANGED}
+        record = self.form.build(case.data)
+        if to_json(record) != case.data:
+            raise ValueError(
+                f"{type(record).__name__} changes a value each time it is validated,"
+                " so what was approved cannot be saved."
+            )
+        said = self.save(record, case)
+        answer = said if isinstance(said, str) else f"Saved {self._name(case.data)}."
+        if stored == case.data:
+            answer = f"Nothing changed: {self._name(case.data)} was already saved like this."
+        return _ending({"phase": "saved", "unchanged": stored == case.data}, answer)
+
+    def cancel(self, state: State) -> State:
+        answer = f"Cancelled, so {self._name(state['data'])} was not saved."
+        return _ending({"phase": "cancelled"}, answer)
+
+    def _has_moved(self, case: Case) -> bool:
+        """Whether a read-only field that follows the store, such as a link, is out of date."""
+        respelt = self.clerk.respelt(case).items()
+        return any(
+            new != case.data[name] for name, new in respelt if name not in self.form.editable
+        )
+
+    def _merge_view(self, before: Data | None, data: Data) -> State:
+        if not self.merge_keys:
+            return {}
+        changed = {name: new for name, new in data.items() if new != (before or {}).get(name)}
+        return cast(State, dict(zip(self.merge_keys, (before, changed, data), strict=True)))
+
+    def _stored(self, case: Case) -> Data | None:
+        before: Data | None = to_json(self.stored(case)) if self.stored else None
+        return before
+
+    def _subject(self, data: Data) -> str:
+        if self.subject:
+            return self.subject(data)
+        texts = (data[name] for name in self.form.editable if isinstance(data[name], str))
+        return " ".join(next(texts, "")[:80].split())
+
+    def _name(self, data: Data) -> str:
+        return self._subject(data) or "the record"
+
+
+def _fresh_state(state: State, context: Context) -> State:
+    """Nothing of an earlier review may carry over when a thread gets another message."""
+    said = [message for message in state.get("messages", []) if isinstance(message, HumanMessage)]
+    return {
+        "owner": context.owner,
+        "today": context.fixed()["today"],
+        "source": str(said[-1].text) if said else "",
+        "phase": "reviewing",
+        "intent": None,
+        "note": None,
+        "notice": None,
+        "answer": None,
+    }
+
+
+def _draft(state: State) -> Draft:
+    return Draft(
+        data=state["data"],
+        errors=state["errors"],
+        notice=state["notice"],
+        spans=state["spans"],
+        producer=state["producer"],
+        unsupported=state.get("unsupported", []),
+    )
+
+
+def _ending(outcome: State, answer: str) -> State:
+    return outcome | {"answer": answer, "messages": [AIMessage(answer)]}

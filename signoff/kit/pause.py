@@ -94,7 +94,11 @@ def review(
 
     LangGraph runs a node from its start on each resume: compute `data` in an earlier node.
     """
-    form = _form(data, schema)
+    if not isinstance(data, Mapping | BaseModel):
+        raise TypeError(f"review() takes a mapping or a Pydantic model, not {type(data).__name__}.")
+    if schema is None:
+        schema = type(data) if isinstance(data, BaseModel) else schema_of(to_json(data))
+    form = form_of(schema)
     proposal, errors = _first_proposal(to_json(data), form)
     details = {
         "title": title,
@@ -131,16 +135,6 @@ def review(
             notice = approval_notice(sent, proposal, errors)
             if not notice:
                 return Verdict(True, proposal, answer["note"])
-
-
-def _form(
-    data: Mapping[str, Any] | BaseModel, schema: type[BaseModel] | Mapping[str, Any] | None
-) -> Form:
-    if not isinstance(data, Mapping | BaseModel):
-        raise TypeError(f"review() takes a mapping or a Pydantic model, not {type(data).__name__}.")
-    if schema is None:
-        schema = type(data) if isinstance(data, BaseModel) else schema_of(to_json(data))
-    return form_of(schema)
 
 
 def _first_proposal(data: Data, form: Form) -> tuple[Data, dict[str, str]]:

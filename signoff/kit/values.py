@@ -1,14 +1,15 @@
-"""Plain values: making them JSON, and reading them from words by their JSON Schema."""
+"""Plain values: making them JSON, reading them from words, and merging changes to them."""
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from decimal import Decimal
 from typing import Any
 
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
+from signoff.kit.hooks import Data
 from signoff.kit.parsing.language import fold, languages, look_up, patterns
 
 _DEEPEST = 60
@@ -100,3 +101,23 @@ def _number(words: str) -> Any:
         except NumberFormatError:
             continue
     return None
+
+
+def rebase(data: Data, old: Data, new: Data, editable: Collection[str]) -> Data:
+    """`new`, with whatever `data` changes in `old`. Lists gain and lose single entries."""
+    return {
+        name: _carry(value, old.get(name), new.get(name))
+        if name in editable
+        else new.get(name, value)
+        for name, value in data.items()
+    }
+
+
+def _carry(ours: Any, old: Any, new: Any) -> Any:
+    if ours == old or (is_blank(ours) and is_blank(old)):
+        return new
+    if not isinstance(ours, list) or not isinstance(new, list):
+        return ours
+    old = old or []
+    kept = [entry for entry in new if entry in ours or entry not in old]
+    return kept + [entry for entry in ours if entry not in old and entry not in kept]

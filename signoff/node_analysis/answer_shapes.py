@@ -66,7 +66,7 @@ class Shape:
         return {name: path for path, name in self.field_names.items()}
 
     def words(self, path: Path) -> list[Any]:
-        """Those that the code compares it with."""
+        """The words and whole numbers that the code compares that part with."""
         compared = self.uses[path].compared
         return [
             word
@@ -163,7 +163,7 @@ class Shape:
         return {key: value for key, value in rest.items() if key not in ("type", "options")}
 
     def schema(self, path: Path) -> dict[str, Any]:
-        """Of one part, as the node takes it."""
+        """The JSON Schema of one part, as the node takes it."""
         use, schema = self.uses[path], dict[str, Any]()
         if kind := self.type_of(path):
             schema["type"] = kind
@@ -202,7 +202,7 @@ def assembled(parts: Mapping[Path, Any]) -> Any:
 
 
 def _places(value: dict[str, Any], depth: int = 3) -> Iterator[Path]:
-    """The nearest first."""
+    """The path of each entry, with a mapping's own before those nested in it."""
     yield from ((key,) for key in value)
     for key, entry in value.items():
         if isinstance(entry, dict) and depth > 1:

@@ -1,4 +1,4 @@
-"""Makes buttons of the answers that a node tells apart, and a form of the parts to be written."""
+"""Makes buttons, a form and a JSON Schema of the answers that a node tells apart."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -6,20 +6,20 @@ from typing import Any
 
 from signoff.domain import yes_no
 from signoff.domain.items import Choice, Verdict
-from signoff.domain.json_values import kinds_in
+from signoff.domain.json_values import is_same, kinds_in
 from signoff.domain.words import humanize
 from signoff.formats.plain import FIELD
-from signoff.node_analysis.answer_shapes import BLANKS, Shape, assembled
-from signoff.node_analysis.branches import Way
+from signoff.node_analysis.answer_shapes import BLANKS, SOME_TEXT, Shape, assembled
 from signoff.node_analysis.interpreter.notes import subscript
 from signoff.node_analysis.interpreter.values import Path
-from signoff.node_analysis.trials import WRITTEN, Option, Trials
+from signoff.node_analysis.trials import WRITTEN, Option, Trials, Way
 
 # In the order of the buttons.
 _VERDICTS: dict[bool | None, Verdict] = {True: "approved", None: "answered", False: "cancelled"}
+Schema = dict[str, Any]
 
 
-def listed(trials: Trials, options: list[Option]) -> list[Choice]:
+def buttons(trials: Trials, options: list[Option]) -> list[Choice]:
     distinct = [*_distinct(trials, options)]
     return [choice(trials, o, options) for says in _VERDICTS for o in distinct if o.says is says]
 
@@ -66,7 +66,7 @@ def _in_one_form(trials: Trials, options: list[Option]) -> list[Option]:
 
 
 def choice(trials: Trials, option: Option, options: list[Option]) -> Choice:
-    """It has a field for each part that makes a difference on its way."""
+    """The option's button, with a field for each part of the answer that makes a difference."""
     shape, way, is_written = trials.shape, option.way, option.value is WRITTEN
     parts = trials.parts(option.path, shape.sample(option.path) if is_written else option.value)
     template, fields, needs = trials.fixed(option), [], []
@@ -108,13 +108,13 @@ def _takes(way: Way, without: Way, key: Path, options: list[Option]) -> bool:
     return bool(way.places_of(key)) or without != way
 
 
-def form(shape: Shape, fields: Mapping[str, Path], payload: Any) -> dict[str, Any] | None:
-    """Payloads of one shape share a reading, so the starting values are filled in here."""
+def form(shape: Shape, fields: Mapping[str, Path], payload: Any) -> Schema | None:
+    """Payloads of one shape share a `Usage`, so each one's starting values are filled in here."""
     properties = {name: _field(shape, name, path, payload) for name, path in fields.items()}
     return {"type": "object", "properties": properties} if properties else None
 
 
-def _field(shape: Shape, name: str, path: Path, payload: Any) -> dict[str, Any]:
+def _field(shape: Shape, name: str, path: Path, payload: Any) -> Schema:
     schema, is_remark = shape.schema(path), shape.is_remark(path)
     if "type" not in schema or (not path and schema["type"] == "boolean"):
         schema["type"] = "string"
@@ -136,3 +136,66 @@ def exact_parts(shape: Shape, fields: Mapping[str, Path], payload: Any) -> list[
         if (place := shape.start(path)) and kinds_in(subscript(payload, place))
         if "string" not in shape.uses[path].types
     ]
+
+
+def answer_schema(trials: Trials, options: list[Option]) -> Schema:
+    """The JSON Schema of the whole answer."""
+    keyed = [option for option in options if option.path]
+    bare = [option for option in options if not option.path]
+    forms = [_of_mapping(trials, keyed)] if keyed else []
+    return _any_of([*forms, *_forms(trials.shape, bare, ())])
+
+
+def _any_of(forms: list[Schema]) -> Schema:
+    return forms[0] if len(forms) == 1 else {"anyOf": forms}
+
+
+def _of_mapping(trials: Trials, options: list[Option]) -> Schema:
+    shape, deciding = trials.shape, options[0].path
+    parts = {key: shape.schema(key) for key in shape.keys}
+    if any(option.value is not WRITTEN for option in options):
+        default = {key: value for key, value in parts[deciding].items() if key == "default"}
+        parts[deciding] = _any_of(_forms(shape, options, deciding)) | default
+    values = [SOME_TEXT if option.value is WRITTEN else option.value for option in options]
+
+    def is_required(key: Path) -> bool:
+        wholes = (trials.parts(deciding, value) for value in values)
+        fewer = ({path: part for path, part in whole.items() if path != key} for whole in wholes)
+        return all(trials.way_of(assembled(each)).fails for each in fewer)
+
+    return _nested(parts, set(filter(is_required, parts)))
+
+
+def _forms(shape: Shape, options: list[Option], path: Path) -> list[Schema]:
+    values = [option.value for option in options if option.value is not WRITTEN]
+    is_written = len(values) < len(options)
+    forms: list[Schema] = [{"type": "boolean"}] if bool in map(type, values) else []
+    listed: list[Any] = []
+    for value in values:
+        is_covered = type(value) is bool or (is_written and value == "")
+        if not (is_covered or any(is_same(value, each) for each in listed)):
+            listed.append(value)
+    if listed:
+        are_words = all(isinstance(each, str) for each in listed)
+        forms.append({"type": "string", "enum": listed} if are_words else {"enum": listed})
+    if is_written:
+        kind = shape.type_of(path)
+        forms.append({"type": "string" if kind in ("boolean", None) else kind})
+    return forms
+
+
+def _nested(parts: dict[Path, Schema], required: set[Path]) -> Schema:
+    if () in parts:
+        return parts[()]
+    members = {
+        key: _nested(
+            {path[1:]: schema for path, schema in parts.items() if path[0] == key},
+            {path[1:] for path in required if path[:1] == (key,)},
+        )
+        for key in dict.fromkeys(path[0] for path in parts)
+    }
+    if all(type(key) is int for key in members):
+        return {"type": "array", "prefixItems": [members[key] for key in sorted(members)]}
+    names = [key for key in members if any(path[:1] == (key,) for path in required)]
+    properties = {str(key): schema for key, schema in members.items()}
+    return {"type": "object", "properties": properties} | ({"required": names} if names else {})

@@ -3,7 +3,6 @@
 A declaration wins over what is read from the code, unless the code shows that a refusal would act.
 """
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -24,7 +23,7 @@ _LATER = "this is not its node's first question, and no `proposal` tells which o
 def check(
     graph: str, node: str, declaration: Declaration, nodes: list[str] | None, code: GraphCode | None
 ) -> None:
-    """Raises for one that cannot work. `nodes` are the graph's, or None if they are unknown."""
+    """Raises if the declaration cannot work. `nodes` are the graph's, or None if unknown."""
     if nodes is not None and node not in nodes:
         said = f"Answers are declared for {node!r}, which is no node of the graph {graph!r}"
         raise InvalidInput(said + hint(nearest(node, nodes)))
@@ -40,7 +39,7 @@ def check(
 
 
 def suits(declaration: Declaration, code: GraphCode, node: str) -> bool:
-    """Whether it would pass the start, and be offered for the node's questions."""
+    """Whether `check` would accept it, and it would be offered for the node's questions."""
     return not any(_review(code, node, declaration.model_dump_json(exclude_none=True)))
 
 
@@ -153,7 +152,8 @@ def _goes_on(usage: Usage, cancel: Any, approvals: list[Any]) -> bool:
         return False
     try:
         way, approved = usage.way_of(cancel), usage.way_of(approvals[0])
-        others = [usage.way_of(each) for each in _known_answers(usage)]
+        known = (plain.filled(c, dict.fromkeys(c["needs"], SOME_TEXT)) for c in usage.choices)
+        others = [usage.way_of(each) for each in known]
         if usage.verdict(cancel) == "cancelled":  # It is the approval that does nothing.
             return False
     except Exception:  # This answer leads into code that cannot be followed.
@@ -182,11 +182,6 @@ def _unread_changes(usage: Usage, answers: dict[Any, Any], payload: Any, at: Ste
     if not way or not way.is_taken or way.lost or any(way.places_of(tuple(p)) for p in places):
         return None
     return f"`{'.'.join(map(str, places[0]))}`" if places[0] else "the value"
-
-
-def _known_answers(usage: Usage) -> Iterator[Any]:
-    for each in usage.choices:
-        yield plain.filled(each, dict.fromkeys(each["needs"], SOME_TEXT))
 
 
 def _expected(usage: Usage) -> str:

@@ -3,31 +3,20 @@
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from langgraph.channels import BinaryOperatorAggregate
 from langgraph.constants import END
 from langgraph.types import Command, Send
 
+from signoff.domain.type_hints import is_model
 from signoff.langgraph_support.graph_parts import Graph, function_of
-from signoff.node_analysis.interpreter import library, operations
+from signoff.node_analysis.interpreter import library, operations, values
 from signoff.node_analysis.interpreter.calls import Reader, unwrapped
-from signoff.node_analysis.interpreter.frames import Frame
+from signoff.node_analysis.interpreter.frames import CannotFollow, Frame, Raised
 from signoff.node_analysis.interpreter.notes import Effect
-from signoff.node_analysis.interpreter.values import (
-    CannotFollow,
-    Fields,
-    Items,
-    Known,
-    Raised,
-    Unknown,
-    Value,
-    constants_in,
-    made_from,
-    part,
-    sources_of,
-)
+from signoff.node_analysis.interpreter.values import Fields, Items, Known, Unknown, Value
 
 MAX_NODES = 6
 STATE = Unknown(("state",))
@@ -49,7 +38,7 @@ class Node:
     def state_class(self) -> type:
         """A model or a dataclass may have properties that a router asks."""
         schema = self.builder.state_schema
-        return schema if library.is_model(schema) else dict
+        return schema if is_model(schema) else dict
 
     @property
     def runnable(self) -> Any:
@@ -67,35 +56,32 @@ class Start:
 
 def follow(reader: Reader, start: Start, facts: dict[str, Any] | None = None) -> None:
     """Fills in the reader's notes. `facts` are those of `facts_of`."""
-    is_node = start.node is not None and start.node.builder is not None
-    state = Fields((STATE if facts is None else {n: _fact(n, v) for n, v in facts.items()},))
-    state = replace(state, kind=start.node.state_class) if start.node and is_node else state
-    frame = reader.run(start.function, [state] if is_node else [], is_answered=False)
+    node = start.node if start.node and start.node.builder is not None else None
+    fields = STATE if facts is None else {name: _fact(name, each) for name, each in facts.items()}
+    state = Fields((fields,), node.state_class if node else dict)
+    frame = reader.run(start.function, [state] if node else [], is_answered=False)
     for value in _results(reader, frame):
-        if start.node and is_node:
-            _Follower(reader, start.node).leave(start.node, state, value, depth=0)
+        if node:
+            _Follower(reader, node).leave(node, state, value, depth=0)
             continue
-        reader.notes.effects.add(Effect("return", "", constants_in(value)))
+        reader.notes.effects.add(Effect("return", "", values.constants_in(value)))
         reader.notes.pass_on(value, "the result")
         if start.is_tool:  # Its result goes to a model.
             reader.notes.treat_as(value, "words")
         elif start.node is None:  # Whoever called it goes on with that.
-            reader.notes.lost |= sources_of(value)
+            reader.notes.lost |= values.sources_of(value)
 
 
-def facts_of(values: Mapping[str, Any]) -> dict[str, Any]:
+def facts_of(state: Mapping[str, Any]) -> dict[str, Any]:
     """A state's numbers and flags, and the length of each short list. The rest is left unknown."""
 
     def fact(value: Any) -> Any:
         if type(value) is list and len(value) <= operations.MAX_ENTRIES:
             return [None] * len(value)
-        return value if value is None or type(value) in (bool, int) or _is_finite(value) else "?"
+        is_finite = type(value) is float and math.isfinite(value)
+        return value if value is None or type(value) in (bool, int) or is_finite else "?"
 
-    return {name: fact(value) for name, value in values.items()}
-
-
-def _is_finite(value: Any) -> bool:
-    return type(value) is float and math.isfinite(value)
+    return {name: fact(value) for name, value in state.items()}
 
 
 def _fact(name: str, value: Any) -> Value:
@@ -186,11 +172,11 @@ class _Follower:
                 channel: Any = node.graph.channels.get(name)
                 if channel is None or state.entries.get(name) is value:
                     continue
-                notes.effects.add(Effect("write", name, constants_in(value)))
+                notes.effects.add(Effect("write", name, values.constants_in(value)))
                 notes.pass_on(value, name)
                 library.declare(notes, value, channel.ValueType)
                 if channel.ValueType is str and isinstance(value, Unknown):
-                    notes.treat_as(part(value.sources), "words")
+                    notes.treat_as(values.part(value.sources), "words")
                 for use in notes.of(value):
                     use.names.append(name)
                     use.replaces.append(("state", name))
@@ -203,7 +189,7 @@ class _Follower:
         try:
             frame = self._reader.run(function_of(branch.path), [state], is_answered=True)
         except CannotFollow:
-            self._notes.lost |= sources_of(state)
+            self._notes.lost |= values.sources_of(state)
             return [[None]]
         ways = []
         results = _results(self._reader, frame)
@@ -225,7 +211,7 @@ def _added(value: Value) -> Value:
     if isinstance(value, Fields):
         value = Items((value,))
     if not isinstance(value, Items):
-        return made_from(value)
+        return values.made_from(value)
     messages = (
         Fields(({"content": each.entries[1]},))
         if isinstance(each, Items) and len(each.entries) == 2

@@ -14,13 +14,8 @@ from langgraph.pregel import Pregel
 from langgraph.types import interrupt
 
 from signoff.domain.words import humanize
-from signoff.langgraph_support.graph_parts import (
-    Graph,
-    function_of,
-    graphs_in,
-    is_own_code,
-    parts_of,
-)
+from signoff.langgraph_support import graph_parts
+from signoff.langgraph_support.graph_parts import Graph, function_of, parts_of
 from signoff.node_analysis.answer_shapes import BLANK, Shape
 from signoff.node_analysis.following import Node, Start, follow
 from signoff.node_analysis.interpreter import source
@@ -156,7 +151,7 @@ class GraphCode:
     def _nodes(self) -> list[Node]:
         """Also those of a graph that a node only calls, which LangGraph may take for a subgraph."""
         found = [*_nodes_of(self._graph, None)]
-        for graph in graphs_in(self._parts):
+        for graph in graph_parts.graphs_in(self._parts):
             if not any(node.graph is graph for node in found):
                 found += _nodes_of(graph, None)
         return found
@@ -164,7 +159,7 @@ class GraphCode:
     @cached_property
     def _asking(self) -> set[FunctionType]:
         functions = (each for each in self._parts if type(each) is FunctionType)
-        names = {f: source.names_in(f.__code__) for f in functions if is_own_code(f, f)}
+        names = {f: source.names_in(f.__code__) for f in functions if graph_parts.is_own_code(f, f)}
         asking: set[Any] = {interrupt}
         while more := {
             function
@@ -177,8 +172,8 @@ class GraphCode:
     def _asked_in(self, node: Node) -> Iterator[InterruptSite | None]:
         """In its own function, in its tools, and in the graphs that it calls."""
         parts = parts_of(node.runnable)
-        inner = [each for each in self._nodes if any(each.graph is g for g in graphs_in(parts))]
-        inner = [each for each in inner if each.graph is not node.graph]
+        called = [graph for graph in graph_parts.graphs_in(parts) if graph is not node.graph]
+        inner = [each for each in self._nodes if any(each.graph is graph for graph in called)]
         starts = [Start(function_of(each.runnable), each) for each in (node, *inner)]
         tools = (each for each in parts if issubclass(type(each), BaseTool))
         starts += [Start(function_of(tool), is_tool=True) for tool in tools]
@@ -283,8 +278,8 @@ def _sketch(written: Value) -> Any:
         return [*map(_sketch, written.entries)]
     if isinstance(written, Unknown) and written.template:
         return "".join(piece or "…" for piece in written.template)
-    is_data = isinstance(written, Known) and type(written.value) in (*SCALARS, list)
-    return written.value if is_data else None  # type: ignore[attr-defined]
+    data = written.value if isinstance(written, Known) else None
+    return data if type(data) in (*SCALARS, list) else None
 
 
 def _outline(payload: Any, depth: int = 4) -> Any:

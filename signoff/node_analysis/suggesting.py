@@ -38,7 +38,7 @@ class Suggestion:
     """The labels of the answers that reviewers would no longer be offered."""
 
     def lines(self, graph: str) -> list[str]:
-        """Of signoff.toml. With no declaration, a comment that says why."""
+        """Its lines for signoff.toml. With no declaration, a comment that says why."""
         if self.declaration is None:
             return [f"# No answers are suggested for {toml_writer.key(self.node)}: {self.why_not}."]
         lines = [f"[graphs.{toml_writer.key(graph)}.questions.{toml_writer.key(self.node)}]"]

@@ -8,12 +8,11 @@ from typing import Any
 from signoff.domain import yes_no
 from signoff.domain.items import Choice, Verdict
 from signoff.domain.json_values import is_same
-from signoff.node_analysis import answer_schemas, choices, verdicts
+from signoff.node_analysis import choices, verdicts
 from signoff.node_analysis.answer_shapes import SOME_TEXT, Shape, assembled
-from signoff.node_analysis.branches import Way, overlap
 from signoff.node_analysis.interpreter.notes import Notes, subscript
 from signoff.node_analysis.interpreter.values import Path
-from signoff.node_analysis.trials import WRITTEN, Option, Trials
+from signoff.node_analysis.trials import WRITTEN, Option, Trials, Way, overlap
 
 
 @dataclass
@@ -194,7 +193,7 @@ class Usage:
             return [Choice(label="Go on", value=True, verdict="approved", fields=[], needs=[])]
         if self.is_lost:
             return []
-        return choices.listed(self.trials, [*filter(self._passes, self.options)])
+        return choices.buttons(self.trials, [*filter(self._passes, self.options)])
 
     def _passes(self, option: Option) -> bool:
         if option.says is not None or not yes_no.reads_as_no(option.value):
@@ -209,6 +208,5 @@ class Usage:
 
     @cached_property
     def schema(self) -> dict[str, Any] | None:
-        """The JSON Schema of the answer."""
         is_known = self.options and not (self.is_lost or self.is_ignored)
-        return answer_schemas.of_answer(self.trials, self.options) if is_known else None
+        return choices.answer_schema(self.trials, self.options) if is_known else None

@@ -9,8 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from signoff.domain.items import Item
 from signoff.subjects.details import Detail, Rank, without_fresh
-from signoff.subjects.one_item import chosen
-from signoff.subjects.wording import DIFFERENCE, MAX_PARTS, Part, line
+from signoff.subjects.one_item import DIFFERENCE, MAX_PARTS, Part, chosen, line
 
 MAX_SPLITS = 8
 

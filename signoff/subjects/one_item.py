@@ -1,7 +1,7 @@
 """The subject of one item alone, and the details that a list may need to tell it from others."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from signoff.config.signoff_toml import GraphConfig
 from signoff.domain.dotted_paths import follow
@@ -12,10 +12,20 @@ from signoff.formats.prompts import below_title
 from signoff.subjects import details
 from signoff.subjects.details import Detail, Leaf, Rank
 from signoff.subjects.masking import HIDDEN, Masker, is_secret_field
-from signoff.subjects.wording import MAX_PARTS, Part, line
 
 MAX_STATE_VALUES = 120
 MAX_NAMED_VALUES = 5
+MAX_PARTS = 3
+MAX_LINE = 100
+MIN_TEXT = 24
+DIFFERENCE = 8
+"""How much of a text is shown from where it differs, at least."""
+
+
+class Part(NamedTuple):
+    detail: Detail
+    differs_at: int = 0
+    """Where its text first differs from its neighbours'."""
 
 
 def describe(
@@ -132,3 +142,22 @@ def _named(
         )
         if text := one_line(", ".join(dict.fromkeys(texts))):
             yield Part(Detail(path, details.labels([Leaf(place, "")])[0], text, Rank.LEADING))
+
+
+def line(parts: Sequence[Part]) -> str:
+    """Joins details into one line. Short texts are whole, and long ones share the room left."""
+    leads = [f"{part.detail.label}: " if part.detail.label else "" for part in parts]
+    room = MAX_LINE - sum(map(len, leads)) - len(" · ") * (len(parts) - 1)
+    texts: dict[int, str] = {}
+    for index in sorted(range(len(parts)), key=lambda index: len(parts[index].detail.text)):
+        share = max(room // (len(parts) - len(texts)), MIN_TEXT)
+        texts[index] = _fitted(parts[index].detail.text, parts[index].differs_at, share)
+        room -= len(texts[index])
+    return " · ".join(lead + texts[index] for index, lead in enumerate(leads))
+
+
+def _fitted(text: str, differs_at: int, width: int) -> str:
+    if len(text) > width and differs_at + DIFFERENCE >= width:
+        earliest = max(min(differs_at - width // 3, len(text) - width + 1), 0)
+        text = "…" + text[max(text.find(" ", earliest, differs_at) + 1, earliest) :]
+    return text if len(text) <= width else text[: width - 1].rstrip() + "…"

@@ -202,7 +202,7 @@ def test_a_quoted_cell_with_line_breaks_is_one_cell(cell, form):
     "cell", ['<c t="d"><v>2027-01-05</v></c>', '<c t="str"><v>a_x000D_b_x000D_c</v></c>']
 )
 def test_cells_that_are_slow_to_convert_reach_the_limit_sooner(cell, monkeypatch):
-    monkeypatch.setattr("signoff.excel.MAX_ELEMENTS", 9000)
+    monkeypatch.setattr("signoff.files.excel.MAX_ELEMENTS", 9000)
     assert len(inputs(raw_excel("<row><c><v>1</v></c></row>" * 1000), "a.xlsx")) == 1000
     with pytest.raises(InvalidInput, match="9,000 XML elements"):
         read(raw_excel(f"<row>{cell}</row>" * 1000), "a.xlsx")

@@ -63,6 +63,10 @@ class Kind:
     clerk: Clerk
     tests: Sequence[Test]
 
+    def blank(self, case: Case) -> Case:
+        """The case, with a record of this kind that has nothing filled in."""
+        return replace(case, data=self.clerk.draft(replace(case, data={}))["data"])
+
     def tidy(self, entries: list[Record] | None, shown: list[Record], case: Case) -> list[Record]:
         """Edited entries, each with an id of its own and normalised. An emptied one is dropped."""
         editable = self.clerk.form.editable

@@ -72,7 +72,7 @@ def edit_jobs(words: str, case: Case) -> Reading | None:
     if edit := _edit(words, JOBS, case):
         return edit
     rest = _after("add", words)
-    if rest and job_rules.extract(rest, _blank(JOBS, case)).values.get("position"):
+    if rest and job_rules.extract(rest, JOBS.blank(case)).values.get("position"):
         return _added(rest, JOBS, case)
     named = _named(words, jobs, ("company", "position"))
     if named or len(jobs) == 1:
@@ -104,7 +104,7 @@ def _edit(words: str, kind: Kind, case: Case) -> Reading | None:
     if (rest := _after(f"add_{kind.noun}", words)) is not None:
         return _added(rest, kind, case)
     if (rest := _after("drop", words)) and (one := _mention(rest, kind, entries)) and one.is_all:
-        return _dropped(one.index, kind, case)
+        return Reading({kind.field: entries[: one.index] + entries[one.index + 1 :]})
     if one := _numbered(words, kind, entries):
         rest = f"{one.before.strip(_EDGES)} {one.after.lstrip(_EDGES)}".strip()
         return _corrected(rest, one.index, kind, case) if rest else Reading(unread=[words])
@@ -112,15 +112,10 @@ def _edit(words: str, kind: Kind, case: Case) -> Reading | None:
 
 
 def _added(words: str, kind: Kind, case: Case) -> Reading:
-    reading = kind.clerk.read(words, _blank(kind, case))
+    reading = kind.clerk.read(words, kind.blank(case))
     if not reading.values:
         return Reading(unread=[words or "add"])
     return _as_list([*case.data[kind.field], reading.values], reading, kind)
-
-
-def _dropped(index: int, kind: Kind, case: Case) -> Reading:
-    entries = case.data[kind.field]
-    return Reading({kind.field: entries[:index] + entries[index + 1 :]})
 
 
 def _corrected(words: str, index: int, kind: Kind, case: Case) -> Reading:
@@ -138,10 +133,6 @@ def _as_list(entries: list[Record], change: Reading, kind: Kind) -> Reading:
     return replace(
         change, values={kind.field: entries}, spans={kind.field: []} if is_supported else {}
     )
-
-
-def _blank(kind: Kind, case: Case) -> Case:
-    return replace(case, data=kind.clerk.draft(replace(case, data={}))["data"])
 
 
 def _mention(words: str, kind: Kind, entries: list[Record]) -> _Mention | None:
@@ -190,9 +181,8 @@ def _is_filler(words: str) -> bool:
 
 
 def _is_about(noun: str, words: str) -> bool:
-    return _after(f"add_{noun}", words) is not None or any(
-        pattern.search(words[:_LONGEST]) for pattern in _patterns(noun)
-    )
+    is_named = any(pattern.search(words[:_LONGEST]) for pattern in _patterns(noun))
+    return is_named or _after(f"add_{noun}", words) is not None
 
 
 def _after(verb: str, words: str) -> str | None:

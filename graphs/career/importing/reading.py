@@ -106,7 +106,7 @@ def source_of(finding: Finding | None, text: str) -> str:
 
 
 def _with_courses(job: Reading, courses: list[str], case: Case) -> Reading:
-    case = replace(case, data=TRAILS.clerk.draft(replace(case, data={}))["data"])
+    case = TRAILS.blank(case)
     readings = {course: TRAILS.clerk.read(course, case) for course in courses[:_MOST_COURSES]}
     drafts = [TRAILS.clerk.draft(case, reading) for reading in readings.values()]
     is_supported = not any(draft["unsupported"] for draft in drafts)

@@ -1,15 +1,18 @@
-"""For each stage of an import, who checks its card and what the card says around the data."""
+"""An import's state, and for each stage who checks its card and what the card says."""
 
-from typing import Any
+from typing import Annotated, Any, Literal, TypedDict
 
-from signoff.kit import Clerk
+from langchain_core.messages import AnyMessage
+from langgraph.graph import add_messages
 
+from signoff.kit import Answer, Clerk, Draft
+
+from ...conversation import Phase
 from ..records import Record, job_name, trail_name
 from ..story import Story
 from . import cards, commands
 from .cards import JOBS, TRAILS
-from .reading import source_of
-from .state import State
+from .reading import Finding, source_of
 
 PLAN_HELP = (
     "These jobs were found. Each is shown next, and nothing is saved until the end. To fix the "
@@ -22,6 +25,38 @@ JOB_HELP = (
 STORY_HELP = "Approving saves all of this. To change a job, reopen it."
 LEAVE_OUT = "Leave out this job"
 DISCARDS_ALL = "Cancel discards the whole import, with every job in it."
+
+
+# Waiting threads hold these names, so they never change.
+class State(TypedDict, total=False):
+    messages: Annotated[list[AnyMessage], add_messages]
+    owner: str
+    today: str
+    source: str
+
+    # By job id: where each was found, and its latest draft.
+    findings: dict[str, Finding]
+    drafts: dict[str, Draft]
+    story: Record
+    """The import so far, merged with `before`."""
+    before: Record
+    """The saved story, as last read."""
+    jobs: list[str]
+    queue: list[str]
+    """The jobs still to review; the first is on the card."""
+    reopened: bool
+    """Whether a job was reopened. From then on, each job on a card was accepted before."""
+    left_out: str | None
+    """The name of the job that was just left out, for the next card to tell."""
+
+    stage: Literal["plan", "job", "story"]
+    draft: Draft
+    decision: Answer
+    intent: Literal["approve", "edit", "cancel", "unclear", "reopen", "leave_out"]
+
+    phase: Phase
+    unchanged: bool
+    answer: str | None
 
 
 def clerk_of(state: State) -> Clerk:

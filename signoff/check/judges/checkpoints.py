@@ -11,25 +11,18 @@ from signoff.check.walk import Walk
 from signoff.domain.secrets import Secrets
 from signoff.domain.words import counted
 from signoff.errors import describe
-from signoff.langgraph_support.langgraph_private import (
-    ANSWERED,
-    ASKED,
-    ERROR,
-    PREVIOUS,
-    RETURN,
-    SENDS,
-)
+from signoff.langgraph_support import langgraph_private as channels
 
 _PLAIN = "Store plain values, or name the type in the state's schema."
 _PLACES = {
     START: "the input",
-    SENDS: "a Send",
-    RETURN: "its result",
+    channels.SENDS: "a Send",
+    channels.RETURN: "its result",
     END: "its result",
-    PREVIOUS: "its result",
-    ASKED: "its question",
-    ANSWERED: "its answer",
-    ERROR: "its error",
+    channels.PREVIOUS: "its result",
+    channels.ASKED: "its question",
+    channels.ANSWERED: "its answer",
+    channels.ERROR: "its error",
 }
 # The words of the errors that storing and strict loading raise.
 _UNSTORABLE = ("msgpack serializable", "SIGNOFF_ALLOW_TYPES")
@@ -50,11 +43,12 @@ def _round_trips(walk: Walk) -> Iterator[Finding]:
         (task_id, channel)
         for saved in walk.checkpoints
         for task_id, channel, _ in saved.pending_writes or ()
-        if channel not in (ASKED, ANSWERED, ERROR)
+        if channel not in (channels.ASKED, channels.ANSWERED, channels.ERROR)
     }
     tasks, seen = {task_id for task_id, _ in stored}, set()
     for run in walk.runs:
-        for key, value in ({RETURN: run.output} if run.is_function else run.update).items():
+        written = {channels.RETURN: run.output} if run.is_function else run.update
+        for key, value in written.items():
             # A task whose writes could not be stored has none, so its graph must say what is kept.
             unstored = _task_id(run) not in tasks and walk.error and not run.is_untracked(key)
             is_declared = run.is_function or (run.level is not None and key in run.level.channels)

@@ -1,7 +1,7 @@
 """Line 9: what would keep a reviewer from deciding the graph's items."""
 
 from collections.abc import Iterator
-from dataclasses import MISSING, fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
@@ -10,6 +10,7 @@ from signoff.check.report import Finding, fault
 from signoff.check.walk import Walk
 from signoff.config import toml_writer
 from signoff.domain.secrets import Secrets
+from signoff.domain.type_hints import is_required
 from signoff.engines import run_settings
 from signoff.kit.hooks import Context as KitContext
 from signoff.storage.rows import ThreadConfig
@@ -31,7 +32,7 @@ class _Field(NamedTuple):
     name: str
     is_required: bool
     default: Any
-    """Of a kind that cannot be written, if there is none or it is computed."""
+    """If it has none or a computed one, a marker that `toml_writer.can_write` refuses."""
 
 
 def judge(walk: Walk) -> Finding:
@@ -45,9 +46,7 @@ def judge(walk: Walk) -> Finding:
         return found
     lines = context_lines(schema, walk.context)
     if faults:
-        return replace(
-            found, detail=f"{found.detail} {cause}", fix=f"{_LESS} {_SUPPLY}", toml=lines
-        )
+        return Finding("FAIL", f"{found.detail} {cause}", found.node, f"{_LESS} {_SUPPLY}", lines)
     # It is no fault of the graph, and concerns nobody whose threads all start in Signoff.
     return Finding("NOTE", cause, None, _SUPPLY, lines)
 
@@ -99,8 +98,7 @@ def _fields(schema: Any) -> Iterator[_Field]:
     elif is_dataclass(schema):
         for each in fields(schema):
             if each.init:
-                is_required = each.default is MISSING and each.default_factory is MISSING
-                yield _Field(each.name, is_required, each.default)
+                yield _Field(each.name, is_required(each), each.default)
     else:
         required = getattr(schema, "__required_keys__", ())
         for name in getattr(schema, "__annotations__", ()):

@@ -1,4 +1,4 @@
-"""Lines 4 to 6: a node that paused, beside the same node when it ran again."""
+"""Lines 4 to 7: a node that paused or failed, beside the same node when it ran again."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -44,21 +44,18 @@ def same_question(walk: Walk) -> Finding:
 
 
 def repeated_calls(walk: Walk) -> Finding:
-    repeats: dict[Call, Run] = {}
-    for before, run in _resumed(walk):
-        repeats |= dict(_repeats(walk, before, run))
+    resumed = _resumed(walk)
+    repeats = {call: maker for pair in resumed for call, maker in _repeats(walk, *pair)}
     faults = []
     for name in dict.fromkeys(run.name for run in repeats.values()):
         calls = {f"the {c.kind} {c.name}": 0 for c, run in repeats.items() if run.name == name}
         said = f"On resume, {name} called again: {', '.join(calls)}."
         fix = "Move the call to a node of its own, or into a @task, whose result is kept."
         faults.append(fault(name, said, fix))
-    if reruns := len([*_resumed(walk)]):
-        held = f"No call was repeated in {counted(reruns, 'rerun')}."
-    else:
-        held = "" if walk.stop else _NO_QUESTION
-    found = walk.verdict(faults, held)
-    return replace(found, detail=f"{found.detail} {_UNSEEN}") if reruns else found
+    if not resumed:
+        return walk.verdict(faults, "" if walk.stop else _NO_QUESTION)
+    found = walk.verdict(faults, f"No call was repeated in {counted(len(resumed), 'rerun')}.")
+    return replace(found, detail=f"{found.detail} {_UNSEEN}")
 
 
 def restart(walk: Walk) -> Finding:
@@ -76,8 +73,25 @@ def restart(walk: Walk) -> Finding:
     return walk.verdict(faults, held if walk.restarts else idle)
 
 
-def _resumed(walk: Walk) -> Iterator[tuple[Run, Run]]:
-    return ((run.earlier, run) for run in walk.runs if run.earlier and run.began)
+def recovery(walk: Walk) -> Finding:
+    """What came of the failures that the check forced."""
+    failures = walk.failing.failures
+    recovered = [failure for failure in failures if failure.recovered]
+    siblings = sum(len(failure.siblings) for failure in recovered)
+    held = f"It recovered from {counted(len(recovered), 'forced failure')} with its state"
+    held += f", and kept the work of {counted(siblings, 'sibling')}." if siblings else "."
+    if walk.failing.faults or walk.stop:
+        return walk.verdict(walk.failing.faults, held if recovered else "")
+    if not failures:
+        said = "No node could be made to fail without running other code again or a handler."
+        return Finding("HOLD", said)
+    if lost := next((failure.run.name for failure in failures if not failure.recovered), None):
+        return Finding("HOLD", f"{lost} did not take up its task again after its failure.", lost)
+    return Finding("PASS", held)
+
+
+def _resumed(walk: Walk) -> list[tuple[Run, Run]]:
+    return [(run.earlier, run) for run in walk.runs if run.earlier and run.began]
 
 
 def _repeats(walk: Walk, before: Run, run: Run) -> Iterator[tuple[Call, Run]]:

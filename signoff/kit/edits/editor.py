@@ -88,7 +88,8 @@ class Editor:
         if clause.verb == "clear" or (is_wholly("blank", words) and "enum" not in shape):
             return Reading({name: [] if self._grammar.is_list(name) else None})
         is_remark = starts_with("aside", words) or is_wholly("complaint", words)
-        if is_remark and not is_long_text and not _is_closed(shape):
+        is_choice = "enum" in shape or shape.get("type") == "boolean"
+        if is_remark and not is_long_text and not is_choice:
             return Reading()
         if clause.old and self._grammar.is_list(name):
             return _swap_entry(name, data.get(name) or [], clause.old, parse(words, shape))
@@ -137,10 +138,6 @@ def _without_afterthought(words: str, current: Any) -> str:
             if old is None or plain(old) == plain(current):
                 words = words[: match.start()]
     return words
-
-
-def _is_closed(shape: Data) -> bool:
-    return "enum" in shape or shape.get("type") == "boolean"
 
 
 def _change_list(verb: str, name: str, entries: Any, named: Any) -> Reading:

@@ -3,7 +3,7 @@
 import json
 from base64 import b64encode
 from functools import lru_cache
-from typing import Any, Self
+from typing import Any
 from urllib.parse import quote, urlsplit
 from uuid import uuid4
 
@@ -34,28 +34,24 @@ _SHORTEST_SECRET = 8
 
 @lru_cache(maxsize=4)
 def client_for(endpoint: Endpoint) -> ChatOpenAI:
-    return _Client.at(endpoint)
+    client = _Client(
+        model=endpoint.model,
+        base_url=endpoint.url,
+        api_key=SecretStr(endpoint.key or "none"),  # It refuses to start without one.
+        timeout=endpoint.timeout,
+        max_retries=0,  # Or a timeout would take three times as long. A person retries.
+        disable_streaming=True,  # A stream would go round `_generate`.
+        use_responses_api=None if endpoint.url == OPENAI else False,
+        http_client=openai.DefaultHttpxClient(auth=endpoint.login) if endpoint.login else None,
+    )
+    client._endpoint = endpoint
+    return client
 
 
 class _Client(ChatOpenAI):
     """Cleans up inside `_generate`, since a tracer records whatever that returns or raises."""
 
     _endpoint: Endpoint = PrivateAttr()  # Not a field, which a tracer would record.
-
-    @classmethod
-    def at(cls, endpoint: Endpoint) -> Self:
-        client = cls(
-            model=endpoint.model,
-            base_url=endpoint.url,
-            api_key=SecretStr(endpoint.key or "none"),  # It refuses to start without one.
-            timeout=endpoint.timeout,
-            max_retries=0,  # Or a timeout would take three times as long. A person retries.
-            disable_streaming=True,  # A stream would go round `_generate`.
-            use_responses_api=None if endpoint.url == OPENAI else False,
-            http_client=openai.DefaultHttpxClient(auth=endpoint.login) if endpoint.login else None,
-        )
-        client._endpoint = endpoint
-        return client
 
     def _generate(self, *args: Any, **kwargs: Any) -> ChatResult:
         try:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from datetime import date, timedelta
 from functools import cache
-from typing import Any, Literal
+from typing import Any
 
 from signoff.kit.parsing.language import languages
 
@@ -63,7 +63,7 @@ def of_month(day: date) -> Iterator[str]:
         yield from (f"{year}-{month}", f"{year}.{month}", f"{month}/{year}", f"{month}.{year}")
     for language in languages():
         yield from _formatted(day, language.code, "yMMMM")
-        yield from (f"{name} {year}" for name in _names(language.code, _MONTHS[day.month - 1]))
+        yield from (f"{name} {year}" for name in _month_names(language.code, day))
 
 
 def of_day(day: date, today: date, endings: set[str]) -> Iterator[str]:
@@ -77,14 +77,16 @@ def of_day(day: date, today: date, endings: set[str]) -> Iterator[str]:
     for language in languages():
         code = language.code
         yield from _formatted(day, code, "yMMMMd", "yMd", *([] if year else ["MMMMd"]))
-        for month in _names(code, _MONTHS[day.month - 1]):
+        for month in _month_names(code, day):
             for number in (f"{day.day} {ending}" for ending in {"", *endings}):
                 yield from (f"{number} {month}{year}", f"{month} {number}{year}")
         yield from _relative(code, ahead)
         if abs(ahead) <= 7:  # Full names only: "sat" and "mar" are words.
             yield format_date(day, "EEEE", code)
-        for unit in _whole_units(ahead):
-            yield format_timedelta(timedelta(ahead), unit, math.inf, True, locale=code)
+        if ahead:
+            yield format_timedelta(timedelta(ahead), "day", math.inf, True, locale=code)
+        if ahead and ahead % 7 == 0:
+            yield format_timedelta(timedelta(ahead), "week", math.inf, True, locale=code)
 
 
 def of_other_days(day: date, today: date) -> Iterator[str]:
@@ -94,18 +96,14 @@ def of_other_days(day: date, today: date) -> Iterator[str]:
             yield from _relative(language.code, ahead)
 
 
-def _whole_units(days: int) -> list[Literal["day", "week"]]:
-    return [] if not days else ["day"] if days % 7 else ["day", "week"]
-
-
 def _formatted(day: date, code: str, *skeletons: str) -> list[str]:
     from babel.dates import format_skeleton
 
     return [format_skeleton(skeleton, day, locale=code) for skeleton in skeletons]
 
 
-def _names(code: str, month: str) -> list[str]:
-    return list(_calendar(code).get(month, []))
+def _month_names(code: str, day: date) -> list[str]:
+    return list(_calendar(code).get(_MONTHS[day.month - 1], []))
 
 
 def _relative(code: str, ahead: int) -> list[str]:

@@ -93,11 +93,10 @@ def patterns(name: str) -> Iterator[re.Pattern[str]]:
 
 @cache
 def _plain_letters() -> dict[int, str]:
-    tables = (language.words("spelling").items() for language in languages())
     return {
         ord(letter): plain
-        for table in tables
-        for letters, plain_letters in table
+        for language in languages()
+        for letters, plain_letters in language.words("spelling").items()
         for letter, plain in zip(letters, plain_letters, strict=True)
     }
 

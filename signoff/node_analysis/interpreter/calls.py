@@ -13,27 +13,12 @@ from langgraph.types import interrupt
 from pydantic import BaseModel
 
 from signoff.langgraph_support.graph_parts import function_of_task, is_own_code
-from signoff.node_analysis.interpreter import library, operations, source
+from signoff.node_analysis.interpreter import frames, library, operations, source, values
 from signoff.node_analysis.interpreter.expressions import Expressions
-from signoff.node_analysis.interpreter.frames import DeadEnd, Frame, Scope, Site, joined_results
+from signoff.node_analysis.interpreter.frames import CannotFollow, DeadEnd, Function, Scope
 from signoff.node_analysis.interpreter.notes import Effect, Notes
 from signoff.node_analysis.interpreter.statements import Statements
-from signoff.node_analysis.interpreter.values import (
-    CannotFollow,
-    Fields,
-    Function,
-    Items,
-    Known,
-    Path,
-    Unknown,
-    Value,
-    constants_in,
-    either,
-    held,
-    made_from,
-    part,
-    sources_of,
-)
+from signoff.node_analysis.interpreter.values import Fields, Items, Known, Unknown, Value
 
 MAX_STEPS, MAX_DEPTH = 20_000, 6
 _QUIET_MODULES = {"logging", "structlog", "loguru", "rich", "pprint", "datetime", "time", "uuid"}
@@ -58,14 +43,14 @@ class Call:
 class Reader:
     asking: Collection[FunctionType]
     """The graph's functions that may call `interrupt()`."""
-    site: Site | None = None
+    site: frames.Site | None = None
     """The question that is answered. With none, the pass only finds the places that ask."""
     answer: Any = ...
     """Or `...`, which stands for any."""
     assumed: bool | None = None
     """See `Notes.assumed`. It holds once the question is answered."""
     notes: Notes = field(default_factory=Notes)
-    payloads: dict[Site, Value] = field(default_factory=dict)
+    payloads: dict[frames.Site, Value] = field(default_factory=dict)
     entered: set[FunctionType] = field(default_factory=set)
     is_repeating: bool = False
     """Whether a `while` loop has gone round again since the answer."""
@@ -77,12 +62,12 @@ class Reader:
         if self._steps > MAX_STEPS:
             raise TooLong
 
-    def run(self, function: Any, args: list[Value], *, is_answered: bool) -> Frame:
+    def run(self, function: Any, args: list[Value], *, is_answered: bool) -> frames.Frame:
         """Reads a node, a router or a tool. Its other parameters are unknown."""
         inner, args, keywords = unwrapped(function, args, Fields())
         if type(inner) is not FunctionType or not (definition := source.definition_of(inner)):
             raise CannotFollow
-        frame = Frame(inner)
+        frame = frames.Frame(inner)
         self._enter(frame, definition, Scope({}, is_answered), args, keywords, is_called=False)
         return frame
 
@@ -96,13 +81,13 @@ class Reader:
             if found := self._method(call, method, owner):
                 return found
             callee = operations.attribute(self.notes, owner, method.attr)
-            if isinstance(owner, Fields) and type(held(callee)) is FunctionType:
+            if isinstance(owner, Fields) and type(values.held(callee)) is FunctionType:
                 call = replace(call, args=[owner, *call.args])
-        function, origin = held(callee), (node.lineno, node.col_offset)
+        function, origin = values.held(callee), (node.lineno, node.col_offset)
         if function is interrupt:
             return self._ask((*caller.frame.calls, node), call.args, call.keywords, scope)
         if _only_reports(function, method, owner):
-            return Unknown(origin, sources=sources_of(owner, *call.args))
+            return Unknown(origin, sources=values.sources_of(owner, *call.args))
         if found := library.call_function(self.notes, function, call.args, call.keywords):
             return found
         with suppress(CannotFollow):
@@ -114,27 +99,27 @@ class Reader:
             self.notes.pass_on(given, f"{ast.unparse(node.func)}()")
         if not method:  # The answer may have chosen the function.
             self.notes.lost |= owner.sources
-        return Unknown(origin, sources=sources_of(owner, given))
+        return Unknown(origin, sources=values.sources_of(owner, given))
 
     def attribute(
         self, caller: Expressions, whole: Value, node: ast.Attribute, scope: Scope
     ) -> Value:
         found = operations.attribute(self.notes, whole, node.attr)
-        if type(held(found)) is not property:
+        if type(values.held(found)) is not property:
             return found
         with suppress(CannotFollow):
-            return self._follow(Call(caller, node, scope, [whole]), Known(held(found).fget))
-        return made_from(whole)
+            return self._follow(Call(caller, node, scope, [whole]), Known(values.held(found).fget))
+        return values.made_from(whole)
 
     def _method(self, call: Call, node: ast.Attribute, owner: Value) -> Value | None:
         """The result, if it is a method of plain data or of a model."""
-        name, args, kind = node.attr, call.args, held(owner)
+        name, args, kind = node.attr, call.args, values.held(owner)
         is_model = issubclass(type(kind), type) and issubclass(kind, BaseModel)
         if is_model and name in ("model_validate", "parse_obj") and args:
             return library.validate(self.notes, kind, args[0])
         if name in ("fromisoformat", "strptime") and args:
             self.notes.treat_as(args[0], "string")
-            return made_from(*args)
+            return values.made_from(*args)
         if name == "update" and len(args) < 2 and not isinstance(owner, Known):
             call.caller.change(node.value, args[0] if args else call.keywords.entries, call.scope)
             return Known(None)
@@ -149,10 +134,10 @@ class Reader:
             return None
         return library.call_method(self.notes, owner, name, args, call.keywords)
 
-    def _ask(self, site: Site, args: list[Value], keywords: Fields, scope: Scope) -> Value:
+    def _ask(self, site: frames.Site, args: list[Value], keywords: Fields, scope: Scope) -> Value:
         """Each round of a `for` loop gets the same answer. A `while` loop wants a better one."""
         payload = args[0] if args else keywords.entries.get("value", Unknown())
-        self.payloads[site] = either(self.payloads.get(site, payload), payload)
+        self.payloads[site] = values.either(self.payloads.get(site, payload), payload)
         if scope.is_answered and self.is_repeating:
             self.notes.effects.add(Effect("ask again", ""))
             raise DeadEnd
@@ -162,7 +147,7 @@ class Reader:
             self.notes.assumed, self.notes.is_forked = self.assumed, False
         scope.is_answered = self.notes.is_answered = True
         _note_shown(self.notes.shown, payload, ())
-        answer, schema = part([()], self.answer), keywords.entries.get("response_schema")
+        answer, schema = values.part([()], self.answer), keywords.entries.get("response_schema")
         if isinstance(schema, Known) and not isinstance(schema.value, dict | None):
             return library.validate(self.notes, schema.value, answer)
         return answer
@@ -174,15 +159,16 @@ class Reader:
         if len(calls) > MAX_DEPTH or call.node in outer.calls:
             raise CannotFollow
         if isinstance(callee, Function):
-            frame, definition = Frame(callee.frame.function, calls), callee.definition
+            frame, definition = frames.Frame(callee.frame.function, calls), callee.definition
             inner.names = dict(scope.names if callee.frame is outer else callee.names)
         else:
-            function, args, keywords = unwrapped(held(callee), args, keywords)
+            function, args, keywords = unwrapped(values.held(callee), args, keywords)
             is_own = type(function) is FunctionType and is_own_code(function, outer.function)
             is_worth_it = is_own and (function in self.asking or self._may_tell(call))
-            if not (definition := is_worth_it and source.definition_of(function)):
+            if not is_worth_it or not (found := source.definition_of(function)):
                 raise CannotFollow
-            frame = Frame(function, calls, (*outer.callers, outer.function))
+            definition = found
+            frame = frames.Frame(function, calls, (*outer.callers, outer.function))
             if function in self.asking and function in frame.callers:  # It asks by calling itself.
                 if scope.is_answered:
                     self.notes.effects.add(Effect("ask again", ""))
@@ -196,7 +182,7 @@ class Reader:
             if len(made) != 1 or not (isinstance(made[0], Fields) or _is_text(made[0])):
                 raise CannotFollow  # Whatever else it gives is best taken for unknown.
         outer.raised += [(Scope(dict(scope.names), at.is_answered), e) for at, e in frame.raised]
-        after, value = joined_results(frame.returned)
+        after, value = frames.joined_results(frame.returned)
         scope.is_answered = after.is_answered
         # A mapping that it was given, such as the state, may have been changed in place.
         parameters = definition.args.args[len(args) - len(call.args) :]
@@ -208,14 +194,14 @@ class Reader:
 
     def _may_tell(self, call: Call) -> bool:
         """Deep in a large program, the steps that are left are kept for the routers."""
-        is_given = sources_of(*call.args, call.keywords) or Fields in map(type, call.args)
+        is_given = values.sources_of(*call.args, call.keywords) or Fields in map(type, call.args)
         if not call.scope.is_answered:  # It may make the payload.
             return call.is_result_used and self._steps < MAX_STEPS // 8
         return bool(call.is_result_used or is_given) and self._steps < MAX_STEPS * 3 // 4
 
     def _enter(
         self,
-        frame: Frame,
+        frame: frames.Frame,
         definition: source.Definition,
         scope: Scope,
         args: list[Value],
@@ -250,7 +236,7 @@ class Reader:
 
     def _note_act(self, node: ast.Call, given: Items) -> None:
         self._acts += 1
-        constants = tuple(each for entry in given.entries for each in constants_in(entry))
+        constants = tuple(each for entry in given.entries for each in values.constants_in(entry))
         self.notes.effects.add(Effect("call", ast.unparse(node.func), constants))
 
 
@@ -284,7 +270,7 @@ def _own_call_method(kind: type) -> Callable[..., Any] | None:
     return found if type(found) is FunctionType else None
 
 
-def _note_shown(shown: dict[Path, Path], value: Value, place: Path) -> None:
+def _note_shown(shown: dict[values.Path, values.Path], value: Value, place: values.Path) -> None:
     if isinstance(value, Unknown) and value.origin:
         shown.setdefault(value.origin, place)
     elif isinstance(value, Fields):
@@ -313,7 +299,7 @@ def _only_reports(function: Any, method: ast.Attribute | None, owner: Value) -> 
         return True
     if method is None:
         return False
-    is_logger = issubclass(type(held(owner)), logging.Logger)
+    is_logger = issubclass(type(values.held(owner)), logging.Logger)
     is_clock = method.attr in ("now", "utcnow", "isoformat", "today")
     is_named_log = method.attr in _LOGGING and "log" in ast.unparse(method).lower()
     return is_logger or is_clock or is_named_log

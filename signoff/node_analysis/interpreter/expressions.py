@@ -8,24 +8,10 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, Protocol
 
-from signoff.node_analysis.interpreter import operations, source
-from signoff.node_analysis.interpreter.frames import DeadEnd, Frame, Scope, joined_results
+from signoff.node_analysis.interpreter import frames, operations, source, values
+from signoff.node_analysis.interpreter.frames import CannotFollow, DeadEnd, Frame, Raised, Scope
 from signoff.node_analysis.interpreter.notes import Effect, Notes
-from signoff.node_analysis.interpreter.values import (
-    CannotFollow,
-    Fields,
-    Function,
-    Items,
-    Known,
-    Raised,
-    Unknown,
-    Value,
-    constants_in,
-    known,
-    made_from,
-    sources_of,
-    truth_of,
-)
+from signoff.node_analysis.interpreter.values import Fields, Items, Known, Unknown, Value
 
 Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
@@ -68,19 +54,19 @@ class Expressions:
             case ast.Name():
                 return scope.names.get(node.id) or self._outer(node.id)
             case ast.Call():
-                return self.call(node, scope)
+                return self.reader.call(self, node, scope, is_result_used=True)
             case ast.Attribute():
                 return self.reader.attribute(self, read(node.value), node, scope)
             case ast.Subscript(slice=ast.Slice() as span):
                 whole = read(node.value)
                 ends = [read(end) if end else Known(None) for end in (span.lower, span.upper)]
-                cut = operations.computed(lambda held, *ends: held[slice(*ends)], whole, *ends)
+                cut = operations.computed(lambda data, *ends: data[slice(*ends)], whole, *ends)
                 is_start = span.lower is None and span.step is None  # `answer[:1] == "y"`
                 return replace(cut, parts=whole.parts) if is_start else cut
             case ast.Subscript():
                 whole, key = read(node.value), read(node.slice)
                 may_change = isinstance(whole, Known) and type(whole.value) in (dict, list)
-                if may_change and not sources_of(whole, key):
+                if may_change and not values.sources_of(whole, key):
                     return Unknown()
                 return operations.entry(notes, whole, key)
             case ast.Compare():
@@ -99,7 +85,7 @@ class Expressions:
             case ast.UnaryOp(op=ast.USub()):
                 return operations.computed(operator.neg, read(node.operand))
             case ast.UnaryOp():
-                return made_from(read(node.operand))
+                return values.made_from(read(node.operand))
             case ast.BinOp():
                 return operations.combine(notes, type(node.op), read(node.left), read(node.right))
             case ast.JoinedStr():
@@ -120,13 +106,11 @@ class Expressions:
             case ast.Await():
                 return read(node.value)
             case ast.Lambda():
-                return Function(node, self.frame, scope.names)
+                return frames.Function(node, self.frame, scope.names)
             case ast.Slice():
-                return made_from(*map(read, filter(None, (node.lower, node.upper, node.step))))
+                ends = [read(end) for end in (node.lower, node.upper, node.step) if end]
+                return values.made_from(*ends)
         raise CannotFollow
-
-    def call(self, node: ast.Call, scope: Scope, *, is_result_used: bool = True) -> Value:
-        return self.reader.call(self, node, scope, is_result_used=is_result_used)
 
     def arguments(self, node: ast.Call, scope: Scope) -> tuple[list[Value], Fields]:
         listed, keywords = self.sequence(node.args, scope), Fields()
@@ -136,11 +120,11 @@ class Expressions:
                 keywords = keywords.with_layer({keyword.arg: value})
             else:
                 keywords = operations.merged(self.notes, keywords, value)
-        return [*listed.entries] if listed.is_complete else [made_from(listed)], keywords
+        return [*listed.entries] if listed.is_complete else [values.made_from(listed)], keywords
 
     def _outer(self, name: str) -> Value:
         found = source.look_up(self.frame.function, name)
-        return Unknown() if found is ... else known(found)
+        return Unknown() if found is ... else values.known(found)
 
     def annotation(self, node: ast.expr | None) -> Any:
         """The type that it names, as far as names and `Literal[...]` go."""
@@ -169,7 +153,7 @@ class Expressions:
                 self.frame.raised.append((inner, error))
             except DeadEnd:
                 pass
-        after, value = joined_results(results)
+        after, value = frames.joined_results(results)
         scope.names.update(after.names)
         scope.is_answered = after.is_answered
         return value
@@ -188,7 +172,7 @@ class Expressions:
 
         if truth is not None:
             return rest(scope)
-        stopped = Unknown(truth=stops_at, parts=first.parts, sources=sources_of(first))
+        stopped = Unknown(truth=stops_at, parts=first.parts, sources=values.sources_of(first))
         return self._any_of(scope, lambda _: stopped, rest)
 
     def _mapping(self, node: ast.Dict, scope: Scope) -> Value:
@@ -200,7 +184,7 @@ class Expressions:
                 made = operations.merged(self.notes, made, value)
             else:
                 is_named = name is not ... and not isinstance(name, dict | list)
-                made = made.with_layer({name: value} if is_named else made_from(value))
+                made = made.with_layer({name: value} if is_named else values.made_from(value))
         if "role" in made.entries:
             self.notes.treat_as(made.entries.get("content", Unknown()), "string")
         return made
@@ -211,7 +195,7 @@ class Expressions:
             value = self.evaluate(node.value if isinstance(node, ast.Starred) else node, scope)
             more = operations.entries_of(value) if isinstance(node, ast.Starred) else [value]
             if more is None:
-                made = Items((), False, sources=sources_of(made, value))
+                made = Items((), False, sources=values.sources_of(made, value))
             else:
                 made = replace(made, entries=(*made.entries, *more))
         if len(made.entries) == 2 and made.entries[0] in (Known("user"), Known("human")):
@@ -222,7 +206,7 @@ class Expressions:
         if any("object" not in use.types for use in self.notes.of(whole)):
             self.notes.treat_as(whole, "array")
         origin = (*whole.origin, "*") if isinstance(whole, Unknown) and whole.origin else None
-        return Unknown(origin, sources=sources_of(whole))
+        return Unknown(origin, sources=values.sources_of(whole))
 
     def _comprehension(self, node: Comprehension, scope: Scope) -> Value:
         inner, (loop, *others) = scope.copy(), node.generators
@@ -232,28 +216,28 @@ class Expressions:
         for each in [self.any_entry_of(whole)] if entries is None else entries:
             self.assign(loop.target, each, inner)
             for other in others:
-                self.assign(other.target, made_from(self.evaluate(other.iter, inner)), inner)
+                self.assign(other.target, values.made_from(self.evaluate(other.iter, inner)), inner)
             truths = [self.test(test, inner) for one in node.generators for test in one.ifs]
             is_sure = is_sure and None not in truths
             if False not in truths:
                 made = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
-                results.append([self.evaluate(part, inner) for part in made])
+                results.append([self.evaluate(piece, inner) for piece in made])
         scope.is_answered = inner.is_answered
         if not results and scope.is_answered and (is_sure or entries is None):
             is_sure = True  # Whatever it goes through, nothing passes its condition.
         is_one_round = entries is None and len(results) == 1  # It stands for all.
-        if is_one_round and sources_of(results[0][-1]) and not whole.sources:
+        if is_one_round and values.sources_of(results[0][-1]) and not whole.sources:
             *key, value = results[0]
             if key:
                 return Fields((operations.under_any_key(key[0], value),))
             return Items((value,), False)
         if not is_sure:
-            return made_from(whole, *(part for result in results for part in result))
+            return values.made_from(whole, *(piece for result in results for piece in result))
         if not isinstance(node, ast.DictComp):
             return Items(tuple(result[0] for result in results))
         keys = [operations.plain(key) for key, _ in results]
         if not all(isinstance(key, str) for key in keys):
-            return made_from(*(value for _, value in results))
+            return values.made_from(*(value for _, value in results))
         return Fields(({key: value for key, (_, value) in zip(keys, results, strict=True)},))
 
     def assign(self, target: ast.expr, value: Value, scope: Scope) -> None:
@@ -264,7 +248,7 @@ class Expressions:
                 if isinstance(value, Unknown) and not (value.origin or value.sources):
                     value = replace(value, origin=(target.lineno, target.id))
                 if target.id in self.frame.shared and scope.is_answered:
-                    self.notes.effects.add(Effect("call", target.id, constants_in(value)))
+                    self.notes.effects.add(Effect("call", target.id, values.constants_in(value)))
                     self.notes.pass_on(value, target.id)
                 scope.names[target.id] = value
             case ast.Tuple() | ast.List():
@@ -278,12 +262,12 @@ class Expressions:
                 layer = {name: value} if is_named else operations.under_any_key(key, value)
                 self.change(target.value, layer, scope)
             case ast.Starred():
-                self.assign(target.value, made_from(value), scope)
+                self.assign(target.value, values.made_from(value), scope)
 
     def _unpacked(self, value: Value, target: ast.Tuple | ast.List) -> list[Value]:
         count, entries = len(target.elts), operations.entries_of(value)
         if any(isinstance(each, ast.Starred) for each in target.elts):
-            return [made_from(value)] * count
+            return [values.made_from(value)] * count
         if value.parts and isinstance(value, Known) and len(entries or ()) != count:
             raise Raised(ValueError)
         if value.parts:
@@ -292,7 +276,7 @@ class Expressions:
             return entries
         # In `for key, value in shown.items()`, the key stands for the entry.
         first = value if isinstance(value, Unknown) else Unknown()
-        return [first, *[made_from(value)] * (count - 1)]
+        return [first, *[values.made_from(value)] * (count - 1)]
 
     def change(self, target: ast.expr, layer: dict[Any, Value] | Value, scope: Scope) -> None:
         """Sets fields of a mapping or an object in place."""
@@ -300,22 +284,23 @@ class Expressions:
         if scope.is_answered and not isinstance(whole, Fields) and not whole.parts:
             # What is not of the state is shared with the program, so that changing it is an act.
             is_state = isinstance(whole, Unknown) and (whole.origin or ())[:1] == ("state",)
-            self.notes.effects.add(Effect("write" if is_state else "call", name, constants_in(new)))
+            constants = values.constants_in(new)
+            self.notes.effects.add(Effect("write" if is_state else "call", name, constants))
             self.notes.pass_on(new, name)
         if isinstance(whole, Known) and not whole.parts:
             return None
         below = whole if isinstance(whole, Fields) else Fields((whole,))
         if not isinstance(layer, dict):
             return self.assign(target, operations.merged(self.notes, below, layer), scope)
-        for key, value in layer.items() if not sources_of(below) else ():
+        for key, value in layer.items() if not values.sources_of(below) else ():
             old = operations.entry(self.notes, below, Known(key), Unknown())
             for use in self.notes.of(value):
                 use.replaces += [old.origin] if isinstance(old, Unknown) and old.origin else []
         return self.assign(target, below.with_layer(layer), scope)
 
 
-def _conjunction(values: list[Value]) -> Value:
-    truths = [*map(truth_of, values)]
+def _conjunction(results: list[Value]) -> Value:
+    truths = [*map(values.truth_of, results)]
     if False in truths or None not in truths:
-        return known(False not in truths, sources_of(*values))
-    return made_from(*values)
+        return values.known(False not in truths, values.sources_of(*results))
+    return values.made_from(*results)

@@ -1,4 +1,4 @@
-"""Where the reading of a function stands."""
+"""The variables and calls of the code that is being read, and the ways in which a path ends."""
 
 import ast
 from collections.abc import Iterable
@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from functools import reduce
 from types import FunctionType
 
-from signoff.node_analysis.interpreter.values import Raised, Unknown, Value, either
+from signoff.node_analysis.interpreter.source import Definition
+from signoff.node_analysis.interpreter.values import Unknown, Value, either
 
 Site = tuple[ast.AST, ...]
 """One place that asks: a call of `interrupt()`, after the calls that lead to it."""
@@ -33,9 +34,32 @@ class Frame:
     shared: set[str] = field(default_factory=set)
     """The names that are `global` or `nonlocal`."""
     returned: list[tuple[Scope, Value]] = field(default_factory=list)
-    raised: list[tuple[Scope, Raised]] = field(default_factory=list)
+    raised: list[tuple[Scope, "Raised"]] = field(default_factory=list)
     broken: list[Scope] = field(default_factory=list)
     continued: list[Scope] = field(default_factory=list)
+
+
+@dataclass(frozen=True, eq=False)
+class Function(Value):
+    """A lambda or a `def` inside the code that is read."""
+
+    definition: Definition
+    frame: Frame = field(repr=False)
+    names: dict[str, Value] = field(repr=False)
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+
+class Raised(Exception):
+    """The code that is read would raise here."""
+
+    def __init__(self, kind: type[BaseException], *, is_meant: bool = False) -> None:
+        self.kind, self.is_meant = kind, is_meant
+
+
+class CannotFollow(Exception):
+    """The code does something that is not modelled."""
 
 
 class DeadEnd(Exception):

@@ -9,6 +9,7 @@ import typing
 from collections.abc import Callable
 from dataclasses import replace
 from enum import Enum
+from functools import partial
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
@@ -17,14 +18,15 @@ from langgraph.types import Command, Send
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from typing_extensions import is_typeddict
 
+from signoff.domain.type_hints import is_model, is_required
 from signoff.node_analysis.interpreter import operations
+from signoff.node_analysis.interpreter.frames import Raised
 from signoff.node_analysis.interpreter.notes import Notes
 from signoff.node_analysis.interpreter.operations import computed, entries_of, entry, plain
 from signoff.node_analysis.interpreter.values import (
     Fields,
     Items,
     Known,
-    Raised,
     Unknown,
     Value,
     known,
@@ -67,7 +69,9 @@ def call_method(
     if held is not ... and not hasattr(held, name):
         raise Raised(AttributeError)
     if name in ("get", "pop") and args and (name == "get" or owner.parts):
-        return _unless_changing(owner, args[0], entry(notes, owner, *[*args, Known(None)][:2]))
+        found = entry(notes, owner, args[0], args[1] if len(args) > 1 else Known(None))
+        # A mapping of the program may change, so it counts only where the answer is looked up.
+        return Unknown() if isinstance(owner, Known) and not sources_of(owner, args[0]) else found
     if name == "copy":
         return owner
     if is_for_mapping:
@@ -78,11 +82,6 @@ def call_method(
         position = {"keys": 0, "values": 1}.get(name)
         return Items(tuple(p if position is None else p.entries[position] for p in pairs))
     return _text_method(notes, owner, name, args) if is_for_text else None
-
-
-def _unless_changing(owner: Value, key: Value, found: Value) -> Value:
-    """A mapping of the program is taken for a table only where the answer is looked up in it."""
-    return Unknown() if isinstance(owner, Known) and not sources_of(owner, key) else found
 
 
 def _text_method(notes: Notes, text: Value, name: str, args: list[Value]) -> Value:
@@ -161,12 +160,12 @@ def is_instance(notes: Notes, value: Value, kinds: Value) -> Value:
     return known(any(issubclass(own, kind) for kind in classes), value.sources)
 
 
-def _any_or_all(notes: Notes, values: Value, *, is_any: bool) -> Value:
-    entries = entries_of(values, or_known=True)
+def _any_or_all(notes: Notes, whole: Value, *, is_any: bool) -> Value:
+    entries = entries_of(whole, or_known=True)
     truths = [operations.test(notes, each) for each in entries or ()]
     if is_any in truths or (entries is not None and None not in truths):
-        return known(is_any if is_any in truths else not is_any, sources_of(values))
-    return made_from(values)
+        return known(is_any if is_any in truths else not is_any, sources_of(whole))
+    return made_from(whole)
 
 
 def _construct(notes: Notes, kind: Any, args: list[Value], keywords: Fields) -> Value | None:
@@ -198,9 +197,9 @@ def _construct(notes: Notes, kind: Any, args: list[Value], keywords: Fields) -> 
         return replace(first, truth=None)
     if kind in (str, int, float, decimal.Decimal) or issubclass(kind, Enum):
         declare(notes, first, kind)
-        convert = float if kind is decimal.Decimal else kind
+        convert: Any = float if kind is decimal.Decimal else kind
         if issubclass(kind, Enum):
-            convert = lambda value: _enum_member(kind, value)  # noqa: E731
+            convert = partial(_enum_member, kind)
         return replace(computed(convert, first), parts=first.parts)
     return None
 
@@ -235,12 +234,6 @@ def declare(notes: Notes, value: Value, annotation: Any) -> None:
         notes.treat_as(value, TYPES[kind])
 
 
-def is_model(kind: Any) -> bool:
-    return isinstance(kind, type) and (
-        issubclass(kind, BaseModel) or dataclasses.is_dataclass(kind)
-    )
-
-
 def _members(kind: Any) -> dict[str, tuple[Any, Value | None]]:
     """Each field's type, and its default if it has one."""
     if issubclass(kind, BaseModel):
@@ -249,12 +242,8 @@ def _members(kind: Any) -> dict[str, tuple[Any, Value | None]]:
             for name, each in kind.model_fields.items()
         }
     if dataclasses.is_dataclass(kind):
-        unset = (dataclasses.MISSING, dataclasses.MISSING)
         return {
-            each.name: (
-                each.type,
-                None if (each.default, each.default_factory) == unset else _default(each),
-            )
+            each.name: (each.type, None if is_required(each) else _default(each))
             for each in dataclasses.fields(kind)
         }
     return {name: (member, None) for name, member in kind.__annotations__.items()}

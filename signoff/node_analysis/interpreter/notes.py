@@ -28,7 +28,7 @@ class Use:
     types: list[str] = field(default_factory=list)
     """The JSON types that it is treated as."""
     is_tested: bool = False
-    """Whether its truth is."""
+    """Whether it is used as a condition."""
     default: Any = ...
     names: list[str] = field(default_factory=list)
     """The variables and the state fields that hold it."""

@@ -10,6 +10,7 @@ from types import FunctionType, MethodType
 from typing import Any
 
 from signoff.domain.yes_no import polarity
+from signoff.node_analysis.interpreter.frames import Raised
 from signoff.node_analysis.interpreter.notes import Effect, Notes, subscript
 from signoff.node_analysis.interpreter.values import (
     CONTAINERS,
@@ -17,7 +18,6 @@ from signoff.node_analysis.interpreter.values import (
     Fields,
     Items,
     Known,
-    Raised,
     Unknown,
     Value,
     constants_in,

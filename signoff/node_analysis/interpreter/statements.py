@@ -2,23 +2,16 @@
 
 import ast
 import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from signoff.node_analysis.interpreter import library, operations
+from signoff.node_analysis.interpreter import frames, library, operations, values
 from signoff.node_analysis.interpreter.expressions import Expressions
-from signoff.node_analysis.interpreter.frames import DeadEnd, Scope, joined
-from signoff.node_analysis.interpreter.patterns import Matcher
-from signoff.node_analysis.interpreter.values import (
-    CannotFollow,
-    Fields,
-    Function,
-    Known,
-    Raised,
-    Unknown,
-    Value,
-    known,
-)
+from signoff.node_analysis.interpreter.frames import CannotFollow, DeadEnd, Raised, Scope
+from signoff.node_analysis.interpreter.notes import Notes
+from signoff.node_analysis.interpreter.values import Fields, Known, Unknown, Value
 
 MAX_ROUNDS = 10
 
@@ -42,7 +35,7 @@ class Statements(Expressions):
     def _statement(self, node: ast.stmt, scope: Scope) -> Scope | None:
         match node:
             case ast.Expr(value=ast.Call() as call) | ast.Expr(ast.Await(ast.Call() as call)):
-                self.call(call, scope, is_result_used=False)
+                self.reader.call(self, call, scope, is_result_used=False)
             case ast.Expr():
                 self.evaluate(node.value, scope)
             case ast.Assign():
@@ -69,7 +62,7 @@ class Statements(Expressions):
             case ast.If():
                 truth = self.test(node.test, scope)
                 ways = [node.body] * (truth is not False) + [node.orelse] * (truth is not True)
-                return joined([self.block(way, scope.copy()) for way in ways])
+                return frames.joined([self.block(way, scope.copy()) for way in ways])
             case ast.Match():
                 return self._match(node, scope)
             case ast.While() | ast.For() | ast.AsyncFor():
@@ -83,7 +76,7 @@ class Statements(Expressions):
             case ast.With() | ast.AsyncWith():
                 return self._with(node, scope)
             case ast.FunctionDef() | ast.AsyncFunctionDef():
-                inner = Function(node, self.frame, scope.names)
+                inner = frames.Function(node, self.frame, scope.names)
                 scope.names[node.name] = Unknown() if node.decorator_list else inner
             case ast.Import() | ast.ImportFrom():
                 scope.names |= _imported(node)
@@ -106,15 +99,15 @@ class Statements(Expressions):
         subject, ends = self.evaluate(node.subject, scope), []
         for case in node.cases:
             inner = scope.copy()
-            matcher = Matcher(self.notes, partial(self.evaluate, scope=inner), inner.names)
+            matcher = _Matcher(self.notes, partial(self.evaluate, scope=inner), inner.names)
             found = [matcher.fits(case.pattern, subject)]
             if case.guard and found != [False]:
                 found.append(self.test(case.guard, inner))
             if False not in found:
                 ends.append(self.block(case.body, inner))
                 if None not in found:
-                    return joined(ends)
-        return joined([*ends, scope])
+                    return frames.joined(ends)
+        return frames.joined([*ends, scope])
 
     def _loop(self, node: ast.While | ast.For | ast.AsyncFor, scope: Scope) -> Scope | None:
         frame, outer = self.frame, (self.frame.broken, self.frame.continued)
@@ -126,10 +119,10 @@ class Statements(Expressions):
             broken = frame.broken
         finally:
             frame.broken, frame.continued = outer
-        return joined([self.block(node.orelse, ended), *broken])
+        return frames.joined([self.block(node.orelse, ended), *broken])
 
     def _round(self, body: list[ast.stmt], scope: Scope) -> Scope | None:
-        after = joined([self.block(body, scope), *self.frame.continued])
+        after = frames.joined([self.block(body, scope), *self.frame.continued])
         self.frame.continued = []
         return after
 
@@ -150,7 +143,7 @@ class Statements(Expressions):
                 scope = None
             finally:
                 self.reader.is_repeating = was_repeating
-        return joined([*ended, scope])
+        return frames.joined([*ended, scope])
 
     def _for(self, node: ast.For | ast.AsyncFor, start: Scope) -> Scope | None:
         whole = self.evaluate(node.iter, start)
@@ -162,7 +155,7 @@ class Statements(Expressions):
             if scope is not None:
                 self.assign(node.target, each, scope)
                 scope = self._round(node.body, scope)
-        return scope if entries is not None else joined([start, scope])
+        return scope if entries is not None else frames.joined([start, scope])
 
     def _try(self, node: ast.Try, scope: Scope) -> Scope | None:
         outer, before = self.frame.raised, scope.copy()
@@ -181,7 +174,7 @@ class Statements(Expressions):
                 outer.append((at, error))
         if self.reader.answer is ...:  # Some answer may lead to any of them.
             ends += [self._handle(each, (after or before).copy()) for each in node.handlers]
-        return self.block(node.finalbody, joined(ends))
+        return self.block(node.finalbody, frames.joined(ends))
 
     def _handle(self, handler: ast.ExceptHandler, scope: Scope) -> Scope | None:
         scope.names |= {handler.name: Unknown()} if handler.name else {}
@@ -189,7 +182,8 @@ class Statements(Expressions):
 
     def _catches(self, handler: ast.ExceptHandler, error: Raised, scope: Scope) -> bool:
         named = self.evaluate(handler.type, scope) if handler.type else Known(BaseException)
-        return _is_among(error, operations.entries_of(named) or [named])
+        kinds = map(values.held, operations.entries_of(named) or [named])
+        return any(isinstance(kind, type) and issubclass(error.kind, kind) for kind in kinds)
 
     def _with(self, node: ast.With | ast.AsyncWith, scope: Scope) -> Scope | None:
         for item in node.items:
@@ -203,11 +197,6 @@ class Statements(Expressions):
         return self.block(node.body, scope)
 
 
-def _is_among(error: Raised, kinds: list[Value]) -> bool:
-    classes = (each.value for each in kinds if isinstance(each, Known))
-    return any(isinstance(kind, type) and issubclass(error.kind, kind) for kind in classes)
-
-
 def _imported(node: ast.Import | ast.ImportFrom) -> dict[str, Value]:
     """Only from modules that are loaded already."""
     found: dict[str, Any] = {}
@@ -218,4 +207,69 @@ def _imported(node: ast.Import | ast.ImportFrom) -> dict[str, Value]:
         else:
             module = None if node.level else sys.modules.get(node.module or "")
             found[alias.asname or alias.name] = getattr(module, "__dict__", {}).get(alias.name, ...)
-    return {name: Unknown() if each is ... else known(each) for name, each in found.items()}
+    return {name: Unknown() if each is ... else values.known(each) for name, each in found.items()}
+
+
+@dataclass
+class _Matcher:
+    """For the patterns of a `match` statement."""
+
+    notes: Notes
+    evaluate: Callable[[ast.expr], Value]
+    names: dict[str, Value]
+
+    def fits(self, pattern: ast.pattern, subject: Value) -> bool | None:
+        """None if that depends on what is not known. Captures are added to `names`."""
+        match pattern:
+            case ast.MatchValue():
+                return self._compare(ast.Eq, subject, self.evaluate(pattern.value))
+            case ast.MatchSingleton():
+                return self._compare(ast.Is, subject, Known(pattern.value))
+            case ast.MatchAs():
+                if pattern.name:
+                    self.names[pattern.name] = subject
+                return self.fits(pattern.pattern, subject) if pattern.pattern else True
+            case ast.MatchOr():
+                found = [self.fits(each, subject) for each in pattern.patterns]
+                return True if True in found else None if None in found else False
+            case ast.MatchMapping():
+                if pattern.rest:
+                    self.names[pattern.rest] = values.made_from(subject)
+                keys = map(self.evaluate, pattern.keys)
+                return self._has(Known(dict), subject, zip(keys, pattern.patterns, strict=True))
+            case ast.MatchClass():
+                names = map(Known, pattern.kwd_attrs)
+                members = zip(names, pattern.kwd_patterns, strict=True)
+                is_one = self._has(self.evaluate(pattern.cls), subject, members)
+                if isinstance(subject, Fields) and pattern.patterns:
+                    raise CannotFollow
+                rest = (self.fits(each, subject) for each in pattern.patterns)
+                return is_one is not False and _all([is_one, *rest])
+            case ast.MatchSequence() if ast.MatchStar not in map(type, pattern.patterns):
+                return self._is_sequence(pattern.patterns, subject)
+        raise CannotFollow
+
+    def _compare(self, kind: type, subject: Value, other: Value) -> bool | None:
+        return operations.test(self.notes, operations.compare(self.notes, kind, subject, other))
+
+    def _has(
+        self, kind: Value, subject: Value, members: Iterable[tuple[Value, ast.pattern]]
+    ) -> bool | None:
+        found = [operations.test(self.notes, library.is_instance(self.notes, subject, kind))]
+        for key, pattern in members if found != [False] else ():
+            try:
+                found.append(self.fits(pattern, operations.entry(self.notes, subject, key)))
+            except Raised:
+                return False
+        return _all(found)
+
+    def _is_sequence(self, patterns: list[ast.pattern], subject: Value) -> bool | None:
+        entries = operations.entries_of(subject)
+        if entries is None or isinstance(getattr(subject, "value", None), dict):
+            return self._has(Known(list), subject, ((Known(n), p) for n, p in enumerate(patterns)))
+        return len(entries) == len(patterns) and _all(map(self.fits, patterns, entries))
+
+
+def _all(results: Iterable[bool | None]) -> bool | None:
+    found = [*results]
+    return False if False in found else None if None in found else True

@@ -1,7 +1,7 @@
 """What is known of a value in a node's code, and which parts of the answer it comes from."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any
 
@@ -81,29 +81,6 @@ class Items(Value):
     """If not, unknown entries come before these."""
 
 
-@dataclass(frozen=True, eq=False)
-class Function(Value):
-    """A lambda or a `def` inside the code that is read."""
-
-    definition: Any
-    frame: Any = field(repr=False)
-    names: dict[str, Value] = field(repr=False)
-
-    def __eq__(self, other: object) -> bool:
-        return self is other
-
-
-class Raised(Exception):
-    """The code that is read would raise here."""
-
-    def __init__(self, kind: type[BaseException], *, is_meant: bool = False) -> None:
-        self.kind, self.is_meant = kind, is_meant
-
-
-class CannotFollow(Exception):
-    """The code does something that is not modelled."""
-
-
 def known(value: Any, sources: frozenset[Path] = frozenset()) -> Known:
     """A member of an enum of texts or numbers behaves as its value does."""
     is_plain_member = issubclass(type(value), Enum) and issubclass(type(value), str | int)
@@ -112,8 +89,8 @@ def known(value: Any, sources: frozenset[Path] = frozenset()) -> Known:
 
 def part(paths: Iterable[Path], value: Any = ...) -> Value:
     """Those parts of the answer, whose value is `...` while any answer is considered."""
-    both = dict.fromkeys(("parts", "sources"), frozenset(paths))
-    return Unknown(**both) if value is ... else Known(value, **both)  # type: ignore[arg-type]
+    parts = frozenset(paths)
+    return replace(Unknown() if value is ... else Known(value), parts=parts, sources=parts)
 
 
 def held(value: Value) -> Any:
