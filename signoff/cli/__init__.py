@@ -3,20 +3,13 @@
 import atexit
 import gc
 import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
 
 import typer
 
-from signoff.cli import (
-    checking,
-    configuring,
-    files,
-    init,
-    mcp,
-    operating,
-    output,
-    reviewing,
-    stdout,
-)
+from signoff.cli import checking, files, init, mcp, operating, output, reviewing
 from signoff.config import settings
 from signoff.errors import SignoffError
 
@@ -46,7 +39,9 @@ for command in (
     operating.forget,
 ):
     app.command(rich_help_panel="For operators")(command)
-app.add_typer(configuring.app, name="config", rich_help_panel="For operators")
+_config = typer.Typer(help="Replace the signoff.toml that is in force.", no_args_is_help=True)
+_config.command("load")(operating.load_config)
+app.add_typer(_config, name="config", rich_help_panel="For operators")
 
 
 def main() -> None:
@@ -55,7 +50,7 @@ def main() -> None:
         # An assistant's client chooses the folder, whose secrets could name any code as the graphs.
         if sys.argv[1:2] != ["mcp"]:
             settings.export_secrets()
-        stdout.reserve_in(app, but=reviewing.serve)
+        _reserve_stdout_in(app)
         app()
     except SignoffError as error:
         output.say(str(error), err=True)
@@ -66,3 +61,22 @@ def _defer_garbage_collection() -> None:
     """A start is mostly imports, whose objects all stay, so a collection would free nothing."""
     gc.set_threshold(500_000)
     atexit.register(gc.freeze)
+
+
+def _reserve_stdout_in(commands: typer.Typer) -> None:
+    """As each command begins, and no sooner, since help is printed to `sys.stdout`."""
+    for command in commands.registered_commands:
+        if command.callback and command.callback is not reviewing.serve:
+            command.callback = _reserving_stdout(command.callback)
+    for group in commands.registered_groups:
+        if group.typer_instance:
+            _reserve_stdout_in(group.typer_instance)
+
+
+def _reserving_stdout(command: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(command)
+    def run(**options: Any) -> Any:
+        output.reserve_stdout()
+        return command(**options)
+
+    return run

@@ -9,16 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from signoff.cli import output
-from signoff.cli.options import (
-    AsJson,
-    AssumeGraph,
-    ConfigFile,
-    Db,
-    Graphs,
-    has_database,
-    parse,
-    settings_for,
-)
+from signoff.cli.options import AsJson, Flags, has_database, parse, with_flags
 from signoff.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -42,6 +33,7 @@ _ANSWERED = (
 )
 
 
+@with_flags
 def check(
     graph: Annotated[str, typer.Argument(help="The graph's name.")],
     input: Annotated[
@@ -61,10 +53,8 @@ def check(
     ] = False,
     max_pauses: Annotated[int, typer.Option(help="The most questions to answer.", min=1)] = 20,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on HOLD too.")] = False,
-    db: Db = None,
-    graphs: Graphs = None,
-    assume_graph: AssumeGraph = None,
-    config: ConfigFile = None,
+    *,
+    flags: Flags,
     as_json: AsJson = False,
 ) -> None:
     """Run a graph on a temporary database, and say whether it is safe to put before a reviewer."""
@@ -73,7 +63,7 @@ def check(
     from signoff.catalog.config_in_force import OwnConfig
     from signoff.check.answers import read_answers
 
-    named, given = settings_for(db, graphs, assume_graph, config), parse(input, "--input")
+    named, given = flags.settings(), parse(input, "--input")
     values = None if context is None else parse(context, "--context")
     listed = read_answers(answers) if answers else []
     catalog = Catalog(named.graphs)

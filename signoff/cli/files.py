@@ -10,16 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from signoff.cli import output
-from signoff.cli.options import (
-    AsJson,
-    AssumeGraph,
-    By,
-    ConfigFile,
-    Db,
-    Graphs,
-    open_desk,
-    settings_for,
-)
+from signoff.cli.options import AsJson, By, Flags, with_flags
 from signoff.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -31,6 +22,7 @@ _LEFT = "The rest is stored, and is read by `signoff serve` or when this command
 _STDOUT = ("/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
 
 
+@with_flags
 def import_files(
     graph: Annotated[str, typer.Argument(help="The graph's name.")],
     files: Annotated[list[Path], typer.Argument(help="CSV, TSV, Excel, JSON Lines or documents.")],
@@ -45,10 +37,8 @@ def import_files(
         typer.Option(help="The sheet of an Excel file. Default: the one with the column."),
     ] = None,
     by: By = None,
-    db: Db = None,
-    graphs: Graphs = None,
-    assume_graph: AssumeGraph = None,
-    config: ConfigFile = None,
+    *,
+    flags: Flags,
     as_json: AsJson = False,
 ) -> None:
     """Start a thread for each row of a table, or for each document. Repeating it adds nothing."""
@@ -60,7 +50,7 @@ def import_files(
     options = Options(
         column=column, owner=owner, owner_column=owner_column, encoding=encoding, sheet=sheet
     )
-    with open_desk(settings_for(db, graphs, assume_graph, config), workers=4, create=True) as desk:
+    with flags.open_desk(workers=4, create=True) as desk:
         user = desk.as_user(by or getpass.getuser())
         # Every file first, so that one that cannot be read stops the import before it begins.
         workflow = user.workflow(graph)
@@ -107,21 +97,20 @@ def _follow(job: "Import", user: "UserDesk") -> "ImportAccount":
     return account
 
 
+@with_flags
 def export(
     kind: Literal["records", "history", "dataset"],
     format: Annotated[
         Literal["csv", "jsonl"] | None, typer.Option(help="Default: by the file's name, or csv.")
     ] = None,
     target: Annotated[Path | None, typer.Option("--output", "-o", help="Default: print.")] = None,
-    db: Db = None,
-    graphs: Graphs = None,
-    assume_graph: AssumeGraph = None,
-    config: ConfigFile = None,
+    *,
+    flags: Flags,
     as_json: Annotated[bool, typer.Option("--json", help="The same as --format jsonl.")] = False,
 ) -> None:
     """Write the saved records, every decision, or each proposal beside what it became."""
     as_lines = as_json or (target is not None and target.suffix in (".jsonl", ".ndjson"))
-    with open_desk(settings_for(db, graphs, assume_graph, config), workers=0) as desk:
+    with flags.open_desk(workers=0) as desk:
         user = desk.as_user(getpass.getuser())
         content = user.export(kind, format or ("jsonl" if as_lines else "csv"))
     try:

@@ -10,20 +10,12 @@ from typing import Annotated
 import typer
 
 from signoff.cli import output
-from signoff.cli.options import (
-    AssumeGraph,
-    By,
-    ConfigFile,
-    Db,
-    Graphs,
-    Timeout,
-    has_database,
-    settings_for,
-)
+from signoff.cli.options import By, Flags, Timeout, has_database, with_flags
 from signoff.config import settings
 from signoff.errors import InvalidInput, NotFound
 
 
+@with_flags
 def mcp(
     directory: Annotated[
         Path | None,
@@ -31,17 +23,15 @@ def mcp(
     ] = None,
     by: By = None,
     timeout: Timeout = 30,
-    db: Db = None,
-    graphs: Graphs = None,
-    assume_graph: AssumeGraph = None,
-    config: ConfigFile = None,
+    *,
+    flags: Flags,
 ) -> None:
     """Serve the graphs to an assistant as MCP tools, over stdio. No tool decides."""
     if find_spec("mcp") is None:
         raise InvalidInput("This command needs the MCP SDK: pip install 'signoff[mcp]'.")
     if directory is not None:
         _enter(directory)
-    named = settings_for(db, graphs, assume_graph, config)
+    named = flags.settings()
     # A client picks the working directory, and no inbox would show a new database there.
     if not (directory or Path(str(named.db)).expanduser().is_absolute() or has_database(named)):
         raise NotFound(

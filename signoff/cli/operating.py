@@ -1,4 +1,4 @@
-"""The commands that look after a database: workers, health, backups and erasure."""
+"""The commands that look after a database: workers, health, backups, erasure and its config."""
 
 import shlex
 import sys
@@ -10,53 +10,44 @@ from typing import Annotated
 
 import typer
 
-from signoff.cli import output
-from signoff.cli.options import (
-    AsJson,
-    AssumeGraph,
-    By,
-    Db,
-    Graphs,
-    expect_database,
-    name_from,
-    open_desk,
-    settings_for,
-)
+from signoff.cli import options, output
+from signoff.cli.options import AsJson, By, DatabaseFlags, Flags, WorkerFlags, with_flags
 from signoff.domain.words import counted, hint, nearest
 from signoff.errors import InvalidInput
 
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 
 
+@with_flags
 def worker(
     workers: Annotated[int, typer.Option(help="Jobs at a time.", min=1, max=64)] = 4,
-    db: Db = None,
-    graphs: Graphs = None,
-    assume_graph: AssumeGraph = None,
+    *,
+    flags: WorkerFlags,
 ) -> None:
     """Run jobs, and serve no pages. SIGTERM lets the running ones finish."""
     from signoff import service
 
     stopping = threading.Event()
     service.on_first_signal(lambda _: stopping.set())
-    with service.start(settings_for(db, graphs, assume_graph), workers=workers):
+    with service.start(flags.settings(), workers=workers):
         # A signal may land in another thread, and its handler runs only when this one wakes.
         while not stopping.wait(0.2):
             pass
 
 
+@with_flags
 def health(
     max_age: Annotated[
         float | None, typer.Option(help="Also fail if a job is older.", metavar="SECONDS", min=0)
     ] = None,
-    db: Db = None,
-    graphs: Graphs = None,
+    *,
+    flags: DatabaseFlags,
     as_json: AsJson = False,
 ) -> None:
     """Say whether workers are alive and how old the oldest job is. Exit with 1 if none can work."""
     from signoff.desk.maintenance import Maintenance
 
-    with open_desk(settings_for(db, graphs), workers=0) as desk:
+    with flags.open_desk(workers=0) as desk:
         found = Maintenance(desk.core).health()
     age = found.oldest_job_seconds
     if as_json:
@@ -70,31 +61,32 @@ def health(
         raise typer.Exit(1)
 
 
+@with_flags
 def stop(
     thread_id: Annotated[str, typer.Argument(metavar="THREAD", help="The thread's id.")],
     by: By = None,
-    db: Db = None,
-    graphs: Graphs = None,
+    *,
+    flags: DatabaseFlags,
 ) -> None:
     """Abandon a thread's running job, so that its worker is free. The thread fails."""
-    name = name_from(by)
-    with open_desk(settings_for(db, graphs), workers=0) as desk:
+    name = options.name_from(by)
+    with flags.open_desk(workers=0) as desk:
         desk.stop(thread_id, by=name)
     output.say("Stopped. A step that had begun may still run to its end, and have its effect.")
 
 
+@with_flags
 def backup(
-    target: Annotated[Path, typer.Argument(help="A new file.")],
-    db: Db = None,
-    graphs: Graphs = None,
+    target: Annotated[Path, typer.Argument(help="A new file.")], flags: DatabaseFlags
 ) -> None:
     """Make a consistent copy of the database, also while it is in use."""
     from signoff.storage.backups import back_up
 
-    back_up(expect_database(settings_for(db, graphs)), target.expanduser())
+    back_up(options.expect_database(flags.settings()), target.expanduser())
     output.say(f"Copied to {target}.")
 
 
+@with_flags
 def prune(
     days: Annotated[
         float, typer.Option(help="Only threads that finished longer ago.", min=0, max=36500)
@@ -104,14 +96,14 @@ def prune(
     ] = False,
     yes: Yes = False,
     by: By = None,
-    db: Db = None,
-    graphs: Graphs = None,
+    *,
+    flags: DatabaseFlags,
 ) -> None:
     """Remove the checkpoints of threads that finished long ago. Receipts and records stay."""
     from signoff.desk.maintenance import Maintenance
 
-    name = name_from(by)
-    with open_desk(settings_for(db, graphs), workers=0) as desk:
+    name = options.name_from(by)
+    with flags.open_desk(workers=0) as desk:
         maintenance = Maintenance(desk.core)
         found = maintenance.prunable(days, others=others)
         if not others and (left := maintenance.count_of_others(days)):
@@ -127,6 +119,7 @@ def prune(
     return output.say(f"Pruned {counted(pruned, 'thread')}.")
 
 
+@with_flags
 def forget(
     owner: Annotated[str, typer.Argument(help="Their name, exactly as it is stored.")],
     paths: Annotated[
@@ -139,14 +132,14 @@ def forget(
     ] = None,
     yes: Yes = False,
     by: By = None,
-    db: Db = None,
-    graphs: Graphs = None,
+    *,
+    flags: DatabaseFlags,
 ) -> None:
     """Erase an owner's records, threads and the content of their history, for good."""
     from signoff.desk.maintenance import Maintenance
 
-    name = name_from(by)
-    with open_desk(settings_for(db, graphs), workers=0) as desk:
+    name = options.name_from(by)
+    with flags.open_desk(workers=0) as desk:
         maintenance = Maintenance(desk.core)
         theirs = maintenance.data_of(owner, paths or ())
         if theirs.threads or theirs.records:
@@ -176,6 +169,17 @@ def forget(
     output.say(f"Erased {threads} and {counted(len(theirs.records), 'record')}.")
     if theirs.unsure:
         output.say(f"Left {counted(len(theirs.unsure), 'record')} with that name.")
+
+
+@with_flags
+def load_config(
+    file: Annotated[str, typer.Argument(help="The file.")] = "signoff.toml", *, flags: DatabaseFlags
+) -> None:
+    """Put a signoff.toml in force, for every process on this database."""
+    with_file = Flags(flags.db, flags.graphs, config=file)
+    with with_file.open_desk(workers=0, create=True, replace_config=True) as desk:
+        desk.refresh()
+    output.say(f"{file} is in force.")
 
 
 def _ask(yes: bool) -> None:

@@ -3,6 +3,10 @@
 import getpass
 import json
 import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -52,14 +56,59 @@ By = Annotated[str | None, typer.Option(help="Your name. Default: the system use
 Timeout = Annotated[float, typer.Option(help="Seconds to wait for the graph.", min=0)]
 
 
-def settings_for(
-    db: str | None, graphs: str | None, assume_graph: str | None = None, config: str | None = None
-) -> Settings:
-    """The settings, overruled by the flags that were given."""
-    found = settings.load()
-    flags = {"db": db or found.db or DEFAULT_DB, "graphs": graphs, "assume_graph": assume_graph}
-    flags["config"] = config
-    return found.model_copy(update={name: value for name, value in flags.items() if value})
+@dataclass(frozen=True)
+class DatabaseFlags:
+    """A command that takes `flags` of this class, or of one below, has each field as an option."""
+
+    db: Db = None
+    graphs: Graphs = None
+
+    def settings(self) -> Settings:
+        """The settings, overruled by the flags that were given."""
+        found = settings.load()
+        given = {name: value for name, value in vars(self).items() if value}
+        return found.model_copy(update={"db": found.db or DEFAULT_DB} | given)
+
+    def open_desk(self, *, workers: int, create: bool = False, **options: bool) -> "Desk":
+        named = self.settings()
+        if not create:
+            expect_database(named)
+        # A node's error is printed with its thread, so its traceback is left to the server's log.
+        logging.getLogger("signoff").addHandler(logging.NullHandler())
+        from signoff.desk.desk import open_from
+
+        desk = open_from(named, workers=workers, **options)
+        if notice := desk.as_user(getpass.getuser()).config_notice():
+            output.say(notice, err=True)
+        return desk
+
+
+@dataclass(frozen=True)
+class WorkerFlags(DatabaseFlags):
+    assume_graph: AssumeGraph = None
+
+
+@dataclass(frozen=True)
+class Flags(WorkerFlags):
+    config: ConfigFile = None
+
+
+def with_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer has no groups of options, so it is shown the fields of `flags` in that one's place."""
+    own = signature(command).parameters
+    flags_type = own["flags"].annotation
+    shared = signature(flags_type).parameters
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        flags = flags_type(**{name: given.pop(name) for name in shared})
+        command(**given, flags=flags)
+
+    listed: list[Parameter] = []
+    for parameter in own.values():
+        listed += shared.values() if parameter.name == "flags" else [parameter]
+    vars(run)["__signature__"] = Signature([p.replace(kind=p.KEYWORD_ONLY) for p in listed])
+    return run
 
 
 def name_from(by: str | None) -> str:
@@ -74,21 +123,6 @@ def expect_database(named: Settings) -> str:
     if not has_database(named):
         raise NotFound(f"There is no database at {named.db}: name one with --db.")
     return str(named.db)
-
-
-def open_desk(
-    named: Settings, *, workers: int, create: bool = False, replace_config: bool = False
-) -> "Desk":
-    if not create:
-        expect_database(named)
-    # A node's error is printed with its thread, so its traceback is left to the server's log.
-    logging.getLogger("signoff").addHandler(logging.NullHandler())
-    from signoff.desk.desk import open_from
-
-    desk = open_from(named, workers=workers, replace_config=replace_config)
-    if notice := desk.as_user(getpass.getuser()).config_notice():
-        output.say(notice, err=True)
-    return desk
 
 
 def parse(text: str, what: str) -> Any:

@@ -1,8 +1,10 @@
 """How the command prints items, threads and reports: as lines for people, or as JSON."""
 
 import json
+import os
 import re
 import shutil
+import sys
 import textwrap
 from collections import Counter
 from datetime import UTC, datetime
@@ -27,6 +29,23 @@ _REPEATS = "Its node has had an answer before, and will do again what it did wit
 
 stdout: TextIO | None = None
 """The real stdout, once the command has sent everyone else's to stderr."""
+
+
+def reserve_stdout() -> None:
+    """Keeps stdout for the command's own output. Whatever a graph prints goes to stderr.
+
+    By descriptor, for subprocesses and C libraries, and for good, as those may write at exit.
+    """
+    global stdout
+    if sys.stdout is None:
+        return
+    sys.stdout.flush()
+    # Opened first: where stderr is closed, the copy of stdout would take its number.
+    elsewhere = os.open(os.devnull, os.O_WRONLY) if sys.stderr is None else 2
+    usual = typer.get_text_stream("stdout", errors=None)
+    stdout = os.fdopen(os.dup(1), "w", encoding=usual.encoding, errors=usual.errors)
+    os.dup2(elsewhere, 1)
+    sys.stdout = sys.stderr or sys.stdout
 
 
 def say(text: str, *, err: bool = False) -> None:

@@ -6,29 +6,16 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from signoff.cli import output
-from signoff.cli.options import (
-    AsJson,
-    AssumeGraph,
-    By,
-    ConfigFile,
-    Db,
-    Graphs,
-    Timeout,
-    open_desk,
-    parse,
-    settings_for,
-)
+from signoff.cli.options import AsJson, By, Flags, Timeout, parse, with_flags
 from signoff.errors import InvalidInput, NotFound
 
 if TYPE_CHECKING:
     from signoff.desk.desk import Desk
 
 
+@with_flags
 def serve(
-    db: Db = None,
-    graphs: Graphs = None,
-    assume_graph: AssumeGraph = None,
-    config: ConfigFile = None,
+    flags: Flags,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535)] = 8501,
     samples: Annotated[bool, typer.Option("--samples", help="Add sample threads.")] = False,
@@ -41,10 +28,10 @@ def serve(
 
     if samples and not workers:
         raise InvalidInput("The samples need a worker: leave out --samples or --workers 0.")
-    named = settings_for(db, graphs, assume_graph, config)
-    serve(named, host=host, port=port, samples=samples, workers=workers)
+    serve(flags.settings(), host=host, port=port, samples=samples, workers=workers)
 
 
+@with_flags
 def submit(
     graph: Annotated[str, typer.Argument(help="The graph's name.")],
     text: Annotated[str | None, typer.Argument(help="One user message.")] = None,
@@ -56,10 +43,8 @@ def submit(
     thread_id: Annotated[str | None, typer.Option(help="A known id starts nothing.")] = None,
     by: By = None,
     timeout: Timeout = 60,
-    db: Db = None,
-    graphs: Graphs = None,
-    assume_graph: AssumeGraph = None,
-    config: ConfigFile = None,
+    *,
+    flags: Flags,
     as_json: AsJson = False,
 ) -> None:
     """Start a thread, and run it until it asks or ends."""
@@ -67,7 +52,7 @@ def submit(
         raise InvalidInput("Give either the text or --input.")
     given: Any = text if input is None else parse(input, "--input")
     values = None if context is None else parse(context, "--context")
-    with open_desk(settings_for(db, graphs, assume_graph, config), workers=1, create=True) as desk:
+    with flags.open_desk(workers=1, create=True) as desk:
         name = by or getpass.getuser()
         thread = desk.submit(
             graph, given, owner=owner, by=name, context=values, thread_id=thread_id
@@ -75,19 +60,18 @@ def submit(
         _report(desk, thread.id, timeout, as_json)
 
 
+@with_flags
 def list_waiting(
     graph: Annotated[str | None, typer.Option(help="Only this graph's items.")] = None,
     search: Annotated[str | None, typer.Option(help="Only items with these words.")] = None,
     limit: int = 50,
     offset: int = 0,
-    db: Db = None,
-    graphs: Graphs = None,
-    assume_graph: AssumeGraph = None,
-    config: ConfigFile = None,
+    *,
+    flags: Flags,
     as_json: AsJson = False,
 ) -> None:
     """List the items that wait, oldest first."""
-    with open_desk(settings_for(db, graphs, assume_graph, config), workers=0) as desk:
+    with flags.open_desk(workers=0) as desk:
         desk.refresh()
         items = desk.waiting(graph=graph, search=search, limit=limit, offset=offset)
         user = desk.as_user(getpass.getuser())
@@ -96,16 +80,14 @@ def list_waiting(
     output.unlisted(unassigned, errors)
 
 
+@with_flags
 def show(
     id: Annotated[str, typer.Argument(help="An item's id or a thread's.")],
-    db: Db = None,
-    graphs: Graphs = None,
-    assume_graph: AssumeGraph = None,
-    config: ConfigFile = None,
+    flags: Flags,
     as_json: AsJson = False,
 ) -> None:
     """Show an item, or a thread with its history."""
-    with open_desk(settings_for(db, graphs, assume_graph, config), workers=0) as desk:
+    with flags.open_desk(workers=0) as desk:
         user = desk.as_user(getpass.getuser())
         if item := user.item(id):
             return output.item(item, as_json)
@@ -118,6 +100,7 @@ def show(
         return output.thread(thread, desk.history(thread.id), as_json, decision_id)
 
 
+@with_flags
 def decide(
     item_id: Annotated[str, typer.Argument(help="From `signoff list`.")],
     action: Literal["approve", "edit", "cancel", "reply"],
@@ -135,17 +118,15 @@ def decide(
     ] = None,
     by: By = None,
     timeout: Timeout = 60,
-    db: Db = None,
-    graphs: Graphs = None,
-    assume_graph: AssumeGraph = None,
-    config: ConfigFile = None,
+    *,
+    flags: Flags,
     as_json: AsJson = False,
 ) -> None:
     """Decide an item, and run its thread until it asks again or ends."""
     if text is not None and value is not None:
         raise InvalidInput("Give either the text or --value.")
     answer: Any = ... if value is None else parse(value, "--value")
-    with open_desk(settings_for(db, graphs, assume_graph, config), workers=1) as desk:
+    with flags.open_desk(workers=1) as desk:
         user = desk.as_user(by or getpass.getuser())
         if (item := user.item(item_id)) and item.graph not in [w.name for w in user.workflows()]:
             raise NotFound(f"This item's graph is {item.graph!r}: name its file with --graphs.")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from signoff import subjects
 from signoff.catalog.catalog import Catalog
@@ -21,9 +21,10 @@ from signoff.engines.local.watcher import LocalWatcher
 from signoff.engines.state import ThreadState
 from signoff.errors import Conflict, InvalidInput, NotFound, Unavailable
 from signoff.records.store import Records
+from signoff.runs.base_workers import BaseWorkers
 from signoff.runs.heartbeat import Heartbeat
 from signoff.runs.remedies import remedies_for
-from signoff.runs.starting import start_workers
+from signoff.runs.workers import Workers
 from signoff.storage.database import Database
 from signoff.storage.health import Heartbeats
 from signoff.storage.ledger import Ledger
@@ -31,6 +32,7 @@ from signoff.storage.outside_changes import OutsideChanges
 from signoff.storage.queries import Queries
 from signoff.storage.reports import Reports
 from signoff.storage.rows import StoredThread
+from signoff.storage.sqlite.database import Sqlite
 from signoff.storage.stopping import Stopping
 
 # The items on each side of a page that its rows are also told apart from.
@@ -56,7 +58,7 @@ class Core:
         self.catalog, self.database = catalog, database
         self.queries, self.ledger = Queries(database), Ledger(database)
         self.stopping, self.reports = Stopping(database), Reports(database)
-        self.outside_changes = OutsideChanges(database)
+        self.outside_changes, self.heartbeats = OutsideChanges(database), Heartbeats(database)
         self.engine: Engine
         self.watcher: Watcher
         if catalog.is_on_server:
@@ -66,7 +68,7 @@ class Core:
             self.engine, self.watcher = local, LocalWatcher(catalog, local, database, assume_graph)
         if watch:
             self.watcher.start()
-        self.workers = start_workers(workers, catalog, self.engine, database)
+        self.workers = self._start_workers(workers)
         self._closing = ExitStack()
         for part in (database, self.watcher, self.workers):
             self._closing.callback(part.close)
@@ -115,10 +117,9 @@ class Core:
         return Conflict(f"The item {one_line(item_id, 40)!r} is unknown or no longer asked.")
 
     def decision(self, decision_id: str) -> Decision:
-        decision = self.queries.decision(check_name(decision_id, "The decision id"))
-        if decision is None:
+        if not (found := self.queries.decisions([check_name(decision_id, "The decision id")])):
             raise NotFound("There is no such decision.")
-        return self.as_of_now([decision])[0]
+        return self.as_of_now(found)[0]
 
     def as_of_now(self, decisions: Sequence[Decision]) -> list[Decision]:
         """With accounts that say if no worker or server can run them, which is not stored."""
@@ -187,6 +188,16 @@ class Core:
 
     # Workers
 
+    def _start_workers(self, count: int) -> BaseWorkers:
+        if count == 0:
+            return BaseWorkers(self.engine, self.database)
+        if isinstance(self.database, Sqlite):
+            return Workers(count, self.catalog, self.engine, self.database)
+        from signoff.runs.postgres_workers import PostgresWorkers  # It needs the extra.
+        from signoff.storage.postgres.database import Postgres
+
+        return PostgresWorkers(count, self.catalog, self.engine, cast(Postgres, self.database))
+
     def why_no_job_runs(self, graph: str) -> str | None:
         if not self.has_worker_for(graph):
             return accounts.NO_WORKER
@@ -197,4 +208,4 @@ class Core:
         own = self.workers.count_alive()
         if own and graph not in self.catalog.left_to_others:
             return True
-        return Heartbeats(self.database).health().workers > own
+        return self.heartbeats.health().workers > own

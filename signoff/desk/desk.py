@@ -203,7 +203,7 @@ class Desk:
         thread_actions.stop(self.core, thread_id, by=by)
 
     def end(self, thread_id: str, *, by: str) -> None:
-        """Closes a thread without running anything. Decisions that have not begun become stale.
+        """Ends a thread without running anything. Decisions that have not begun become stale.
 
         If a LangGraph server refuses, the thread waits again, and this raises `Conflict`.
         """

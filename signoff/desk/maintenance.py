@@ -1,4 +1,4 @@
-"""What an operator does to a desk's data as a whole. Each erasure is planned, then carried out."""
+"""An operator's tasks: health, `prune` and `forget`. Each erasure is planned, then carried out."""
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
@@ -13,7 +13,7 @@ from signoff.records import store
 from signoff.records.store import Namespace
 from signoff.storage.database import awaited
 from signoff.storage.erasing import FINISHED, Erasing
-from signoff.storage.health import Health, Heartbeats
+from signoff.storage.health import Health
 
 PATIENCE_SECONDS = 60.0
 RecordId = tuple[Namespace, str]
@@ -34,7 +34,7 @@ class Maintenance:
         self._erasing = Erasing(self._database)
 
     def health(self) -> Health:
-        return Heartbeats(self._database).health()
+        return self._core.heartbeats.health()
 
     def prunable(self, days: float, *, others: bool = False) -> dict[str, str]:
         """The threads that finished more than `days` ago, each with its graph.

@@ -19,28 +19,14 @@ END_SECONDS = 5.0
 
 
 def submit(
-    core: Core,
-    graph: str,
-    input: str | Mapping[str, Any],
-    *,
-    owner: str | None = None,
-    by: str | None = None,
-    context: Mapping[str, Any] | None = None,
-    configurable: Mapping[str, Any] | None = None,
-    thread_id: str | None = None,
+    core: Core, graph: str, input: Any, *, by: str | None, thread_id: str | None, **settings: Any
 ) -> Thread:
+    """`settings` are the thread's `owner`, `context` and `configurable`."""
     entry = core.catalog[graph]
     if by is not None:
         checked_name(by)
-    submission = prepare(
-        entry,
-        input,
-        today=datetime.now().astimezone().date(),
-        thread_id=thread_id,
-        owner=owner,
-        context=context,
-        configurable=configurable,
-    )
+    today = datetime.now().astimezone().date()
+    submission = prepare(entry, input, today=today, thread_id=thread_id, **settings)
     if thread_id is not None and not core.watcher.sees_every_change:
         core.watcher.observe(thread_id)  # It may be known to the server alone.
     core.ledger.submit([submission], by)

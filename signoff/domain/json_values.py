@@ -153,6 +153,15 @@ def bounded(value: Any) -> tuple[Any, bool]:
     return fit(value, 0), cut
 
 
+def map_texts(value: Any, change: Callable[[str], str]) -> Any:
+    """A copy of a JSON value with each of its texts changed. Keys stay as they are."""
+    if isinstance(value, dict):
+        return {key: map_texts(entry, change) for key, entry in value.items()}
+    if isinstance(value, list):
+        return [map_texts(entry, change) for entry in value]
+    return change(value) if isinstance(value, str) else value
+
+
 def words_in(value: Any) -> Iterator[str]:
     """The text and numbers in a JSON value, in order."""
     if isinstance(value, dict | list):

@@ -4,31 +4,30 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
-from typing import Any, Literal, Protocol, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from signoff.domain.decisions import Decision, LedTo, call_answers
+from signoff.domain.decisions import Decision, DecisionState, LedTo, call_answers
 from signoff.domain.items import Item, Verdict
 from signoff.domain.words import one_line
 
 Result = Literal["approved unchanged", "edited", "partly approved", "cancelled", "answered"]
 
 
-class Judged(Protocol):
-    @property
-    def thread_id(self) -> str: ...
-    @property
-    def question(self) -> str: ...
-    @property
-    def verdict(self) -> Verdict: ...
-    @property
-    def corrected(self) -> list[str]: ...
-    @property
-    def declined_calls(self) -> list[int]: ...
-    @property
-    def led_to(self) -> LedTo | None: ...
+class Judgement(NamedTuple):
+    """As much of a `Decision` as it takes to count its review."""
+
+    thread_id: str
+    graph: str
+    question: str
+    verdict: Verdict
+    state: DecisionState
+    tool_error: str | None
+    led_to: LedTo | None
+    corrected: list[str]
+    declined_calls: list[int]
 
 
-J = TypeVar("J", bound=Judged)
+J = TypeVar("J", Decision, Judgement)
 
 
 def reviews(decisions: Iterable[J]) -> Iterator[list[J]]:
@@ -43,7 +42,7 @@ def reviews(decisions: Iterable[J]) -> Iterator[list[J]]:
                 del open_at[decision.question]
 
 
-def result(review: Sequence[Judged]) -> Result:
+def result(review: Sequence[Decision | Judgement]) -> Result:
     verdict = review[-1].verdict
     if verdict == "cancelled" or verdict == "answered":
         return verdict
@@ -52,7 +51,7 @@ def result(review: Sequence[Judged]) -> Result:
     return "edited" if corrected(review) else "approved unchanged"
 
 
-def corrected(review: Sequence[Judged]) -> list[str]:
+def corrected(review: Sequence[Decision | Judgement]) -> list[str]:
     return list(dict.fromkeys(name for decision in review for name in decision.corrected))
 
 

@@ -95,7 +95,7 @@ class Attempt:
         return result
 
     def conclude(self, finish: Callable[[], bool]) -> None:
-        """That takes the jobs away, as a stop would. `finish` says whether none came first."""
+        """`finish` stores the outcome and removes the jobs, or says that a stop came first."""
         self._is_concluding = True
         if not self.keep_trying(finish):
             self.stopped.set()

@@ -20,6 +20,7 @@ from signoff.engines import blank_types, shown_state
 from signoff.engines.stops import Stop
 from signoff.formats import comparing
 from signoff.langgraph_support.langgraph_private import PUSH
+from signoff.langgraph_support.versions import response_schema
 from signoff.node_analysis import GraphCode
 from signoff.node_analysis.declared_answers import question_for
 from signoff.storage.rows import ThreadConfig
@@ -60,7 +61,7 @@ class ItemBuilder:
         """`inner_values` are those of the subgraph that asks, if the snapshot does not show it."""
         hashed, payload = _as_hashed(pause.value)
         shown, cut = bounded(payload)
-        schema = getattr(pause, "response_schema", None)  # Older LangGraph has none.
+        schema = response_schema(pause)
         question = formats.read(shown, schema if isinstance(schema, dict) else None)
         declaration, code = self.graph.config.questions.get(node), self.graph.code
         state = None if "#" in question_id else snapshot.values  # A sent task has its own input.

@@ -22,10 +22,8 @@ class Owners:
     def __init__(self, database: Database) -> None:
         self._stored, self._database = StoredOwners(database), database
 
-    def named(self, thread: ThreadConfig, path: str | None, **sources: Any) -> ThreadConfig:
-        """`sources` are `configurable`, `state` and `metadata`. A turn that names none keeps it."""
-        if path is None:
-            return thread
+    def named(self, thread: ThreadConfig, path: str, **sources: Any) -> ThreadConfig:
+        """`sources` are `configurable`, `state` and `metadata`. If they name none, it stays."""
         source, *steps = path.split(".")
         owner = _name(follow(sources[source], steps))
         if owner in (None, thread.owner) or (thread.owner and self._stored.is_fixed(thread.id)):

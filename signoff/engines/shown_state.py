@@ -7,7 +7,7 @@ from langgraph.types import StateSnapshot
 
 from signoff.config.signoff_toml import GraphConfig
 from signoff.domain.items import Item
-from signoff.domain.json_values import bounded, is_same, to_json
+from signoff.domain.json_values import bounded, is_same, map_texts, to_json
 from signoff.domain.secrets import Secrets
 
 TOO_LARGE = (
@@ -32,7 +32,7 @@ def shown(state: Mapping[str, Any], names: Sequence[str]) -> tuple[dict[str, Any
     chosen, secrets = {name: state.get(name) for name in names}, Secrets()
     secrets.learn(chosen)
     values, cut = bounded(to_json(chosen))
-    return _hidden(values, secrets), cut
+    return map_texts(values, secrets.hide), cut
 
 
 def is_read_by(config: GraphConfig) -> bool:
@@ -54,11 +54,3 @@ def written_since(snapshots: Iterable[StateSnapshot], config: GraphConfig) -> li
 def differs(card: Item, item: Item, config: GraphConfig) -> bool:
     both = (name for name in _watched(config) if name in card.state and name in item.state)
     return not all(is_same(card.state[name], item.state[name]) for name in both)
-
-
-def _hidden(value: Any, secrets: Secrets) -> Any:
-    if isinstance(value, dict):
-        return {key: _hidden(entry, secrets) for key, entry in value.items()}
-    if isinstance(value, list):
-        return [_hidden(entry, secrets) for entry in value]
-    return secrets.hide(value) if isinstance(value, str) else value

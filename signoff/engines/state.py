@@ -4,12 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from langchain_core.runnables import RunnableConfig
+from langgraph.errors import GraphBubbleUp
+from langgraph.types import Interrupt
+
 from signoff.domain.items import Item
 from signoff.domain.messages import request
 from signoff.domain.threads import Status
-from signoff.engines.failures import Failure
 from signoff.engines.run_settings import RunSettings
 from signoff.engines.stops import Stop
+from signoff.langgraph_support.langgraph_private import is_interrupt_id
 from signoff.storage.rows import IndexUpdate, OutsideChange, ThreadConfig
 from signoff.subjects import masked
 
@@ -17,6 +21,43 @@ TOO_OLD = (
     "LangGraph 0.4 or older wrote this thread, and could no longer read it once Signoff had "
     "touched it: answer it in its own program, and upgrade that program's LangGraph."
 )
+NO_LONGER_ASKS = (
+    "A step ended without asking its question again, so its result was dropped and nothing "
+    "after it ran: “{}” must ask as it did before, and then Ask again goes on from there."
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Failure:
+    """A task that raised, or that no longer asks its question."""
+
+    error: str
+    task_id: str
+    nodes: list[str]
+    """The node of that task, where it is known."""
+    checkpoint: RunnableConfig
+    step: list[str]
+    """The nodes that run again if its step does."""
+    passed_on: bool = False
+    """The error is that of a subgraph or `@task` that it called."""
+    asked: bool = False
+    answered: bool = False
+    """Then the answer sticks: the task would get it again, whatever is sent next."""
+    half_written: bool = False
+    """It returned, but its router or a reducer raised. LangGraph would take it for finished."""
+
+    @property
+    def no_longer_asks(self) -> bool:
+        return self.error.startswith(NO_LONGER_ASKS.partition("{")[0])
+
+
+def takes_answers(pause: Interrupt) -> bool:
+    """A node that raises `NodeInterrupt` takes none: it waits for its state to change."""
+    return is_interrupt_id(pause.id)
+
+
+class NotAsShown(GraphBubbleUp):
+    """Of this kind, so that no retry policy, error handler or `ToolNode` takes it for its own."""
 
 
 @dataclass(kw_only=True)

@@ -8,17 +8,12 @@ from signoff.domain.items import Action, Question, ToolCall
 from signoff.formats import tool_calls
 
 NAME = "agent-inbox"
-_TYPES: dict[Action, str] = {
-    "approve": "accept",
-    "edit": "edit",
-    "cancel": "ignore",
-    "reply": "response",
-}
-_FLAGS: dict[Action, str] = {
-    "approve": "allow_accept",
-    "edit": "allow_edit",
-    "cancel": "allow_ignore",
-    "reply": "allow_respond",
+# For each action, the type of its response, and the key of `config` that allows it.
+_ACTIONS: dict[Action, tuple[str, str]] = {
+    "approve": ("accept", "allow_accept"),
+    "edit": ("edit", "allow_edit"),
+    "cancel": ("ignore", "allow_ignore"),
+    "reply": ("response", "allow_respond"),
 }
 
 
@@ -62,7 +57,7 @@ def _with_real_args(response: Any, request: Any) -> Any:
 
 
 def _call(request: _Request) -> ToolCall:
-    allowed = {action for action, flag in _FLAGS.items() if request.config.get(flag)}
+    allowed = {action for action, (_, flag) in _ACTIONS.items() if request.config.get(flag)}
     asked = request.action_request
     return tool_calls.call(asked.action, asked.args or {}, allowed, request.description)
 
@@ -71,4 +66,4 @@ def _response(answer: tool_calls.Answer) -> dict[str, Any]:
     args: Any = answer.words if answer.action == "reply" else None
     if answer.action in ("approve", "edit"):
         args = {"action": answer.call["name"], "args": answer.args}
-    return {"type": _TYPES[answer.action], "args": args}
+    return {"type": _ACTIONS[answer.action][0], "args": args}

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from signoff.config.declarations import Declaration, Steps, data_slots, data_steps, fill, names_in
 from signoff.domain.items import Action, Question
-from signoff.domain.json_values import is_same, kinds_in, to_json
+from signoff.domain.json_values import is_same, kinds_in, map_texts, to_json
 from signoff.domain.words import humanize, one_line
 from signoff.errors import InvalidAnswer
 from signoff.formats import choice, typed
@@ -194,11 +194,7 @@ def _part(data: Any, steps: Steps) -> Any:
 
 def _loosely(value: Any) -> Any:
     """As most nodes read a word."""
-    if isinstance(value, dict):
-        return {key: _loosely(entry) for key, entry in value.items()}
-    if isinstance(value, list):
-        return [*map(_loosely, value)]
-    return value.strip().casefold() if isinstance(value, str) else value
+    return map_texts(value, lambda text: text.strip().casefold())
 
 
 def _with(whole: Any, place: Sequence[Any], part: Any) -> Any:

@@ -1,7 +1,7 @@
 """Tells people that something waits, has waited too long, or has failed.
 
 The collector stores notices, and a sender for each target sends them. Both run in the background
-and learn of news from the index, so a decision knows nothing of them.
+and read only the database, so a decision knows nothing of them.
 """
 
 import threading

@@ -1,4 +1,4 @@
-"""Finds news in the index, and stores it as notices."""
+"""Finds new or overdue items and failed threads, and stores a notice for each."""
 
 import threading
 from collections.abc import Callable

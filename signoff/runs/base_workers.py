@@ -26,7 +26,7 @@ log = logging.getLogger("signoff")
 
 
 class BaseWorkers:
-    """By itself it takes no jobs, and serves a desk with `workers=0`."""
+    """It has no threads of its own, so a desk with `workers=0` uses it as it is."""
 
     def __init__(self, engine: Engine, database: Database) -> None:
         self._engine, self._locks, self._ledger = engine, database.locks, Ledger(database)

@@ -10,8 +10,7 @@ from signoff.domain.decisions import Decision, LedTo
 from signoff.domain.items import Item
 from signoff.domain.words import one_line
 from signoff.engines.base import Delivery
-from signoff.engines.failures import NotAsShown
-from signoff.engines.state import ThreadState
+from signoff.engines.state import NotAsShown, ThreadState
 from signoff.errors import InvalidAnswer, describe
 from signoff.langgraph_support.versions import is_invalid_resume
 from signoff.storage.rows import BESIDE_A_FAILURE, Job, Outcome

@@ -3,6 +3,8 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
+from concurrent.futures import thread as pools
 from contextlib import suppress
 
 from signoff.catalog.catalog import Catalog
@@ -10,8 +12,8 @@ from signoff.engines.attempt import Attempt
 from signoff.engines.base import Engine
 from signoff.errors import SignoffError
 from signoff.runs.base_workers import BaseWorkers
-from signoff.runs.stopped_jobs import abandon
-from signoff.storage.database import Database
+from signoff.storage import stopping
+from signoff.storage.database import Database, Locks
 from signoff.storage.due_jobs import DueJobs
 from signoff.storage.rows import Job
 
@@ -19,6 +21,10 @@ from signoff.storage.rows import Job
 POLL_SECONDS = 0.2
 # How long a desk that is closing still tries to store a result.
 CLOSING_SECONDS = 10.0
+# How often the code of a stopped job is checked for having ended.
+LOOK_SECONDS = 0.5
+
+_abandoned: set[Attempt] = set()
 
 log = logging.getLogger("signoff")
 
@@ -125,5 +131,49 @@ class Workers(BaseWorkers):
     def _replace(self, attempt: Attempt) -> None:
         with self._new_job:  # Or its worker, if it has just got free, could take another job.
             if self._running.remove(attempt):
-                abandon(attempt, self._locks, self._engine, then=self.wake)
+                _abandon(attempt, self._locks, self._engine, then=self.wake)
                 self._add_worker(starts=self._takes_starts.pop(attempt.worker))
+
+
+def _abandon(attempt: Attempt, locks: Locks, engine: Engine, *, then: Callable[[], object]) -> None:
+    """Lets go of a stopped job's thread, which Python cannot end.
+
+    It trades the job's locks for one that says its code still runs, and calls `then`.
+    """
+    job, ids = attempt.jobs[0], [attempt.thread_id]
+
+    def outlast() -> None:
+        while not attempt.over.is_set():
+            with suppress(SignoffError), locks.attempt(stopping.LOCK, attempt.thread_id) as is_ours:
+                if is_ours:
+                    attempt.release_locks()
+                    then()
+                # Asking shows when a cut connection has lost the lock.
+                while is_ours and locks.taken(stopping.LOCK, ids):
+                    # Its run may have begun after the stop. A closed desk has no client left.
+                    with suppress(SignoffError, RuntimeError):
+                        engine.cancel(job.thread_config, job.token)
+                    if attempt.over.wait(LOOK_SECONDS):
+                        break
+            attempt.over.wait(LOOK_SECONDS)
+        _abandoned.remove(attempt)
+
+    log.warning("A job was stopped", extra={"facts": {"thread": attempt.thread_id}})
+    _abandoned.add(attempt)
+    threading.Thread(target=outlast, name="signoff-stopped", daemon=True).start()
+
+
+def _let_exit() -> None:
+    """At exit, Python waits for every pool's threads, and LangGraph runs nodes in pools.
+
+    There is no public way around that. A pool's thread is a daemon if it descends from one.
+    """
+    if _abandoned:
+        for thread in [*pools._threads_queues]:
+            if thread.daemon:
+                del pools._threads_queues[thread]  # type: ignore[attr-defined]
+
+
+# These run last to first, so this comes before the pools' own.
+with suppress(AttributeError, RuntimeError):
+    threading._register_atexit(_let_exit)  # type: ignore[attr-defined]

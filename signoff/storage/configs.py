@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, insert, select, update
 
-from signoff.storage.database import Database
+from signoff.storage.database import Repository
 from signoff.storage.tables import IS_OPEN, configs, threads
 
 _NEWER = (
@@ -23,14 +23,10 @@ class StoredConfig(NamedTuple):
     content: dict[str, Any]
 
 
-class Configs:
-    def __init__(self, database: Database) -> None:
-        self._read, self._write = database.read, database.write
-
+class Configs(Repository):
     def newer_than(self, version: int) -> StoredConfig | None:
-        with self._read() as connection:
-            row = connection.execute(_NEWER, {"known": version}).first()
-        return StoredConfig(*row) if row else None
+        rows = self._rows(_NEWER, known=version)
+        return StoredConfig(*rows[0]) if rows else None
 
     def store(self, content: dict[str, Any], by: str, *, replace: bool) -> None:
         with self._write() as connection:

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.store.base import BaseStore
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Executable
 
 from signoff.errors import StorageError
 
@@ -78,3 +78,22 @@ class Database(Protocol):
         """Rewrites its files, so that what was deleted is no longer in them."""
 
     def close(self) -> None: ...
+
+
+class Repository:
+    """The base of the classes that read and write Signoff's tables."""
+
+    def __init__(self, database: Database) -> None:
+        self._read, self._write, self._locks = database.read, database.write, database.locks
+
+    def _rows(self, query: Executable, **parameters: Any) -> list[Any]:
+        with self._read() as connection:
+            return list(connection.execute(query, parameters).all())
+
+    def _column(self, query: Executable) -> list[Any]:
+        return [row[0] for row in self._rows(query)]
+
+    def _value(self, query: Executable, **parameters: Any) -> Any:
+        """The first column of the first row, or None."""
+        with self._read() as connection:
+            return connection.scalar(query, parameters)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Select, bindparam, select
 
-from signoff.storage.database import Database
+from signoff.storage.database import Repository
 from signoff.storage.rows import OWNERLESS, RANKS
 from signoff.storage.tables import jobs, threads
 
@@ -22,10 +22,7 @@ class Due(NamedTuple):
     """Whether no other job is due."""
 
 
-class DueJobs:
-    def __init__(self, database: Database) -> None:
-        self._read, self._locks = database.read, database.locks
-
+class DueJobs(Repository):
     def find(
         self,
         graphs: Collection[str],
@@ -43,8 +40,7 @@ class DueJobs:
             wanted = {"graphs": [*graphs], "rank": rank, "now": now}
             wanted |= {"threads": [*seen], "owners": owners}
             query = _query(bool(seen), bool(owners), only_recoveries)
-            with self._read() as connection:
-                rows = connection.execute(query, wanted).all()
+            rows = self._rows(query, **wanted)
             is_only = len(rows) == 1 and not (seen or only_recoveries)
             begun = {row.thread_id for row in rows if row.attempts}
             running = self._locks.taken("thread", begun) if begun else set()

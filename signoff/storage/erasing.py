@@ -11,7 +11,7 @@ from signoff.domain.items import Item
 from signoff.domain.threads import Status
 from signoff.storage import index, job_steps
 from signoff.storage.checkpoints import revisions
-from signoff.storage.database import Database
+from signoff.storage.database import Repository
 from signoff.storage.rows import UNASSIGNED, from_card, to_card
 from signoff.storage.tables import decisions, drafts, events, jobs, notices, server_cache, threads
 
@@ -30,10 +30,7 @@ _OUTCOMES = {
 }
 
 
-class Erasing:
-    def __init__(self, database: Database) -> None:
-        self._read, self._write = database.read, database.write
-
+class Erasing(Repository):
     def finished_before(self, moment: datetime, others: bool) -> list[tuple[str, str]]:
         """The threads that still have checkpoints, each with its graph."""
         query = select(*threads.c["id", "graph"]).where(
@@ -45,8 +42,7 @@ class Erasing:
         if not others:
             submitted = select(events.c.thread_id).where(events.c.kind == "submitted")
             query = query.where(threads.c.id.in_(submitted))
-        with self._read() as connection:
-            return [(id, graph) for id, graph in connection.execute(query)]
+        return self._rows(query)
 
     def keep_receipts(self, thread_id: str, ran: Mapping[str, list[str]]) -> None:
         with self._write(thread_id) as connection:
@@ -61,20 +57,14 @@ class Erasing:
             _set(connection, thread_id, revision=revisions.NO_CHECKPOINTS, head="")
 
     def threads_of(self, owner: str) -> list[tuple[str, Status]]:
-        query = select(*threads.c["id", "status"]).where(threads.c.owner == owner)
-        with self._read() as connection:
-            return [(id, status) for id, status in connection.execute(query)]
+        return self._rows(select(*threads.c["id", "status"]).where(threads.c.owner == owner))
 
     def count_decisions(self, owner: str) -> int:
         theirs = select(threads.c.id).where(threads.c.owner == owner)
-        query = select(func.count()).where(decisions.c.thread_id.in_(theirs))
-        with self._read() as connection:
-            return connection.scalar(query) or 0
+        return self._value(select(func.count()).where(decisions.c.thread_id.in_(theirs))) or 0
 
     def owners(self) -> list[str]:
-        query = select(threads.c.owner).where(threads.c.owner.is_not(None)).distinct()
-        with self._read() as connection:
-            return list(connection.scalars(query))
+        return self._column(select(threads.c.owner).where(threads.c.owner.is_not(None)).distinct())
 
     def stop(self, thread_id: str) -> None:
         """Nothing more of it can be decided or run. It keeps its owner, for a second try."""

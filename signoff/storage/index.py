@@ -1,4 +1,4 @@
-"""Keeps the index of threads and items in step with the checkpoints and with the facts."""
+"""Keeps the index of threads and items in step with checkpoints, jobs, failures and ends."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -41,7 +41,7 @@ def add_thread(connection: Connection, thread: ThreadConfig, words: str) -> None
 
 
 def add_outside(connection: Connection, changes: Sequence[OutsideChange]) -> None:
-    """Indexes many threads at once, of which the desk has no facts to weigh."""
+    """Indexes many threads at once, which are new here and so have no jobs or decisions."""
     rows, now = [], datetime.now(UTC)
     for thread, index_update, words, shape in changes:
         first = next(iter(index_update.items), None)

@@ -12,22 +12,11 @@ from signoff.domain.decisions import Decision
 from signoff.domain.reviews import as_approved, in_hindsight
 from signoff.domain.words import one_line
 from signoff.errors import Conflict
-from signoff.storage import index, job_steps, stopping
+from signoff.storage import index, job_steps, rows, stopping
 from signoff.storage.checkpoints import revisions
-from signoff.storage.database import Database
+from signoff.storage.database import Repository
 from signoff.storage.queries import stored_thread
-from signoff.storage.rows import (
-    DECISION_COLUMNS,
-    OWNERLESS,
-    UNASSIGNED,
-    IndexUpdate,
-    Job,
-    Outcome,
-    StoredThread,
-    Submission,
-    to_card,
-    to_decision,
-)
+from signoff.storage.rows import OWNERLESS, IndexUpdate, Job, Outcome, StoredThread, Submission
 from signoff.storage.tables import decisions, items, jobs
 
 _TAKE_ITEM = delete(items).where(items.c.id == bindparam("item"))
@@ -41,10 +30,7 @@ _BESIDE = select(*decisions.c["id", "card"]).where(
 )
 
 
-class Ledger:
-    def __init__(self, database: Database) -> None:
-        self._write, self._locks = database.write, database.locks
-
+class Ledger(Repository):
     # What people ask for
 
     def submit(self, submissions: Iterable[Submission], by: str | None) -> int:
@@ -66,8 +52,8 @@ class Ledger:
         with self._write(thread_id) as connection:
             if not connection.execute(_TAKE_ITEM, {"item": decision.item_id}).rowcount:
                 return False
-            row = {name: getattr(decision, name) for name in DECISION_COLUMNS}
-            row |= {"claim": decision.item_id, "resume": resume, "card": to_card(item)}
+            row = {name: getattr(decision, name) for name in rows.DECISION_COLUMNS}
+            row |= {"claim": decision.item_id, "resume": resume, "card": rows.to_card(item)}
             row |= {"graph": item.graph, "asked_at": item.since, "browser": browser}
             connection.execute(_ADD_DECISION, row)
             job = {"decision_id": decision.id, "due_at": decision.due_at}
@@ -244,7 +230,7 @@ def _to_job(row: Any, thread: StoredThread, decision: Any) -> Job:
         cause=row.cause,
         failed_before=row.failed_before,
         input=row.input,
-        decision=to_decision(decision) if decision else None,
+        decision=rows.to_decision(decision) if decision else None,
         resume=decision.resume if decision else None,
         sent_with=decision.sent_with if decision else None,
     )
@@ -313,7 +299,7 @@ def _expect(
 ) -> None:
     thread = stored_thread(connection, thread_id)
     assert thread is not None
-    if thread.thread_config.graph == UNASSIGNED:
+    if thread.thread_config.graph == rows.UNASSIGNED:
         raise Conflict(f"This thread cannot be {verb} until it is assigned to its graph.")
     if thread.busy and not or_queued:
         raise Conflict(f"This thread cannot be {verb} now, because it has work under way.")

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import bindparam, delete, insert, select
 
-from signoff.storage.database import Database
+from signoff.storage.database import Repository
 from signoff.storage.tables import logouts
 
 # Streamlit accepts no cookie that is older.
@@ -13,10 +13,7 @@ KEPT_FOR = timedelta(days=31)
 _ENDED = select(logouts.c.login).where(logouts.c.login == bindparam("login")).limit(1)
 
 
-class Logouts:
-    def __init__(self, database: Database) -> None:
-        self._read, self._write = database.read, database.write
-
+class Logouts(Repository):
     def add(self, login_id: str) -> None:
         now = datetime.now(UTC)
         with self._write() as connection:
@@ -24,5 +21,4 @@ class Logouts:
             connection.execute(insert(logouts), {"login": login_id, "at": now})
 
     def has(self, login_id: str) -> bool:
-        with self._read() as connection:
-            return connection.scalar(_ENDED, {"login": login_id}) is not None
+        return self._value(_ENDED, login=login_id) is not None

@@ -7,22 +7,10 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import (
-    ColumnElement,
-    Connection,
-    Select,
-    Text,
-    cast,
-    delete,
-    exists,
-    func,
-    insert,
-    literal,
-    select,
-    update,
-)
+import sqlalchemy as sa
+from sqlalchemy import delete, exists, func, insert, literal, select, update
 
-from signoff.storage.database import Database
+from signoff.storage.database import Repository
 from signoff.storage.rows import from_card
 from signoff.storage.tables import UNTOLD, events, items, notices, targets, threads
 
@@ -32,11 +20,11 @@ KINDS: tuple[Kind, ...] = ("failed", "overdue", "waiting")
 # Rows in one transaction: a decision waits for the one that is under way.
 BATCH = 200
 
-# The values of `items.told`.
+# The values of `items.told`: the last kind of notice that was stored for an item.
 _NEW, _WAITING, _OVERDUE = 0, 1, 2
 
 _LAST_FAILURE = (
-    select(cast(func.max(events.c.id), Text))
+    select(sa.cast(func.max(events.c.id), sa.Text))
     .where(events.c.thread_id == threads.c.id, events.c.kind == "failed")
     .correlate(threads)
     .scalar_subquery()
@@ -55,7 +43,7 @@ class Progress:
     """What has been sent to a target."""
 
     through: int = 0
-    """The last notice that it needs no more."""
+    """The id of the last notice that was sent to it, or was no longer true by then."""
     sent_at: datetime | None = None
     streak: int = 0
     """How many messages it has had in close succession."""
@@ -76,11 +64,8 @@ class News(NamedTuple):
     first: list[Case]
 
 
-class Notices:
+class Notices(Repository):
     """Only one process may add notices at a time, so that they appear in the order of their ids."""
-
-    def __init__(self, database: Database) -> None:
-        self._read, self._write = database.read, database.write
 
     # Each of these three does one batch, and says whether there may be more.
 
@@ -98,19 +83,15 @@ class Notices:
             ~_is_noted(threads.c.id, "failed", _LAST_FAILURE),
         )
         recent = failed.where(threads.c.updated_at >= changed_since) if changed_since else failed
-        with self._read() as connection:
-            found = connection.scalars(recent.limit(BATCH)).all()
-        if found:
+        if found := self._column(recent.limit(BATCH)):
             chosen = select(threads.c.id, _LAST_FAILURE).where(threads.c.id.in_(found))
             with self._write() as connection:
                 _add(connection, "failed", chosen)
         return len(found) == BATCH
 
-    def _add_items(self, kind: Kind, was: int, told: int, condition: ColumnElement[bool]) -> bool:
-        due = select(items.c.id).where(UNTOLD, items.c.told == was, condition)
-        with self._read() as connection:
-            found = connection.scalars(due.order_by(items.c.since).limit(BATCH)).all()
-        if found:
+    def _add_items(self, kind: Kind, was: int, told: int, due_if: sa.ColumnElement[bool]) -> bool:
+        due = select(items.c.id).where(UNTOLD, items.c.told == was, due_if)
+        if found := self._column(due.order_by(items.c.since).limit(BATCH)):
             chosen = items.c.id.in_(found)
             rows = select(items.c.thread_id, items.c.id).where(chosen).order_by(items.c.since)
             with self._write() as connection:
@@ -121,9 +102,7 @@ class Notices:
     def drop_spent(self, after: int) -> int | None:
         """Deletes a batch of notices whose cause is gone. Says where to go on, if anywhere."""
         spent = select(notices.c.id).where(notices.c.id > after, _IS_SPENT).order_by(notices.c.id)
-        with self._read() as connection:
-            found: list[int] = list(connection.scalars(spent.limit(BATCH)))
-        if found:
+        if found := self._column(spent.limit(BATCH)):
             with self._write() as connection:
                 connection.execute(delete(notices).where(notices.c.id.in_(found), _IS_SPENT))
         return found[-1] if len(found) == BATCH else None
@@ -131,8 +110,7 @@ class Notices:
     # Sending
 
     def last(self) -> int:
-        with self._read() as connection:
-            return connection.scalar(select(func.max(notices.c.id))) or 0
+        return self._value(select(func.max(notices.c.id))) or 0
 
     def news(self, after: int, through: int, limit: int) -> list[News]:
         """What is still true of these notices, with the first few cases of each kind."""
@@ -160,19 +138,19 @@ class Notices:
             connection.execute(insert(targets), {"id": target, **asdict(progress)})
 
 
-def _untouched(since: datetime) -> ColumnElement[bool]:
+def _untouched(since: datetime) -> sa.ColumnElement[bool]:
     """Whether no reviewer has acted on the item's thread since then."""
     acts = events.c.kind.in_(["decided", "undone", "reopened"])
     return ~exists().where(events.c.thread_id == items.c.thread_id, acts, events.c.at > since)
 
 
-def _is_noted(thread_id: Any, kind: Kind, about: Any) -> ColumnElement[bool]:
+def _is_noted(thread_id: Any, kind: Kind, about: Any) -> sa.ColumnElement[bool]:
     return exists().where(
         notices.c.thread_id == thread_id, notices.c.kind == kind, notices.c.about == about
     )
 
 
-def _add(connection: Connection, kind: Kind, causes: Select[str, str]) -> None:
+def _add(connection: sa.Connection, kind: Kind, causes: sa.Select[str, str]) -> None:
     """`items.told` cannot rule out a repeat, because indexing a thread anew resets it."""
     thread_id, about = causes.selected_columns
     new = causes.add_columns(literal(kind)).where(
@@ -181,14 +159,14 @@ def _add(connection: Connection, kind: Kind, causes: Select[str, str]) -> None:
     connection.execute(insert(notices).from_select(["thread_id", "about", "kind"], new))
 
 
-def _still_true(kind: Kind) -> Select[*tuple[Any, ...]]:
+def _still_true(kind: Kind) -> sa.Select[*tuple[Any, ...]]:
     if kind == "failed":
         query = select(*threads.c["id", "graph", "owner", "subject", "error"])
         is_latest = notices.c.about == _LAST_FAILURE
         query = query.join_from(notices, threads, _ITS_THREAD).where(_IS_FAILED, is_latest)
     else:
         query = select(items.c.card).join_from(notices, items, _ITS_ITEM)
-    if kind == "waiting":  # One that is overdue by now is told as that alone.
+    if kind == "waiting":  # One that is overdue by now is reported only as overdue.
         query = query.where(items.c.told != _OVERDUE)
     return query.where(notices.c.kind == kind)
 

@@ -8,31 +8,20 @@ from sqlalchemy import Connection, bindparam, delete, select
 
 from signoff.domain.words import one_line
 from signoff.errors import Conflict
-from signoff.storage import index, job_steps
+from signoff.storage import index, job_steps, rows
 from signoff.storage.checkpoints import newest, revisions
-from signoff.storage.database import Database
+from signoff.storage.database import Repository
 from signoff.storage.queries import stored_thread
-from signoff.storage.rows import (
-    CONFIG_COLUMNS,
-    UNASSIGNED,
-    NewestCheckpoint,
-    Outcome,
-    OutsideChange,
-    ThreadConfig,
-    to_config,
-)
+from signoff.storage.rows import UNASSIGNED, NewestCheckpoint, Outcome, OutsideChange, ThreadConfig
 from signoff.storage.stopping import STOPPED
 from signoff.storage.tables import jobs, threads
 
-_CONFIGS = select(*threads.c[CONFIG_COLUMNS]).where(
+_CONFIGS = select(*threads.c[rows.CONFIG_COLUMNS]).where(
     threads.c.id.in_(bindparam("ids", expanding=True))
 )
 
 
-class OutsideChanges:
-    def __init__(self, database: Database) -> None:
-        self._read, self._write = database.read, database.write
-
+class OutsideChanges(Repository):
     def thread_configs(self, thread_ids: Collection[str]) -> dict[str, ThreadConfig]:
         with self._read() as connection:
             return _thread_configs(connection, thread_ids)
@@ -114,5 +103,5 @@ def _observe(connection: Connection, change: OutsideChange) -> None:
 
 
 def _thread_configs(connection: Connection, thread_ids: Collection[str]) -> dict[str, ThreadConfig]:
-    rows = connection.execute(_CONFIGS, {"ids": list(thread_ids)})
-    return {row.id: to_config(row) for row in rows}
+    found = connection.execute(_CONFIGS, {"ids": list(thread_ids)})
+    return {row.id: rows.to_config(row) for row in found}

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Exists, select, update
 
-from signoff.storage.database import Database
+from signoff.storage.database import Repository
 from signoff.storage.rows import CONFIG_COLUMNS, ThreadConfig, to_config
 from signoff.storage.tables import events, threads
 
@@ -16,20 +16,15 @@ _IS_FIXED = threads.c.owner.is_not(None) & ~threads.c.owner_from_file & _has_eve
 _IS_ERASED = _has_event("forgotten") & (threads.c.head == "")
 
 
-class StoredOwners:
-    def __init__(self, database: Database) -> None:
-        self._read, self._write = database.read, database.write
-
+class StoredOwners(Repository):
     def is_fixed(self, thread_id: str) -> bool:
         """Whether its owner was submitted."""
-        with self._read() as connection:
-            query = select(threads.c.id).where(threads.c.id == thread_id, _IS_FIXED)
-            return connection.scalar(query) is not None
+        query = select(threads.c.id).where(threads.c.id == thread_id, _IS_FIXED)
+        return self._value(query) is not None
 
     def unfixed(self, graph: str) -> list[ThreadConfig]:
         query = select(*threads.c[CONFIG_COLUMNS]).filter_by(graph=graph)
-        with self._read() as connection:
-            return [*map(to_config, connection.execute(query.where(~_IS_FIXED, ~_IS_ERASED)))]
+        return [*map(to_config, self._rows(query.where(~_IS_FIXED, ~_IS_ERASED)))]
 
     def set(self, thread: ThreadConfig, owner: str | None) -> None:
         """Unless it has moved on or was erased meanwhile. It keeps its time, and so its place."""

@@ -8,19 +8,12 @@ from sqlalchemy import ColumnElement, Connection, Table, bindparam, exists, func
 from signoff.domain.decisions import Decision, Event
 from signoff.domain.items import Item
 from signoff.domain.limits import COUNT_LIMIT
+from signoff.domain.people import Person
 from signoff.domain.threads import Status, ThreadSummary
-from signoff.storage import decision_accounts
+from signoff.storage import decision_accounts, rows
 from signoff.storage.checkpoints import newest, revisions
-from signoff.storage.database import Database
-from signoff.storage.rows import (
-    UNASSIGNED,
-    NewestCheckpoint,
-    StoredThread,
-    from_card,
-    to_config,
-    to_decision,
-    to_summary,
-)
+from signoff.storage.database import Repository
+from signoff.storage.rows import UNASSIGNED, NewestCheckpoint, StoredThread
 from signoff.storage.tables import decisions, items, jobs, threads
 
 # Statements on a decision's path are built once: building one costs more than running it.
@@ -51,34 +44,30 @@ def stored_thread(connection: Connection, thread_id: str) -> StoredThread | None
 
 def _to_stored(row: Any) -> StoredThread:
     return StoredThread(
-        thread_config=to_config(row),
-        summary=to_summary(row),
+        thread_config=rows.to_config(row),
+        summary=rows.to_summary(row),
         busy=row.busy,
         revision=row.revision_now,
         indexed=row.revision == row.revision_now,
     )
 
 
-class Queries:
-    def __init__(self, database: Database) -> None:
-        self._read = database.read
-
+class Queries(Repository):
     def thread(self, thread_id: str) -> StoredThread | None:
         with self._read() as connection:
             return stored_thread(connection, thread_id)
 
     def thread_with_items(self, thread_id: str) -> tuple[StoredThread | None, list[Item]]:
-        with self._read() as connection:
-            rows = connection.execute(_THREAD_WITH_ITEMS, {"id": thread_id}).all()
-        found = [from_card(row.card) for row in rows if row.card]
-        return (_to_stored(rows[0]) if rows else None), found
+        found = self._rows(_THREAD_WITH_ITEMS, id=thread_id)
+        asked = [rows.from_card(row.card) for row in found if row.card]
+        return (_to_stored(found[0]) if found else None), asked
 
     def threads(
         self, status: Status | None, graph: str | None, search: str | None, limit: int, offset: int
     ) -> list[ThreadSummary]:
         query = select(threads).where(*_matching(threads, search, graph=graph, status=status))
         query = query.order_by(threads.c.updated_at.desc(), threads.c.id.desc())
-        return [to_summary(row) for row in self._all(query.limit(limit).offset(offset))]
+        return [rows.to_summary(row) for row in self._rows(query.limit(limit).offset(offset))]
 
     def count_threads(self, status: Status | None, graph: str | None, search: str | None) -> int:
         return self._count(threads, _matching(threads, search, graph=graph, status=status))
@@ -91,49 +80,53 @@ class Queries:
 
     def item(self, item_id: str) -> tuple[Item | None, bool]:
         """The item, and whether the index has seen all of its thread."""
-        rows = self._all(_ITEM, id=item_id)
-        return (from_card(rows[0].card), rows[0].indexed) if rows else (None, True)
+        found = self._rows(_ITEM, id=item_id)
+        return (rows.from_card(found[0].card), found[0].indexed) if found else (None, True)
 
     def waiting(self, graph: str | None, search: str | None, limit: int, offset: int) -> list[Item]:
         query = select(items.c.card).where(*_matching(items, search, graph=graph))
         query = query.order_by(items.c.since, items.c.id).limit(limit).offset(offset)
-        return [from_card(row.card) for row in self._all(query)]
+        return [rows.from_card(row.card) for row in self._rows(query)]
 
     def count_waiting(self, graph: str | None, search: str | None) -> int:
         return self._count(items, _matching(items, search, graph=graph))
 
-    def decision(self, decision_id: str) -> Decision | None:
-        return next(iter(self.decisions([decision_id])), None)
+    def items_of(self, thread_ids: Collection[str]) -> list[Item]:
+        query = select(items.c.card).where(items.c.thread_id.in_(thread_ids))
+        return [rows.from_card(card) for card in self._column(query)]
 
     def decisions(self, ids: Collection[str]) -> list[Decision]:
         return self._decisions(select(decisions).where(decisions.c.id.in_(ids)))
 
     def last_decisions(self, thread_ids: Collection[str]) -> list[Decision]:
-        of_thread = decisions.alias()
-        last = select(of_thread.c.id).where(of_thread.c.thread_id == threads.c.id)
-        last = last.order_by(of_thread.c.at.desc()).limit(1)
-        ids = select(last.scalar_subquery()).where(threads.c.id.in_(thread_ids))
-        return self._decisions(select(decisions).where(decisions.c.id.in_(ids)))
+        return self._decisions(_last_of_each(threads.c.id.in_(thread_ids)))
 
-    def sent(self, decision_id: str) -> Any:
-        return self._all(select(decisions.c.resume).where(decisions.c.id == decision_id))[0].resume
+    def recent_decisions(self, person: Person, limit: int) -> list[Decision]:
+        query = select(decisions).where(*_made_by(person))
+        return self._decisions(query.order_by(decisions.c.at.desc()).limit(limit))
 
-    def ran(self, decision_id: str) -> list[str] | None:
-        """Kept only for a thread that was pruned."""
-        (row,) = self._all(select(decisions.c.ran).filter_by(id=decision_id))
-        nodes: list[str] | None = row.ran
-        return nodes
+    def failed_decisions(self, person: Person, limit: int) -> list[Decision]:
+        """The last decision of each thread that is failed, if it is what failed. Newest first."""
+        query = _last_of_each(threads.c.status == "failed", state="failed")
+        # Concatenating keeps SQLite from walking all of this person's decisions.
+        query = query.where(*_made_by(person, decisions.c.by + ""))
+        return self._decisions(query.order_by(decisions.c.at.desc()).limit(limit))
 
-    def run_of(self, decision_id: str) -> str:
-        """The decision whose id the checkpoints of this one's run carry."""
-        (row,) = self._all(select(decisions.c.sent_with).filter_by(id=decision_id))
-        return str(row.sent_with or decision_id)
+    def has_made(self, person: Person, decision_id: str) -> bool:
+        query = select(decisions.c.id).where(decisions.c.id == decision_id, *_made_by(person))
+        return self._value(query) is not None
+
+    def run_of(self, decision_id: str) -> tuple[str, Any, list[str] | None]:
+        """The id that its run's checkpoints carry, its resume value, and if pruned, what ran."""
+        query = select(*decisions.c["sent_with", "resume", "ran"]).filter_by(id=decision_id)
+        (row,) = self._rows(query)
+        return row.sent_with or decision_id, row.resume, row.ran
 
     def answered(self, thread_id: str) -> list[Decision]:
         """The decisions whose answers the thread may have been given, oldest first."""
         query = select(decisions).where(decisions.c.thread_id == thread_id, ~decisions.c.erased)
         query = query.where(decisions.c.state.in_(["done", "failed"])).order_by(decisions.c.at)
-        return [to_decision(row) for row in self._all(query)]
+        return [rows.to_decision(row) for row in self._rows(query)]
 
     def decision_on(self, item_id: str) -> Decision | None:
         query = select(decisions).where(decisions.c.item_id == item_id)
@@ -163,11 +156,19 @@ class Queries:
 
     def _count(self, table: Table, conditions: list[ColumnElement[bool]]) -> int:
         found = select(table.c.id).where(*conditions).limit(COUNT_LIMIT + 1).subquery()
-        return int(self._all(select(func.count()).select_from(found))[0][0])
+        return int(self._value(select(func.count()).select_from(found)))
 
-    def _all(self, query: Any, **parameters: Any) -> list[Any]:
-        with self._read() as connection:
-            return list(connection.execute(query, parameters))
+
+def _last_of_each(chosen_threads: ColumnElement[bool], **equal: str) -> Any:
+    """Selects each thread's newest decision among those with these values."""
+    own = decisions.alias()
+    last = select(own.c.id).filter_by(**equal).where(own.c.thread_id == threads.c.id)
+    ids = select(last.order_by(own.c.at.desc()).limit(1).scalar_subquery()).where(chosen_threads)
+    return select(decisions).where(decisions.c.id.in_(ids))
+
+
+def _made_by(person: Person, by: ColumnElement[str] = decisions.c.by) -> list[ColumnElement[bool]]:
+    return [by == person.name, decisions.c.browser == (person.browser or "")]
 
 
 def _matching(table: Table, search: str | None, **equal: str | None) -> list[ColumnElement[bool]]:

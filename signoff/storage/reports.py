@@ -1,72 +1,26 @@
 """Reads over many decisions, for insights and exports."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import ColumnElement, func, select, type_coerce
 from sqlalchemy.types import NullType
 
-from signoff.domain.decisions import Decision, DecisionState, LedTo
-from signoff.domain.items import Item, Verdict
-from signoff.domain.people import Person
+from signoff.domain.decisions import Decision, DecisionState
+from signoff.domain.reviews import Judgement
 from signoff.storage import decision_accounts
-from signoff.storage.database import Database
-from signoff.storage.rows import from_card
-from signoff.storage.tables import decisions, items, threads
+from signoff.storage.database import Repository
+from signoff.storage.tables import decisions, items
 
 _IN_ORDER = (decisions.c.thread_id, decisions.c.at)
 _REVISED = decisions.c.verdict == "revised"
 _BATCH = 500
 
 
-class Judgement(NamedTuple):
-    thread_id: str
-    graph: str
-    question: str
-    verdict: Verdict
-    state: DecisionState
-    tool_error: str | None
-    led_to: LedTo | None
-    corrected: list[str]
-    declined_calls: list[int]
-
-
-class Reports:
-    def __init__(self, database: Database) -> None:
-        self._read = database.read
-
-    def recent(self, person: Person, limit: int) -> list[Decision]:
-        query = select(decisions).where(*_made_by(person)).order_by(decisions.c.at.desc())
-        with self._read() as connection:
-            rows = connection.execute(query.limit(limit))
-            return decision_accounts.decisions(connection, rows.all())
-
-    def has_made(self, person: Person, decision_id: str) -> bool:
-        query = select(decisions.c.id).where(decisions.c.id == decision_id, *_made_by(person))
-        with self._read() as connection:
-            return connection.scalar(query) is not None
-
-    def failed(self, person: Person, limit: int) -> list[Decision]:
-        """The last decision of each thread that is failed, if it is what failed. Newest first."""
-        of_thread = decisions.alias()
-        last = select(of_thread.c.id).where(of_thread.c.thread_id == threads.c.id)
-        last = last.where(of_thread.c.state == "failed").order_by(of_thread.c.at.desc()).limit(1)
-        ids = select(last.scalar_subquery()).where(threads.c.status == "failed")
-        # Concatenating keeps SQLite from walking all of this person's decisions.
-        is_theirs = _made_by(person, decisions.c.by + "")
-        query = select(decisions).where(decisions.c.id.in_(ids), *is_theirs)
-        with self._read() as connection:
-            rows = connection.execute(query.order_by(decisions.c.at.desc()).limit(limit))
-            return decision_accounts.decisions(connection, rows.all())
-
-    def items_of(self, thread_ids: Collection[str]) -> list[Item]:
-        query = select(items.c.card).where(items.c.thread_id.in_(thread_ids))
-        with self._read() as connection:
-            return [from_card(card) for card in connection.scalars(query)]
-
+class Reports(Repository):
     def decisions(self) -> Iterator[Decision]:
         """All of them, thread by thread."""
         with self._read() as connection:
@@ -82,8 +36,7 @@ class Reports:
             "graph", "verdict", "corrected", "declined_calls", "state", "tool_error"
         ]
         query = select(*alike, func.count().label("times")).group_by(*alike).order_by(*alike)
-        with self._read() as connection:
-            return list(connection.execute(query.where(*_ran(graph, since), ~_REVISED)))
+        return self._rows(query.where(*_ran(graph, since), ~_REVISED))
 
     def of_revised_threads(self, graph: str | None, since: datetime | None) -> Iterator[Judgement]:
         """The verdicts of each thread in which a proposal was revised, thread by thread."""
@@ -109,10 +62,6 @@ class Reports:
     def _batches(self, query: Any) -> Iterator[Sequence[Any]]:
         with self._read() as connection:
             yield from connection.execute(query).partitions(_BATCH)
-
-
-def _made_by(person: Person, by: ColumnElement[str] = decisions.c.by) -> list[ColumnElement[bool]]:
-    return [by == person.name, decisions.c.browser == (person.browser or "")]
 
 
 def _ran(

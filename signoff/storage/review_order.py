@@ -1,18 +1,37 @@
-"""Which item a reviewer is shown next, and which ones they have skipped."""
+"""Which item a reviewer is shown next: what they have skipped, and what others have open.
 
-from datetime import UTC, datetime
+A reservation only steers others away: it never stops a decision.
+"""
 
-from sqlalchemy import bindparam, delete, func, insert, select
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import Connection, bindparam, delete, func, insert, select
 
 from signoff.domain.items import Item
 from signoff.domain.people import Person
-from signoff.storage.database import Database
-from signoff.storage.reservations import HELD_BY_ANOTHER
+from signoff.storage.database import Database, Repository
 from signoff.storage.rows import from_card
-from signoff.storage.tables import events, items, skips
+from signoff.storage.tables import events, items, reservations, skips
+
+_IS_LIVE = reservations.c.until > bindparam("now")
+_IS_MINE = reservations.c.person == bindparam("me")
+_ON_ITEM = (reservations.c.item_id == items.c.id) & _IS_LIVE
+_HELD_BY_ANOTHER = select(reservations).where(_ON_ITEM, ~_IS_MINE).exists()
+_HOLDER = (
+    select(*reservations.c["person", "name", "until"])
+    .outerjoin_from(items, reservations, _ON_ITEM)
+    .where(items.c.id == bindparam("item"))
+)
+_OTHERS = (
+    select(*reservations.c["item_id", "name"])
+    .join_from(reservations, items, _ON_ITEM)
+    .where(~_IS_MINE)
+)
+_MAKE_ROOM = delete(reservations).where(_IS_MINE | ~_IS_LIVE)
+_RESERVE = insert(reservations)
 
 _SKIPPED_BY_ME = (skips.c.item_id == items.c.id) & (skips.c.person == bindparam("me"))
-_FREE = select(items.c.card).where(~HELD_BY_ANOTHER).limit(1)
+_FREE = select(items.c.card).where(~_HELD_BY_ANOTHER).limit(1)
 _IN_TURN = (
     _FREE.where(~select(skips).where(_SKIPPED_BY_ME).exists()).order_by(items.c.since, items.c.id),
     _FREE.join_from(skips, items, _SKIPPED_BY_ME).order_by(skips.c.at),
@@ -26,9 +45,13 @@ _IN_TURN_BUT_OWN = tuple(query.where(~_IS_OWN) for query in _IN_TURN)
 _SUBMITTED = _MY_SUBMISSIONS.where(events.c.thread_id == bindparam("thread"))
 
 
-class ReviewOrder:
-    def __init__(self, database: Database, person: Person) -> None:
-        self._database, self._person, self._name = database, person.key, person.name
+class ReviewOrder(Repository):
+    """One person's. They reserve one item at a time: the last that they opened."""
+
+    def __init__(self, database: Database, person: Person, reserve_seconds: float = 0) -> None:
+        super().__init__(database)
+        self._person, self._name = person.key, person.name
+        self._span = timedelta(seconds=reserve_seconds)
 
     def next_item(self, *, own_too: bool) -> Item | None:
         """The oldest that this person has not skipped, or else the one skipped longest ago.
@@ -37,19 +60,51 @@ class ReviewOrder:
         """
         fresh, skipped = _IN_TURN if own_too else _IN_TURN_BUT_OWN
         asking = {"me": self._person, "name": self._name, "now": datetime.now(UTC)}
-        with self._database.read() as connection:
+        with self._read() as connection:
             card = connection.scalar(fresh, asking) or connection.scalar(skipped, asking)
         return from_card(card) if card else None
 
     def has_submitted(self, thread_id: str) -> bool:
-        with self._database.read() as connection:
-            found = connection.scalar(_SUBMITTED, {"name": self._name, "thread": thread_id})
-        return found is not None
+        return self._value(_SUBMITTED, name=self._name, thread=thread_id) is not None
 
     def skip(self, item_id: str) -> None:
         row = {"person": self._person, "item_id": item_id}
-        with self._database.write() as connection:
+        with self._write() as connection:
             gone = ~select(items).where(items.c.id == skips.c.item_id).exists()
             again = skips.c.item_id == item_id
             connection.execute(delete(skips).where(skips.c.person == self._person, gone | again))
             connection.execute(insert(skips), row | {"at": datetime.now(UTC)})
+
+    def reserve(self, item_id: str) -> str | None:
+        """Takes or renews the reservation, or else names the person who has it."""
+        with self._read() as connection:
+            holder, is_due = self._standing(connection, item_id, datetime.now(UTC))
+        if not is_due:  # As nearly always, since an open page asks every few seconds.
+            return holder
+        with self._write() as connection:
+            now = datetime.now(UTC)
+            holder, is_due = self._standing(connection, item_id, now)
+            if is_due:
+                connection.execute(_MAKE_ROOM, {"me": self._person, "now": now})
+                row = {"person": self._person, "name": self._name, "item_id": item_id}
+                connection.execute(_RESERVE, row | {"until": now + self._span})
+        return holder
+
+    def release(self, item_id: str) -> None:
+        with self._write() as connection:
+            connection.execute(delete(reservations).filter_by(person=self._person, item_id=item_id))
+
+    def holders(self) -> dict[str, str]:
+        """By a waiting item's id, the name of the other person who has it."""
+        return dict(self._rows(_OTHERS, me=self._person, now=datetime.now(UTC)))
+
+    def _standing(
+        self, connection: Connection, item_id: str, now: datetime
+    ) -> tuple[str | None, bool]:
+        """The other person who has the item, and whether a reservation is to be written."""
+        row = connection.execute(_HOLDER, {"item": item_id, "now": now}).first()
+        if row is None:
+            return None, False
+        if row.person not in (None, self._person):
+            return row.name, False
+        return None, bool(self._span) and (row.until is None or row.until - now < self._span / 2)

@@ -6,7 +6,7 @@ from sqlalchemy import case, delete, insert, select
 
 from signoff.domain.decisions import Decision
 from signoff.domain.items import Item
-from signoff.storage.database import Database
+from signoff.storage.database import Repository
 from signoff.storage.rows import from_card, to_decision
 from signoff.storage.tables import decisions, items, server_cache, threads
 
@@ -18,10 +18,7 @@ _INDEXED = select(
 ).outerjoin_from(server_cache, threads, threads.c.id == server_cache.c.thread_id)
 
 
-class ServerCache:
-    def __init__(self, database: Database) -> None:
-        self._read, self._write = database.read, database.write
-
+class ServerCache(Repository):
     def keep(self, thread_id: str, version: str | None, revision: str, values: Any) -> None:
         """A version begins with its time, and never replaces a later one. None is a deletion."""
         this = server_cache.c.thread_id == thread_id
@@ -37,9 +34,7 @@ class ServerCache:
                 connection.execute(insert(server_cache), row | said)
 
     def values(self, thread_id: str) -> Any:
-        query = select(server_cache.c.state).filter_by(thread_id=thread_id)
-        with self._read() as connection:
-            return connection.scalar(query) or {}
+        return self._value(select(server_cache.c.state).filter_by(thread_id=thread_id)) or {}
 
     def shown(self, thread_id: str) -> list[tuple[Item, Decision | None]]:
         """The cards whose decisions may yet run, newest first, and then those in the inbox."""
@@ -52,15 +47,12 @@ class ServerCache:
             return [*((d.item, d) for d in decided), *((from_card(card), None) for card in cards)]
 
     def is_indexed(self, thread_id: str, version: str) -> bool:
-        with self._read() as connection:
-            row = connection.execute(_INDEXED.where(server_cache.c.thread_id == thread_id)).first()
-        return row is not None and row[1] == version
+        rows = self._rows(_INDEXED.where(server_cache.c.thread_id == thread_id))
+        return dict(rows).get(thread_id) == version
 
     def open_versions(self) -> dict[str, str]:
         behind = threads.c.revision.is_distinct_from(server_cache.c.revision)
-        with self._read() as connection:
-            rows = connection.execute(_INDEXED.where(server_cache.c.is_open | behind))
-            return {row[0]: row[1] for row in rows}
+        return dict(self._rows(_INDEXED.where(server_cache.c.is_open | behind)))
 
 
 def _time(version: str) -> str:

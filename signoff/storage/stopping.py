@@ -7,7 +7,7 @@ from sqlalchemy import Connection, select
 
 from signoff.errors import Conflict
 from signoff.storage import index, job_steps
-from signoff.storage.database import Database, Locks
+from signoff.storage.database import Locks, Repository
 from signoff.storage.rows import BESIDE_A_FAILURE, Job, Outcome
 from signoff.storage.tables import decisions, jobs
 
@@ -35,10 +35,7 @@ class Activity(NamedTuple):
             )
 
 
-class Stopping:
-    def __init__(self, database: Database) -> None:
-        self._read, self._write, self._locks = database.read, database.write, database.locks
-
+class Stopping(Repository):
     def stop(self, thread_id: str, by: str, completed: Collection[str], nodes: list[str]) -> str:
         """Fails the thread, and keeps its jobs for Retry. Gives the token of their run.
 
@@ -75,8 +72,7 @@ class Stopping:
         return str(first.token)
 
     def is_stopped(self, job: Job) -> bool:
-        with self._read() as connection:
-            return connection.scalar(_IS_OURS, job_steps.ours(job)) is None
+        return self._value(_IS_OURS, **job_steps.ours(job)) is None
 
     def activity(self, thread_id: str) -> Activity:
         with self._read() as connection:

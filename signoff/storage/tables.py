@@ -6,18 +6,7 @@ from typing import Any
 
 import sqlalchemy
 from pydantic_core import to_json
-from sqlalchemy import (
-    Boolean,
-    Column,
-    DateTime,
-    Dialect,
-    Index,
-    Integer,
-    LargeBinary,
-    MetaData,
-    Table,
-    TypeDecorator,
-)
+from sqlalchemy import Boolean, Column, Dialect, Index, Integer, Table, TypeDecorator
 
 
 class _WithoutNul(TypeDecorator[str]):
@@ -36,7 +25,7 @@ Text = sqlalchemy.Text().with_variant(_WithoutNul(), "postgresql")
 class Moment(TypeDecorator[datetime]):
     """A time in UTC. SQLite would drop the zone."""
 
-    impl = DateTime
+    impl = sqlalchemy.DateTime
     cache_ok = True
 
     def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
@@ -60,7 +49,7 @@ class Json(TypeDecorator[Any]):
         return None if value is None else json.loads(value)
 
 
-metadata = MetaData()
+metadata = sqlalchemy.MetaData()
 
 threads = Table(
     "signoff_threads",
@@ -107,7 +96,7 @@ items = Table(
     Column("since", Moment, nullable=False),
     Column("search", Text, nullable=False),
     Column("card", Json, nullable=False),
-    # How far the notifications about it have got, so that a look for news skips the rest.
+    # The last kind of notice stored for it, so that the collector skips what it has reported.
     Column("told", Integer, nullable=False, server_default="0"),
     Index("signoff_items_by_time", "since", "id"),
     Index("signoff_items_by_graph", "graph", "since", "id"),
@@ -181,7 +170,7 @@ jobs = Table(
     Column("cause", Text),
     Column("failed_before", Boolean, nullable=False),
     Column("held", Boolean, nullable=False),
-    Column("input", LargeBinary),
+    Column("input", sqlalchemy.LargeBinary),
     Index("signoff_jobs_in_order", "held", "rank", "due_at"),
     Index("signoff_jobs_by_thread", "thread_id"),
 )
@@ -237,7 +226,7 @@ notices = Table(
     # The id of the item, or of the event that says the thread failed.
     Column("about", Text, nullable=False),
     Index("signoff_notices_once", "thread_id", "kind", "about", unique=True),
-    sqlite_autoincrement=True,  # A number used again would lie behind the targets.
+    sqlite_autoincrement=True,  # Targets would take a reused id for one already sent.
 )
 
 targets = Table(

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import Connection, Select, delete, exists, func, select, text, update
 
@@ -38,12 +38,6 @@ _REVERSIBLE = (
 )
 
 
-class Assigned(NamedTuple):
-    thread: ThreadSummary
-    by: str
-    at: datetime
-
-
 def count_by_shape(database: Database) -> list[tuple[Shape, int]]:
     """Each shape of waiting thread, and how many have it."""
     query = select(threads.c.shape, func.count()).where(_UNASSIGNED).group_by(threads.c.shape)
@@ -72,11 +66,11 @@ def assign(
     return assigned
 
 
-def reversible(database: Database) -> list[Assigned]:
-    """The last assigned first."""
+def reversible(database: Database) -> list[tuple[ThreadSummary, str, datetime]]:
+    """Each thread, with who assigned it and when. The last assigned first."""
     with database.read() as connection:
         rows = connection.execute(_reversible(connection))
-        return [Assigned(to_summary(row), row.by, row.at) for row in rows]
+        return [(to_summary(row), row.by, row.at) for row in rows]
 
 
 def take_back(database: Database, thread_ids: Collection[str], graph: str, by: str) -> list[str]:
@@ -97,7 +91,7 @@ def take_back(database: Database, thread_ids: Collection[str], graph: str, by: s
 
 
 def _reversible(connection: Connection) -> Select[Any]:
-    """A thread whose own program has named its graph since is no longer an admin's to give."""
+    """Leaves out a thread whose own program has named its graph since."""
     named = f"""
         SELECT 1 FROM checkpoints WHERE checkpoints.thread_id = signoff_threads.id
         AND {GRAPH_ID[connection.dialect.name]} IS NOT NULL

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from signoff import Conflict, Desk
 from signoff.errors import StorageError
-from signoff.storage.postgres import saver as postgres
+from signoff.storage.postgres import database as postgres
 from signoff.storage.sqlite.saver import Saver
 from tests.support import flows
 

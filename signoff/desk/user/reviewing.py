@@ -13,7 +13,6 @@ from signoff.domain.limits import check_json, check_name, check_page
 from signoff.errors import Conflict, InvalidInput
 from signoff.policy.roles import needs
 from signoff.storage.drafts import Drafts
-from signoff.storage.reservations import Reservations
 from signoff.storage.review_order import ReviewOrder
 
 
@@ -24,11 +23,7 @@ class Reviewing(UserBase):
 
     @cached_property
     def _order(self) -> ReviewOrder:
-        return ReviewOrder(self._core.database, self.person)
-
-    @cached_property
-    def _reservations(self) -> Reservations:
-        return Reservations(self._core.database, self.person, self.permissions.reserve_seconds)
+        return ReviewOrder(self._core.database, self.person, self.permissions.reserve_seconds)
 
     # Items
 
@@ -59,7 +54,7 @@ class Reviewing(UserBase):
     @needs("viewer")
     def holders(self) -> dict[str, str]:
         """By an item's id, the other person who has it open."""
-        return self._reservations.of_others()
+        return self._order.holders()
 
     @needs("reviewer")
     def next_item(self) -> Item | None:
@@ -70,18 +65,18 @@ class Reviewing(UserBase):
     def take_next(self) -> Item | None:
         """Reserves the next item. Of two people who ask at once, each gets another."""
         item = self.next_item()
-        while item and self._reservations.reserve(item.id):
+        while item and self._order.reserve(item.id):
             item = self.next_item()
         return item
 
     @needs("reviewer")
     def reserve(self, item_id: str) -> str | None:
         """Takes or renews the item's reservation, or else names the person who has it."""
-        return self._reservations.reserve(check_name(item_id, "The item id"))
+        return self._order.reserve(check_name(item_id, "The item id"))
 
     @needs("reviewer")
     def release(self, item_id: str) -> None:
-        self._reservations.release(check_name(item_id, "The item id"))
+        self._order.release(check_name(item_id, "The item id"))
 
     @needs("reviewer")
     def skip(self, item_id: str) -> None:
@@ -162,9 +157,8 @@ class Reviewing(UserBase):
     def receipt(self, decision_id: str) -> Receipt:
         decision = self.decision(decision_id)
         stored = self._core.stored(decision.thread_id)
-        run = self._core.queries.run_of(decision.id)
-        kept = self._core.queries.ran(decision.id)  # Its checkpoints may have been pruned.
-        ran = kept or self._core.engine.nodes_run(stored.thread_config, run)
+        run, sent, ran_before_pruning = self._core.queries.run_of(decision.id)
+        ran = ran_before_pruning or self._core.engine.nodes_run(stored.thread_config, run)
         events = accounts.by_decision(self._core.history(decision.thread_id)).get(decision.id, [])
         failed = decision.failed_at
         if failed is None and events and events[-1].kind == "failed":  # From an earlier version.
@@ -176,7 +170,7 @@ class Reviewing(UserBase):
             ran = []
         return Receipt(
             decision=decision,
-            sent=self._core.queries.sent(decision.id),
+            sent=sent,
             ran=ran + [node for node in failed or () if not (is_done and node in ran)],
             failed=failed or [],
             events=events,
@@ -184,16 +178,16 @@ class Reviewing(UserBase):
 
     @needs("reviewer")
     def has_made(self, decision: Decision) -> bool:
-        return self._core.reports.has_made(self.person, decision.id)
+        return self._core.queries.has_made(self.person, decision.id)
 
     @needs("reviewer")
     def recent_decisions(self, limit: int = 5) -> list[Decision]:
-        return self._core.as_of_now(self._core.reports.recent(self.person, limit))
+        return self._core.as_of_now(self._core.queries.recent_decisions(self.person, limit))
 
     @needs("reviewer")
     def failed_decisions(self, limit: int = 5) -> list[Decision]:
         """This person's decisions that failed, for as long as nobody has seen to their threads."""
-        return self._core.reports.failed(self.person, limit)
+        return self._core.queries.failed_decisions(self.person, limit)
 
     @needs("reviewer")
     def asked_after(self, decisions: Sequence[Decision]) -> dict[str, Item]:
@@ -204,7 +198,7 @@ class Reviewing(UserBase):
         last = {decision.thread_id: decision for decision in reversed(decisions)}
         ran = {id: d for id, d in last.items() if d.state in ("done", "stale", "refused")}
         asked: dict[str, Item] = {}
-        for item in self._core.reports.items_of(ran):
+        for item in self._core.queries.items_of(ran):
             decision = ran[item.thread_id]
             if decision.id not in asked or item.question_id == decision.question:
                 asked[decision.id] = item

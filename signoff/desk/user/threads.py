@@ -11,7 +11,6 @@ from signoff.domain.decisions import Decision, Event
 from signoff.domain.limits import check_page
 from signoff.domain.threads import Checkpoint, Remedies, Status, Thread, ThreadSummary
 from signoff.policy.roles import needs
-from signoff.storage.health import Heartbeats
 from signoff.storage.import_progress import Progress, progress_of
 
 
@@ -133,7 +132,7 @@ class Threads(UserBase):
     @needs("viewer")
     def is_stalled(self) -> bool:
         """Whether jobs are due, and no process has a worker for them."""
-        health = Heartbeats(self._core.database).health()
+        health = self._core.heartbeats.health()
         return health.jobs > 0 and not health.workers
 
     @needs("viewer")

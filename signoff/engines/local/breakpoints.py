@@ -1,15 +1,21 @@
 """Static breakpoints: telling that a thread stands at one, and what led there."""
 
+import builtins
+import dataclasses
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
 from typing import Any
 
 from langgraph.checkpoint.base import Checkpoint
 from langgraph.types import StateSnapshot
+from pydantic import BaseModel
 
 from signoff.engines.local.checkpoints import load
-from signoff.engines.local.state_defaults import unset_fields
 from signoff.engines.stops import Step, Stop
 from signoff.langgraph_support.graph_parts import Graph
 from signoff.langgraph_support.langgraph_private import ASKED, ROOT, SENDS, is_internal
+
+_PLAIN = (str, int, float, Decimal, list, tuple, dict, set, frozenset)
 
 
 def stop_at(graph: Graph, level: Graph, snapshot: StateSnapshot) -> Stop | None:
@@ -50,7 +56,7 @@ def _stop(
         if earlier.get(SENDS) == checkpoint["channel_versions"][SENDS]:
             sends, kept = (), sends
     schemas = {builder.nodes[n].input_schema: None for n in snapshot.next if n in builder.nodes}
-    defaults, made_later = unset_fields(schemas, snapshot.values | builder.managed)
+    defaults, made_later = _unset_fields(schemas, snapshot.values | builder.managed)
     return Stop(snapshot, guarded, can_edit, level, sends, kept, before, defaults, made_later)
 
 
@@ -101,3 +107,55 @@ def _number(version: str | int | float) -> int:
 
 def _among(node: str, nodes: Any) -> bool:
     return not is_internal(node) if nodes == "*" else node in nodes
+
+
+# What a Pydantic or dataclass state gives a node for the fields that nothing has set
+
+
+def _unset_fields(
+    schemas: Iterable[Any], values: Mapping[str, Any]
+) -> tuple[dict[str, Any], list[str]]:
+    """The defaults that can be known now, and the names of those that are made when a node runs."""
+    known: dict[str, Any] = {}
+    unknown: list[str] = []
+    for schema in schemas:
+        factories = _factories(schema)
+        if not (unset := [name for name in factories if name not in values]):
+            continue
+        given = {name: values[name] for name in factories if name in values}
+        try:  # Twice, since a validator may make a value too.
+            one, other = schema(**given), schema(**given)
+        except (TypeError, ValueError):  # No node can run with this state.
+            continue
+        for name in unset:
+            value = getattr(one, name, None)
+            is_fixed = _is_constant(factories[name]) and value == getattr(other, name, None)
+            if not is_fixed or known.setdefault(name, value) != value:
+                unknown.append(name)
+    return {n: v for n, v in known.items() if n not in unknown}, [*dict.fromkeys(unknown)]
+
+
+def _factories(schema: Any) -> dict[str, Any]:
+    """Each field's default factory, or None."""
+    if isinstance(schema, type) and issubclass(schema, BaseModel):
+        return {name: field.default_factory for name, field in schema.model_fields.items()}
+    fields = dataclasses.fields(schema) if dataclasses.is_dataclass(schema) else ()
+    return {
+        field.name: None if field.default_factory is dataclasses.MISSING else field.default_factory
+        for field in fields
+    }
+
+
+def _is_constant(factory: Any) -> bool:
+    """Calling it cannot tell: `date.today` gives the same twice, and another day when approved."""
+    if factory is None or factory in _PLAIN:
+        return True
+    if fields := _factories(factory):
+        return all(map(_is_constant, fields.values()))
+    code = getattr(factory, "__code__", None)
+    if code is None or code.co_freevars or code.co_argcount:
+        return False
+    names = vars(builtins) | factory.__globals__
+    used = [names.get(name) for name in code.co_names]
+    has_inner_code = any(isinstance(each, type(code)) for each in code.co_consts)
+    return not has_inner_code and all(isinstance(each, _PLAIN) or each in _PLAIN for each in used)

@@ -1,4 +1,4 @@
-"""Closes a thread without running any node, and leaves it fit for another turn."""
+"""Ends a thread without running any node, and leaves it fit for another turn."""
 
 import copy
 from contextlib import suppress

@@ -22,7 +22,6 @@ from signoff.domain.json_values import to_json
 from signoff.domain.threads import Checkpoint
 from signoff.engines import run_settings, stops
 from signoff.engines.base import Delivery
-from signoff.engines.failures import Failure
 from signoff.engines.item_builder import GraphInfo
 from signoff.engines.local import editing, ending, invoking, quick_read, snapshot
 from signoff.engines.local.attach import attach, outline
@@ -32,7 +31,7 @@ from signoff.engines.local.guard.guard import Guard
 from signoff.engines.local.invoking import Invoker
 from signoff.engines.owners import Owners
 from signoff.engines.run_settings import RunSettings
-from signoff.engines.state import ThreadState
+from signoff.engines.state import Failure, ThreadState
 from signoff.engines.thread_configs import OURS, ThreadConfigs
 from signoff.errors import Conflict, SignoffError, StorageError, Unavailable, describe
 from signoff.langgraph_support.graph_parts import Graph, needs_event_loop

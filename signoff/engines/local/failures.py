@@ -11,8 +11,8 @@ from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 from langgraph.types import Interrupt, StateSnapshot
 
 from signoff.domain.words import one_line
-from signoff.engines.failures import Failure
 from signoff.engines.local.checkpoints import namespace_of
+from signoff.engines.state import Failure
 from signoff.langgraph_support.langgraph_private import ANSWERED, ASKED, ERROR, HANDLED
 
 _NOT_OUTPUT = {ASKED, ANSWERED, ERROR, HANDLED}

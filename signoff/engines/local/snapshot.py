@@ -13,21 +13,13 @@ from langgraph.types import Interrupt, PregelTask, StateSnapshot
 
 from signoff import formats
 from signoff.domain.items import Item
-from signoff.engines.failures import takes_answers
 from signoff.engines.item_builder import GraphInfo, ItemBuilder, checkpoint_id, item_id, path_part
-from signoff.engines.local import failures, task_states
+from signoff.engines.local import failures
 from signoff.engines.local.breakpoints import stop_at, stop_raised_by
 from signoff.engines.local.checkpoints import due_nodes, is_of, saver_of
-from signoff.engines.state import TOO_OLD, ThreadState
+from signoff.engines.state import TOO_OLD, ThreadState, takes_answers
+from signoff.langgraph_support import langgraph_private as private
 from signoff.langgraph_support.graph_parts import Graph, with_subgraphs
-from signoff.langgraph_support.langgraph_private import (
-    ANSWERED,
-    CHECKPOINTER,
-    ERROR,
-    HANDLED,
-    has_own_id,
-    interrupt_id,
-)
 from signoff.storage.checkpoints.saver import BlockedType
 from signoff.storage.rows import ThreadConfig
 
@@ -102,7 +94,7 @@ class _Reader:
                     pauses = ()  # Only a copy of the subgraph's, and perhaps an old one.
                 if task.state.tasks:
                     continue
-            if task.error and HANDLED in self.writes(snapshot).get(task.id, ()):
+            if task.error and private.HANDLED in self.writes(snapshot).get(task.id, ()):
                 pauses = self._open_questions(snapshot)  # Those of its error handler.
             now.pauses += [self._item(level, snapshot, task, each, path) for each in pauses]
             if not pauses and task.name in snapshot.next and task.result is None:
@@ -130,11 +122,11 @@ class _Reader:
             last = address if is_of(subgraph, saved.checkpoint) else None
         if last is None:
             return None
-        config: RunnableConfig = {"configurable": last | {CHECKPOINTER: self.saver}}
+        config: RunnableConfig = {"configurable": last | {private.CHECKPOINTER: self.saver}}
         # With `checkpointer=True`, an older LangGraph would drop the call's number.
         alone = copy.copy(subgraph)
         alone.checkpointer = self.saver
-        snapshot = task_states.take(alone, config)
+        snapshot = _get_state(alone, config)
         trial = replace(self, now=ThreadState(revision=""), levels=[])
         trial.visit(subgraph, snapshot, "")
         return snapshot if trial.now.stops else None
@@ -175,19 +167,19 @@ class _Reader:
             return self.builder.raised(stop, task.name, pause, path)
         parent = snapshot.config["configurable"].get("checkpoint_ns")
         namespace = "|".join(filter(None, [parent, f"{task.name}:{task.id}"]))
-        if pause.id == interrupt_id(namespace, 0):
+        if pause.id == private.interrupt_id(namespace, 0):
             # An earlier LangGraph gave that id to a task's later questions too.
-            is_first = self.just_ran and has_own_id(pause)
+            is_first = self.just_ran and private.has_own_id(pause)
             written = {} if is_first else self.writes(snapshot).get(task.id, {})
-            repeats = bool(written.get(ANSWERED)) and ERROR not in written
+            repeats = bool(written.get(private.ANSWERED)) and private.ERROR not in written
             item = self.builder.interrupt(snapshot, task.name, pause, repeats, path)
-            if has_own_id(pause):
+            if private.has_own_id(pause):
                 return item
             return _numbered(item, _answers_before(self.writes(snapshot), [task.id]))
         writes = self.writes(snapshot)
-        answers = writes.get(task.id, {}).get(ANSWERED)
+        answers = writes.get(task.id, {}).get(private.ANSWERED)
         below, values, number = "", None, 0
-        if pause.id != interrupt_id(namespace, len(answers or ())):
+        if pause.id != private.interrupt_id(namespace, len(answers or ())):
             below, values, number = self._inside(namespace, pause)
             # A `@task` has no checkpoints, but its id lasts as long as its caller's step.
             calls = [id for id in _askers(writes, pause) if id != task.id]
@@ -196,7 +188,7 @@ class _Reader:
         item = self.builder.interrupt(
             snapshot, task.name, pause, bool(answers), path + below, values
         )
-        return item if has_own_id(pause) else _numbered(item, number)
+        return item if private.has_own_id(pause) else _numbered(item, number)
 
     def _inside(self, namespace: str, pause: Interrupt) -> tuple[str, Any, int]:
         """Of a question in a subgraph that LangGraph cannot see: its path, state and number."""
@@ -255,7 +247,8 @@ def _askers(writes: _Writes, pause: Interrupt) -> list[str]:
 def _answers_before(writes: _Writes, task_ids: list[str]) -> int:
     """How many answers they had when they last asked. One that failed has kept that answer too."""
     written = (writes.get(id, {}) for id in task_ids)
-    return sum(max(len(each.get(ANSWERED) or ()) - (ERROR in each), 0) for each in written)
+    counts = (len(each.get(private.ANSWERED) or ()) - (private.ERROR in each) for each in written)
+    return sum(max(number, 0) for number in counts)
 
 
 def _numbered(item: Item, number: int) -> Item:
@@ -267,9 +260,34 @@ def _snapshot(graph: Graph, thread_id: str) -> tuple[StateSnapshot, str | None]:
     """The thread's snapshot, and the error if a reducer rejects what a task has returned."""
     config: RunnableConfig = {"configurable": {"thread_id": thread_id}}
     try:
-        return task_states.take(graph, config), None
+        return _get_state(graph, config), None
     except Exception as error:
         if (saved := saver_of(graph).get_tuple(config)) is None:
             raise
         # Named by its id, a checkpoint is read without its tasks' output.
-        return task_states.take(graph, saved.config), f"{type(error).__name__}: {error}"
+        return _get_state(graph, saved.config), f"{type(error).__name__}: {error}"
+
+
+def _get_state(graph: Graph, config: RunnableConfig) -> StateSnapshot:
+    """LangGraph's snapshot, which says the same of its tasks in every version."""
+    snapshot = graph.get_state(config, subgraphs=True)
+    return snapshot if private.KNOWS_FINISHED_TASKS else _corrected(snapshot, saver_of(graph))
+
+
+def _corrected(snapshot: StateSnapshot, saver: BaseCheckpointSaver[Any]) -> StateSnapshot:
+    """A task has finished if it has output, and then it no longer asks."""
+    is_doubtful = any(task.result is not None for task in snapshot.tasks)
+    writes = failures.writes_by_task(saver.get_tuple(snapshot.config)) if is_doubtful else {}
+    finished = {id for id, written in writes.items() if failures.has_output(written)}
+
+    def corrected(task: PregelTask) -> PregelTask:
+        if isinstance(task.state, StateSnapshot):
+            task = task._replace(state=_corrected(task.state, saver))
+        return task._replace(interrupts=()) if task.id in finished else task._replace(result=None)
+
+    tasks = tuple(map(corrected, snapshot.tasks))
+    return snapshot._replace(
+        tasks=tasks,
+        next=tuple(t.name for t in tasks if t.id not in finished or t.name in snapshot.next),
+        interrupts=tuple(pause for task in tasks for pause in task.interrupts),
+    )

@@ -15,19 +15,13 @@ from signoff.engines.local.engine import LocalEngine
 from signoff.engines.owners import Owners
 from signoff.engines.thread_configs import ThreadConfigs
 from signoff.errors import describe
-from signoff.storage import graphs
+from signoff.storage import graphs, rows
 from signoff.storage.checkpoints import revisions
 from signoff.storage.checkpoints.saver import load_loosely
 from signoff.storage.database import Database
 from signoff.storage.outside_changes import OutsideChanges
 from signoff.storage.queries import Queries
-from signoff.storage.rows import (
-    UNASSIGNED,
-    IndexUpdate,
-    NewestCheckpoint,
-    OutsideChange,
-    ThreadConfig,
-)
+from signoff.storage.rows import UNASSIGNED, NewestCheckpoint, OutsideChange, ThreadConfig
 from signoff.subjects import masked
 
 SWEEP_SECONDS = 60.0
@@ -124,7 +118,7 @@ class LocalWatcher(Watcher):
 
 
 def _unassigned(thread: ThreadConfig, newest: NewestCheckpoint) -> OutsideChange:
-    update = partial(IndexUpdate, revision=newest.revision, items=[], thread_config=thread)
+    update = partial(rows.IndexUpdate, revision=newest.revision, items=[], thread_config=thread)
     try:
         checkpoint = newest.load(load_loosely)
         shape = shapes.shape_of(checkpoint, newest)

@@ -7,10 +7,10 @@ step, and its metadata names the tasks that must still wait. That outlasts a cra
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from signoff.engines.failures import NO_LONGER_ASKS, Failure
 from signoff.engines.server.past_runs import PastRuns, is_after, is_edited, notes_of
 from signoff.engines.server.remote_thread import Json, RemoteThread
 from signoff.engines.server.tasks import Task
+from signoff.engines.state import NO_LONGER_ASKS, Failure
 from signoff.langgraph_support.langgraph_private import COPY
 
 EXPECTS = "signoff_expects"
@@ -39,7 +39,7 @@ def notes(
     answers: Collection[str],
     must_ask: Task | None,
 ) -> Json:
-    """For a run that sends `answers`. Empty if every task may finish."""
+    """Which tasks must still wait after a run that sends `answers`. Empty if all may finish."""
     expected = [
         _expected(task)
         for task in tasks

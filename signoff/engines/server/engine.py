@@ -12,23 +12,17 @@ from signoff.domain.decisions import Decision
 from signoff.domain.threads import Checkpoint
 from signoff.engines.attempt import before_remote_run
 from signoff.engines.base import OUT_OF_STEPS, Delivery
-from signoff.engines.failures import Failure, NotAsShown
-from signoff.engines.server import (
-    changed_questions,
-    dropped_questions,
-    ending,
-    exact_values,
-    settings,
-)
+from signoff.engines.server import changed_questions, dropped_questions, ending, exact_values
 from signoff.engines.server.catalog import ServerCatalog
 from signoff.engines.server.dropped_questions import EXPECTS
 from signoff.engines.server.past_runs import CHECK, JOB, resume_of
 from signoff.engines.server.reader import Reader
 from signoff.engines.server.remote_thread import Json, RemoteThread
+from signoff.engines.server.settings import submitted
 from signoff.engines.server.snapshot import NO_EDITS, ServerState
 from signoff.engines.server.store import ServerStore
 from signoff.engines.server.tasks import Task
-from signoff.engines.state import ThreadState
+from signoff.engines.state import Failure, NotAsShown, ThreadState
 from signoff.engines.stops import Stop
 from signoff.errors import InvalidAnswer, SignoffError, Unavailable
 from signoff.langgraph_support.langgraph_private import COPY, NO_WRITES
@@ -89,7 +83,7 @@ class ServerEngine:
     def start(self, job: Job) -> None:
         thread = job.thread_config
         self._remote(thread).create(thread.graph)
-        request = settings.submitted(thread).request(self._step_limit(thread), {JOB: job.token}, {})
+        request = submitted(thread).request(self._step_limit(thread), {JOB: job.token}, {})
         self._send(thread, request | {"input": load_loosely(("msgpack", job.input or b""))})
 
     def resume(self, lead: Job, jobs: Sequence[Job], now: ThreadState, delivery: Delivery) -> None:

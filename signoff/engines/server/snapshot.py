@@ -6,14 +6,13 @@ from typing import Any
 from langgraph.types import Interrupt, StateSnapshot
 
 from signoff.domain.items import Item
-from signoff.engines.failures import Failure, takes_answers
 from signoff.engines.item_builder import GraphInfo, ItemBuilder, checkpoint_id, with_remark
 from signoff.engines.server import dropped_questions, exact_values
 from signoff.engines.server.past_runs import JOB, PastRuns, is_edited
 from signoff.engines.server.remote_thread import Json
 from signoff.engines.server.settings import ServerSettings
 from signoff.engines.server.tasks import Task
-from signoff.engines.state import ThreadState
+from signoff.engines.state import Failure, ThreadState, takes_answers
 from signoff.engines.stops import Stop
 from signoff.storage.rows import ThreadConfig
 

@@ -7,10 +7,10 @@ from itertools import count
 
 from langgraph.types import Interrupt
 
-from signoff.engines.failures import takes_answers
 from signoff.engines.item_builder import path_part
 from signoff.engines.server.past_runs import PastRuns
 from signoff.engines.server.remote_thread import Json, RemoteThread
+from signoff.engines.state import takes_answers
 from signoff.langgraph_support.langgraph_private import interrupt_id
 from signoff.langgraph_support.versions import interrupt_from_server
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import text
 
-from signoff.storage.database import Database
+from signoff.storage.database import Repository
 from signoff.storage.rows import Stamp
 
 GRAPH_ID = {
@@ -28,10 +28,7 @@ _NAMED = {
 }
 
 
-class Lineage:
-    def __init__(self, database: Database) -> None:
-        self._read = database.read
-
+class Lineage(Repository):
     def get(self, thread_id: str, checkpoint_id: str) -> Stamp | None:
         return self._one(_BY_ID, thread=thread_id, id=checkpoint_id)
 

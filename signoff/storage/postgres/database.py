@@ -1,26 +1,60 @@
 """One Postgres database: LangGraph's tables, Procrastinate's and Signoff's, side by side."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
-from typing import Any
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from typing import Any, cast
 
 import psycopg
+from langgraph.checkpoint.postgres import PostgresSaver
+from langgraph.store.postgres import PostgresStore
 from procrastinate.schema import SchemaManager
+from psycopg.rows import dict_row
 from sqlalchemy import Connection, inspect
 
 from signoff.errors import StorageError
 from signoff.storage import migrations
+from signoff.storage.checkpoints.saver import BlockingSaver, LenientStore, StrictSerializer
+from signoff.storage.checkpoints.write_guard import GuardedSaver, GuardedStore
 from signoff.storage.database import awaited
 from signoff.storage.postgres import grants
 from signoff.storage.postgres.address import Address
-from signoff.storage.postgres.saver import Saver, Store
 from signoff.storage.postgres.sessions import Sessions, driver, key
 
 SETUP_SECONDS = 120.0
+_SETUP_IS_BUSY = "Another process is still setting up the database: try again later."
 # As Alembic makes it. While it is empty, every migration is pending.
 _VERSION_TABLE = f"""CREATE TABLE {migrations.VERSION_TABLE} (
     version_num VARCHAR(32) CONSTRAINT {migrations.VERSION_TABLE}_pkc PRIMARY KEY
 )"""
+
+
+class _OnSessions:
+    """Runs LangGraph's checkpointer or store on the connection that holds the caller's locks."""
+
+    _sessions: Sessions
+
+    @contextmanager
+    def _cursor(self, *, pipeline: bool = False) -> Iterator[Any]:
+        with self._sessions.connection() as connection:
+            raw = driver(connection)
+            # A pipeline's statements are one transaction.
+            with (
+                raw.pipeline() if pipeline else nullcontext(),
+                raw.cursor(binary=True, row_factory=dict_row) as cursor,
+            ):
+                yield cursor
+
+
+class Saver(_OnSessions, GuardedSaver, BlockingSaver, PostgresSaver):
+    def __init__(self, sessions: Sessions) -> None:
+        super().__init__(cast(Any, None), serde=StrictSerializer())
+        self._sessions = sessions
+
+
+class Store(_OnSessions, GuardedStore, LenientStore, PostgresStore):
+    def __init__(self, sessions: Sessions, index: Any) -> None:
+        super().__init__(cast(Any, None), index=index)
+        self._sessions = sessions
 
 
 class Postgres:
@@ -30,7 +64,10 @@ class Postgres:
         self.saver, self.store = Saver(self._sessions), Store(self._sessions, store_index)
         with ExitStack() as stack:
             stack.callback(self.close)
-            self._set_up()
+            # Tried, not waited for: LangGraph builds its indexes concurrently, which waits for
+            # every open statement, and so would wait for the waiters.
+            with awaited(self.locks, "setup", "", SETUP_SECONDS, StorageError(_SETUP_IS_BUSY)):
+                self._create_tables()
             stack.pop_all()
 
     def close(self) -> None:
@@ -64,13 +101,6 @@ class Postgres:
             for table in inspect(connection).get_table_names():
                 if table.startswith("signoff_") or table in _LANGGRAPH_TABLES:
                     driver(connection).execute(f'VACUUM (FULL, ANALYZE) "{table}"'.encode())
-
-    def _set_up(self) -> None:
-        # Tried, not waited for: LangGraph builds its indexes concurrently, which waits for every
-        # open statement, and so would wait for the waiters.
-        late = StorageError("Another process is still setting up the database: try again later.")
-        with awaited(self.locks, "setup", "", SETUP_SECONDS, late):
-            self._create_tables()
 
     def _create_tables(self) -> None:
         with self.read() as connection:

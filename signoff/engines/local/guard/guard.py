@@ -25,12 +25,11 @@ from signoff.domain.items import Difference, Item
 from signoff.domain.json_values import bounded, is_same, to_json
 from signoff.engines import attempt
 from signoff.engines.base import Delivery
-from signoff.engines.failures import NO_LONGER_ASKS, NotAsShown, takes_answers
 from signoff.engines.local.checkpoints import namespace_of
 from signoff.engines.local.failures import has_output, pauses_in, writes_by_task
 from signoff.engines.local.guard import inputs
 from signoff.engines.local.guard.answers import Answers, Slot
-from signoff.engines.local.guard.tool_gate import ToolGate
+from signoff.engines.state import NO_LONGER_ASKS, NotAsShown, takes_answers
 from signoff.formats import comparing, middleware
 from signoff.formats.comparing import Span
 from signoff.langgraph_support.async_tasks import Siblings
@@ -50,6 +49,24 @@ from signoff.langgraph_support.langgraph_private import (
 )
 from signoff.langgraph_support.versions import is_invalid_resume, response_schema
 from signoff.storage.checkpoints.saver import LooselyLoaded
+
+
+class _ToolGate(BaseCallbackHandler):
+    """Keeps a tool from starting before its call has had its answer.
+
+    Where the middleware asks about each call, it asks and runs the tool in one task. If it no
+    longer asked, a cancelled call would have run by the time that the task ends.
+    """
+
+    raise_error = run_inline = True
+
+    def __init__(self, check: Callable[[str], None]) -> None:
+        """`check` gets the id of each call that is about to start, and raises to prevent that."""
+        self._check = check
+
+    def on_tool_start(self, *_: Any, tool_call_id: str | None = None, **__: Any) -> None:
+        if tool_call_id is not None:
+            self._check(tool_call_id)
 
 
 @dataclass
@@ -122,7 +139,7 @@ class Guard:
                 if item.interrupt_id in unanswered and call_id in item.call_ids:
                     raise NotAsShown(NO_LONGER_ASKS.format(item.node))
 
-        return [ToolGate(check)] if gated else []
+        return [_ToolGate(check)] if gated else []
 
     def watching(self, saver: BaseCheckpointSaver[Any]) -> BaseCheckpointSaver[Any]:
         """A copy of the saver for this run, which shows each checkpoint to the guard first."""
