@@ -216,7 +216,7 @@ def test_a_job_that_has_just_ended_is_not_taken_for_a_stopped_one(desk, start, m
 
 
 def test_health_fails_while_every_worker_is_stuck(open_desk, graphs, hang, world, monkeypatch):
-    monkeypatch.setattr(heartbeat, "PULSE_SECONDS", 0.02)
+    monkeypatch.setattr(heartbeat, "HEARTBEAT_SECONDS", 0.02)
     desk = open_desk(graphs, workers=1)
     try:
         thread_id = hang(desk)
