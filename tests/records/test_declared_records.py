@@ -110,7 +110,7 @@ def test_declared_records_are_shown_exported_and_forgotten_by_their_owner(own, v
     assert {"kind": "stay", "owner": "sam"} | TRIP["stays"][0] in rows
     assert {"kind": "todos/kim", "key": "1", "value": TRIP} in rows
 
-    erased = Maintenance(own).forget("kim", by="lee")
+    erased = Maintenance(own.core).forget("kim", by="lee")
     assert (erased.records, erased.unsure) == ([(("trips", "kim"), "1")], ["todos/{owner}"])
     assert own.as_user("lee").owners() == ["sam"]
 
@@ -130,7 +130,7 @@ def test_the_bundled_records_keep_their_rows(bundled):
         {"kind": kind, "owner": "K.m"} | fields
         for kind, fields in [("job", job), ("trail", trail), ("todo", TODO)]
     ]
-    assert len(Maintenance(bundled).forget("K.m", by="lee").records) == 2
+    assert len(Maintenance(bundled.core).forget("K.m", by="lee").records) == 2
 
 
 def test_a_record_of_another_shape_is_shown_and_exported_as_it_is(bundled, visit):
