@@ -9,7 +9,6 @@ import pytest
 from langgraph.types import interrupt
 
 from signoff.runs import running, workers
-from signoff.storage.sqlite import database
 from tests.support import children, flows, hazards
 from tests.support.postgres import cut_connections
 from tests.support.sides import both_databases
@@ -53,11 +52,10 @@ class Payment:
 
 @pytest.fixture
 def payment(db, side, open_desk, start, caplog, monkeypatch):
-    monkeypatch.setattr(database, "BUSY_SECONDS", 0.2)
     if side == "postgres":
         from signoff.storage.postgres import sessions
 
-        monkeypatch.setattr(sessions, "_SETTINGS", sessions._SETTINGS.replace("30s", "200ms"))
+        monkeypatch.setattr(sessions, "_SETTINGS", sessions._SETTINGS.replace("30s", "2s"))
     return Payment(open_desk, start, caplog)
 
 
@@ -86,6 +84,9 @@ def test_a_result_waits_for_room_on_the_disk(payment, saves_record):
 
 
 def test_a_result_waits_for_another_programs_lock(db, payment):
+    saver = payment.desk.core.database.saver
+    with saver.lock:  # Only now, or the desk's own writes could time out on a busy machine.
+        saver.conn.execute("PRAGMA busy_timeout = 200")
     with closing(sqlite3.connect(db)) as other:
         other.execute("BEGIN IMMEDIATE")
         payment.meet_the_fault()

@@ -195,7 +195,7 @@ def test_taking_a_ticket_reads_a_long_queue_at_most_once(db, clerk):
 
     async def rows_read():
         async with (
-            queue_entries._connections(clerk.core.database) as pool,
+            queue_entries.connections(clerk.core.database.address.conninfo) as pool,
             pool.connection() as connection,
         ):
             for _ in range(10):  # An idle worker's polls fix its plan.

@@ -110,7 +110,7 @@ def test_markdown_keeps_addresses_numbers_and_signs():
 
 
 def test_the_command_keeps_lines_and_spaces(capsys, monkeypatch):
-    monkeypatch.setattr(output, "output", None)
+    monkeypatch.setattr(output, "stdout", None)
     output.item(item({"question": "Send?", "message": MAIL}), as_json=False)
     printed = capsys.readouterr().out
     assert printed.count("Send?") == 1

@@ -6,6 +6,7 @@ from streamlit.testing.v1 import AppTest
 from signoff import StorageError
 from signoff.config.paths import SITE
 from signoff.config.settings import Settings
+from signoff.desk.desk import open_from
 from signoff.desk.maintenance import Maintenance
 from signoff.desk.user import UserDesk
 from signoff.ui.shell import access, shell
@@ -15,7 +16,7 @@ from tests.support.waiting import until
 @pytest.fixture
 def desk(tmp_path, monkeypatch):
     settings = Settings(db=str(tmp_path / "signoff.db"), auth="none")
-    with settings.open_desk() as desk:
+    with open_from(settings) as desk:
         monkeypatch.setattr(access, "_served", access.Served(desk, settings, has_login=False))
         yield desk
 
