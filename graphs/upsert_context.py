@@ -3,9 +3,9 @@
 from signoff.kit import Case, review_graph
 
 from .career import job_rules
+from .career.duplicates import RETITLED_JOB, SAME_JOB, twins
 from .career.records import Job, Record, job_name, new_id
 from .career.story import Story, whose
-from .career.twins import RETITLED_JOB, SAME_JOB, twins
 
 
 def same_job(case: Case) -> Record | None:

@@ -13,7 +13,7 @@ from signoff.catalog.persistence import ProjectPersistence
 from signoff.catalog.project import Project
 from signoff.config.paths import SITE
 from signoff.config.signoff_toml import Config
-from signoff.domain.views import View
+from signoff.domain.declared_views import View
 from signoff.domain.words import humanize, one_line
 from signoff.errors import InvalidInput, NotFound
 from signoff.node_analysis import GraphCode

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from signoff.domain.views import View
+from signoff.domain.declared_views import View
 from signoff.errors import InvalidInput
 from signoff.records.store import RecordKind
 

@@ -10,7 +10,7 @@ from typing import Any
 from signoff.catalog.catalog import Catalog
 from signoff.check import suggested
 from signoff.check.answers import Answers
-from signoff.check.judges import checkpoints, holds, pauses, routes, state_keys
+from signoff.check.judges import checkpoints, held_items, pauses, routes, state_keys
 from signoff.check.report import Line, Report
 from signoff.check.walk import walk
 from signoff.config import toml_writer
@@ -27,7 +27,7 @@ LINES = {
     "A pause survives a restart": pauses.restart,
     "Recovery keeps the state and repeats no finished node": pauses.recovery,
     "State round-trips strictly and holds no secret": checkpoints.contents,
-    "Its items can be decided, and are not held": holds.judge,
+    "Its items can be decided, and are not held": held_items.judge,
 }
 
 

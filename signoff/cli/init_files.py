@@ -16,7 +16,7 @@ from langgraph.pregel import Pregel
 from signoff.catalog.catalog import Catalog
 from signoff.catalog.entry import Entry
 from signoff.catalog.project import Project
-from signoff.check.judges.holds import context_lines
+from signoff.check.judges.held_items import context_lines
 from signoff.config import signoff_toml, toml_writer
 from signoff.domain.words import humanize, one_line
 from signoff.engines import run_settings

@@ -8,9 +8,9 @@ from typing import Any, Self
 from pydantic import JsonValue, model_validator
 from pydantic_core import PydanticCustomError
 
+from signoff.domain.declared_views import Declared
 from signoff.domain.items import Action
 from signoff.domain.json_values import is_same
-from signoff.domain.views import Declared
 
 DECLARABLE: tuple[Action, ...] = ("approve", "edit", "cancel")
 

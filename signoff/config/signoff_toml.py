@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, JsonValue, ValidationError
 from pydantic_core import PydanticCustomError
 
 from signoff.config.declarations import Declaration
-from signoff.domain.views import Declared, View
+from signoff.domain.declared_views import Declared, View
 from signoff.domain.words import hint, nearest
 from signoff.errors import InvalidInput
 from signoff.records.store import RecordKind

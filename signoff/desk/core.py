@@ -8,7 +8,7 @@ from typing import Any, cast
 from signoff import subjects
 from signoff.catalog.catalog import Catalog
 from signoff.catalog.config_in_force import ConfigInForce, OwnConfig
-from signoff.domain import accounts
+from signoff.domain import outcomes
 from signoff.domain.decisions import Decision, Event
 from signoff.domain.items import Item
 from signoff.domain.limits import check_name, check_page
@@ -126,7 +126,7 @@ class Core:
         graphs = {each.item.graph for each in decisions if each.account.is_open}
         why = {graph: self.why_no_job_runs(graph) for graph in graphs}
         return [
-            replace(each, account=accounts.held_up(each.account, cause))
+            replace(each, account=outcomes.held_up(each.account, cause))
             if (cause := why.get(each.item.graph))
             else each
             for each in decisions
@@ -150,7 +150,7 @@ class Core:
         stored = self.stored(thread_id)
         why = stored.busy and self.why_no_job_runs(stored.thread_config.graph)
         return [
-            replace(each, account=accounts.held_up(each.account, why))
+            replace(each, account=outcomes.held_up(each.account, why))
             if why and each.account
             else each
             for each in self.queries.history(stored.thread_config.id)
@@ -200,8 +200,8 @@ class Core:
 
     def why_no_job_runs(self, graph: str) -> str | None:
         if not self.has_worker_for(graph):
-            return accounts.NO_WORKER
-        return accounts.NO_SERVER if self.engine.trouble else None
+            return outcomes.NO_WORKER
+        return outcomes.NO_SERVER if self.engine.trouble else None
 
     def has_worker_for(self, graph: str) -> bool:
         """In any process. This one's do not count if it lacks the graph's `resume_with`."""

@@ -13,7 +13,7 @@ from signoff.domain.people import Person
 from signoff.domain.reviews import declined_calls
 from signoff.domain.words import one_line
 from signoff.errors import Forbidden, InvalidAnswer
-from signoff.node_analysis import declared_answers, refusals
+from signoff.node_analysis import declared_answers, unsafe_no
 from signoff.policy.permissions import Permissions
 from signoff.storage.review_order import ReviewOrder
 
@@ -79,7 +79,7 @@ def answer(
     resume = formats.answer(item, action, value, note, str(by))
     if item.traits.has_declared_answers and action == "cancel":
         declared_answers.check_cancel(item, resume, core.catalog.code_of(item.graph))
-    by_code = refusals.verdict(item, resume, core.catalog.code_of)  # Raises for a no that acts.
+    by_code = unsafe_no.verdict(item, resume, core.catalog.code_of)  # Raises for a no that acts.
     if by_code and action == "reply":
         return resume, by_code
     return resume, formats.verdict(item, action, None if value is ... else value)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from signoff.domain import accounts, reviews
+from signoff.domain import outcomes, reviews
 from signoff.storage.reports import Reports
 
 BACKLOG_POINTS = 60
@@ -35,8 +35,8 @@ def gather(reports: Reports, graph: str | None, since: datetime | None) -> Insig
     for review, times in _reviews(reports, graph, since):
         name = review[0].graph
         totals[name] += times
-        fault = accounts.fault(review[-1].state, review[-1].tool_error)
-        results[name, accounts.label(fault).lower() if fault else reviews.result(review)] += times
+        fault = outcomes.fault(review[-1].state, review[-1].tool_error)
+        results[name, outcomes.label(fault).lower() if fault else reviews.result(review)] += times
         for field in reviews.corrected(review):
             fields[name, field] += times
 

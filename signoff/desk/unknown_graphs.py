@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from signoff.catalog.catalog import Catalog
 from signoff.desk.core import Core
 from signoff.domain.threads import ThreadSummary, UnknownGraph
-from signoff.engines.local.shapes import fits
+from signoff.engines.local.graph_shapes import fits
 from signoff.errors import Conflict
 from signoff.storage import unknown_graphs as stored
 from signoff.storage.rows import Shape

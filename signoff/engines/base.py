@@ -11,8 +11,8 @@ from langgraph.store.base import BaseStore
 from signoff.background import Every
 from signoff.domain.messages import tool_results
 from signoff.domain.threads import Checkpoint
+from signoff.engines.breakpoint_stops import Stop
 from signoff.engines.state import Failure, ThreadState
-from signoff.engines.stops import Stop
 from signoff.storage.checkpoints.revisions import NO_CHECKPOINTS
 from signoff.storage.rows import IndexUpdate, Job, ThreadConfig
 

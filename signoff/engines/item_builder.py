@@ -17,7 +17,7 @@ from signoff.domain.items import Item, Question
 from signoff.domain.json_values import bounded, to_json
 from signoff.domain.messages import conversation, last_calls, request
 from signoff.engines import blank_types, shown_state
-from signoff.engines.stops import Stop
+from signoff.engines.breakpoint_stops import Stop
 from signoff.formats import comparing
 from signoff.langgraph_support.langgraph_private import PUSH
 from signoff.langgraph_support.versions import response_schema

@@ -11,8 +11,8 @@ from langgraph.types import Interrupt
 from signoff.domain.items import Item
 from signoff.domain.messages import request
 from signoff.domain.threads import Status
+from signoff.engines.breakpoint_stops import Stop
 from signoff.engines.run_settings import RunSettings
-from signoff.engines.stops import Stop
 from signoff.langgraph_support.langgraph_private import is_interrupt_id
 from signoff.storage.rows import IndexUpdate, OutsideChange, ThreadConfig
 from signoff.subjects import masked

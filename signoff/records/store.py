@@ -12,7 +12,7 @@ from langgraph.store.base import Item as Record
 from pydantic import Field, model_validator
 from pydantic_core import PydanticCustomError
 
-from signoff.domain.views import Declared, View
+from signoff.domain.declared_views import Declared, View
 
 Namespace = tuple[str, ...]
 

@@ -13,9 +13,9 @@ from signoff.engines.base import Delivery, Engine
 from signoff.engines.state import ThreadState
 from signoff.errors import SignoffError, Unavailable
 from signoff.formats import breakpoint, declared
-from signoff.node_analysis import refusals
-from signoff.runs import outcomes
-from signoff.runs.outcomes import OTHER_ANSWERS, OTHER_CONTEXT, OTHER_READING, REPEATED, STALE
+from signoff.node_analysis import unsafe_no
+from signoff.runs import job_results
+from signoff.runs.job_results import OTHER_ANSWERS, OTHER_CONTEXT, OTHER_READING, REPEATED, STALE
 from signoff.storage.rows import IndexUpdate, Job, Outcome
 
 MAX_ATTEMPTS = 3
@@ -37,7 +37,7 @@ def carry_out(jobs: Sequence[Job], engine: Engine) -> tuple[dict[int, Outcome | 
     ran = error is None and not found
     after = keep_trying(lambda: engine.read_outcome(run.thread_config, ran=ran))
     rest = [job for job in jobs if job.id not in found]
-    return found | outcomes.of_run(rest, run.delivery, error, after), after.index_update()
+    return found | job_results.of_run(rest, run.delivery, error, after), after.index_update()
 
 
 class _Run:
@@ -188,7 +188,7 @@ def _not_as_shown(decision: Decision, asked: Item) -> Outcome | None:
 
 def _misread(job: Job, asked: Item) -> Outcome | None:
     """The node may ask the same, and yet have come to read its answer in another way."""
-    is_meant = job.decision and refusals.means_the_same(job.decision.item, asked, job.resume)
+    is_meant = job.decision and unsafe_no.means_the_same(job.decision.item, asked, job.resume)
     return None if is_meant else OTHER_READING
 
 

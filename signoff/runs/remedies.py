@@ -6,7 +6,7 @@ from signoff.domain.threads import Remedies
 from signoff.engines.base import Engine
 from signoff.engines.state import ThreadState
 from signoff.errors import Unavailable
-from signoff.runs.outcomes import HIDDEN_STOP
+from signoff.runs.job_results import HIDDEN_STOP
 from signoff.storage.rows import UNASSIGNED, StoredThread
 from signoff.storage.stopping import Activity
 

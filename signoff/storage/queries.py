@@ -10,7 +10,7 @@ from signoff.domain.items import Item
 from signoff.domain.limits import COUNT_LIMIT
 from signoff.domain.people import Person
 from signoff.domain.threads import Status, ThreadSummary
-from signoff.storage import decision_accounts, rows
+from signoff.storage import decision_outcomes, rows
 from signoff.storage.checkpoints import newest, revisions
 from signoff.storage.database import Repository
 from signoff.storage.rows import UNASSIGNED, NewestCheckpoint, StoredThread
@@ -134,7 +134,7 @@ class Queries(Repository):
 
     def history(self, thread_id: str) -> list[Event]:
         with self._read() as connection:
-            return decision_accounts.history(connection, thread_id)
+            return decision_outcomes.history(connection, thread_id)
 
     def revision(self, thread_id: str) -> str:
         with self._read() as connection:
@@ -152,7 +152,7 @@ class Queries(Repository):
 
     def _decisions(self, query: Any) -> list[Decision]:
         with self._read() as connection:
-            return decision_accounts.decisions(connection, connection.execute(query).all())
+            return decision_outcomes.decisions(connection, connection.execute(query).all())
 
     def _count(self, table: Table, conditions: list[ColumnElement[bool]]) -> int:
         found = select(table.c.id).where(*conditions).limit(COUNT_LIMIT + 1).subquery()

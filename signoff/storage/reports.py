@@ -11,7 +11,7 @@ from sqlalchemy.types import NullType
 
 from signoff.domain.decisions import Decision, DecisionState
 from signoff.domain.reviews import Judgement
-from signoff.storage import decision_accounts
+from signoff.storage import decision_outcomes
 from signoff.storage.database import Repository
 from signoff.storage.tables import decisions, items
 
@@ -26,7 +26,7 @@ class Reports(Repository):
         with self._read() as connection:
             found = connection.execute(select(decisions).order_by(*_IN_ORDER))
             for rows in found.partitions(_BATCH):
-                yield from decision_accounts.decisions(connection, rows)
+                yield from decision_outcomes.decisions(connection, rows)
 
     # For insights, which judge only decisions that ran. Rows come in batches, to spare memory.
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from signoff.domain import accounts
+from signoff.domain import outcomes
 from signoff.domain.decisions import Decision, DecisionState, Event, EventKind, LedTo
 from signoff.domain.items import Item
 from signoff.domain.threads import Status, ThreadSummary
@@ -197,7 +197,7 @@ def from_card(card: Mapping[str, Any]) -> Item:
 def to_decision(row: Any, events: Sequence[Event] = ()) -> Decision:
     columns = {name: getattr(row, name) for name in DECISION_COLUMNS}
     decision = Decision(**columns, item=from_card(row.card))
-    return replace(decision, account=accounts.of(decision, events))
+    return replace(decision, account=outcomes.of(decision, events))
 
 
 def to_config(row: Any) -> ThreadConfig:

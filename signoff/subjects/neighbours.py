@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from signoff.domain.items import Item
 from signoff.subjects.details import Detail, Rank, without_fresh
-from signoff.subjects.one_item import DIFFERENCE, MAX_PARTS, Part, chosen, line
+from signoff.subjects.item_subject import DIFFERENCE, MAX_PARTS, Part, chosen, line
 
 MAX_SPLITS = 8
 

@@ -11,7 +11,7 @@ from signoff.catalog.catalog import Catalog
 from signoff.config.paths import SITE
 from signoff.config.settings import Settings
 from signoff.desk.maintenance import Maintenance
-from signoff.domain.views import View
+from signoff.domain.declared_views import View
 from signoff.errors import InvalidInput
 from signoff.ui.shell import access, shell
 from signoff.ui.views import item_view, layouts

@@ -12,7 +12,7 @@ from signoff import InvalidAnswer
 from signoff.kit import review
 from signoff.ui.fields import entries, faults
 from signoff.ui.fields.fields import MAX_FIELDS, fields_of
-from signoff.ui.fields.typed_values import changes
+from signoff.ui.fields.read_values import changes
 from signoff.ui.forms import older_drafts
 from tests.ui.forms import box, lee, marked, open_page, press, served, words
 

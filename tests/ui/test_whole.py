@@ -13,8 +13,8 @@ from langgraph.types import interrupt
 
 from signoff import Desk
 from signoff.config.settings import Settings
+from signoff.domain.declared_views import View
 from signoff.domain.messages import conversation
-from signoff.domain.views import View
 from signoff.ui.base import readable
 from signoff.ui.shell import access, shell
 from signoff.ui.views import item_view

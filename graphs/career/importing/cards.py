@@ -8,9 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from signoff.kit import Case, Clerk
 
 from .. import job_rules, trail_rules
+from ..duplicates import CORRECTED_JOB, CORRECTED_TRAIL, Test, twins
 from ..records import Job, Month, Record, Trail, new_id
 from ..story import Story, in_order
-from ..twins import CORRECTED_JOB, CORRECTED_TRAIL, Test, twins
 from .merging import linked
 
 MOST_JOBS = 100

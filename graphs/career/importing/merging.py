@@ -6,9 +6,9 @@ from itertools import pairwise
 
 from signoff.kit import rebase
 
+from ..duplicates import LIKELY_JOB, LIKELY_TRAIL, Test, twins
 from ..records import Record
 from ..story import Story, in_order
-from ..twins import LIKELY_JOB, LIKELY_TRAIL, Test, twins
 
 
 def merged(

@@ -6,11 +6,11 @@ from typing import TypedDict
 from signoff.kit import Case, Draft, Reading, current_model
 
 from ..cv_rules import split_story
+from ..duplicates import LIKELY_JOB, RETITLED_JOB, twins
 from ..layout import without_markup
 from ..periods import read_period
 from ..records import Record, job_name, new_id
 from ..scan import Scan
-from ..twins import LIKELY_JOB, RETITLED_JOB, twins
 from .cards import JOBS, MOST_JOBS, TRAILS, Chapter, Heading, Plan, chapter_clerk, heading
 
 _MOST_COURSES = 50  # For one job. With a model, each is a request.

@@ -6,7 +6,7 @@ from typing import Any
 
 from signoff.desk import deciding
 from signoff.desk.user.base import UserBase
-from signoff.domain import accounts
+from signoff.domain import outcomes
 from signoff.domain.decisions import Decision, Receipt
 from signoff.domain.items import Action, Draft, DraftContent, Item, Verdict
 from signoff.domain.limits import check_json, check_name, check_page
@@ -159,7 +159,7 @@ class Reviewing(UserBase):
         stored = self._core.stored(decision.thread_id)
         run, sent, ran_before_pruning = self._core.queries.run_of(decision.id)
         ran = ran_before_pruning or self._core.engine.nodes_run(stored.thread_config, run)
-        events = accounts.by_decision(self._core.history(decision.thread_id)).get(decision.id, [])
+        events = outcomes.by_decision(self._core.history(decision.thread_id)).get(decision.id, [])
         failed = decision.failed_at
         if failed is None and events and events[-1].kind == "failed":  # From an earlier version.
             failed = self._core.state_of(stored).failed_at

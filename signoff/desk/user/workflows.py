@@ -5,9 +5,9 @@ from typing import Any
 from signoff.desk import unknown_graphs
 from signoff.desk.callers import Settable, settable
 from signoff.desk.user.base import UserBase
+from signoff.domain.declared_views import View
 from signoff.domain.limits import check_json
 from signoff.domain.threads import UnknownGraph
-from signoff.domain.views import View
 from signoff.domain.workflows import Diagram, StateField, Workflow
 from signoff.errors import InvalidInput
 from signoff.node_analysis.suggesting import Suggestion, suggestions

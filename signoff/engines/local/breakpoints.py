@@ -10,8 +10,8 @@ from langgraph.checkpoint.base import Checkpoint
 from langgraph.types import StateSnapshot
 from pydantic import BaseModel
 
+from signoff.engines.breakpoint_stops import Step, Stop
 from signoff.engines.local.checkpoints import load
-from signoff.engines.stops import Step, Stop
 from signoff.langgraph_support.graph_parts import Graph
 from signoff.langgraph_support.langgraph_private import ASKED, ROOT, SENDS, is_internal
 

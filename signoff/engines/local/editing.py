@@ -20,8 +20,8 @@ from pydantic import BaseModel, ValidationError
 from signoff.catalog.input_check import sentences
 from signoff.domain.json_values import is_same, to_json
 from signoff.domain.words import humanize
+from signoff.engines.breakpoint_stops import Stop
 from signoff.engines.local.checkpoints import amend, load, saver_of
-from signoff.engines.stops import Stop
 from signoff.errors import InvalidAnswer, StorageError, describe
 from signoff.formats.breakpoint import TOOL_CALLS
 from signoff.formats.merging import merge

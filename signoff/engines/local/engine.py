@@ -20,14 +20,14 @@ from signoff.domain.decisions import Decision
 from signoff.domain.items import Item
 from signoff.domain.json_values import to_json
 from signoff.domain.threads import Checkpoint
-from signoff.engines import run_settings, stops
+from signoff.engines import breakpoint_stops, run_settings
 from signoff.engines.base import Delivery
 from signoff.engines.item_builder import GraphInfo
 from signoff.engines.local import editing, ending, invoking, quick_read, snapshot
 from signoff.engines.local.attach import attach, outline
 from signoff.engines.local.checkpoints import fork, saver_of
 from signoff.engines.local.guard import self_test
-from signoff.engines.local.guard.guard import Guard
+from signoff.engines.local.guard.same_question import Guard
 from signoff.engines.local.invoking import Invoker
 from signoff.engines.owners import Owners
 from signoff.engines.run_settings import RunSettings
@@ -188,7 +188,7 @@ class LocalEngine:
         """For `signoff check` alone, which has the waiting nodes ask once more."""
         self._run(thread, self._submitted(thread), None, None, None)
 
-    def edit(self, job: Job, now: ThreadState, stop: stops.Stop) -> None:
+    def edit(self, job: Job, now: ThreadState, stop: breakpoint_stops.Stop) -> None:
         thread = now.thread_config or job.thread_config
         config = _config(thread, job.decision, now.settings)
         context = run_settings.as_declared(now.settings.context, self._context_schema(thread.graph))

@@ -15,7 +15,7 @@ from langgraph.errors import GraphRecursionError
 from signoff.catalog.factories import GraphFactory, server_runtime
 from signoff.engines.base import OUT_OF_STEPS
 from signoff.engines.local.attach import outline
-from signoff.engines.local.guard.guard import Guard
+from signoff.engines.local.guard.same_question import Guard
 from signoff.errors import InvalidInput, SignoffError
 from signoff.langgraph_support.async_tasks import task_factory
 from signoff.langgraph_support.graph_parts import Graph, needs_event_loop

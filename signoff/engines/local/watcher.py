@@ -10,7 +10,7 @@ from signoff.domain.threads import Status
 from signoff.domain.words import one_line
 from signoff.engines import shown_state
 from signoff.engines.base import DELETED, Watcher
-from signoff.engines.local import shapes
+from signoff.engines.local import graph_shapes
 from signoff.engines.local.engine import LocalEngine
 from signoff.engines.owners import Owners
 from signoff.engines.thread_configs import ThreadConfigs
@@ -93,7 +93,7 @@ class LocalWatcher(Watcher):
             assumed = self._assumed and self._catalog[self._assumed]
             shape = unassigned.shape
             # One that cannot be read fits nothing, but is better listed as failed under a graph.
-            if not assumed or (shape and not shapes.fits(shape, assumed.graph)):
+            if not assumed or (shape and not graph_shapes.fits(shape, assumed.graph)):
                 return unassigned
             thread = replace(thread, graph=assumed.name)
         if not self._engine.has_code_for(thread.graph):  # Left to a process that has it.
@@ -121,7 +121,7 @@ def _unassigned(thread: ThreadConfig, newest: NewestCheckpoint) -> OutsideChange
     update = partial(rows.IndexUpdate, revision=newest.revision, items=[], thread_config=thread)
     try:
         checkpoint = newest.load(load_loosely)
-        shape = shapes.shape_of(checkpoint, newest)
+        shape = graph_shapes.shape_of(checkpoint, newest)
     except Exception as error:  # It must not hide the others, nor pass for finished.
         written = (value for _, _, value in newest.writes)
         types = [newest.checkpoint, *newest.blobs.values(), *written]
@@ -131,6 +131,6 @@ def _unassigned(thread: ThreadConfig, newest: NewestCheckpoint) -> OutsideChange
         return OutsideChange(thread, update(status="failed", error=said))
     words = ""
     with suppress(Exception):  # It is listed all the same.
-        words = masked(shapes.words_of(checkpoint, newest))
+        words = masked(graph_shapes.words_of(checkpoint, newest))
     status: Status = "waiting" if shape.waits_at else "done"
     return OutsideChange(thread, update(status=status), words, shape)

@@ -12,6 +12,7 @@ from signoff.domain.decisions import Decision
 from signoff.domain.threads import Checkpoint
 from signoff.engines.attempt import before_remote_run
 from signoff.engines.base import OUT_OF_STEPS, Delivery
+from signoff.engines.breakpoint_stops import Stop
 from signoff.engines.server import changed_questions, dropped_questions, ending, exact_values
 from signoff.engines.server.catalog import ServerCatalog
 from signoff.engines.server.dropped_questions import EXPECTS
@@ -23,7 +24,6 @@ from signoff.engines.server.snapshot import NO_EDITS, ServerState
 from signoff.engines.server.store import ServerStore
 from signoff.engines.server.tasks import Task
 from signoff.engines.state import Failure, NotAsShown, ThreadState
-from signoff.engines.stops import Stop
 from signoff.errors import InvalidAnswer, SignoffError, Unavailable
 from signoff.langgraph_support.langgraph_private import COPY, NO_WRITES
 from signoff.storage.checkpoints.saver import load_loosely

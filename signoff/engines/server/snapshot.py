@@ -6,6 +6,7 @@ from typing import Any
 from langgraph.types import Interrupt, StateSnapshot
 
 from signoff.domain.items import Item
+from signoff.engines.breakpoint_stops import Stop
 from signoff.engines.item_builder import GraphInfo, ItemBuilder, checkpoint_id, with_remark
 from signoff.engines.server import dropped_questions, exact_values
 from signoff.engines.server.past_runs import JOB, PastRuns, is_edited
@@ -13,7 +14,6 @@ from signoff.engines.server.remote_thread import Json
 from signoff.engines.server.settings import ServerSettings
 from signoff.engines.server.tasks import Task
 from signoff.engines.state import Failure, ThreadState, takes_answers
-from signoff.engines.stops import Stop
 from signoff.storage.rows import ThreadConfig
 
 NO_EDITS = "On a LangGraph server, the state at a breakpoint cannot be changed from here."

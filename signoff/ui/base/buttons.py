@@ -13,7 +13,8 @@ from signoff.ui.base import text
 from signoff.ui.base.tab import Tab
 
 _SCRIPTS = "".join(
-    (STATIC / name).read_text(encoding="utf-8") for name in ("guard.js", "presses.js", "address.js")
+    (STATIC / name).read_text(encoding="utf-8")
+    for name in ("button_guard.js", "presses.js", "address.js")
 )
 
 
@@ -26,7 +27,7 @@ def add_scripts() -> None:
 def deciding_form(key: str) -> Iterator[None]:
     """A form whose buttons work only while all of the container "card" around it is on the page.
 
-    guard.js sees to that, and ticks the hidden box to say that it is there. Until then the
+    button_guard.js sees to that, and ticks the hidden box to say that it is there. Until then the
     buttons are sent disabled. Draw `form_end` after them.
     """
     tab = Tab.current()
@@ -41,7 +42,7 @@ def deciding_form(key: str) -> Iterator[None]:
 
 
 def form_end(about: str) -> None:
-    """Tells guard.js that the form is drawn, and is where that says why the buttons are off."""
+    """Tells button_guard.js that the form is drawn. There it says why the buttons are off."""
     attributes = {"data-about": about, "data-run": uuid4().hex, "aria-live": "polite"}
     st.html(text.tag("div", css="so-guard", **attributes).markup)
 
@@ -58,7 +59,7 @@ def submit(label: str, act: Callable[[], None], *, key: str, **look: Any) -> Non
 
 
 def popover(label: str, *, icon: str, key: str) -> DeltaGenerator:
-    """Shut until guard.js has ticked its box, since that click would close it."""
+    """Shut until button_guard.js has ticked its box, since that click would close it."""
     return st.popover(label, icon=icon, key=key, disabled=Tab.current().is_locked)
 
 

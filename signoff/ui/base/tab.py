@@ -72,7 +72,7 @@ class Tab:
     is_address_new: bool = True
     """False for a click within Review, which may still carry the address of the item before."""
     is_guarded: bool = False
-    """Whether the browser has said that guard.js runs."""
+    """Whether the browser has said that button_guard.js runs."""
     is_locked: bool = False
     """Whether the form that is being drawn must have its buttons disabled."""
     message: Message | None = None

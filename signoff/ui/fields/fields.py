@@ -12,7 +12,7 @@ from signoff.domain.json_values import words_in
 from signoff.domain.schemas import Schema
 from signoff.formats.breakpoint import TOOL_CALLS
 from signoff.ui.base import readable
-from signoff.ui.fields import schemas, typed_numbers
+from signoff.ui.fields import read_numbers, schemas
 from signoff.ui.fields.entries import label as entry_label
 from signoff.ui.fields.schemas import resolve
 
@@ -312,7 +312,7 @@ def _kind(
         return "one", _options_with(options, [value]), None
     branches = schemas.branches(schema, root)
     if any(each.get("format") == "decimal" for each in branches) and (
-        value is None or (isinstance(value, str) and typed_numbers.PLAIN.fullmatch(value))
+        value is None or (isinstance(value, str) and read_numbers.PLAIN.fullmatch(value))
     ):
         return "decimal", [], None
     types = {str(each.get("type")) for each in branches}
@@ -358,7 +358,7 @@ def _of_kind(field: Field, kind: str | None) -> Field:
     is_blank = field.value is None and field.kind == "text"
     if not (isinstance(field.value, str) or is_blank) or field.options:
         return field
-    if kind == "decimal" and (is_blank or typed_numbers.PLAIN.fullmatch(field.value)):
+    if kind == "decimal" and (is_blank or read_numbers.PLAIN.fullmatch(field.value)):
         return replace(field, kind="decimal")
     if kind == "date" and (is_blank or is_date(field.value)):
         return replace(field, kind="date")

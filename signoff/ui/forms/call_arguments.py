@@ -8,7 +8,7 @@ from typing import Any
 from signoff.domain.items import OMIT
 from signoff.errors import InvalidAnswer
 from signoff.ui.base import readable, wording
-from signoff.ui.fields import fields, typed_values
+from signoff.ui.fields import fields, read_values
 from signoff.ui.fields.fields import Field
 from signoff.ui.fields.schemas import resolve
 
@@ -39,7 +39,7 @@ def leaving_out(call: Call) -> list[Field]:
 
 
 def changes(call: Call, held: Sequence[tuple[Field, Any]]) -> dict[str, Any]:
-    changed = typed_values.changes(call["args"], held)
+    changed = read_values.changes(call["args"], held)
     for name in changed.pop(LEAVE_OUT, ()):
         if changed.get(name) not in readable.BLANK:
             fault = "You changed this and also chose to leave it out. Do only one of them."

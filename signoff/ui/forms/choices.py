@@ -10,7 +10,7 @@ from signoff.domain.schemas import Schema
 from signoff.errors import InvalidAnswer
 from signoff.formats import plain
 from signoff.ui.base import text
-from signoff.ui.fields import fields, typed_values
+from signoff.ui.fields import fields, read_values
 from signoff.ui.fields.fields import Field
 
 _ORDER = ("approved", "answered", "revised", "cancelled")
@@ -67,7 +67,7 @@ class Choices:
         if choice["verdict"] == "cancelled":
             dropped = set(filter(self.is_proposal, self.starts)) - set(choice["fields"])
             held = [pair for pair in held if pair[0].name not in dropped]
-        return typed_values.changes(self.starts, held)
+        return read_values.changes(self.starts, held)
 
     def answer(self, chosen: Chosen, changes: Mapping[str, Any]) -> Any:
         """Refuses a button that would drop something typed."""
@@ -80,7 +80,7 @@ class Choices:
         proposed = filter(self.is_proposal, changes) if choice["verdict"] != "cancelled" else ()
         emptied = (name for name in proposed if not plain.sends_blank(choice, name))
         if blank := [name for name in (*choice["needs"], *emptied) if held[name] in (None, "")]:
-            faults = dict.fromkeys(blank, typed_values.FILL_IN)
+            faults = dict.fromkeys(blank, read_values.FILL_IN)
             raise InvalidAnswer(f"“{self.labels[blank[0]]}” is blank.", faults)
         return plain.filled(choice, held)
 

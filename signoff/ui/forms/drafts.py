@@ -16,7 +16,7 @@ from signoff.domain.items import Draft, DraftContent, Item
 from signoff.errors import StorageError
 from signoff.ui.base import buttons, streamlit_private
 from signoff.ui.base.tab import Tab
-from signoff.ui.fields import typed_values
+from signoff.ui.fields import read_values
 from signoff.ui.fields.fields import Field
 from signoff.ui.forms import older_drafts
 
@@ -105,7 +105,7 @@ class DraftForm:
             if held != each.initial:
                 plain = boxes[str(position)] = held.isoformat() if isinstance(held, date) else held
                 said[older_drafts.label_of(each)] = (
-                    typed_values.parse(each, held) if each.options else plain
+                    read_values.parse(each, held) if each.options else plain
                 )
         for box, label in BOXES.items():
             # A box that is not drawn now keeps what it held.

@@ -10,7 +10,7 @@ from signoff.domain.schemas import Schema
 from signoff.errors import InvalidAnswer
 from signoff.formats.changes import check_whole
 from signoff.ui.base import streamlit_private
-from signoff.ui.fields import fields, schemas, typed_values
+from signoff.ui.fields import fields, read_values, schemas
 from signoff.ui.fields.fields import Field
 from signoff.ui.fields.schemas import resolve
 from signoff.ui.forms import widgets
@@ -48,7 +48,7 @@ class Inputs:
     def lacking(self, names: Collection[str]) -> dict[str, str]:
         """A fault for each required field that is blank, in or among the top-level `names`."""
         return {
-            ".".join(map(str, field.path)): typed_values.FILL_IN
+            ".".join(map(str, field.path)): read_values.FILL_IN
             for field, held in self._held(st.session_state.to_dict())
             if field.name in names and field.is_proposed
             if field.required or (len(field.path) == 1 and not field.nullable)
@@ -57,18 +57,18 @@ class Inputs:
 
     def values(self) -> dict[str, Any]:
         """Only what was filled in, so that the graph's own defaults apply to the rest."""
-        changed = typed_values.changes(self.blank, self._held(st.session_state.to_dict()))
+        changed = read_values.changes(self.blank, self._held(st.session_state.to_dict()))
         return _filled(changed, self.schema, self.schema, is_top=True)
 
     def as_shown(self, state: Mapping[str, Any]) -> dict[str, Any]:
         """As `values`, but checked, and no default takes the place of what was emptied."""
         held, schema = self._held(state), self.schema
-        given = _filled(typed_values.changes(self.blank, held), schema, schema, is_top=True)
+        given = _filled(read_values.changes(self.blank, held), schema, schema, is_top=True)
         faults = {}
         for field, typed in held:
             if any(group.is_entry or group.start is not None for group in field.within):
                 continue
-            value = field.value if typed == field.initial else typed_values.parse(field, typed)
+            value = field.value if typed == field.initial else read_values.parse(field, typed)
             value = None if field.kind == "remove" and value else value
             if value is not None or not (field.required or typed != field.initial):
                 continue

@@ -6,7 +6,7 @@ from typing import Any
 
 from signoff.domain.items import Action, Item
 from signoff.errors import InvalidAnswer
-from signoff.ui.fields import typed_values
+from signoff.ui.fields import read_values
 from signoff.ui.fields.fields import Field
 from signoff.ui.forms import call_arguments
 
@@ -42,7 +42,7 @@ def changes(item: Item, held: Sequence[tuple[Field, Any]], pressed: Action) -> d
     found = {}
     for number, call in enumerate(item.calls, 1):
         own = [pair for pair in held if pair[0].call == number]
-        chosen = (typed_values.parse(field, typed) for field, typed in own if field.name == CHOICE)
+        chosen = (read_values.parse(field, typed) for field, typed in own if field.name == CHOICE)
         if pressed == "cancel" or "Cancel" in chosen:  # A fault in what is dropped stops nothing.
             own = [pair for pair in own if pair[0].name in (CHOICE, WORDS)]
         try:

@@ -12,7 +12,7 @@ from signoff.desk.user import UserDesk
 from signoff.domain.items import Item
 from signoff.errors import Conflict, InvalidAnswer, InvalidInput
 from signoff.ui.base import text
-from signoff.ui.fields import typed_values
+from signoff.ui.fields import read_values
 from signoff.ui.forms.graph_input import Inputs
 
 SUPPLY = "Supply this context"
@@ -62,7 +62,7 @@ class ContextForm:
     def supply(self, user: UserDesk, state: Mapping[str, Any]) -> None:
         if self.inputs.fields:
             context = (self.current or {}) | self.inputs.as_shown(state)
-        elif not isinstance(context := typed_values.read_json(state.get(self._json_key, "")), dict):
+        elif not isinstance(context := read_values.read_json(state.get(self._json_key, "")), dict):
             raise InvalidAnswer('The context must be a JSON object, such as {"region": "eu"}.')
         try:
             user.supply_context(self.thread_id, context)

@@ -17,7 +17,7 @@ from signoff.domain.yes_no import reads_as_no
 from signoff.errors import InvalidAnswer, InvalidInput, SignoffError
 from signoff.ui.base import readable, text, wording
 from signoff.ui.base.tab import Message, Tab, UnsentClick
-from signoff.ui.fields import typed_numbers, typed_values
+from signoff.ui.fields import read_numbers, read_values
 from signoff.ui.forms import allow_to_differ, call_arguments, several_calls
 from signoff.ui.forms.choices import Choices, Chosen
 from signoff.ui.forms.drafts import DraftForm, key_of
@@ -46,9 +46,9 @@ class Box:
 
     def answer(self, typed: Typed) -> Any:
         if self.name == "number" and typed.number:
-            return typed_numbers.number(typed.number, prefer_whole=True)
+            return read_numbers.number(typed.number, prefer_whole=True)
         if self.name == "json" and typed.json:
-            return typed_values.read_json(typed.json)
+            return read_values.read_json(typed.json)
         if self.name == "words" and typed.words:
             return typed.words
         raise InvalidAnswer("Type an answer first.")
@@ -100,7 +100,7 @@ def compose_for(
         raise InvalidAnswer("Type an answer first.")
     return (
         action,
-        typed_values.read_json(typed.json) if typed.json else form.answer(typed.changes),
+        read_values.read_json(typed.json) if typed.json else form.answer(typed.changes),
         None,
     )
 
@@ -281,13 +281,13 @@ class Clicks:
         elif pressed == "cancel":  # It drops the changes, so a fault in one must not stop it.
             changes = {}
             with suppress(InvalidAnswer):
-                changes = typed_values.changes(item.data, held)
+                changes = read_values.changes(item.data, held)
         elif item.calls:
             changes = call_arguments.changes(item.calls[0], held)
         elif item.traits.has_answer_schema:
-            changes = typed_values.changes(TypedAnswerForm.of_item(item).blank, held)
+            changes = read_values.changes(TypedAnswerForm.of_item(item).blank, held)
         else:
-            changes = typed_values.changes(item.data, held)
+            changes = read_values.changes(item.data, held)
         words, reason, json = (state.get(key_of(item, b), "") for b in ("words", "reason", "json"))
         # A whole answer may be a corrected text, whose white space is part of it.
         words = words if isinstance(given, Box) and words.strip() else words.strip()

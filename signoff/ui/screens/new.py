@@ -13,7 +13,7 @@ from signoff.domain.workflows import Workflow
 from signoff.errors import InvalidInput
 from signoff.files import documents
 from signoff.ui.base import links, text, wording
-from signoff.ui.fields import typed_values
+from signoff.ui.fields import read_values
 from signoff.ui.forms.graph_input import Inputs
 from signoff.ui.review import navigation
 
@@ -132,7 +132,7 @@ def _at_fields(error: InvalidInput, entered: Entered) -> InvalidInput:
             continue
         faults = {own: fault}
         if fault == input_check.REQUIRED:  # A record is missing because its fields are blank.
-            faults = inputs.lacking([own]) or {own: typed_values.FILL_IN}
+            faults = inputs.lacking([own]) or {own: read_values.FILL_IN}
         placed |= {prefix + inner: said for inner, said in faults.items()}
     said = " ".join([*unplaced, *(["See the marked fields."] if placed else [])])
     return InvalidInput(said or str(error), placed)
@@ -158,7 +158,7 @@ def _more(user: UserDesk, workflow: Workflow, more: Inputs) -> dict[str, Any]:
 
 def _input(user: UserDesk, workflow: Workflow, entered: Entered) -> Any:
     if entered.as_json:
-        value = typed_values.read_json(entered.words)
+        value = read_values.read_json(entered.words)
         if not isinstance(value, dict):
             raise InvalidInput('This workflow takes a JSON object, such as {"amount": 40}.')
         return value

@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from signoff import formats
+from signoff.domain.declared_views import View
 from signoff.domain.items import Item, ToolCall
 from signoff.domain.schemas import Schema
-from signoff.domain.views import View
 from signoff.formats.prompts import below_title
 from signoff.ui.base import markdown, readable, wording
 from signoff.ui.base.text import LONGEST_LABEL, Html, exact, fold, is_partly_folded, tag

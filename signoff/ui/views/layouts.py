@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from typing import Any
 
-from signoff.domain.views import SLOT, Layout, Series, View
+from signoff.domain.declared_views import SLOT, Layout, Series, View
 from signoff.domain.words import counted
 from signoff.ui.base import readable, wording
 from signoff.ui.base.text import SMALL_PRINT, Html, badge, exact, fold, tag

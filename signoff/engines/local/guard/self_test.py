@@ -14,7 +14,7 @@ from langsmith import tracing_context
 
 from signoff.domain.items import Item
 from signoff.engines.base import Delivery
-from signoff.engines.local.guard.guard import Guard
+from signoff.engines.local.guard.same_question import Guard
 from signoff.engines.state import NotAsShown
 from signoff.errors import describe
 from signoff.langgraph_support import langgraph_private

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from signoff.domain import accounts
+from signoff.domain import outcomes
 from signoff.domain.decisions import Decision, Event
 from signoff.storage import tables
 from signoff.storage.rows import to_decision
@@ -37,11 +37,11 @@ def history(connection: Connection, thread_id: str) -> list[Event]:
 def _accounted(
     connection: Connection, rows: Sequence[Any], histories: dict[str, list[Event]]
 ) -> list[Decision]:
-    about = {id: own for h in histories.values() for id, own in accounts.by_decision(h).items()}
+    about = {id: own for h in histories.values() for id, own in outcomes.by_decision(h).items()}
     found = [to_decision(row, about.get(row.id, ())) for row in rows]
     waiting = _held_up(connection, {d.thread_id for d in found if d.state == "stored"})
     return [
-        replace(d, account=accounts.held_up(d.account, waiting[d.id])) if d.id in waiting else d
+        replace(d, account=outcomes.held_up(d.account, waiting[d.id])) if d.id in waiting else d
         for d in found
     ]
 
@@ -52,7 +52,7 @@ def _held_up(connection: Connection, thread_ids: Collection[str]) -> dict[str, s
     is_put_off = (jobs.due_at > jobs.since) & (jobs.unfinished == 0)
     query = select(jobs.decision_id, jobs.held).where(jobs.thread_id.in_(thread_ids))
     found = connection.execute(query.where(jobs.held | is_put_off)) if thread_ids else ()
-    return {id: accounts.BEHIND_A_FAILURE if held else accounts.NO_SERVER for id, held in found}
+    return {id: outcomes.BEHIND_A_FAILURE if held else outcomes.NO_SERVER for id, held in found}
 
 
 def _events(connection: Connection, thread_ids: Collection[str]) -> dict[str, list[Event]]:

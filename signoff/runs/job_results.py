@@ -1,11 +1,11 @@
-"""What came of the jobs of one run. No success is reported that the checkpoint does not show."""
+"""How the jobs of one run ended. No success is reported that the checkpoint does not show."""
 
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from signoff.domain import accounts
+from signoff.domain import outcomes
 from signoff.domain.decisions import Decision, LedTo
 from signoff.domain.items import Item
 from signoff.domain.words import one_line
@@ -105,10 +105,10 @@ def _shown_by(after: ThreadState, job: Job, still_asked: set[str], delivery: Del
 
 def _asked(items: list[Item], decision: Decision | None, asked_before: set[str]) -> Outcome:
     """A sibling's notice is not about this decision."""
-    new = accounts.raised_by(decision, items, asked_before)
+    new = outcomes.raised_by(decision, items, asked_before)
     item = (new or items)[0]
     said = (new and item.notice) or f"Waiting for review: {item.title}"
-    return Outcome("asked", said, led_to=accounts.led_to(decision, new) if decision else None)
+    return Outcome("asked", said, led_to=outcomes.led_to(decision, new) if decision else None)
 
 
 def _with_tools(outcome: Outcome, job: Job, delivery: Delivery, after: ThreadState) -> Outcome:

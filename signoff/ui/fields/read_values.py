@@ -13,7 +13,7 @@ from typing import Any
 from signoff.domain.schemas import Schema
 from signoff.errors import InvalidAnswer
 from signoff.formats.changes import check_whole
-from signoff.ui.fields import typed_numbers
+from signoff.ui.fields import read_numbers
 from signoff.ui.fields.fields import Field
 
 FILL_IN = "Fill this in."
@@ -49,15 +49,15 @@ def changes(data: Mapping[str, Any], typed: Sequence[tuple[Field, Any]]) -> dict
 def parse(field: Field, held: Any) -> Any:
     """The JSON value for what the widget holds."""
     match field.kind:
-        case "text" if field.numbers and typed_numbers.looks_like_one(held, field.numbers):
+        case "text" if field.numbers and read_numbers.looks_like_one(held, field.numbers):
             if field.value:  # It was text, and stays so.
-                return typed_numbers.numeral(held, field.value)
-            return typed_numbers.number(held, prefer_whole=True)
+                return read_numbers.numeral(held, field.value)
+            return read_numbers.number(held, prefer_whole=True)
         case "text" | "link" | "paragraph":
             held = _with_line_ends_of(field.value, held)
             return held if held.strip() or field.keeps_type or not field.nullable else None
         case "decimal":
-            return typed_numbers.numeral(held, field.value) if held.strip() else None
+            return read_numbers.numeral(held, field.value) if held.strip() else None
         case "integer" | "number":
             return _number(field, held, field.value) if held.strip() else None
         case "fixed":
@@ -87,7 +87,7 @@ def parse(field: Field, held: Any) -> Any:
 
 def _number(field: Field, typed: str, shown: Any) -> int | float:
     is_whole = "integer" in (field.kind, field.numbers) or type(shown) is int
-    number = typed_numbers.number(typed, shown, prefer_whole=is_whole)
+    number = read_numbers.number(typed, shown, prefer_whole=is_whole)
     if field.numbers == "integer" and type(number) is not int:
         raise InvalidAnswer("This must be a whole number.")
     return number
