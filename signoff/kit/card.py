@@ -143,11 +143,18 @@ def approval_notice(sent: Data, checked: Data, errors: Mapping[str, str]) -> str
     """Why an approval with changes does not stand, or None if it does."""
     if errors:
         return HAS_ERRORS
-    same = all(
-        value == sent.get(name) or (is_blank(value) and is_blank(sent.get(name)))
-        for name, value in checked.items()
-    )
+    same = all(_is_same(value, sent.get(name)) for name, value in checked.items())
     return None if same else ADJUSTED
+
+
+def _is_same(checked: Any, sent: Any) -> bool:
+    """A blank is the same as a field that was left out, in a row too."""
+    if isinstance(checked, dict) and isinstance(sent, dict):
+        shared = all(_is_same(value, sent.get(name)) for name, value in checked.items())
+        return shared and sent.keys() <= checked.keys()
+    if isinstance(checked, list) and isinstance(sent, list):
+        return len(checked) == len(sent) and all(map(_is_same, checked, sent))
+    return bool(checked == sent) or (is_blank(checked) and is_blank(sent))
 
 
 def _quote(words: str) -> str:

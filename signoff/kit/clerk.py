@@ -17,6 +17,7 @@ from signoff.kit.form import ModelForm, form_of
 from signoff.kit.hooks import Case, Data, Reading
 from signoff.kit.model.reader import current_model
 from signoff.kit.parsing.replies import Intent, read_reply
+from signoff.kit.spans import are_records, still_true
 from signoff.kit.values import is_blank, to_json
 
 
@@ -78,6 +79,8 @@ class Clerk:
 
     def read_by_rules(self, text: str, case: Case) -> Reading:
         own = self._extract(text, case) if self._extract else Reading()
+        if own.has_labels:
+            return own
         # Only where a field begins: a list's later entries must not cut its label short.
         starts = {min(spans)[0] for spans in own.spans.values() if spans}
         labelled = read_labels(text, self.form, starts)
@@ -149,7 +152,7 @@ class Clerk:
             **draft,
             "data": new,
             # Neither the source nor the model answers for a value that the reviewer replaced.
-            "spans": {name: at for name, at in draft["spans"].items() if name in kept},
+            "spans": still_true(draft["spans"], old, new),
             "unsupported": still + [name for name in _guessed(edit) if name not in kept],
             "notice": answer["notice"] or edit_notice(edit, old),
             "producer": draft["producer"] if edit.producer == "rules" else edit.producer,
@@ -185,9 +188,18 @@ def _joined(sure: Reading, rest: Reading, data: Data) -> Reading:
     spans = rest.spans | {name: sure.spans.get(name, []) for name in sure.values}
     for name, ours in sure.values.items():
         # Rules are sure of the entries they find, not that a new list has no others.
-        if isinstance(ours, list) and not data.get(name) and name in rest.spans:
+        if not isinstance(ours, list) or data.get(name) or name not in rest.values:
+            continue
+        if ours and are_records(ours):
+            # Two readings of one row seldom agree to the letter, and joining would count it twice.
+            values[name] = rest.values[name]
+            del spans[name]
+            spans |= {name: rest.spans[name]} if name in rest.spans else {}
+        elif name in rest.spans:
             values[name] = ours + [entry for entry in rest.values[name] if entry not in ours]
             spans[name] = spans[name] + [at for at in rest.spans[name] if at not in spans[name]]
+    cells = {path: at for path, at in sure.spans.items() if path not in sure.values}
+    spans |= still_true(cells, to_json(sure.values), to_json(values))
     unread = rest.unread if sure.unread or not sure.values else []
     return Reading(values, spans=spans, unread=unread, producer="model")
 

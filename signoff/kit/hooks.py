@@ -59,9 +59,11 @@ class Reading:
 
     values: Data = field(default_factory=dict)
     spans: dict[str, list[list[int]]] = field(default_factory=dict, kw_only=True)
-    """For a field, the [start, end] offsets in the text that its value came from."""
+    """For a field, or a cell such as "lines.0.amount", its [start, end] offsets in the text."""
     unread: list[str] = field(default_factory=list, kw_only=True)
     """Parts of an edit that could not be applied. The reviewer is told."""
     producer: str = field(default="rules", kw_only=True)
     answer: str | None = field(default=None, kw_only=True)
     """From `extract`: there is nothing to review, and the thread ends with this sentence."""
+    has_labels: bool = field(default=False, kw_only=True)
+    """From `extract`: it has read "field: value" text too, so what it left blank stays blank."""

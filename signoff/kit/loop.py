@@ -21,6 +21,8 @@ from signoff.kit.values import is_json, rebase, to_json
 
 Record = TypeVar("Record", bound=BaseModel)
 STORED_CHANGED = "The saved record changed in the meantime. Here are your changes on top of it."
+REPLACES = "A record like this is saved already. Approving replaces it."
+LOOK_AGAIN = "Nothing was saved yet, so that you can compare this with what is saved now."
 LINK_CHANGED = "A record that this one refers to changed in the meantime. Please look again."
 
 
@@ -72,6 +74,7 @@ def review_graph(
     edit: Callable[[str, str | None, Case], Reading] | None = None,
     normalise: Callable[[Case], Data] | None = None,
     stored: Callable[[Case], Data | None] | None = None,
+    merge: bool = True,
     merge_keys: tuple[str, str, str] | None = None,
 ) -> CompiledStateGraph[State, Context, MessagesState, State]:
     """A graph that reads a `model` from a message, has it reviewed, and saves it if approved.
@@ -91,6 +94,8 @@ def review_graph(
         normalise: The fields of `case.data` to respell. Called before each showing.
         stored: The saved record that `case.data` would replace, if any. The proposal is merged
             into it and shown beside it, and once more if it has changed by the time of approval.
+        merge: If false, the proposal takes only read-only fields from the saved record, and the
+            card says that approving replaces it.
         merge_keys: More state fields, to hold the saved record, the changes and the result.
     """
     steps = Steps(
@@ -102,6 +107,7 @@ def review_graph(
         subject=subject,
         ids=ids,
         stored=stored,
+        merge=merge,
         merge_keys=merge_keys,
     )
     builder = StateGraph(
@@ -166,6 +172,7 @@ class Steps:
     subject: Callable[[Data], str] | None
     ids: Callable[[Case], Data] | None
     stored: Callable[[Case], Data | None] | None
+    merge: bool
     merge_keys: tuple[str, str, str] | None
 
     @property
@@ -178,7 +185,7 @@ class Steps:
         if self.ids:
             data |= to_json(self.ids(Case.of(start, runtime, data)))
         ids = {name: value for name, value in data.items() if name not in self.form.editable}
-        before = self._stored(Case.of(start, runtime, data))
+        before = self._stored(Case.of(start, runtime, data)) if self.merge else None
         case = Case.of(start, runtime, data | (before or {}))
         reading = self.clerk.read(start["source"], case, as_changes=before is not None)
         if reading.answer:
@@ -191,6 +198,8 @@ class Steps:
         before = self._stored(Case.of(state, runtime, data))
         if before is None:
             data |= {name: respelt.get(name, value) for name, value in state["ids"].items()}
+        elif not self.merge:
+            data |= {name: before.get(name, value) for name, value in state["ids"].items()}
         elif before != state["before"]:
             data = rebase(data, state["before"] or {}, before, self.form.editable)
         data, errors = self.form.check(data)
@@ -200,11 +209,14 @@ class Steps:
             return checked
         notice = approval_notice(state["data"], data, errors)
         if before != state["before"]:
-            notice = STORED_CHANGED
+            notice = self._changed_notice if before or self.merge else notice
         return checked | {"intent": "edit", "notice": notice} if notice else checked
 
     def show(self, state: State) -> State:
         # This runs again on resume, so it only reads the state.
+        draft = _draft(state)
+        if state["before"] and not self.merge:
+            draft["notice"] = f"{REPLACES} {draft['notice'] or ''}".strip()
         decision = interrupt(
             card(
                 form=self.form,
@@ -214,7 +226,7 @@ class Steps:
                 subject=self._subject(state["data"]),
                 before=state["before"],
                 source=state["source"],
-                **_draft(state),
+                **draft,
             )
         )
         return {"decision": decision if is_json(decision) else None}
@@ -232,7 +244,7 @@ class Steps:
         case = Case.of(state, runtime, state["data"])
         # If the record equals the proposal, another thread or a cut-off run of this node saved it.
         if (stored := self._stored(case)) not in (state["before"], case.data):
-            return {"intent": None, "notice": STORED_CHANGED}
+            return {"intent": None, "notice": self._changed_notice}
         if self._has_moved(case):
             return {"intent": None, "notice": LINK_CHANGED}
         record = self.form.build(case.data)
@@ -250,6 +262,10 @@ class Steps:
     def cancel(self, state: State) -> State:
         answer = f"Cancelled, so {self._name(state['data'])} was not saved."
         return _ending({"phase": "cancelled"}, answer)
+
+    @property
+    def _changed_notice(self) -> str:
+        return STORED_CHANGED if self.merge else LOOK_AGAIN
 
     def _has_moved(self, case: Case) -> bool:
         """Whether a read-only field that follows the store, such as a link, is out of date."""

@@ -68,3 +68,8 @@ def test_word_diff_holds_both_texts_in_full(length):
     markup = word_diff.words(old, new).markup
     for other, whole in (("ins", old), ("del", new)):
         assert re.sub(rf"<({other}|summary)>.*?</\1>|<[^>]*>", "", markup, flags=re.S) == whole
+
+
+def test_a_cell_is_marked_where_its_span_says_and_not_where_its_value_first_stands():
+    data, source = {"lines": [{"count": 2}]}, "Page 2: two"
+    assert look(data, source=source, spans={"lines.0.count": [[8, 11]]}) == (["two"], [])

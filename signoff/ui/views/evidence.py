@@ -71,10 +71,11 @@ def gather(item: Item, fields: Sequence[Field]) -> Evidence:
         if each.value in readable.BLANK or each.kind == "fixed" or not each.is_proposed:
             continue
         is_top, is_unsupported = len(each.path) == 1, each.name in item.unsupported
+        given = item.spans.get(".".join(map(str, each.path)))
         if is_unsupported and (is_top or not any(folded)):
             found.doubted.add(position)
-        elif holder is not None and item.spans.get(each.name) and is_top:
-            spans = [s for s in item.spans[each.name] if 0 <= s[0] < s[1] <= len(texts[holder])]
+        elif holder is not None and given:
+            spans = [s for s in given if 0 <= s[0] < s[1] <= len(texts[holder])]
             found.highlights.extend(Highlight(holder, start, end, position) for start, end in spans)
         elif any(folded) and (each.name not in before or before[each.name] != now.get(each.name)):
             wanted = _plain_values(each.value)[: max(MAX_SEARCHES - searches, 0)]
