@@ -1,6 +1,7 @@
 """The commands that serve the inbox, and start, list, show and decide threads."""
 
 import getpass
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -38,6 +39,9 @@ def submit(
     input: Annotated[
         str | None, typer.Option(help="The input, if not text.", metavar="JSON")
     ] = None,
+    document: Annotated[
+        Path | None, typer.Option(help="A file to read. A PDF or an image is kept.", metavar="FILE")
+    ] = None,
     owner: Annotated[str | None, typer.Option(help="Whose records it is about.")] = None,
     context: Annotated[str | None, typer.Option(help="Runtime context.", metavar="JSON")] = None,
     thread_id: Annotated[str | None, typer.Option(help="A known id starts nothing.")] = None,
@@ -48,14 +52,20 @@ def submit(
     as_json: AsJson = False,
 ) -> None:
     """Start a thread, and run it until it asks or ends."""
-    if (text is None) == (input is None):
-        raise InvalidInput("Give either the text or --input.")
+    if None not in (text, input) or (text, input, document) == (None, None, None):
+        raise InvalidInput("Give either the text or --input, or a --document.")
     given: Any = text if input is None else parse(input, "--input")
     values = None if context is None else parse(context, "--context")
     with flags.open_desk(workers=1, create=True) as desk:
         name = by or getpass.getuser()
         thread = desk.submit(
-            graph, given, owner=owner, by=name, context=values, thread_id=thread_id
+            graph,
+            given,
+            document=document,
+            owner=owner,
+            by=name,
+            context=values,
+            thread_id=thread_id,
         )
         _report(desk, thread.id, timeout, as_json)
 

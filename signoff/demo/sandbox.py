@@ -5,7 +5,7 @@ import gc
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,7 @@ from signoff.domain.items import Action, DraftContent, Item
 from signoff.domain.people import Person
 from signoff.domain.threads import Thread
 from signoff.errors import InvalidInput
+from signoff.files.documents import Brought, Source, read_source
 from signoff.kit.model.connection import ration
 from signoff.policy.permissions import Permissions
 from signoff.storage.sqlite.database import Sqlite
@@ -99,14 +100,22 @@ class _Guest(UserDesk):
         super().__init__(sandbox.desk.core, person, Permissions(undo_seconds=settings.undo_seconds))
         self._check_size, self._most_threads = sandbox.check_size, settings.demo_threads
 
-    def submit(self, graph: str, input: str | Mapping[str, Any], **options: Any) -> Thread:
-        self._check_room([input])
-        return super().submit(graph, input, **options)
+    def submit(
+        self,
+        graph: str,
+        input: str | Mapping[str, Any] | None = None,
+        *,
+        document: Source | None = None,
+        **options: Any,
+    ) -> Thread:
+        brought = None if document is None else read_source(document)
+        self._check_room([input or (brought and brought.text)], [brought])
+        return super().submit(graph, input, document=brought, **options)
 
     def submit_batch(self, batch: Batch) -> Iterator[int]:
         known = self.progress_of([row.thread_id for row in batch.rows])
-        if new := [row.input for row in batch.rows if row.thread_id not in known]:
-            self._check_room(new)
+        if new := [row for row in batch.rows if row.thread_id not in known]:
+            self._check_room([row.input for row in new], [row.document for row in new])
         return super().submit_batch(batch)
 
     def decide(self, item_id: str, action: Action, value: Any = ..., **options: Any) -> Decision:
@@ -122,11 +131,12 @@ class _Guest(UserDesk):
             self._check_size()
         super().save_draft(item, typed)
 
-    def _check_room(self, inputs: list[Any]) -> None:
+    def _check_room(self, inputs: list[Any], files: Sequence[Brought | None] = ()) -> None:
         room = max(0, self._most_threads - self.count_threads())
         if len(inputs) > room:
             raise InvalidInput(
                 f"A demo sandbox holds {self._most_threads:,} threads, and this one has room for "
                 f"{room:,} more, so nothing was added."
             )
-        self._check_size(sum(len(str(each).encode(errors="replace")) for each in inputs))
+        kept = sum(len(each.attachment.content) for each in files if each and each.attachment)
+        self._check_size(kept + sum(len(str(each).encode(errors="replace")) for each in inputs))

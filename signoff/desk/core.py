@@ -26,6 +26,7 @@ from signoff.runs.heartbeat import Heartbeat
 from signoff.runs.remedies import remedies_for
 from signoff.runs.workers import Workers
 from signoff.storage.database import Database
+from signoff.storage.documents import Documents
 from signoff.storage.health import Heartbeats
 from signoff.storage.ledger import Ledger
 from signoff.storage.outside_changes import OutsideChanges
@@ -59,6 +60,7 @@ class Core:
         self.queries, self.ledger = Queries(database), Ledger(database)
         self.stopping, self.reports = Stopping(database), Reports(database)
         self.outside_changes, self.heartbeats = OutsideChanges(database), Heartbeats(database)
+        self.documents = Documents(database)
         self.engine: Engine
         self.watcher: Watcher
         if catalog.is_on_server:

@@ -112,8 +112,9 @@ class Desk:
     def submit(
         self,
         graph: str,
-        input: str | Mapping[str, Any],
+        input: str | Mapping[str, Any] | None = None,
         *,
+        document: str | os.PathLike[str] | tuple[str, bytes] | None = None,
         owner: str | None = None,
         by: str | None = None,
         context: Mapping[str, Any] | None = None,
@@ -124,11 +125,15 @@ class Desk:
 
         Text becomes one user message. `context` and `configurable` are stored as JSON, so they
         must hold no secrets, and are supplied on every resume.
+
+        `document` is a file's path, or its name and bytes. With no `input`, its text is the
+        message. A PDF or an image is kept with the thread, and shown beside its items.
         """
         return thread_actions.submit(
             self.core,
             graph,
             input,
+            document=document,
             owner=owner,
             by=by,
             context=context,

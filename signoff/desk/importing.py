@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from signoff.catalog.entry import Entry
 from signoff.desk.submitting import prepare
+from signoff.domain.documents import NO_TEXT
 from signoff.domain.limits import check_json, check_name, check_text
 from signoff.domain.workflows import Workflow
 from signoff.errors import InvalidInput
@@ -62,6 +63,8 @@ class Row:
     input: Any
     owner: str | None
     thread_id: str
+    document: documents.Brought | None = None
+    """A PDF or an image, whose text is `input`."""
 
 
 @dataclass
@@ -96,6 +99,7 @@ class Batch:
             for row in self.rows[start : start + ROWS_AT_A_TIME]:
                 given: dict[str, Any] = {"thread_id": row.thread_id, "owner": row.owner}
                 given |= {"today": today, "configurable": {IMPORTED: True}}
+                given |= {"document": row.document}
                 try:
                     some.append(prepare(entry, row.input, **given))
                 except InvalidInput as error:
@@ -108,15 +112,20 @@ def read_batch(workflow: Workflow, name: str, content: bytes, options: Options) 
     batch = Batch(workflow.name)
     seen: Counter[str] = Counter()
     for place, found in _entries(workflow, name, content, options):
+        document = None
+        if isinstance(found, documents.Brought):
+            document, found = found if found.attachment else None, (found.text, None)
         try:
             input, owner = _checked(found, options)
         except InvalidInput as error:
             batch.skipped.append((place, str(error)))
             continue
         # The id comes from its content, so the same rows saved, sorted or named anew add nothing.
-        said = json.dumps([workflow.name, owner or workflow.default_owner, input], sort_keys=True)
+        # All scans have the same text.
+        what = hashlib.sha256(content).hexdigest() if document and input == NO_TEXT else input
+        said = json.dumps([workflow.name, owner or workflow.default_owner, what], sort_keys=True)
         seen[said] += 1
-        batch.rows.append(Row(place, input, owner, _thread_id(f"{seen[said]} {said}")))
+        batch.rows.append(Row(place, input, owner, _thread_id(f"{seen[said]} {said}"), document))
     if not (batch.rows or batch.skipped):
         raise InvalidInput(f"{name} has no rows.")
     return batch
@@ -145,7 +154,7 @@ def _checked(found: Found, options: Options) -> tuple[Any, str | None]:
 
 def _entries(
     workflow: Workflow, name: str, content: bytes, options: Options
-) -> Iterator[tuple[Place, Found]]:
+) -> Iterator[tuple[Place, Found | documents.Brought]]:
     suffix = documents.suffix_of(name)
     if suffix not in SUFFIXES:
         raise InvalidInput(f"{name} is of no kind that can be imported ({', '.join(SUFFIXES)}).")
@@ -162,7 +171,7 @@ def _entries(
     elif options.owner_column:
         raise InvalidInput(f"{name} is one document, with no columns: give its owner by name.")
     else:
-        yield Place(name), (documents.read_document(name, content, options.encoding), None)
+        yield Place(name), documents.read(name, content, options.encoding)
 
 
 def _from_sheet(name: str, content: bytes, options: Options) -> Iterator[tuple[Place, Found]]:

@@ -56,7 +56,7 @@ class Maintenance:
         return {id: graph for id, graph in found if self._core.catalog.can_load(graph)}
 
     def prune(self, thread_id: str, *, by: str) -> bool:
-        """Removes a thread's checkpoints, unless it has come back to life since the plan."""
+        """Removes a thread's checkpoints and document, unless it has come back to life since."""
         with self._database.locks.attempt("thread", thread_id) as is_ours:
             thread = self._core.queries.thread(thread_id)
             if not (is_ours and thread and thread.indexed):
@@ -66,6 +66,7 @@ class Maintenance:
             decided = filter(None, {event.decision_id for event in self._core.history(thread_id)})
             ran = {id: self._engine.nodes_run(thread.thread_config, id) for id in decided}
             self._erasing.keep_receipts(thread_id, ran)
+            self._core.documents.remove(thread_id, keep_facts=True)
             self._engine.erase(thread_id)
             self._erasing.note_pruned(thread_id, by)
         return True
@@ -104,6 +105,7 @@ class Maintenance:
             for thread_id in theirs.threads:
                 with self._lock("thread", thread_id):
                     self._erasing.stop(thread_id)
+                    self._core.documents.remove(thread_id, keep_facts=False)
                     self._engine.erase(thread_id)
                     self._erasing.erase(thread_id, owner, by)
             # Anew, since a start takes no owner's lock and may have saved one meanwhile.

@@ -7,12 +7,14 @@ from uuid import uuid4
 
 from signoff.catalog import input_check
 from signoff.catalog.entry import Entry
+from signoff.domain.documents import NO_TEXT
 from signoff.domain.json_values import to_json, words_in
 from signoff.domain.limits import MAX_BYTES, check_json, check_name, check_text
 from signoff.domain.messages import first_words
 from signoff.domain.words import one_line
 from signoff.engines.thread_configs import RESERVED
 from signoff.errors import InvalidInput
+from signoff.files import documents
 from signoff.storage.checkpoints.saver import pack
 from signoff.storage.rows import Submission, ThreadConfig
 from signoff.subjects import masked
@@ -27,11 +29,19 @@ def prepare(
     owner: str | None = None,
     context: Mapping[str, Any] | None = None,
     configurable: Mapping[str, Any] | None = None,
+    document: documents.Source | None = None,
     check_input: bool = True,
 ) -> Submission:
     """Without `check_input`, an input that lacks a field becomes a thread, which fails."""
     if refusal := entry.refusal:
         raise InvalidInput(refusal)
+    attachment = None
+    if document is not None:
+        text, attachment = documents.read_source(document)
+        if input is None:
+            input = text
+        elif attachment is None:
+            raise InvalidInput("Only a PDF or an image is kept beside an input: give one of them.")
     given = {"messages": [{"role": "user", "content": input}]} if isinstance(input, str) else input
     packed, words = _input(entry, input, given)
     faults = input_check.faults_of(entry, given) if check_input else {}
@@ -42,7 +52,9 @@ def prepare(
     if faults:
         said = " ".join(f"{path}: {fault}" if path else fault for path, fault in faults.items())
         raise InvalidInput(f"The input is not valid ({one_line(said, 500).rstrip('.')}).", faults)
-    return Submission(thread_config, packed, masked(words))
+    if attachment and words == NO_TEXT:
+        words = attachment.document.name
+    return Submission(thread_config, packed, masked(words), attachment)
 
 
 def _input(entry: Entry, input: Any, given: Any) -> tuple[bytes, str]:

@@ -21,7 +21,7 @@ END_SECONDS = 5.0
 def submit(
     core: Core, graph: str, input: Any, *, by: str | None, thread_id: str | None, **settings: Any
 ) -> Thread:
-    """`settings` are the thread's `owner`, `context` and `configurable`."""
+    """`settings` are the thread's `owner`, `context`, `configurable` and `document`."""
     entry = core.catalog[graph]
     if by is not None:
         checked_name(by)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, get_args
 
+from signoff.domain.documents import Document
 from signoff.domain.items import OMIT, Action, CallAnswer, Item, Question, Verdict
 
 DecisionState = Literal["stored", "done", "failed", "stale", "refused", "undone"]
@@ -216,3 +217,5 @@ class Receipt:
     """Those of them that failed, even if a retry has succeeded since."""
     events: list[Event]
     """Its own, and each stop, retry or end of its thread that bore on it."""
+    document: Document | None = None
+    """The one that its thread was started with."""

@@ -1,44 +1,103 @@
-"""The text of a file that a person brings: plain text, PDF or Word."""
+"""A file that a person brings: plain text, Word, PDF or an image."""
 
 import codecs
+import hashlib
+import os
+import re
 from pathlib import Path
+from typing import NamedTuple
 
 import webencodings
 
+from signoff.domain.documents import Attachment, Document, Page, text_of
 from signoff.domain.limits import MAX_TEXT
 from signoff.errors import InvalidInput
 from signoff.files import pdf
 from signoff.files.office import damage_as
 from signoff.files.word import read_word
 
-SUFFIXES = ("txt", "md", "pdf", "docx")
+KEPT_SUFFIXES = ("pdf", "png", "jpg", "jpeg", "webp")
+SUFFIXES = ("txt", "md", "docx", *KEPT_SUFFIXES)
 MAX_FILE_BYTES = 10_000_000
+_LONGEST_STEM = 60  # In any script, that is within the 255 bytes of a file's name.
+_DEVICES = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?![^.])", re.IGNORECASE)
 
 
 class WrongEncoding(InvalidInput):
     """A page or a command that can be given an encoding adds how to give it."""
 
 
-def read_document(name: str, content: bytes, encoding: str | None = None) -> str:
-    suffix = suffix_of(name)
+class Brought(NamedTuple):
+    """A file that has been read."""
+
+    text: str
+    attachment: Attachment | None = None
+    """Of a PDF or an image. Of other files, only the text is kept."""
+
+
+Source = str | os.PathLike[str] | tuple[str, bytes] | Brought
+"""A path, a name with a content, or what `read` made of those."""
+
+
+def read_source(source: Source) -> Brought:
+    match source:
+        case Brought():
+            return source
+        case str() | os.PathLike():
+            return read(Path(source).name, read_bytes(Path(source)))
+        case (str(name), bytes(content)):
+            return read(name, content)
+    raise InvalidInput("The document must be a path, or a pair of a file's name and its bytes.")
+
+
+def read(name: str, content: bytes, encoding: str | None = None) -> Brought:
+    suffix, attachment = suffix_of(name), None
     if suffix not in SUFFIXES:
-        raise InvalidInput(f"{name} is not a text, PDF or Word (.docx) file: save it as one.")
+        raise InvalidInput(
+            f"{name} is not a text, PDF, Word (.docx), PNG, JPEG or WebP file: save it as one."
+        )
     check_size(name, content)
-    if suffix == "pdf":
-        try:
-            text = "\n".join(pdf.read_pdf(content, MAX_TEXT))
-        except pdf.Unreadable as error:
-            raise InvalidInput(f"{name} {error}.") from None
+    if suffix in KEPT_SUFFIXES:
+        attachment = _attachment(name, content)
+        text = text_of(attachment.pages)
     elif suffix == "docx":
         with damage_as(f"{name} is damaged, has a password, or is not really a .docx file."):
             text = "\n".join(read_word(name, content))
     else:
         text = decode(name, content, encoding)
-    if len(text) > MAX_TEXT:
+    # The reading of a PDF stops past the limit, also if all before was blank.
+    if max(len(text), sum(len(p.text) for p in attachment.pages) if attachment else 0) > MAX_TEXT:
         raise InvalidInput(f"{name} has more than the limit of {MAX_TEXT:,} characters.")
     if not (text := text.strip()):
-        raise InvalidInput(f"{name} holds no text. If it is a scan, paste its text instead.")
-    return text
+        raise InvalidInput(f"{name} holds no text. If it is a scan, save it as a PDF or an image.")
+    return Brought(text, attachment)
+
+
+def read_document(name: str, content: bytes, encoding: str | None = None) -> str:
+    return read(name, content, encoding).text
+
+
+def _attachment(name: str, content: bytes) -> Attachment:
+    try:
+        found = pdf.read(content, is_pdf=suffix_of(name) == "pdf", enough=MAX_TEXT)
+    except pdf.Unreadable as error:
+        raise InvalidInput(f"{name} {error}.") from None
+    document = Document(
+        name=_safe_name(name, found["media_type"].partition("/")[2]),
+        media_type=found["media_type"],
+        size=len(content),
+        sha256=hashlib.sha256(content).hexdigest(),
+    )
+    return Attachment(document, content, [Page(*page) for page in found["pages"]])
+
+
+def _safe_name(name: str, kind: str) -> str:
+    """With no folder and nothing unseen, and ending in what the file really is."""
+    stem, _, suffix = re.split(r"[/\\]", name)[-1].rpartition(".")
+    stem = "".join(c if c.isprintable() and c not in '<>:"|?*' else "_" for c in stem)
+    stem = stem[:_LONGEST_STEM].strip(" .-") or "document"
+    suffix = suffix.lower() if suffix.lower().replace("jpg", "jpeg") == kind else kind
+    return f"{'_' if _DEVICES.match(stem) else ''}{stem}.{suffix}"
 
 
 def read_bytes(path: Path) -> bytes:
@@ -48,6 +107,8 @@ def read_bytes(path: Path) -> bytes:
             return file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
+    except ValueError:
+        raise InvalidInput("A file's path must not contain a NUL character.") from None
 
 
 def suffix_of(name: str) -> str:

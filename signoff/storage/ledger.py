@@ -12,7 +12,7 @@ from signoff.domain.decisions import Decision
 from signoff.domain.reviews import as_approved, in_hindsight
 from signoff.domain.words import one_line
 from signoff.errors import Conflict
-from signoff.storage import index, job_steps, rows, stopping
+from signoff.storage import documents, index, job_steps, rows, stopping
 from signoff.storage.checkpoints import revisions
 from signoff.storage.database import Repository
 from signoff.storage.queries import stored_thread
@@ -37,12 +37,14 @@ class Ledger(Repository):
         """Stores each thread whose id is not in use, with the job of starting it. Counts them."""
         added = 0
         with self._write() as connection:
-            for thread, input, words in submissions:
+            for thread, input, words, attachment in submissions:
                 unused = revisions.revision(connection, thread.id) == revisions.NO_CHECKPOINTS
                 if unused and stored_thread(connection, thread.id) is None:
                     index.add_thread(connection, thread, words)
                     index.add_act(connection, thread.id, "submitted", "Submitted", by)
                     job_steps.add(connection, thread.id, "start", by, input=input)
+                    if attachment:
+                        documents.add(connection, thread.id, attachment)
                     added += 1
         return added
 

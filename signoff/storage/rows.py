@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from signoff.domain import outcomes
 from signoff.domain.decisions import Decision, DecisionState, Event, EventKind, LedTo
+from signoff.domain.documents import Attachment
 from signoff.domain.items import Item
 from signoff.domain.threads import Status, ThreadSummary
 
@@ -58,6 +59,7 @@ class Submission(NamedTuple):
     input: bytes
     words: str
     """What to list it by, until it asks."""
+    attachment: Attachment | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

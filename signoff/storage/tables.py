@@ -189,6 +189,27 @@ events = Table(
     Index("signoff_events_by_thread", "thread_id", "id"),
 )
 
+files = Table(
+    "signoff_files",
+    metadata,
+    Column("sha256", Text, primary_key=True),
+    # The text, width and height of each. Before the content, which SQLite would read past.
+    Column("pages", Json, nullable=False),
+    Column("content", sqlalchemy.LargeBinary, nullable=False),
+)
+
+documents = Table(
+    "signoff_documents",
+    metadata,
+    Column("thread_id", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("media_type", Text, nullable=False),
+    Column("size", Integer, nullable=False),
+    Column("sha256", Text, nullable=False),
+    Column("is_kept", Boolean, nullable=False),
+    Index("signoff_documents_by_content", "sha256"),
+)
+
 skips = Table(
     "signoff_skips",
     metadata,

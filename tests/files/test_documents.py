@@ -175,7 +175,7 @@ def test_a_word_file_gives_its_paragraphs_and_tables_in_order():
         ("cv.txt", "Analyst".encode("utf-16-le"), "save it again with the encoding UTF-8"),
         ("cv.txt", b"x" * 200_001, "200,000 characters"),
         ("cv.pdf", b"x" * 10_000_001, "10 MB"),
-        ("cv.pdf", pdf(""), "If it is a scan"),
+        ("cv.docx", word(""), "If it is a scan"),
         ("cv.pdf", pdf(line("Analyst"), password="secret"), "needs a password"),
         ("cv.pdf", b"%PDF-1.7 and no more", "damaged"),
         ("cv.docx", b"plain words", "damaged"),

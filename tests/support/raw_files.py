@@ -6,8 +6,9 @@ import zipfile
 from docx import Document
 from docx.oxml.ns import nsdecls
 from openpyxl import Workbook
+from PIL import Image
 from pypdf import PdfWriter
-from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
+from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject, RectangleObject
 
 SHEET = "xl/worksheets/sheet1.xml"
 _EXCEL = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
@@ -66,7 +67,11 @@ def raw_excel(rows, *strings):
     return _with_linked(content, "xl/workbook.xml", "sharedStrings", shared)
 
 
-def pdf(drawn, password=None, pages=1, rotated=0):
+def image(format="PNG", size=(60, 40), colour="white", mode="RGB", **options):
+    return saved(lambda file: Image.new(mode, size, colour).save(file, format, **options))
+
+
+def pdf(drawn, password=None, pages=1, rotated=0, cropped=None):
     """`drawn` is a page's instructions, which can use the font /F."""
     writer = PdfWriter()
     font = {"/Type": "/Font", "/Subtype": "/Type1", "/BaseFont": "/Courier"}
@@ -76,6 +81,8 @@ def pdf(drawn, password=None, pages=1, rotated=0):
     content.set_data(drawn.encode())
     page = writer.add_blank_page(300, 800).rotate(rotated)
     page[NameObject("/Resources")] = DictionaryObject({NameObject("/Font"): fonts})
+    if cropped:
+        page.cropbox = RectangleObject(cropped)
     page.replace_contents(content.flate_encode())
     for _ in range(pages - 1):
         writer.add_page(page)

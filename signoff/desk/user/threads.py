@@ -10,6 +10,7 @@ from signoff.desk.user.base import UserBase
 from signoff.domain.decisions import Decision, Event
 from signoff.domain.limits import check_page
 from signoff.domain.threads import Checkpoint, Remedies, Status, Thread, ThreadSummary
+from signoff.files.documents import Source
 from signoff.policy.roles import needs
 from signoff.storage.import_progress import Progress, progress_of
 
@@ -19,8 +20,9 @@ class Threads(UserBase):
     def submit(
         self,
         graph: str,
-        input: str | Mapping[str, Any],
+        input: str | Mapping[str, Any] | None = None,
         *,
+        document: Source | None = None,
         owner: str | None = None,
         thread_id: str | None = None,
         context: Mapping[str, Any] | None = None,
@@ -31,6 +33,7 @@ class Threads(UserBase):
             self._core,
             graph,
             input,
+            document=document,
             owner=owner,
             by=self.person.by,
             context=context,

@@ -61,7 +61,7 @@ def ask(user: UserDesk, workflow: Workflow) -> tuple[Entered | None, DeltaGenera
             text.section("Context")
             context.draw(of_context)
         upload = workflow.document and st.file_uploader(
-            text.label(f"Or a {workflow.document} as a text, PDF or Word file"),
+            text.label(f"Or a {workflow.document} as a PDF, image, Word or text file"),
             type=documents.SUFFIXES,
             max_upload_size=documents.MAX_FILE_BYTES // 10**6,
         )
@@ -101,10 +101,13 @@ def start(user: UserDesk, workflow: Workflow, entered: Entered) -> None:
     # Both halves of a double click name the same thread, and a known thread is not started again.
     ids: dict[object, str] = st.session_state.setdefault(_IDS, {})
     try:
-        given, context = _input(user, workflow, entered), _context(entered.context)
-        request = repr([workflow.name, given, entered.owner, context])
+        file = _file(entered)
+        given = _input(user, workflow, entered, file.text if file else entered.words)
+        context, kept = _context(entered.context), file if file and file.attachment else None
+        request = repr([workflow.name, given, entered.owner, context, kept])
         thread_id = ids.setdefault(request, str(uuid4()))
-        user.submit(workflow.name, given, owner=entered.owner, thread_id=thread_id, context=context)
+        settings: dict[str, Any] = {"owner": entered.owner, "context": context, "document": kept}
+        user.submit(workflow.name, given, thread_id=thread_id, **settings)
     except InvalidInput as error:
         # The fields have been drawn already, and are marked when they are drawn again.
         st.session_state[_REFUSED] = _at_fields(error, entered)
@@ -156,15 +159,20 @@ def _more(user: UserDesk, workflow: Workflow, more: Inputs) -> dict[str, Any]:
     return dict.fromkeys(nulls) | more.values()
 
 
-def _input(user: UserDesk, workflow: Workflow, entered: Entered) -> Any:
+def _file(entered: Entered) -> documents.Brought | None:
+    if entered.file is None:
+        return None
+    if entered.words.strip() and not entered.as_json:
+        raise InvalidInput("You gave both a text and a file. Remove one of them.")
+    return documents.read(*entered.file)
+
+
+def _input(user: UserDesk, workflow: Workflow, entered: Entered, words: str) -> Any:
     if entered.as_json:
         value = read_values.read_json(entered.words)
         if not isinstance(value, dict):
             raise InvalidInput('This workflow takes a JSON object, such as {"amount": 40}.')
         return value
-    if entered.file and entered.words.strip():
-        raise InvalidInput("You gave both a text and a file. Remove one of them.")
-    words = documents.read_document(*entered.file) if entered.file else entered.words
     more = _more(user, workflow, entered.more) if entered.more else {}
     if workflow.takes_text and not more:
         return words
