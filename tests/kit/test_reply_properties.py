@@ -73,7 +73,7 @@ def test_a_pattern_repeats_without_bound_only_to_take_the_rest_of_the_text(langu
             if repeats := list(open_repeats(_parser.parse(pattern.pattern, pattern.flags))):
                 assert repeats == [[(codes.ANY, None)]], pattern.pattern
                 # Only the check for a word's edge follows, and it holds at the end of any text.
-                assert pattern.pattern.split("(?P<value>.+)")[1].lstrip(")").startswith("(?-i:(?!")
+                assert pattern.pattern.split("(?P<value>.+)")[1].lstrip(")") == WORD_EDGE
 
 
 def calls_to_read(text):

@@ -9,8 +9,8 @@ from typing import Any
 
 # Thai, Lao, kana and Han are written without spaces, so a word may start at any of their letters.
 _LETTER = r"[^\W\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]"
-# Case is switched off because it makes these wide ranges slow to compile.
-WORD_EDGE = rf"(?-i:(?!(?<={_LETTER}){_LETTER}))"
+# Not between two letters. The wide ranges are slow to compile, so they stand once, and keep case.
+WORD_EDGE = rf"(?-i:(?<!(?={_LETTER}{{2}})\w))"
 FOLDER = Path(__file__).with_name("languages")
 _PART = re.compile(r"\{([a-z_]+)\}")
 _MISTYPED = re.compile(r"\{~(\w+)\}")
