@@ -3,8 +3,9 @@ BIN := .venv/bin
 INSTALL ?= $(BIN)/python -m pip install --quiet
 # Run apart from the other tests, since a throttled browser keeps a core busy.
 RACES := tests/browser/test_slow.py
+PYTEST := $(BIN)/pytest --dist=loadfile --no-loadscope-reorder
 
-.PHONY: run test test-lowest lint bench accuracy soak races
+.PHONY: run test quick test-lowest lint bench accuracy soak races
 
 run: .venv/.run  ## Open the inbox, with sample threads
 	$(BIN)/signoff serve --samples $(ARGS)
@@ -13,12 +14,22 @@ test: .venv/.dev  ## Run the tests, in a real browser too
 	@$(BIN)/python -m tests.support.chromium
 	@$(BIN)/python -m tests.support.postgres
 	@$(BIN)/python -m compileall -q signoff graphs tests  # or each of many processes might do it anew
-	$(BIN)/pytest --numprocesses=4 --dist=loadfile --no-loadscope-reorder --ignore=$(RACES) $(ARGS)
+	$(PYTEST) --numprocesses=4 --ignore=$(RACES) $(ARGS)
+
+# Something of every layer. Add others with ARGS.
+QUICK_TESTS := tests/ui tests/runs tests/storage tests/policy tests/records tests/subjects \
+	tests/config tests/kit/test_*.py tests/desk/test_contract.py tests/formats/test_formats.py \
+	tests/engines/local/test_changed_questions.py tests/node_analysis/test_nodes.py
+NOT_QUICK := browser or command or crashes or postgres or server
+
+quick: .venv/.dev  ## Run a minute's tests, with no browser, Postgres or other process
+	$(PYTEST) --numprocesses=2 -m "not ($(NOT_QUICK))" $(QUICK_TESTS) $(ARGS)
 
 # The desk's contract, the formats, the guard and one page. Add others with ARGS.
-LOWEST_TESTS := tests/release/test_lowest.py tests/formats/test_formats.py tests/node_analysis tests/desk/test_contract.py \
+LOWEST_TESTS := tests/release/test_lowest.py tests/formats/test_formats.py tests/node_analysis \
+	tests/desk/test_contract.py tests/desk/test_what_runs.py tests/runs/test_together.py \
 	tests/engines/local/test_changed_questions.py tests/engines/local/test_inside_a_node.py \
-	tests/engines/local/test_same_question_twice.py tests/runs/test_together.py tests/desk/test_what_runs.py \
+	tests/engines/local/test_same_question_twice.py tests/langgraph_support/test_private_names.py \
 	tests/browser/test_review.py::test_edit_and_reply_stay_with_the_thread
 
 test-lowest: .venv-lowest/.made  ## Run the core tests on the oldest versions that Signoff accepts

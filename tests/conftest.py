@@ -31,6 +31,13 @@ def main_module(monkeypatch):
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
 
+@pytest.fixture(autouse=True)
+def no_component_scan(monkeypatch):
+    """Each `AppTest` would read every installed package's metadata. Signoff's are inline."""
+    manager = "streamlit.components.v2.component_manager.BidiComponentManager"
+    monkeypatch.setattr(f"{manager}.discover_and_register_components", lambda *_, **__: None)
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Marks each test by what it needs, so that `-m` can leave out what is slow to start."""

@@ -2,6 +2,7 @@
 
 import itertools
 import signal
+from collections import Counter
 from dataclasses import dataclass
 
 from signoff import Desk
@@ -56,3 +57,17 @@ def kill_at_each_write(processes, db, folder, make, input, prepare):
                 break
     assert kills[0].happened
     return dict(itertools.islice(graphs.items(), len(kills))), kills
+
+
+def answer(desk, thread_id, question):
+    (item,) = [i for i in desk.thread(thread_id).items if i.data == {"question": question}]
+    return desk.decide(item.id, "reply", f"for {question}", by="lee")
+
+
+def kinds_besides_repeats(desk, thread_id, world):
+    """The history, which must name a repeat if any effect happened twice."""
+    kinds = [event.kind for event in desk.history(thread_id)]
+    # A node that asks twice runs the code between its questions again by design.
+    effects = Counter(effect for effect in world.effects() if effect[0] != "first")
+    assert "repeated" in kinds or set(effects.values()) <= {1}, effects
+    return [kind for kind in kinds if kind != "repeated"]
