@@ -9,6 +9,7 @@ from signoff.kit import languages, read_reply
 from signoff.kit.edits.editor import Editor
 from signoff.kit.edits.labels import read_labels
 from signoff.kit.form import Form
+from signoff.kit.parsing.language import WORD_EDGE
 
 APPROVALS = [
     "yes", "ok", "sure", "that's right", "looks good", "go ahead", "I agree", "that works for me",
