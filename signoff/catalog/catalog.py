@@ -45,7 +45,7 @@ class Catalog:
             )
         elif isinstance(source, str | os.PathLike | None):
             entries = self._listed(Path(source or SITE / "langgraph.json").expanduser().resolve())
-            entries += [] if source else [replace(_SAMPLE_GRAPH)]
+            entries += [] if source else [*map(replace, _SAMPLE_GRAPHS)]
         else:
             raise InvalidInput("`graphs` must be a path, or a mapping of names to graphs.")
         self._entries = {entry.name: entry for entry in entries}
@@ -137,10 +137,10 @@ def _embedder(project: Project, name: str) -> Any:
     return ensure_embeddings(project.find(name) if ".py:" in name else name)
 
 
-# Known to every desk of the bundled graphs, so that its sample thread can always be retried.
-_SAMPLE_GRAPH = Entry(
-    "flaky_reminder",
-    "Send a reminder",
-    partial(Project(SITE, [], None).find, "graphs/flaky_reminder.py:graph"),
-    offered=False,
-)
+# Known to every desk of the bundled graphs, so that their sample threads can always go on.
+_SAMPLE_GRAPHS = [
+    Entry(
+        name, title, partial(Project(SITE, [], None).find, f"graphs/{name}.py:graph"), offered=False
+    )
+    for name, title in {"flaky_reminder": "Send a reminder", "file_edit": "Edit a file"}.items()
+]

@@ -25,6 +25,35 @@ _CV = (
 _OLD_JOB = "Web developer at Tailspin in Porto from 2018 to 2021, using PHP and JavaScript"
 _JOB = "Backend developer at Acme in Lisbon since June 2021, using Python, PHP and SQL, 70k EUR"
 _REMINDER = {"reminder": {"to": "Sam", "text": "Your timesheet is due on Friday."}}
+_PURGE = """\
+-- Runs every night at 02:00.
+BEGIN;
+
+SET LOCAL lock_timeout = '5s';
+LOCK TABLE carts IN SHARE MODE;
+
+INSERT INTO archived_carts (id, customer_id, total)
+SELECT id, customer_id, total
+FROM carts
+WHERE updated_at < now() - interval '{days} days';
+
+DELETE FROM carts{which};
+
+COMMIT;"""
+_OLD_PURGE = _PURGE.format(days=30, which="\nWHERE updated_at < now() - interval '30 days'")
+# The edit does what was asked, and also drops the WHERE of the DELETE.
+_FILE_EDIT = {
+    "messages": [
+        {"role": "user", "content": "Keep abandoned carts for 90 days instead of 30."},
+        {"role": "assistant", "content": "I will change the period in jobs/purge_carts.sql."},
+    ],
+    "files": {"jobs/purge_carts.sql": _OLD_PURGE},
+    "edit": {
+        "file_path": "jobs/purge_carts.sql",
+        "old_string": _OLD_PURGE,
+        "new_string": _PURGE.format(days=90, which=""),
+    },
+}
 
 SAMPLES = [
     # Approved, so that Records and Threads have something to show. The last of them fails.
@@ -38,6 +67,7 @@ SAMPLES = [
     Sample("plain", "upsert_trail", "kim", "Learning Go on Coursera for 8 weeks, $49"),
     Sample("merge", "update_context", "kim", "Add Rust, drop PHP, salary is now 90k"),
     Sample("call", "agent", "kim", "Add a todo to book the dentist tomorrow"),
+    Sample("edit", "file_edit", "sam", _FILE_EDIT),
     Sample("missing", "upsert_trail", "sam", "Started studying Kubernetes, 3 sessions a week"),
     Sample("french", "todo", "noor", "Je dois écrire à Élodie demain"),
     Sample("new-job", "upsert_context", "sam", "Product designer at Lumen in Berlin since 2024"),

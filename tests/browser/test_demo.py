@@ -8,6 +8,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import Browser, FrameLocator, Locator, Page, expect
 
+from signoff.demo.samples import SAMPLES
 from tests.browser.driving import RUST, Server, button, field, heading, read, streamlit_run
 from tests.support.model_server import KEY, ModelServer, Response, serving
 from tests.support.waiting import until
@@ -19,6 +20,7 @@ onmessage = ({data}) => {
   if (data.type == "SET_QUERY_PARAM") history.replaceState(null, "", "/" + data.queryParams)
 }
 </script>"""
+WAITING = sum(not sample.approved for sample in SAMPLES)
 FIRST_VISIT_MS = 180_000
 """The first visit makes every sample, and on a busy machine that takes long."""
 
@@ -70,19 +72,19 @@ def test_two_visitors_cannot_see_each_other(tab: Page, browser: Browser, demo: S
         expect(other.get_by_text("This item is not waiting")).to_be_visible()
         assert token(other) != token(tab)
         link(other, "Inbox").click()
-        waiting(other, 7)
+        waiting(other, WAITING)
         expect(other.get_by_text("Haskell")).to_have_count(0)
         approve_the_first(other, other)
     tab.keyboard.press("Escape")
     link(tab, "Inbox").click()
-    waiting(tab, 8)
+    waiting(tab, WAITING + 1)
 
 
 def test_sandbox_in_a_frame_needs_no_cookie(tab: Page, demo: Server) -> None:
     with serving(lambda *_: Response(HOST % demo.url)) as host:
         tab.goto(host.replace("127.0.0.1", "localhost"))
         frame = tab.frame_locator("iframe")
-        waiting(frame, 7)
+        waiting(frame, WAITING)
         own = token(tab)
         frame.get_by_label("Your name", exact=True).fill("Lee")
         tab.keyboard.press("Enter")
@@ -94,14 +96,14 @@ def test_sandbox_in_a_frame_needs_no_cookie(tab: Page, demo: Server) -> None:
 
         assert tab.context.cookies() == []
         tab.reload()
-        waiting(frame, 6)
+        waiting(frame, WAITING - 1)
         expect(frame.get_by_label("Your name", exact=True)).to_have_value("Lee")
         assert token(tab) == own
 
 
 def test_tour_ticks_itself_off_and_reset_starts_it_anew(tab: Page, demo: Server) -> None:
     tab.goto(demo.url)
-    waiting(tab, 7)
+    waiting(tab, WAITING)
     expect(tab.get_by_text("Signoff is a review inbox for LangGraph")).to_be_visible()
     approve_the_first(tab, tab)
 
@@ -125,20 +127,20 @@ def test_tour_ticks_itself_off_and_reset_starts_it_anew(tab: Page, demo: Server)
     expect(tab.get_by_text("Cancelled by Visitor")).to_be_visible()
     second = tab.context.new_page()
     second.goto(f"{demo.url}/?sandbox={token(tab)}")
-    waiting(second, 5)
+    waiting(second, WAITING - 2)
     second.get_by_text("Select this page").click()
     expect(second.get_by_text("5 selected")).to_be_visible()
     button(tab, "Reset").click()
     button(tab, "Reset my sandbox").click()
     for each in (tab, second):
-        waiting(each, 7)
+        waiting(each, WAITING)
         expect(each.get_by_text("Take the one-minute tour")).to_be_visible()
     expect(second.get_by_text("0 selected")).to_be_attached()
 
 
 def test_unknown_token_gets_a_new_sandbox_and_a_word(tab: Page, demo: Server) -> None:
     tab.goto(f"{demo.url}/?sandbox=made-up")
-    waiting(tab, 7)
+    waiting(tab, WAITING)
     expect(tab.get_by_role("alert")).to_contain_text("Your earlier sandbox has expired")
     assert token(tab) != "made-up"
 
@@ -174,16 +176,16 @@ def test_full_demo_says_so_and_a_spent_cap_is_told(
             tab.goto(server.url)
             expect(tab.get_by_text("Sorry, every sandbox is in use")).to_be_visible()
             link(first, "Inbox").click()
-            waiting(first, 8)
+            waiting(first, WAITING + 1)
         read(tab)
         button(tab, "Try again").click()
-        waiting(tab, 7)
+        waiting(tab, WAITING)
         expect(tab.get_by_text("model requests are used up")).to_be_visible()
 
 
 def test_page_left_open_says_when_its_sandbox_expires(tab: Page, tmp_path: Path) -> None:
     with streamlit_run(tmp_path, SIGNOFF_DEMO_IDLE_MINUTES="0.05") as server:
         tab.goto(server.url)
-        waiting(tab, 7)
+        waiting(tab, WAITING)
         expect(tab.get_by_role("alert")).to_have_text(re.compile("This demo sandbox has expired"))
         until(lambda: not list(tmp_path.glob("signoff-demo-*/*")))

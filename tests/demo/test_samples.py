@@ -14,7 +14,7 @@ def desk(tmp_path_factory):
 def test_the_samples_cover_every_workflow_and_are_added_once(desk):
     waiting, threads = desk.waiting(), desk.as_user("lee").threads()
     offered = {w.name for w in desk.as_user("lee").workflows() if w.offered}
-    assert {item.graph for item in waiting} == offered
+    assert {item.graph for item in waiting} == offered | {"file_edit"}
     assert len(offered) == 6
     assert not waiting[0].errors
     assert any(item.before for item in waiting)
@@ -28,6 +28,14 @@ def test_the_failed_sample_succeeds_on_retry(desk):
     assert [t.id for t in desk.as_user("lee").threads(status="failed")] == [thread_id("failed")]
     desk.retry(thread_id("failed"), by="lee")
     assert desk.wait(thread_id("failed")).status == "done"
+
+
+def test_the_file_edit_drops_a_where_and_is_made_as_the_reviewer_corrects_it(desk):
+    (item,) = desk.thread(thread_id("edit")).items
+    assert "DELETE FROM carts;" in item.data["new_string"]
+    mended = item.data["old_string"].replace("30 days", "90 days")
+    desk.decide(item.id, "edit", {"new_string": mended}, by="lee")
+    assert desk.wait(item.thread_id).values["files"] == {item.data["file_path"]: mended}
 
 
 def test_every_example_is_understood(desk):
