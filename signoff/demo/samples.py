@@ -1,9 +1,11 @@
 """Sample threads for a first look, made by running the bundled graphs."""
 
 import logging
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from signoff.desk.desk import Desk
+from signoff.errors import Conflict
 
 _BY = "Samples"
 
@@ -88,7 +90,8 @@ def add_samples(desk: Desk) -> None:
     known = {workflow.name for workflow in desk.as_user(_BY).workflows() if not workflow.error}
     for name, graph, owner, input, approved in SAMPLES:
         if graph in known:
-            desk.submit(graph, input, owner=owner, by=_BY, thread_id=thread_id(name))
+            with suppress(Conflict):  # An earlier version added it, in other words.
+                desk.submit(graph, input, owner=owner, by=_BY, thread_id=thread_id(name))
             thread = desk.wait(thread_id(name), timeout=120)
             for item in thread.items:
                 if approved and thread.last_decision is None and not item.errors:

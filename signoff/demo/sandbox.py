@@ -118,6 +118,10 @@ class _Guest(UserDesk):
             self._check_room([row.input for row in new], [row.document for row in new])
         return super().submit_batch(batch)
 
+    def send(self, thread_id: str, input: str | Mapping[str, Any]) -> Thread:
+        self._check_size(len(str(input).encode(errors="replace")))
+        return super().send(thread_id, input)
+
     def decide(self, item_id: str, action: Action, value: Any = ..., **options: Any) -> Decision:
         self._check_size()
         return super().decide(item_id, action, value, **options)

@@ -10,7 +10,7 @@ from langgraph.store.base import BaseStore
 from signoff.catalog.catalog import Catalog, GraphSource, is_server
 from signoff.catalog.config_in_force import OwnConfig
 from signoff.config.signoff_toml import ConfigSource
-from signoff.desk import deciding, thread_actions
+from signoff.desk import deciding, thread_actions, turns
 from signoff.desk.core import Core
 from signoff.desk.thread_actions import checked_name
 from signoff.desk.user import UserDesk
@@ -121,8 +121,9 @@ class Desk:
         configurable: Mapping[str, Any] | None = None,
         thread_id: str | None = None,
     ) -> Thread:
-        """Stores a new thread, which starts in the background. A known `thread_id` starts nothing.
+        """Stores a new thread, which starts in the background.
 
+        A known `thread_id` starts nothing, and raises `Conflict` if its input was another.
         Text becomes one user message. `context` and `configurable` are stored as JSON, so they
         must hold no secrets, and are supplied on every resume.
 
@@ -140,6 +141,14 @@ class Desk:
             configurable=configurable,
             thread_id=thread_id,
         )
+
+    def send(self, thread_id: str, input: str | Mapping[str, Any], *, by: str) -> Thread:
+        """Stores another turn of a thread that is done or cancelled, or raises `Conflict`.
+
+        The input is as for `submit`. The turn runs once, in the background, on the thread's state
+        and with its owner, context and settings.
+        """
+        return turns.send(self.core, thread_id, input, by=by)
 
     def waiting(
         self,

@@ -42,19 +42,37 @@ def prepare(
             input = text
         elif attachment is None:
             raise InvalidInput("Only a PDF or an image is kept beside an input: give one of them.")
-    given = {"messages": [{"role": "user", "content": input}]} if isinstance(input, str) else input
+    given = _as_mapping(input)
     packed, words = _input(entry, input, given)
     faults = input_check.faults_of(entry, given) if check_input else {}
     try:
         thread_config = _thread_config(entry, thread_id, owner, context, configurable, today)
     except InvalidInput as error:  # A form marks all of its faults at once.
         raise InvalidInput(str(error), error.fields and faults | error.fields) from None
-    if faults:
-        said = " ".join(f"{path}: {fault}" if path else fault for path, fault in faults.items())
-        raise InvalidInput(f"The input is not valid ({one_line(said, 500).rstrip('.')}).", faults)
+    _refuse(faults)
     if attachment and words == NO_TEXT:
         words = attachment.document.name
     return Submission(thread_config, packed, masked(words), attachment)
+
+
+def next_input(entry: Entry, input: Any, state: Any) -> tuple[bytes, str]:
+    """A later turn's input and its words. It need not repeat what the thread's `state` has."""
+    if refusal := entry.refusal:
+        raise InvalidInput(refusal)
+    given = _as_mapping(input)
+    packed, words = _input(entry, input, given)
+    _refuse(input_check.faults_of(entry, (state if isinstance(state, dict) else {}) | dict(given)))
+    return packed, masked(words)
+
+
+def _as_mapping(input: Any) -> Any:
+    return {"messages": [{"role": "user", "content": input}]} if isinstance(input, str) else input
+
+
+def _refuse(faults: dict[str, str]) -> None:
+    if faults:
+        said = " ".join(f"{path}: {fault}" if path else fault for path, fault in faults.items())
+        raise InvalidInput(f"The input is not valid ({one_line(said, 500).rstrip('.')}).", faults)
 
 
 def _input(entry: Entry, input: Any, given: Any) -> tuple[bytes, str]:

@@ -9,8 +9,12 @@ from typing import Any
 from signoff.desk.core import Core
 from signoff.desk.submitting import prepare
 from signoff.domain.limits import check_json, check_name
+from signoff.domain.messages import is_same_input
 from signoff.domain.threads import Thread
 from signoff.errors import Conflict, InvalidInput
+from signoff.storage.checkpoints.saver import load_loosely
+from signoff.storage.rows import Submission
+from signoff.storage.turns import Turns
 
 # How long `stop` waits for a worker to give up its locks. A frozen one does so when it wakes.
 STOP_SECONDS = 5.0
@@ -29,9 +33,24 @@ def submit(
     submission = prepare(entry, input, today=today, thread_id=thread_id, **settings)
     if thread_id is not None and not core.watcher.sees_every_change:
         core.watcher.observe(thread_id)  # It may be known to the server alone.
-    core.ledger.submit([submission], by)
+    if not core.ledger.submit([submission], by):
+        _expect_same_input(core, submission)
     core.workers.wake(everyone=True)
     return core.thread(submission.thread_config.id)
+
+
+def _expect_same_input(core: Core, submission: Submission) -> None:
+    """Repeating a submission is safe, but another input must not be dropped in silence."""
+    thread = core.stored(submission.thread_config.id).thread_config
+    # The job first, since it is removed only once a checkpoint has its input.
+    first = Turns(core.database).first_input(thread.id)
+    if first is None:
+        first = core.engine.first_input(thread)
+    if first is not None and not is_same_input(first, load_loosely(("msgpack", submission.input))):
+        raise Conflict(
+            f"The thread {thread.id!r} was started with another input, so nothing was added: "
+            "give a new id, or send that thread a message."
+        )
 
 
 def retry(core: Core, thread_id: str, *, by: str) -> None:

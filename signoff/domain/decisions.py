@@ -9,7 +9,7 @@ from signoff.domain.items import OMIT, Action, CallAnswer, Item, Question, Verdi
 
 DecisionState = Literal["stored", "done", "failed", "stale", "refused", "undone"]
 Act = Literal[
-    "submitted", "decided", "undone", "retried", "reopened", "ended", "assigned", "stopped",
+    "submitted", "sent", "decided", "undone", "retried", "reopened", "ended", "assigned", "stopped",
     "supplied", "unassigned",  # an admin's
     "pruned", "forgotten",  # an operator's
 ]  # fmt: skip
@@ -109,6 +109,8 @@ class Decision:
     """What its thread did next. Earlier versions did not store that."""
     failed_at: list[str] | None = None
     """The nodes in which it last failed, also if a retry has succeeded since."""
+    turn: int = field(default=0, compare=False)
+    """How many messages its thread had been sent before it, besides the first."""
     account: Account = _JUST_STORED
     """What had come of it when it was read."""
 

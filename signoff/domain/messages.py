@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from signoff.domain.items import Turn
-from signoff.domain.json_values import MAX_CHARACTERS, as_text, to_json
+from signoff.domain.json_values import MAX_CHARACTERS, as_text, is_same, to_json
 from signoff.domain.references import Reference, fold, in_arguments
 from signoff.domain.words import counted, humanize
 
@@ -28,6 +28,30 @@ def request(values: Any) -> str | None:
     """What the person wrote last, which is what this turn is about."""
     said = map(_turn, reversed(_messages(values)))
     return next((turn["text"] for turn in said if turn["role"] == "user"), None)
+
+
+def last_answer(values: Any) -> str | None:
+    """What the graph said, if it has the last word."""
+    last = next(map(_turn, reversed(_messages(values))), None)
+    return last["text"] or None if last and last["role"] == "assistant" else None
+
+
+def is_same_input(one: Any, other: Any) -> bool:
+    """LangGraph may have respelt an input's messages, and given them ids, before storing it."""
+    return is_same(_comparable(to_json(one)), _comparable(to_json(other)))
+
+
+def _comparable(input: Any) -> Any:
+    def said(message: Any) -> Any:
+        content = _member(message, "content")
+        return [_turn(message), content if isinstance(content, list) else None]
+
+    messages = input.get("messages") if isinstance(input, dict) else None
+    if messages is None:
+        return input
+    return input | {
+        "messages": [*map(said, messages if isinstance(messages, list) else [messages])]
+    }
 
 
 def last_calls(messages: Any) -> list[dict[str, Any]]:

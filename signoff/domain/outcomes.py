@@ -113,9 +113,14 @@ def by_decision(history: Iterable[Event]) -> dict[str, list[Event]]:
         elif event.kind == "refused":  # A server has refused to end the thread.
             for id in (id for id in last if found[id][-1].kind == "ended"):
                 found[id].pop()
-        if event.kind == "finished":
+        if event.kind in ("finished", "sent"):
             last.clear()
     return found
+
+
+def last_turn(history: Sequence[Event]) -> Sequence[Event]:
+    """The events since the thread was last sent a message, or else all of them."""
+    return history[max((n for n, e in enumerate(history) if e.kind == "sent"), default=0) :]
 
 
 def fault(state: DecisionState, tool_error: str | None) -> AccountKind | None:

@@ -16,6 +16,7 @@ Result = Literal["approved unchanged", "edited", "partly approved", "cancelled",
 class Judgement(NamedTuple):
     """As much of a `Decision` as it takes to count its review."""
 
+    turn: int
     thread_id: str
     graph: str
     question: str
@@ -32,9 +33,9 @@ J = TypeVar("J", Decision, Judgement)
 
 def reviews(decisions: Iterable[J]) -> Iterator[list[J]]:
     """The settled reviews in `decisions`, which come thread by thread and in order."""
-    for _, of_thread in groupby(decisions, key=lambda decision: decision.thread_id):
+    for _, of_turn in groupby(decisions, key=lambda decision: (decision.thread_id, decision.turn)):
         open_at: dict[str, list[J]] = {}
-        for decision in of_thread:
+        for decision in of_turn:
             open_at.setdefault(decision.question, []).append(decision)
             if decision.verdict != "revised":
                 yield open_at.pop(decision.question)

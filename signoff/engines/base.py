@@ -15,12 +15,15 @@ from signoff.engines.breakpoint_stops import Stop
 from signoff.engines.state import Failure, ThreadState
 from signoff.storage.checkpoints.revisions import NO_CHECKPOINTS
 from signoff.storage.rows import IndexUpdate, Job, ThreadConfig
+from signoff.storage.turns import NextTurn
 
 ENDED = "This call was not carried out, because a person ended the thread."
 OUT_OF_STEPS = (
     "It took {:,} steps without asking or ending, so it was stopped: "
     "if that is no loop, retry it, or raise `step_limit` in signoff.toml."
 )
+ROUNDS_TO_END = 3
+"""One drops a step's tasks, one what follows those that had finished, and one deferred nodes."""
 DELETED = IndexUpdate(revision=NO_CHECKPOINTS, status="cancelled", items=[])
 """For a thread that its own program has deleted."""
 
@@ -66,9 +69,21 @@ class Engine(Protocol):
 
     def read_outcome(self, thread: ThreadConfig, *, ran: bool) -> ThreadState: ...
 
+    def read_for_turn(self, thread: ThreadConfig) -> ThreadState:
+        """With the settings that another turn would have, which `read` omits once it is over."""
+
     def values(self, thread: ThreadConfig, revision: str) -> Any: ...
 
     def start(self, job: Job) -> None: ...
+
+    def first_input(self, thread: ThreadConfig) -> Any:
+        """What the thread was started with, or None if that is no longer known."""
+
+    def send(self, job: Job, turn: NextTurn, now: ThreadState) -> None:
+        """`now` is from `read_for_turn`."""
+
+    def has_begun(self, thread: ThreadConfig, turn: NextTurn) -> bool:
+        """Whether a checkpoint has its input."""
 
     def resume(self, lead: Job, jobs: Sequence[Job], now: ThreadState, delivery: Delivery) -> None:
         """Sends the answers of `jobs` in one run, which bears the name of `lead`.

@@ -84,7 +84,9 @@ class ThreadState:
     """By interrupt id, where a node has raised `NodeInterrupt`."""
     completed: set[str] = field(default_factory=set)
     """The interrupt ids of tasks that have finished in a step that has not."""
+    has_old_format: bool = False
     is_too_old: bool = False
+    """Whether it has that format and more is to run."""
     is_unread: bool = False
     """Whether it now belongs to a graph that this process does not have."""
     raised: list[Failure] = field(default_factory=list)

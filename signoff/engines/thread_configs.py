@@ -10,12 +10,14 @@ from signoff.storage.rows import UNASSIGNED, Stamp, ThreadConfig
 
 OURS = "signoff_run"
 """In the metadata of every checkpoint that Signoff writes."""
+TURN = "signoff_turn"
+"""In the metadata of the run that brings a later message: that turn's id."""
 
 # Written into a checkpoint's metadata by LangGraph or by the desk, not by a thread's own program.
 RESERVED = {
     *("thread_id", "checkpoint_id", "checkpoint_ns", "checkpoint_map"),
     *("source", "step", "parents", "run_id", "graph_id", "decision_id", OURS),
-    *("signoff_decision", "signoff_decisions"),
+    *("signoff_decision", "signoff_decisions", TURN),
 }
 
 

@@ -202,6 +202,9 @@ class Hooks(Protocol):
     def before_interrupt(self, call: Call) -> int | None:
         """The index of its answer among its task's, or None if it must ask."""
 
+    def is_of_earlier_turn(self, config: RunnableConfig) -> bool:
+        """Of the checkpoint that a subgraph is about to go on from."""
+
     def before_subgraph(self, config: RunnableConfig, input: Any) -> None:
         """It has checkpoints, and goes on from those without a look at `input`."""
 
@@ -335,7 +338,12 @@ def _beginning(first: Any) -> Any:
     def beginning(loop: Any, **options: Any) -> Any:
         is_resumed = loop.config["configurable"].get(_RESUMING)
         if is_resumed and loop.checkpoint["channel_versions"] and (hooks := _hooks(loop.config)):
-            hooks.before_subgraph(loop.checkpoint_config, loop.input)
+            has_input = not isinstance(loop.input, Command | None)
+            if has_input and hooks.is_of_earlier_turn(loop.checkpoint_config):
+                anew = loop.config["configurable"] | {_RESUMING: False}
+                loop.config = loop.config | {"configurable": anew}
+            else:
+                hooks.before_subgraph(loop.checkpoint_config, loop.input)
         begun, configurable = first(loop, **options), loop.config["configurable"]
         # An older LangGraph takes each subgraph for a replay, and runs its finished tasks again.
         if REPLAYS_SUBGRAPHS and HOOKS in configurable and not configurable.get("checkpoint_id"):

@@ -17,6 +17,7 @@ from signoff.node_analysis import unsafe_no
 from signoff.runs import job_results
 from signoff.runs.job_results import OTHER_ANSWERS, OTHER_CONTEXT, OTHER_READING, REPEATED, STALE
 from signoff.storage.rows import IndexUpdate, Job, Outcome
+from signoff.storage.turns import NextTurn
 
 MAX_ATTEMPTS = 3
 CUT_SHORT = f"It was cut short {MAX_ATTEMPTS} times."
@@ -68,10 +69,25 @@ class _Run:
                 self.settled[job.id] = outcome
         elif job.kind == "start" and now.checkpoint_id is None:
             engine.start(job)
+        elif job.kind == "send":
+            self._send(job, now)
         elif job.kind == "reopen":
             self._ask_again(now)
         else:
             self._go_on(now)
+
+    def _send(self, job: Job, now: ThreadState) -> None:
+        """An input that the graph has kept is never sent again: it would be a turn of its own."""
+        engine, turn = self._engine, NextTurn.unpacked(job.input)
+        if job.again and engine.has_begun(self.thread_config, turn):
+            self._go_on(now)
+            return
+        now = engine.read_for_turn(self.thread_config)
+        if now.checkpoint_id != turn.after:  # Its input would drop what another program now asks.
+            self.settled[job.id] = job_results.not_sent(turn.words)
+            return
+        _check_settings(now)
+        engine.send(job, turn, now)
 
     def _ask_again(self, now: ThreadState) -> None:
         _check_settings(now)

@@ -36,6 +36,11 @@ HIDDEN_STOP = (
 log = logging.getLogger("signoff")
 
 
+def not_sent(words: str) -> Outcome:
+    said = "Another program changed the thread first, so this message was not sent"
+    return Outcome("stale", f"{said}: “{words[:10_000]}”")
+
+
 def of_run(
     jobs: Sequence[Job], delivery: Delivery, error: BaseException | None, after: ThreadState
 ) -> dict[int, Outcome | None]:

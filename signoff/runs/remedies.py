@@ -16,8 +16,12 @@ def remedies_for(thread: StoredThread, engine: Engine, activity: Activity) -> Re
     if not engine.trouble:
         with suppress(Unavailable):
             now = engine.read(thread.thread_config)
-    is_open = status not in ("done", "cancelled") and thread.thread_config.graph != UNASSIGNED
-    idle = is_open and not (thread.busy or activity.is_stopping)
+            if now.finished and thread.thread_config.context_from != "submit":
+                now = engine.read_for_turn(thread.thread_config)  # It may lack a context for that.
+    is_assigned = thread.thread_config.graph != UNASSIGNED
+    is_open = is_assigned and status not in ("done", "cancelled")
+    has_no_work = is_assigned and not (thread.busy or activity.is_stopping)
+    idle = is_open and has_no_work
     repeated = [node for failure in now.failures if failure.half_written for node in failure.step]
     unfinished = [*now.unpaused, *(pause.node for pause in now.pauses)]
     asked_anew = [node for failure in now.failures if failure.asked for node in failure.step]
@@ -38,7 +42,7 @@ def remedies_for(thread: StoredThread, engine: Engine, activity: Activity) -> Re
         is_stopping=activity.is_stopping,
         never_begun=_once([n for n in now.unpaused if n not in raised and may_be_guarded]),
         held=now.held if idle else None,
-        takes_context=idle and not now.is_too_old and (is_supplied or lacks_context),
+        takes_context=has_no_work and not now.is_too_old and (is_supplied or lacks_context),
         context=thread.thread_config.context if is_supplied else None,
     )
 

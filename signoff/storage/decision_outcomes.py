@@ -38,12 +38,17 @@ def _accounted(
     connection: Connection, rows: Sequence[Any], histories: dict[str, list[Event]]
 ) -> list[Decision]:
     about = {id: own for h in histories.values() for id, own in outcomes.by_decision(h).items()}
-    found = [to_decision(row, about.get(row.id, ())) for row in rows]
+    found = [_in_turn(to_decision(row, about.get(row.id, ())), histories) for row in rows]
     waiting = _held_up(connection, {d.thread_id for d in found if d.state == "stored"})
     return [
         replace(d, account=outcomes.held_up(d.account, waiting[d.id])) if d.id in waiting else d
         for d in found
     ]
+
+
+def _in_turn(decision: Decision, histories: dict[str, list[Event]]) -> Decision:
+    turn = sum(e.kind == "sent" and e.at < decision.at for e in histories[decision.thread_id])
+    return replace(decision, turn=turn) if turn else decision
 
 
 def _held_up(connection: Connection, thread_ids: Collection[str]) -> dict[str, str]:

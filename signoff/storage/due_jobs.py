@@ -17,7 +17,7 @@ _PAGE = 32
 class Due(NamedTuple):
     thread_id: str
     owner: str | None
-    """Whose lock it needs. A start or an end needs none."""
+    """Whose lock it needs. A start, a message or an end needs none."""
     is_only: bool
     """Whether no other job is due."""
 

@@ -93,6 +93,12 @@ def rename(connection: Connection, shown: Item, approved: Item) -> None:
         connection.execute(renaming, {"thread": shown.thread_id})
 
 
+def add_words(connection: Connection, thread_id: str, words: str) -> None:
+    """More that the thread is found by."""
+    search = threads.c.search + _searchable([" ", words[:2000]])
+    connection.execute(_SET_THREAD.values(search=search), {"thread": thread_id})
+
+
 def write(connection: Connection, thread_id: str, index_update: IndexUpdate) -> None:
     """Indexes a thread. What the desk knows comes first: an end, a failure, work to do."""
     facts = connection.execute(_FACTS, {"thread": thread_id}).one()

@@ -15,7 +15,7 @@ from signoff.errors import Conflict
 from signoff.storage import documents, index, job_steps, rows, stopping
 from signoff.storage.checkpoints import revisions
 from signoff.storage.database import Repository
-from signoff.storage.queries import stored_thread
+from signoff.storage.queries import IN_LAST_TURN, stored_thread
 from signoff.storage.rows import OWNERLESS, IndexUpdate, Job, Outcome, StoredThread, Submission
 from signoff.storage.tables import decisions, items, jobs
 
@@ -26,7 +26,7 @@ _DECISIONS_DUE = select(decisions).where(
     decisions.c.thread_id == bindparam("thread"), decisions.c.state == "stored"
 )
 _BESIDE = select(*decisions.c["id", "card"]).where(
-    decisions.c.thread_id == bindparam("thread"), decisions.c.led_to == "siblings"
+    decisions.c.thread_id == bindparam("thread"), decisions.c.led_to == "siblings", IN_LAST_TURN
 )
 
 

@@ -14,7 +14,14 @@ from signoff.storage import decision_outcomes, rows
 from signoff.storage.checkpoints import newest, revisions
 from signoff.storage.database import Repository
 from signoff.storage.rows import UNASSIGNED, NewestCheckpoint, StoredThread
-from signoff.storage.tables import decisions, items, jobs, threads
+from signoff.storage.tables import decisions, events, items, jobs, threads
+
+IN_LAST_TURN = ~exists().where(
+    events.c.thread_id == decisions.c.thread_id,
+    events.c.kind == "sent",
+    events.c.at > decisions.c.at,
+)
+"""Of a decision: that its thread has not been sent a message since."""
 
 # Statements on a decision's path are built once: building one costs more than running it.
 _REVISION_NOW = revisions.RevisionOfRow()
@@ -109,7 +116,7 @@ class Queries(Repository):
         """The last decision of each thread that is failed, if it is what failed. Newest first."""
         query = _last_of_each(threads.c.status == "failed", state="failed")
         # Concatenating keeps SQLite from walking all of this person's decisions.
-        query = query.where(*_made_by(person, decisions.c.by + ""))
+        query = query.where(*_made_by(person, decisions.c.by + ""), IN_LAST_TURN)
         return self._decisions(query.order_by(decisions.c.at.desc()).limit(limit))
 
     def has_made(self, person: Person, decision_id: str) -> bool:

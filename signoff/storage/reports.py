@@ -14,6 +14,7 @@ from signoff.domain.reviews import Judgement
 from signoff.storage import decision_outcomes
 from signoff.storage.database import Repository
 from signoff.storage.tables import decisions, items
+from signoff.storage.turns import TURN_OF_DECISION
 
 _IN_ORDER = (decisions.c.thread_id, decisions.c.at)
 _REVISED = decisions.c.verdict == "revised"
@@ -41,8 +42,8 @@ class Reports(Repository):
     def of_revised_threads(self, graph: str | None, since: datetime | None) -> Iterator[Judgement]:
         """The verdicts of each thread in which a proposal was revised, thread by thread."""
         revised = select(decisions.c.thread_id).where(_REVISED).correlate(None)
-        plain, lists = decisions.c[Judgement._fields[:-2]], decisions.c[Judgement._fields[-2:]]
-        query, parse = select(*plain, *map(_raw, lists)), cache(json.loads)
+        plain, lists = decisions.c[Judgement._fields[1:-2]], decisions.c[Judgement._fields[-2:]]
+        query, parse = select(TURN_OF_DECISION, *plain, *map(_raw, lists)), cache(json.loads)
         query = query.where(*_ran(graph, since), decisions.c.thread_id.in_(revised))
         for batch in self._batches(query.order_by(*_IN_ORDER)):
             for *columns, corrected, declined in batch:

@@ -37,8 +37,10 @@ _IN_TURN = (
     _FREE.join_from(skips, items, _SKIPPED_BY_ME).order_by(skips.c.at),
 )
 # By name alone: what was submitted from the command line under a person's name is theirs too.
+# Any message of a conversation can lead to what is asked, so each sender counts.
 _MY_SUBMISSIONS = select(events.c.id).where(
-    events.c.kind == "submitted", func.lower(events.c.by) == func.lower(bindparam("name"))
+    events.c.kind.in_(["submitted", "sent"]),
+    func.lower(events.c.by) == func.lower(bindparam("name")),
 )
 _IS_OWN = _MY_SUBMISSIONS.where(events.c.thread_id == items.c.thread_id).exists()
 _IN_TURN_BUT_OWN = tuple(query.where(~_IS_OWN) for query in _IN_TURN)

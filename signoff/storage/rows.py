@@ -14,10 +14,12 @@ from signoff.domain.threads import Status, ThreadSummary
 UNASSIGNED = ""
 """The graph of another program's thread that names none."""
 
-JobKind = Literal["start", "decide", "continue", "reopen", "end"]
-# Recovery goes before decisions, and decisions before starts.
-RANKS: dict[JobKind, int] = {"continue": 0, "reopen": 0, "end": 0, "decide": 1, "start": 2}
-OWNERLESS: tuple[JobKind, ...] = ("start", "end")
+JobKind = Literal["start", "send", "decide", "continue", "reopen", "end"]
+# Recovery goes before decisions and messages, and those before starts.
+RANKS: dict[JobKind, int] = {
+    "continue": 0, "reopen": 0, "end": 0, "decide": 1, "send": 1, "start": 2,
+}  # fmt: skip
+OWNERLESS: tuple[JobKind, ...] = ("start", "send", "end")
 """These need not wait for their owner's lock."""
 
 
@@ -185,7 +187,9 @@ class Outcome:
 BESIDE_A_FAILURE = Outcome(
     "asked", "Its answer was taken, but a step beside it did not finish.", led_to="siblings"
 )
-DECISION_COLUMNS = tuple(f.name for f in fields(Decision) if f.name not in ("item", "account"))
+DECISION_COLUMNS = tuple(
+    f.name for f in fields(Decision) if f.name not in ("item", "account", "turn")
+)
 
 
 def to_card(item: Item) -> dict[str, Any]:

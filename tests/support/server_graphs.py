@@ -16,7 +16,7 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Send, interrupt
 
-from tests.support import agents, declared_graphs
+from tests.support import agents, declared_graphs, turn_graphs
 from tests.support.flows import State, World, ask, asking, doing, edit_loop, line
 
 
@@ -192,4 +192,4 @@ def served():
     ]
     own = {make.__name__: make() for make in makers} | {"before_pay_once": before_pay(Wider)}
     own |= {f"calling_{s.__name__}": calling(s) for s in (MessagesState, Added, Replaced)}
-    return agents.served() | declared_graphs.served() | own
+    return agents.served() | declared_graphs.served() | turn_graphs.served() | own

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from signoff.desk import thread_actions
+from signoff.desk import thread_actions, turns
 from signoff.desk.importing import Batch
 from signoff.desk.user.base import UserBase
 from signoff.domain.decisions import Decision, Event
@@ -47,6 +47,19 @@ class Threads(UserBase):
             added = self._core.ledger.submit(submissions, self.person.by)
             self._core.workers.wake(everyone=True)
             yield added
+
+    @needs("reviewer")
+    def send(self, thread_id: str, input: str | Mapping[str, Any]) -> Thread:
+        return turns.send(self._core, thread_id, input, by=self.person.by)
+
+    @needs("reviewer")
+    def bar_to_sending(self, thread_id: str) -> str | None:
+        """Why the thread takes no message just now, if so."""
+        return turns.bar_to_sending(self._core, thread_id)
+
+    @needs("viewer")
+    def message_on_its_way(self, thread: Thread) -> str | None:
+        return turns.on_its_way(self._core, thread)
 
     @needs("reviewer")
     def progress_of(self, thread_ids: Sequence[str]) -> dict[str, Progress]:

@@ -7,10 +7,11 @@ from decimal import Decimal
 from typing import Any
 
 from langgraph.checkpoint.base import Checkpoint
-from langgraph.types import StateSnapshot
+from langgraph.types import PregelTask, StateSnapshot
 from pydantic import BaseModel
 
 from signoff.engines.breakpoint_stops import Step, Stop
+from signoff.engines.item_builder import checkpoint_id
 from signoff.engines.local.checkpoints import load
 from signoff.langgraph_support.graph_parts import Graph
 from signoff.langgraph_support.langgraph_private import ASKED, ROOT, SENDS, is_internal
@@ -22,8 +23,7 @@ def stop_at(graph: Graph, level: Graph, snapshot: StateSnapshot) -> Stop | None:
     if not (level.interrupt_before_nodes or level.interrupt_after_nodes) or not snapshot.next:
         return None
     begun = len(snapshot.next) < len(snapshot.tasks) or any(
-        task.interrupts or task.error or getattr(task.state, "metadata", None)
-        for task in snapshot.tasks
+        task.interrupts or task.error or _has_gone_inside(task, snapshot) for task in snapshot.tasks
     )
     guarded = {node for node in snapshot.next if _among(node, level.interrupt_before_nodes)}
     if begun or not (guarded or level.interrupt_after_nodes):
@@ -32,6 +32,14 @@ def stop_at(graph: Graph, level: Graph, snapshot: StateSnapshot) -> Stop | None:
     # A run that saved only its last checkpoint is over, so something has stopped it here.
     is_after = before is None or any(_among(n, level.interrupt_after_nodes) for n in before.nodes)
     return _stop(graph, level, snapshot, guarded, before or Step()) if guarded or is_after else None
+
+
+def _has_gone_inside(task: PregelTask, snapshot: StateSnapshot) -> bool:
+    """With `checkpointer=True`, a subgraph also has the state in which an earlier call ended."""
+    inner = task.state
+    if not isinstance(inner, StateSnapshot) or not inner.metadata:
+        return False
+    return bool(inner.tasks) or checkpoint_id(inner) > checkpoint_id(snapshot)
 
 
 def stop_raised_by(graph: Graph, level: Graph, snapshot: StateSnapshot, node: str) -> Stop:

@@ -11,7 +11,7 @@ from langgraph.checkpoint.base import CheckpointTuple
 from langgraph.constants import END
 
 from signoff.domain.messages import last_calls
-from signoff.engines.base import ENDED
+from signoff.engines.base import ENDED, ROUNDS_TO_END
 from signoff.engines.local.checkpoints import amend, due_nodes, is_of, namespace_of, saver_of
 from signoff.formats.tool_calls import member
 from signoff.langgraph_support.graph_parts import Graph
@@ -69,8 +69,7 @@ def _end_unknown(graph: Graph, saved: CheckpointTuple, config: RunnableConfig) -
 
 def _end_level(graph: Graph, config: RunnableConfig) -> None:
     state = graph.get_state(config)
-    # A parallel task that had finished leaves a successor, which takes a second round.
-    for _ in range(2):
+    for _ in range(ROUNDS_TO_END):
         if state.tasks:
             graph.update_state(config, None, as_node=END)
             state = graph.get_state(config)
@@ -78,6 +77,16 @@ def _end_level(graph: Graph, config: RunnableConfig) -> None:
     if results := _results_for_open_calls(graph, state.values):
         saver_of(graph).put_writes(state.config, results, NULL_TASK)
         graph.update_state(config, None, as_node=END)
+    _forget_joins(graph, config)
+
+
+def _forget_joins(graph: Graph, config: RunnableConfig) -> None:
+    """A node that waits for several would count, in the next turn, those that had finished."""
+    joins = [name for name in graph.channels if name.startswith(JOIN)]
+    saved = saver_of(graph).get_tuple(config) if joins else None
+    values = saved.checkpoint["channel_values"] if saved else {}
+    if saved and (begun := [name for name in joins if values.get(name)]):
+        amend(graph, saved, config, {}, begun)
 
 
 def _results_for_open_calls(graph: Graph, values: Any) -> list[tuple[str, Any]]:

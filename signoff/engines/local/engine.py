@@ -11,6 +11,7 @@ from typing import Any
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.base.id import UUID, uuid6
+from langgraph.constants import START
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
@@ -32,14 +33,17 @@ from signoff.engines.local.invoking import Invoker
 from signoff.engines.owners import Owners
 from signoff.engines.run_settings import RunSettings
 from signoff.engines.state import Failure, ThreadState
-from signoff.engines.thread_configs import OURS, ThreadConfigs
+from signoff.engines.thread_configs import OURS, TURN, ThreadConfigs
 from signoff.errors import Conflict, SignoffError, StorageError, Unavailable, describe
 from signoff.langgraph_support.graph_parts import Graph, needs_event_loop
 from signoff.langgraph_support.langgraph_private import ERROR, RUNTIME
 from signoff.storage.checkpoints import revisions
+from signoff.storage.checkpoints.lineage import Lineage
+from signoff.storage.checkpoints.saver import BlockedType
 from signoff.storage.database import Database
 from signoff.storage.queries import Queries
 from signoff.storage.rows import Job, NewestCheckpoint, ThreadConfig
+from signoff.storage.turns import NextTurn
 
 
 class LocalEngine:
@@ -121,7 +125,7 @@ class LocalEngine:
         return run_settings.submitted(thread, self._catalog[thread.graph].graph.context_schema)
 
     def _with_settings(self, now: ThreadState, thread: ThreadConfig) -> ThreadState:
-        name, schema = thread.graph, self._context_schema(thread.graph)
+        name = thread.graph
         config, is_ours = self._catalog.config.of(name), thread.context_from == "submit"
         if config.owner:
             sources = {"configurable": thread.configurable, "state": now.values}
@@ -138,13 +142,25 @@ class LocalEngine:
             return now
         now.thread_config = thread
         if not (now.finished or now.is_too_old):
-            resume_with = self.config.resume_with(name)
-            is_inner = self._catalog[name].graph.context_schema is None and schema is not None
-            now.settings = run_settings.settings_for(
-                thread, schema, config, resume_with, now.metadata, now.values, is_inner=is_inner
-            )
+            now.settings = self._in_place_of_theirs(now, thread)
             now.thread_config = thread = run_settings.with_first_shown(thread, now.settings)
             now.change_items(partial(run_settings.shown_on, thread=thread, settings=now.settings))
+        return now
+
+    def _in_place_of_theirs(self, now: ThreadState, thread: ThreadConfig) -> RunSettings:
+        name, schema = thread.graph, self._context_schema(thread.graph)
+        config, resume_with = self._catalog.config.of(name), self.config.resume_with(name)
+        is_inner = self._catalog[name].graph.context_schema is None and schema is not None
+        return run_settings.settings_for(
+            thread, schema, config, resume_with, now.metadata, now.values, is_inner=is_inner
+        )
+
+    def read_for_turn(self, thread: ThreadConfig) -> ThreadState:
+        self.config.refresh()
+        now = self.read(thread)
+        thread, now.is_too_old = now.thread_config or thread, now.has_old_format
+        if now.finished and not now.is_too_old and thread.context_from != "submit":
+            now.settings = self._in_place_of_theirs(now, thread)
         return now
 
     def outline(self, graph: str) -> str:
@@ -172,6 +188,26 @@ class LocalEngine:
         input = self._saver(thread).serde.loads_typed(("msgpack", job.input or b""))
         settings = self._submitted(thread)
         self._run(thread, settings, input, None, self._guard(thread, [], [], {}, Delivery()))
+
+    def first_input(self, thread: ThreadConfig) -> Any:
+        first = Lineage(self._database).first(thread.id)
+        if first is None or not self._catalog.can_load(thread.graph):
+            return None
+        address = {"thread_id": thread.id, "checkpoint_ns": "", "checkpoint_id": first.id}
+        with suppress(BlockedType):
+            saved = self._saver(thread).get_tuple({"configurable": address})
+            return saved and saved.checkpoint["channel_values"].get(START)
+        return None
+
+    def send(self, job: Job, turn: NextTurn, now: ThreadState) -> None:
+        thread = now.thread_config or job.thread_config
+        input = self._saver(thread).serde.loads_typed(("msgpack", turn.input))
+        guard = self._guard(thread, [], [], {}, Delivery())
+        self._run(thread, now.settings, input, None, guard, {TURN: turn.id})
+
+    def has_begun(self, thread: ThreadConfig, turn: NextTurn) -> bool:
+        config = _config(thread, None)
+        return bool([*self._saver(thread).list(config, filter={TURN: turn.id}, limit=1)])
 
     def resume(self, lead: Job, jobs: Sequence[Job], now: ThreadState, delivery: Delivery) -> None:
         thread = now.thread_config or lead.thread_config
@@ -291,8 +327,10 @@ class LocalEngine:
         input: Any,
         decision: Decision | None,
         guard: Guard | None,
+        metadata: Mapping[str, Any] | None = None,
     ) -> None:
         config = _config(thread, decision, settings)
+        config["metadata"] |= metadata or {}
         step_limit = self._catalog.config.of(thread.graph).step_limit
         with self._around_runs():
             self._invoker(thread.graph).run(input, config, settings.context, guard, step_limit)

@@ -142,7 +142,7 @@ class _Reader:
         if not now.pauses and (stop := stop_at(self.graph, self.graph, root)):
             now.breakpoint = self.builder.breakpoint([stop])
         now.finished = now.finished and not now.pauses
-        now.is_too_old = not now.finished
+        now.has_old_format, now.is_too_old = True, not now.finished
         now.change_items(lambda item: formats.held(item, "format", TOO_OLD))
 
     def saved(self, snapshot: StateSnapshot) -> CheckpointTuple:

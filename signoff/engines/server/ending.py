@@ -6,7 +6,7 @@ from typing import Any
 from langgraph.constants import END, START
 
 from signoff.domain.messages import last_calls
-from signoff.engines.base import ENDED
+from signoff.engines.base import ENDED, ROUNDS_TO_END
 from signoff.engines.server.client import Denied, RequestFailed
 from signoff.engines.server.remote_thread import Json, RemoteThread
 from signoff.errors import InvalidInput, SignoffError
@@ -31,9 +31,8 @@ def end(remote: RemoteThread) -> None:
 
 
 def _drop_tasks(remote: RemoteThread) -> Json:
-    # A parallel task that had finished leaves a successor, which takes a second round.
     state = remote.state()
-    for _ in range(2):
+    for _ in range(ROUNDS_TO_END):
         if state["tasks"]:
             remote.update(None, END)
             state = remote.state()

@@ -24,12 +24,14 @@ from signoff.engines.server.snapshot import NO_EDITS, ServerState
 from signoff.engines.server.store import ServerStore
 from signoff.engines.server.tasks import Task
 from signoff.engines.state import Failure, NotAsShown, ThreadState
+from signoff.engines.thread_configs import TURN
 from signoff.errors import InvalidAnswer, SignoffError, Unavailable
 from signoff.langgraph_support.langgraph_private import COPY, NO_WRITES
 from signoff.storage.checkpoints.saver import load_loosely
 from signoff.storage.database import Database
 from signoff.storage.rows import Job, ThreadConfig
 from signoff.storage.server_cache import ServerCache
+from signoff.storage.turns import NextTurn
 
 # An update that writes nothing. With any update, LangGraph drops an old answer without an id.
 _NO_UPDATE = {NO_WRITES: None}
@@ -77,6 +79,9 @@ class ServerEngine:
     def read_outcome(self, thread: ThreadConfig, *, ran: bool) -> ThreadState:
         return self.read(thread)
 
+    def read_for_turn(self, thread: ThreadConfig) -> ThreadState:
+        return self._reader.read_for_turn(thread)
+
     def values(self, thread: ThreadConfig, revision: str) -> Any:
         return self._cache.values(thread.id)
 
@@ -85,6 +90,24 @@ class ServerEngine:
         self._remote(thread).create(thread.graph)
         request = submitted(thread).request(self._step_limit(thread), {JOB: job.token}, {})
         self._send(thread, request | {"input": load_loosely(("msgpack", job.input or b""))})
+
+    def first_input(self, thread: ThreadConfig) -> Any:
+        remote = self._remote(thread)
+        first = next(iter(remote.history(1, step=-1)), None)
+        run_id = first and first["metadata"].get("run_id")
+        runs = (run for run in remote.runs() if run["run_id"] == run_id)
+        return next((run["kwargs"].get("input") for run in runs), None) if run_id else None
+
+    def send(self, job: Job, turn: NextTurn, now: ThreadState) -> None:
+        thread, settings = now.thread_config or job.thread_config, cast(ServerState, now).settings
+        if now.checkpoint_id is None:  # It was ended before it could start.
+            self._remote(thread).create(thread.graph)
+            settings = submitted(thread)
+        request = settings.request(self._step_limit(thread), {JOB: job.token, TURN: turn.id}, {})
+        self._send(thread, request | {"input": load_loosely(("msgpack", turn.input))})
+
+    def has_begun(self, thread: ThreadConfig, turn: NextTurn) -> bool:
+        return bool(self._remote(thread).history(1, **{TURN: turn.id}))
 
     def resume(self, lead: Job, jobs: Sequence[Job], now: ThreadState, delivery: Delivery) -> None:
         """No code of Signoff's runs inside `interrupt()`, so the nodes are made to ask first."""

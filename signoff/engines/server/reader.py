@@ -33,6 +33,17 @@ class Reader:
     def read(self, thread: ThreadConfig, before: Sequence[Item] = ()) -> ServerState:
         return self.read_fetched(thread, RemoteThread(self._client, thread.id).fetch(), before)
 
+    def read_for_turn(self, thread: ThreadConfig) -> ServerState:
+        self.config.refresh()
+        remote = RemoteThread(self._client, thread.id)
+        record = remote.fetch()
+        now = self.read_fetched(thread, record)
+        if record and now.finished:
+            now.past = past_runs.read(remote, remote.state())
+            thread = now.thread_config or thread
+            self._add_settings(now, thread, is_own=OWN_ID in record["metadata"])
+        return now
+
     def read_fetched(
         self, thread: ThreadConfig, record: Json | None, before: Sequence[Item] = ()
     ) -> ServerState:

@@ -349,6 +349,15 @@ class Guard:
 
     # Where a task calls what has asked
 
+    def is_of_earlier_turn(self, config: RunnableConfig) -> bool:
+        """With `checkpointer=True` it may be, and would give that turn's result without running."""
+        address = config["configurable"]
+        if ":" in address["checkpoint_ns"]:  # It has a task's id, and so belongs to one step.
+            return False
+        root = {"thread_id": address["thread_id"], "checkpoint_ns": ""}
+        turns = [*self._saver.list({"configurable": root}, filter={"source": "input"}, limit=1)]
+        return any(turn.checkpoint["id"] > address["checkpoint_id"] for turn in turns)
+
     def before_subgraph(self, config: RunnableConfig, input: Any) -> None:
         if not (_running.get() and self._decisions) or isinstance(input, Command | None):
             return

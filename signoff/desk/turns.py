@@ -1,0 +1,85 @@
+"""Another turn on a thread that is over. `Desk.send` documents it."""
+
+from contextlib import suppress
+from typing import Any
+from uuid import uuid4
+
+from signoff.desk.core import Core
+from signoff.desk.submitting import next_input
+from signoff.desk.thread_actions import END_SECONDS, checked_name
+from signoff.domain.messages import request
+from signoff.domain.threads import Thread
+from signoff.engines.state import ThreadState
+from signoff.errors import Conflict, Unavailable
+from signoff.storage.checkpoints import revisions
+from signoff.storage.checkpoints.saver import load_loosely
+from signoff.storage.rows import StoredThread
+from signoff.storage.turns import NextTurn, Turns, why_not_over
+
+GONE = "This thread takes no message, because its conversation was removed: start a new one."
+NOT_OVER = "This thread takes no message, because a step of its last turn is still pending."
+UNREAD = "This thread takes no message here, because this process lacks its `resume_with`."
+
+
+def send(core: Core, thread_id: str, input: Any, *, by: str) -> Thread:
+    checked_name(by)
+    stored = _once_ended(core, core.stored(thread_id))
+    if why_not := why_not_over(stored):
+        raise Conflict(why_not)
+    entry = core.catalog[stored.thread_config.graph]
+    now = core.engine.read_for_turn(stored.thread_config)
+    if why_not := _bar(core, stored, now):
+        raise Conflict(why_not)
+    packed, words = next_input(entry, input, now.values)
+    turn = NextTurn(str(uuid4()), now.checkpoint_id, packed, words)
+    Turns(core.database).send(thread_id, turn, now.revision, by)
+    core.workers.wake()
+    return core.thread(thread_id)
+
+
+def bar_to_sending(core: Core, thread_id: str) -> str | None:
+    """Why `send` would refuse any input just now, if it would."""
+    stored = core.stored(thread_id)
+    if why_not := why_not_over(stored) or core.engine.trouble:
+        return why_not
+    try:
+        return _bar(core, stored, core.engine.read_for_turn(stored.thread_config))
+    except Unavailable as error:
+        return str(error)
+
+
+def on_its_way(core: Core, thread: Thread) -> str | None:
+    """The words of a message that is stored, and not yet in `thread.values`."""
+    turn = Turns(core.database).unfinished(thread.id)
+    if turn is None:
+        return None
+    has_begun = revisions.head(core.queries.revision(thread.id)) != (turn.after or "")
+    words = request(load_loosely(("msgpack", turn.input)))
+    return None if has_begun and request(thread.values) == words else words
+
+
+def _once_ended(core: Core, stored: StoredThread) -> StoredThread:
+    """A thread is cancelled a moment before a worker has dropped its tasks."""
+    thread = stored.thread_config
+    is_ending = stored.busy and stored.summary.status == "cancelled"
+    if not is_ending or core.why_no_job_runs(thread.graph):
+        return stored
+    with suppress(TimeoutError):
+        core.wait(thread.id, END_SECONDS)
+    return core.stored(thread.id)
+
+
+def _bar(core: Core, stored: StoredThread, now: ThreadState) -> str | None:
+    if now.is_unread:
+        return UNREAD
+    if now.damage:
+        return f"This thread takes no message, because it cannot be read. {now.damage}"
+    if now.checkpoint_id is None:
+        return None if _never_ran(core, stored.thread_config.id) else GONE
+    return now.held if now.finished else NOT_OVER
+
+
+def _never_ran(core: Core, thread_id: str) -> bool:
+    """Whether it was submitted here, and ended before it had a conversation to lose."""
+    kinds = {event.kind for event in core.queries.history(thread_id)}
+    return "submitted" in kinds and kinds.isdisjoint({"asked", "finished", "pruned", "forgotten"})
