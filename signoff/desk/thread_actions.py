@@ -46,7 +46,10 @@ def _expect_same_input(core: Core, submission: Submission) -> None:
     first = Turns(core.database).first_input(thread.id)
     if first is None:
         first = core.engine.first_input(thread)
-    if first is not None and not is_same_input(first, load_loosely(("msgpack", submission.input))):
+    given = load_loosely(("msgpack", submission.input))
+    kept, brought = core.documents.of(thread.id), submission.attachment
+    is_other_file = kept and brought and kept.sha256 != brought.document.sha256  # Scans read alike.
+    if is_other_file or (first is not None and not is_same_input(first, given)):
         raise Conflict(
             f"The thread {thread.id!r} was started with another input, so nothing was added: "
             "give a new id, or send that thread a message."
