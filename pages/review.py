@@ -12,6 +12,7 @@ def review(user: UserDesk) -> None:
     above = st.container(key="strip", gap="xsmall")
     is_working = navigation.is_working(user)
     item_id = None if is_working else navigation.item_to_show(user)
+    item = None
     with st.container(key="card"):
         if is_working:
             navigation.show_working(user)
@@ -23,6 +24,8 @@ def review(user: UserDesk) -> None:
             navigation.show_gone(user, item_id)
     with above:  # last, because the reviewer is waiting for the item
         recent.draw(user)
+    if item:
+        card.serve_pictures(user, item)
 
 
 with shell.page("Review") as user:

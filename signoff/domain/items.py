@@ -55,6 +55,8 @@ class Turn(TypedDict):
 
     role: str
     text: str
+    images: NotRequired[list[str]]
+    """A digest of each, by which it is found in the thread's state."""
 
 
 class Progress(TypedDict):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
+from signoff.domain import images
 from signoff.domain.items import Turn
 from signoff.domain.json_values import MAX_CHARACTERS, as_text, is_same, to_json
 from signoff.domain.references import Reference, fold, in_arguments
@@ -52,6 +53,12 @@ def _comparable(input: Any) -> Any:
     return input | {
         "messages": [*map(said, messages if isinstance(messages, list) else [messages])]
     }
+
+
+def image(values: Any, digest: str) -> str | None:
+    """The base64 of the image that a turn names."""
+    held = (each for message in reversed(_messages(values)) for each in _images(message))
+    return next((each for each in held if images.digest(each) == digest), None)
 
 
 def last_calls(messages: Any) -> list[dict[str, Any]]:
@@ -139,17 +146,28 @@ def _turn(message: Any) -> Turn:
             lines = [_text(content)]
         case other:
             role, lines = "user", [_text(other)]
-    return {"role": _ROLES.get(role, role), "text": "\n".join(filter(None, lines))}
+    turn: Turn = {"role": _ROLES.get(role, role), "text": "\n".join(filter(None, lines))}
+    if digests := [*map(images.digest, _images(message))]:
+        turn["images"] = digests
+    return turn
+
+
+def _images(message: Any) -> Iterator[str]:
+    """From the message itself, since its JSON may be cut short."""
+    is_pair = isinstance(message, list | tuple) and len(message) == 2
+    return images.held_in(message[1] if is_pair else _member(message, "content") or message)
 
 
 def _text(content: Any) -> str:
     if isinstance(content, list):
         return "\n".join(filter(None, map(_text, content)))
     if isinstance(content, dict):
-        if content.get("text") or "type" in content:  # A block, such as an image.
-            return str(content.get("text") or f"({content['type']})")
+        if content.get("text"):
+            return _text(str(content["text"]))
+        if "type" in content:  # A block, such as an image.
+            return images.in_words(content) if images.is_image(content) else f"({content['type']})"
         return as_text(content)
-    return "" if content is None else str(content)
+    return "" if content is None else images.IN_TEXT.sub("(image)", str(content))
 
 
 def _call(call: Any) -> str:

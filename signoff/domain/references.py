@@ -102,10 +102,14 @@ def search(folded: str, value: str | float) -> Span | None:
             if (start := folded.find(spelling, start + 1)) < 0:
                 break
             end = start + len(spelling)
-            before, after = folded[max(start - 2, 0) : start][::-1], folded[end : end + 2]
-            if not (_runs_on(spelling[0], before) or _runs_on(spelling[-1], after)):
+            if stands_whole(folded, start, end):
                 return start, end
     return None
+
+
+def stands_whole(folded: str, start: int, end: int) -> bool:
+    before, after = folded[max(start - 2, 0) : start][::-1], folded[end : end + 2]
+    return not (_runs_on(folded[start], before) or _runs_on(folded[end - 1], after))
 
 
 def fold(words: str) -> str:

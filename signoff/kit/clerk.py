@@ -10,6 +10,7 @@ from typing import Any, TypedDict
 
 from pydantic import BaseModel
 
+from signoff.domain.documents import NO_TEXT
 from signoff.kit.card import NOT_UNDERSTOOD, Answer, answer_of, approval_notice, edit_notice
 from signoff.kit.edits.editor import Editor
 from signoff.kit.edits.labels import read_labels
@@ -17,6 +18,7 @@ from signoff.kit.form import ModelForm, form_of
 from signoff.kit.hooks import Case, Data, Reading
 from signoff.kit.model.reader import current_model
 from signoff.kit.parsing.replies import Intent, read_reply
+from signoff.kit.scans import scanned_pages
 from signoff.kit.spans import are_records, still_true
 from signoff.kit.values import is_blank, to_json
 
@@ -66,6 +68,8 @@ class Clerk:
 
     def read(self, text: str, case: Case, *, as_changes: bool = False) -> Reading:
         """What `text` says of a record, or with `as_changes`, what it changes in `case.data`."""
+        if text == NO_TEXT:
+            return self._read_scan(case)
         sure = self.read_by_rules(text, case)
         model = current_model()
         is_settled = sure.answer or not text.strip() or sure.values.keys() >= {*self.form.editable}
@@ -161,6 +165,12 @@ class Clerk:
     def respelt(self, case: Case) -> Data:
         fields: Data = to_json(self._normalise(case)) if self._normalise else {}
         return fields
+
+    def _read_scan(self, case: Case) -> Reading:
+        model = current_model()
+        if model and isinstance(self.form, ModelForm) and (pages := scanned_pages.get()()):
+            return model.extract_from_pictures(self.form.model, pages, today=case.today)
+        return Reading()
 
     def _checked(self, draft: Draft, case: Case) -> Draft:
         respelt = self.respelt(replace(case, data=draft["data"]))

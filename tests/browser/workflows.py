@@ -10,7 +10,7 @@ from langgraph.types import interrupt
 
 from graphs.upsert_trail import graph as upsert_trail
 
-__all__ = ["asking", "odd", "upsert_trail"]
+__all__ = ["asking", "asking_in_chat", "odd", "upsert_trail"]
 
 
 class State(TypedDict, total=False):
@@ -34,5 +34,10 @@ def _one_node(name: str) -> StateGraph[State]:
     return StateGraph(State).add_node(name, ask).add_edge(START, name)
 
 
+class ChatState(State, total=False):
+    messages: list[Any]
+
+
+asking_in_chat = StateGraph(ChatState).add_node(ask).add_edge(START, "ask")
 asking = _one_node("ask")
 odd = _one_node('n" image="/leak/node.png" URL="/leak <b>&amp;\\')

@@ -21,6 +21,7 @@ from tests.support.model_server import (
     Response,
     serving,
 )
+from tests.support.raw_files import image
 
 RUST = "Learning Rust on Udemy for 6 weeks"
 MINUTE = 60
@@ -167,6 +168,15 @@ def test_bytes_are_bounded_also_for_runs_that_were_queued_in_time(start):
         lambda: user.retry(samples.thread_id("failed")),
     ):
         with pytest.raises(InvalidInput, match="Reset"):
+            act()
+
+
+def test_a_document_counts_towards_the_bytes(start):
+    user = guest(start(megabytes=10).visit("a"))
+    large = "a.png", image().ljust(9_900_000, b"\0")
+    batch = read_batch(user.workflow("upsert_trail"), *large, Options())
+    for act in (lambda: user.submit("todo", document=large), lambda: user.submit_batch(batch)):
+        with pytest.raises(InvalidInput, match="holds 10 MB"):
             act()
 
 

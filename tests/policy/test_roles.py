@@ -26,7 +26,7 @@ OF_VIEWERS = {
     *("record_kinds", "records", "owners", "holdings", "today", "has_workers", "is_stalled"),
     *("config_notice", "settable", "given_titles", "declared_answers"),
     *("view", "declared_records"),
-    *("document", "document_content", "document_pages", "page_picture"),
+    *("document", "document_content", "document_pages", "page_picture", "message_image"),
     *("decisions", "waits_for", "has_worker_for", "message_on_its_way"),
 }
 OF_ADMINS = {"export", "assign", "assignments", "unassign", "save_check", "supply_context"}

@@ -89,3 +89,10 @@ def pdf(drawn, password=None, pages=1, rotated=0, cropped=None):
     if password:
         writer.encrypt(password)
     return saved(writer.write)
+
+
+def joined(*pdfs):
+    writer = PdfWriter()
+    for content in pdfs:
+        writer.append(io.BytesIO(content))
+    return saved(writer.write)

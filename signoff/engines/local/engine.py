@@ -31,6 +31,7 @@ from signoff.engines.local.guard import self_test
 from signoff.engines.local.guard.same_question import Guard
 from signoff.engines.local.invoking import Invoker
 from signoff.engines.owners import Owners
+from signoff.engines.pages import offered_to_model
 from signoff.engines.run_settings import RunSettings
 from signoff.engines.state import Failure, ThreadState
 from signoff.engines.thread_configs import OURS, TURN, ThreadConfigs
@@ -41,6 +42,7 @@ from signoff.storage.checkpoints import revisions
 from signoff.storage.checkpoints.lineage import Lineage
 from signoff.storage.checkpoints.saver import BlockedType
 from signoff.storage.database import Database
+from signoff.storage.documents import Documents
 from signoff.storage.queries import Queries
 from signoff.storage.rows import Job, NewestCheckpoint, ThreadConfig
 from signoff.storage.turns import NextTurn
@@ -332,7 +334,7 @@ class LocalEngine:
         config = _config(thread, decision, settings)
         config["metadata"] |= metadata or {}
         step_limit = self._catalog.config.of(thread.graph).step_limit
-        with self._around_runs():
+        with self._around_runs(), offered_to_model(Documents(self._database), thread.id):
             self._invoker(thread.graph).run(input, config, settings.context, guard, step_limit)
 
     def _make_invoker(self, name: str) -> Invoker:

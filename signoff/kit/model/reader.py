@@ -28,6 +28,8 @@ written, in the text's own language. Today is {today:%A, %Y-%m-%d}.
 Answer with one JSON object that has these fields:
 {fields}"""
 
+_IN_PICTURES = "The text is on the pictures, which are the pages of one document."
+
 _EDIT = """\
 The user says how to change a record. Change nothing else, and never guess.
 Today is {today:%A, %Y-%m-%d}. The record is now:
@@ -86,6 +88,17 @@ class Model:
         }
         return Reading(claimed, spans=spans, producer="model")
 
+    def extract_from_pictures(
+        self, schema: type[BaseModel], urls: Sequence[str], *, today: date
+    ) -> Reading:
+        """The fields that the model reads on a scan's pages. No text can bear them out."""
+        fields = askable(ModelForm(schema))
+        prompt = _EXTRACT.format(today=today, instructions=_IN_PICTURES, fields=describe(fields))
+        pictures: list[Any] = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
+        values = values_of(self._ask("extract", prompt, pictures, strict(fields)), fields)
+        claimed = {name: v for name, v in values.items() if v != fields[name].get("default")}
+        return Reading(claimed, producer="model")
+
     def edit(
         self, schema: type[BaseModel] | Form, data: Data, words: str, *, today: date
     ) -> Reading:
@@ -141,7 +154,7 @@ class Model:
         """
         return self.connection.send("chat", messages, tools=tools)
 
-    def _ask(self, task: str, prompt: str, text: str, shape: Data) -> Data:
+    def _ask(self, task: str, prompt: str, text: str | list[Any], shape: Data) -> Data:
         messages = [SystemMessage(prompt), HumanMessage(text)]
         said = self.connection.send(task, messages, shape=shape).text
         try:

@@ -138,13 +138,14 @@ def _one_of_several(clicks: Clicks, found: Evidence, number: int, call: ToolCall
 def _sheet(item: Item, found: Evidence, described: text.Html | None) -> DeltaGenerator:
     """Draws what led to the item, and returns the container beside it."""
     sheet = card_parts.sheet()
-    if described or item.source or item.conversation:
+    has_source = proposal_card.has_source(item)
+    if described or has_source:
         with sheet.container(key="source"):
             if described:
                 text.section("Description")
                 css = "so-described so-beside" if item.conversation else "so-described"
                 text.show(described, css=css)
-            if item.source or item.conversation:
+            if has_source:
                 proposal_card.draw_source(item, found)
     proposal = sheet.container(key="proposal")
     if beside := item_view.beside_proposal(item):

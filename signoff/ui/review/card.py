@@ -17,7 +17,14 @@ from signoff.ui.base.tab import Tab
 from signoff.ui.fields.fields import Field, fields_of
 from signoff.ui.forms import call_arguments, several_calls
 from signoff.ui.forms.drafts import DraftForm
-from signoff.ui.review import call_cards, card_parts, held_card, proposal_card, question_cards
+from signoff.ui.review import (
+    call_cards,
+    card_parts,
+    held_card,
+    pictures,
+    proposal_card,
+    question_cards,
+)
 from signoff.ui.review.clicks import Clicks
 from signoff.ui.views import changed_question, item_view, summaries
 
@@ -55,6 +62,14 @@ def draw(user: UserDesk, item: Item) -> None:
     else:
         _to_read(user, item)
     _details(item)
+
+
+def serve_pictures(user: UserDesk, item: Item) -> None:
+    def shown() -> Sequence[Field]:
+        is_record = isinstance(item.data, dict)
+        return _fields(item) or (fields_of(item.data, item.schema) if is_record else [])
+
+    pictures.serve_item(user, item, shown)
 
 
 def _preface(user: UserDesk, item: Item) -> None:

@@ -5,15 +5,17 @@ from dataclasses import replace
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from signoff.domain.items import Item, Progress
+from signoff.domain.documents import NO_TEXT, text_of
+from signoff.domain.items import Item, Progress, Turn
 from signoff.domain.words import counted
 from signoff.formats import declared
 from signoff.ui.base import readable, text
 from signoff.ui.fields import fields
 from signoff.ui.forms import widgets
-from signoff.ui.review import card_parts
+from signoff.ui.review import card_parts, pictures
 from signoff.ui.review.clicks import Clicks
 from signoff.ui.shell import shell
+from signoff.ui.views import document as document_view
 from signoff.ui.views import evidence, item_view, not_in_form
 from signoff.ui.views.evidence import Evidence
 
@@ -56,16 +58,39 @@ def draw(clicks: Clicks) -> None:
                 card_parts.end(clicks)
 
 
+def has_source(item: Item) -> bool:
+    return bool(item.source or item.conversation) or has_document(item)
+
+
+def has_document(item: Item) -> bool:
+    return pictures.kept_document(shell.user(), item.thread_id) is not None
+
+
 def draw_source(item: Item, found: Evidence) -> None:
+    """A thread's document stands in place of its text, and above anything else that was said."""
+    user = shell.user()
+    if document := pictures.kept_document(user, item.thread_id):
+        pages = user.document_pages(item.thread_id)
+        words = text_of(pages)
+        is_all = [*found.texts] == [words] and len(item.conversation) < 2
+        marked = found.marked(0) if is_all else text.exact(words)
+        as_text = None if words == NO_TEXT else marked
+        text.show(document_view.viewer(item.id, document, pages, as_text, has_boxes=True))
+        if is_all or not (item.source or item.conversation):
+            return
+    _draw_words(item, found)
+
+
+def _draw_words(item: Item, found: Evidence) -> None:
     if evidence.is_conversation(item):
         text.section("Conversation")
-        turns = [_turn(t["role"], found.marked(i)) for i, t in enumerate(item.conversation)]
+        turns = [_turn(t, found.marked(i)) for i, t in enumerate(item.conversation)]
         newest = item.conversation[-1] if item.calls and turns else None
         if newest and newest["role"] == "assistant" and len(newest["text"]) > LONG_TURN:
             # It repeats the calls that stand beside it, and would push the request out of view.
             start, rest = newest["text"][:LONG_TURN], newest["text"][LONG_TURN:]
             more = text.fold(f"Show {counted(len(rest), 'more character')}", text.exact(rest))
-            turns[-1] = _turn("assistant", text.tag("div", text.exact(start), more))
+            turns[-1] = _turn(newest, text.tag("div", text.exact(start), more))
         earlier, latest = turns[:-LATEST_TURNS], turns[-LATEST_TURNS:]
         older = text.tag("div", *earlier, css="so-conversation")
         folded = text.fold(f"Show {counted(len(earlier), 'earlier message')}", older)
@@ -74,9 +99,10 @@ def draw_source(item: Item, found: Evidence) -> None:
     else:
         text.section("Source")
         beside = (turn for turn in item.conversation if turn["text"] != item.source)
-        others = [_turn(turn["role"], text.exact(turn["text"])) for turn in beside]
+        others = [_turn(turn, text.exact(turn["text"])) for turn in beside]
         css = "so-source so-conversation" if others else "so-source"
-        text.show(text.tag("div", found.marked(0)), *others, css=css)
+        own = (document_view.images(t) for t in item.conversation if t["text"] == item.source)
+        text.show(text.tag("div", found.marked(0), *own), *others, css=css)
 
 
 def draw_to_read(item: Item) -> None:
@@ -102,7 +128,7 @@ def draw_progress(progress: Progress) -> None:
 
 def _sheet(item: Item, found: Evidence) -> DeltaGenerator:
     sheet = card_parts.sheet()
-    if item.source or item.conversation:
+    if has_source(item):
         with sheet.container(key="source"):
             draw_source(item, found)
     return sheet
@@ -132,5 +158,6 @@ def _proposal(clicks: Clicks, found: Evidence) -> None:
             text.notice("bad", error)
 
 
-def _turn(role: str, words: text.Html) -> text.Html:
-    return text.tag("div", text.tag("div", SPEAKERS.get(role, role), css="so-muted"), words)
+def _turn(turn: Turn, words: text.Html) -> text.Html:
+    speaker = text.tag("div", SPEAKERS.get(turn["role"], turn["role"]), css="so-muted")
+    return text.tag("div", speaker, words, document_view.images(turn))

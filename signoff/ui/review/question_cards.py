@@ -260,7 +260,7 @@ def _beside_form(clicks: Clicks, starts: dict[str, Any]) -> dict[str, payload.Pa
     item = clicks.item
     in_part = {path[0] for path, _ in not_in_form.of(starts, clicks.form.fields)}
     starts = {name: start for name, start in starts.items() if name not in in_part}
-    if item.conversation:
+    if item.conversation or proposal_card.has_document(item):
         with st.container(key="leading", gap="xsmall"):
             proposal_card.draw_source(item, evidence.gather(item, []))
     held = payload.places(payload.of(item), starts)

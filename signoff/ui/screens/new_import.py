@@ -17,9 +17,8 @@ from signoff.domain.words import counted
 from signoff.domain.workflows import Workflow
 from signoff.errors import InvalidInput, SignoffError
 from signoff.files import documents, sheets
-from signoff.ui.base import links, readable, text, wording
+from signoff.ui.base import links, readable, saving, text, wording
 from signoff.ui.base.text import Html, tag
-from signoff.ui.screens import downloads
 from signoff.ui.shell import shell
 
 ENCODINGS = {
@@ -175,7 +174,7 @@ def _preview(upload: Upload, workflow: Workflow) -> None:
         listed = tag("ul", *(tag("li", fault) for fault in faults[:LISTED_FAULTS]))
         text.show(text.banner("warn", lead, listed))
     if len(faults) > LISTED_FAULTS and st.button(f"Download the list of all {len(faults):,}"):
-        downloads.send("\n".join(faults).encode(), "left-out.txt", "text/plain")
+        saving.send("\n".join(faults).encode(), "left-out.txt", "text/plain")
 
 
 def _sample(row: Row, workflow: Workflow) -> Html:
@@ -211,7 +210,7 @@ def _follow(user: UserDesk, upload: Upload, workflow: Workflow) -> None:
     label = f"Download the list of all {count:,}"
     if count > LISTED_FAULTS and st.button(label, key="import-list"):
         said = "\n".join(row.sentence for row in account.lost)
-        downloads.send(said.encode(), "not-reviewed.txt", "text/plain")
+        saving.send(said.encode(), "not-reviewed.txt", "text/plain")
 
 
 def _lost(row: Result) -> None:

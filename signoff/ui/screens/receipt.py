@@ -6,16 +6,18 @@ import streamlit as st
 
 from signoff.desk.user import UserDesk
 from signoff.domain.decisions import Decision, Receipt, past_tense
+from signoff.domain.documents import Document
 from signoff.domain.items import CallAnswer, ToolCall
 from signoff.domain.json_values import to_json
 from signoff.formats import declared
 from signoff.subjects import adds_to_card
-from signoff.ui.base import links, readable, text, wording
+from signoff.ui.base import links, readable, saving, text, wording
 from signoff.ui.base.tab import Tab
 from signoff.ui.base.text import Html, tag
-from signoff.ui.screens import downloads
+from signoff.ui.review import pictures
 from signoff.ui.shell import shell
 from signoff.ui.views import before_after, history, item_view, summaries
+from signoff.ui.views import document as document_view
 
 ERASED = "This was erased with all else about its owner."
 
@@ -33,15 +35,18 @@ def draw(user: UserDesk, decision_id: str) -> None:
         links.onward(links.THREADS, "Open the thread", thread=decision.thread_id)
         if is_wanted:
             content = json.dumps(to_json(receipt), ensure_ascii=False, indent=2).encode()
-            downloads.send(content, f"receipt-{decision.id}.json", "application/json")
+            saving.send(content, f"receipt-{decision.id}.json", "application/json")
     text.show(
         _part("What came of it", tag("div", decision.account.sentence or ERASED, css="so-prose")),
         _part("Who and when", _who_and_when(decision)),
         _part("What was shown", *_shown(user, decision)),
+        _document(receipt.document),
         _part("What was changed", _changed(decision)),
         _part("What ran", *_ran(receipt)),
         css="so-receipt",
     )
+    if receipt.document and receipt.document.is_kept:
+        pictures.draw_folded(user, decision.thread_id)
     if not decision.erased:
         with st.expander("Exactly what the graph is given", type="compact"):
             st.json({"answer": receipt.sent})
@@ -70,6 +75,15 @@ def _who_and_when(decision: Decision) -> Html:
         "asked": wording.moment(decision.item.since, timezone),
     }
     return readable.draw({name: fact for name, fact in facts.items() if fact})
+
+
+def _document(document: Document | None) -> Html | None:
+    if document is None:
+        return None
+    facts = {"Name": document.name, "Size": document_view.size(document)}
+    facts |= {"SHA-256": document.sha256} | ({} if document.is_kept else {"File": pictures.REMOVED})
+    rows = (part for name, fact in facts.items() for part in (tag("dt", name), tag("dd", fact)))
+    return _part("The document", tag("dl", *rows, css="so-values"))
 
 
 def _shown(user: UserDesk, decision: Decision) -> list[Html | None]:

@@ -14,7 +14,7 @@ from signoff.subjects import told_apart
 from signoff.ui.base import buttons, links, readable, text, wording
 from signoff.ui.base.tab import Tab, UnsentClick
 from signoff.ui.forms.thread_context import SUPPLY, ContextForm
-from signoff.ui.review import held_card
+from signoff.ui.review import held_card, pictures
 from signoff.ui.screens import lists, unassigned
 from signoff.ui.shell import shell
 from signoff.ui.views import diagram, history, item_view
@@ -45,6 +45,8 @@ def draw(user: UserDesk, thread_id: str) -> None:
     )
     with st.container():
         _status(user, thread, remedies, waits_for)
+    with st.container():
+        pictures.draw_folded(user, thread_id)
     names = ["Timeline", "State", "Checkpoints", "Graph"]
     events, state, checkpoints, graph = st.tabs(names, key="tab", on_change="rerun")
     if events.open:

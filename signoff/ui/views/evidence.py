@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from signoff.domain.documents import NO_TEXT
 from signoff.domain.items import Item
 from signoff.domain.json_values import words_in
 from signoff.domain.references import Reference, Span, fold, in_arguments, search
@@ -14,6 +15,7 @@ from signoff.ui.fields.fields import Field
 
 MAX_SEARCHES = 300
 NOT_FOUND = "⚠ Not found in the source"
+FROM_SCAN = "⚠ Read from a scan: compare it"
 
 
 @dataclass(frozen=True, order=True)
@@ -101,6 +103,8 @@ def gather(item: Item, fields: Sequence[Field]) -> Evidence:
 
 def doubt(item: Item, field: Field) -> str:
     """What to say under a doubted field. In a command or a list, it names the part."""
+    if item.source == NO_TEXT:
+        return FROM_SCAN
     parts = missing(item, field) if item.conversation or item.calls else []
     if not parts or parts == [str(field.value).strip()]:
         return NOT_FOUND

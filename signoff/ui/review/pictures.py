@@ -1,0 +1,148 @@
+"""Sends a tab the pages and images that it has in sight, through its own connection.
+
+A picture has no address, so only a session that may see the thread can get one. The browser asks
+through a hidden component outside the card, so turning a page never draws the form again.
+"""
+
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import streamlit as st
+
+from signoff.config.paths import STATIC
+from signoff.desk.user import UserDesk
+from signoff.domain.documents import Document, page_starts, text_of
+from signoff.domain.items import Item, Turn
+from signoff.errors import InvalidInput
+from signoff.ui.base import saving, text
+from signoff.ui.fields.fields import Field
+from signoff.ui.shell import shell
+from signoff.ui.views import document as document_view
+from signoff.ui.views import places
+
+REMOVED = "It was removed with the thread's checkpoints."
+_SCRIPT = (STATIC / "pictures.js").read_text(encoding="utf-8")
+_KEPT = "places"
+
+
+@dataclass(frozen=True)
+class _Places:
+    """Those of one item, or none where a document is shown alone."""
+
+    about: str
+    found: list[places.Place]
+    starts: list[int]
+
+    def pages_of(self, place: places.Place) -> list[int]:
+        ends = ((self._page(start), self._page(end - 1)) for start, end in place.spans)
+        return sorted({page for first, last in ends for page in range(first, last + 1)})
+
+    def _page(self, offset: int) -> int:
+        return bisect_right(self.starts, offset) - 1
+
+    @cached_property
+    def listed(self) -> list[dict[str, Any]]:
+        return [
+            {"position": place.position, "label": place.label, "row": place.row}
+            | {"isSure": place.is_sure, "matches": place.matches, "pages": self.pages_of(place)}
+            | {"isBlank": place.value in (None, "")}
+            for place in self.found
+        ]
+
+    @property
+    def first_page(self) -> int:
+        return min((p["pages"][0] for p in self.listed if p["isSure"]), default=0)
+
+
+def kept_document(user: UserDesk, thread_id: str) -> Document | None:
+    document = user.document(thread_id)
+    return document if document and document.is_kept else None
+
+
+def serve_item(user: UserDesk, item: Item, fields: Callable[[], Sequence[Field]]) -> None:
+    """Call it after the card, and outside it."""
+    has_document = kept_document(user, item.thread_id) is not None
+    if has_document or has_images(item.conversation):
+        found = _places(user, item, fields) if has_document else None
+        _serve(user, item.thread_id, item.id, found)
+
+
+def serve_thread(user: UserDesk, thread_id: str, *, with_pages: bool) -> None:
+    _serve(user, thread_id, thread_id, _Places(thread_id, [], []) if with_pages else None)
+
+
+def has_images(turns: Sequence[Turn]) -> bool:
+    return any(turn.get("images") for turn in turns)
+
+
+def draw_folded(user: UserDesk, thread_id: str, turns: Sequence[Turn] = ()) -> None:
+    """For a thread's page or a receipt: its document, a click away, and the images of `turns`."""
+    document, is_open = user.document(thread_id), False
+    if document and not document.is_kept:
+        text.muted(f"Document: {document.name}. {REMOVED}")
+    elif document:
+        label = f"Document: {text.label(document.name)}"
+        fold = st.expander(label, icon=":material/description:", key="document", on_change="rerun")
+        if is_open := bool(fold.open):
+            pages = user.document_pages(thread_id)
+            words = text.exact(text_of(pages)) if any(p.text.strip() for p in pages) else None
+            viewer = document_view.viewer(thread_id, document, pages, words, has_boxes=False)
+            fold.html(viewer.markup)
+    if is_open or has_images(turns):
+        serve_thread(user, thread_id, with_pages=is_open)
+
+
+def _places(user: UserDesk, item: Item, fields: Callable[[], Sequence[Field]]) -> _Places:
+    kept: _Places | None = st.session_state.get(_KEPT)
+    if kept is None or kept.about != item.id:
+        pages = user.document_pages(item.thread_id)
+        kept = _Places(item.id, places.find(item, fields(), text_of(pages)), page_starts(pages))
+        st.session_state[_KEPT] = kept
+    return kept
+
+
+def _serve(user: UserDesk, thread_id: str, about: str, found: _Places | None) -> None:
+    with st.container(key="unseen-pictures"):
+        _answer(user, thread_id, about, found)
+
+
+@shell.fragment
+def _answer(user: UserDesk, thread_id: str, about: str, found: _Places | None) -> None:
+    key = f"pictures-{about.encode(errors='replace').hex()}"
+    data: dict[str, Any] = {"about": about}
+    match (st.session_state.get(key) or {}).get("wanted"):
+        case {"key": "download"}:
+            if document := kept_document(user, thread_id):
+                saving.send(user.document_content(thread_id), document.name, document.media_type)
+        case {"key": str(wanted), "id": int(id)}:
+            # The id makes each answer new, or a second one for the same page would not be seen.
+            data |= {"id": id, "picture": _picture(user, thread_id, wanted, found)}
+            data |= {"places": found.listed} if found else {}
+        case _ if found:  # Unasked, which spares the first page a round trip.
+            first = _picture(user, thread_id, f"page-{found.first_page}", found)
+            data |= {"picture": first, "places": found.listed}
+    component = st.components.v2.component("signoff_pictures", js=_SCRIPT, isolate_styles=False)
+    component(key=key, data=data, on_wanted_change=lambda: None)
+
+
+def _picture(user: UserDesk, thread_id: str, key: str, found: _Places | None) -> dict[str, Any]:
+    kind, _, name = key.partition("-")
+    try:
+        if kind == "image":
+            return {"key": key, "url": user.message_image(thread_id, name).url, "boxes": []}
+        if not (found and name.isdecimal() and len(name) < 5):
+            raise InvalidInput("There is no such page.")
+        picture = user.page_picture(thread_id, index := int(name))
+    except InvalidInput as error:
+        return {"key": key, "fault": str(error)}
+    boxes = [
+        [number, *(round(100 * side, 2) for side in box)]
+        for number, place in enumerate(found.found)
+        if index in found.listed[number]["pages"]
+        for start, end in place.spans
+        for box in picture.boxes(start - found.starts[index], end - found.starts[index])
+    ]
+    return {"key": key, "url": picture.url, "boxes": boxes}
