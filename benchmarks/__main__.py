@@ -12,6 +12,7 @@ from benchmarks import (
     command,
     demo,
     desk,
+    documents,
     importing,
     server,
     size,
@@ -50,6 +51,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "import": importing.scaling,
     "server": server.decide,
     "click": clicks.approve,
+    "documents": documents.opening,
     "memory": demo.memory,
 }
 

@@ -1,6 +1,7 @@
 """How long a reviewer waits for the next item, against the least that a Streamlit click costs."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
@@ -40,7 +41,18 @@ COUNTER = "document.querySelector('[data-testid=stText]')?.textContent"
 
 
 def approve(folder: Path) -> Iterator[Ratio]:
-    graphs = _fill_inbox(folder)
+    with two_pages(folder, _fill_inbox(folder)) as (review, bare):
+        times = [
+            (click(review, APPROVE, NEXT_ITEM), empty_click(bare)) for _ in range(WARM_UP + ROUNDS)
+        ]
+    ours, theirs = (median(column) for column in zip(*times[WARM_UP:], strict=True))
+    work = "Approve to the next item / a click on an empty page"
+    yield Ratio(work, ours / theirs, "at most", 3, ms(ours, theirs))
+
+
+@contextmanager
+def two_pages(folder: Path, graphs: Path) -> Iterator[tuple[Page, Page]]:
+    """Review, and a page of another server that has only a button."""
     (folder / "empty.py").write_text(EMPTY_PAGE)
     flags = ["--server.address=127.0.0.1", "--server.headless=true"]
     flags += ["--logger.hideWelcomeMessage=true", "--server.port"]
@@ -54,16 +66,14 @@ def approve(folder: Path) -> Iterator[Ratio]:
         review, bare = browser.new_page(), browser.new_page()
         review.goto(f"{signoff.url}/review")
         bare.goto(empty.url)
-        times = [
-            (_click(review, APPROVE, NEXT_ITEM), _click(bare, ".stButton button", COUNTER))
-            for _ in range(WARM_UP + ROUNDS)
-        ]
-    ours, theirs = (median(column) for column in zip(*times[WARM_UP:], strict=True))
-    work = "Approve to the next item / a click on an empty page"
-    yield Ratio(work, ours / theirs, "at most", 3, ms(ours, theirs))
+        yield review, bare
 
 
-def _click(page: Page, button: str, look: str) -> float:
+def empty_click(page: Page) -> float:
+    return click(page, ".stButton button", COUNTER)
+
+
+def click(page: Page, button: str, look: str) -> float:
     page.wait_for_selector(button)
     took = page.evaluate(STOPWATCH, [button, look])
     page.wait_for_selector("[data-test-script-state=notRunning]")

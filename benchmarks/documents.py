@@ -1,0 +1,72 @@
+"""How long a reviewer waits for the next item and its first page, which was never drawn before."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from pydantic import BaseModel
+
+from benchmarks.clicks import APPROVE, NEXT_ITEM, click, empty_click, two_pages
+from benchmarks.measure import Ratio, manifest, ms
+from signoff import Desk
+from signoff.kit import Case, Reading, review_graph
+from tests.support import raw_files
+
+WARM_UP, ROUNDS = 2, 7
+SHAPES = [(50, 1), (3, 2), (3, 200)]
+"""Rows and pages."""
+# The last item's pages leave before this one's buttons come.
+WITH_PAGE = f"document.querySelector('.so-page .so-box') && {NEXT_ITEM}"
+
+
+class Line(BaseModel):
+    description: str
+    quantity: int
+    amount: Decimal
+
+
+class Bill(BaseModel):
+    number: str
+    lines: list[Line]
+
+
+def bill() -> Any:
+    def extract(text: str, case: Case) -> Reading:
+        rows = (line.rsplit(" ", 2) for line in text.splitlines() if line.startswith("Part"))
+        lines = [dict(zip(Line.model_fields, row, strict=True)) for row in rows]
+        return Reading({"number": text.split()[1], "lines": lines})
+
+    return review_graph(Bill, lambda record: None, extract=extract)
+
+
+def opening(folder: Path) -> Iterator[Ratio]:
+    graphs = manifest(folder, {"bill": "benchmarks.documents:bill"})
+    with Desk.open(folder / "signoff.db", graphs) as desk:
+        # The first is opened by its address. The others follow an Approve.
+        for number, shape in enumerate([SHAPES[1], *SHAPES * (WARM_UP + ROUNDS)]):
+            desk.wait(desk.submit("bill", document=("bill.pdf", _pdf(number, *shape))).id)
+    with two_pages(folder, graphs) as (review, bare):
+        review.wait_for_selector(".so-box")
+        times = [
+            [*(click(review, APPROVE, WITH_PAGE) for _ in SHAPES), empty_click(bare)]
+            for _ in range(WARM_UP + ROUNDS)
+        ]
+    rows, short, long, empty = (median(column) for column in zip(*times[WARM_UP:], strict=True))
+    work = "Approve to 50 rows and their page / a click on an empty page"
+    yield Ratio(work, rows / empty, "at most", 6, ms(rows, empty))
+    yield Ratio(
+        "Approve to a PDF of 200 pages / of 2", long / short, "at most", 1.5, ms(long, short)
+    )
+
+
+def _pdf(number: int, rows: int, pages: int) -> bytes:
+    def written(lines: list[str], pages: int) -> bytes:
+        drawn = "".join(f"({line}) Tj 0 -14 Td " for line in lines)
+        return raw_files.pdf(f"BT /F 9 Tf 20 770 Td {drawn}ET", pages=pages)  # type: ignore[no-untyped-call, no-any-return]
+
+    first = [f"Bill B{number}", *(f"Part {n:03}x {n % 7 + 1} {n + 10}.25" for n in range(rows))]
+    terms = [f"Clause {n} of the terms of sale applies." for n in range(24)]
+    parts = [written(first, 1), *([written(terms, pages - 1)] if pages > 1 else [])]
+    return raw_files.joined(*parts)  # type: ignore[no-untyped-call, no-any-return]
