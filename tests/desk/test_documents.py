@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import func, select
 from typer.testing import CliRunner
 
-from signoff import Desk, InvalidInput, NotFound
+from signoff import Conflict, Desk, InvalidInput, NotFound
 from signoff.cli import app
 from signoff.desk.importing import Options, read_batch
 from signoff.desk.maintenance import Maintenance
@@ -72,7 +72,9 @@ def test_the_file_is_in_a_backup_and_in_no_checkpoint(desk, db, tmp_path):
 
 def test_a_known_thread_keeps_its_own_document(desk):
     first = submit(desk, thread_id="one")
-    submit(desk, "other.png", image(), thread_id="one")
+    submit(desk, "again.pdf", thread_id="one")
+    with pytest.raises(Conflict):
+        submit(desk, "other.png", image(), thread_id="one")
     assert (desk.as_user("lee").document(first.id).name, count_files(desk)) == ("plan.pdf", 1)
 
 
