@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 from datetime import date
-from string import ascii_lowercase, digits
 from typing import Any, Literal
 
 from langgraph.store.base import BaseStore
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
+from ..namespaces import escape
+
 LONGEST_TITLE = 140
-_KEPT = frozenset((ascii_lowercase + digits + "-").encode())
 _MOST_LISTED = 20
 _ALL = 2**31 - 1
 
@@ -44,14 +44,6 @@ class Todo(BaseModel):
         if day and not is_done:
             raise ValueError("Only a todo that is done has this date. Clear it, or set the status.")
         return day
-
-
-def escape(owner: str) -> str:
-    """A namespace label of this owner's alone, which `urllib.parse.unquote` reverses.
-
-    Capitals are escaped too, because SQL may compare labels without regard to case.
-    """
-    return "".join(chr(byte) if byte in _KEPT else f"%{byte:02X}" for byte in owner.encode())
 
 
 @dataclass(frozen=True)

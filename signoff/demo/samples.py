@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from signoff.desk.desk import Desk
@@ -15,6 +16,7 @@ class Sample(NamedTuple):
     graph: str
     owner: str
     input: Any
+    """A `Path` is submitted as a document."""
     approved: bool = False
 
 
@@ -27,6 +29,7 @@ _CV = (
 _OLD_JOB = "Web developer at Tailspin in Porto from 2018 to 2021, using PHP and JavaScript"
 _JOB = "Backend developer at Acme in Lisbon since June 2021, using Python, PHP and SQL, 70k EUR"
 _REMINDER = {"reminder": {"to": "Sam", "text": "Your timesheet is due on Friday."}}
+_INVOICE = Path(__file__).with_name("invoice.pdf")
 _PURGE = """\
 -- Runs every night at 02:00.
 BEGIN;
@@ -69,6 +72,7 @@ SAMPLES = [
     Sample("plain", "upsert_trail", "kim", "Learning Go on Coursera for 8 weeks, $49"),
     Sample("merge", "update_context", "kim", "Add Rust, drop PHP, salary is now 90k"),
     Sample("call", "agent", "kim", "Add a todo to book the dentist tomorrow"),
+    Sample("invoice", "invoice", "noor", _INVOICE),
     Sample("edit", "file_edit", "sam", _FILE_EDIT),
     Sample("missing", "upsert_trail", "sam", "Started studying Kubernetes, 3 sessions a week"),
     Sample("french", "todo", "noor", "Je dois écrire à Élodie demain"),
@@ -90,8 +94,9 @@ def add_samples(desk: Desk) -> None:
     known = {workflow.name for workflow in desk.as_user(_BY).workflows() if not workflow.error}
     for name, graph, owner, input, approved in SAMPLES:
         if graph in known:
+            given: dict[str, Any] = {"document" if isinstance(input, Path) else "input": input}
             with suppress(Conflict):  # An earlier version added it, in other words.
-                desk.submit(graph, input, owner=owner, by=_BY, thread_id=thread_id(name))
+                desk.submit(graph, **given, owner=owner, by=_BY, thread_id=thread_id(name))
             thread = desk.wait(thread_id(name), timeout=120)
             for item in thread.items:
                 if approved and thread.last_decision is None and not item.errors:

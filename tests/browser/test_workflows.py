@@ -95,3 +95,19 @@ def test_records_show_the_trail_between_two_jobs_and_the_todos(page):
         ],
         ignore_case=True,
     )
+
+
+def test_an_invoice_is_booked_once_its_missed_line_is_added(page, desk):
+    item = sample(desk, "invoice")
+    review(page, item)
+    expect(page.get_by_text("35.00 less than the total")).to_be_visible()
+
+    page.get_by_text("Add Line 5").click()
+    field(page, "Line 5 › Description").fill("Delivery")
+    field(page, "Line 5 › Amount").fill("35.00")
+    read(page)
+    button(page, "Approve").click()
+    expect(page.get_by_text("is booked: 825.06 GBP in 5 lines")).to_be_visible()
+    (saved,) = desk.store.search(("invoices", "noor"))
+    added = {"description": "Delivery", "quantity": None, "unit_price": None, "amount": 35}
+    assert saved.value == item.data | {"lines": [*item.data["lines"], added]}

@@ -5,7 +5,8 @@ from langgraph.runtime import Runtime
 from langgraph.store.memory import InMemoryStore
 
 from graphs import todo
-from graphs.todos.records import Todos, escape
+from graphs.namespaces import escape
+from graphs.todos.records import Todos
 from tests.support.model_server import (
     changes,
 )
