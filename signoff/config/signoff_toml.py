@@ -12,6 +12,7 @@ from pydantic_core import PydanticCustomError
 
 from signoff.config.declarations import Declaration
 from signoff.domain.declared_views import Declared, View
+from signoff.domain.show_as import ToolConfig, Ways
 from signoff.domain.words import hint, nearest
 from signoff.errors import InvalidInput
 from signoff.records.store import RecordKind
@@ -63,6 +64,10 @@ class GraphConfig(Declared):
     """By the node that asks, the answers to its plain question."""
     view: View | None = None
     """How its proposals are laid out, in place of what its listing says."""
+    show_as: Ways = {}
+    """By field, how its text is shown, in place of what its schema, name and value suggest."""
+    tools: dict[str, ToolConfig] = {}
+    """By a tool's name, what holds only for its calls."""
     records: list[RecordKind] = []
     """What it saves in the store, besides what its listing says."""
 
@@ -111,6 +116,7 @@ def _validated(content: Mapping[str, Any], name: str) -> Config:
     if fault["type"] == "extra_forbidden":
         table = Declaration if len(place) > 3 else GraphConfig if len(place) > 1 else Config
         known = () if len(place) > 3 and place[2] != "questions" else table.model_fields
+        known = ToolConfig.model_fields if len(place) > 3 and place[2] == "tools" else known
         meant = nearest(place[-1], known)
         raise InvalidInput(f"{name} has an unknown key, {'.'.join(place)}{hint(meant)}")
     why = fault["msg"][0].lower() + fault["msg"][1:]

@@ -7,6 +7,7 @@ from signoff.desk.callers import Settable, settable
 from signoff.desk.user.base import UserBase
 from signoff.domain.declared_views import View
 from signoff.domain.limits import check_json
+from signoff.domain.show_as import ShowAs
 from signoff.domain.threads import UnknownGraph
 from signoff.domain.workflows import Diagram, StateField, Workflow
 from signoff.errors import InvalidInput
@@ -39,6 +40,12 @@ class Workflows(UserBase):
     def view(self, graph: str) -> View | None:
         """The layout that is declared for its proposals. It loads no graph."""
         return self._core.catalog.view_of(graph)
+
+    @needs("viewer")
+    def show_as(self, graph: str) -> ShowAs:
+        """How signoff.toml has its fields' texts shown. It loads no graph."""
+        config = self._core.catalog.config.of(graph)
+        return ShowAs(config.show_as, config.tools)
 
     @needs("viewer")
     def state_fields(self, graph: str) -> list[StateField]:

@@ -14,7 +14,7 @@ from signoff.ui.base.tab import Tab
 
 _SCRIPTS = "".join(
     (STATIC / name).read_text(encoding="utf-8")
-    for name in ("button_guard.js", "presses.js", "address.js")
+    for name in ("button_guard.js", "presses.js", "address.js", "edited.js")
 )
 
 

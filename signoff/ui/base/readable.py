@@ -24,8 +24,14 @@ MAX_DEPTH = 60
 _MADE_UP_ID = re.compile(r"\w{0,10}[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
+class Block(Html):
+    """A view of one or more fields that names them itself, and takes the whole width."""
+
+
 def draw(value: Any, depth: int = 0) -> Html:
     """Labelled lines for a mapping, a list for a list. A long tail is folded, and none is cut."""
+    if isinstance(value, Block):
+        return value
     if not isinstance(value, dict | list) or not value or depth >= MAX_DEPTH:
         return exact(words(value), "span")
     if isinstance(value, dict):
@@ -41,7 +47,9 @@ def lines(pairs: Iterable[tuple[str, Html]]) -> Html:
     drawn = _affordable([value for _, value in listed[:MAX_ENTRIES]])
     drawn += [value for _, value in listed[MAX_ENTRIES:]]
     entries = [
-        Html(exact(name, "dt").markup + tag("dd", value).markup)
+        tag("dd", value, css="so-wide")
+        if isinstance(value, Block)
+        else Html(exact(name, "dt").markup + tag("dd", value).markup)
         for (name, _), value in zip(listed, drawn, strict=True)
     ]
     return _fold_tail(entries, MAX_ENTRIES, lambda e: tag("dl", *e, css="so-values"), "fields")

@@ -2,15 +2,18 @@
 
 Streamlit reads Markdown in headings, alerts, toasts and labels, where an image is fetched with no
 click and a backslash does not stop a link. So outside text is drawn as escaped HTML, or passed
-through `label` where a widget insists on Markdown.
+through `label` where a widget insists on Markdown. Both show an invisible character by its code.
 """
 
 import html
 import re
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal
 
 import streamlit as st
+
+from signoff.ui.base import unseen
 
 Tone = Literal["good", "warn", "bad", "info", "quiet"]
 
@@ -21,10 +24,6 @@ _PLAIN_WORDS = re.compile(
     r"(?!\d+[.)](?: |$))(?:[^\x00-\x7f]|[A-Za-z0-9 ,'\"()?!%]|(?<=\w)-(?=\w)|[.:](?= |$))+"
 )
 """Text that holds no Markdown, all of whose syntax is ASCII punctuation."""
-_UNSEEN = re.compile(
-    r"([\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]|\r(?!\n))"
-)
-"""Characters that a browser drops, or that make it draw the others in another order."""
 
 
 @dataclass(frozen=True)
@@ -37,12 +36,24 @@ class Html:
 def tag(name: str, *children: Html | str | None, css: str = "", **others: str) -> Html:
     """An element whose `str` children and attributes are escaped."""
     inner = "".join(
-        child.markup if isinstance(child, Html) else _escaped(child) for child in children if child
+        child.markup if isinstance(child, Html) else _named(child) for child in children if child
     )
     attributes = "".join(
         f' {key}="{html.escape(value)}"' for key, value in {"class": css, **others}.items() if value
     )
     return Html(f"<{name}{attributes}>{inner}</{name}>")
+
+
+def _named(words: str) -> str:
+    found = list(islice(unseen.positions(words), _MOST_MARKED + 1))
+    if len(found) > _MOST_MARKED:  # An element for each would stall the browser.
+        return _escaped(unseen.spelt(words))
+    markup, done = "", 0
+    for at in found:
+        code = unseen.code(words[at])
+        markup += f'{_escaped(words[done:at])}<span class="so-unseen">{code}</span>'
+        done = at + 1
+    return markup + _escaped(words[done:])
 
 
 def _escaped(words: str) -> str:
@@ -54,13 +65,7 @@ def _escaped(words: str) -> str:
 
 def exact(words: str, element: str = "div") -> Html:
     """A graph's text with all its characters, spaces and line breaks."""
-    if not has_unseen(words):
-        return Html(f'<{element} class="so-prose">{_escaped(words)}</{element}>')
-    parts = list(enumerate(_UNSEEN.split(words)))
-    if len(parts) > 2 * _MOST_MARKED:  # An element for each would stall the browser.
-        return tag(element, _UNSEEN.sub(lambda c: f"⟨U+{ord(c[0]):04X}⟩", words), css="so-prose")
-    named = (tag("span", f"U+{ord(p):04X}", css="so-unseen") if n % 2 else p for n, p in parts)
-    return tag(element, *named, css="so-prose")
+    return tag(element, words, css="so-prose")
 
 
 def fold(summary: str, *body: Html | str | None, is_open: bool = False, css: str = "") -> Html:
@@ -73,7 +78,7 @@ def is_partly_folded(drawn: Html) -> bool:
 
 
 def has_unseen(words: str) -> bool:
-    return bool(_UNSEEN.search(words))
+    return next(unseen.positions(words), None) is not None
 
 
 def with_code(sentence: str) -> Html:
@@ -93,7 +98,7 @@ def script(source: str) -> None:
 
 def label(words: str) -> str:
     """Markdown that reads as `words`, on one line: nothing is interpreted inside a code span."""
-    words = clip(" ".join(words.split()), LONGEST_LABEL) or "(blank)"
+    words = clip(" ".join(unseen.spelt(words).split()), LONGEST_LABEL) or "(blank)"
     if _PLAIN_WORDS.fullmatch(words):
         return words
     fence = "`" * (max(map(len, re.findall("`+", words)), default=0) + 1)
@@ -102,7 +107,7 @@ def label(words: str) -> str:
 
 def dot_string(words: str) -> str:
     """A quoted Graphviz string that reads as `words`."""
-    escaped = words.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
+    escaped = unseen.spelt(words).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
     return f'"{escaped}"'
 
 

@@ -54,7 +54,7 @@ def parse(field: Field, held: Any) -> Any:
                 return read_numbers.numeral(held, field.value)
             return read_numbers.number(held, prefer_whole=True)
         case "text" | "link" | "paragraph":
-            held = _with_line_ends_of(field.value, held)
+            held = with_line_ends_of(field.value, held)
             return held if held.strip() or field.keeps_type or not field.nullable else None
         case "decimal":
             return read_numbers.numeral(held, field.value) if held.strip() else None
@@ -166,7 +166,7 @@ def _without_gone(value: Any) -> Any:
     return value
 
 
-def _with_line_ends_of(original: Any, words: str) -> str:
+def with_line_ends_of(original: Any, words: str) -> str:
     """A browser's text area turns each CR LF into LF at the first key."""
     if isinstance(original, str) and 0 < original.count("\n") == original.count("\r\n"):
         return re.sub(r"\r?\n", "\r\n", words)

@@ -1,8 +1,10 @@
 """The widgets of a proposal's form."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 from itertools import groupby
 from typing import Literal
 from zlib import crc32
@@ -10,12 +12,13 @@ from zlib import crc32
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from signoff.ui.base import readable, text, wording
-from signoff.ui.fields import faults
+from signoff.ui.base import buttons, readable, text, unseen, wording
+from signoff.ui.fields import faults, read_values
 from signoff.ui.fields.fields import Field, Group, Path
-from signoff.ui.forms import call_arguments, several_calls
+from signoff.ui.forms import call_arguments, drawn_from, several_calls
 from signoff.ui.forms.drafts import DraftForm, key_of
-from signoff.ui.views import changed_question, evidence
+from signoff.ui.views import changed_question, evidence, highlight, passage_view
+from signoff.ui.views.passages import Passage
 
 HALF_WIDTH_CHARACTERS = 32
 HALF_WIDTH_DIGITS = 15
@@ -23,6 +26,7 @@ MAX_PILLS = 20
 MAX_OPEN_ENTRIES, MAX_OPEN_FIELDS = 4, 24
 """Past either, a list's entries are folded."""
 _NUMBERS = ("integer", "number", "decimal")
+_TEXTS = ("text", "paragraph")
 
 
 @dataclass(frozen=True)
@@ -35,14 +39,24 @@ class Box:
     doubt: str | None = None
     is_changed: bool = False
 
+    @property
+    def held(self) -> str:
+        """What a box for text held when the form was last sent."""
+        return str(st.session_state.get(self.key, self.field.initial))
+
 
 def draw(
     form: DraftForm,
     errors: Mapping[str, str],
     doubted: Collection[int],
     only: Collection[int] | None = None,
+    passages: Sequence[Passage] = (),
+    save: Callable[[], None] | None = None,
 ) -> None:
-    """`doubted` holds the positions of the fields that the source does not bear out."""
+    """`doubted` holds the positions of the fields that the source does not bear out.
+
+    `save` stores the draft, for the button that draws a diff anew.
+    """
     boxes = []
     for position, field in enumerate(form.fields):
         if (only is not None and position not in only) or field.name == call_arguments.LEAVE_OUT:
@@ -53,12 +67,20 @@ def draw(
             doubt = "⚠ Required, and blank"
         key = key_of(form.item, position)
         boxes.append(Box(field, key, str(position), doubt, str(position) in form.boxes))
-    lay_out(boxes, errors)
+    lay_out(boxes, errors, passages=passages, save=save)
 
 
-def lay_out(boxes: Sequence[Box], errors: Mapping[str, str], min_width: int = 165) -> None:
+def lay_out(
+    boxes: Sequence[Box],
+    errors: Mapping[str, str],
+    min_width: int = 165,
+    passages: Sequence[Passage] = (),
+    save: Callable[[], None] | None = None,
+) -> None:
     placed = faults.place(errors, [box.field for box in boxes])
-    _Layout(placed.at, min_width).level(boxes, 0)
+    texts = {box.field.path for box in boxes if box.field.kind in _TEXTS}
+    by_path = {m.path: each for each in passages if each.main.path in texts for m in each.members}
+    _Layout(placed.at, min_width, by_path, save).level(boxes, 0)
     for error in placed.alone:
         text.notice("bad", error)
 
@@ -69,9 +91,13 @@ class _Layout:
 
     errors: Mapping[Path, str]
     min_width: int
+    passages: Mapping[Path, Passage]
+    """By the path of each of their fields."""
+    save: Callable[[], None] | None
 
     def level(self, boxes: Sequence[Box], depth: int) -> None:
         grid = st.grid(2, min_column_width=self.min_width)
+        own = {box.field.path: box for box in boxes if len(box.field.within) == depth}
         for group, inside in _by_group(boxes, depth):
             if group:
                 with grid.cell(column_span="all"):
@@ -80,9 +106,56 @@ class _Layout:
             for box in inside:
                 if box.field.kind == "remove":  # It comes last, so below the grid.
                     _widget(box.field, box.key)
+                elif passage := self.passages.get(box.field.path):
+                    if box.field.path == passage.main.path:
+                        self._passage(grid.cell(column_span="all"), passage, own)
                 else:  # The browser pays for every container, so a narrow field gets none.
                     cell = grid.cell(column_span="all") if _is_wide(box.field) else grid
                     _draw_box(cell, box, self.errors.get(box.field.path))
+
+    def _passage(self, cell: DeltaGenerator, passage: Passage, own: Mapping[Path, Box]) -> None:
+        main = own[passage.main.path]
+        others = [own[member.path] for member in passage.others if member.path in own]
+        error = self.errors.get(main.field.path)
+        if passage.kind == "change":
+            with cell.container(key=f"change-{main.cell_key}", gap="xsmall"):
+                self._change(passage, main, next(iter(others), None))
+        elif passage.kind == "mail":
+            mail = cell.container(key=f"mail-{main.cell_key}")
+            head = mail.container(key=f"mail_head-{main.cell_key}", gap="xxsmall")
+            for box in others:
+                _draw_box(head, box, self.errors.get(box.field.path), _wrapping)
+            body = mail.container(key=f"mail_body-{main.cell_key}")
+            _draw_box(body, main, error, partial(_code, passage) if passage.language else _wrapping)
+        else:
+            _draw_box(cell, main, error, partial(_code, passage))
+
+    def _change(self, passage: Passage, new: Box, old: Box | None) -> None:
+        """The diff is of what the boxes held when it was drawn, and says so once they differ."""
+        texts = {box.key: box.held for box in (old, new) if box and box.field.kind in _TEXTS}
+        proposed = passage.others[0].value, passage.main.value
+        held = texts.get(old.key, proposed[0]) if old else proposed[0], new.held
+        before, after = map(read_values.with_line_ends_of, proposed, held)
+        is_edited = (before, after) != proposed
+        note = "with your changes" if is_edited else "as proposed"
+        shows = "an earlier version of your changes" if is_edited else drawn_from.PROPOSAL
+        diff = passage_view.change(passage, before, after, note)
+        text.show(drawn_from.view(texts, drawn_from.outdated(shows), diff, css="so-change"))
+        code = partial(_code, replace(passage, kind="code"))
+        _draw_box(st.container(), new, self.errors.get(new.field.path), code)
+        if self.save:
+            key, icon = f"redraw-{crc32(new.key.encode()):x}", ":material/difference:"
+            buttons.submit("Show my changes in the diff", self.save, key=key, icon=icon)
+        if old:
+            error = self.errors.get(old.field.path)
+            # As a record's, its key keeps the shortcut for editing from opening it.
+            with st.expander(
+                "Change the text that is replaced",
+                expanded=bool(error or old.doubt or old.is_changed),
+                key=f"old_record-{crc32(old.key.encode()):x}",
+                type="compact",
+            ):
+                _draw_box(st.container(), old, error, code)
 
     def _list(self, group: Group, boxes: Sequence[Box], depth: int) -> None:
         entries = _by_group(boxes, depth + 1)
@@ -148,18 +221,57 @@ def _pills(field: Field, key: str) -> None:
     )
 
 
-def _draw_box(cell: DeltaGenerator, box: Box, error: str | None) -> None:
+def _draw_box(
+    cell: DeltaGenerator, box: Box, error: str | None, as_text: Callable[[Box], None] | None = None
+) -> None:
+    """`as_text` draws the box, if its field is a text."""
     field, doubt = box.field, box.doubt
+    note = _unseen_in(field)
     # A box that moves into a new one loses what is being typed, and numbers are often refused.
-    if error or doubt or field.kind in _NUMBERS:
+    if error or doubt or note or field.kind in _NUMBERS:
         look = "faulty" if error else "doubted" if doubt else "sound"
         cell = cell.container(key=f"{look}-{box.cell_key}", gap="xxsmall")
     with cell:
-        _widget(field, box.key)
+        if as_text and field.kind in _TEXTS:
+            as_text(box)
+        else:
+            _widget(field, box.key)
         if error:
             text.show(_fault(error))
         elif doubt:
             text.show(doubt, css="so-doubt")
+        if note:
+            text.show(note)
+
+
+def _unseen_in(field: Field) -> text.Html | None:
+    """A box cannot show them, so the lines that hold one stand below it."""
+    held = field.initial
+    if field.kind == "fixed" or not (isinstance(held, str) and text.has_unseen(held)):
+        return None
+    lines = "\n".join(filter(text.has_unseen, re.split(r"\r?\n", held)))
+    lead = text.tag("div", "⚠ As proposed, it holds invisible characters:", css="so-doubt")
+    return text.tag("div", lead, highlight.draw(lines, None), css="so-holds-unseen")
+
+
+def _wrapping(box: Box) -> None:
+    """On a phone, one line would cut a command, or a mail's last recipient."""
+    hint = _hint(box.field)
+    st.text_area(text.label(box.field.label), key=box.key, placeholder=hint, height="content")
+
+
+def _code(passage: Passage, box: Box) -> None:
+    """A monospaced box, over which its text lies in colour until it is being changed."""
+    with st.container(key=f"code-{box.cell_key}"):
+        _wrapping(box)
+        language = text.tag("div", passage_view.language_of(passage))
+        drawn = passage_view.body(passage, box.held)
+        st.html(drawn_from.view({box.key: box.held}, language, drawn, css="so-cover").markup)
+
+
+def _hint(field: Field) -> str | None:
+    """A placeholder is not Markdown."""
+    return field.hint and unseen.spelt(text.clip(str(field.hint), 100))
 
 
 def _is_wide(field: Field) -> bool:
@@ -172,12 +284,12 @@ def _is_wide(field: Field) -> bool:
 
 def _widget(field: Field, key: str) -> None:
     label = text.label(field.label)
-    hint = field.hint and text.clip(str(field.hint), 100)  # a placeholder is not Markdown
+    hint = _hint(field)
     absent = hint if field.value is None else None
     indexes = range(len(field.options))
 
     def option(index: int) -> str:
-        return readable.words(field.options[index])
+        return unseen.spelt(readable.words(field.options[index]))
 
     match field.kind:
         case "fixed":

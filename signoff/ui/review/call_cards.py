@@ -1,6 +1,6 @@
 """The layouts for what is about to run: one tool call, several, or the steps at a breakpoint."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,6 +18,7 @@ from signoff.ui.review import card_parts, proposal_card
 from signoff.ui.review.clicks import Clicks
 from signoff.ui.views import evidence, item_view, not_in_form
 from signoff.ui.views.evidence import Evidence
+from signoff.ui.views.passages import Passage
 
 AS_RESULT = (
     "The tool does not run, and the agent takes your words for its successful result. "
@@ -105,7 +106,7 @@ def _several(clicks: Clicks) -> None:
                     text.muted(f"“Answer in its place”: {AS_RESULT[0].lower()}{AS_RESULT[1:]}")
             else:
                 text.notice("info", "These are too many to decide one by one here.")
-                text.show(item_view.calls(item))
+                text.show(item_view.calls(item, clicks.show_as))
         with card_parts.actions(clicks):
             if "approve" in item.actions:
                 card_parts.approve(clicks, "Approve all", icon=":material/done_all:")
@@ -121,7 +122,8 @@ def _several(clicks: Clicks) -> None:
 def _one_of_several(clicks: Clicks, found: Evidence, number: int, call: ToolCall) -> None:
     text.show(_name(call, f"Call {number}"), item_view.call_description(clicks.item, call))
     own = {n: f for n, f in enumerate(clicks.form.fields) if f.call == number}
-    _not_in_form(call["args"], own.values(), call["schema"])
+    passages = item_view.passages_of_call(call, clicks.show_as)
+    _not_in_form(call["args"], own.values(), call["schema"], passages)
     faults = {
         name.removeprefix(f"{number}."): fault
         for name, fault in clicks.faults.items()
@@ -130,7 +132,8 @@ def _one_of_several(clicks: Clicks, found: Evidence, number: int, call: ToolCall
     last = {n: field.name for n, field in own.items() if field.name in (CHOICE, WORDS)}
     of_last = {name: faults.pop(name) for name in last.values() if name in faults}
     if len(own) > len(last) or faults:
-        widgets.draw(clicks.form, faults, found.doubted, only=own.keys() - last.keys())
+        arguments = own.keys() - last.keys()
+        widgets.draw(clicks.form, faults, found.doubted, arguments, passages, clicks.save)
         widgets.leaving_out(clicks.form, number)
     widgets.draw(clicks.form, of_last, (), only=last)
 
@@ -159,23 +162,25 @@ def _name(call: ToolCall, lead: str) -> text.Html:
 
 
 def _values(clicks: Clicks, found: Evidence, data: Any, if_empty: str) -> None:
-    form = clicks.form
+    form, passages = clicks.form, item_view.passages_of(clicks.item, clicks.show_as)
     if form.fields:
-        widgets.draw(form, clicks.faults, found.doubted)
+        widgets.draw(form, clicks.faults, found.doubted, passages=passages, save=clicks.save)
     elif data in readable.BLANK:
         text.muted(if_empty)
-    _not_in_form(data, form.fields, clicks.item.schema)
+    _not_in_form(data, form.fields, clicks.item.schema, passages)
     if not form.fields and found.doubted:
         text.show(found.warning(), css="so-doubt")
 
 
-def _not_in_form(data: Any, formed: Iterable[Field], schema: Schema | None) -> None:
+def _not_in_form(
+    data: Any, formed: Iterable[Field], schema: Schema | None, passages: Sequence[Passage]
+) -> None:
     """Whatever has no field will be used all the same, so it is shown."""
     if not isinstance(data, dict):
         if data not in readable.BLANK:
             text.show(readable.draw(data))
     elif rest := not_in_form.of(data, formed):
-        text.show(not_in_form.draw(rest, schema))
+        text.show(not_in_form.draw(not_in_form.with_passages(rest, passages), schema))
 
 
 def _approve(clicks: Clicks) -> None:

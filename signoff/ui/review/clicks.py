@@ -13,6 +13,7 @@ import streamlit as st
 
 from signoff.desk.user import UserDesk
 from signoff.domain.items import Action, Item
+from signoff.domain.show_as import ShowAs
 from signoff.domain.yes_no import reads_as_no
 from signoff.errors import InvalidAnswer, InvalidInput, SignoffError
 from signoff.ui.base import readable, text, wording
@@ -140,6 +141,10 @@ class Clicks:
     @property
     def item(self) -> Item:
         return self.form.item
+
+    @property
+    def show_as(self) -> ShowAs:
+        return shell.user().show_as(self.item.graph)
 
     @property
     def unsent(self) -> UnsentClick | None:

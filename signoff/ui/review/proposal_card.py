@@ -9,9 +9,10 @@ from signoff.domain.documents import NO_TEXT, text_of
 from signoff.domain.items import Item, Progress, Turn
 from signoff.domain.words import counted
 from signoff.formats import declared
-from signoff.ui.base import readable, text
+from signoff.ui.base import text
 from signoff.ui.fields import fields
-from signoff.ui.forms import widgets
+from signoff.ui.forms import drawn_from, widgets
+from signoff.ui.forms.drafts import key_of
 from signoff.ui.review import card_parts, pictures
 from signoff.ui.review.clicks import Clicks
 from signoff.ui.shell import shell
@@ -110,7 +111,8 @@ def draw_to_read(item: Item) -> None:
     with _sheet(item, evidence.gather(item, [])).container(key="proposal"):
         if isinstance(item.data, dict | list):
             text.section("Proposal")
-        text.show(item_view.proposal(item, shell.user().view(item.graph)))
+        user = shell.user()
+        text.show(item_view.proposal(item, user.view(item.graph), user.show_as(item.graph)))
 
 
 def declared_fields(item: Item) -> list[fields.Field]:
@@ -139,23 +141,37 @@ def _proposal(clicks: Clicks, found: Evidence) -> None:
     errors, view = item.errors | clicks.faults, shell.user().view(item.graph)
     if item.data is None:
         return
-    title, overview = item_view.overview(item_view.Shown(item.data, view, item.before, item.schema))
+    passages = item_view.passages_of(item, clicks.show_as)
+    shown = item_view.Shown(item.data, view, item.before, item.schema, passages=passages)
+    title, overview = item_view.overview(shown)
     text.section(title)
     if form.fields and not overview:
-        widgets.draw(form, errors, found.doubted)
-        if rest := not_in_form.of(item.data, form.fields):
+        widgets.draw(form, errors, found.doubted, passages=passages, save=clicks.save)
+        if rest := not_in_form.with_passages(not_in_form.of(item.data, form.fields), passages):
             text.show(not_in_form.draw_by_weight(rest, item.schema))
         return
-    text.show(overview or readable.draw(item.data))
+    if overview and form.fields:
+        text.show(_as_proposed(clicks, overview))
+    else:
+        text.show(overview or item_view.laid_out(item.data, None, passages))
     if warning := found.warning():
         text.show(warning, css="so-doubt")
     if form.fields:
         opened = bool(errors) or form.has_edits or any(f.is_lacking for f in form.fields)
         with st.expander("Change a field", expanded=opened, icon=":material/edit:"):
-            widgets.draw(form, errors, found.doubted)
+            widgets.draw(form, errors, found.doubted, passages=passages, save=clicks.save)
     else:
         for error in errors.values():
             text.notice("bad", error)
+
+
+def _as_proposed(clicks: Clicks, overview: text.Html) -> text.Html:
+    """It does not follow the form below it, and says so once a text there is changed."""
+    form = clicks.form
+    starts = {key_of(form.item, n): each.initial for n, each in enumerate(form.fields)}
+    texts = {key: start for key, start in starts.items() if isinstance(start, str)}
+    css = "so-is-outdated" if form.has_edits else ""
+    return drawn_from.view(texts, drawn_from.outdated(drawn_from.PROPOSAL), overview, css=css)
 
 
 def _turn(turn: Turn, words: text.Html) -> text.Html:

@@ -14,6 +14,7 @@ import streamlit as st
 from signoff.domain import yes_no
 from signoff.domain.items import Choice, Item
 from signoff.domain.json_values import is_same
+from signoff.domain.schemas import Schema
 from signoff.formats import plain
 from signoff.ui.base import buttons, readable, text, wording
 from signoff.ui.base.text import tag
@@ -25,7 +26,8 @@ from signoff.ui.forms.typed_answer import TypedAnswerForm
 from signoff.ui.review import card_parts, proposal_card
 from signoff.ui.review.clicks import Box, Clicks
 from signoff.ui.shell import shell
-from signoff.ui.views import evidence, item_view, not_in_form, payload, replies
+from signoff.ui.views import evidence, item_view, not_in_form, passages, payload, replies
+from signoff.ui.views.passages import Passage
 
 KINDS: dict[str, Box | None] = {
     "Text": Box("words"),
@@ -115,13 +117,15 @@ def _groups(clicks: Clicks, offer: Choices, held: dict[str, payload.Path]) -> No
     groups: dict[tuple[bool, tuple[int, ...]], list[str]] = {}
     for name in sorted(offer.starts, key=lambda name: name not in held):
         groups.setdefault((name in held, offer.senders(name)), []).append(name)
+    found = _passages(clicks, held, offer.starts, clicks.item.form)
     for number, ((is_proposal, senders), names) in enumerate(groups.items()):
         positions = [n for n, field in enumerate(form.fields) if field.name in names]
         sender = senders[0] if len(senders) == 1 else "several"
         with st.container(key=f"sent_by_{sender}-{number}", gap="xsmall"):
             if is_proposal:
                 text.section(_proposal_title({name: held[name] for name in names}))
-            widgets.draw(form, {n: faults[n] for n in names if n in faults}, (), positions)
+            own = {name: faults[name] for name in names if name in faults}
+            widgets.draw(form, own, (), positions, found, clicks.save)
             if len(offer.buttons) > 1:
                 lead = "Changes are sent" if is_proposal else "Sent"
                 text.muted(f"{lead} with {offer.names(senders)}.")
@@ -226,7 +230,8 @@ def _typed(clicks: Clicks) -> None:
             if expected.fields:
                 if held:
                     text.section(_proposal_title(held))
-                widgets.draw(clicks.form, clicks.faults, ())
+                found = _passages(clicks, held, expected.proposed, item.answer_schema)
+                widgets.draw(clicks.form, clicks.faults, (), passages=found, save=clicks.save)
                 _discard(clicks, expected.proposed)
                 begun = "json" in clicks.form.boxes
                 with st.expander("Answer in JSON instead", expanded=begun, type="compact"):
@@ -266,8 +271,19 @@ def _beside_form(clicks: Clicks, starts: dict[str, Any]) -> dict[str, payload.Pa
     held = payload.places(payload.of(item), starts)
     if (rest := payload.without(payload.of(item), [*held.values()])) is not None:
         with st.container(border=True, key="beside"):
-            text.show(item_view.laid_out(rest, shell.user().view(item.graph)))
+            found = passages.find(rest, None, clicks.show_as)
+            text.show(item_view.laid_out(rest, shell.user().view(item.graph), found))
     return held
+
+
+def _passages(
+    clicks: Clicks, held: dict[str, payload.Path], starts: dict[str, Any], schema: Schema | None
+) -> list[Passage]:
+    """A form may start from a new text whose old one is only in the payload."""
+    found = passages.moved(passages.find(payload.of(clicks.item), None, clicks.show_as), held)
+    taken = {member.path for each in found for member in each.members}
+    own = passages.find(starts, schema, clicks.show_as)
+    return found + [each for each in own if taken.isdisjoint(m.path for m in each.members)]
 
 
 def _json_box(clicks: Clicks) -> None:

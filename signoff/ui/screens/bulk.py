@@ -58,6 +58,6 @@ def _card(user: UserDesk, item: Item, action: BulkAction) -> Html:
         tag("div", text.exact(name), css="so-card-title"),
         text.facts(kind, wording.whose(item.owner), wording.workflow(item, user.given_titles())),
         warning and tag("div", f"⚠ {warning}", css="so-doubt"),
-        item_view.proposal(item, user.view(item.graph)),
+        item_view.proposal(item, user.view(item.graph), user.show_as(item.graph)),
         source if item.source else None,
     )

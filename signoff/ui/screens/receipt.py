@@ -9,6 +9,7 @@ from signoff.domain.decisions import Decision, Receipt, past_tense
 from signoff.domain.documents import Document
 from signoff.domain.items import CallAnswer, ToolCall
 from signoff.domain.json_values import to_json
+from signoff.domain.show_as import ShowAs
 from signoff.formats import declared
 from signoff.subjects import adds_to_card
 from signoff.ui.base import links, readable, saving, text, wording
@@ -16,7 +17,7 @@ from signoff.ui.base.tab import Tab
 from signoff.ui.base.text import Html, tag
 from signoff.ui.review import pictures
 from signoff.ui.shell import shell
-from signoff.ui.views import before_after, history, item_view, summaries
+from signoff.ui.views import before_after, history, item_view, passages, summaries
 from signoff.ui.views import document as document_view
 
 ERASED = "This was erased with all else about its owner."
@@ -41,7 +42,7 @@ def draw(user: UserDesk, decision_id: str) -> None:
         _part("Who and when", _who_and_when(decision)),
         _part("What was shown", *_shown(user, decision)),
         _document(receipt.document),
-        _part("What was changed", _changed(decision)),
+        _part("What was changed", _changed(decision, user.show_as(decision.item.graph))),
         _part("What ran", *_ran(receipt)),
         css="so-receipt",
     )
@@ -94,11 +95,11 @@ def _shown(user: UserDesk, decision: Decision) -> list[Html | None]:
     source = turns if len(item.conversation) > 1 or not item.source else item.source
     return [
         tag("div", source, css="so-source") if source else None,
-        item_view.proposal(item, user.view(item.graph)),
+        item_view.proposal(item, user.view(item.graph), user.show_as(item.graph)),
     ]
 
 
-def _changed(decision: Decision) -> Html:
+def _changed(decision: Decision, show_as: ShowAs) -> Html:
     item, value = decision.item, decision.value
     if decision.erased:
         return tag("div", ERASED)
@@ -107,18 +108,19 @@ def _changed(decision: Decision) -> Html:
         said = summaries.answer(value) if value in readable.BLANK else value
         return readable.draw({"answer": said} | ({"it_changed": changed} if changed else {}))
     if value and item.traits.has_declared_answers:
-        return before_after.of_call({"args": declared.record(item), "schema": None}, value)
+        return before_after.of_call({"args": declared.record(item), "schema": None}, value, show_as)
     if not (value and isinstance(item.data, dict)):
         return tag("div", "Nothing.")
     if len(item.calls) > 1:
         pairs = enumerate(zip(item.calls, value["calls"], strict=True), 1)
-        return tag("ul", *(_call(number, *pair) for number, pair in pairs), css="so-list")
+        return tag("ul", *(_call(number, *pair, show_as) for number, pair in pairs), css="so-list")
     if item.calls:
-        return before_after.of_call(item.calls[0], value)
-    return before_after.table(item.data, item.data | value, item.schema)
+        return before_after.of_call(item.calls[0], value, show_as)
+    found = passages.find(item.data | value, item.schema, show_as)
+    return before_after.table(item.data, item.data | value, item.schema, found=found)
 
 
-def _call(number: int, call: ToolCall, answer: CallAnswer) -> Html:
+def _call(number: int, call: ToolCall, answer: CallAnswer, show_as: ShowAs) -> Html:
     action, value = answer["action"], answer.get("value")
     said = value if action == "reply" else answer.get("note")
     did = past_tense("approve" if action == "edit" else action, value)
@@ -127,7 +129,7 @@ def _call(number: int, call: ToolCall, answer: CallAnswer) -> Html:
         tag("b", item_view.call_name(number, call)),
         f" · {did}",
         said and tag("div", said, css="so-prose so-muted"),
-        before_after.of_call(call, value) if value and action != "reply" else None,
+        before_after.of_call(call, value, show_as) if value and action != "reply" else None,
     )
 
 

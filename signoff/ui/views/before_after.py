@@ -7,10 +7,15 @@ from typing import Any
 
 from signoff.domain.items import OMIT
 from signoff.domain.schemas import Schema
+from signoff.domain.show_as import UNDECLARED, ShowAs
 from signoff.ui.base import readable
 from signoff.ui.base.text import Html, fold, tag
 from signoff.ui.fields import fields
-from signoff.ui.views import not_in_form, word_diff
+from signoff.ui.views import line_diff, not_in_form, passage_view, passages, word_diff
+from signoff.ui.views.passages import Passage
+
+LONG_LINE = 120
+"""A text with a longer line is prose, which is read by word and not by line."""
 
 
 def table(
@@ -19,30 +24,39 @@ def table(
     schema: Schema | None,
     *,
     unfolded: bool = False,
+    found: Sequence[Passage] = (),
 ) -> Html:
-    """Changes stand out by sign as well as by colour, and what stays the same is folded away."""
+    """Changes stand out by sign as well as by colour, and what stays the same is folded away.
+
+    `found` are the passages of `after`.
+    """
     names = not_in_form.in_order({**before, **after}, schema)
     differs = {n: _differ(_filled(before.get(n)), _filled(after.get(n))) for n in names}
-    same = [((name,), after.get(name)) for name in names if not differs[name]]
+    unchanged = {name: after.get(name) for name in names if not differs[name]}
+    same = [((name,), value) for name, value in passage_view.embedded(unchanged, found).items()]
+    code = {m.path: each for each in found if each.kind != "mail" for m in each.members}
     rows = [
-        row(not_in_form.label((name,), schema), before.get(name), after.get(name))
-        for name in names
-        if differs[name]
+        row(not_in_form.label((n,), schema), before.get(n), after.get(n), code.get((n,)))
+        for n in names
+        if differs[n]
     ]
     changed = readable.with_tail(rows, partial(grid, "Before", "After"), "changes")
     rest = not_in_form.draw_by_weight(same, schema, unfolded=True)
     return tag(
         "div",
         changed if rows else tag("p", "Nothing changes."),
-        fold(f"{len(same):,} unchanged", rest, is_open=unfolded) if same else None,
+        fold(f"{len(unchanged):,} unchanged", rest, is_open=unfolded) if same else None,
     )
 
 
-def of_call(call: Mapping[str, Any], changes: Mapping[str, Any]) -> Html:
+def of_call(
+    call: Mapping[str, Any], changes: Mapping[str, Any], show_as: ShowAs = UNDECLARED
+) -> Html:
     """To a tool, an empty argument, null and one that is left out are three things."""
     before = readable.spelt_out({name: call["args"].get(name, OMIT) for name in changes})
     after = readable.spelt_out(changes)
-    return table(call["args"] | before, call["args"] | after, call["schema"])
+    found = passages.find(call["args"] | after, call["schema"], show_as, call.get("name"))
+    return table(call["args"] | before, call["args"] | after, call["schema"], found=found)
 
 
 def grid(old: str, new: str, rows: Sequence[Html]) -> Html:
@@ -50,7 +64,10 @@ def grid(old: str, new: str, rows: Sequence[Html]) -> Html:
     return tag("div", head, *rows, css="so-merge")
 
 
-def row(label: str, old: Any, new: Any) -> Html:
+def row(label: str, old: Any, new: Any, code: Passage | None = None) -> Html:
+    if isinstance(old, str | None) and isinstance(new, str) and (code or _by_line(old, new)):
+        diff = line_diff.of_texts(old or "", new, code.language if code else None)
+        return tag("div", passage_view.of_diff(diff, label))
     if isinstance(old, str) and isinstance(new, str) and max(len(old), len(new)) > fields.LONG_TEXT:
         return tag("div", tag("span", label, css="so-muted"), word_diff.words(old, new))
     if isinstance(_filled(old), list | None) and isinstance(_filled(new), list | None):
@@ -60,6 +77,14 @@ def row(label: str, old: Any, new: Any) -> Html:
     blank = [tag("span", "—")]
     cells = (readable.with_tail(side or blank, _side_by_side) for side in (left, right))
     return tag("div", tag("span", label, css="so-muted"), *cells)
+
+
+def _by_line(old: str | None, new: str) -> bool:
+    """Only that view shows a change of white space."""
+    if not (old and new):
+        return False
+    lines = f"{old}\n{new}".split("\n")
+    return old.split() == new.split() or (len(lines) > 2 and max(map(len, lines)) <= LONG_LINE)
 
 
 def _marked(entries: Sequence[Any], others: Sequence[Any], element: str) -> list[Html]:

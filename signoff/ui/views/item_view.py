@@ -1,22 +1,33 @@
 """An item as text to read: beside its form on Review, before a bulk decision, and on a receipt.
 
-A new way to draw a proposal, such as a table or a diff, is a row of `VIEWS`.
+A new way to draw a whole proposal is a row of `VIEWS`. One for some of its fields is a passage.
 """
 
 import html
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from signoff import formats
 from signoff.domain.declared_views import View
 from signoff.domain.items import Item, ToolCall
 from signoff.domain.schemas import Schema
+from signoff.domain.show_as import UNDECLARED, ShowAs
 from signoff.formats.prompts import below_title
 from signoff.ui.base import markdown, readable, wording
 from signoff.ui.base.text import LONGEST_LABEL, Html, exact, fold, is_partly_folded, tag
-from signoff.ui.views import before_after, changed_question, evidence, layouts, not_in_form, payload
+from signoff.ui.views import (
+    before_after,
+    changed_question,
+    evidence,
+    layouts,
+    not_in_form,
+    passage_view,
+    passages,
+    payload,
+)
 from signoff.ui.views.not_in_form import LONGEST_OPTION
+from signoff.ui.views.passages import Passage
 
 REPEATS = (
     "Answering may repeat an earlier action.",
@@ -26,6 +37,7 @@ STEP_OF_SEVERAL = "This is one step of a longer review. Cancel may discard the o
 BULK_CHARACTERS = 2000
 BULK_LINES = 60
 """A longer card would not be read among others."""
+MAX_CALLS_WITH_PASSAGES = 20
 _DEFAULT_PREFIX = "Tool execution requires approval"
 
 
@@ -38,15 +50,21 @@ class Shown(NamedTuple):
     before: Any = None
     schema: Schema | None = None
     unfolded: bool = False
+    passages: Sequence[Passage] = ()
 
 
 def _in_layout(shown: Shown) -> Html | None:
-    return layouts.draw(shown.declared, shown.value, unfolded=shown.unfolded)
+    if shown.declared is None:
+        return None
+    value = passage_view.embedded(shown.value, shown.passages)
+    return layouts.draw(shown.declared, value, unfolded=shown.unfolded)
 
 
 def _as_changes(shown: Shown) -> Html | None:
     if isinstance(shown.before, dict) and isinstance(shown.value, dict):
-        return before_after.table(shown.before, shown.value, shown.schema, unfolded=shown.unfolded)
+        return before_after.table(
+            shown.before, shown.value, shown.schema, unfolded=shown.unfolded, found=shown.passages
+        )
     return None
 
 
@@ -67,11 +85,24 @@ def overview(shown: Shown) -> tuple[str, Html | None]:
     return title, tag("div", first, *folds) if folds else first
 
 
-def laid_out(value: Any, view: View | None, *, unfolded: bool = False) -> Html:
-    return overview(Shown(value, view, unfolded=unfolded))[1] or readable.draw(value)
+def laid_out(
+    value: Any, view: View | None, found: Sequence[Passage] = (), *, unfolded: bool = False
+) -> Html:
+    drawn = overview(Shown(value, view, unfolded=unfolded, passages=found))[1]
+    return drawn or readable.draw(passage_view.embedded(value, found))
 
 
-def proposal(item: Item, view: View | None = None) -> Html:
+def passages_of(item: Item, show_as: ShowAs) -> list[Passage]:
+    """Those of its data. Each of several calls has its own."""
+    tool = item.calls[0]["name"] if item.calls else None
+    return passages.find(item.data, item.schema, show_as, tool)
+
+
+def passages_of_call(call: ToolCall, show_as: ShowAs) -> list[Passage]:
+    return passages.find(call["args"], call["schema"], show_as, call["name"])
+
+
+def proposal(item: Item, view: View | None = None, show_as: ShowAs = UNDECLARED) -> Html:
     """What the graph says and proposes, with every warning that Review gives."""
     faults = [f"{label(item, name)}: {message}" for name, message in item.errors.items()]
     doubted = evidence.warning(label(item, name) for name in item.unsupported)
@@ -82,7 +113,7 @@ def proposal(item: Item, view: View | None = None) -> Html:
         tag("div", f"⚠ {' '.join(REPEATS)}", css="so-doubt") if item.repeats else None,
         exact(item.calls[0]["name"]) if has_cut_name(item) else None,
         description(item),
-        None if item.data is None else _data(item, view),
+        None if item.data is None else _data(item, view, show_as),
         beside_proposal(item),
         doubted and tag("div", doubted, css="so-doubt"),
         *(tag("div", fault, css="so-fault") for fault in faults),
@@ -92,13 +123,14 @@ def proposal(item: Item, view: View | None = None) -> Html:
     )
 
 
-def fits_in_bulk(item: Item) -> bool:
+def fits_in_bulk(item: Item, show_as: ShowAs = UNDECLARED) -> bool:
     """Whether its card among others shows all of it at once, and is short enough to be read."""
     if len(repr([item.data, item.before])) > 20 * BULK_CHARACTERS:  # Drawing it would take long.
         return False
-    drawn = proposal(item)
+    drawn = proposal(item, None, show_as)
     words = item.title + item.subject + html.unescape(re.sub("<[^>]*>", "", drawn.markup))
-    lines = len(re.findall("<(?:dd|li|tr|ins|del)[ >]", drawn.markup)) + words.count("\n")
+    rows = '<div class="so-line .*?</div>|<(?:dd|li|tr|ins|del)[ >]'
+    lines = len(re.findall(rows, drawn.markup)) + words.count("\n")
     is_short = len(words) <= BULK_CHARACTERS and lines <= BULK_LINES
     # A breakpoint's messages are part of the state that goes on, unless it runs their tool calls.
     has_messages = item.traits.is_breakpoint and not item.has_calls_in_data
@@ -158,13 +190,17 @@ def call_description(item: Item, call: ToolCall) -> Html | None:
     return markdown.render(words) if item.traits.description_is_markdown else exact(words)
 
 
-def calls(item: Item) -> Html:
+def calls(item: Item, show_as: ShowAs = UNDECLARED) -> Html:
+    def arguments(number: int, call: ToolCall) -> Html:
+        found = passages_of_call(call, show_as) if number <= MAX_CALLS_WITH_PASSAGES else []
+        return laid_out(call["args"], None, found)
+
     entries = [
         tag(
             "div",
             tag("b", call_name(number, call)),
             call_description(item, call),
-            readable.draw(call["args"]) if call["args"] else None,
+            arguments(number, call) if call["args"] else None,
         )
         for number, call in enumerate(item.calls, 1)
     ]
@@ -186,23 +222,25 @@ def label(item: Item, name: str) -> str:
 def _titled(title: str, value: Any, css: str = "so-context") -> Html | None:
     if value is None:
         return None
-    return tag("div", tag("div", title, css="so-section"), readable.draw(value), css=css)
+    drawn = laid_out(value, None, passages.find(value, None))
+    return tag("div", tag("div", title, css="so-section"), drawn, css=css)
 
 
-def _data(item: Item, view: View | None) -> Html | None:
+def _data(item: Item, view: View | None, show_as: ShowAs) -> Html | None:
     if len(item.calls) > 1:
-        return calls(item)
-    if item.traits.data_is_payload:
-        rest = payload.of(item)
-        return None if rest is None else laid_out(rest, view, unfolded=True)
-    if item.traits.has_declared_answers:
-        fields_shown = formats.to_show(item).data
-        return laid_out(fields_shown, view, unfolded=True) if fields_shown else None
+        return calls(item, show_as)
+    if item.traits.data_is_payload or item.traits.has_declared_answers:
+        value = payload.of(item) if item.traits.data_is_payload else formats.to_show(item).data
+        if value is None or (item.traits.has_declared_answers and not value):
+            return None
+        return laid_out(value, view, passages.find(value, None, show_as), unfolded=True)
+    found = passages_of(item, show_as)
     if item.calls or item.traits.is_breakpoint:  # A blank argument is part of what runs.
-        return None if item.data in readable.BLANK else readable.draw(item.data)
-    if drawn := overview(Shown(item.data, view, item.before, item.schema, unfolded=True))[1]:
+        return None if item.data in readable.BLANK else laid_out(item.data, None, found)
+    if drawn := overview(Shown(item.data, view, item.before, item.schema, True, found))[1]:
         return drawn
     if not isinstance(item.data, dict):
-        return readable.draw(item.data)
+        return laid_out(item.data, None, found)
     parts = [((name,), item.data[name]) for name in not_in_form.in_order(item.data, item.schema)]
-    return not_in_form.draw_by_weight(parts, item.schema, unfolded=True)
+    listed = not_in_form.with_passages(parts, found)
+    return not_in_form.draw_by_weight(listed, item.schema, unfolded=True)

@@ -5,11 +5,13 @@ from typing import Any
 
 from signoff.domain.json_values import is_same, words_in
 from signoff.domain.schemas import Schema
-from signoff.ui.base import readable, text
+from signoff.ui.base import readable, text, unseen
 from signoff.ui.base.text import Html, tag
 from signoff.ui.fields import entries, fields, schemas
 from signoff.ui.fields.fields import Field, Path
 from signoff.ui.fields.schemas import resolve
+from signoff.ui.views import passage_view
+from signoff.ui.views.passages import Passage
 
 LONGEST_OPTION = 60
 """A list to choose from has one line for each."""
@@ -33,6 +35,20 @@ def of(data: Any, formed: Iterable[Field]) -> list[tuple[Path, Any]]:
             yield path, part
 
     return list(walk(data, ()))
+
+
+def with_passages(
+    parts: Iterable[tuple[Path, Any]], found: Iterable[Passage]
+) -> list[tuple[Path, Any]]:
+    """Each passage that lies wholly among the parts takes the place of its fields."""
+    listed = list(found)
+    left = {path: passage_view.embedded(value, listed, path) for path, value in parts}
+    for passage in listed:
+        if all(member.path in left for member in passage.members):
+            left[passage.main.path] = passage_view.draw(passage)
+            for member in passage.others:
+                del left[member.path]
+    return list(left.items())
 
 
 def draw(parts: Iterable[tuple[Path, Any]], schema: Schema | None) -> Html:
@@ -85,9 +101,7 @@ def _member(path: Path, schema: Schema | None) -> tuple[str, Schema]:
 
 
 def _is_shown_whole(field: Field) -> bool:
-    said = [field.label, *words_in(field.value)]
-    if len(field.label) > text.LONGEST_LABEL:
+    said = map(unseen.spelt, words_in(field.value))
+    if len(unseen.spelt(field.label)) > text.LONGEST_LABEL:
         return False
-    if field.options and any(len(each) > LONGEST_OPTION for each in said[1:]):
-        return False
-    return field.kind == "fixed" or not any(map(text.has_unseen, said))
+    return not (field.options and any(len(each) > LONGEST_OPTION for each in said))
