@@ -51,7 +51,7 @@ def change(passage: Passage, old: str, new: str, note: str | None = None) -> Blo
 
 
 def of_diff(diff: Diff, name: str, note: str | None = None) -> Block:
-    counts = [
+    counts: list[Html | str] = [
         tag("span", f"{sign}{count:,}", css=css, title=f"{counted(count, 'line')} {verb}")
         for sign, count, css, verb in (
             ("−", diff.went, "so-bad", "removed"),

@@ -29,8 +29,8 @@ _PATCHES = {"patch", "diff"}
 _BODIES = ("body", "content", "message", "text", "html", "html_body", "body_html")
 _RECIPIENTS = ("to", "recipient", "recipients", "to_email", "to_address")
 _HEADERS = ("from", "sender", *_RECIPIENTS, "cc", "bcc", "reply_to", "subject")
-_OPPOSITES = {"old": ("new",), "before": ("after",), "search": ("replace",), "find": ("replace",)}
-_OPPOSITES["original"] = ("new", "updated", "modified", "revised")
+_OPPOSITES = {"old": ["new"], "before": ["after"], "search": ["replace"], "find": ["replace"]}
+_OPPOSITES["original"] = ["new", "updated", "modified", "revised"]
 _ALWAYS_TEXTS = {"string", "str", "text", "content", "code", "source", "sql"}
 """With these, a pair is a change however short it is."""
 _SQL = re.compile(
