@@ -10,6 +10,8 @@ from langgraph.graph import START, StateGraph, add_messages
 from langgraph.types import interrupt
 
 TOOL = "edit_file"
+ARGUMENTS = ["file_path", "old_string", "new_string"]
+SCHEMA = {"properties": {name: {"type": "string"} for name in ARGUMENTS}, "required": ARGUMENTS}
 
 
 class State(TypedDict, total=False):
@@ -22,17 +24,18 @@ class State(TypedDict, total=False):
 
 def edit_file(state: State) -> State:
     # The request and the answer are those of LangChain's HumanInTheLoopMiddleware.
-    allowed = {"action_name": TOOL, "allowed_decisions": ["approve", "edit", "reject"]}
+    decisions = ["approve", "edit", "reject"]
+    allowed = {"action_name": TOOL, "allowed_decisions": decisions, "args_schema": SCHEMA}
     request = {"name": TOOL, "args": state["edit"]}
     answered = interrupt({"action_requests": [request], "review_configs": [allowed]})
     (decision,) = answered["decisions"]
     if decision["type"] not in ("approve", "edit"):
         return {"phase": "cancelled", "answer": "Cancelled, so the file is as it was."}
     edit = decision.get("edited_action", request)["args"]
-    path, old, new = (edit.get(name) for name in ("file_path", "old_string", "new_string"))
+    path, old, new = (edit[name] for name in ARGUMENTS)
     content = state["files"].get(path, "")
-    if not old or new is None or content.count(old) != 1:
-        answer = "Nothing was edited: that takes a new text, and an old one that the file has once."
+    if not old or content.count(old) != 1:
+        answer = "Nothing was edited, since the file does not have the old text exactly once."
         return {"phase": "answered", "answer": answer}
     files = state["files"] | {path: content.replace(old, new)}
     return {"files": files, "phase": "answered", "answer": f"Edited the pretend file {path}."}

@@ -91,6 +91,10 @@ def show(*parts: Html | str | None, css: str = "") -> None:
     st.html(tag("div", *parts, css=css).markup)
 
 
+def show_json(value: object, expanded: bool | int = True) -> None:
+    st.json(unseen.spelt_in(value), expanded=expanded)
+
+
 def script(source: str) -> None:
     """Run Signoff's own JavaScript, again whenever it changes. Never pass outside text."""
     st.html(f'<i class="so-script"></i><script>{source}</script>', unsafe_allow_javascript=True)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 _UNSEEN = (
     r"\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f"
@@ -49,3 +50,12 @@ def spelt(words: str) -> str:
     if not _ANYWHERE.search(words):
         return words
     return _OUT_OF_PLACE.sub(lambda found: f"⟨{code(found[1])}⟩" if found[1] else found[0], words)
+
+
+def spelt_in(value: Any) -> Any:
+    """The same for each text and key of a JSON value."""
+    if isinstance(value, dict):
+        return {spelt_in(key): spelt_in(entry) for key, entry in value.items()}
+    if isinstance(value, list):
+        return [spelt_in(entry) for entry in value]
+    return spelt(value) if isinstance(value, str) else value

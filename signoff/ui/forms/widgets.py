@@ -124,7 +124,8 @@ class _Layout:
             mail = cell.container(key=f"mail-{main.cell_key}")
             head = mail.container(key=f"mail_head-{main.cell_key}", gap="xxsmall")
             for box in others:
-                _draw_box(head, box, self.errors.get(box.field.path), _wrapping)
+                as_text = _wrapping if _is_wide(box.field) else None
+                _draw_box(head, box, self.errors.get(box.field.path), as_text)
             body = mail.container(key=f"mail_body-{main.cell_key}")
             _draw_box(body, main, error, partial(_code, passage) if passage.language else _wrapping)
         else:
@@ -264,6 +265,8 @@ def _code(passage: Passage, box: Box) -> None:
     """A monospaced box, over which its text lies in colour until it is being changed."""
     with st.container(key=f"code-{box.cell_key}"):
         _wrapping(box)
+        if passage.kind != "patch" and len(box.held) > highlight.MAX_CHARACTERS:
+            return
         language = text.tag("div", passage_view.language_of(passage))
         drawn = passage_view.body(passage, box.held)
         st.html(drawn_from.view({box.key: box.held}, language, drawn, css="so-cover").markup)

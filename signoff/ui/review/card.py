@@ -151,7 +151,7 @@ def _details(item: Item) -> None:
             links.onward(links.THREADS, "Open the thread", thread=item.thread_id)
             links.copy_link(links.REVIEW, item=item.id)
         names = {"graph": item.graph, "node": item.node, "thread": item.thread_id, "item": item.id}
-        st.json({**names, "data": item.data})
+        text.show_json({**names, "data": item.data})
 
 
 def heading(item: Item, *facts: str | None) -> None:

@@ -87,9 +87,9 @@ def _draw_words(item: Item, found: Evidence) -> None:
         text.section("Conversation")
         turns = [_turn(t, found.marked(i)) for i, t in enumerate(item.conversation)]
         newest = item.conversation[-1] if item.calls and turns else None
-        if newest and newest["role"] == "assistant" and len(newest["text"]) > LONG_TURN:
+        if newest and newest["role"] == "assistant" and (cut := _fold_at(item, newest["text"])):
             # It repeats the calls that stand beside it, and would push the request out of view.
-            start, rest = newest["text"][:LONG_TURN], newest["text"][LONG_TURN:]
+            start, rest = newest["text"][:cut], newest["text"][cut:]
             more = text.fold(f"Show {counted(len(rest), 'more character')}", text.exact(rest))
             turns[-1] = _turn(newest, text.tag("div", text.exact(start), more))
         earlier, latest = turns[:-LATEST_TURNS], turns[-LATEST_TURNS:]
@@ -163,6 +163,15 @@ def _proposal(clicks: Clicks, found: Evidence) -> None:
     else:
         for error in errors.values():
             text.notice("bad", error)
+
+
+def _fold_at(item: Item, words: str) -> int | None:
+    """Arguments of several lines, such as a file's content, cannot be read in a message."""
+    lead = f"Calls {item.calls[0]['name']}"
+    at = words.find(f"{lead} (", 0, LONG_TURN)
+    if at >= 0 and words.count("\n", at) >= len(item.calls):
+        return at + len(lead)
+    return LONG_TURN if len(words) > LONG_TURN else None
 
 
 def _as_proposed(clicks: Clicks, overview: text.Html) -> text.Html:

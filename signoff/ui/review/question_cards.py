@@ -289,7 +289,7 @@ def _passages(
 def _json_box(clicks: Clicks) -> None:
     st.text_area("Your answer, in JSON", key=key_of(clicks.item, "json"))
     text.muted("It must fit this schema:")
-    st.json(clicks.item.answer_schema, expanded=2)
+    text.show_json(clicks.item.answer_schema, expanded=2)
 
 
 def _ready(answer: Any) -> str:

@@ -50,7 +50,7 @@ def draw(user: UserDesk, decision_id: str) -> None:
         pictures.draw_folded(user, decision.thread_id)
     if not decision.erased:
         with st.expander("Exactly what the graph is given", type="compact"):
-            st.json({"answer": receipt.sent})
+            text.show_json({"answer": receipt.sent})
     if decision.account.is_open or decision.account.kind in ("failed", "joined"):
         _watch(user, decision)
 

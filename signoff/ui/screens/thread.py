@@ -211,7 +211,7 @@ def _state(user: UserDesk, thread: Thread) -> None:
         return
     text.show(readable.draw(readable.essentials(state)))
     with st.expander("In full, as JSON", type="compact"):
-        st.json({"thread": thread.id, "graph": thread.graph, "state": state})
+        text.show_json({"thread": thread.id, "graph": thread.graph, "state": state})
 
 
 def _checkpoints(user: UserDesk, thread: Thread) -> None:
@@ -227,4 +227,4 @@ def _checkpoints(user: UserDesk, thread: Thread) -> None:
 
     chosen = checkpoints[st.selectbox("Checkpoint", checkpoints, format_func=name, width=420)]
     text.show(text.facts(wording.moment(chosen.at, Tab.current().timezone), chosen.id))
-    st.json({"state": chosen.values}, expanded=2)
+    text.show_json({"state": chosen.values}, expanded=2)

@@ -26,6 +26,7 @@
   }
 
   window.addEventListener("input", survey, true);
-  new MutationObserver(survey).observe(document.body, { childList: true, characterData: true, subtree: true });
+  const changes = { childList: true, characterData: true, subtree: true, attributeFilter: ["value"] };
+  new MutationObserver(survey).observe(document.body, changes);
   survey();
 })();

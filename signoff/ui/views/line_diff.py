@@ -13,6 +13,8 @@ CONTEXT_LINES = 3
 MIN_FOLDED = 4
 MAX_COMPARED = 5000
 """Comparing takes quadratic time. A longer stretch of changes is shown as replaced whole."""
+MAX_BY_WORD = 100_000
+"""Characters of one stretch of changed lines."""
 MAX_ROWS = 600
 """Past this many, a stretch of lines is one element. An element for each would stall a browser."""
 MAX_HUNKS = 20
@@ -21,7 +23,7 @@ MIN_SHARED = 0.3
 """Lines that share less are different ones, and marking their words would only be noise."""
 
 # Chinese and Japanese put no space between words, so each of their characters counts as one.
-_WORD = re.compile(r"(?:[0-9A-Za-z_]|[^\x00-\x7f\s\u3040-\u9fff])++|.", re.S)
+_WORD = re.compile(r"(?:[0-9A-Za-z_]|[^\x00-\x7f\s\u3040-\u9fff])++|\S")
 _HUNK = re.compile(r"@@ -\d+(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
 _FILE = re.compile(r"(?:\+\+\+|\*\*\* \w+ File:) ([^\t]*)")
 _ROWS = {"-": "so-went", "+": "so-came", " ": "so-same", "": "so-same", "@": "so-head"}
@@ -148,32 +150,43 @@ def _shared(one: Sequence[str], other: Sequence[str]) -> int:
 
 def _replaced(went: Sequence[Line], came: Sequence[Line]) -> list[Line]:
     """With their signs, and their changed words marked."""
-    texts = ["".join(f"{line.text}\n" for line in side) for side in (went, came)]
+    old, new = ("".join(f"{line.text}\n" for line in side) for side in (went, came))
+    is_huge = len(old) + len(new) > MAX_BY_WORD
+    changed = ("x" * len(old), "x" * len(new)) if is_huge else _changed_words(old, new)
     lines = []
-    for sign, side, marks in zip("-+", (went, came), _changed_words(*texts), strict=True):
+    for sign, side, marks in zip("-+", (went, came), changed, strict=True):
         cut = _cut(marks, [line.text for line in side], 1)
         lines += [n._replace(sign=sign, changed=own) for n, own in zip(side, cut, strict=True)]
     return lines
 
 
 def _changed_words(old: str, new: str) -> tuple[str, str]:
-    whole = "x" * len(old), "x" * len(new)
-    if not (old and new):
-        return whole
-    before, after = _WORD.findall(old), _WORD.findall(new)
-    stretches = list(_compared(before, after))
-    old_marks, new_marks, shared = list[str](), list[str](), 0
-    for number, (is_same, went, came) in enumerate(stretches):
-        one, other = "".join(before[went]), "".join(after[came])
-        # Changed words with only a space between them read as one change.
-        is_gap = one == " " and 0 < number < len(stretches) - 1
-        mark = " " if is_same and not is_gap else "x"
-        shared += len(_ink(one)) if is_same else 0
-        old_marks.append(mark * len(one))
-        new_marks.append(mark * len(other))
-    if shared < MIN_SHARED * min(len(_ink(old)), len(_ink(new))):
-        return whole
-    return "".join(old_marks), "".join(new_marks)
+    """Words are matched first, and then the white space beside them."""
+    marks = ["x"] * len(old), ["x"] * len(new)
+    before, after = list(_WORD.finditer(old)), list(_WORD.finditer(new))
+    same = [
+        (one.span(), other.span())
+        for is_same, went, came in _compared([w[0] for w in before], [w[0] for w in after])
+        if is_same
+        for one, other in zip(before[went], after[came], strict=True)
+    ]
+    shared = sum(end - start for (start, end), _ in same)
+    if not (old and new) or shared < MIN_SHARED * min(len(_ink(old)), len(_ink(new))):
+        return "".join(marks[0]), "".join(marks[1])
+    done = [0, 0]
+    for spans in [*same, ((len(old), len(old)), (len(new), len(new)))]:
+        one, other = old[done[0] : spans[0][0]], new[done[1] : spans[1][0]]
+        head = _shared_space(one, other)
+        tail = _shared_space(one[head:][::-1], other[head:][::-1])
+        for side, (start, end) in enumerate(spans):
+            marks[side][done[side] : done[side] + head] = " " * head
+            marks[side][start - tail : end] = " " * (end - start + tail)
+            done[side] = end
+    return "".join(marks[0]), "".join(marks[1])
+
+
+def _shared_space(one: str, other: str) -> int:
+    return _shared(one[: len(one) - len(one.lstrip())], other)
 
 
 def _ink(text: str) -> str:
