@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from playwright.sync_api import Page
 from pydantic import BaseModel
 
 from benchmarks.clicks import APPROVE, NEXT_ITEM, click, empty_click, two_pages
@@ -17,8 +18,9 @@ from tests.support import raw_files
 WARM_UP, ROUNDS = 2, 7
 SHAPES = [(50, 1), (3, 2), (3, 200)]
 """Rows and pages."""
-# The last item's pages leave before this one's buttons come.
-WITH_PAGE = f"document.querySelector('.so-page .so-box') && {NEXT_ITEM}"
+# The item whose page has a box, once the buttons are that item's too.
+WITH_PAGE = f"""(id => ({NEXT_ITEM})?.includes(id) && id)(
+    document.querySelector('.so-document:has(.so-box)')?.dataset.about)"""
 
 
 class Line(BaseModel):
@@ -44,21 +46,25 @@ def bill() -> Any:
 def opening(folder: Path) -> Iterator[Ratio]:
     graphs = manifest(folder, {"bill": "benchmarks.documents:bill"})
     with Desk.open(folder / "signoff.db", graphs) as desk:
-        # The first is opened by its address. The others follow an Approve.
-        for number, shape in enumerate([SHAPES[1], *SHAPES * (WARM_UP + ROUNDS)]):
+        # Each follows its own kind, since taking the last form down is part of the wait.
+        shapes = [shape for shape in SHAPES for _ in range(WARM_UP + ROUNDS)]
+        for number, shape in enumerate([SHAPES[0], *shapes]):
             desk.wait(desk.submit("bill", document=("bill.pdf", _pdf(number, *shape))).id)
     with two_pages(folder, graphs) as (review, bare):
         review.wait_for_selector(".so-box")
-        times = [
-            [*(click(review, APPROVE, WITH_PAGE) for _ in SHAPES), empty_click(bare)]
-            for _ in range(WARM_UP + ROUNDS)
-        ]
-    rows, short, long, empty = (median(column) for column in zip(*times[WARM_UP:], strict=True))
+        (rows, empty), (short, _), (long, _) = (_medians(review, bare) for _ in SHAPES)
     work = "Approve to 50 rows and their page / a click on an empty page"
     yield Ratio(work, rows / empty, "at most", 6, ms(rows, empty))
     yield Ratio(
         "Approve to a PDF of 200 pages / of 2", long / short, "at most", 1.5, ms(long, short)
     )
+
+
+def _medians(review: Page, bare: Page) -> list[float]:
+    times = [
+        (click(review, APPROVE, WITH_PAGE), empty_click(bare)) for _ in range(WARM_UP + ROUNDS)
+    ]
+    return [median(column) for column in zip(*times[WARM_UP:], strict=True)]
 
 
 def _pdf(number: int, rows: int, pages: int) -> bytes:

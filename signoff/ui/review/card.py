@@ -9,6 +9,7 @@ import streamlit as st
 
 from signoff import formats
 from signoff.desk.user import UserDesk
+from signoff.domain.documents import NO_TEXT
 from signoff.domain.format_traits import Layout
 from signoff.domain.items import Item
 from signoff.subjects import adds_to_card
@@ -46,11 +47,12 @@ def draw(user: UserDesk, item: Item) -> None:
     tab = Tab.current()
     may_answer = user.may("reviewer") and not user.is_barred_from(item)
     tab.reserver = user if may_answer else None
+    is_unread = item.source == NO_TEXT and item.producer == "rules"
     heading(
         item,
         wording.workflow(item, user.given_titles()),
         f"Waiting {wording.age(item.since)}",
-        PRODUCERS.get(item.producer or ""),
+        None if is_unread else PRODUCERS.get(item.producer or ""),
         f"{wording.count(user.count_waiting(), 'item')} in the inbox",
     )
     if item.held:

@@ -113,10 +113,10 @@ def _serve(user: UserDesk, thread_id: str, about: str, found: _Places | None) ->
 def _answer(user: UserDesk, thread_id: str, about: str, found: _Places | None) -> None:
     key = f"pictures-{about.encode(errors='replace').hex()}"
     data: dict[str, Any] = {"about": about}
+    to_save = None
     match (st.session_state.get(key) or {}).get("wanted"):
         case {"key": "download"}:
-            if document := kept_document(user, thread_id):
-                saving.send(user.document_content(thread_id), document.name, document.media_type)
+            to_save = kept_document(user, thread_id)
         case {"key": str(wanted), "id": int(id)}:
             # The id makes each answer new, or a second one for the same page would not be seen.
             data |= {"id": id, "picture": _picture(user, thread_id, wanted, found)}
@@ -126,6 +126,8 @@ def _answer(user: UserDesk, thread_id: str, about: str, found: _Places | None) -
             data |= {"picture": first, "places": found.listed}
     component = st.components.v2.component("signoff_pictures", js=_SCRIPT, isolate_styles=False)
     component(key=key, data=data, on_wanted_change=lambda: None)
+    if to_save:
+        saving.send(user.document_content(thread_id), to_save.name, to_save.media_type)
 
 
 def _picture(user: UserDesk, thread_id: str, key: str, found: _Places | None) -> dict[str, Any]:

@@ -15,7 +15,7 @@ function start() {
 
   /** The item or thread on the screen, with what has come for it. */
   let shown = { kept: new Map(), places: [] };
-  let ask = () => {};
+  let ask = null;
   let asked = null;
   let lastId = 0;
   let zoom = 0;
@@ -26,17 +26,18 @@ function start() {
   const frameOf = (page) => one(`[data-key=page-${page}]`, viewer());
 
   function receive({ data, setTriggerValue }) {
-    ask = (key) => setTriggerValue("wanted", { key, id: ++lastId });
+    const own = (ask = (key) => setTriggerValue("wanted", { key, id: ++lastId }));
     if (data.about !== shown.about) {
       shown = { about: data.about, kept: new Map(), places: [], opensAt: data.picture?.key };
-      asked = null;
     }
+    if (!data.id) asked = null; // The page was drawn anew, as after a dropped connection.
     shown.places = data.places ?? shown.places;
     if (data.picture) {
       shown.kept.set(data.picture.key, data.picture);
       if (data.picture.key === asked?.key) asked = null;
     }
     survey();
+    return () => ask === own && (ask = null); // When the component leaves the page.
   }
 
   // Pictures
@@ -72,7 +73,7 @@ function start() {
     forgetSome(frames);
     const wanted = frames.find((frame) => inSight.has(frame) && !frame.firstChild)?.dataset.key;
     // One at a time, so that a decision never waits behind pages that were only scrolled past.
-    if (!wanted || (asked && Date.now() - asked.at < ASK_AGAIN_MS)) return;
+    if (!wanted || !ask || (asked && Date.now() - asked.at < ASK_AGAIN_MS)) return;
     asked = { key: wanted, at: Date.now() };
     ask(wanted);
     setTimeout(survey, ASK_AGAIN_MS + 50);
@@ -236,7 +237,7 @@ function start() {
     out: () => (setZoom(zoom - 1), (shown.isOnItsWay = true), survey()),
     in: () => (setZoom(zoom + 1), (shown.isOnItsWay = true), survey()),
     text: (button) => (button.ariaPressed = viewer().classList.toggle("so-as-text")),
-    download: () => ask("download"),
+    download: () => ask?.("download"),
   };
 
   addEventListener("click", ({ target }) => {
