@@ -89,7 +89,24 @@ def test_two_visitors_draw_pages_at_once_and_a_files_words_stay_text(page, tab, 
     expect(page.locator(".so-document img:not([src^='data:image/jpeg'])")).to_have_count(0)
 
 
-def test_a_messages_image_is_shown_and_a_bad_one_or_an_address_gets_words(page, desk, server):
+def test_a_messages_image_is_shown_and_what_cannot_be_gets_a_sentence(page, desk, server):
+    refused = {
+        "cut.pdf": (b"%PDF-1.7", "is damaged, or is not really a .pdf file"),
+        "locked.pdf": (pdf("", password="secret"), "needs a password: save a copy without one"),
+        "long.pdf": (pdf("", pages=201), "has more than the limit of 200 pages"),
+    }
+    page.goto("/new")
+    page.get_by_role("tab", name="Import").click()
+    page.locator(".st-key-files input[type=file]").set_input_files(
+        [
+            {"name": name, "mimeType": "application/pdf", "buffer": each[0]}
+            for name, each in refused.items()
+        ]
+    )
+    for name, (_, said) in refused.items():
+        expect(page.get_by_text(f"{name} {said}.", exact=True)).to_be_visible()
+    assert desk.waiting() == []
+
     address = f"{server.url}/leak/picture.png"
     blocks = [
         {"type": "image", "base64": b64encode(image()).decode(), "mime_type": "image/png"},
