@@ -129,7 +129,7 @@ def test_tour_ticks_itself_off_and_reset_starts_it_anew(tab: Page, demo: Server)
     second.goto(f"{demo.url}/?sandbox={token(tab)}")
     waiting(second, WAITING - 2)
     second.get_by_text("Select this page").click()
-    expect(second.get_by_text("5 selected")).to_be_visible()
+    expect(second.get_by_text(f"{WAITING - 2} selected")).to_be_visible()
     button(tab, "Reset").click()
     button(tab, "Reset my sandbox").click()
     for each in (tab, second):
