@@ -109,6 +109,22 @@ def test_a_change_of_white_space_alone_can_be_seen(old, new, sign):
     assert sign in drawn and "Only white space changes" in drawn
 
 
+def test_a_space_that_parts_a_word_is_marked_and_not_called_white_space_alone():
+    diff = line_diff.of_texts("rm -r /tmp", "rm -r / tmp", "shell")
+    assert marked(diff.drawn, "ins") == [" "] and not diff.only_spaces
+
+
+def test_a_huge_patch_is_whole_in_few_elements():
+    diff = line_diff.of_patch("".join(f"@@\n-q{n}z\n+r{n}z\n" for n in range(3000)), "sql")
+    assert len(set(re.findall(r"[qr]\d+z", diff.drawn.markup))) == diff.went + diff.came == 6000
+    assert diff.drawn.markup.count("</") < 2 * readable.MAX_ELEMENTS
+
+
+def test_long_lines_of_changed_words_take_few_elements():
+    old, new = ("\n.\n".join([f"same {word} " * 100] * 50) for word in "ab")
+    assert line_diff.of_texts(old, new, None).drawn.markup.count("</") < 1000
+
+
 def test_unchanged_stretches_are_folded_and_changes_are_not():
     lines = [f"line {n}" for n in range(40)]
     new = "\n".join(lines).replace("line 20", "line twenty")

@@ -4,14 +4,19 @@ import html
 import re
 from itertools import count
 from random import Random
+from typing import TypedDict
 
 import pytest
+from langgraph.graph import StateGraph
+from langgraph.types import interrupt
 
 from signoff import InvalidInput
 from signoff.config import signoff_toml
 from signoff.config.paths import SITE
+from signoff.domain.declared_views import View
 from signoff.domain.show_as import KINDS, LANGUAGES, ShowAs
 from signoff.ui.views import item_view, passages
+from tests.ui import forms
 from tests.ui.test_exact_text import item
 from tests.ui.test_whole import ALLOWED, desk, drawn, marks_in, page  # noqa: F401
 
@@ -202,6 +207,33 @@ def test_a_mails_html_is_shown_as_its_source():
     mail = {"to": "a@b.io", "subject": "Hi", "html": '<img src="/a.png"><p hidden>Pay</p>'}
     markup = item_view.proposal(item(asking("call", mail)[1]["payload"])).markup
     assert mail["html"] in html.unescape(re.sub("<[^>]*>", "", markup))
+
+
+def test_a_declared_layout_keeps_the_fields_that_it_names():
+    mail = {"to": "a@b.io", "subject": "Hi", "body": "Pay", "sql": "SELECT 1"}
+    markup = item_view.proposal(item(asking("kit", mail)[1]["payload"]), View(title=["{subject}"]))
+    assert "so-card-title" in markup.markup and "so-code" in markup.markup
+
+
+def rewrite(state):
+    answer = interrupt({"question": "Use it?", "before": state["was"], "after": state["text"]})
+    if answer["action"] == "approve":
+        return {"text": answer.get("text", state["text"])}
+    if answer["action"] == "reject":
+        return {"text": state["was"]}
+    raise ValueError(answer)
+
+
+def test_a_plain_questions_box_for_the_new_text_stands_below_the_diff(tmp_path, monkeypatch):
+    state = TypedDict("State", {"was": str, "text": str})  # noqa: UP013
+    graph = StateGraph(state).add_node(rewrite).set_entry_point("rewrite")
+    with forms.served(tmp_path, monkeypatch, {"g": graph}) as own:
+        thread = own.wait(own.submit("g", {"was": "Pay in 30 days", "text": "Pay in 90 days"}).id)
+        app = forms.open_page("review", item=thread.items[0].id)
+        assert re.findall("<(?:del|ins)>(.*?)<", forms.words(app)) == ["30", "90"]
+        assert "so-change" in forms.words(app)
+        forms.press(app, "Approve", {"Text": "Pay in 60 days"})
+        assert own.wait(thread.id).values["text"] == "Pay in 60 days"
 
 
 def test_the_manual_lists_every_way():

@@ -56,7 +56,9 @@ class Shown(NamedTuple):
 def _in_layout(shown: Shown) -> Html | None:
     if shown.declared is None:
         return None
-    value = passage_view.embedded(shown.value, shown.passages)
+    named = layouts.names_in(shown.declared)
+    free = (p for p in shown.passages if named.isdisjoint(each.path[-1] for each in p.members))
+    value = passage_view.embedded(shown.value, free)
     return layouts.draw(shown.declared, value, unfolded=shown.unfolded)
 
 

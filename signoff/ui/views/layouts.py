@@ -42,6 +42,14 @@ def draw(
     )
 
 
+def names_in(view: View) -> set[str]:
+    """The fields to which it gives a place of their own."""
+    layouts: list[Layout] = [view, *view.timeline]
+    phrases = (phrase for layout in layouts for phrase in (*layout.title, *layout.facts))
+    named = {name for phrase in phrases for name, _ in SLOT.findall(phrase)}
+    return named | {each.field for layout in layouts for each in layout.badges}
+
+
 def _fits(view: View, record: Any) -> bool:
     if not isinstance(record, dict):
         return False

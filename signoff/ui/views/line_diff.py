@@ -17,6 +17,8 @@ MAX_BY_WORD = 100_000
 """Characters of one stretch of changed lines."""
 MAX_ROWS = 600
 """Past this many, a stretch of lines is one element. An element for each would stall a browser."""
+MAX_MARKS = 2000
+"""With more changed words, whole lines are marked."""
 MAX_HUNKS = 20
 """Of a patch, that are highlighted."""
 MIN_SHARED = 0.3
@@ -62,6 +64,9 @@ def of_patch(patch: str, language: str | None) -> Diff:
     """Each line of it is shown, also one that no patch should have."""
     lines: list[Line] = []
     signed = _signed(re.sub(r"(?<!\r)\r\n", "\n", patch).removesuffix("\n").split("\n"))
+    if patch.count("\n") > MAX_COMPARED:
+        plain = (Line(n.sign, n.text, highlight.PLAIN * len(n.text), _whole(n)) for n in signed)
+        return _diff(list(plain))
     for number, (is_head, group) in enumerate(groupby(signed, lambda line: line.sign == "@")):
         part = list(group)
         if is_head:
@@ -189,14 +194,20 @@ def _shared_space(one: str, other: str) -> int:
     return _shared(one[: len(one) - len(one.lstrip())], other)
 
 
+def _whole(line: Line) -> str:
+    return "x" * (len(line.text) + 1) if line.sign in ("-", "+") else ""
+
+
 def _ink(text: str) -> str:
     return "".join(text.split())
 
 
 def _diff(lines: Sequence[Line]) -> Diff:
     went, came = ([line.text for line in lines if line.sign == sign] for sign in "-+")
-    # All the lines, since a moved one has the same characters too.
-    old, new = (_ink("".join(n.text for n in lines if n.sign != sign)) for sign in "+-")
+    # A space that parts or joins words is no small matter: `rm -r /tmp` and `rm -r / tmp`.
+    old, new = (" ".join(n.text for n in lines if n.sign != sign).split() for sign in "+-")
+    if sum(line.changed.count("x ") for line in lines) > MAX_MARKS:
+        lines = [line._replace(changed=_whole(line)) for line in lines]
     runs = [(css, list(run)) for css, run in groupby(lines, lambda line: _ROWS[line.sign])]
     parts: list[Html] = []
     room = MAX_ROWS
