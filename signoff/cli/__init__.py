@@ -23,6 +23,7 @@ app = typer.Typer(
 app.command()(init.init)
 app.command()(reviewing.serve)
 app.command()(reviewing.submit)
+app.command()(reviewing.send)
 app.command("list")(reviewing.list_waiting)
 app.command()(reviewing.show)
 app.command()(reviewing.decide)

@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import typer
 
-from signoff.domain import schemas
+from signoff.domain import outcomes, schemas
 from signoff.domain.decisions import Event
 from signoff.domain.items import Difference, Item
 from signoff.domain.json_values import as_text, json_text, to_json
+from signoff.domain.messages import last_answer
 from signoff.domain.threads import Thread, UnknownGraph
 from signoff.domain.words import counted, one_line
 
@@ -198,16 +199,20 @@ def _kind(field: Any, root: dict[str, Any]) -> str:
 def thread(
     shown: Thread, history: list[Event], as_json: bool, decision_id: str | None = None
 ) -> None:
-    """With the account of that decision, or else of the last."""
-    made = [e for e in history if e.account and decision_id in (None, e.decision_id)]
+    """With the account of that decision, or else of the last one in the thread's last turn."""
+    among = history if decision_id else outcomes.last_turn(history)
+    made = [e for e in among if e.account and decision_id in (None, e.decision_id)]
+    answer = last_answer(shown.values) if shown.status in ("done", "cancelled") else None
     account = made[-1].account if made else None
     if as_json:
         more = {"items": [_public(each) for each in shown.items], "account": to_json(account)}
-        return dump(to_json(shown) | more | {"history": to_json(history)})
+        return dump(to_json(shown) | more | {"history": to_json(history), "answer": answer})
     say(f"Thread {shown.id} of {shown.graph} is {shown.status}.")
     _table([["", f"{e.at.astimezone():%Y-%m-%d %H:%M}", _happened(e)] for e in history])
     if account:
         say(f"{account.after(made[-1].text)}. {account.sentence}")
+    if answer and not any(event.text == answer.strip() for event in history[-1:]):
+        say(f"Its answer: {answer}")
     for each in shown.items:
         say("")
         item(each, as_json=False)

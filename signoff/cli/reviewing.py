@@ -1,4 +1,4 @@
-"""The commands that serve the inbox, and start, list, show and decide threads."""
+"""The commands that serve the inbox, and start, continue, list, show and decide threads."""
 
 import getpass
 from pathlib import Path
@@ -68,6 +68,30 @@ def submit(
             thread_id=thread_id,
         )
         _report(desk, thread.id, timeout, as_json)
+
+
+@with_flags
+def send(
+    thread_id: Annotated[str, typer.Argument(help="A thread that is done or cancelled.")],
+    text: Annotated[str | None, typer.Argument(help="One user message.")] = None,
+    input: Annotated[
+        str | None, typer.Option(help="The input, if not text.", metavar="JSON")
+    ] = None,
+    by: By = None,
+    timeout: Timeout = 60,
+    *,
+    flags: Flags,
+    as_json: AsJson = False,
+) -> None:
+    """Send a thread another message, and run it until it asks or ends."""
+    if (text is None) == (input is None):
+        raise InvalidInput("Give either the text or --input.")
+    given: Any = text if input is None else parse(input, "--input")
+    with flags.open_desk(workers=1) as desk:
+        desk.send(thread_id, given, by=by or getpass.getuser())
+        _report(desk, thread_id, timeout, as_json)
+        if desk.history(thread_id)[-1].kind == "stale":  # Another program got there first.
+            raise typer.Exit(1)
 
 
 @with_flags

@@ -14,7 +14,7 @@ from signoff.desk.user import UserDesk
 from signoff.domain.limits import check_json, check_name
 from signoff.domain.threads import Thread
 from signoff.domain.words import one_line
-from signoff.errors import InvalidInput, NotFound, SignoffError
+from signoff.errors import Forbidden, InvalidInput, NotFound, SignoffError
 from signoff.mcp_server import arguments, results, tools
 
 POLL_SECONDS = 0.1
@@ -29,6 +29,7 @@ class Calls:
         # Asked anew each time, because a LangGraph server's graphs can change.
         self._starters = partial(tools.starters, desk, bundled=bundled)
         self._readers = partial(tools.readers, desk)
+        self._sender = tools.sender(bundled=bundled)
         # Not anyio's shared threads: the transport reads and writes with those.
         self._threads = anyio.CapacityLimiter(8)
 
@@ -37,15 +38,17 @@ class Calls:
         for fault in faults.values():
             log.warning("%s It is not offered as a tool.", fault)
         readers = await self._in_thread(self._readers)
-        return [*(starter.tool for starter in starters.values()), *readers.values()]
+        return [*(starter.tool for starter in starters.values()), self._sender, *readers.values()]
 
     async def answer(self, name: str, given: dict[str, Any]) -> CallToolResult:
         # Some models send null for an argument that they mean to leave out.
-        given = {key: value for key, value in given.items() if (key, value) != ("owner", None)}
+        optional = ("message", "input") if name == tools.SEND else ("owner",)
+        given = {key: v for key, v in given.items() if v is not None or key not in optional}
         try:
             if reader := (await self._in_thread(self._readers)).get(name):
                 return _reply(await self._read(reader, given))
-            thread_id = await self._in_thread(self._start, name, given)
+            store = self._send if name == tools.SEND else partial(self._start, name)
+            thread_id = await self._in_thread(store, given)
         except Exception as error:
             return _refusal(_explained(error))
         try:
@@ -58,12 +61,25 @@ class Calls:
     def _start(self, name: str, given: dict[str, Any]) -> str:
         starters, faults = self._starters()
         if name not in starters:
-            known = ", ".join([*starters, *self._readers()])
+            known = ", ".join([*starters, tools.SEND, *self._readers()])
             unknown = f"There is no tool named {one_line(name)!r} (known: {known})."
             raise NotFound(faults.get(name) or self._desk.trouble() or unknown)
         starter = starters[name]
         arguments.check(check_json(given, "The input"), starter.tool.input_schema)
         return self._desk.submit(starter.workflow.name, **starter.submission(given)).id
+
+    def _send(self, given: dict[str, Any]) -> str:
+        arguments.check(check_json(given, "The input"), self._sender.input_schema)
+        thread, me = self._desk.thread(given["thread_id"]), self._desk.person.name
+        submitters = (e.by or "" for e in self._desk.history(thread.id) if e.kind == "submitted")
+        if me.casefold() not in map(str.casefold, submitters):
+            raise Forbidden(f"This thread was not submitted by {me}, so start one of your own.")
+        offered = {each.workflow.name: each for each in self._starters()[0].values()}
+        if thread.graph not in offered:
+            not_offered = f"The graph {thread.graph!r} is not offered to assistants."
+            raise NotFound(self._desk.trouble() or not_offered)
+        fields = given.get("input", {}) | {k: v for k, v in given.items() if k == "message"}
+        return self._desk.send(thread.id, offered[thread.graph].next_input(fields)).id
 
     async def _read(self, reader: Tool, given: dict[str, Any]) -> results.Result:
         arguments.check(given, reader.input_schema)

@@ -5,10 +5,11 @@ from urllib.parse import urlencode
 
 from pydantic import BaseModel, Field, create_model
 
+from signoff.domain import outcomes
 from signoff.domain.decisions import Account, Event
 from signoff.domain.items import Item
 from signoff.domain.json_values import json_text, to_json
-from signoff.domain.messages import conversation
+from signoff.domain.messages import last_answer
 from signoff.domain.threads import Status, Thread
 from signoff.records.store import Holding, RecordKind
 
@@ -55,9 +56,12 @@ def thread_report(thread: Thread, history: list[Event], url: str, status_tool: s
         "done": "It has ended, and nothing waits for review.",
         "cancelled": "It was cancelled, and nothing waits for review.",
     }
-    last = next((e for e in reversed(history) if e.account and e.account.kind != "undone"), None)
+    turn = outcomes.last_turn(history)
+    last = next((e for e in reversed(turn) if e.account and e.account.kind != "undone"), None)
     account = last.account if last else None
     came = f"{account.after(last.text)}. {account.sentence} " if last and account else ""
+    if turn and turn[-1].kind == "stale" and not turn[-1].decision_id:
+        came = "The last message was not sent, because another program changed the thread first. "
     return ThreadReport(
         summary=came + summaries[thread.status],
         account=account,
@@ -112,9 +116,8 @@ def _waiting(item: Item, url: str) -> Waiting:
 def _answer(thread: Thread) -> Any:
     if thread.status not in ("done", "cancelled"):
         return None
-    turns = conversation(thread.values)
-    if turns and turns[-1]["role"] == "assistant":
-        return _if_small(turns[-1]["text"])
+    if said := last_answer(thread.values):
+        return _if_small(said)
     return _if_small(to_json(thread.values)) if thread.status == "done" else None
 
 

@@ -1,4 +1,4 @@
-"""The tools that an assistant is offered: one for each graph, and those that read."""
+"""The tools that an assistant is offered: one for each graph, one to go on, and those that read."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -16,7 +16,7 @@ from signoff.errors import InvalidInput
 from signoff.mcp_server import arguments
 from signoff.mcp_server.results import Result, ThreadReport, shape_of
 
-STATUS = "thread_status"
+STATUS, SEND = "thread_status", "thread_send"
 INSTRUCTIONS = (
     "Signoff is a review inbox: you propose, and a person approves. A workflow's tool starts a "
     "thread and returns its proposal with a review link. Give the user that link, and do not say "
@@ -58,6 +58,22 @@ _STATUS_READER = _reader(
 )
 
 
+def sender(*, bundled: bool) -> Tool:
+    thread = arguments.name("Of a thread that you started, and that is done or cancelled.")
+    message = {"type": "string", "description": "The next message, in plain words."}
+    more = {"type": "object", "description": "Other fields that the workflow's own tool takes."}
+    return Tool(
+        name=SEND,
+        title="Continue a thread",
+        description="Sends another message to a thread, which keeps its conversation, owner and "
+        "context. It returns when the thread waits for review or ends. A message never answers "
+        f"or approves a proposal: only a person can. To follow the thread call {STATUS}.",
+        input_schema=arguments.taking({"thread_id": thread}, {"message": message, "input": more}),
+        output_schema=_THREAD_REPORT,
+        annotations=_acting(bundled),
+    )
+
+
 def readers(desk: UserDesk) -> dict[str, Tool]:
     """By name: that of a thread's status, and one for each kind of record that declares one."""
     of_records = (
@@ -85,6 +101,24 @@ class Starter:
 
     def submission(self, given: dict[str, Any]) -> dict[str, Any]:
         """What to submit, from arguments that have been checked."""
+        owner = given.get("owner")
+        return {
+            "input": self._input(given),
+            "owner": owner if isinstance(owner, str) and owner else None,
+            "context": given.get("context") if self.settable.context else None,
+        }
+
+    def next_input(self, given: dict[str, Any]) -> dict[str, Any]:
+        """Checks the arguments of a later turn, which keeps the thread's owner and context."""
+        names = {_argument(field, self.settable) for field in self.settable.fields} - {"owner"}
+        takes = self.tool.input_schema
+        fields = {name: each for name, each in takes["properties"].items() if name in names}
+        arguments.check(given, takes | {"properties": fields, "required": []})
+        if not given:
+            raise InvalidInput("Give `message` or `input`.")
+        return self._input(given)
+
+    def _input(self, given: dict[str, Any]) -> dict[str, Any]:
         input = {}
         for field in self.settable.fields:
             if (name := _argument(field, self.settable)) not in given:
@@ -92,18 +126,13 @@ class Starter:
             input[field] = given[name]
             if field in self.settable.conversations:
                 input[field] = [{"role": "user", "content": check_text(given[name], "The text")}]
-        owner = given.get("owner")
-        return {
-            "input": input,
-            "owner": owner if isinstance(owner, str) and owner else None,
-            "context": given.get("context") if self.settable.context else None,
-        }
+        return input
 
 
 def starters(desk: UserDesk, *, bundled: bool) -> tuple[dict[str, Starter], dict[str, str]]:
     """By tool name: the graphs that can be started, and why others cannot. Loads every graph."""
     workflows = desk.workflows()
-    names = _tool_names((workflow.name for workflow in workflows), readers(desk))
+    names = _tool_names((workflow.name for workflow in workflows), [*readers(desk), SEND])
     found, faults = {}, {}
     for workflow in workflows:
         name = names[workflow.name]
@@ -166,10 +195,14 @@ def _tool(
         description=" ".join(filter(None, about)),
         input_schema=takes,
         output_schema=_THREAD_REPORT,
-        # Only the bundled graphs are known to change nothing before they ask.
-        annotations=ToolAnnotations(
-            read_only_hint=False, destructive_hint=not bundled, idempotent_hint=False
-        ),
+        annotations=_acting(bundled),
+    )
+
+
+def _acting(bundled: bool) -> ToolAnnotations:
+    """Only the bundled graphs are known to change nothing before they ask."""
+    return ToolAnnotations(
+        read_only_hint=False, destructive_hint=not bundled, idempotent_hint=False
     )
 
 

@@ -9,6 +9,7 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 
 from signoff import Desk
 from tests.check import graphs
+from tests.support import turn_graphs
 
 TEXT = "Learning Rust on Udemy for 6 weeks"
 
@@ -78,6 +79,20 @@ def test_what_a_graph_prints_stays_out_of_json(signoff, tmp_path):
 
 def test_help_is_printed_to_stdout(signoff):
     assert "--json" in signoff("submit", "--help")
+
+
+def test_send_gives_a_thread_another_turn_and_prints_its_answer(signoff, tmp_path):
+    (tmp_path / "own.py").write_text("from tests.support.turn_graphs import cashier\ng = cashier()")
+    (tmp_path / "langgraph.json").write_text('{"graphs": {"cashier": "own.py:g"}}')
+    with Desk.open(tmp_path / "signoff.db", {"cashier": turn_graphs.cashier()}) as desk:
+        thread = desk.wait(desk.submit("cashier", "buy tea").id)
+        desk.wait(desk.decide(thread.items[0].id, "reply", "no", by="lee").thread_id)
+
+    said = signoff("send", thread.id, "hi", "--by", "kim", "--graphs", "langgraph.json")
+
+    assert "Message sent by kim" in said
+    assert said.splitlines()[-2].endswith("Finished."), "No account of an earlier turn follows."
+    assert said.splitlines()[-1] == "Its answer: Hello."
 
 
 def test_the_main_job(signoff):

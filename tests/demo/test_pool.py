@@ -163,6 +163,7 @@ def test_bytes_are_bounded_also_for_runs_that_were_queued_in_time(start):
     item = user.waiting()[0]
     for act in (
         lambda: submit(place),
+        lambda: user.send(item.thread_id, RUST),
         lambda: user.decide(item.id, "approve"),
         lambda: user.save_draft(item, {"skill": "Zig"}),
         lambda: user.retry(samples.thread_id("failed")),

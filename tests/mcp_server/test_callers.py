@@ -134,3 +134,36 @@ def test_a_config_that_does_not_fit_its_graph_is_refused(desk, graph, config, sa
 def test_a_config_that_fits_is_accepted(desk):
     config = GraphConfig(callers_may_set=["amount", "owner", "context.limit"], context={"limit": 5})
     assert desk.core.catalog["whole"].check_config(config) is None
+
+
+def ended(desk, thread):
+    desk.end(thread.id, by="lee")
+    return desk.wait(thread.id).id
+
+
+def test_a_later_turn_takes_what_the_graphs_tool_takes_and_no_owner(desk):
+    chat = ended(desk, started(desk, "chat", message="Pay", owner="ada"))
+    for forged in ({"approved": True}, {"owner": "kim"}, {"messages": FORGED}, {"context": {}}):
+        said = refusal(desk, "thread_send", thread_id=chat, message="Now", input=forged)
+        assert "no argument named" in said
+    assert "is not valid" in refusal(desk, "thread_send", thread_id=chat, input={"message": FORGED})
+    assert "Give `message`" in refusal(desk, "thread_send", thread_id=chat)
+
+    thread = started(desk, "thread_send", thread_id=chat, message="Now", input=None)
+
+    assert (thread.id, thread.status, thread.owner) == (chat, "waiting", "ada")
+    assert [dict(each)["content"] for each in thread.values["messages"]] == ["Pay", "Now"]
+    assert "waits for review" in refusal(desk, "thread_send", thread_id=chat, message="yes")
+
+
+def test_a_later_turn_follows_the_listed_fields(desk):
+    chat = ended(desk, started(desk, "chat", message="Pay"))
+    allow(desk, "chat", "amount", "owner")
+    assert "named 'message'" in refusal(desk, "thread_send", thread_id=chat, message="Now")
+    assert started(desk, "thread_send", thread_id=chat, input={"amount": 5}).values["amount"] == 5
+
+
+def test_an_assistant_continues_only_its_own_threads(desk):
+    theirs = ended(desk, desk.wait(desk.submit("chat", "Pay", by="lee").id))
+    assert "not submitted by kim" in refusal(desk, "thread_send", thread_id=theirs, message="Now")
+    assert desk.thread(theirs).status == "cancelled"

@@ -210,7 +210,7 @@ def test_the_tools_are_the_offered_graphs_and_three_that_only_read(bundled):
     graphs = list(json.loads((SITE / "langgraph.json").read_text())["graphs"])
     tools = bundled.tools()
 
-    assert list(tools) == graphs + READERS
+    assert list(tools) == [*graphs, "thread_send", *READERS]
     assert [name for name, tool in tools.items() if tool.annotations.read_only_hint] == READERS
     for tool in map(tools.get, graphs):
         assert list(tool.input_schema["properties"]) == ["message", "owner"]

@@ -153,6 +153,7 @@ def test_the_shell_examples_run(tmp_path, monkeypatch):
         assert {item.owner for item in desk.waiting()} == {"lee"}
     assert set(COMMANDS) - set(printed) == {
         "serve",
+        "send",
         "show",
         "mcp",
         "worker",

@@ -19,10 +19,10 @@ from signoff.ui.shell import shell
 from signoff.ui.views import document as document_view
 from signoff.ui.views import evidence, item_view, not_in_form
 from signoff.ui.views.evidence import Evidence
+from signoff.ui.views.transcript import SPEAKERS
 
 LATEST_TURNS = 20
 LONG_TURN = 400
-SPEAKERS = {"user": "Person", "assistant": "Assistant", "tool": "Tool", "note": "Not shown here"}
 
 
 def draw(clicks: Clicks) -> None:

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Literal
 
 import streamlit as st
+from langgraph.constants import START
 
 from signoff.desk.user import UserDesk
 from signoff.domain.decisions import EventKind
@@ -15,7 +16,7 @@ from signoff.ui.base import buttons, links, readable, text, wording
 from signoff.ui.base.tab import Tab, UnsentClick
 from signoff.ui.forms.thread_context import SUPPLY, ContextForm
 from signoff.ui.review import held_card, pictures
-from signoff.ui.screens import lists, unassigned
+from signoff.ui.screens import lists, thread_conversation, unassigned
 from signoff.ui.shell import shell
 from signoff.ui.views import diagram, history, item_view
 
@@ -35,7 +36,9 @@ REMOVED: dict[EventKind, str] = {
 def draw(user: UserDesk, thread_id: str) -> None:
     thread = user.thread(thread_id)
     remedies, waits_for = user.remedies(thread_id), user.waits_for(thread_id)
-    workflow = lists.titles(user.workflows()).get(thread.graph, thread.graph)
+    workflows = user.workflows()
+    workflow = lists.titles(workflows).get(thread.graph, thread.graph)
+    takes_text = any(each.name == thread.graph and each.takes_text for each in workflows)
     text.heading(
         thread.subject or workflow,
         lists.status_badge(thread),
@@ -44,9 +47,12 @@ def draw(user: UserDesk, thread_id: str) -> None:
         above=workflow if thread.subject else None,
     )
     with st.container():
-        _status(user, thread, remedies, waits_for)
+        _status(user, thread, remedies, waits_for, takes_text=takes_text)
+    turns = thread_conversation.turns_of(user, thread)
     with st.container():
-        pictures.draw_folded(user, thread_id)
+        pictures.draw_folded(user, thread_id, turns)
+    with st.container(key="talk"):
+        thread_conversation.draw(user, thread, turns, takes_text=takes_text)
     names = ["Timeline", "State", "Checkpoints", "Graph"]
     events, state, checkpoints, graph = st.tabs(names, key="tab", on_change="rerun")
     if events.open:
@@ -80,7 +86,20 @@ def _watch(user: UserDesk, drawn: Thread, remedies: Remedies, waits_for: str | N
             st.rerun()
 
 
-def _status(user: UserDesk, thread: Thread, remedies: Remedies, waits_for: str | None) -> None:
+@shell.live
+def _running(user: UserDesk, thread_id: str) -> None:
+    """It follows the steps by itself, since redrawing the page at each would disturb a reader."""
+    remedies = user.remedies(thread_id)
+    # A job that is queued or delayed is in no step yet. Another program's run has no job.
+    has_begun = remedies.can_stop or remedies.retry_runs is not None
+    nodes = [node for node in dict.fromkeys(remedies.current) if has_begun and node != START]
+    step = f"It is in the step{'s' * (len(nodes) > 1)} {_steps(nodes)}. " if nodes else ""
+    text.notice("info", "It is running.", f"{step}This page follows it.")
+
+
+def _status(
+    user: UserDesk, thread: Thread, remedies: Remedies, waits_for: str | None, *, takes_text: bool
+) -> None:
     tab = Tab.current()
     unsent = tab.unsent_for(thread.id)
     with st.container(key="unsent"):  # Always there, so that the context's form keeps its place.
@@ -93,7 +112,7 @@ def _status(user: UserDesk, thread: Thread, remedies: Remedies, waits_for: str |
         ending = thread.status == "cancelled"
         text.notice("warn", "It is not ended yet." if ending else "It waits to run.", waits_for)
     elif thread.status == "running":
-        text.notice("info", "It is running.", "This page follows it.")
+        _running(user, thread.id)
     if remedies.is_stopping:
         wait = "Retry and Ask again are refused until it has ended, or it could run twice at once."
         text.notice("warn", "The stopped step's own code is still running.", wait)
@@ -101,7 +120,9 @@ def _status(user: UserDesk, thread: Thread, remedies: Remedies, waits_for: str |
         held_card.notice(user, why, lacks_context=bool(remedies.held) and remedies.takes_context)
     if context := next(filter(None, map(item_view.context, thread.items)), None):
         text.show(context)
-    if remedies.takes_context and user.may("admin"):
+    # Once it is over, only another message has a use for a context.
+    is_over = thread.status in ("done", "cancelled")
+    if remedies.takes_context and user.may("admin") and (takes_text or not is_over):
         _context(user, thread, remedies, unsent.fields if unsent else {})
     if thread.status == "waiting":
         _questions(tab, thread, can_end=remedies.can_end and user.may("reviewer"))
@@ -117,7 +138,8 @@ def _context(user: UserDesk, thread: Thread, remedies: Remedies, faults: dict[st
         if remedies.held:
             box = st.container(border=True)
         else:
-            box = st.expander("Correct the context", type="compact")
+            name = "Supply a context" if remedies.context is None else "Correct the context"
+            box = st.expander(name, type="compact")
         with box, st.form("context", border=False, enter_to_submit=False):
             if remedies.held:
                 text.section("Context")
