@@ -255,6 +255,7 @@ def test_a_later_turn_leaves_earlier_accounts_as_they_were(desk, start, world):
     assert [*map(desk.decision, earlier)] == before
 
 
+@both_databases
 def test_an_edit_in_an_ended_turn_is_no_correction_of_the_next(open_desk):
     desk = open_desk(SITE / "langgraph.json")
     thread = desk.wait(desk.submit("upsert_trail", RUST).id)
