@@ -63,7 +63,7 @@ def test_every_thread_of_a_released_database_can_be_finished(released, tmp_path)
             owner: [[record.value for record in held.records] for held in user.holdings(owner)]
             for owner in ("kim", "noor", "ada")
         }
-        ([kim], kims_todos), ([noor], noors_todos), ([ada], _) = saved.values()
+        ([kim], kims_todos, _), ([noor], noors_todos, _), ([ada], _, _) = saved.values()
         assert [trail["platform"] for trail in ada["trails"]] == ["Coursera"]
         assert "Rust" in str(kim["contexts"])
         assert [len(part) for part in (kim["trails"], kims_todos)] == [2, 2]
