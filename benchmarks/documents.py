@@ -1,12 +1,12 @@
 """How long a reviewer waits for the next item and its first page, which was never drawn before."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-from playwright.sync_api import Page
 from pydantic import BaseModel
 
 from benchmarks.clicks import APPROVE, NEXT_ITEM, click, empty_click, two_pages
@@ -16,7 +16,7 @@ from signoff.kit import Case, Reading, review_graph
 from tests.support import raw_files
 
 WARM_UP, ROUNDS = 2, 7
-SHAPES = [(50, 1), (3, 2), (3, 200)]
+MANY_ROWS, FEW_PAGES, MANY_PAGES = (50, 1), (3, 2), (3, 200)
 """Rows and pages."""
 # The item whose page has a box, once the buttons are that item's too.
 WITH_PAGE = f"""(id => ({NEXT_ITEM})?.includes(id) && id)(
@@ -46,13 +46,15 @@ def bill() -> Any:
 def opening(folder: Path) -> Iterator[Ratio]:
     graphs = manifest(folder, {"bill": "benchmarks.documents:bill"})
     with Desk.open(folder / "signoff.db", graphs) as desk:
-        # Each follows its own kind, since taking the last form down is part of the wait.
-        shapes = [shape for shape in SHAPES for _ in range(WARM_UP + ROUNDS)]
-        for number, shape in enumerate([SHAPES[0], *shapes]):
+        # Each follows a form of its own size, since taking the last one down is part of the wait.
+        shapes = [MANY_ROWS] * (1 + WARM_UP + ROUNDS) + [FEW_PAGES, MANY_PAGES] * (WARM_UP + ROUNDS)
+        for number, shape in enumerate(shapes):
             desk.wait(desk.submit("bill", document=("bill.pdf", _pdf(number, *shape))).id)
     with two_pages(folder, graphs) as (review, bare):
         review.wait_for_selector(".so-box")
-        (rows, empty), (short, _), (long, _) = (_medians(review, bare) for _ in SHAPES)
+        approve = partial(click, review, APPROVE, WITH_PAGE)
+        rows, empty = _medians(approve, partial(empty_click, bare))
+        short, long = _medians(approve, approve)
     work = "Approve to 50 rows and their page / a click on an empty page"
     yield Ratio(work, rows / empty, "at most", 6, ms(rows, empty))
     yield Ratio(
@@ -60,10 +62,8 @@ def opening(folder: Path) -> Iterator[Ratio]:
     )
 
 
-def _medians(review: Page, bare: Page) -> list[float]:
-    times = [
-        (click(review, APPROVE, WITH_PAGE), empty_click(bare)) for _ in range(WARM_UP + ROUNDS)
-    ]
+def _medians(*clicks: Callable[[], float]) -> list[float]:
+    times = [[each() for each in clicks] for _ in range(WARM_UP + ROUNDS)]
     return [median(column) for column in zip(*times[WARM_UP:], strict=True)]
 
 

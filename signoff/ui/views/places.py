@@ -26,7 +26,7 @@ _LONGEST_VALUE = 1000
 _NOT_VALUES = ("choice", "switch", "remove")
 
 # Not a part of a word, a date, a time or an id such as INV-12.
-_START, _END = r"(?<![\w.,])(?<!\w[-/])(?<!\d:)", r"(?![-/:.,]?\d)"
+_START, _END = r"(?=\d)(?<![\w.,])(?<!\w[-/])(?<!\d:)", r"(?![-/:.,]?\d)"
 _NUMBERS = [
     re.compile(rf"{_START}\d{{1,20}}(?:[.,'’]\d{{1,20}}){{0,6}}{_END}"),
     re.compile(rf"{_START}\d{{1,3}}(?:[ \u00a0\u202f]\d{{3}}){{1,5}}(?:[.,]\d{{1,6}})?{_END}"),
@@ -138,11 +138,13 @@ class _Text:
     @cached_property
     def _numbers(self) -> dict[Decimal, list[Span]]:
         """Each under all that it can mean: "1,250" is one thing in London and one in Paris."""
-        found = defaultdict(list)
+        spelt, found = defaultdict(list), defaultdict[Decimal, list[Span]](list)
         for number in (each for pattern in _NUMBERS for each in pattern.finditer(self._text)):
-            parts = filter(None, (spelling.fullmatch(number[0]) for spelling in _SPELLINGS))
+            spelt[number[0]].append(number.span())
+        for said, spans in spelt.items():
+            parts = filter(None, (spelling.fullmatch(said) for spelling in _SPELLINGS))
             for value in {Decimal(re.sub(r"\D", "", p[1]) + "." + (p[2] or "")) for p in parts}:
-                found[value].append(number.span())
+                found[value] += spans
         return found
 
 
