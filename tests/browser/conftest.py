@@ -19,7 +19,9 @@ def browser() -> Iterator[Browser]:
         path = chromium.find(playwright) or pytest.fail(chromium.ADVICE, pytrace=False)
         # Imitating a graphics card only slows the tests down.
         flags = ["--disable-gpu", "--disable-software-rasterizer"]
-        yield playwright.chromium.launch(executable_path=path, args=flags)
+        browser = playwright.chromium.launch(executable_path=path, args=flags)
+        browser.on("context", lambda context: context.set_default_timeout(PATIENCE_SECONDS * 1000))
+        yield browser
 
 
 @pytest.fixture(scope="package")
