@@ -140,15 +140,16 @@ class Desk:
             context=context,
             configurable=configurable,
             thread_id=thread_id,
+            today=thread_actions.local_today(),
         )
 
     def send(self, thread_id: str, input: str | Mapping[str, Any], *, by: str) -> Thread:
         """Stores another turn of a thread that is done or cancelled, or raises `Conflict`.
 
         The input is as for `submit`. The turn runs once, in the background, on the thread's state
-        and with its owner, context and settings.
+        and with its owner, context and settings. A `today` that the desk filled in is renewed.
         """
-        return turns.send(self.core, thread_id, input, by=by)
+        return turns.send(self.core, thread_id, input, by=by, today=thread_actions.local_today())
 
     def waiting(
         self,

@@ -12,7 +12,7 @@ from signoff.domain.json_values import to_json, words_in
 from signoff.domain.limits import MAX_BYTES, check_json, check_name, check_text
 from signoff.domain.messages import first_words
 from signoff.domain.words import one_line
-from signoff.engines.thread_configs import RESERVED
+from signoff.engines.thread_configs import FILLS_TODAY, RESERVED
 from signoff.errors import InvalidInput
 from signoff.files import documents
 from signoff.storage.checkpoints.saver import pack
@@ -118,7 +118,8 @@ def _thread_config(
     if "owner" in declared and owner is not None:
         context.setdefault("owner", owner)
     if "today" in declared:
-        context.setdefault("today", today.isoformat())
+        day = context.setdefault("today", today.isoformat())
+        configurable[FILLS_TODAY] = day == today.isoformat()
     try:
         entry.check_context(context)
     except InvalidInput as error:

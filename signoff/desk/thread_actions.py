@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 from signoff.desk.core import Core
@@ -23,13 +23,19 @@ END_SECONDS = 5.0
 
 
 def submit(
-    core: Core, graph: str, input: Any, *, by: str | None, thread_id: str | None, **settings: Any
+    core: Core,
+    graph: str,
+    input: Any,
+    *,
+    by: str | None,
+    thread_id: str | None,
+    today: date,
+    **settings: Any,
 ) -> Thread:
     """`settings` are the thread's `owner`, `context`, `configurable` and `document`."""
     entry = core.catalog[graph]
     if by is not None:
         checked_name(by)
-    today = datetime.now().astimezone().date()
     submission = prepare(entry, input, today=today, thread_id=thread_id, **settings)
     if thread_id is not None and not core.watcher.sees_every_change:
         core.watcher.observe(thread_id)  # It may be known to the server alone.
@@ -114,6 +120,10 @@ def supply_context(core: Core, thread_id: str, context: Mapping[str, Any], *, by
     core.catalog[stored.thread_config.graph].check_context(dict(checked))
     core.outside_changes.supply_context(stored.thread_config, checked, checked_name(by))
     core.watcher.observe(thread_id)
+
+
+def local_today() -> date:
+    return datetime.now().astimezone().date()
 
 
 def checked_name(by: str) -> str:

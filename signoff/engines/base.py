@@ -72,6 +72,9 @@ class Engine(Protocol):
     def read_for_turn(self, thread: ThreadConfig) -> ThreadState:
         """With the settings that another turn would have, which `read` omits once it is over."""
 
+    def bar_to_turn(self, thread: ThreadConfig, now: ThreadState) -> str | None:
+        """Why another turn could act on what an earlier one left. `now` is from `read_for_turn`."""
+
     def values(self, thread: ThreadConfig, revision: str) -> Any: ...
 
     def start(self, job: Job) -> None: ...

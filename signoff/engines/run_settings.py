@@ -89,6 +89,7 @@ def settings_for(
     is_supplied = context is not None
     if not is_supplied and schema is KitContext and isinstance(values, dict) and "owner" in values:
         context = {name: values[name] for name in ("owner", "today") if name in values}
+        context |= thread.context  # The day of a message that Signoff has sent since.
     if context is None and schema is not None:
         return RunSettings(lacking=LOST)
     if context is None and not more:

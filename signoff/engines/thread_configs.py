@@ -12,12 +12,16 @@ OURS = "signoff_run"
 """In the metadata of every checkpoint that Signoff writes."""
 TURN = "signoff_turn"
 """In the metadata of the run that brings a later message: that turn's id."""
+BEFORE_TURN = "signoff_before_turn"
+"""The same, in that of a checkpoint which only clears the way for that run."""
+FILLS_TODAY = "signoff_fills_today"
+"""In a stored `configurable`, and given to no run: whether each turn gets its own `today`."""
 
 # Written into a checkpoint's metadata by LangGraph or by the desk, not by a thread's own program.
 RESERVED = {
     *("thread_id", "checkpoint_id", "checkpoint_ns", "checkpoint_map"),
     *("source", "step", "parents", "run_id", "graph_id", "decision_id", OURS),
-    *("signoff_decision", "signoff_decisions", TURN),
+    *("signoff_decision", "signoff_decisions", TURN, BEFORE_TURN, FILLS_TODAY),
 }
 
 
@@ -84,6 +88,10 @@ class ThreadConfigs:
         if named and isinstance(graph := named.metadata["graph_id"], str):
             return graph
         return UNASSIGNED if is_reused else known.graph  # A graph is never guessed.
+
+
+def for_graph(configurable: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in configurable.items() if key != FILLS_TODAY}
 
 
 def _scalars(metadata: dict[str, Any]) -> dict[str, Any]:

@@ -15,11 +15,11 @@ Data = dict[str, Any]
 
 @dataclass(frozen=True)
 class Context:
-    """A reviewed graph's runtime context. It is read once, when the thread starts."""
+    """A reviewed graph's runtime context. It is read once a turn, at its start."""
 
     owner: str = "me"
     today: str | None = None
-    """An ISO date; by default the day on which the thread starts."""
+    """An ISO date; by default the day on which the turn starts."""
 
     def fixed(self) -> dict[str, str]:
         """`owner` and `today` for a first node to keep in the state: a resume may bring neither."""

@@ -11,6 +11,7 @@ from signoff.engines import attempt
 from signoff.engines.attempt import Stopped, keep_trying
 from signoff.engines.base import Delivery, Engine
 from signoff.engines.state import ThreadState
+from signoff.engines.thread_configs import BEFORE_TURN
 from signoff.errors import SignoffError, Unavailable
 from signoff.formats import breakpoint, declared
 from signoff.node_analysis import unsafe_no
@@ -83,7 +84,8 @@ class _Run:
             self._go_on(now)
             return
         now = engine.read_for_turn(self.thread_config)
-        if now.checkpoint_id != turn.after:  # Its input would drop what another program now asks.
+        is_next = now.checkpoint_id == turn.after or now.metadata.get(BEFORE_TURN) == turn.id
+        if not is_next:  # Its input would drop what another program now asks.
             self.settled[job.id] = job_results.not_sent(turn.words)
             return
         _check_settings(now)

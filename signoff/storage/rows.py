@@ -37,7 +37,7 @@ class ThreadConfig:
     context_from: Literal["submit", "admin"] | None = "submit"
     """None once another program has run the thread, since its context is then lost."""
     contexts_given: int = 0
-    """How often an admin has supplied one."""
+    """How often an admin has supplied one, or a turn has brought its own day."""
     first_shown: str | None = None
     """The digest of the first settings that were supplied in place of the lost ones."""
     as_of: str | None = None

@@ -10,7 +10,7 @@ from signoff.storage.checkpoints import revisions
 from signoff.storage.checkpoints.saver import load_loosely, pack
 from signoff.storage.database import Repository
 from signoff.storage.queries import stored_thread
-from signoff.storage.rows import UNASSIGNED, JobKind, StoredThread
+from signoff.storage.rows import UNASSIGNED, JobKind, StoredThread, ThreadConfig
 from signoff.storage.tables import decisions, drafts, events, jobs
 
 TURN_OF_DECISION: ColumnElement[int] = (
@@ -38,15 +38,23 @@ class NextTurn(NamedTuple):
 
 
 class Turns(Repository):
-    def send(self, thread_id: str, turn: NextTurn, revision: str, by: str) -> None:
-        """`revision` is the one at which the thread was found fit for it."""
+    def send(
+        self, thread_id: str, turn: NextTurn, revision: str, by: str, config: ThreadConfig | None
+    ) -> None:
+        """`revision` is the one at which it was found fit. `config` replaces the thread's own."""
         with self._write(thread_id) as connection:
             thread = stored_thread(connection, thread_id)
             assert thread is not None
             if why_not := why_not_over(thread):
                 raise Conflict(why_not)
-            if revisions.head(thread.revision) != revisions.head(revision):
+            given = thread.thread_config.contexts_given
+            has_moved = revisions.head(thread.revision) != revisions.head(revision)
+            if has_moved or (config and config.contexts_given != given):
                 raise Conflict("This thread has changed meanwhile, so the message was not sent.")
+            if config:
+                # Counted, so that a watcher which has just read the old one does not put it back.
+                columns = {name: value for name, value in vars(config).items() if name != "id"}
+                index.set_thread(connection, thread_id, **columns | {"contexts_given": given + 1})
             job_steps.add(connection, thread_id, "send", by, input=pack(turn._asdict()))
             # The same node's next question is about something else.
             connection.execute(delete(drafts).where(drafts.c.thread_id == thread_id))

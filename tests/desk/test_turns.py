@@ -2,31 +2,45 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date, timedelta
 from decimal import Decimal
 
 import pytest
 from langchain_core.messages import HumanMessage
 from langgraph.graph import START, StateGraph
 from pydantic import BaseModel
+from sqlalchemy import update
 
 from signoff import Conflict, InvalidInput, NotFound
 from signoff.config.paths import SITE
+from signoff.desk import thread_actions
 from signoff.desk.maintenance import Maintenance
 from signoff.domain.messages import conversation
 from signoff.domain.people import Person
 from signoff.domain.reviews import result, reviews
+from signoff.engines.local.invoking import Invoker
+from signoff.engines.server import remote_thread
 from signoff.errors import Forbidden
+from signoff.storage.tables import threads
 from signoff.storage.turns import Turns
 from tests.support import turn_graphs
 from tests.support.sides import both_databases, everywhere
 
 RUST = "Learning Rust on Udemy for 6 weeks"
+MILK = "Remind me to buy milk tomorrow"
 
 
 @pytest.fixture
 def open_desk(open_desk, side):
     usual = None if side == "server" else turn_graphs.served()
     return lambda graphs=usual, **options: open_desk(graphs, **options)
+
+
+@pytest.fixture
+def set_day(monkeypatch):
+    return lambda day: monkeypatch.setattr(
+        thread_actions, "local_today", lambda: date.fromisoformat(day)
+    )
 
 
 @pytest.fixture
@@ -170,10 +184,13 @@ def test_retrying_a_turn_does_not_send_its_message_again(desk, start, world):
     assert texts(desk.wait(thread.id)) == ["one", "You said one.", "two", "You said two."]
 
 
-@everywhere
-@pytest.mark.parametrize(
-    "graph", ["cashier", "cashier_inside", "cashier_stopping", "cashier_deferring"]
-)
+def everywhere_it_is_taken(*graphs):
+    sides = [(side, graph) for side in ("sqlite", "postgres", "server") for graph in graphs]
+    sides.remove(("server", "cashier_inside"))
+    return pytest.mark.parametrize(("side", "graph"), sides)
+
+
+@everywhere_it_is_taken("cashier", "cashier_inside", "cashier_stopping", "cashier_deferring")
 def test_what_an_ended_turn_left_pending_never_runs(desk, start, world, graph):
     thread = start(desk, graph, "buy tea")
     desk.end(thread.id, by="lee")
@@ -195,8 +212,7 @@ def test_a_breakpoint_stops_each_turn(desk, start, world):
     assert (thread.status, world.effects()) == ("waiting", [("pay", "buy milk")])
 
 
-@everywhere
-@pytest.mark.parametrize("graph", ["cashier", "cashier_inside"])
+@everywhere_it_is_taken("cashier", "cashier_inside", "cashier_afresh")
 def test_the_same_question_is_asked_anew_in_the_next_turn(desk, start, world, graph):
     first = start(desk, graph, "buy tea")
     second = sent(desk, answered(desk, first), "buy tea")
@@ -227,6 +243,147 @@ def test_a_signature_of_an_ended_turn_does_not_count_in_the_next(desk, start, wo
     assert answered(desk, sent(desk, thread, "finance")).status == "done"
 
     assert world.effects() == []
+
+
+@both_databases
+@pytest.mark.parametrize("is_inside", [False, True])
+def test_a_signature_that_a_finished_turn_left_unused_does_not_count(
+    open_desk, start, world, monkeypatch, is_inside
+):
+    graph = turn_graphs.cosigned()
+    if is_inside:
+        inner = graph.compile(checkpointer=True)
+        graph = StateGraph(turn_graphs.Chat).add_node("sign", inner).add_edge(START, "sign")
+    desk = open_desk({"g": graph})
+    thread = answered(desk, start(desk, "g", "legal"))
+    with monkeypatch.context() as patched:  # It fails between the clearing and the run.
+        patched.setattr(Invoker, "run", lambda *given: 1 / 0)
+        assert sent(desk, thread, "finance").status == "failed"
+    desk.retry(thread.id, by="kim")
+
+    assert answered(desk, desk.wait(thread.id)).status == "done"
+
+    assert world.effects() == []
+
+
+def expect_refusal(desk, thread, why):
+    before = kinds(desk, thread)
+    with pytest.raises(Conflict, match=f"{why}.*: start a new thread") as refused:
+        desk.send(thread.id, "finance", by="kim")
+    assert desk.as_user("kim").bar_to_sending(thread.id) == str(refused.value)
+    assert kinds(desk, thread) == before
+
+
+@pytest.mark.parametrize("side", ["server"])
+@pytest.mark.parametrize("graph", ["cosigned", "cosigned_undrawn"])
+def test_a_server_refuses_a_turn_that_would_count_an_old_signature(desk, start, world, graph):
+    thread = start(desk, graph, "legal finance")
+    legal = next(n for n, item in enumerate(thread.items) if item.node == "legal")
+    desk.end(answered(desk, thread, question=legal).id, by="lee")
+
+    expect_refusal(desk, thread, "waits for several")
+
+    assert world.effects() == []
+
+
+@pytest.mark.parametrize("side", ["server"])
+def test_a_server_takes_turns_until_one_leaves_a_signature_unused(desk, start, world, monkeypatch):
+    monkeypatch.setattr(remote_thread, "HISTORY_PAGE", 3)
+    thread = answered(desk, answered(desk, start(desk, "cosigned", "legal finance")))
+    desk.end(sent(desk, thread, "legal finance").id, by="lee")
+    assert answered(desk, sent(desk, thread, "legal")).status == "done"
+
+    expect_refusal(desk, thread, "waits for several")
+
+    assert world.effects() == [("pay", "legal finance")]
+
+
+@pytest.mark.parametrize("side", ["server"])
+@pytest.mark.parametrize("graph", ["cashier_inside", "cashier_unseen"])
+def test_a_server_refuses_a_turn_once_a_subgraph_has_kept_a_result(desk, start, world, graph):
+    thread = answered(desk, sent(desk, start(desk, graph, "hello"), "buy tea"))
+
+    expect_refusal(desk, thread, "earlier turn's result")
+
+    assert world.effects() == [("pay", "buy tea")]
+
+
+@pytest.mark.parametrize("side", ["server"])
+@pytest.mark.parametrize("graph", ["bundled_todo", "bundled_agent"])
+def test_a_bundled_graph_on_a_server_takes_turns_on_their_own_days(desk, set_day, graph):
+    set_day("2031-03-03")
+    thread = desk.wait(desk.submit(graph, MILK, owner=f"turns-{graph}").id)
+    thread = desk.wait(desk.decide(thread.items[0].id, "approve", by="lee").thread_id)
+    for day, due in [("2031-03-10", "2031-03-11"), ("2031-03-17", "2031-03-18")]:
+        set_day(day)
+        (item,) = sent(desk, thread, "Remind me to buy tea tomorrow").items
+        assert due in str(item.data)
+        desk.end(thread.id, by="lee")
+
+
+@everywhere
+def test_a_turn_has_the_day_on_which_it_was_sent_until_it_is_over(desk, start, world, set_day):
+    set_day("2031-03-03")
+    thread = start(desk, "dated", "one")
+    desk.end(thread.id, by="lee")
+    set_day("2031-03-10")
+    thread = sent(desk, thread, "two")
+    assert thread.items[0].data["question"] == "Is it 2031-03-10?"
+    set_day("2031-03-12")
+    world.break_("note")
+    assert answered(desk, thread).status == "failed"
+    world.mend("note")
+    desk.retry(thread.id, by="kim")
+
+    answered(desk, sent(desk, desk.wait(thread.id), "three"))
+
+    assert world.effects() == [("note", "2031-03-10")] * 2 + [("note", "2031-03-12")]
+
+
+@everywhere
+def test_another_day_that_the_caller_gave_stays(desk, world, set_day):
+    set_day("2031-03-03")
+    options = {"context": {"today": "2031-03-04"}, "configurable": {"world": str(world.folder)}}
+    thread = answered(desk, desk.wait(desk.submit("dated", "one", **options).id))
+    set_day("2031-03-10")
+    answered(desk, sent(desk, thread, "two"))
+    assert world.effects() == [("note", "2031-03-04")] * 2
+
+
+def test_tomorrow_counts_from_the_senders_own_day(open_desk):
+    desk = open_desk(SITE / "langgraph.json")
+    # These two never have the same day.
+    west, east = (
+        desk.as_user(Person("kim", role="reviewer", timezone=zone))
+        for zone in ("Etc/GMT+12", "Etc/GMT-14")
+    )
+    thread = desk.wait(west.submit("todo", "Show my todos").id)
+    before = east.today()
+
+    (item,) = desk.wait(east.send(thread.id, MILK).id).items
+
+    assert date.fromisoformat(item.data["due_date"]) - timedelta(1) in (before, east.today())
+
+
+@pytest.mark.parametrize(
+    ("context", "due"), [({}, "2031-03-11"), ({"today": "2020-01-01"}, "2020-01-02")]
+)
+def test_a_thread_of_an_earlier_version_is_judged_by_its_date(open_desk, set_day, context, due):
+    desk = open_desk(SITE / "langgraph.json")
+    thread = desk.wait(desk.submit("todo", "Show my todos", context=context).id)
+    with Turns(desk.core.database)._write(thread.id) as connection:
+        connection.execute(update(threads).values(configurable={}))
+    set_day("2031-03-10")
+    assert sent(desk, thread, MILK).items[0].data["due_date"] == due
+
+
+def test_another_programs_todo_thread_gets_the_day_of_the_message(open_desk, outside, set_day):
+    desk = open_desk(SITE / "langgraph.json")
+    graph, config = outside("todo", "theirs", desk.core.catalog["todo"].graph.builder)
+    graph.invoke({"messages": [("user", "Show my todos")]}, config, context={"owner": "ada"})
+    set_day("2031-03-10")
+    (item,) = sent(desk, desk.thread("theirs"), MILK).items
+    assert (item.owner, item.data["due_date"]) == ("ada", "2031-03-11")
 
 
 @both_databases

@@ -16,6 +16,7 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Send, interrupt
 
+from graphs import agent, todo
 from tests.support import agents, declared_graphs, turn_graphs
 from tests.support.flows import State, World, ask, asking, doing, edit_loop, line
 
@@ -152,10 +153,10 @@ def delegating():
 
 def private_agent():
     """Its agent's messages never reach its own state."""
-    agent = agents.agent([agents.PAY])
+    inner = agents.agent([agents.PAY])
 
     def clerk(state):
-        agent.invoke({"messages": [("user", "Settle it")]})
+        inner.invoke({"messages": [("user", "Settle it")]})
 
     return line(clerk=clerk)
 
@@ -192,4 +193,5 @@ def served():
     ]
     own = {make.__name__: make() for make in makers} | {"before_pay_once": before_pay(Wider)}
     own |= {f"calling_{s.__name__}": calling(s) for s in (MessagesState, Added, Replaced)}
+    own |= {"bundled_todo": todo.graph, "bundled_agent": agent.graph}
     return agents.served() | declared_graphs.served() | turn_graphs.served() | own

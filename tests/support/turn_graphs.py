@@ -87,6 +87,42 @@ def cosigned():
     return graph.add_edge(["legal", "finance"], "pay")
 
 
+def cosigned_undrawn():
+    """Its router does not declare where it leads."""
+    graph = cosigned()
+    graph.branches.clear()
+    return graph.add_conditional_edges(START, lambda state: said(state).split())
+
+
+def cashier_unseen():
+    """A server cannot see its subgraph, which keeps its state from one turn to the next."""
+    inner = StateGraph(Chat).add_node(review).add_edge(START, "review")
+    box = {"inner": inner.compile(checkpointer=True)}
+    return cashier(lambda state: next(iter(box.values())).invoke(state))
+
+
+def cashier_afresh():
+    """Its subgraph starts anew at each call, and two plain edges lead to its last node."""
+    graph = cashier(StateGraph(Chat).add_node(review).add_edge(START, "review").compile())
+    return graph.add_node("log", lambda state: {}).add_edge("pay", "log").add_edge("chat", "log")
+
+
+@dataclass
+class Day:
+    today: str = ""
+
+
+def dated():
+    """Reads its day from the context, also after it has asked."""
+
+    def note(state, runtime: Runtime[Day]):
+        interrupt({"question": f"Is it {runtime.context.today}?"})
+        World.current().do("note", runtime.context.today)
+
+    return StateGraph(Chat, context_schema=Day).add_node(note).add_edge(START, "note")
+
+
 def served():
     makers = [echo, cashier, cashier_inside, cashier_stopping, cashier_deferring, cosigned]
+    makers += [cosigned_undrawn, cashier_unseen, cashier_afresh, dated]
     return {make.__name__: make() for make in makers}

@@ -27,8 +27,6 @@ class Threads(UserBase):
         thread_id: str | None = None,
         context: Mapping[str, Any] | None = None,
     ) -> Thread:
-        has_today = "today" in self._core.catalog[graph].context_fields
-        context = ({"today": self.today().isoformat()} if has_today else {}) | dict(context or {})
         return thread_actions.submit(
             self._core,
             graph,
@@ -38,6 +36,7 @@ class Threads(UserBase):
             by=self.person.by,
             context=context,
             thread_id=thread_id,
+            today=self.today(),
         )
 
     @needs("reviewer")
@@ -50,7 +49,7 @@ class Threads(UserBase):
 
     @needs("reviewer")
     def send(self, thread_id: str, input: str | Mapping[str, Any]) -> Thread:
-        return turns.send(self._core, thread_id, input, by=self.person.by)
+        return turns.send(self._core, thread_id, input, by=self.person.by, today=self.today())
 
     @needs("reviewer")
     def bar_to_sending(self, thread_id: str) -> str | None:

@@ -14,7 +14,7 @@ from signoff.domain.messages import last_calls
 from signoff.engines.base import ENDED, ROUNDS_TO_END
 from signoff.engines.local.checkpoints import amend, due_nodes, is_of, namespace_of, saver_of
 from signoff.formats.tool_calls import member
-from signoff.langgraph_support.graph_parts import Graph
+from signoff.langgraph_support.graph_parts import Graph, graphs_in, parts_of
 from signoff.langgraph_support.langgraph_private import BRANCH, CHECKPOINTER, JOIN, NULL_TASK, SENDS
 from signoff.storage.checkpoints.saver import BlockedType
 
@@ -31,6 +31,17 @@ def end(graph: Graph, config: RunnableConfig) -> None:
             _end_level(subgraph, {**config, "configurable": config["configurable"] | address})
         else:
             _end_unknown(graph, saved, config)
+
+
+def forget_old_joins(graph: Graph, config: RunnableConfig) -> None:
+    """Before a turn. One that ran to its end may also have finished only a part of a join."""
+    _forget_joins(graph, config)
+    inner = (each for each in graphs_in(parts_of(graph)) if each.checkpointer is True)
+    if any(name.startswith(JOIN) for each in inner for name in each.channels):
+        for saved in _lasting_subgraphs(graph, config):
+            values = saved.checkpoint["channel_values"]
+            if begun := [name for name in values if name.startswith(JOIN) and values[name]]:
+                amend(graph, saved, config, {}, begun)
 
 
 def _lasting_subgraphs(graph: Graph, config: RunnableConfig) -> list[CheckpointTuple]:

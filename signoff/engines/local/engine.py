@@ -34,7 +34,7 @@ from signoff.engines.owners import Owners
 from signoff.engines.pages import offered_to_model
 from signoff.engines.run_settings import RunSettings
 from signoff.engines.state import Failure, ThreadState
-from signoff.engines.thread_configs import OURS, TURN, ThreadConfigs
+from signoff.engines.thread_configs import BEFORE_TURN, OURS, TURN, ThreadConfigs, for_graph
 from signoff.errors import Conflict, SignoffError, StorageError, Unavailable, describe
 from signoff.langgraph_support.graph_parts import Graph, needs_event_loop
 from signoff.langgraph_support.langgraph_private import ERROR, RUNTIME
@@ -165,6 +165,10 @@ class LocalEngine:
             now.settings = self._in_place_of_theirs(now, thread)
         return now
 
+    def bar_to_turn(self, thread: ThreadConfig, now: ThreadState) -> str | None:
+        """Here, what a turn leaves behind can be cleared."""
+        return None
+
     def outline(self, graph: str) -> str:
         """Changes with whatever changes how the graph's checkpoints are read."""
         entry, config = self._catalog[graph], self._catalog.config.of(graph)
@@ -205,6 +209,9 @@ class LocalEngine:
         thread = now.thread_config or job.thread_config
         input = self._saver(thread).serde.loads_typed(("msgpack", turn.input))
         guard = self._guard(thread, [], [], {}, Delivery())
+        config = _config(thread, None, now.settings)
+        config["metadata"][BEFORE_TURN] = turn.id
+        ending.forget_old_joins(self._graph(thread.graph), config)
         self._run(thread, now.settings, input, None, guard, {TURN: turn.id})
 
     def has_begun(self, thread: ThreadConfig, turn: NextTurn) -> bool:
@@ -361,5 +368,5 @@ def _config(
 ) -> RunnableConfig:
     metadata = {"graph_id": thread.graph, OURS: True}
     metadata |= {"decision_id": decision.id} if decision else {}
-    configurable = thread.configurable | (settings.configurable if settings else {})
+    configurable = for_graph(thread.configurable | (settings.configurable if settings else {}))
     return {"configurable": configurable | {"thread_id": thread.id}, "metadata": metadata}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, cast
 
@@ -13,7 +14,13 @@ from signoff.domain.threads import Checkpoint
 from signoff.engines.attempt import before_remote_run
 from signoff.engines.base import OUT_OF_STEPS, Delivery
 from signoff.engines.breakpoint_stops import Stop
-from signoff.engines.server import changed_questions, dropped_questions, ending, exact_values
+from signoff.engines.server import (
+    changed_questions,
+    dropped_questions,
+    ending,
+    exact_values,
+    leftovers,
+)
 from signoff.engines.server.catalog import ServerCatalog
 from signoff.engines.server.dropped_questions import EXPECTS
 from signoff.engines.server.past_runs import CHECK, JOB, resume_of
@@ -24,7 +31,7 @@ from signoff.engines.server.snapshot import NO_EDITS, ServerState
 from signoff.engines.server.store import ServerStore
 from signoff.engines.server.tasks import Task
 from signoff.engines.state import Failure, NotAsShown, ThreadState
-from signoff.engines.thread_configs import TURN
+from signoff.engines.thread_configs import FILLS_TODAY, TURN
 from signoff.errors import InvalidAnswer, SignoffError, Unavailable
 from signoff.langgraph_support.langgraph_private import COPY, NO_WRITES
 from signoff.storage.checkpoints.saver import load_loosely
@@ -46,6 +53,7 @@ class ServerEngine:
     def __init__(self, catalog: ServerCatalog, database: Database, reader: Reader) -> None:
         self._catalog, self._client, self._reader = catalog, catalog.client, reader
         self._cache, self.store = ServerCache(database), ServerStore(self._client)
+        self._bar_at = lru_cache(256)(self._find_bar)  # A thread's page asks at each of its runs.
 
     @property
     def trouble(self) -> str | None:
@@ -82,6 +90,16 @@ class ServerEngine:
     def read_for_turn(self, thread: ThreadConfig) -> ThreadState:
         return self._reader.read_for_turn(thread)
 
+    def bar_to_turn(self, thread: ThreadConfig, now: ThreadState) -> str | None:
+        assistant = cast(ServerState, now).past.metadata.get("assistant_id") or thread.graph
+        try:
+            return self._bar_at(thread.id, assistant, now.revision)
+        except leftovers.REFUSALS:
+            return leftovers.UNKNOWN
+
+    def _find_bar(self, thread_id: str, assistant: str, revision: str) -> str | None:
+        return leftovers.bar_to_turn(self._client, RemoteThread(self._client, thread_id), assistant)
+
     def values(self, thread: ThreadConfig, revision: str) -> Any:
         return self._cache.values(thread.id)
 
@@ -103,6 +121,9 @@ class ServerEngine:
         if now.checkpoint_id is None:  # It was ended before it could start.
             self._remote(thread).create(thread.graph)
             settings = submitted(thread)
+        if thread.configurable.get(FILLS_TODAY):  # The last run had the day of its own turn.
+            today = {"today": thread.context["today"]}
+            settings = replace(settings, context=(settings.context or {}) | today)
         request = settings.request(self._step_limit(thread), {JOB: job.token, TURN: turn.id}, {})
         self._send(thread, request | {"input": load_loosely(("msgpack", turn.input))})
 

@@ -102,15 +102,15 @@ def _written_by_a_run(remote: RemoteThread, step: Json) -> Json:
 
 
 def _made_from(remote: RemoteThread, step: Json) -> Json | None:
-    parent = _parent_of(step)
+    parent = parent_of(step)
     if step["metadata"]["source"] == "update":
         return remote.state_at(checkpoint_id=parent) if parent else None
     # A copy has its original's parent, which an earlier turn may have written.
     alike = remote.history(100, step=step["metadata"]["step"] - 1)
-    return next((s for s in alike if _parent_of(s) == parent and is_after(step, s)), None)
+    return next((s for s in alike if parent_of(s) == parent and is_after(step, s)), None)
 
 
-def _parent_of(step: Json) -> str | None:
+def parent_of(step: Json) -> str | None:
     return (step.get("parent_checkpoint") or {}).get("checkpoint_id")
 
 

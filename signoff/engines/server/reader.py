@@ -68,7 +68,8 @@ class Reader:
             revision, given = f"/{snapshot.version_of(record)}", settings.submitted(known)
             return ServerState(revision=revision, values=state["values"], settings=given)
         found = [*tasks.walk(state, remote)]
-        needs_runs = found or state["metadata"].get(EXPECTS)
+        # Ending a thread leaves a checkpoint that does not say whose run came before it.
+        needs_runs = found or state["metadata"].get(EXPECTS) or past_runs.is_edited(state)
         runs = past_runs.read(remote, state) if needs_runs else PastRuns(state["metadata"])
         head = snapshot.head_of(state, found)
         thread = settings.current_config(known, record, state, runs, head)

@@ -16,6 +16,7 @@ Json = dict[str, Any]
 OWN_ID = "signoff_thread_id"
 """In the metadata of a thread that Signoff started."""
 RUNS_PAGE = 20  # Each run comes with its input, and mostly the newest few are enough.
+HISTORY_PAGE = 100  # Each checkpoint comes with the whole state.
 
 
 class RemoteThread:
@@ -49,10 +50,30 @@ class RemoteThread:
             return dict(state) if state.get("created_at") else None
         return None
 
+    def has_state_in(self, namespace: str) -> bool:
+        """Unlike `state_at`, this raises if the server does not tell."""
+        with self._client.ask() as sdk:
+            state = sdk.threads.get_state(self._id, checkpoint={"checkpoint_ns": namespace})
+        return bool(state.get("created_at"))
+
     def history(self, limit: int, **metadata: Any) -> list[Json]:
         with suppress(NotFound), self._client.ask() as sdk:
             return list(sdk.threads.get_history(self._id, limit=limit, metadata=metadata))
         return []
+
+    def whole_history(self) -> Iterator[Json]:
+        """Newest first."""
+        before: Json | None = None
+        while True:
+            with self._client.ask() as sdk:
+                page = sdk.threads.get_history(self._id, limit=HISTORY_PAGE, before=before)
+            yield from page
+            if len(page) < HISTORY_PAGE:
+                return
+            oldest = {"configurable": {"checkpoint_id": page[-1]["checkpoint"]["checkpoint_id"]}}
+            if oldest == before:
+                raise RequestFailed("The server gives no more of this thread's history.")
+            before = oldest
 
     def update(self, values: Json | None, as_node: str, **checkpoint: str) -> None:
         with self._client.ask() as sdk:

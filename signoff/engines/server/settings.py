@@ -10,7 +10,7 @@ from signoff.engines.run_settings import ResumeWith, RunSettings
 from signoff.engines.server.catalog import ServerEntry
 from signoff.engines.server.past_runs import CHECK, JOB, NOTES, PastRuns, notes_of
 from signoff.engines.server.remote_thread import OWN_ID, Json
-from signoff.engines.thread_configs import RESERVED
+from signoff.engines.thread_configs import RESERVED, for_graph
 from signoff.errors import InvalidInput
 from signoff.langgraph_support.langgraph_private import CONTEXT_GIVEN
 from signoff.storage.rows import ThreadConfig
@@ -88,9 +88,8 @@ def owner_sources(thread: ThreadConfig, record: Json, state: Json, past: PastRun
 
 
 def submitted(thread: ThreadConfig) -> ServerSettings:
-    return ServerSettings(
-        assistant=thread.graph, context=thread.context, configurable=thread.configurable
-    )
+    configurable = for_graph(thread.configurable)
+    return ServerSettings(assistant=thread.graph, context=thread.context, configurable=configurable)
 
 
 def are_lost(past: PastRuns) -> bool:
