@@ -299,6 +299,12 @@ def test_a_server_takes_turns_until_one_leaves_a_signature_unused(desk, start, w
 
 
 @pytest.mark.parametrize("side", ["server"])
+def test_a_server_refuses_a_turn_if_one_join_has_begun_another(desk, start):
+    thread = answered(desk, answered(desk, start(desk, "cosigned_twice", "legal finance")))
+    expect_refusal(desk, thread, "waits for several")
+
+
+@pytest.mark.parametrize("side", ["server"])
 @pytest.mark.parametrize("graph", ["cashier_inside", "cashier_unseen"])
 def test_a_server_refuses_a_turn_once_a_subgraph_has_kept_a_result(desk, start, world, graph):
     thread = answered(desk, sent(desk, start(desk, graph, "hello"), "buy tea"))

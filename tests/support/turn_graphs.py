@@ -94,6 +94,16 @@ def cosigned_undrawn():
     return graph.add_conditional_edges(START, lambda state: said(state).split())
 
 
+def cosigned_twice():
+    """What the first two have signed waits for a third."""
+    graph = cosigned().add_node("audit", lambda state: {}).add_node("ship", lambda state: {})
+    return graph.add_edge(["pay", "audit"], "ship").add_conditional_edges("legal", _no, ["audit"])
+
+
+def _no(state):
+    return []
+
+
 def cashier_unseen():
     """A server cannot see its subgraph, which keeps its state from one turn to the next."""
     inner = StateGraph(Chat).add_node(review).add_edge(START, "review")
@@ -124,5 +134,5 @@ def dated():
 
 def served():
     makers = [echo, cashier, cashier_inside, cashier_stopping, cashier_deferring, cosigned]
-    makers += [cosigned_undrawn, cashier_unseen, cashier_afresh, dated]
+    makers += [cosigned_undrawn, cosigned_twice, cashier_unseen, cashier_afresh, dated]
     return {make.__name__: make() for make in makers}

@@ -28,7 +28,7 @@ REFUSALS = (InvalidInput, NotFound, RequestFailed)
 
 
 def bar_to_turn(client: Client, remote: RemoteThread, assistant: str) -> str | None:
-    """Why another turn could act on an earlier one's approval, if it could. May raise `REFUSALS`."""
+    """Why another turn could act on an earlier one's approval, if so. May raise `REFUSALS`."""
     thread = _Thread(client, remote, assistant)
     if thread.has_lasting_subgraph():
         return OLD_RESULT
@@ -83,23 +83,7 @@ class _Thread:
         has_gaps = is_cut or any(_is_gap(*pair) for pair in steps)
         if (has_gaps or not is_drawn) and any(_was_ended(*pair) for pair in steps):
             return True
-        return any(self._still_counted(*join) for join in joins.items())
-
-    def _still_counted(self, target: str, sources: set[str]) -> set[str]:
-        """Those that have finished, and are not known to have led to `target` since."""
-        counted: set[str] = set()
-        for step, following in pairwise(self._steps):
-            if _is_gap(step, following):  # Its target may have run unseen.
-                counted = set()
-                continue
-            finished = _finished(step, following)
-            counted |= finished & sources
-            if target in _due(following):
-                if counted == sources:
-                    counted = set()
-                elif len(finished) == 1:  # Nothing else can have made it due.
-                    counted -= finished
-        return counted
+        return _may_still_count(joins, steps)
 
     @cached_property
     def _steps(self) -> list[Json]:
@@ -109,6 +93,27 @@ class _Thread:
             if not line or step["checkpoint"]["checkpoint_id"] == parent_of(line[-1]):
                 line.append(step | {"values": None})
         return line[::-1]
+
+
+def _may_still_count(joins: dict[str, set[str]], steps: list[tuple[Json, Json]]) -> bool:
+    """Whether a source has finished, and is not known to have led to its target since."""
+    counted: dict[str, set[str]] = {target: set() for target in joins}
+    unlisted: set[str] = set()  # `langgraph dev` lists no task that a join has made due.
+    for step, following in steps:
+        if _is_gap(step, following):  # Any target may have run unseen.
+            counted, unlisted = {target: set() for target in joins}, set()
+            continue
+        finished, unlisted, due = _finished(step, following) | unlisted, set(), _due(following)
+        for target, sources in joins.items():
+            if len(sources) > 2 and finished & counted[target]:
+                return True  # Some of them may be a join of their own, which has begun again.
+            counted[target] |= finished & sources
+            if counted[target] == sources:
+                counted[target] = set()
+                unlisted |= {target} - due
+            elif target in due and len(finished) == 1:  # Nothing else can have made it due.
+                counted[target] -= finished
+    return any(counted.values())
 
 
 def _due(step: Json) -> set[str]:
