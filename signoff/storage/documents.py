@@ -1,12 +1,13 @@
 """Threads' documents. A content is stored once, for as long as any thread keeps it."""
 
 from dataclasses import asdict, fields
+from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from signoff.domain.documents import Attachment, Document, Page
 from signoff.storage.database import Repository
-from signoff.storage.tables import documents, files
+from signoff.storage.tables import documents, events, files
 
 _OF_THREAD = select(*(documents.c[each.name] for each in fields(Document))).where(
     documents.c.thread_id == bindparam("thread")
@@ -27,6 +28,13 @@ class Documents(Repository):
     def of(self, thread_id: str) -> Document | None:
         rows = self._rows(_OF_THREAD, thread=thread_id)
         return Document(**rows[0]._asdict()) if rows else None
+
+    def of_turn(self, thread_id: str, at: datetime | None = None) -> Document | None:
+        """That of the thread's present turn, or its turn `at` a time. Only the first has one."""
+        if (document := self.of(thread_id)) is None:
+            return None
+        sent = select(events.c.at).filter_by(thread_id=thread_id, kind="sent").limit(1)
+        return None if self._value(sent.where(events.c.at < at) if at else sent) else document
 
     def pages(self, sha256: str) -> list[Page] | None:
         stored = self._value(select(files.c.pages).filter_by(sha256=sha256))

@@ -109,3 +109,17 @@ def test_the_command_takes_a_document(db, tmp_path):
     with Desk.open(db, workers=0) as desk:
         assert desk.waiting()[0].data["platform"] == "Udemy"
         assert desk.as_user("lee").document_content("one") == PLAN
+
+
+@on_both
+def test_a_later_turn_does_not_pass_for_read_from_the_first_ones_document(desk):
+    user, (first,) = desk.as_user("lee"), submit(desk).items
+    assert user.source_document(first).name == "plan.pdf"
+    earlier = desk.decide(first.id, "approve", by="lee")
+    desk.wait(first.thread_id)
+
+    (second,) = desk.wait(desk.send(first.thread_id, "Learning Go on Udemy", by="kim").id).items
+    assert user.source_document(second) is None
+    later = desk.decide(second.id, "approve", by="lee")
+    assert user.receipt(later.id).document is None
+    assert user.receipt(earlier.id).document.name == "plan.pdf"

@@ -5,6 +5,7 @@ from base64 import b64decode
 from signoff.desk.user.base import UserBase
 from signoff.domain import messages
 from signoff.domain.documents import Document, Page
+from signoff.domain.items import Item
 from signoff.domain.limits import check_name
 from signoff.engines import pages
 from signoff.errors import InvalidInput, NotFound
@@ -16,6 +17,12 @@ class ThreadDocuments(UserBase):
     @needs("viewer")
     def document(self, thread_id: str) -> Document | None:
         return self._core.documents.of(check_name(thread_id, "The thread id"))
+
+    @needs("viewer")
+    def source_document(self, item: Item) -> Document | None:
+        """The one that a waiting item may have been read from, if it is still kept."""
+        document = self._core.documents.of_turn(item.thread_id)
+        return document if document and document.is_kept else None
 
     @needs("viewer")
     def document_content(self, thread_id: str) -> bytes:

@@ -174,7 +174,7 @@ class Reviewing(UserBase):
             ran=ran + [node for node in failed or () if not (is_done and node in ran)],
             failed=failed or [],
             events=events,
-            document=self._core.documents.of(decision.thread_id),
+            document=self._core.documents.of_turn(decision.thread_id, decision.at),
         )
 
     @needs("reviewer")

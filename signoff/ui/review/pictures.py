@@ -64,7 +64,7 @@ def kept_document(user: UserDesk, thread_id: str) -> Document | None:
 
 def serve_item(user: UserDesk, item: Item, fields: Callable[[], Sequence[Field]]) -> None:
     """Call it after the card, and outside it."""
-    has_document = kept_document(user, item.thread_id) is not None
+    has_document = user.source_document(item) is not None
     if has_document or has_images(item.conversation):
         found = _places(user, item, fields) if has_document else None
         _serve(user, item.thread_id, item.id, found)

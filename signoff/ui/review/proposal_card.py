@@ -13,7 +13,7 @@ from signoff.ui.base import text
 from signoff.ui.fields import fields
 from signoff.ui.forms import drawn_from, widgets
 from signoff.ui.forms.drafts import key_of
-from signoff.ui.review import card_parts, pictures
+from signoff.ui.review import card_parts
 from signoff.ui.review.clicks import Clicks
 from signoff.ui.shell import shell
 from signoff.ui.views import document as document_view
@@ -64,13 +64,13 @@ def has_source(item: Item) -> bool:
 
 
 def has_document(item: Item) -> bool:
-    return pictures.kept_document(shell.user(), item.thread_id) is not None
+    return shell.user().source_document(item) is not None
 
 
 def draw_source(item: Item, found: Evidence) -> None:
     """A thread's document stands in place of its text, and above anything else that was said."""
     user = shell.user()
-    if document := pictures.kept_document(user, item.thread_id):
+    if document := user.source_document(item):
         pages = user.document_pages(item.thread_id)
         words = text_of(pages)
         is_all = [*found.texts] == [words] and len(item.conversation) < 2
