@@ -178,6 +178,20 @@ def calling(state):
     return graph.add_edge(START, "model").compile(interrupt_before=["tools"])
 
 
+def joining(name, node):
+    graph = StateGraph(State).add_node("a", lambda _: {}).add_node("b", lambda _: {})
+    graph.add_edge(START, "a").add_edge(START, "b")
+    return graph.add_node(name, node).add_edge(["a", "b"], name)
+
+
+def asks_at_a_join():
+    return joining("ask", lambda _: {"answers": [interrupt("Go on?")]})
+
+
+def stops_at_a_join():
+    return joining("pay", lambda _: {"answers": ["paid"]}).compile(interrupt_before=["pay"])
+
+
 def served():
     makers = [priced, priced_inside, fanned, thrice, thrice_inside, settled, looping, limited]
     makers += [
@@ -190,6 +204,8 @@ def served():
         delegating,
         private_agent,
         importable,
+        asks_at_a_join,
+        stops_at_a_join,
     ]
     own = {make.__name__: make() for make in makers} | {"before_pay_once": before_pay(Wider)}
     own |= {f"calling_{s.__name__}": calling(s) for s in (MessagesState, Added, Replaced)}

@@ -15,8 +15,10 @@ from signoff.langgraph_support.langgraph_private import COPY
 
 def end(remote: RemoteThread) -> None:
     try:
-        if remote.fetch() is None:
+        if (record := remote.fetch()) is None:
             return
+        if record["status"] == "interrupted":  # Its state may not list the step that waits.
+            remote.update(None, END)
         state = _drop_tasks(remote)
         for name, value in state["values"].items() if isinstance(state["values"], dict) else ():
             if last_calls(value):

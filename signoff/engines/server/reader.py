@@ -24,6 +24,11 @@ from signoff.storage.database import Database
 from signoff.storage.rows import ThreadConfig
 from signoff.storage.server_cache import ServerCache
 
+UNLISTED = (
+    "The server says that this thread waits, but not at which step, so it cannot be reviewed "
+    "here: answer it with the server's own client, or end it."
+)
+
 
 class Reader:
     def __init__(self, catalog: ServerCatalog, database: Database, config: ConfigInForce) -> None:
@@ -81,6 +86,8 @@ class Reader:
         now = snapshot.read(thread, info, record, state, found, runs, remote.error_of(record))
         if now.stops and self._was_stopped(runs.last):
             now.stops, now.breakpoint = [], None
+        if now.finished and _still_waits(record, remote):
+            now.finished, now.damage = False, UNLISTED
         if not now.finished:
             self._add_settings(now, thread, is_own=OWN_ID in record["metadata"])
         if now.pauses:
@@ -139,3 +146,11 @@ class Reader:
         with self._client.ask() as sdk:
             nodes = sdk.assistants.get_graph(run["assistant_id"], xray=True)["nodes"]
         return not any(HAS_BREAKPOINT in (node.get("metadata") or {}) for node in nodes)
+
+
+def _still_waits(record: Json, remote: RemoteThread) -> bool:
+    """`langgraph dev` lists no task for a node that waits for several others."""
+    if record["status"] != "interrupted":
+        return False
+    again = remote.fetch()  # It may have been answered since, and have finished.
+    return again is not None and snapshot.version_of(again) == snapshot.version_of(record)

@@ -234,3 +234,15 @@ def test_what_was_cut_from_view_can_only_be_cancelled(desk, start, world):
         desk.decide(item.id, "approve", by="lee")
     assert desk.wait(desk.decide(item.id, "cancel", by="lee").thread_id).status == "done"
     assert world.effects() == []
+
+
+@pytest.mark.parametrize("graph", ["asks_at_a_join", "stops_at_a_join"])
+def test_a_pause_that_the_server_does_not_list_is_not_taken_for_the_end(desk, start, sdk, graph):
+    thread = start(desk, graph)
+    assert (thread.status, "not at which step" in thread.error) == ("failed", True)
+    desk.retry(thread.id, by="lee")
+    assert desk.wait(thread.id).status == "failed"
+    desk.end(thread.id, by="lee")
+    assert desk.wait(thread.id).status == "cancelled"
+    on_server = sdk.threads.get(thread.id)
+    assert (on_server["status"], on_server["values"]["answers"]) == ("idle", [])
