@@ -131,7 +131,8 @@ def field(page: Page, label: str) -> Locator:
 
 
 def heading(page: Page) -> Locator:
-    return page.get_by_role("heading", level=1)
+    """The last screen's may stand below it until the script ends."""
+    return page.get_by_role("heading", level=1).first
 
 
 def go(page: Page, title: str) -> None:
