@@ -46,7 +46,7 @@ class _Places:
     @cached_property
     def listed(self) -> list[dict[str, Any]]:
         return [
-            {"position": place.position, "label": place.label, "row": place.row}
+            {"field": place.position, "label": place.label, "row": place.row}
             | {"isSure": place.is_sure, "matches": place.matches, "pages": self.pages_of(place)}
             | {"isBlank": place.value in (None, "")}
             for place in self.found

@@ -113,7 +113,7 @@ function start() {
   }
 
   function markPlace() {
-    const own = shown.places.filter((place) => place.position === shown.position);
+    const own = shown.places.filter((place) => place.field === shown.position);
     const row = own.length === 1 && own[0].row;
     const beside = row ? shown.places.filter((place) => place.row === row && place.isSure) : [];
     const [current, ofRow] = [new Set(own), new Set(beside)];
@@ -246,7 +246,7 @@ function start() {
     const button = target.closest("[data-act]");
     if (button) return ACTS[button.dataset.act](button);
     const place = shown.places[target.dataset.place];
-    const field = all("[class*=st-key-field-]").find((each) => positionOf(each) === place?.position);
+    const field = all("[class*=st-key-field-]").find((each) => positionOf(each) === place?.field);
     one(":is(textarea, input:not([tabindex='-1']), [role=spinbutton])", field ?? null)?.focus();
   });
 
