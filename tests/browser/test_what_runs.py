@@ -75,6 +75,12 @@ def leave_out(within, name):
     button(within, name).click()
 
 
+def open_receipt(program, item):
+    """By its address, since the strip may still begin with the decision before it."""
+    decision = program.desk.as_user("lee").decision_on(item.id)
+    program.page.locator(f".st-key-recent a[href*='{decision.id}']").click()
+
+
 def edited(args):
     return [{"type": "edit", "args": {"action": "ship", "args": args}}]
 
@@ -172,7 +178,7 @@ def test_changed_question_comes_back_marked_and_only_a_ticked_field_may_differ(p
     page.get_by_text("Allow “Ref” to differ").click()
     button(page, "Approve").click()
     assert program.effects() == [("accept", 102)]
-    page.locator(".st-key-recent a").first.click()
+    open_receipt(program, again)
     expect(page.locator(".so-receipt")).to_contain_text("Allowed to differRef")
 
 
@@ -252,7 +258,7 @@ def test_emptied_arguments_are_sent_empty_and_leaving_out_is_a_choice(program, p
     sent = edited({"cc": "", "tags": [], "sizes": [], "count": None})
     assert program.effects() == [("answer", repr(sent))]
     expect(page.locator(".st-key-latest")).to_contain_text("Bcc left out.")
-    page.locator(".st-key-recent a").first.click()
+    open_receipt(program, item)
     after = ["(empty)"] * 3 + ["(no value)", "(left out)"]
     expect(page.locator(".so-receipt ins")).to_have_text(after)
     page.get_by_role("link", name="Open the thread").click()
