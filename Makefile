@@ -17,9 +17,10 @@ test: .venv/.dev  ## Run the tests, in a real browser too
 	$(PYTEST) --numprocesses=4 --ignore=$(RACES) $(ARGS)
 
 # Something of every layer. Add others with ARGS.
-QUICK_TESTS := tests/ui tests/runs tests/storage tests/policy tests/records tests/subjects \
-	tests/config tests/kit/test_*.py tests/desk/test_contract.py tests/formats/test_formats.py \
-	tests/engines/local/test_changed_questions.py tests/node_analysis/test_nodes.py
+QUICK_TESTS := tests/ui tests/policy tests/subjects tests/config tests/kit/test_*.py \
+	tests/desk/test_contract.py tests/runs/test_failures.py tests/storage/test_locks.py \
+	tests/engines/local/test_inside_a_node.py tests/formats/test_formats.py \
+	tests/node_analysis/test_nodes.py
 NOT_QUICK := browser or command or crashes or postgres or server
 
 quick: .venv/.dev  ## Run a minute's tests, with no browser, Postgres or other process
