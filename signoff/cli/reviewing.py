@@ -13,6 +13,9 @@ from signoff.errors import InvalidInput, NotFound
 if TYPE_CHECKING:
     from signoff.desk.desk import Desk
 
+Text = Annotated[str | None, typer.Argument(help="One user message.")]
+Input = Annotated[str | None, typer.Option(help="The input, if not text.", metavar="JSON")]
+
 
 @with_flags
 def serve(
@@ -35,10 +38,8 @@ def serve(
 @with_flags
 def submit(
     graph: Annotated[str, typer.Argument(help="The graph's name.")],
-    text: Annotated[str | None, typer.Argument(help="One user message.")] = None,
-    input: Annotated[
-        str | None, typer.Option(help="The input, if not text.", metavar="JSON")
-    ] = None,
+    text: Text = None,
+    input: Input = None,
     document: Annotated[
         Path | None, typer.Option(help="A file to read. A PDF or an image is kept.", metavar="FILE")
     ] = None,
@@ -73,10 +74,8 @@ def submit(
 @with_flags
 def send(
     thread_id: Annotated[str, typer.Argument(help="A thread that is done or cancelled.")],
-    text: Annotated[str | None, typer.Argument(help="One user message.")] = None,
-    input: Annotated[
-        str | None, typer.Option(help="The input, if not text.", metavar="JSON")
-    ] = None,
+    text: Text = None,
+    input: Input = None,
     by: By = None,
     timeout: Timeout = 60,
     *,

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import date
 from pathlib import Path
 
 from signoff.background import Every
@@ -16,6 +16,7 @@ from signoff.config.settings import Settings
 from signoff.demo.model_budget import Allowance, Budget
 from signoff.demo.samples import add_samples
 from signoff.demo.sandbox import Sandbox
+from signoff.desk.thread_actions import local_today
 from signoff.errors import SignoffError
 
 SWEEP_SECONDS = 5
@@ -38,10 +39,6 @@ class Seat:
     """The visitor's. A demo inside an iframe may have no cookie to keep it in."""
 
 
-def _today() -> date:
-    return datetime.now().astimezone().date()
-
-
 class SandboxPool:
     """`is_open` says whether a browser tab, known by any id, is still connected.
 
@@ -55,7 +52,7 @@ class SandboxPool:
         *,
         forget: Callable[[str], None] = lambda tab: None,
         clock: Callable[[], float] = time.monotonic,
-        today: Callable[[], date] = _today,
+        today: Callable[[], date] = local_today,
     ) -> None:
         self.settings = settings
         self._is_open, self._forget, self._clock, self._today = is_open, forget, clock, today

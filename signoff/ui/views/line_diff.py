@@ -8,11 +8,10 @@ from typing import NamedTuple
 from signoff.domain.words import counted
 from signoff.ui.base.text import Html, fold, tag
 from signoff.ui.views import highlight, passages
+from signoff.ui.views.word_diff import MAX_COMPARED, shared_start
 
 CONTEXT_LINES = 3
 MIN_FOLDED = 4
-MAX_COMPARED = 5000
-"""Comparing takes quadratic time. A longer stretch of changes is shown as replaced whole."""
 MAX_BY_WORD = 100_000
 """Characters of one stretch of changed lines."""
 MAX_ROWS = 600
@@ -127,8 +126,8 @@ def _compared(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[bool, sl
     """Stretches that are the same and that differ, by turns."""
     from rapidfuzz.distance import Indel
 
-    head = _shared(old, new)
-    tail = _shared(old[head:][::-1], new[head:][::-1])
+    head = shared_start(old, new)
+    tail = shared_start(old[head:][::-1], new[head:][::-1])
     ends = len(old) - tail, len(new) - tail
     same = [(0, 0, head)]
     if max(ends) - head <= MAX_COMPARED:
@@ -146,11 +145,6 @@ def _compared(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[bool, sl
         done = at + size, new_at + size
         if size:
             yield True, slice(at, done[0]), slice(new_at, done[1])
-
-
-def _shared(one: Sequence[str], other: Sequence[str]) -> int:
-    differing = (i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differing, min(len(one), len(other)))
 
 
 def _replaced(went: Sequence[Line], came: Sequence[Line]) -> list[Line]:
@@ -191,7 +185,7 @@ def _changed_words(old: str, new: str) -> tuple[str, str]:
 
 
 def _shared_space(one: str, other: str) -> int:
-    return _shared(one[: len(one) - len(one.lstrip())], other)
+    return shared_start(one[: len(one) - len(one.lstrip())], other)
 
 
 def _whole(line: Line) -> str:

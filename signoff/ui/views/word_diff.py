@@ -1,6 +1,7 @@
 """Two versions of a long text as one, with the words that went and came."""
 
 import re
+from collections.abc import Sequence
 
 from signoff.domain.words import counted
 from signoff.ui.base.text import Html, fold, tag
@@ -15,8 +16,8 @@ _WORD = re.compile(r"(?:[^\W\u3040-\u9fff]+|\S)\s*|\s+")
 
 def words(old: str, new: str) -> Html:
     before, after = _WORD.findall(old), _WORD.findall(new)
-    head = _shared(before, after)
-    tail = _shared(before[head:][::-1], after[head:][::-1])
+    head = shared_start(before, after)
+    tail = shared_start(before[head:][::-1], after[head:][::-1])
     changed = _compare(before[head : len(before) - tail], after[head : len(after) - tail])
     ends = _folded(before[:head]), _folded(before[len(before) - tail :])
     return tag("div", ends[0], *changed, ends[1], css="so-diff")
@@ -42,7 +43,7 @@ def _replaced(went: list[str], came: list[str]) -> list[Html]:
     return [tag(name, "".join(run)) for name, run in (("del", went), ("ins", came)) if run]
 
 
-def _shared(one: list[str], other: list[str]) -> int:
+def shared_start(one: Sequence[str], other: Sequence[str]) -> int:
     differing = (i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
     return next(differing, min(len(one), len(other)))
 
