@@ -299,13 +299,51 @@ def test_a_server_takes_turns_until_one_leaves_a_signature_unused(desk, start, w
 
 
 @pytest.mark.parametrize("side", ["server"])
+def test_a_server_refuses_a_turn_after_a_signature_that_it_does_not_draw(desk, start):
+    thread = answered(desk, start(desk, "cosigned_undrawn", "legal"))
+    expect_refusal(desk, thread, "waits for several")
+
+
+def answered_unsaved(sdk, graph, words, answer, world):
+    """By another program, whose runs save only their last step."""
+    thread_id = sdk.threads.create()["thread_id"]
+    options = {"config": {"configurable": {"world": str(world.folder)}}, "durability": "exit"}
+    sdk.runs.wait(thread_id, graph, input={"messages": [("user", words)]}, **options)
+    sdk.runs.wait(thread_id, graph, command={"resume": answer}, **options)
+    return thread_id
+
+
+@pytest.mark.parametrize("side", ["server"])
+def test_a_server_refuses_a_turn_after_a_signature_in_steps_that_were_not_saved(desk, sdk, world):
+    thread = desk.thread(answered_unsaved(sdk, "cosigned", "legal", "yes", world))
+    expect_refusal(desk, thread, "waits for several")
+
+
+@pytest.mark.parametrize("side", ["server"])
+def test_an_agent_whose_routers_are_not_drawn_takes_turn_after_turn(desk, start, world):
+    thread = answered(desk, start(desk, "agent_undrawn", "buy tea"))
+    thread = answered(desk, sent(desk, thread, "buy rum"), "no")
+    thread = sent(desk, sent(desk, thread, "hello"), "buy milk")
+    assert (thread.status, world.effects()) == ("waiting", [("pay", "buy tea")])
+
+
+@pytest.mark.parametrize("side", ["server"])
+def test_an_agent_takes_a_turn_after_its_subagents_call_was_approved(desk, start, world):
+    (item,) = start(desk, "agent_with_helper", "Pay Acme").items
+    thread = desk.wait(desk.decide(item.id, "approve", by="lee").thread_id)
+    assert (sent(desk, thread, "Thanks").status, len(world.effects())) == ("done", 1)
+
+
+@pytest.mark.parametrize("side", ["server"])
 def test_a_server_refuses_a_turn_if_one_join_has_begun_another(desk, start):
     thread = answered(desk, answered(desk, start(desk, "cosigned_twice", "legal finance")))
     expect_refusal(desk, thread, "waits for several")
 
 
 @pytest.mark.parametrize("side", ["server"])
-@pytest.mark.parametrize("graph", ["cashier_inside", "cashier_unseen"])
+@pytest.mark.parametrize(
+    "graph", ["cashier_inside", "cashier_unseen", "cashier_in_a_task", "cashier_deep_inside"]
+)
 def test_a_server_refuses_a_turn_once_a_subgraph_has_kept_a_result(desk, start, world, graph):
     thread = answered(desk, sent(desk, start(desk, graph, "hello"), "buy tea"))
 

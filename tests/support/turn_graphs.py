@@ -6,10 +6,12 @@ from typing import Annotated
 
 from langchain_core.messages import AIMessage
 from langgraph.config import get_config
-from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.func import task
+from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import interrupt
 
+from tests.support import agents
 from tests.support.flows import World
 
 
@@ -111,6 +113,37 @@ def cashier_unseen():
     return cashier(lambda state: next(iter(box.values())).invoke(state))
 
 
+def cashier_in_a_task():
+    """Only a `@task` calls that subgraph."""
+    inner = StateGraph(Chat).add_node(review).add_edge(START, "review").compile(checkpointer=True)
+    sign = task(name="sign")(lambda state: inner.invoke(state))
+    return cashier(lambda state: sign(state).result())
+
+
+def cashier_deep_inside():
+    """Only another subgraph that a server cannot see calls it."""
+    inner = StateGraph(Chat).add_node(review).add_edge(START, "review").compile(checkpointer=True)
+    box = {"outer": StateGraph(Chat).add_node("sign", inner).add_edge(START, "sign").compile()}
+    return cashier(lambda state: next(iter(box.values())).invoke(state))
+
+
+def agent_undrawn():
+    """An ordinary loop, whose routers do not declare where they lead."""
+
+    def to_review(state):
+        last = state["messages"][-1]
+        return "review" if last.type == "human" and last.text.startswith("buy") else END
+
+    graph = StateGraph(Chat).add_node("model", lambda state: {}).add_node(review).add_node(pay)
+    graph.add_edge(START, "model").add_conditional_edges("model", to_review)
+    graph.add_conditional_edges("review", lambda state: "pay" if state["verdict"] == "yes" else END)
+    return graph.add_edge("pay", "model")
+
+
+def agent_with_helper():
+    return agents.delegating(agents.agent([agents.PAY]))
+
+
 def cashier_afresh():
     """Its subgraph starts anew at each call, and two plain edges lead to its last node."""
     graph = cashier(StateGraph(Chat).add_node(review).add_edge(START, "review").compile())
@@ -135,4 +168,5 @@ def dated():
 def served():
     makers = [echo, cashier, cashier_inside, cashier_stopping, cashier_deferring, cosigned]
     makers += [cosigned_undrawn, cosigned_twice, cashier_unseen, cashier_afresh, dated]
+    makers += [cashier_in_a_task, cashier_deep_inside, agent_undrawn, agent_with_helper]
     return {make.__name__: make() for make in makers}

@@ -1,15 +1,20 @@
 """What LangGraph would carry into a thread's next turn, and a server has no way to clear."""
 
-from collections import defaultdict
 from contextlib import suppress
 from functools import cached_property
-from itertools import pairwise
+from itertools import count
+from typing import Any
 
 from langgraph.constants import END, START
+from langgraph.types import Interrupt
 
+from signoff import formats
+from signoff.domain.messages import last_calls
+from signoff.engines.server import joins
 from signoff.engines.server.client import Client, RequestFailed
 from signoff.engines.server.past_runs import parent_of
 from signoff.engines.server.remote_thread import Json, RemoteThread
+from signoff.engines.server.tasks import Task
 from signoff.errors import InvalidInput, NotFound
 
 OLD_RESULT = (
@@ -30,7 +35,7 @@ REFUSALS = (InvalidInput, NotFound, RequestFailed)
 def bar_to_turn(client: Client, remote: RemoteThread, assistant: str) -> str | None:
     """Why another turn could act on an earlier one's approval, if so. May raise `REFUSALS`."""
     thread = _Thread(client, remote, assistant)
-    if thread.has_lasting_subgraph():
+    if thread.has_lasting_subgraph() or thread.has_asked_out_of_sight():
         return OLD_RESULT
     return OLD_STEP if thread.may_have_begun_join() else None
 
@@ -61,77 +66,58 @@ class _Thread:
         if any(map(self._remote.has_state_in, self._subgraphs)):
             return True
         # Any node may call one that the server cannot see, such as a subagent.
-        nodes = self._nodes or {name for step in self._steps for name in _due(step)}
+        nodes = self._nodes or {name for step in self._line for name in joins.due(step)}
         callers = {n for n in nodes | self._inner_nodes if not n.endswith((START, END))}
         namespaces = (callers - self._subgraphs) | {f"{caller}|1" for caller in callers}
         return any(self._remote.state_at(checkpoint_ns=each) for each in sorted(namespaces))
 
-    def may_have_begun_join(self) -> bool:
-        """A server draws an edge from several nodes as several edges, so the history must tell."""
-        sources = defaultdict(set)
-        for edge in self._edges:
-            if not edge.get("conditional") and edge["source"] != START and edge["target"] != END:
-                sources[edge["target"]].add(edge["source"])
-        joins = {target: each for target, each in sources.items() if len(each) > 1}
-        # Nothing is drawn behind a router that does not declare where it leads.
-        is_drawn = bool(self._nodes) and self._nodes <= {edge["target"] for edge in self._edges}
-        if is_drawn and not joins:
-            return False
-        steps = [*pairwise(self._steps)]
-        # Not every step was saved, or kept.
-        is_cut = any(first["metadata"].get("step") != -1 for first in self._steps[:1])
-        has_gaps = is_cut or any(_is_gap(*pair) for pair in steps)
-        if (has_gaps or not is_drawn) and any(_was_ended(*pair) for pair in steps):
+    def has_asked_out_of_sight(self) -> bool:
+        """Such a subgraph has no name to be asked for by, if a `@task` or a subagent calls it."""
+        tasks = (task for step in self._history for task in self._tasks(step))
+        return not all(self._is_placed(task, pause) for task in tasks for pause in task.questions)
+
+    def _is_placed(self, task: Task, pause: Interrupt) -> bool:
+        """Whether the task itself asked it, or a subgraph that starts anew at each call."""
+        if task.number_of(pause) is not None:
             return True
-        return _may_still_count(joins, steps)
+        asked = [(call["name"], call["args"]) for call in formats.read(pause.value).calls]
+        for call in count():
+            namespace, steps = f"{task.namespace}|{call}" if call else task.namespace, 0
+            for step in self._remote.whole_history(namespace):
+                steps += 1
+                for inner in self._tasks(step):
+                    if any(each.id == pause.id for each in inner.questions):
+                        return self._is_placed(inner, pause)
+                # A subagent's steps are not listed, but its messages show which calls are its own.
+                if asked and all(each in _open_calls(step) for each in asked):
+                    return True
+            if not steps:
+                break
+        return False
+
+    def may_have_begun_join(self) -> bool:
+        return joins.may_have_begun(self._nodes, self._edges, self._line, self._was_ever_resumed)
+
+    def _was_ever_resumed(self) -> bool:
+        return any(run["kwargs"].get("input") is None for run in self._remote.runs())
+
+    def _tasks(self, step: Json) -> list[Task]:
+        return [Task(raw, step, None, self._remote) for raw in step["tasks"]]
 
     @cached_property
-    def _steps(self) -> list[Json]:
+    def _history(self) -> list[Json]:
+        return [step | {"values": None} for step in self._remote.whole_history()]
+
+    @cached_property
+    def _line(self) -> list[Json]:
         """The checkpoints that the newest one descends from, oldest first."""
         line: list[Json] = []
-        for step in self._remote.whole_history():
+        for step in self._history:
             if not line or step["checkpoint"]["checkpoint_id"] == parent_of(line[-1]):
-                line.append(step | {"values": None})
+                line.append(step)
         return line[::-1]
 
 
-def _may_still_count(joins: dict[str, set[str]], steps: list[tuple[Json, Json]]) -> bool:
-    """Whether a source has finished, and is not known to have led to its target since."""
-    counted: dict[str, set[str]] = {target: set() for target in joins}
-    unlisted: set[str] = set()  # `langgraph dev` lists no task that a join has made due.
-    for step, following in steps:
-        if _is_gap(step, following):  # Any target may have run unseen.
-            counted, unlisted = {target: set() for target in joins}, set()
-            continue
-        finished, unlisted, due = _finished(step, following) | unlisted, set(), _due(following)
-        for target, sources in joins.items():
-            if len(sources) > 2 and finished & counted[target]:
-                return True  # Some of them may be a join of their own, which has begun again.
-            counted[target] |= finished & sources
-            if counted[target] == sources:
-                counted[target] = set()
-                unlisted |= {target} - due
-            elif target in due and len(finished) == 1:  # Nothing else can have made it due.
-                counted[target] -= finished
-    return any(counted.values())
-
-
-def _due(step: Json) -> set[str]:
-    return {task["name"] for task in step["tasks"]}
-
-
-def _finished(step: Json, following: Json) -> set[str]:
-    """Ending a turn keeps what the finished tasks of its last step wrote."""
-    if following["metadata"].get("source") == "loop":
-        return _due(step)
-    return {task["name"] for task in step["tasks"] if task["result"] is not None}
-
-
-def _was_ended(step: Json, following: Json) -> bool:
-    is_dropped = following["metadata"].get("source") == "update" and not following["tasks"]
-    return is_dropped and bool(step["tasks"])
-
-
-def _is_gap(step: Json, following: Json) -> bool:
-    ahead = following["metadata"].get("step", 0) - step["metadata"].get("step", 0)
-    return bool(ahead > 1 and following["metadata"].get("source") != "fork")
+def _open_calls(step: Json) -> list[tuple[Any, Any]]:
+    messages = step["values"].get("messages") if isinstance(step["values"], dict) else None
+    return [(call.get("name"), call.get("args")) for call in last_calls(messages)]

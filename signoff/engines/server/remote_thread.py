@@ -61,12 +61,15 @@ class RemoteThread:
             return list(sdk.threads.get_history(self._id, limit=limit, metadata=metadata))
         return []
 
-    def whole_history(self) -> Iterator[Json]:
+    def whole_history(self, namespace: str = "") -> Iterator[Json]:
         """Newest first."""
         before: Json | None = None
+        level = {"checkpoint_ns": namespace} if namespace else None
         while True:
             with self._client.ask() as sdk:
-                page = sdk.threads.get_history(self._id, limit=HISTORY_PAGE, before=before)
+                page = sdk.threads.get_history(
+                    self._id, limit=HISTORY_PAGE, before=before, checkpoint=level
+                )
             yield from page
             if len(page) < HISTORY_PAGE:
                 return
