@@ -3,12 +3,12 @@
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby, islice
 from typing import Any, Literal, NamedTuple, get_args
 
-from signoff.desk.importing import Batch, Place
+from signoff.desk.importing import Batch, Place, Row, renewed
 from signoff.desk.user import UserDesk
 from signoff.domain.words import counted, one_line
 from signoff.storage.import_progress import AT_A_TIME, Progress
@@ -134,6 +134,8 @@ class Import:
 
     def _find_threads(self, user: UserDesk) -> set[str]:
         """Those that are stored. One that `forget` erased keeps its id, so its row gets another."""
+        for batch in self._batches:
+            batch.rows = [_with_earlier_thread(user, row) for row in batch.rows]
         while True:
             found = user.progress_of(self._ids)
             if not (erased := {id for id, thread in found.items() if thread.is_erased}):
@@ -182,6 +184,17 @@ class Import:
                 else:
                     found.append(Result(row.place, "skipped", batch.refused.get(id, _NOT_STORED)))
             yield from sorted(found, key=lambda row: row.place.number or 0)
+
+
+def _with_earlier_thread(user: UserDesk, row: Row) -> Row:
+    """A thread that went by a file's text is this file's, unless it is known to have another."""
+    id, attachment = row.id_by_text, row.document and row.document.attachment
+    while id and attachment and (thread := user.progress_of([id]).get(id)):
+        if not thread.is_erased:
+            known = user.document(id) or attachment.document
+            return replace(row, thread_id=id) if known.sha256 == attachment.document.sha256 else row
+        id = renewed(id)
+    return row
 
 
 def noun_for(places: Iterable[Place]) -> str:

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 from signoff.catalog.entry import Entry
 from signoff.desk.submitting import prepare
-from signoff.domain.documents import NO_TEXT
 from signoff.domain.limits import check_json, check_name, check_text
 from signoff.domain.workflows import Workflow
 from signoff.errors import InvalidInput
@@ -65,6 +64,8 @@ class Row:
     thread_id: str
     document: documents.Brought | None = None
     """A PDF or an image, whose text is `input`."""
+    id_by_text: str | None = None
+    """The thread that an earlier version gave such a file."""
 
 
 @dataclass
@@ -83,7 +84,7 @@ class Batch:
     def renew(self, thread_ids: Collection[str]) -> None:
         """Gives these rows other threads. Every import finds the same, so none is added twice."""
         self.rows = [
-            replace(row, thread_id=_thread_id(row.thread_id))
+            replace(row, thread_id=renewed(row.thread_id))
             if row.thread_id in thread_ids
             else row
             for row in self.rows
@@ -111,6 +112,12 @@ def read_batch(workflow: Workflow, name: str, content: bytes, options: Options) 
     """Raises if the file as a whole cannot be read. A bad row is only skipped."""
     batch = Batch(workflow.name)
     seen: Counter[str] = Counter()
+
+    def id_of(owner: str | None, what: Any) -> str:
+        said = json.dumps([workflow.name, owner or workflow.default_owner, what], sort_keys=True)
+        seen[said] += 1
+        return _thread_id(f"{seen[said]} {said}")
+
     for place, found in _entries(workflow, name, content, options):
         document = None
         if isinstance(found, documents.Brought):
@@ -121,14 +128,19 @@ def read_batch(workflow: Workflow, name: str, content: bytes, options: Options) 
             batch.skipped.append((place, str(error)))
             continue
         # The id comes from its content, so the same rows saved, sorted or named anew add nothing.
-        # All scans have the same text.
-        what = hashlib.sha256(content).hexdigest() if document and input == NO_TEXT else input
-        said = json.dumps([workflow.name, owner or workflow.default_owner, what], sort_keys=True)
-        seen[said] += 1
-        batch.rows.append(Row(place, input, owner, _thread_id(f"{seen[said]} {said}"), document))
+        row = Row(place, input, owner, id_of(owner, input))
+        if document:  # Two files can have one text, and differ in a stamp or a photo.
+            by_content = id_of(owner, hashlib.sha256(content).hexdigest())
+            row = replace(row, thread_id=by_content, document=document, id_by_text=row.thread_id)
+        batch.rows.append(row)
     if not (batch.rows or batch.skipped):
         raise InvalidInput(f"{name} has no rows.")
     return batch
+
+
+def renewed(thread_id: str) -> str:
+    """The id that follows one which `forget` has used up."""
+    return _thread_id(thread_id)
 
 
 def _thread_id(said: str) -> str:

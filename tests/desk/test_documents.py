@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 from signoff import Conflict, Desk, InvalidInput, NotFound
 from signoff.cli import app
+from signoff.desk.import_results import Import
 from signoff.desk.importing import Options, read_batch
 from signoff.desk.maintenance import Maintenance
 from signoff.storage.backups import back_up
@@ -100,6 +101,36 @@ def test_each_imported_scan_gets_a_thread_once(desk):
     batches = [read_batch(user.workflow("upsert_trail"), *scan, Options()) for scan in scans]
     assert [sum(user.submit_batch(batch)) for batch in batches] == [1, 1, 0]
     assert user.document_content(batches[1].rows[0].thread_id) == scans[1][1]
+
+
+STAMPED = pdf(f"BT /F 10 Tf 20 700 Td ({WORDS}) Tj ET 20 20 90 40 re f")
+BY_TEXT = "import-e29e89de4f9978eb66981d6a835ae9e5"
+"""The thread that an earlier version made for `PLAN`."""
+
+
+def imported(desk, *contents):
+    user = desk.as_user("lee")
+    workflow = user.workflow("upsert_trail")
+    some = Import([read_batch(workflow, "plan.pdf", each, Options()) for each in contents])
+    [*some.store(user)]
+    return some.account(user)
+
+
+def test_two_files_with_one_text_are_each_imported_once(desk):
+    first, second, again = imported(desk, PLAN, STAMPED, PLAN).rows
+    kept = [desk.as_user("lee").document_content(row.thread_id) for row in (first, second)]
+    assert (kept, again.thread_id) == ([PLAN, STAMPED], first.thread_id)
+    assert imported(desk, STAMPED, PLAN).started == 0
+
+
+@pytest.mark.parametrize(
+    ("stored", "others"), [({"input": WORDS}, 0), ({"document": ("plan.pdf", PLAN)}, 1)]
+)
+def test_a_file_that_an_earlier_version_imported_is_not_started_again(desk, stored, others):
+    desk.submit("upsert_trail", thread_id=BY_TEXT, **stored)
+    (row,) = imported(desk, PLAN).rows
+    assert (row.thread_id, row.was_there) == (BY_TEXT, True)
+    assert imported(desk, STAMPED).started == others
 
 
 def test_the_command_takes_a_document(db, tmp_path):
