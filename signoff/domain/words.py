@@ -1,6 +1,6 @@
 """Small pieces of wording: counts, labels, one-line texts, and "did you mean" for a typo."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -26,3 +26,9 @@ def humanize(name: str) -> str:
     """Turns "send_invoice" into "Send invoice"."""
     words = name.replace("_", " ").strip()
     return words[:1].upper() + words[1:]
+
+
+def shared_start(one: Sequence[str], other: Sequence[str]) -> int:
+    """How many characters, words or lines the two begin with alike."""
+    differing = (i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from signoff.domain.items import Item
+from signoff.domain.words import shared_start
 from signoff.subjects.details import Detail, Rank, without_fresh
 from signoff.subjects.item_subject import DIFFERENCE, MAX_PARTS, Part, chosen, line
 
@@ -64,7 +65,7 @@ def _split(rows: Sequence[_Row], splits: int) -> None:
         return
     path = best[0]
     texts = {row.details[path].text for row in rows if path in row.details}
-    at = _shared(min(texts), max(texts)) if len(texts) > 1 else 0
+    at = shared_start(min(texts), max(texts)) if len(texts) > 1 else 0
     alike: dict[str | None, list[_Row]] = defaultdict(list)
     for row in rows:
         if detail := row.details.get(path):
@@ -75,11 +76,6 @@ def _split(rows: Sequence[_Row], splits: int) -> None:
         alike[detail.text[: at + DIFFERENCE] if detail else None].append(row)
     for others in alike.values():
         _split(others, splits - 1)
-
-
-def _shared(one: str, other: str) -> int:
-    differing = (at for at, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])
-    return next(differing, min(len(one), len(other)))
 
 
 def _differing(rows: Sequence[_Row]) -> Iterator[tuple[str, int]]:

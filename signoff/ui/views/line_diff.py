@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
-from signoff.domain.words import counted
+from signoff.domain.words import counted, shared_start
 from signoff.ui.base.text import Html, fold, tag
 from signoff.ui.views import highlight, passages
-from signoff.ui.views.word_diff import MAX_COMPARED, shared_start
+from signoff.ui.views.word_diff import MAX_COMPARED, compared
 
 CONTEXT_LINES = 3
 MIN_FOLDED = 4
@@ -54,7 +54,7 @@ def of_texts(old: str, new: str, language: str | None) -> Diff:
         texts = [text.removesuffix("\n") for text in texts]
     before, after = (_lines(text.split("\n") if text else [], language) for text in texts)
     lines: list[Line] = []
-    for is_same, went, came in _compared([n.text for n in before], [n.text for n in after]):
+    for is_same, went, came in compared([n.text for n in before], [n.text for n in after]):
         lines += after[came] if is_same else _replaced(before[went], after[came])
     return _diff(lines)
 
@@ -122,31 +122,6 @@ def _cut(letters: str, texts: Sequence[str], more: int) -> list[str]:
     return [letters[at : at + len(text) + more] for at, text in zip(starts, texts, strict=False)]
 
 
-def _compared(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[bool, slice, slice]]:
-    """Stretches that are the same and that differ, by turns."""
-    from rapidfuzz.distance import Indel
-
-    head = shared_start(old, new)
-    tail = shared_start(old[head:][::-1], new[head:][::-1])
-    ends = len(old) - tail, len(new) - tail
-    same = [(0, 0, head)]
-    if max(ends) - head <= MAX_COMPARED:
-        numbers: dict[str, int] = {}  # rapidfuzz would compare texts by their hashes.
-        one, other = (
-            [numbers.setdefault(each, len(numbers)) for each in side[head:end]]
-            for side, end in zip((old, new), ends, strict=True)
-        )
-        blocks = Indel.editops(one, other).as_matching_blocks()
-        same += [(head + block.a, head + block.b, block.size) for block in blocks if block.size]
-    done = 0, 0
-    for at, new_at, size in [*same, (*ends, tail)]:
-        if (at, new_at) != done:
-            yield False, slice(done[0], at), slice(done[1], new_at)
-        done = at + size, new_at + size
-        if size:
-            yield True, slice(at, done[0]), slice(new_at, done[1])
-
-
 def _replaced(went: Sequence[Line], came: Sequence[Line]) -> list[Line]:
     """With their signs, and their changed words marked."""
     old, new = ("".join(f"{line.text}\n" for line in side) for side in (went, came))
@@ -165,7 +140,7 @@ def _changed_words(old: str, new: str) -> tuple[str, str]:
     before, after = list(_WORD.finditer(old)), list(_WORD.finditer(new))
     same = [
         (one.span(), other.span())
-        for is_same, went, came in _compared([w[0] for w in before], [w[0] for w in after])
+        for is_same, went, came in compared([w[0] for w in before], [w[0] for w in after])
         if is_same
         for one, other in zip(before[went], after[came], strict=True)
     ]

@@ -1,9 +1,9 @@
 """Two versions of a long text as one, with the words that went and came."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from signoff.domain.words import counted
+from signoff.domain.words import counted, shared_start
 from signoff.ui.base.text import Html, fold, tag
 
 CONTEXT_WORDS = 12
@@ -16,36 +16,39 @@ _WORD = re.compile(r"(?:[^\W\u3040-\u9fff]+|\S)\s*|\s+")
 
 def words(old: str, new: str) -> Html:
     before, after = _WORD.findall(old), _WORD.findall(new)
-    head = shared_start(before, after)
-    tail = shared_start(before[head:][::-1], after[head:][::-1])
-    changed = _compare(before[head : len(before) - tail], after[head : len(after) - tail])
-    ends = _folded(before[:head]), _folded(before[len(before) - tail :])
-    return tag("div", ends[0], *changed, ends[1], css="so-diff")
+    parts: list[Html] = []
+    for is_same, went, came in compared(before, after):
+        parts += [_folded(before[went])] if is_same else _replaced(before[went], after[came])
+    return tag("div", *parts, css="so-diff")
 
 
-def _compare(before: list[str], after: list[str]) -> list[Html]:
+def compared(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[bool, slice, slice]]:
+    """Stretches that are the same and that differ, by turns."""
     from rapidfuzz.distance import Indel
 
-    if max(len(before), len(after)) > MAX_COMPARED:
-        return _replaced(before, after)
-    parts, went, came = list[Html](), list[str](), list[str]()
-    for kind, start, end, new_start, new_end in Indel.opcodes(before, after).as_list():
-        if kind == "equal":
-            parts += [*_replaced(went, came), _folded(before[start:end])]
-            went, came = [], []
-        else:
-            went += before[start:end]
-            came += after[new_start:new_end]
-    return parts + _replaced(went, came)
+    head = shared_start(old, new)
+    tail = shared_start(old[head:][::-1], new[head:][::-1])
+    ends = len(old) - tail, len(new) - tail
+    same = [(0, 0, head)]
+    if max(ends) - head <= MAX_COMPARED:
+        numbers: dict[str, int] = {}  # rapidfuzz would compare texts by their hashes.
+        one, other = (
+            [numbers.setdefault(each, len(numbers)) for each in side[head:end]]
+            for side, end in zip((old, new), ends, strict=True)
+        )
+        blocks = Indel.editops(one, other).as_matching_blocks()
+        same += [(head + block.a, head + block.b, block.size) for block in blocks if block.size]
+    done = 0, 0
+    for at, new_at, size in [*same, (*ends, tail)]:
+        if (at, new_at) != done:
+            yield False, slice(done[0], at), slice(done[1], new_at)
+        done = at + size, new_at + size
+        if size:
+            yield True, slice(at, done[0]), slice(new_at, done[1])
 
 
 def _replaced(went: list[str], came: list[str]) -> list[Html]:
     return [tag(name, "".join(run)) for name, run in (("del", went), ("ins", came)) if run]
-
-
-def shared_start(one: Sequence[str], other: Sequence[str]) -> int:
-    differing = (i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differing, min(len(one), len(other)))
 
 
 def _folded(same: list[str]) -> Html:
