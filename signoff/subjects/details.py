@@ -34,6 +34,8 @@ class Rank(IntEnum):
     STATE_LEADING = 4
     STATE_ORDINARY = 5
     STATE_MINOR = 6
+    FILE_TEXT = 6
+    """What a file holds or is to hold. The start of that says less than the file's name."""
     FRESH = 7
     """A random id or a timestamp, which is shown only if nothing else differs."""
 
@@ -53,11 +55,16 @@ class Leaf(NamedTuple):
 _LEADING = {
     "who": "payee to recipient beneficiary customer vendor supplier merchant client company "
     "employee candidate patient user username email",
-    "what": "title subject name command cmd query sql path file filename url product item topic "
-    "task order invoice ticket summary",
+    "what": "title name query sql url product item topic task order invoice ticket summary",
+    "file": "path file filename filepath",
+    "command": "command cmd",
+    "subject": "subject",
     "how much": "amount total price cost sum",
 }
 _ROLES = {word: role for role, words in _LEADING.items() for word in words.split()}
+_NAMING = ("file", "command", "subject")
+_FILE_TEXT_WORDS = {"old", "new", "original", "updated", "before", "after", "file", "string", "str"}
+_FILE_TEXT_WORDS |= {"content", "contents", "text", "patch", "diff"}
 _MINOR = {"type", "kind", "status", "phase", "version", "currency", "options", "instructions"}
 _MINOR |= {"step", "count", "attempt", "attempts", "retries", "mode", "locale", "schema", "hint"}
 _IDS = {"id", "ids", "uuid", "guid", "nonce", "hash", "digest", "trace"}
@@ -103,6 +110,10 @@ def ranked(
 ) -> list[Detail]:
     details, room, taken = [], MAX_ALL_TEXT // (4 if of_state else 1), set[str]()
     places: set[str] = set()
+    roles = {path: _role(path) for path, _ in found}
+    with_file = {path[:-1] for path, role in roles.items() if role == "file"}
+    if "how much" in roles.values():  # A payment's attachment must not take its amount's place.
+        roles = {path: "what" if role in _NAMING else role for path, role in roles.items()}
     for (path, value), label in zip(found, labels(found), strict=True):
         whole = spelt(value)
         rank = _rank(path, value, volatile)
@@ -117,7 +128,9 @@ def ranked(
             room -= len(text)
         if text in ("", HIDDEN):
             continue
-        if rank == Rank.ORDINARY and (role := _role(path)) and role not in taken:
+        if rank == Rank.ORDINARY and not of_state and _is_file_text(path, value, with_file):
+            rank = Rank.FILE_TEXT
+        if rank == Rank.ORDINARY and (role := roles[path]) and role not in taken:
             rank = Rank.LEADING
             taken.add(role)
         offset = Rank.STATE_LEADING if of_state and rank != Rank.FRESH else 0
@@ -146,6 +159,12 @@ def _labels(names: tuple[tuple[str, ...], ...]) -> tuple[str, ...]:
         return one_line(humanize(Masker().possible(" ".join(shown))), 30)
 
     return tuple(map(label, names))
+
+
+def names_the_thing(detail: Detail) -> bool:
+    """Whether it is the file that is edited, the command that is run, or a mail's subject."""
+    role = _role(tuple(detail.path.split(".")[-1:]))
+    return detail.rank == Rank.LEADING and role in _NAMING
 
 
 def spelt(value: Any) -> str:
@@ -195,6 +214,13 @@ def _rank(path: Path, value: Any, volatile: Collection[str]) -> Rank:
     is_later_entry = any(isinstance(step, int) and step > 0 for step in path)
     is_minor = words[-1] in _MINOR or (is_id and words[0] not in _ROLES) or isinstance(value, bool)
     return Rank.MINOR if is_minor or is_later_entry else Rank.ORDINARY
+
+
+def _is_file_text(path: Path, value: Any, with_file: Collection[Path]) -> bool:
+    """`with_file` has the records that name a file. Its edits may be a list inside one."""
+    if not (isinstance(value, str) and (path[:-1] in with_file or path[:-3] in with_file)):
+        return False
+    return _role(path) != "file" and _FILE_TEXT_WORDS.issuperset(_names(path)[-1])
 
 
 def _role(path: Path) -> str | None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from signoff.domain.items import Item
 from signoff.domain.words import shared_start
-from signoff.subjects.details import Detail, Rank, without_fresh
+from signoff.subjects.details import Detail, Rank, names_the_thing, without_fresh
 from signoff.subjects.item_subject import DIFFERENCE, MAX_PARTS, Part, chosen, line
 
 MAX_SPLITS = 8
@@ -50,7 +50,10 @@ def _subjects(group: Sequence[Item]) -> Iterator[tuple[str, str]]:
         if not row.parts or (is_unique and all(_shows(row, own, p) for p in row.parts.values())):
             continue
         shared = [Part(each) for each in own if each.path not in row.parts]
-        parts = [*row.parts.values(), *shared[: max(MAX_PARTS - 1 - len(row.parts), 0)]]
+        # Two edits of one file still begin with that file.
+        named = [part for part in shared if names_the_thing(part.detail)][:1]
+        room = max(MAX_PARTS - 1 - len(row.parts) - len(named), 0)
+        parts = [*named, *row.parts.values(), *[p for p in shared if p not in named][:room]]
         yield row.item.id, line(sorted(parts, key=lambda part: part.detail.rank == Rank.FRESH))
 
 

@@ -209,3 +209,34 @@ def test_any_payload_has_a_subject_and_a_difference_in_the_state_is_found(payloa
 def test_values_that_only_resemble_secrets_are_shown(desk):
     item = start(desk, **approve(token="ETH", iban="GB29NWBK60161331926819", author="Kim"))
     assert item.subject == "Token: ETH · Iban: GB29NWBK60161331926819 · Author: Kim"
+
+
+def tool(**args):
+    return {"payload": call(args)}
+
+
+def test_an_edit_is_named_by_its_file_alone_and_among_others(desk):
+    edits = [
+        start(desk, **tool(old_string=old, new_string="b = 2", file_path=file))
+        for file, old in [("a.py", "b = 0"), ("a.py", "b = 1"), ("c.py", "b = 3")]
+    ]
+    assert edits[0].subject == "File path: a.py"
+    assert [item.subject for item in subjects.told_apart(edits[1:])] == [
+        "File path: a.py",
+        "File path: c.py",
+    ]
+    assert subjects.told_apart(edits[:2])[0].subject == "File path: a.py · Old string: b = 0"
+
+
+@pytest.mark.parametrize(("name", "value"), [("command", "make"), ("subject", "Hello")])
+def test_a_command_or_a_mails_subject_is_named_whatever_else_differs(desk, name, value):
+    items = [
+        start(desk, **tool(task=f"t{n}", cc=f"c{n}", note=f"n{n}", **{name: value})) for n in (1, 2)
+    ]
+    for item in [*items, *subjects.told_apart(items)]:
+        assert f"{name.capitalize()}: {value}" in item.subject
+
+
+def test_a_payments_file_does_not_displace_its_amount(desk):
+    item = start(desk, **tool(payee="Acme", invoice="B7", file="b7.pdf", amount=5))
+    assert item.subject == "Payee: Acme · Invoice: B7 · Amount: 5"

@@ -116,7 +116,7 @@ def _obstacle(user: UserDesk, action: BulkAction, item: Item) -> str | None:
     if action == "approve" and user.is_barred_from(item):
         return "You submitted it, so another reviewer must approve it."
     if action == "approve" and not item_view.fits_in_bulk(item, user.show_as(item.graph)):
-        return "It is too long to read among others. Open it to see all of it."
+        return "It is too long to show whole among others, with nothing folded. Open it to read it."
     if action == "approve" and item.errors:
         labels = (item_view.label(item, name) for name in item.errors)
         return f"It needs details: {', '.join(labels)}."
