@@ -62,3 +62,17 @@ def test_outside_text_stays_text_in_code_diffs_and_mails(page, desk, server):
     expect(page.locator(".so-frame")).to_have_count(4)
     bait.check(*texts, "patch")
     assert bait.fetched() == []
+
+
+def test_an_invisible_character_that_is_pasted_into_a_box_is_named_below_it(page, desk):
+    item = call(desk, "execute", {"host": "db", "command": "ls"})
+    review(page, item)
+    notes = page.locator(".so-typed-unseen .so-code")
+
+    field(page, "Host").fill("<b>d\u200bb</b>")
+    field(page, "Command").fill("echo \U0001f468\u200d\U0001f373\nrm a\u202eb\U000e0041")
+    expect(notes).to_have_text(["<b>dU+200Bb</b>", "rm aU+202EbU+E0041"])
+    expect(notes.last).to_be_visible()
+
+    field(page, "Host").fill("db")
+    expect(notes).to_have_text(["rm aU+202EbU+E0041"])

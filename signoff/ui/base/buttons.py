@@ -1,5 +1,6 @@
 """Buttons that act through a callback, also in a tab that outlived the server."""
 
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,18 +10,19 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from signoff.config.paths import STATIC
-from signoff.ui.base import text
+from signoff.ui.base import text, unseen
 from signoff.ui.base.tab import Tab
 
 _SCRIPTS = "".join(
     (STATIC / name).read_text(encoding="utf-8")
     for name in ("button_guard.js", "presses.js", "address.js", "edited.js")
 )
+_UNSEEN = f'window.signoffUnseen = new RegExp({json.dumps(unseen.IN_JAVASCRIPT)}, "gsu");'
 
 
 def add_scripts() -> None:
     """Give the tab its shortcuts, its guards against clicks that must not count, and Back."""
-    text.script(_SCRIPTS)
+    text.script(_UNSEEN + _SCRIPTS)
 
 
 @contextmanager

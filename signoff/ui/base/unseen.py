@@ -34,6 +34,8 @@ _ORDINARY = (
 """Where one of them is part of ordinary writing."""
 _ANYWHERE = re.compile(f"[{_UNSEEN}]")
 _OUT_OF_PLACE = re.compile(f"{'|'.join(_FLAGS)}|(?=[{_UNSEEN}])(?!{'|'.join(_ORDINARY)})(.)", re.S)
+IN_JAVASCRIPT = re.sub(r"\\U([0-9a-f]{8})", r"\\u{\1}", _OUT_OF_PLACE.pattern)
+"""The same pattern, for what is typed into a box. Its one group is the character."""
 
 
 def positions(words: str) -> Iterator[int]:
