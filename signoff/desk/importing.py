@@ -84,9 +84,7 @@ class Batch:
     def renew(self, thread_ids: Collection[str]) -> None:
         """Gives these rows other threads. Every import finds the same, so none is added twice."""
         self.rows = [
-            replace(row, thread_id=renewed(row.thread_id))
-            if row.thread_id in thread_ids
-            else row
+            replace(row, thread_id=renewed(row.thread_id)) if row.thread_id in thread_ids else row
             for row in self.rows
         ]
 

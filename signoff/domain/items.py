@@ -111,6 +111,8 @@ class Question:
     """The JSON Schema of `data`, if the graph gave one."""
     source: str | None = None
     """The text that the proposal was read from."""
+    source_images: list[str] = field(default_factory=list)
+    """As `Turn.images`, those of the person's last message, if there is no `conversation`."""
     spans: dict[str, list[list[int]]] = field(default_factory=dict)
     """For a field, the [start, end] offsets in `source` that its value came from."""
     notice: str | None = None

@@ -31,6 +31,12 @@ def request(values: Any) -> str | None:
     return next((turn["text"] for turn in said if turn["role"] == "user"), None)
 
 
+def request_images(values: Any) -> list[str]:
+    """The digests of the images that came with the `request`."""
+    said = map(_turn, reversed(_messages(values)))
+    return next((turn.get("images", []) for turn in said if turn["role"] == "user"), [])
+
+
 def last_answer(values: Any) -> str | None:
     """What the graph said, if it has the last word."""
     last = next(map(_turn, reversed(_messages(values))), None)

@@ -15,7 +15,7 @@ from signoff import formats, subjects
 from signoff.config.signoff_toml import GraphConfig
 from signoff.domain.items import Item, Question
 from signoff.domain.json_values import bounded, to_json
-from signoff.domain.messages import conversation, last_calls, request
+from signoff.domain.messages import conversation, last_calls, request, request_images
 from signoff.engines import blank_types, shown_state
 from signoff.engines.breakpoint_stops import Stop
 from signoff.formats import comparing
@@ -123,7 +123,9 @@ class ItemBuilder:
         filled_in = subjects.describe(question, values, source, config)
         filled_in["title"] = filled_in["title"] or self.graph.title
         filled_in |= {"source": source, "state": shown}
-        if not question.source:
+        if question.source:
+            filled_in["source_images"] = request_images(self.root.values)
+        else:
             filled_in["conversation"] = next(filter(None, map(conversation, levels)), [])
         if question.calls or question.has_calls_in_data:
             filled_in["call_ids"] = _call_ids(question, levels)

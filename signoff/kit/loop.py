@@ -12,6 +12,7 @@ from langgraph.runtime import Runtime
 from langgraph.types import interrupt
 from pydantic import BaseModel
 
+from signoff.domain import images
 from signoff.kit.card import Answer, approval_notice, card, read_answer
 from signoff.kit.clerk import Clerk, Draft, draft_of
 from signoff.kit.form import ModelForm, sentence_case
@@ -300,7 +301,7 @@ def _fresh_state(state: State, context: Context) -> State:
     return {
         "owner": context.owner,
         "today": context.fixed()["today"],
-        "source": str(said[-1].text) if said else "",
+        "source": images.IN_TEXT.sub("(image)", str(said[-1].text)) if said else "",
         "phase": "reviewing",
         "intent": None,
         "note": None,

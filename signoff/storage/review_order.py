@@ -31,7 +31,7 @@ _MAKE_ROOM = delete(reservations).where(_IS_MINE | ~_IS_LIVE)
 _RESERVE = insert(reservations)
 
 _SKIPPED_BY_ME = (skips.c.item_id == items.c.id) & (skips.c.person == bindparam("me"))
-_FREE = select(items.c.card).where(~_HELD_BY_ANOTHER).limit(1)
+_FREE = select(items.c.card).where(~_HELD_BY_ANOTHER, items.c.id != bindparam("besides")).limit(1)
 _IN_TURN = (
     _FREE.where(~select(skips).where(_SKIPPED_BY_ME).exists()).order_by(items.c.since, items.c.id),
     _FREE.join_from(skips, items, _SKIPPED_BY_ME).order_by(skips.c.at),
@@ -55,13 +55,14 @@ class ReviewOrder(Repository):
         self._person, self._name = person.key, person.name
         self._span = timedelta(seconds=reserve_seconds)
 
-    def next_item(self, *, own_too: bool) -> Item | None:
+    def next_item(self, *, own_too: bool, besides: str = "") -> Item | None:
         """The oldest that this person has not skipped, or else the one skipped longest ago.
 
         It passes over those that others have reserved.
         """
         fresh, skipped = _IN_TURN if own_too else _IN_TURN_BUT_OWN
         asking = {"me": self._person, "name": self._name, "now": datetime.now(UTC)}
+        asking["besides"] = besides
         with self._read() as connection:
             card = connection.scalar(fresh, asking) or connection.scalar(skipped, asking)
         return from_card(card) if card else None

@@ -122,3 +122,17 @@ def test_a_messages_image_is_shown_and_what_cannot_be_gets_a_sentence(page, desk
     expect(page.locator(".so-picture-fault")).to_contain_text("not really a PNG, JPEG or WebP")
     expect(page.locator(".so-source")).to_contain_text(f"(image at {address}, not fetched)")
     assert address not in fetched
+
+
+def test_a_messages_image_is_on_the_kits_card_and_on_its_receipt(page, desk):
+    blocks = [
+        {"type": "text", "text": "Learning Rust on Udemy for 6 weeks"},
+        {"type": "image", "base64": b64encode(image()).decode(), "mime_type": "image/png"},
+    ]
+    given = {"messages": [{"role": "user", "content": blocks}]}
+    (item,) = desk.wait(desk.submit("upsert_trail", given).id).items
+    review(page, item)
+    expect(page.get_by_alt_text("Image")).to_have_js_property("naturalWidth", 60)
+
+    page.goto(f"/receipt?decision={desk.decide(item.id, 'cancel', by='lee').id}")
+    expect(page.get_by_alt_text("Image")).to_have_js_property("naturalWidth", 60)

@@ -3,12 +3,18 @@ from base64 import b64encode
 import pytest
 from langgraph.graph import MessagesState, StateGraph
 from langgraph.types import interrupt
+from pydantic import BaseModel
 
 from signoff import Desk, InvalidInput, NotFound
+from signoff.kit import Reading, review_graph
 from tests.support.raw_files import image
 
 PNG = b64encode(image()).decode()
 URL = f"data:image/png;base64,{PNG}"
+
+
+class Note(BaseModel):
+    words: str
 
 
 @pytest.fixture(scope="module")
@@ -18,6 +24,7 @@ def desk(tmp_path_factory):
 
     asking = StateGraph(MessagesState).add_node(ask).set_entry_point("ask")
     graphs = {"asking": asking, "stopping": asking.compile(interrupt_before=["ask"])}
+    graphs["kit"] = review_graph(Note, print, extract=lambda text, case: Reading({"words": text}))
     with Desk.open(tmp_path_factory.mktemp("images") / "signoff.db", graphs, workers=1) as desk:
         yield desk
 
@@ -43,6 +50,13 @@ def test_an_image_is_read_from_the_checkpoint_and_is_not_in_the_item(desk, graph
     [turn] = item.conversation
     picture = desk.as_user("lee").message_image(item.thread_id, *turn["images"])
     assert (turn["text"], picture.width, picture.height) == ("(image)", 60, 40)
+    assert PNG[:40] not in repr(vars(item))
+
+
+def test_the_kits_card_names_an_image_in_its_source_and_does_not_hold_it(desk):
+    item = asked(desk, {"type": "text", "text": f"See {URL}"}, "kit")
+    picture = desk.as_user("lee").message_image(item.thread_id, *item.source_images)
+    assert (item.source, picture.width) == ("See (image)", 60)
     assert PNG[:40] not in repr(vars(item))
 
 

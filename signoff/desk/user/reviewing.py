@@ -57,9 +57,9 @@ class Reviewing(UserBase):
         return self._order.holders()
 
     @needs("reviewer")
-    def next_item(self) -> Item | None:
-        """Of those that this person may answer and nobody else has open."""
-        return self._order.next_item(own_too=self.permissions.self_approval)
+    def next_item(self, *, besides: str = "") -> Item | None:
+        """Of those that this person may answer and nobody else has open. `besides` is an id."""
+        return self._order.next_item(own_too=self.permissions.self_approval, besides=besides)
 
     @needs("reviewer")
     def take_next(self) -> Item | None:

@@ -67,7 +67,7 @@ def draw(user: UserDesk, item: Item) -> None:
 
 
 def serve_pictures(user: UserDesk, item: Item) -> None:
-    def shown() -> Sequence[Field]:
+    def shown(item: Item) -> Sequence[Field]:
         is_record = isinstance(item.data, dict)
         return _fields(item) or (fields_of(item.data, item.schema) if is_record else [])
 

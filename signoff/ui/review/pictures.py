@@ -6,17 +6,19 @@ through a hidden component outside the card, so turning a page never draws the f
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import streamlit as st
 
 from signoff.config.paths import STATIC
 from signoff.desk.user import UserDesk
-from signoff.domain.documents import Document, page_starts, text_of
-from signoff.domain.items import Item, Turn
-from signoff.errors import InvalidInput
+from signoff.domain.documents import Document, Page, page_starts, text_of
+from signoff.domain.items import Item
+from signoff.errors import InvalidInput, SignoffError
 from signoff.ui.base import saving, text
 from signoff.ui.fields.fields import Field
 from signoff.ui.shell import shell
@@ -25,7 +27,17 @@ from signoff.ui.views import places
 
 REMOVED = "It was removed with the thread's checkpoints."
 _SCRIPT = (STATIC / "pictures.js").read_text(encoding="utf-8")
-_KEPT = "places"
+_KEPT = "source-document"
+_BACKGROUND = ThreadPoolExecutor(1, "signoff-next-page")
+"""One thread for all tabs, so that drawing ahead leaves processes for the pages in sight."""
+
+FieldsOf = Callable[[Item], Sequence[Field]]
+"""It is also called outside any page's run."""
+
+
+class Source(NamedTuple):
+    document: Document
+    pages: list[Page]
 
 
 @dataclass(frozen=True)
@@ -57,29 +69,57 @@ class _Places:
         return min((p["pages"][0] for p in self.listed if p["isSure"]), default=0)
 
 
+@dataclass
+class _Kept:
+    """What a tab knows of its item's document."""
+
+    item_id: str
+    source: Source | None
+    places: _Places | None = None
+    has_looked_ahead: bool = False
+    following: "_Kept | None" = None
+    """The same for the item that is likely to be next."""
+    drawing: Future[None] | None = None
+    """Of that item's first page."""
+
+
 def kept_document(user: UserDesk, thread_id: str) -> Document | None:
     document = user.document(thread_id)
     return document if document and document.is_kept else None
 
 
-def serve_item(user: UserDesk, item: Item, fields: Callable[[], Sequence[Field]]) -> None:
+def source_of(user: UserDesk, item: Item) -> Source | None:
+    """The document that it may have been read from. That stays the same while an item waits."""
+    kept: _Kept | None = st.session_state.get(_KEPT)
+    if kept is None or kept.item_id != item.id:
+        if kept and kept.drawing:
+            kept.drawing.cancel()  # If it has not begun. So each tab has at most one in the queue.
+        ready = kept.following if kept else None
+        kept = ready if ready and ready.item_id == item.id else _read(user, item)
+        st.session_state[_KEPT] = kept
+    return kept.source
+
+
+def serve_item(user: UserDesk, item: Item, fields_of: FieldsOf) -> None:
     """Call it after the card, and outside it."""
-    has_document = user.source_document(item) is not None
-    if has_document or has_images(item.conversation):
-        found = _places(user, item, fields) if has_document else None
-        _serve(user, item.thread_id, item.id, found)
+    source = source_of(user, item)
+    kept: _Kept = st.session_state[_KEPT]
+    if source and kept.places is None:
+        kept.places = _places(item, fields_of, source)
+    if source or document_view.images_of(item):
+        _serve(user, item.thread_id, item.id, kept.places)
+    if not kept.has_looked_ahead and user.may("reviewer"):
+        kept.has_looked_ahead = True
+        with suppress(SignoffError):  # It is said when that item is shown.
+            _look_ahead(user, kept, fields_of)
 
 
 def serve_thread(user: UserDesk, thread_id: str, *, with_pages: bool) -> None:
     _serve(user, thread_id, thread_id, _Places(thread_id, [], []) if with_pages else None)
 
 
-def has_images(turns: Sequence[Turn]) -> bool:
-    return any(turn.get("images") for turn in turns)
-
-
-def draw_folded(user: UserDesk, thread_id: str, turns: Sequence[Turn] = ()) -> None:
-    """For a thread's page or a receipt: its document, a click away, and the images of `turns`."""
+def draw_folded(user: UserDesk, thread_id: str) -> bool:
+    """For a thread's page or a receipt: its document, a click away. Says whether it is open."""
     document, is_open = user.document(thread_id), False
     if document and not document.is_kept:
         text.muted(f"Document: {document.name}. {REMOVED}")
@@ -91,17 +131,32 @@ def draw_folded(user: UserDesk, thread_id: str, turns: Sequence[Turn] = ()) -> N
             words = text.exact(text_of(pages)) if any(p.text.strip() for p in pages) else None
             viewer = document_view.viewer(thread_id, document, pages, words, has_boxes=False)
             fold.html(viewer.markup)
-    if is_open or has_images(turns):
-        serve_thread(user, thread_id, with_pages=is_open)
+    return is_open
 
 
-def _places(user: UserDesk, item: Item, fields: Callable[[], Sequence[Field]]) -> _Places:
-    kept: _Places | None = st.session_state.get(_KEPT)
-    if kept is None or kept.about != item.id:
-        pages = user.document_pages(item.thread_id)
-        kept = _Places(item.id, places.find(item, fields(), text_of(pages)), page_starts(pages))
-        st.session_state[_KEPT] = kept
-    return kept
+def _read(user: UserDesk, item: Item) -> _Kept:
+    if document := user.source_document(item):
+        return _Kept(item.id, Source(document, user.document_pages(item.thread_id)))
+    return _Kept(item.id, None)
+
+
+def _places(item: Item, fields_of: FieldsOf, source: Source) -> _Places:
+    found = places.find(item, fields_of(item), text_of(source.pages))
+    return _Places(item.id, found, page_starts(source.pages))
+
+
+def _look_ahead(user: UserDesk, kept: _Kept, fields_of: FieldsOf) -> None:
+    """While the reviewer reads one item, the next one's page is drawn into the process's cache."""
+    if (item := user.next_item(besides=kept.item_id)) is None:
+        return
+    following = kept.following = _read(user, item)
+
+    def draw(source: Source) -> None:
+        following.places = _places(item, fields_of, source)
+        user.page_picture(item.thread_id, following.places.first_page)
+
+    if following.source:  # Nobody waits for it. What fails here is tried again for the item's card.
+        kept.drawing = _BACKGROUND.submit(draw, following.source)
 
 
 def _serve(user: UserDesk, thread_id: str, about: str, found: _Places | None) -> None:

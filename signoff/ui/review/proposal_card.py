@@ -13,7 +13,7 @@ from signoff.ui.base import text
 from signoff.ui.fields import fields
 from signoff.ui.forms import drawn_from, widgets
 from signoff.ui.forms.drafts import key_of
-from signoff.ui.review import card_parts
+from signoff.ui.review import card_parts, pictures
 from signoff.ui.review.clicks import Clicks
 from signoff.ui.shell import shell
 from signoff.ui.views import document as document_view
@@ -64,16 +64,16 @@ def has_source(item: Item) -> bool:
 
 
 def has_document(item: Item) -> bool:
-    return shell.user().source_document(item) is not None
+    return pictures.source_of(shell.user(), item) is not None
 
 
 def draw_source(item: Item, found: Evidence) -> None:
     """A thread's document stands in place of its text, and above anything else that was said."""
-    user = shell.user()
-    if document := user.source_document(item):
-        pages = user.document_pages(item.thread_id)
+    if source := pictures.source_of(shell.user(), item):
+        document, pages = source
         words = text_of(pages)
         is_all = [*found.texts] == [words] and len(item.conversation) < 2
+        is_all = is_all and not document_view.images_of(item)
         marked = found.marked(0) if is_all else text.exact(words)
         as_text = None if words == NO_TEXT else marked
         text.show(document_view.viewer(item.id, document, pages, as_text, has_boxes=True))
@@ -102,8 +102,9 @@ def _draw_words(item: Item, found: Evidence) -> None:
         beside = (turn for turn in item.conversation if turn["text"] != item.source)
         others = [_turn(turn, text.exact(turn["text"])) for turn in beside]
         css = "so-source so-conversation" if others else "so-source"
-        own = (document_view.images(t) for t in item.conversation if t["text"] == item.source)
-        text.show(text.tag("div", found.marked(0), *own), *others, css=css)
+        own = (t.get("images", []) for t in item.conversation if t["text"] == item.source)
+        images = map(document_view.images, [item.source_images, *own])
+        text.show(text.tag("div", found.marked(0), *images), *others, css=css)
 
 
 def draw_to_read(item: Item) -> None:
@@ -185,4 +186,4 @@ def _as_proposed(clicks: Clicks, overview: text.Html) -> text.Html:
 
 def _turn(turn: Turn, words: text.Html) -> text.Html:
     speaker = text.tag("div", SPEAKERS.get(turn["role"], turn["role"]), css="so-muted")
-    return text.tag("div", speaker, words, document_view.images(turn))
+    return text.tag("div", speaker, words, document_view.images(turn.get("images", [])))

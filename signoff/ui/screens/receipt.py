@@ -7,7 +7,7 @@ import streamlit as st
 from signoff.desk.user import UserDesk
 from signoff.domain.decisions import Decision, Receipt, past_tense
 from signoff.domain.documents import Document
-from signoff.domain.items import CallAnswer, ToolCall
+from signoff.domain.items import CallAnswer, Item, ToolCall
 from signoff.domain.json_values import to_json
 from signoff.domain.show_as import ShowAs
 from signoff.formats import declared
@@ -17,7 +17,7 @@ from signoff.ui.base.tab import Tab
 from signoff.ui.base.text import Html, tag
 from signoff.ui.review import pictures
 from signoff.ui.shell import shell
-from signoff.ui.views import before_after, history, item_view, passages, summaries
+from signoff.ui.views import before_after, evidence, history, item_view, passages, summaries
 from signoff.ui.views import document as document_view
 
 ERASED = "This was erased with all else about its owner."
@@ -46,8 +46,10 @@ def draw(user: UserDesk, decision_id: str) -> None:
         _part("What ran", *_ran(receipt)),
         css="so-receipt",
     )
-    if receipt.document and receipt.document.is_kept:
-        pictures.draw_folded(user, decision.thread_id)
+    has_document = receipt.document is not None and receipt.document.is_kept
+    is_open = has_document and pictures.draw_folded(user, decision.thread_id)
+    if is_open or document_view.images_of(decision.item):
+        pictures.serve_thread(user, decision.thread_id, with_pages=is_open)
     if not decision.erased:
         with st.expander("Exactly what the graph is given", type="compact"):
             text.show_json({"answer": receipt.sent})
@@ -91,12 +93,21 @@ def _shown(user: UserDesk, decision: Decision) -> list[Html | None]:
     item = decision.item
     if decision.erased:
         return [tag("div", ERASED)]
-    turns = "\n\n".join(f"{t['role'].capitalize()}: {t['text']}" for t in item.conversation)
-    source = turns if len(item.conversation) > 1 or not item.source else item.source
     return [
-        tag("div", source, css="so-source") if source else None,
+        _source(item),
         item_view.proposal(item, user.view(item.graph), user.show_as(item.graph)),
     ]
+
+
+def _source(item: Item) -> Html | None:
+    if not evidence.is_conversation(item):
+        images = document_view.images(document_view.images_of(item))
+        return tag("div", item.source, images, css="so-source")
+    parts: list[Html | str | None] = []
+    for turn in item.conversation:
+        said = f"{turn['role'].capitalize()}: {turn['text']}"
+        parts += [f"\n\n{said}" if parts else said, document_view.images(turn.get("images", []))]
+    return tag("div", *parts, css="so-source") if parts else None
 
 
 def _changed(decision: Decision, show_as: ShowAs) -> Html:

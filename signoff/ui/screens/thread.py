@@ -50,7 +50,9 @@ def draw(user: UserDesk, thread_id: str) -> None:
         _status(user, thread, remedies, waits_for, takes_text=takes_text)
     turns = thread_conversation.turns_of(user, thread)
     with st.container():
-        pictures.draw_folded(user, thread_id, turns)
+        is_open = pictures.draw_folded(user, thread_id)
+        if is_open or any(turn.get("images") for turn in turns):
+            pictures.serve_thread(user, thread_id, with_pages=is_open)
     with st.container(key="talk"):
         thread_conversation.draw(user, thread, turns, takes_text=takes_text)
     names = ["Timeline", "State", "Checkpoints", "Graph"]

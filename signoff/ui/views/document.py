@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from signoff.domain.documents import Document, Page
-from signoff.domain.items import Turn
+from signoff.domain.items import Item
 from signoff.ui.base.text import Html, exact, tag
 
 MAX_IMAGES = 20
@@ -45,8 +45,12 @@ def viewer(
     )
 
 
-def images(turn: Turn) -> Html | None:
-    digests = turn.get("images", [])
+def images_of(item: Item) -> list[str]:
+    """The digests of all that its card shows."""
+    return [*item.source_images, *(d for turn in item.conversation for d in turn.get("images", []))]
+
+
+def images(digests: Sequence[str]) -> Html | None:
     frames = [
         tag("div", css="so-picture", **{"data-key": f"image-{digest}", "data-name": "Image"})
         for digest in digests[:MAX_IMAGES]

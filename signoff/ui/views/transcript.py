@@ -61,6 +61,6 @@ def _message(turn: Turn, *, is_whole: bool = False) -> Html:
         text.fold(f"Show {counted(len(rest), 'more character')}", text.exact(rest))
         if rest
         else None,
-        document.images(turn),
+        document.images(turn.get("images", [])),
         css="so-said so-by-user" if role == "user" else "so-said",
     )
