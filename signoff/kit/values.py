@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
+from signoff.domain import rows
 from signoff.kit.hooks import Data
 from signoff.kit.parsing.language import fold, languages, look_up, patterns
 
@@ -119,5 +120,27 @@ def _carry(ours: Any, old: Any, new: Any) -> Any:
     if not isinstance(ours, list) or not isinstance(new, list):
         return ours
     old = old or []
+    if old == new:
+        return ours
+    if all(map(rows.are_records, (ours, old, new))):
+        return _carry_rows(ours, old, new)
     kept = [entry for entry in new if entry in ours or entry not in old]
     return kept + [entry for entry in ours if entry not in old and entry not in kept]
+
+
+def _carry_rows(ours: list[Data], old: list[Data], new: list[Data]) -> list[Data]:
+    """Cell by cell. Our order stays, and a row that only `new` has comes last."""
+    ours_from, new_from = rows.origins(old, ours), rows.origins(old, new)
+    theirs = {was: new[now] for now, was in new_from.items()}
+    merged = []
+    for index, row in enumerate(ours):
+        was = ours_from.get(index)
+        if was in theirs:
+            keys = {**row, **theirs[was]}
+            merged.append(
+                {k: _carry(*(r.get(k) for r in (row, old[was], theirs[was]))) for k in keys}
+            )
+        elif was is None or row != old[was]:  # One that they removed stays only if we changed it.
+            merged.append(row)
+    added = (row for index, row in enumerate(new) if index not in new_from)
+    return merged + [row for row in added if row not in merged]

@@ -13,9 +13,9 @@ from signoff.config.paths import STATIC
 from signoff.ui.base import text, unseen
 from signoff.ui.base.tab import Tab
 
-_SCRIPTS = "".join(
+_SCRIPTS = f"window.signoffUnseen = {json.dumps(unseen.IN_JAVASCRIPT)};" + "".join(
     (STATIC / name).read_text(encoding="utf-8")
-    for name in ("button_guard.js", "presses.js", "address.js", "edited.js")
+    for name in ("tables.js", "button_guard.js", "presses.js", "address.js", "edited.js")
 )
 _UNSEEN = f'window.signoffUnseen = new RegExp({json.dumps(unseen.IN_JAVASCRIPT)}, "gsu");'
 

@@ -9,6 +9,7 @@ LINES_A_BLOCK = 200
 _TOKEN = re.compile(r"<summary>[^<]*</summary>|<(/?\w+)([^>]*)>|([^<]+)")
 _DEPTH = {"dl": 1, "ul": 1, "ol": 1, "/dl": -1, "/ul": -1, "/ol": -1}
 _SIGNS = {"/dt": ": ", "del": "[− ", "ins": "[+ ", "/del": "]", "/ins": "]"}
+_SIGNS |= {"/td": " | ", "/th": " | "}
 
 
 def lines_of(drawn: Html) -> list[str]:
@@ -17,7 +18,8 @@ def lines_of(drawn: Html) -> list[str]:
     depth, is_new, bullet = -1, True, ""
     for name, attributes, words in _TOKEN.findall(drawn.markup):
         depth += _DEPTH.get(name, 0)
-        is_new = is_new or name in ("dt", "li", "div", "p") or 'class="so-entry' in attributes
+        starts = name in ("dt", "li", "div", "p", "tr") and 'class="so-both' not in attributes
+        is_new = is_new or starts or 'class="so-entry' in attributes
         bullet = "• " if name == "li" else bullet
         if said := words or _SIGNS.get(name):
             indent = "  " * max(depth, 0)

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 from itertools import islice
 from typing import Any, Literal
 
@@ -19,19 +20,25 @@ from signoff.ui.fields.schemas import resolve
 Kind = Literal[
     "text", "link", "paragraph", "lines", "json",
     "integer", "number", "date", "switch", "one", "many", "choice",
-    "decimal", "fixed", "remove",
+    "decimal", "fixed", "remove", "table",
 ]  # fmt: skip
-"""A "decimal" is a number that travels as text. "remove" takes the record at its path away."""
+"""A "decimal" is a number that travels as text. "remove" takes the record at its path away.
+
+A "table" holds what was changed in a list of records, whose cells follow it: see tables.py.
+"""
 Path = tuple[str | int, ...]
 
 MAX_TOP_FIELDS = 150
 """A form has no more top-level fields than this."""
 MAX_FIELDS = 300
 """A browser stalls on more, so a list or a record that would pass it is edited as JSON."""
+CELLS_A_FIELD = 60
+"""So many cells of a table count as one field."""
 MAX_DEPTH = 7
-MAX_BLANK_ENTRIES, BLANK_ENTRY_FIELDS = 6, 18
-"""A list ends with a blank entry to fill in. An empty one has several, if they are small."""
+MAX_GUESSED_COLUMNS = 12
+"""With no schema, a row has a cell for each key of the other rows, if there are no more."""
 LONG_TEXT = 80
+_LIMITS = ("minItems", "maxItems")
 _EXAMPLES = {"datetime": "2027-01-31T09:30:00", "time": "09:30:00"}
 
 
@@ -46,6 +53,8 @@ class Group:
     """A record's first values, which tell it from others."""
     start: dict[str, Any] | None = None
     """For a record that is there only once something is typed in it: what it begins as."""
+    title: str | None = None
+    """Its kind, where a list has records of several."""
 
     @property
     def is_entry(self) -> bool:
@@ -74,6 +83,17 @@ class Field:
     """A nested field's schema."""
     is_checked: bool = False
     """Whether `rules` are held against what is typed. They are also with `keeps_type`."""
+    column: str | None = None
+    """For a part of a table, its name within its row. It has no widget of its own."""
+    has_cents: bool = False
+
+    @property
+    def is_cell(self) -> bool:
+        return self.column is not None
+
+    @property
+    def has_widget(self) -> bool:
+        return self.kind != "fixed" and not self.is_cell
 
     @property
     def name(self) -> str:
@@ -88,7 +108,8 @@ class Field:
     @property
     def is_proposed(self) -> bool:
         """Whether it holds a part of the proposal."""
-        return self.kind != "remove" and all(group.start is None for group in self.within)
+        is_value = self.kind not in ("remove", "table")
+        return is_value and all(group.start is None for group in self.within)
 
     @property
     def is_lacking(self) -> bool:
@@ -101,6 +122,8 @@ class Field:
         match self.kind:
             case "text" | "link" | "paragraph" | "decimal":
                 return value or ""
+            case "table":
+                return ""
             case "lines":
                 return "\n".join(map(str, value or []))
             case "many":
@@ -111,10 +134,27 @@ class Field:
                 return date.fromisoformat(value) if value else None
             case "one" | "choice":
                 return self.options.index(value)
+            case "integer" | "number" if self.has_cents:
+                return readable.with_cents(value)
             case "json" | "integer" | "number":
                 return json.dumps(value, indent=2, ensure_ascii=False)
             case "switch" | "fixed" | "remove":
                 return value
+
+    def can_hold(self, held: Any) -> bool:
+        """`held` is as a draft stores it."""
+        indexes = range(len(self.options))
+        match self.kind:
+            case "one" | "choice":
+                return held is None or (type(held) is int and held in indexes)
+            case "many":
+                return isinstance(held, list) and all(type(n) is int and n in indexes for n in held)
+            case "switch" | "remove":
+                return isinstance(held, bool)
+            case "date":
+                return held is None or (isinstance(held, str) and is_date(held))
+            case _:
+                return not isinstance(held, bool | list | dict)
 
     def restore(self, saved: Any) -> Any:
         """What its widget holds for a draft, which may be from a widget of another kind."""
@@ -133,8 +173,11 @@ def fields_of(
     top = resolve(root, root)[0]
     parts = list(islice(_Part(root).members(data, top), MAX_TOP_FIELDS))
     found: list[Field] = []
-    for left, part in enumerate(parts, 1 - len(parts)):
-        found += part.fields(MAX_FIELDS - len(found) + left)
+    room = (MAX_FIELDS - len(parts)) * CELLS_A_FIELD
+    for part in parts:
+        own = part.fields(room + CELLS_A_FIELD)
+        room += CELLS_A_FIELD - sum(map(_size, own))
+        found += own
     return [_of_kind(each, (kinds or {}).get(each.dotted)) for each in found]
 
 
@@ -162,6 +205,30 @@ def is_date(value: str) -> bool:
         return False
 
 
+def _size(field: Field) -> int:
+    return 1 if field.is_cell else CELLS_A_FIELD
+
+
+class _Alike:
+    """What the entries of a list have in one place."""
+
+    def __init__(self, values: Sequence[Any] = ()) -> None:
+        self.values, self._members = values, dict[str, _Alike]()
+
+    def member(self, key: str) -> "_Alike":
+        if key not in self._members:
+            self._members[key] = _Alike([v.get(key) for v in self.values if isinstance(v, dict)])
+        return self._members[key]
+
+    @cached_property
+    def guessed(self) -> Schema:
+        return schemas.guessed(self.values)
+
+    @cached_property
+    def has_fractions(self) -> bool:
+        return any(map(readable.has_fraction, self.values))
+
+
 @dataclass(frozen=True)
 class _Part:
     """One value in a proposal."""
@@ -174,16 +241,19 @@ class _Part:
     nullable: bool = True
     required: bool = False
     within: tuple[Group, ...] = ()
-    alike: Sequence[Any] = ()
-    """What the other entries of its list have in this place."""
+    alike: _Alike = dataclasses.field(default_factory=_Alike)
+    column: str | None = None
+    """As `Field.column`, and empty for a row."""
 
     def members(self, record: Mapping[str, Any], schema: Schema) -> Iterator["_Part"]:
-        for key, member, nullable in schemas.members(record, schema, self.root):
-            value = record.get(key)
-            alike = [each.get(key) for each in self.alike if isinstance(each, dict)]
+        is_cell = self.column is not None
+        for key, member, nullable in schemas.members(record, schema, self.root, read_only=is_cell):
+            value, alike = record.get(key), self.alike.member(key)
+            if member.get("readOnly") and not readable.tells_rows_apart(value):
+                continue
             label = schemas.title(key, member)
             if value in (None, []) and schemas.says_nothing(member):
-                member = {**member, **schemas.guessed(alike)}
+                member = {**member, **alike.guessed}
             yield _Part(
                 self.root,
                 (*self.path, key),
@@ -195,17 +265,17 @@ class _Part:
                 key in schemas.required(schema) and not nullable,
                 self.within,
                 alike,
+                (f"{self.column} › {label}" if self.column else label) if is_cell else None,
             )
 
     def fields(self, room: int) -> list[Field]:
-        """Its parts' fields, or one of its own if it has none or too many."""
-        nested: list[Field] = []
+        """Its parts' fields, or one of its own if it has none or they take too much room."""
+        nested, left = list[Field](), room
         if len(self.path) < MAX_DEPTH:
-            nested = list(islice(self._of_list(room) or self._of_record(room), room + 1))
-        if len(nested) > room:  # Blank entries are the first to go.
-            last = nested[-1].within[len(self.within) :]
-            spare = next((g for g in last[:2] if g.is_entry and g.start is not None), None)
-            nested = [each for each in nested if spare not in each.within] if spare else []
+            for each in self._of_list(room) or self._of_record(room):
+                if (left := left - _size(each)) < 0:
+                    return [self._field()]
+                nested.append(each)
         return nested or [self._field()]
 
     def _of_record(self, room: int) -> Iterator[Field]:
@@ -216,7 +286,8 @@ class _Part:
             gist = (word for value in shown for word in words_in(value))
             group = Group(self.path, self.label, gist=tuple(islice(gist, 6)))
         elif record is None and schema.get("properties") and self._may_begin():
-            record, group = {}, Group(self.path, self.label, start=self._start())
+            title = schema.get("title") if self.column == "" else None
+            record, group = {}, Group(self.path, self.label, start=self._start(), title=title)
         else:
             return
         inside = replace(self, within=() if self._is_call else (*self.within, group))
@@ -224,40 +295,45 @@ class _Part:
             yield from member.fields(room)
         is_optional = self.nullable and "properties" in schema and group.gist
         if (is_optional or (group.is_entry and not self.required)) and group.start is None:
-            label = f"Remove {self.label}"
+            label, column = f"Remove {self.label}", self.column and f"Remove {self.column}"
             if inside.within and all(each.start is None for each in self.within):
-                yield Field(self.path, label, "remove", False, within=inside.within)
+                yield Field(self.path, label, "remove", False, within=inside.within, column=column)
 
     def _of_list(self, room: int) -> Iterator[Field] | None:
         entries = [] if self.value is None else self.value
         if not isinstance(entries, list) or not all(isinstance(each, dict) for each in entries):
             return None
         item = resolve(self.schema.get("items"), self.root)[0]
-        return self._entries(entries, item, room) if entries or "properties" in item else None
+        blanks = schemas.kinds_of_record(item, self.root)
+        return self._entries(entries, item, blanks, room) if entries or blanks else None
 
-    def _entries(self, entries: list[Any], item: Schema, room: int) -> Iterator[Field]:
+    def _entries(
+        self, entries: list[Any], item: Schema, blanks: list[Schema], room: int
+    ) -> Iterator[Field]:
+        """The entries, and then a blank one of each kind that can be added."""
         fixed = self.schema.get("prefixItems") or []
-        is_fixed = bool(fixed) or self._is_call
+        is_fixed, alike = bool(fixed) or self._is_call, _Alike(entries)
         within = () if self._is_call else (*self.within, Group(self.path, self.label, is_list=True))
 
-        def entry(index: int, value: Any, schema: Schema) -> _Part:
+        def entry(index: int, value: Any, schema: Schema) -> Iterator[Field]:
             path, label = (*self.path, index), entry_label(self.label, index + 1)
-            return _Part(self.root, path, label, value, schema, False, is_fixed, within, alike)
+            column = self.column and entry_label(self.column, index + 1) if is_fixed else ""
+            own = (path, label, value, schema, False, is_fixed, within, alike, column)
+            return _Part(self.root, *own)._of_record(room)
 
-        alike = entries[:100]
+        absent: dict[str, None] = {}
+        if not is_fixed:
+            limits = {key: self.schema[key] for key in _LIMITS if key in self.schema}
+            table = Field(self.path, self.label, "table", entries, within=within, rules=limits)
+            yield replace(table, hint=self.schema.get("description"), column=self.column)
+            if not blanks and "properties" in alike.guessed:
+                blanks, columns = [alike.guessed], alike.guessed["properties"]
+                absent = dict.fromkeys(columns if len(columns) <= MAX_GUESSED_COLUMNS else ())
         for index, value in enumerate(entries):
             own = resolve(fixed[index], self.root)[0] if index < len(fixed) else item
-            yield from entry(index, value, own)._of_record(room)
-        if "properties" not in item and schemas.BRANCHES not in item:
-            item = schemas.guessed(alike)
-        # Inside another list, each of that list's entries would have as many.
-        has_one = entries or any(group.is_entry for group in self.within)
-        for count in range(1, 1 + (0 if is_fixed else 1 if has_one else MAX_BLANK_ENTRIES)):
-            blank = entry(len(entries) + count - 1, None, item)._of_record(room)
-            found = list(islice(blank, room + 1))
-            if count > 1 and count * len(found) > BLANK_ENTRY_FIELDS:
-                break
-            yield from found
+            yield from entry(index, absent | value, own)
+        for index, blank in enumerate([] if is_fixed else blanks, len(entries)):
+            yield from entry(index, None, blank)
 
     @property
     def _is_call(self) -> bool:
@@ -270,13 +346,16 @@ class _Part:
         return sum(group.start is not None for group in self.within) < 2
 
     def _start(self) -> dict[str, Any]:
-        return {
-            key: member.get("default")
-            for key, member, nullable in schemas.members({}, self.schema, self.root)
-            if "default" in member
-            or (nullable and key in schemas.required(self.schema))
-            or schemas.GUESSED in self.schema
-        }
+        start = {}
+        for key, member, nullable in schemas.members({}, self.schema, self.root):
+            is_needed = key in schemas.required(self.schema) or schemas.GUESSED in self.schema
+            if "default" in member:
+                start[key] = member["default"]
+            elif is_needed and member.get("type") == "array" and not nullable:
+                start[key] = []
+            elif is_needed and (nullable or schemas.GUESSED in self.schema):
+                start[key] = None
+        return start
 
     def _field(self) -> Field:
         schema, root = self.schema, self.root
@@ -287,10 +366,11 @@ class _Part:
             example = f"{readable.words(schema['default'])}, if left blank"
         is_declared = not (schemas.GUESSED in schema or schemas.says_nothing(schema))
         rules = {**schema, "$defs": root.get("$defs", {})} if is_declared else None
+        has_fractions = readable.has_fraction(self.value) or self.alike.has_fractions
         return Field(
             self.path,
             self.label,
-            kind,
+            "fixed" if schema.get("readOnly") else kind,
             self.value,
             options,
             self.nullable,
@@ -299,6 +379,8 @@ class _Part:
             within=self.within,
             numbers=numbers if is_declared or kind == "lines" else None,
             rules=rules if len(self.path) > 1 else None,
+            column=self.column,
+            has_cents=has_fractions and readable.is_money(str(self.path[-1])),
         )
 
 

@@ -11,26 +11,41 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from signoff.domain.schemas import Schema
+from signoff.domain.words import counted
 from signoff.errors import InvalidAnswer
 from signoff.formats.changes import check_whole
-from signoff.ui.fields import read_numbers
-from signoff.ui.fields.fields import Field
+from signoff.ui.fields import entries, read_numbers, tables
+from signoff.ui.fields.fields import Field, is_date
+from signoff.ui.fields.tables import Held, Row, Table
 
 FILL_IN = "Fill this in."
+EMPTY_ROW = "This row is empty. Fill it in, or remove it."
 _GONE = object()
+
+
+class _RowFaults(InvalidAnswer):
+    """Its `fields` are by pointer."""
 
 
 def changes(data: Mapping[str, Any], typed: Sequence[tuple[Field, Any]]) -> dict[str, Any]:
     """The top-level fields whose widgets were changed, each with its whole new value.
 
     Faults are by top-level field. Each nested one has a line, which begins with its label.
+    Those in a table's rows have keys of their own: see `tables.fault_key`.
     """
     changed: dict[str, Any] = {}
     faults: dict[str, list[str]] = {}
     first = None
-    for field, held in _to_send(typed):
+    cells = [field for field, _ in typed if field.is_cell]
+    for field, held in _to_send([pair for pair in typed if not pair[0].is_cell]):
         try:
-            value = _value(field, held)
+            if field.kind == "table":
+                value = _rows(Table.of(field, cells), tables.load(held), field.label)
+            else:
+                value = _value(field, held)
+        except _RowFaults as error:
+            faults |= {tables.fault_key(field, at): [said] for at, said in error.fields.items()}
+            first = first or str(error)
         except InvalidAnswer as error:
             said = f"{field.label}: {error}"
             faults.setdefault(field.name, []).append(said if len(field.path) > 1 else str(error))
@@ -74,6 +89,10 @@ def parse(field: Field, held: Any) -> Any:
             return [field.options[index] for index in held]
         case _ if held is None:
             return None
+        case "date" if isinstance(held, str):  # In a table, a date is typed.
+            if not is_date(held):
+                raise InvalidAnswer("Type a date as year, month and day, such as 2027-01-31.")
+            return held
         case "date":
             return held.isoformat()
         case "one" | "choice":
@@ -100,6 +119,58 @@ def read_json(words: str) -> Any:
         raise InvalidAnswer("That is not valid JSON; text needs double quotes.") from None
 
 
+def _rows(table: Table, held: Held, label: str) -> list[Any]:
+    """The rows as they stand on the screen. One that was not typed in is the proposal's own."""
+    rows: list[Any] = []
+    faults: dict[str, str] = {}
+    first = None
+    for id, own in table.kept(held):
+        try:
+            rows.append(_row(table.row(id), own, entries.label(label, len(rows) + 1)))
+        except _RowFaults as error:
+            rows.append(None)
+            faults |= {f"/{id}{at}": said for at, said in error.fields.items()}
+            first = first or str(error)
+    if first:
+        raise _RowFaults(first, faults)
+    if table.field.keeps_type or table.field.is_checked:
+        _check_count(len(rows), table.field)
+    return rows
+
+
+def _row(row: Row, held: Held, label: str) -> Any:
+    if not (held or row.is_blank):
+        return row.start
+    record, faults, first = copy.deepcopy(row.start), {}, None
+    to_send = list(_to_send(row.typed(held)))
+    if row.is_blank and not to_send:
+        raise _RowFaults(f"{label}: {EMPTY_ROW}", {"": EMPTY_ROW})
+    for cell, typed in to_send:
+        at, name = row.pointer(cell), f"{label} › {cell.column}"
+        try:
+            inner = row.tables.get(at)
+            value = _rows(inner, typed, name) if inner else _value(cell, typed)
+            _put(record, cell, value, len(row.path))
+        except _RowFaults as error:
+            faults |= {f"{at}{inside}": said for inside, said in error.fields.items()}
+            first = first or str(error)
+        except InvalidAnswer as error:
+            faults[at] = str(error)
+            first = first or f"{name}: {error}"
+    if first:
+        raise _RowFaults(first, faults)
+    return record
+
+
+def _check_count(count: int, table: Field) -> None:
+    """A limit that the proposal itself breaks is waived."""
+    least, most = ((table.rules or {}).get(key) for key in ("minItems", "maxItems"))
+    if isinstance(least, int) and count < least and not 0 < len(table.value) < least:
+        raise InvalidAnswer(f"It needs at least {counted(least, 'row')}.")
+    if isinstance(most, int) and count > most >= len(table.value):
+        raise InvalidAnswer(f"It takes at most {counted(most, 'row')}.")
+
+
 def _to_send(typed: Sequence[tuple[Field, Any]]) -> Iterator[tuple[Field, Any]]:
     """What was changed, and what a new record requires. Nothing inside a removed one counts."""
     removed = {field.path for field, held in typed if field.kind == "remove" and held}
@@ -112,7 +183,7 @@ def _to_send(typed: Sequence[tuple[Field, Any]]) -> Iterator[tuple[Field, Any]]:
     for field, held in typed:
         if any(group.path in removed and group.path != field.path for group in field.within):
             continue
-        if field.is_proposed or field.kind == "remove":
+        if field.is_proposed or field.kind in ("remove", "table"):
             if held != field.initial:
                 yield field, held
         elif field.within[-1].path in begun and (field.required or held != field.initial):
@@ -144,11 +215,14 @@ def _broken(value: Any, rules: Schema) -> str | None:
     return None
 
 
-def _put(changed: dict[str, Any], field: Field, value: Any) -> None:
-    """Entries keep their positions until the end, so a gap holds `_GONE`."""
+def _put(record: dict[str, Any], field: Field, value: Any, skip: int = 0) -> None:
+    """`record` is `skip` steps along the field's path.
+
+    Entries keep their positions until the end, so a gap holds `_GONE`.
+    """
     groups = {group.path: group for group in field.within}
-    holder: Any = changed
-    for depth, step in enumerate(field.path[:-1], 1):
+    holder: Any = record
+    for depth, step in enumerate(field.path[skip:-1], skip + 1):
         if isinstance(step, int):
             holder += [_GONE] * (step + 1 - len(holder))
         if (part := holder[step] if isinstance(step, int) else holder.get(step)) in (None, _GONE):

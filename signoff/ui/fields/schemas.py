@@ -32,13 +32,13 @@ def resolve(schema: Any, root: Schema) -> tuple[Schema, bool]:
 
 
 def members(
-    data: Mapping[str, Any], schema: Schema, root: Schema
+    data: Mapping[str, Any], schema: Schema, root: Schema, *, read_only: bool = False
 ) -> Iterator[tuple[str, Schema, bool]]:
     """Those that a reviewer is shown: each one's key, schema, and whether it may be null."""
     properties = schema.get("properties", {})
     for key in dict.fromkeys([*properties, *data]):
         member, nullable = resolve(properties.get(key, schema.get("additionalProperties")), root)
-        if not member.get("readOnly"):
+        if read_only or not member.get("readOnly"):
             yield key, member, nullable
 
 
@@ -81,6 +81,15 @@ def of_record(value: Mapping[str, Any], schema: Schema, root: Schema) -> Schema:
     return schema
 
 
+def kinds_of_record(schema: Schema, root: Schema) -> list[Schema]:
+    """The records that it declares. Where there are several, each has its class's title."""
+    found = [
+        {"title": target(each["$ref"], root).get("title") if "$ref" in each else None, **resolved}
+        for each, resolved in zip(schema.get(BRANCHES, ()), branches(schema, root), strict=True)
+    ]
+    return [each for each in found or [schema] if "properties" in each]
+
+
 def says_nothing(schema: Schema) -> bool:
     return not schema.keys() & {"type", "enum", "const", "properties", BRANCHES}
 
@@ -96,8 +105,9 @@ def guessed(values: Sequence[Any], depth: int = 0) -> Schema:
     if found["type"] == "array" and (entries := [each for some in filled for each in some]):
         found["items"] = guessed(entries[:100], depth + 1)
     elif found["type"] == "object" and set(filled[0]).intersection(*filled):  # Records of one kind.
-        keys = dict.fromkeys(key for each in filled for key in each)
-        columns = {key: [each[key] for each in filled if key in each] for key in keys}
+        columns: dict[str, list[Any]] = {}
+        for key, value in (pair for each in filled for pair in each.items()):
+            columns.setdefault(key, []).append(value)
         found["properties"] = {key: guessed(some, depth + 1) for key, some in columns.items()}
         found["required"] = [
             k

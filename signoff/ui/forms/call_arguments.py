@@ -22,7 +22,7 @@ def fields_of(call: Call) -> list[Field]:
     found = fields.fields_of(call["args"], call["schema"], call.get("kinds"))
     return [
         replace(field, keeps_type=True)
-        if field.name in call["args"] or field.required
+        if field.name in call["args"] or field.required or field.is_cell
         else replace(field, keeps_type=True, hint=_absent(call, field.name))
         for field in found
     ]

@@ -16,8 +16,9 @@ from signoff.domain.items import Draft, DraftContent, Item
 from signoff.errors import StorageError
 from signoff.ui.base import buttons, streamlit_private
 from signoff.ui.base.tab import Tab
-from signoff.ui.fields import read_values
+from signoff.ui.fields import read_values, tables
 from signoff.ui.fields.fields import Field
+from signoff.ui.fields.tables import Table
 from signoff.ui.forms import older_drafts
 
 BOXES = {"words": "Reply", "reason": "Reason to cancel", "number": "Answer", "json": "Answer"}
@@ -82,7 +83,7 @@ class DraftForm:
         held = {
             key_of(self.item, position): each.restore(self.boxes.get(str(position), each.initial))
             for position, each in enumerate(self.fields)
-            if each.kind != "fixed"
+            if each.has_widget
         }
         held |= {key_of(self.item, box): self.boxes[box] for box in BOXES if box in self.boxes}
         if reconnected or tab.filled == self.item.id:
@@ -91,8 +92,9 @@ class DraftForm:
         st.session_state.update(held)
 
     def held(self, state: Mapping[str, Any]) -> list[tuple[Field, Any]]:
+        """What was typed in a cell is held by its table."""
         return [
-            (each, state.get(key_of(self.item, position), each.initial))
+            (each, None if each.is_cell else state.get(key_of(self.item, position), each.initial))
             for position, each in enumerate(self.fields)
         ]
 
@@ -102,11 +104,13 @@ class DraftForm:
         """Store what the widgets hold. `discard` drops what was typed earlier."""
         boxes, said = {}, {}
         for position, (each, held) in enumerate(self.held(state)):
-            if held != each.initial:
+            if not each.is_cell and held != each.initial:
                 plain = boxes[str(position)] = held.isoformat() if isinstance(held, date) else held
-                said[older_drafts.label_of(each)] = (
-                    read_values.parse(each, held) if each.options else plain
-                )
+                if each.kind == "table":
+                    plain = Table.of(each, self.fields).in_words(tables.load(held), each.label)
+                elif each.options:
+                    plain = read_values.parse(each, held)
+                said[older_drafts.label_of(each)] = plain
         for box, label in BOXES.items():
             # A box that is not drawn now keeps what it held.
             if (held := state.get(key_of(self.item, box), self.boxes.get(box))) not in (None, ""):

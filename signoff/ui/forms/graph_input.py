@@ -39,8 +39,9 @@ class Inputs:
         boxes = []
         for position, field in enumerate(self.fields):
             key = f"{self.key}-{position}"
-            held = st.session_state.setdefault(key, field.initial)
-            if streamlit_private.keys_not_drawn([key]):  # It would be blank.
+            held = st.session_state.get(key, field.initial)
+            is_blank = key not in st.session_state or streamlit_private.keys_not_drawn([key])
+            if is_blank and not field.is_cell:
                 st.session_state[key] = held
             boxes.append(widgets.Box(field, key, key, is_changed=held != field.initial))
         widgets.lay_out(boxes, faults or {}, min_width=200)
@@ -50,7 +51,7 @@ class Inputs:
         return {
             ".".join(map(str, field.path)): read_values.FILL_IN
             for field, held in self._held(st.session_state.to_dict())
-            if field.name in names and field.is_proposed
+            if field.name in names and field.is_proposed and not field.is_cell
             if field.required or (len(field.path) == 1 and not field.nullable)
             if held in (None, []) or not str(held).strip()
         }
@@ -66,7 +67,8 @@ class Inputs:
         given = _filled(read_values.changes(self.blank, held), schema, schema, is_top=True)
         faults = {}
         for field, typed in held:
-            if any(group.is_entry or group.start is not None for group in field.within):
+            is_inside = any(group.is_entry or group.start is not None for group in field.within)
+            if is_inside or field.kind == "table":
                 continue
             value = field.value if typed == field.initial else read_values.parse(field, typed)
             value = None if field.kind == "remove" and value else value

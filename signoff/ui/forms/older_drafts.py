@@ -3,11 +3,14 @@
 It also has each changed field's label, with what was typed, so that is what they are matched by.
 """
 
+import json
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+from signoff.ui.fields import tables
 from signoff.ui.fields.entries import reworded
-from signoff.ui.fields.fields import Field, is_date
+from signoff.ui.fields.fields import Field
 
 
 def label_of(field: Field) -> str:
@@ -28,18 +31,20 @@ def matched(
     if all(n < len(fields) and _fits(fields[n], value) for n, value in held.items()):
         labels = {label_of(fields[n]) for n in held}
         if labels <= said.keys() <= labels.union(others):
-            return dict(boxes), earlier
+            return _with_cells_in_tables(boxes, fields), earlier
     kept = {name: value for name, value in boxes.items() if not name.isdigit()}
-    lost = {}
+    lost, by_label = {}, defaultdict(list)
+    for position, each in enumerate(fields):
+        by_label[reworded(label_of(each))].append(position)
     for label, value in said.items():
         if label in others and value in kept.values():
             continue
-        named = [n for n, each in enumerate(fields) if reworded(label_of(each)) == reworded(label)]
+        named = by_label[reworded(label)]
         if len(named) == 1 and (new := _as_held(fields[named[0]], value)) is not ...:
             kept[str(named[0])] = new
         else:
             lost[label] = value
-    return kept, [*earlier, lost] if lost else earlier
+    return _with_cells_in_tables(kept, fields), [*earlier, lost] if lost else earlier
 
 
 def _as_held(field: Field, said: Any) -> Any:
@@ -54,14 +59,22 @@ def _as_held(field: Field, said: Any) -> Any:
 
 
 def _fits(field: Field, held: Any) -> bool:
-    match field.kind:
-        case "one" | "choice":
-            return held is None or (type(held) is int and held < len(field.options))
-        case "many":
-            return isinstance(held, list) and all(n in range(len(field.options)) for n in held)
-        case "switch" | "remove":
-            return isinstance(held, bool)
-        case "date":
-            return held is None or (isinstance(held, str) and is_date(held))
-        case _:
-            return not isinstance(held, bool | list)
+    """A row that is added has no cells of its own to put a value in."""
+    if field.kind == "table":
+        return not field.is_cell and tables.is_held(held)
+    is_added = field.is_cell and any(group.start is not None for group in field.within)
+    return field.can_hold(held) and not is_added
+
+
+def _with_cells_in_tables(boxes: Mapping[str, Any], fields: Sequence[Field]) -> dict[str, Any]:
+    """Where a list is not drawn as a table, each of its cells has a box."""
+    kept, cells = {}, defaultdict[int, tables.Held](dict)
+    for name, held in boxes.items():
+        if name.isdigit() and (cell := fields[int(name)]).is_cell:
+            at = next(n for n in range(int(name), -1, -1) if not fields[n].is_cell)
+            is_typed = cell.kind == "date" or isinstance(cell.initial, str)
+            typed = ("" if held is None else str(held)) if is_typed else held
+            cells[at][tables.pointer(cell.path[len(fields[at].path) :])] = typed
+        else:
+            kept[name] = held
+    return kept | {str(at): json.dumps(held) for at, held in cells.items()}

@@ -48,7 +48,8 @@ def changes(item: Item, held: Sequence[tuple[Field, Any]], pressed: Action) -> d
         try:
             changed = call_arguments.changes(call, own)
         except InvalidAnswer as error:
-            raise _about(number, str(error), *error.fields) from None
+            faults = {f"{number}.{name}": fault for name, fault in error.fields.items()}
+            raise InvalidAnswer(f"Call {number}: {error}", faults) from None
         if changed:
             found[str(number)] = changed
     return found

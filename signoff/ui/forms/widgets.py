@@ -15,7 +15,7 @@ from streamlit.delta_generator import DeltaGenerator
 from signoff.ui.base import buttons, readable, text, unseen, wording
 from signoff.ui.fields import faults, read_values
 from signoff.ui.fields.fields import Field, Group, Path
-from signoff.ui.forms import call_arguments, drawn_from, several_calls
+from signoff.ui.forms import call_arguments, drawn_from, several_calls, table
 from signoff.ui.forms.drafts import DraftForm, key_of
 from signoff.ui.views import changed_question, evidence, highlight, passage_view
 from signoff.ui.views.passages import Passage
@@ -80,7 +80,7 @@ def lay_out(
     placed = faults.place(errors, [box.field for box in boxes])
     texts = {box.field.path for box in boxes if box.field.kind in _TEXTS}
     by_path = {m.path: each for each in passages if each.main.path in texts for m in each.members}
-    _Layout(placed.at, min_width, by_path, save).level(boxes, 0)
+    _Layout(placed, min_width, by_path, save).level(boxes, 0)
     for error in placed.alone:
         text.notice("bad", error)
 
@@ -89,11 +89,15 @@ def lay_out(
 class _Layout:
     """Fields in a grid of two columns, with a grid of its own for each nested record."""
 
-    errors: Mapping[Path, str]
+    placed: faults.Placed
     min_width: int
     passages: Mapping[Path, Passage]
     """By the path of each of their fields."""
     save: Callable[[], None] | None
+
+    @property
+    def errors(self) -> Mapping[Path, str]:
+        return self.placed.at
 
     def level(self, boxes: Sequence[Box], depth: int) -> None:
         grid = st.grid(2, min_column_width=self.min_width)
@@ -159,6 +163,10 @@ class _Layout:
                 _draw_box(st.container(), old, error, code)
 
     def _list(self, group: Group, boxes: Sequence[Box], depth: int) -> None:
+        if (first := boxes[0]).field.kind == "table":
+            cells = [table.Cell(box.field, box.cell_key, box.doubt) for box in boxes[1:]]
+            table.draw(first.field, first.key, cells, self.placed)
+            return
         entries = _by_group(boxes, depth + 1)
         count = sum(entry is not None and entry.start is None for entry, _ in entries)
         size = sum(box.field.is_proposed for box in boxes)
@@ -177,6 +185,7 @@ class _Layout:
         needs_look = has_fault or any(box.doubt or box.is_changed for box in boxes)
         name = group.label.rpartition(" › ")[2]
         gist = group.gist if group.is_entry else ()
+        gist = (group.title,) if group.title and is_new else gist
         words = [f"Add {name}" if is_new else name, *(text.clip(each, 40) for each in gist)]
         key = crc32(boxes[0].key.encode())  # No selector must take the group's key for a field's.
         with st.expander(

@@ -12,9 +12,11 @@ from signoff.desk.user import UserDesk
 from signoff.domain.documents import NO_TEXT
 from signoff.domain.format_traits import Layout
 from signoff.domain.items import Item
+from signoff.domain.show_as import ShowAs
 from signoff.subjects import adds_to_card
 from signoff.ui.base import links, text, wording
 from signoff.ui.base.tab import Tab
+from signoff.ui.fields import tables
 from signoff.ui.fields.fields import Field, fields_of
 from signoff.ui.forms import call_arguments, several_calls
 from signoff.ui.forms.drafts import DraftForm
@@ -27,7 +29,7 @@ from signoff.ui.review import (
     question_cards,
 )
 from signoff.ui.review.clicks import Clicks
-from signoff.ui.views import changed_question, item_view, summaries
+from signoff.ui.views import changed_question, item_view, passages, summaries
 
 PRODUCERS = {"rules": "Read by rules", "model": "Read by a model"}
 MAX_EARLIER = 5
@@ -60,7 +62,8 @@ def draw(user: UserDesk, item: Item) -> None:
     elif may_answer:
         _preface(user, item)
         layout = LAYOUTS["value" if question_cards.takes_a_value(item) else item.traits.layout]
-        layout(Clicks(tab, DraftForm.load(user, formats.to_show(item), _fields(item))))
+        fields = _fields(item, user.show_as(item.graph))
+        layout(Clicks(tab, DraftForm.load(user, formats.to_show(item), fields)))
     else:
         _to_read(user, item)
     _details(item)
@@ -69,7 +72,8 @@ def draw(user: UserDesk, item: Item) -> None:
 def serve_pictures(user: UserDesk, item: Item) -> None:
     def shown(item: Item) -> Sequence[Field]:
         is_record = isinstance(item.data, dict)
-        return _fields(item) or (fields_of(item.data, item.schema) if is_record else [])
+        editable = _fields(item, user.show_as(item.graph))
+        return editable or (fields_of(item.data, item.schema) if is_record else [])
 
     pictures.serve_item(user, item, shown)
 
@@ -116,7 +120,23 @@ def _to_read(user: UserDesk, item: Item) -> None:
                 card_parts.end(clicks)
 
 
-def _fields(item: Item) -> Sequence[Field]:
+def _fields(item: Item, show_as: ShowAs) -> Sequence[Field]:
+    """Code, a diff or a mail is no cell, so a list that holds one is drawn entry by entry."""
+    found = _of_format(item)
+    if not (lists := [each for each in found if each.kind == "table" and not each.is_cell]):
+        return found
+    if len(item.calls) > 1:
+        by_call = {n: item_view.passages_of_call(c, show_as) for n, c in enumerate(item.calls, 1)}
+    elif question_cards.takes_a_value(item):
+        values = {each.name: each.value for each in lists if len(each.path) == 1}
+        by_call = {0: passages.find(values, item.answer_schema or item.form, show_as)}
+    else:
+        by_call = {0: item_view.passages_of(formats.to_show(item), show_as)}
+    held = {(call, each.main.path) for call, some in by_call.items() for each in some}
+    return tables.without_those_holding(found, held)
+
+
+def _of_format(item: Item) -> Sequence[Field]:
     if question_cards.takes_a_value(item):
         return question_cards.fields_of(item)
     if item.traits.has_declared_answers:

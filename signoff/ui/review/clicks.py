@@ -231,7 +231,8 @@ class Clicks:
 
     def start_again(self, positions: Sequence[int]) -> None:
         """Put the proposal back into these fields."""
-        self._put({key_of(self.item, n): self.form.fields[n].initial for n in positions})
+        fields = {n: self.form.fields[n] for n in positions}
+        self._put({key_of(self.item, n): f.initial for n, f in fields.items() if f.has_widget})
 
     def _put(self, held: Mapping[str, Any]) -> None:
         st.session_state.update(held)

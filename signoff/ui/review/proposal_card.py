@@ -178,7 +178,7 @@ def _fold_at(item: Item, words: str) -> int | None:
 def _as_proposed(clicks: Clicks, overview: text.Html) -> text.Html:
     """It does not follow the form below it, and says so once a text there is changed."""
     form = clicks.form
-    starts = {key_of(form.item, n): each.initial for n, each in enumerate(form.fields)}
+    starts = {key_of(form.item, n): f.initial for n, f in enumerate(form.fields) if f.has_widget}
     texts = {key: start for key, start in starts.items() if isinstance(start, str)}
     css = "so-is-outdated" if form.has_edits else ""
     return drawn_from.view(texts, drawn_from.outdated(drawn_from.PROPOSAL), overview, css=css)

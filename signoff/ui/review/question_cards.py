@@ -18,6 +18,7 @@ from signoff.domain.schemas import Schema
 from signoff.formats import plain
 from signoff.ui.base import buttons, readable, text, wording
 from signoff.ui.base.text import tag
+from signoff.ui.fields import faults
 from signoff.ui.fields.fields import Field
 from signoff.ui.forms import choices, widgets
 from signoff.ui.forms.choices import Choices, Chosen
@@ -113,18 +114,18 @@ def _shortcuts(offered: Sequence[Choice]) -> list[str | None]:
 
 def _groups(clicks: Clicks, offer: Choices, held: dict[str, payload.Path]) -> None:
     """The fields, under the buttons that send them. The proposal comes first."""
-    form, faults = clicks.form, clicks.faults
+    form = clicks.form
     groups: dict[tuple[bool, tuple[int, ...]], list[str]] = {}
     for name in sorted(offer.starts, key=lambda name: name not in held):
         groups.setdefault((name in held, offer.senders(name)), []).append(name)
     found = _passages(clicks, held, offer.starts, clicks.item.form)
     for number, ((is_proposal, senders), names) in enumerate(groups.items()):
-        positions = [n for n, field in enumerate(form.fields) if field.name in names]
+        positions = {n for n, field in enumerate(form.fields) if field.name in names}
         sender = senders[0] if len(senders) == 1 else "several"
         with st.container(key=f"sent_by_{sender}-{number}", gap="xsmall"):
             if is_proposal:
                 text.section(_proposal_title({name: held[name] for name in names}))
-            own = {name: faults[name] for name in names if name in faults}
+            own = faults.about(clicks.faults, names)
             widgets.draw(form, own, (), positions, found, clicks.save)
             if len(offer.buttons) > 1:
                 lead = "Changes are sent" if is_proposal else "Sent"

@@ -36,7 +36,7 @@
     if (about !== card.about) [card, sent] = [{ about }, null];
     card.isAlone ||= !one("[data-stale=true]", area);
     const isBroken = !!one("[data-testid=stAlertContentError], [data-testid=stException]", area);
-    const isWhole = card.isAlone && !isBroken && !one("[data-testid=stSkeleton]", area);
+    const isWhole = card.isAlone && !isBroken && !one("[data-testid=stSkeleton]", area) && window.signoffTables();
     const isOnline = one(".stApp").dataset.testConnectionState === "CONNECTED";
     if (isWhole && isOnline) one(".st-key-unseen-guard input:enabled:not(:checked)")?.click();
     const again = sent && follow(run, isOnline);

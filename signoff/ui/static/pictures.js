@@ -107,10 +107,7 @@ function start() {
 
   // The place of the field in focus
 
-  function positionOf(element) {
-    const number = element?.closest("[class*=st-key-field-]")?.className.match(/st-key-field-(\d+)/)?.[1];
-    return number && Number(number);
-  }
+  const positionOf = (element) => window.signoffPositionOf?.(element);
 
   function markPlace() {
     const own = shown.places.filter((place) => place.field === shown.position);
@@ -246,8 +243,8 @@ function start() {
     const button = target.closest("[data-act]");
     if (button) return ACTS[button.dataset.act](button);
     const place = shown.places[target.dataset.place];
-    const field = all("[class*=st-key-field-]").find((each) => positionOf(each) === place?.field);
-    one(":is(textarea, input:not([tabindex='-1']), [role=spinbutton])", field ?? null)?.focus();
+    const field = all("[data-field], [class*=st-key-field-]").find((each) => positionOf(each) === place?.field);
+    one(":is(textarea, select, input:not([tabindex='-1']), [role=spinbutton])", field ?? null)?.focus();
   });
 
   addEventListener("scroll", ({ target }) => {

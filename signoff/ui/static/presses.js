@@ -6,6 +6,8 @@
 
   const BUTTON = ".stFormSubmitButton button, .stButton button";
   const TYPED_IN = "textarea, input:not([type=checkbox], [type=radio]), [contenteditable=true]";
+  const FIELD = "[class*=st-key-field-], .so-table";
+  const FAULTY = "[class*=st-key-faulty-], .so-row:not(.so-removed) .so-faulty";
   const FLOATING = "[data-testid=stPopoverBody], [role=dialog], [role=listbox], [role=menu]";
   const SEND = "Control+Enter";
   const DOUBLE_TAP = { ms: 550, pixels: 10 };
@@ -41,7 +43,7 @@
     }
     // A key's press was turned down: go to the field at fault.
     const refusal = one(".st-key-unsent .so-bad");
-    if (refusal && refusal !== card.refusal && one("[class*=st-key-faulty-]")) {
+    if (refusal && refusal !== card.refusal && one(FAULTY)) {
       card.refusal = refusal;
       if (document.activeElement === document.body) enterForm();
     }
@@ -92,7 +94,8 @@
     }
     held = null;
     if (event.isComposing || event.altKey) return;
-    const act = target.closest(TYPED_IN) ? inField(event) : outsideFields(event);
+    // A letter that is typed on a table's list or button is not meant as a shortcut.
+    const act = target.closest(`${TYPED_IN}, .so-table`) ? inField(event) : outsideFields(event);
     if (!act) return;
     swallow(event);
     held = event.code;
@@ -159,9 +162,9 @@
 
   function enterForm() {
     one(".st-key-proposal .stExpander:not([class*=record-] *) details:not([open]) summary")?.click();
-    const among = ["[class*=st-key-faulty-]", "[class*=st-key-doubted-]", "[class*=st-key-field-]"];
+    const among = [FAULTY, "[class*=st-key-doubted-], .so-row:not(.so-removed) .so-doubted", FIELD];
     const first = among.find((selector) => one(selector)) ?? among.at(-1);
-    focus(`${first} :is(textarea, input:not([tabindex="-1"]), [role=spinbutton])`);
+    focus(`:is(${first}) :is(textarea, select, input:not([tabindex="-1"]), [role=spinbutton], .so-add)`);
   }
 
   function focus(selector, framesLeft = 60) {
@@ -176,7 +179,7 @@
 
   const contents = (scope) =>
     JSON.stringify(
-      all(`${scope} :is(input, textarea, [role=spinbutton], .stMultiSelect, .stSelectbox, [aria-pressed])`).map(
+      all(`${scope} :is(input, textarea, [role=spinbutton], .stMultiSelect, .stSelectbox, [aria-pressed]):not(.so-table *)`).map(
         (box) => [box.value, box.checked, box.ariaPressed, box.matches("div, span") && box.textContent],
       ),
     );
@@ -193,10 +196,18 @@
   listen("focusin", ({ target }) => {
     if (!card.id || !target.closest(".stForm")) return;
     card.saved ??= typed();
-    const field = target.closest("[class*=st-key-field-]");
-    if (field) card.fields ??= contents("[class*=st-key-field-]");
-    showEvidence(field?.className.match(/st-key-field-(\d+)/)[1]);
+    if (target.closest(FIELD)) card.fields ??= contents("[class*=st-key-field-]");
+    showEvidence(positionOf(target));
   });
+
+  /** Of the field or cell that holds this element, in the form. */
+  function positionOf(element) {
+    const field = element?.closest("[data-field], [class*=st-key-field-]");
+    const number = field?.dataset.field ?? field?.className.match(/st-key-field-(\d+)/)?.[1];
+    return number && Number(number);
+  }
+  window.signoffPositionOf = positionOf;
+
   // Sending the form tidies a date, which would spoil one that is half typed.
   // And to an open popover, the hidden button's click is one outside it, which closes it.
   const busy = () =>

@@ -6,12 +6,13 @@ from functools import partial
 from typing import Any
 
 from signoff.domain.items import OMIT
+from signoff.domain.rows import are_records
 from signoff.domain.schemas import Schema
 from signoff.domain.show_as import UNDECLARED, ShowAs
 from signoff.ui.base import readable
 from signoff.ui.base.text import Html, fold, tag
 from signoff.ui.fields import fields
-from signoff.ui.views import line_diff, not_in_form, passage_view, passages, word_diff
+from signoff.ui.views import line_diff, not_in_form, passage_view, passages, row_diff, word_diff
 from signoff.ui.views.passages import Passage
 
 LONG_LINE = 120
@@ -35,11 +36,15 @@ def table(
     unchanged = {name: after.get(name) for name in names if not differs[name]}
     same = [((name,), value) for name, value in passage_view.embedded(unchanged, found).items()]
     code = {m.path: each for each in found if each.kind != "mail" for m in each.members}
-    rows = [
-        row(not_in_form.label((n,), schema), before.get(n), after.get(n), code.get((n,)))
-        for n in names
-        if differs[n]
-    ]
+
+    def changed_row(name: str) -> Html:
+        label, old, new = not_in_form.label((name,), schema), before.get(name), after.get(name)
+        if _are_tables(old, new):
+            titles = not_in_form.column_titles(name, schema)
+            return _across(label, row_diff.table(old or [], new or [], titles, unfolded=unfolded))
+        return row(label, old, new, code.get((name,)), name)
+
+    rows = [changed_row(name) for name in names if differs[name]]
     changed = readable.with_tail(rows, partial(grid, "Before", "After"), "changes")
     rest = not_in_form.draw_by_weight(same, schema, unfolded=True)
     return tag(
@@ -64,7 +69,9 @@ def grid(old: str, new: str, rows: Sequence[Html]) -> Html:
     return tag("div", head, *rows, css="so-merge")
 
 
-def row(label: str, old: Any, new: Any, code: Passage | None = None) -> Html:
+def row(label: str, old: Any, new: Any, code: Passage | None = None, name: str = "") -> Html:
+    if _are_tables(old, new):
+        return _across(label, row_diff.table(old or [], new or []))
     if isinstance(old, str | None) and isinstance(new, str) and (code or _by_line(old, new)):
         diff = line_diff.of_texts(old or "", new, code.language if code else None)
         return tag("div", passage_view.of_diff(diff, label))
@@ -73,10 +80,19 @@ def row(label: str, old: Any, new: Any, code: Passage | None = None) -> Html:
     if isinstance(_filled(old), list | None) and isinstance(_filled(new), list | None):
         left, right = _marked(old or [], new or [], "del"), _marked(new or [], old or [], "ins")
     else:
-        left, right = _whole(old, "del"), _whole(new, "ins")
+        left, right = _whole(old, "del", name), _whole(new, "ins", name)
     blank = [tag("span", "—")]
     cells = (readable.with_tail(side or blank, _side_by_side) for side in (left, right))
     return tag("div", tag("span", label, css="so-muted"), *cells)
+
+
+def _are_tables(old: Any, new: Any) -> bool:
+    filled = [side for side in (old, new) if _filled(side) is not None]
+    return bool(filled) and all(map(are_records, filled))
+
+
+def _across(label: str, drawn: Html) -> Html:
+    return tag("div", tag("span", label, css="so-muted"), drawn, css="so-across")
 
 
 def _by_line(old: str | None, new: str) -> bool:
@@ -98,13 +114,13 @@ def _side_by_side(entries: Sequence[Html]) -> Html:
     return tag("div", *entries, css="so-entries")
 
 
-def _whole(value: Any, element: str) -> list[Html]:
+def _whole(value: Any, element: str, name: str) -> list[Html]:
     entries = value if isinstance(value, list) else [] if _filled(value) is None else [value]
-    return [_entry(entry, element) for entry in entries]
+    return [_entry(entry, element, name) for entry in entries]
 
 
-def _entry(value: Any, element: str) -> Html:
-    return tag(element, readable.draw(value), css="so-entry")
+def _entry(value: Any, element: str, name: str = "") -> Html:
+    return tag(element, readable.named(name, value), css="so-entry")
 
 
 def _differ(old: Any, new: Any) -> bool:

@@ -6,6 +6,7 @@ from datetime import date
 from typing import Any
 
 from signoff.domain.declared_views import SLOT, Layout, Series, View
+from signoff.domain.rows import are_records
 from signoff.domain.words import counted
 from signoff.ui.base import readable, wording
 from signoff.ui.base.text import SMALL_PRINT, Html, badge, exact, fold, tag
@@ -19,7 +20,7 @@ def draw(
     """None if it does not have the shape that the view is for."""
     if view is None or not _fits(view, record):
         return None
-    series = [each for each in view.timeline if _is_records(record.get(each.field))]
+    series = [each for each in view.timeline if are_records(record.get(each.field))]
     drawn = {each.field for each in series if record[each.field]}
     head, minor = _record(view, {k: v for k, v in record.items() if k not in drawn}, today)
     entries, notes = [], [minor and tag("div", minor)]
@@ -54,7 +55,7 @@ def _fits(view: View, record: Any) -> bool:
     if not isinstance(record, dict):
         return False
     if view.timeline:
-        return _is_records(record.get(view.timeline[0].field))
+        return are_records(record.get(view.timeline[0].field))
     return any(_is_filled(phrase, record) for phrase in view.title)
 
 
@@ -148,7 +149,3 @@ def _spelt(value: Any, style: str | None) -> str:
 
 def _is_day(value: Any) -> bool:
     return isinstance(value, str) and bool(re.match(r"\d{4}-\d\d-\d\d", value))
-
-
-def _is_records(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(entry, dict) for entry in value)

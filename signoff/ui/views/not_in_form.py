@@ -52,7 +52,9 @@ def with_passages(
 
 
 def draw(parts: Iterable[tuple[Path, Any]], schema: Schema | None) -> Html:
-    return readable.lines((label(path, schema), readable.draw(value)) for path, value in parts)
+    return readable.lines(
+        (label(path, schema), readable.named(path and path[-1], value)) for path, value in parts
+    )
 
 
 def draw_by_weight(
@@ -84,6 +86,12 @@ def in_order(data: Mapping[str, Any], schema: Schema | None) -> list[str]:
 
 def label(path: Path, schema: Schema | None) -> str:
     return _member(path, schema)[0]
+
+
+def column_titles(name: str, schema: Schema | None) -> dict[str, str]:
+    """For a top-level list of records."""
+    members = schemas.members({}, _member((name, 0), schema)[1], schema or {}, read_only=True)
+    return {key: schemas.title(key, member) for key, member, _ in members}
 
 
 def _member(path: Path, schema: Schema | None) -> tuple[str, Schema]:
