@@ -1,4 +1,4 @@
-"""The demo's tour: four samples, and whether the visitor has done with each what it is for."""
+"""The demo's tour: six samples, and whether the visitor has done with each what it is for."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -33,6 +33,18 @@ STEPS = [
         "Check the fields against the text, then press Approve.",
         "plain",
         lambda decision: decision.verdict == "approved",
+    ),
+    Step(
+        "Complete an invoice",
+        "One line of the PDF was missed. Add it to the table, then approve.",
+        "invoice",
+        lambda decision: decision.verdict == "approved",
+    ),
+    Step(
+        "Catch a dangerous edit",
+        "The diff does more than was asked. Cancel it, or put the WHERE back.",
+        "edit",
+        lambda decision: decision.verdict == "cancelled" or bool(decision.corrected),
     ),
     Step(
         "Correct a merge",

@@ -11,7 +11,7 @@ MOST_ALIKE = 30
 """A value that more rows share tells nothing about which row it is."""
 
 
-def are_records(value: Any) -> bool:
+def are_records(value: object) -> bool:
     return isinstance(value, list) and all(isinstance(entry, dict) for entry in value)
 
 

@@ -7,15 +7,20 @@ import copy
 import dataclasses
 from collections import deque
 from collections.abc import Mapping, Sequence
+from datetime import date, time
 from decimal import Decimal, InvalidOperation
+from enum import Enum
 from typing import Any
+from uuid import UUID
 
 from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError
 
-from signoff.domain import type_hints
+from signoff.domain import rows, type_hints
 from signoff.domain.json_values import Display, is_same, to_json
 from signoff.domain.words import one_line
 from signoff.errors import InvalidAnswer
+
+_CELL_TYPES = (Decimal, float, date, time, UUID, Enum)
 
 
 def merge(real: Any, new: Any, name: str, hint: Any = Any) -> Any:
@@ -152,10 +157,14 @@ def _mapping(real: Mapping[Any, Any], new: dict[str, Any], hint: Any) -> Any:
 
 def _collection(real: Any, new: list[Any], name: str, hint: Any) -> Any:
     old = list(real)
-    pairs = enumerate(_paired(old, new))
-    merged = [
-        merge(source, entry, name, type_hints.of_part(hint, n)) for n, (source, entry) in pairs
-    ]
+    merged = []
+    for n, (source, entry) in enumerate(_paired(old, new)):
+        declared = type_hints.of_part(hint, n)
+        # Among records of several kinds, only the declaration says which an added one is.
+        is_other_kind = isinstance(entry, dict) and _members(source).keys() != entry.keys()
+        if is_other_kind and declared is not Any and not isinstance(source, Mapping):
+            source = None
+        merged.append(merge(source, entry, name, declared))
     if isinstance(real, deque):
         return deque(merged, real.maxlen)
     return real._make(merged) if hasattr(real, "_make") else type(real)(merged)
@@ -172,13 +181,30 @@ def _paired(old: Sequence[Any], new: Sequence[Any]) -> list[tuple[Any, Any]]:
     for n, entry in enumerate(new):
         if n not in sources and unused.get(repr(entry)):
             sources[n] = unused[repr(entry)].popleft()
-    left = sorted(n for some in unused.values() for n in some)
+    if rows.are_records(shown) and rows.are_records(new):
+        taken = set(sources.values())
+        origins = rows.origins(shown, new).items()
+        sources |= {n: k for n, k in origins if n not in sources and k not in taken}
+    left = sorted(set(range(len(old))) - set(sources.values()))
     for n, entry in enumerate(new):
         if n not in sources and old:  # An added entry takes its types from the one most like it.
             ranked = ((_in_common(shown[k], entry), k == n, k) for k in left or range(len(old)))
             sources[n] = max(ranked)[2]
             left = [k for k in left if k != sources[n]]
-    return [(old[sources[n]] if old else None, entry) for n, entry in enumerate(new)]
+    pairs = ((old[sources[n]] if old else None, entry) for n, entry in enumerate(new))
+    return [(_with_column_types(source, entry, old), entry) for source, entry in pairs]
+
+
+def _with_column_types(source: Any, new: Any, others: Sequence[Any]) -> Any:
+    """A blank cell has no type to keep, so one that is filled in takes that of its column."""
+    if type(source) is not dict or not isinstance(new, dict):
+        return source
+    examples = {}
+    for key in (key for key in new if new[key] is not None and source.get(key) is None):
+        column = (each.get(key) for each in others if isinstance(each, dict))
+        if isinstance(first := next((v for v in column if v is not None), None), _CELL_TYPES):
+            examples[key] = first
+    return source | examples if examples else source
 
 
 def _in_common(one: Any, other: Any) -> int:

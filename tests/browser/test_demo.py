@@ -54,7 +54,7 @@ def approve_the_first(page: Page, view: Page | FrameLocator) -> None:
     link(view, "Approve something").click()
     expect(view.get_by_text("Step 1.")).to_be_visible()
     press(page, "Approve", view)
-    expect(view.get_by_text("Tour: 1 of 4 done")).to_be_visible()
+    expect(view.get_by_text("Tour: 1 of 6 done")).to_be_visible()
 
 
 def test_two_visitors_cannot_see_each_other(tab: Page, browser: Browser, demo: Server) -> None:
@@ -107,34 +107,48 @@ def test_tour_ticks_itself_off_and_reset_starts_it_anew(tab: Page, demo: Server)
     expect(tab.get_by_text("Signoff is a review inbox for LangGraph")).to_be_visible()
     approve_the_first(tab, tab)
 
-    link(tab, "Correct a merge").click()
+    link(tab, "Complete an invoice").click()
     expect(tab.get_by_text("Step 2.")).to_be_visible()
+    button(tab, "Add line").click()
+    field(tab, "Line 5 › Description").fill("Delivery")
+    field(tab, "Line 5 › Amount").fill("35")
+    press(tab, "Approve")
+    expect(tab.get_by_text("Tour: 2 of 6 done")).to_be_visible()
+
+    link(tab, "Catch a dangerous edit").click()
+    expect(tab.get_by_text("Step 3.")).to_be_visible()
+    press(tab, "Cancel")
+    press(tab, "Cancel this call")
+    expect(tab.get_by_text("Tour: 3 of 6 done")).to_be_visible()
+
+    link(tab, "Correct a merge").click()
+    expect(tab.get_by_text("Step 4.")).to_be_visible()
     field(tab, "Reply in words").fill("salary is 85k")
     press(tab, "Send reply")
-    expect(tab.get_by_text("Tour: 2 of 4 done")).to_be_visible()
+    expect(tab.get_by_text("Tour: 4 of 6 done")).to_be_visible()
 
     link(tab, "Stop a tool call").click()
     expect(heading(tab)).to_contain_text("dentist")
     press(tab, "Cancel")
     press(tab, "Cancel this item")
-    expect(tab.get_by_text("Tour: 3 of 4 done")).to_be_visible()
+    expect(tab.get_by_text("Tour: 5 of 6 done")).to_be_visible()
 
     link(tab, "Recover a failed thread").click()
     press(tab, "Retry")
-    expect(tab.get_by_text("Tour: 4 of 4 done")).to_be_visible()
+    expect(tab.get_by_text("Tour: 6 of 6 done")).to_be_visible()
 
     link(tab, "Threads").click()
-    expect(tab.get_by_text("Cancelled by Visitor")).to_be_visible()
+    expect(tab.get_by_text("Cancelled by Visitor")).to_have_count(2)
     second = tab.context.new_page()
     second.goto(f"{demo.url}/?sandbox={token(tab)}")
-    waiting(second, WAITING - 2)
+    waiting(second, WAITING - 4)
     second.get_by_text("Select this page").click()
-    expect(second.get_by_text(f"{WAITING - 2} selected")).to_be_visible()
+    expect(second.get_by_text(f"{WAITING - 4} selected")).to_be_visible()
     button(tab, "Reset").click()
     button(tab, "Reset my sandbox").click()
     for each in (tab, second):
         waiting(each, WAITING)
-        expect(each.get_by_text("Take the one-minute tour")).to_be_visible()
+        expect(each.get_by_text("Take the two-minute tour")).to_be_visible()
     expect(second.get_by_text("0 selected")).to_be_attached()
 
 

@@ -102,7 +102,7 @@ def test_an_invoice_is_booked_once_its_missed_line_is_added(page, desk):
     review(page, item)
     expect(page.get_by_text("35.00 less than the total")).to_be_visible()
 
-    page.get_by_text("Add Line 5").click()
+    button(page, "Add line").click()
     field(page, "Line 5 › Description").fill("Delivery")
     field(page, "Line 5 › Amount").fill("35.00")
     read(page)

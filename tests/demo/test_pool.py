@@ -6,6 +6,7 @@ import sys
 import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import date, timedelta
 
 import pytest
@@ -16,7 +17,7 @@ from signoff.demo import samples, tour
 from signoff.demo.pool import Full, SandboxPool
 from signoff.desk.importing import Options, read_batch
 from signoff.domain.people import Person
-from signoff.errors import InvalidInput, StorageError
+from signoff.errors import InvalidAnswer, InvalidInput, StorageError
 from tests.support.model_server import (
     Response,
     serving,
@@ -194,9 +195,10 @@ def test_a_step_of_the_tour_is_done_only_by_what_it_asks_for(start):
     place = start().visit("a")
     desk = place.sandbox.desk
     user = desk.as_user("lee")
-    for stop in tour.progress(user)[:3]:
-        desk.wait(user.decide(stop.item_id, "approve").thread_id)
-    assert [stop.done for stop in tour.progress(user)] == [True, False, False, False]
+    for stop in tour.progress(user)[:5]:
+        with suppress(InvalidAnswer):  # The invoice does not add up.
+            desk.wait(user.decide(stop.item_id, "approve").thread_id)
+    assert [stop.done for stop in tour.progress(user)] == [True, *[False] * 5]
 
 
 def test_the_operators_key_is_not_used_unless_turned_on(start, model_server):

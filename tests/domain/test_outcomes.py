@@ -445,5 +445,5 @@ def test_the_tour_ticks_no_step_that_failed_or_has_yet_to_run(db):
         desk.decide(tour.progress(user)[0].item_id, "approve", {"rating": 5}, by="lee")
         desk.wait(back.thread_id)
         assert tour.progress(user)[0].done
-        desk.wait(desk.decide(tour.progress(user)[1].item_id, "reply", "blah", by="lee").thread_id)
-        assert not tour.progress(user)[1].done
+        desk.wait(desk.decide(tour.progress(user)[3].item_id, "reply", "blah", by="lee").thread_id)
+        assert not tour.progress(user)[3].done

@@ -1,5 +1,8 @@
 """An item without a desk, and the real pages over a desk of a test's own graphs."""
 
+import json
+import re
+from base64 import b64decode
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
@@ -42,7 +45,59 @@ def open_page(page, **query):
 
 def box(app, label):
     kinds = ("text_input", "text_area", "selectbox", "date_input", "checkbox", "multiselect")
-    return next(each for kind in kinds for each in app.main.get(kind) if each.label == label)
+    widgets = (each for kind in kinds for each in app.main.get(kind) if each.label == label)
+    return next(widgets, None) or next(filter(None, (t.cell(label) for t in tables(app.main))))
+
+
+def tables(block):
+    if table := Table.of(block):
+        return [table]
+    return [table for part in getattr(block, "children", {}).values() for table in tables(part)]
+
+
+class Table:
+    """What tables.js is given, and the box that it writes into. Rows go by their ids."""
+
+    def __init__(self, described, box):
+        self.described, self.box, self.own = described, box, described["table"]
+
+    @classmethod
+    def of(cls, block):
+        parts = list(getattr(block, "children", {}).values())
+        if len(parts) == 2 and parts[0].type == "html" and '"so-table"' in parts[0].proto.body:
+            source = re.search('data-from="(.*?)"', parts[0].proto.body)[1]
+            return cls(json.loads(b64decode(source)), parts[1])
+        return None
+
+    def names(self):
+        """By pointer, with the rows that can be added next."""
+        named = {"": self.own["label"]}
+        for id in range(len(self.own["rows"]) + 3):
+            row = named[f"/{id}"] = f"{self.own['entry']} {id + 1}"
+            named |= {f"/{id}{c['at']}": f"{row} › {c['label']}" for c in self.own["columns"]}
+        return named
+
+    def cell(self, label):
+        named = {name: at for at, name in self.names().items()}
+        at = named.get(label.removeprefix("Remove "))
+        return at and Cell(self, at)
+
+
+class Cell:
+    def __init__(self, table, at):
+        self.table, self.at, self.held = table, at, json.loads(table.box.value or "{}")
+        self.id, self.rows = int(at.split("/")[1]), table.own["rows"]
+
+    @property
+    def value(self):
+        if self.at in self.held:
+            return self.held[self.at]
+        return self.rows[self.id]["cells"][self.at.removeprefix(f"/{self.id}")][1]
+
+    def set_value(self, value):
+        if self.id not in (order := self.held.get("", range(len(self.rows)))):
+            self.held[""] = [*order, self.id]
+        self.table.box.set_value(json.dumps(self.held | {self.at: value}, default=str))
 
 
 def press(app, label, typed=None):
@@ -59,6 +114,8 @@ def words(app):
 
 def marked(block):
     """By a box's label, the fault that stands under it."""
+    if table := Table.of(block):
+        return {table.names()[at]: fault for at, fault in table.described["faults"].items()}
     parts = list(getattr(block, "children", {}).values())
     if len(parts) == 2 and parts[1].type == "html" and "so-fault" in parts[1].proto.body:
         return {parts[0].label: parts[1].proto.body.split(">")[2].removesuffix("</div")}

@@ -74,10 +74,9 @@ def test_numbers_keep_their_types_and_are_never_cut() -> None:
 
 
 def test_nested_change_sends_the_whole_value_and_leaves_the_proposal_alone() -> None:
-    data = {"lines": [{"sku": "a", "price": 0.1}, {"sku": "b", "price": 2}]}
-    changed = typing(data, None, {"Line 2 › Sku": "c"})
-    assert changed == {"lines": [{"sku": "a", "price": 0.1}, {"sku": "c", "price": 2}]}
-    assert data["lines"][1]["sku"] == "b"
+    data = {"line": {"sku": "b", "price": 0.1}}
+    assert typing(data, None, {"Line › Sku": "c"}) == {"line": {"sku": "c", "price": 0.1}}
+    assert data["line"]["sku"] == "b"
 
 
 def test_emptied_field_is_cleared() -> None:

@@ -316,7 +316,7 @@ def test_typed_form_starts_from_the_proposal_but_not_from_its_verdict(page):
     schema = {"type": "object", "properties": {n: {"type": kind} for n, kind in names.items()}}
     transfer = {"amount": 40.5, "payee": "Acme", "count": "many", "approved": True, "limit": 40.5}
     page.ask({"question": "Pay?", "reason": "It is due", "transfer": transfer}, schema)
-    assert page.box("Amount").value == "40.5" and page.box("Approved").value is None
+    assert page.box("Amount").value == "40.50" and page.box("Approved").value is None
     assert all(each in page.listed for each in ("It is due", "many", "Limit", "Approved"))
     assert "Acme" not in page.listed
     page.press("Send answer", Payee="Bolt")

@@ -1,6 +1,7 @@
 """Whatever can be approved is on the page, in every format and at any size."""
 
 import html
+import json
 import re
 from dataclasses import replace
 from itertools import count
@@ -18,6 +19,7 @@ from signoff.domain.messages import conversation
 from signoff.ui.base import readable
 from signoff.ui.shell import access, shell
 from signoff.ui.views import item_view
+from tests.ui.forms import tables
 from tests.ui.test_exact_text import item
 from tests.ui.test_questions import Review
 
@@ -145,6 +147,8 @@ def drawn(page):
     """The markup, and each box with its label."""
     main = page.app.main
     boxes = [f"{each.label} {each.value}" for each in (*main.text_input, *main.text_area)]
+    for table in tables(main):  # Without its cells' positions, which are not shown.
+        boxes.append(re.sub(r', "\d+"\]', "]", json.dumps(table.described, ensure_ascii=False)))
     return " ".join([page.words, *boxes, *(each.label for each in (*main.button, *main.expander))])
 
 
@@ -206,7 +210,7 @@ def test_each_difference_of_a_question_that_is_asked_again_is_shown():
 
 def test_a_folded_tail_says_how_much_it_holds():
     markup = readable.draw([{"n": n} for n in range(250)]).markup
-    assert "<summary>Show the other 150 of 250 entries</summary>" in markup
+    assert "<summary>Show the other 150 of 250 rows</summary>" in markup
 
 
 def kit(data, **more):

@@ -76,8 +76,7 @@ class Row:
     def _typed(self, cell: Field, held: Held) -> Any:
         at = self.pointer(cell)
         if cell.kind == "table":
-            inner = {k.removeprefix(at): v for k, v in held.items() if f"{k}/".startswith(f"{at}/")}
-            return inner or cell.initial
+            return _below(held, at) or cell.initial
         if at not in held or held[at] == initial(cell):
             return cell.initial
         is_text = isinstance(initial(cell), str)
@@ -112,6 +111,18 @@ class Table:
     def kept(self, held: Held) -> Iterator[tuple[int, Held]]:
         """In their order, the rows that are not removed, each with its own part of `held`."""
         return ((id, own) for id, own in self._listed(held) if not own.get(""))
+
+    def pointer_to(self, steps: Sequence[str], held: Held) -> str:
+        """From a path in the rows that were sent, which counts them as they stood."""
+        kept = {str(index): row for index, row in enumerate(self.kept(held))}
+        if not steps or steps[0] not in kept:
+            return ""
+        (id, own), rest = kept[steps[0]], pointer(steps[1:])
+        for at, inner in self.row(id).tables.items():
+            if rest.startswith(f"{at}/"):
+                rest = at + inner.pointer_to(steps[1 + at.count("/") :], _below(own, at))
+                break
+        return f"/{id}{rest}"
 
     def in_words(self, held: Held, label: str) -> dict[str, Any]:
         """For someone who can no longer see the table that they changed."""
@@ -162,6 +173,10 @@ def without_those_holding(
         if sum(not each.is_cell for each in opened) <= MAX_FIELDS:
             fields = opened
     return fields
+
+
+def _below(held: Held, at: str) -> Held:
+    return {key.removeprefix(at): v for key, v in held.items() if f"{key}/".startswith(f"{at}/")}
 
 
 def _is_inside(field: Field, table: Field) -> bool:

@@ -10,9 +10,10 @@ from signoff.domain.schemas import Schema
 from signoff.errors import InvalidAnswer
 from signoff.formats.changes import check_whole
 from signoff.ui.base import streamlit_private
-from signoff.ui.fields import fields, read_values, schemas
+from signoff.ui.fields import fields, read_values, schemas, tables
 from signoff.ui.fields.fields import Field
 from signoff.ui.fields.schemas import resolve
+from signoff.ui.fields.tables import Table
 from signoff.ui.forms import widgets
 
 
@@ -55,6 +56,15 @@ class Inputs:
             if field.required or (len(field.path) == 1 and not field.nullable)
             if held in (None, []) or not str(held).strip()
         }
+
+    def fault_key(self, path: str) -> str:
+        """For a fault at this path in what was sent. Rows may have been moved or removed."""
+        for field, held in self._held(st.session_state.to_dict()):
+            lead = tables.fault_key(field, ".")
+            if field.kind == "table" and not field.is_cell and path.startswith(lead):
+                table, steps = Table.of(field, self.fields), path.removeprefix(lead).split(".")
+                return tables.fault_key(field, table.pointer_to(steps, tables.load(held)))
+        return path
 
     def values(self) -> dict[str, Any]:
         """Only what was filled in, so that the graph's own defaults apply to the rest."""

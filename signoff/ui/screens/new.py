@@ -14,6 +14,7 @@ from signoff.errors import InvalidInput
 from signoff.files import documents
 from signoff.ui.base import links, text, wording
 from signoff.ui.fields import read_values
+from signoff.ui.fields.faults import about
 from signoff.ui.forms.graph_input import Inputs
 from signoff.ui.review import navigation
 
@@ -129,13 +130,13 @@ def _at_fields(error: InvalidInput, entered: Entered) -> InvalidInput:
     for path, fault in error.fields.items():
         prefix = _CONTEXT if path.startswith(_CONTEXT) else ""
         inputs, own = entered.context if prefix else entered.more, path.removeprefix(prefix)
-        if not inputs or own.partition(".")[0] not in {field.name for field in inputs.fields}:
+        if not inputs or not about({own: fault}, {field.name for field in inputs.fields}):
             label = " › ".join(map(wording.field_name, own.split(".")))
             unplaced.append(f"{label}: {fault}" if own else fault)
             continue
-        faults = {own: fault}
+        faults = {inputs.fault_key(own): fault}
         if fault == input_check.REQUIRED:  # A record is missing because its fields are blank.
-            faults = inputs.lacking([own]) or {own: read_values.FILL_IN}
+            faults = inputs.lacking([own]) or dict.fromkeys(faults, read_values.FILL_IN)
         placed |= {prefix + inner: said for inner, said in faults.items()}
     said = " ".join([*unplaced, *(["See the marked fields."] if placed else [])])
     return InvalidInput(said or str(error), placed)

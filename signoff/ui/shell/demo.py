@@ -122,7 +122,7 @@ def _welcome(steps: list[tour.Progress]) -> None:
         text.show(text.tag("strong", lead), rest, css="so-pitch")
         if not steps:
             return
-        text.section(_tour_title(steps, "Take the one-minute tour"))
+        text.section(_tour_title(steps, "Take the two-minute tour"))
         with st.container(key="demo-steps"):
             for number, progress in enumerate(steps, 1):
                 with st.container(key=f"demo-step-{number}", gap=None):

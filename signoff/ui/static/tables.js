@@ -81,9 +81,10 @@
         const heading = Math.min(column.label.length, 12) * 0.46;
         column.isNumber = isAll(NUMBERS);
         const isRigid = isAll([...NUMBERS, "date", "switch", "remove"]);
-        const wanted = isAll(["date"]) ? 6.2 : clamp(longest * 0.56, isRigid ? 3 : 5, isRigid ? 14 : 8);
+        const wanted = isAll(["date"]) ? 6.2 : clamp((longest + 1) * 0.56, isRigid ? 3 : 5, isRigid ? 14 : 7.5);
         column.width = Math.max(wanted, heading) + 1.1;
         column.share = isRigid ? 0 : clamp(longest, 10, 60);
+        column.unwrapped = clamp(column.share * 0.56 + 1.1, column.width, 30);
       }
       this.needs = this.columns.reduce((sum, { width }) => sum + width, 4.4);
     }
@@ -331,7 +332,7 @@
       const draw = { fixed: this.drawFixed, one: this.drawOne, many: this.drawMany, switch: this.drawSwitch, remove: this.drawSwitch }[this.kind] ?? this.drawText;
       const attributes = { role: "cell", "data-label": column.label, "data-at": this.at };
       this.element = make("div", column.isNumber ? "so-cell so-number" : "so-cell", attributes, draw.call(this));
-      this.element.style.flex = `${column.share || 1} 1 ${column.share > 24 ? 16 : column.width}em`;
+      this.element.style.flex = `${column.share || 1} 1 ${column.unwrapped}em`;
       if (!row.isAdded) this.element.dataset.field = position;
       if (this.sheet.faults[this.at]) this.element.classList.add("so-faulty"), this.control?.setAttribute("aria-invalid", "true");
       this.showChanged();
