@@ -42,7 +42,7 @@ def received(state):
     if "got" in state:
         return state["got"]
     said = next(message.content for message in state["messages"] if message.type == "tool")
-    return Order.model_validate_json(said[said.index('{"lines"') :]).model_dump()["lines"]
+    return Order.model_validate_json(said[said.rindex('{"lines"') :]).model_dump()["lines"]
 
 
 @tool

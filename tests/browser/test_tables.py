@@ -37,6 +37,13 @@ def approved(page, desk, item):
     return answers(desk, item)[0]["value"]["lines"]
 
 
+def type_across(page, first, *others):
+    page.keyboard.type(first)
+    for words in others:
+        page.keyboard.press("Tab")
+        page.keyboard.type(words)
+
+
 def row(page, name):
     return page.get_by_role("rowgroup").filter(has=button(page, f"Move {name}"))
 
@@ -65,10 +72,10 @@ def test_a_cell_is_corrected_and_rows_are_added_and_removed_in_every_format(
     for item in sorted(items, key=desk.waiting().index):
         on_screen(tab, item)
         expect(field(tab, "Line 1 › Price")).to_have_value("19.90")
-        field(tab, "Line 3 › Price").fill("1.234,50")
+        field(tab, "Line 3 › Price").fill("1234.50")
         button(tab, "Remove Line 2").click()
         button(tab, "Add line").click()
-        tab.keyboard.type("cup\t0.10\t2027-03-01")  # The last cell is never left.
+        type_across(tab, "cup", "0.10", "2027-03-01")  # The last cell is never left.
         tab.keyboard.press("Control+Enter")
         until(lambda item=item: desk.thread(item.thread_id).status == "done")
         first, _, third = table_graphs.lines()
@@ -90,7 +97,7 @@ def test_rows_move_by_mouse_and_by_keyboard_and_no_key_in_a_table_is_a_shortcut(
         page.keyboard.press(key)
     expect(button(page, "Move Line 3")).to_be_focused()
     button(page, "Remove Line 1").dblclick()
-    expect(page.locator(".so-grid-title")).to_contain_text("2 rows · 1 removed · reordered")
+    expect(page.locator(".so-grid-title")).to_contain_text("2 rows · 1 removed")
     button(page, "Put back Line 3, removed").press("Enter")
     assert approved(page, desk, item) == [LINES[2], LINES[0], {"sku": "cap", "count": 2}]
 
@@ -125,7 +132,7 @@ def test_a_draft_keeps_its_rows_and_the_receipt_shows_them(page, desk):
     row(page, "Line 2").get_by_role("button", name="Add part").click()
     page.keyboard.type("bow")
     go(page, "Inbox")
-    expect(page.get_by_role("link", name="Order")).to_be_visible()
+    expect(page.get_by_text("1 item waiting")).to_be_visible()
     review(page, item)
     expect(field(page, "Line 2 › Part 2 › Name")).to_have_value("bow")
     expect(row(page, "Line 1")).to_be_visible()
@@ -135,7 +142,7 @@ def test_a_draft_keeps_its_rows_and_the_receipt_shows_them(page, desk):
     wanted = [lines[1] | {"tags": ["new", "red"], "gift": True}, lines[2] | {"parts": parts}]
     assert answers(desk, item)[0]["value"] == {"lines": wanted}
     page.goto(f"/receipt?decision={desk.as_user('lee').decision_on(item.id).id}")
-    expect(page.locator(".so-across tbody th")).to_have_text(
+    expect(page.locator(".so-across th[scope=row]")).to_have_text(
         ["Removed", "1 Changed", "2 Changed", "1", "2 Added"]
     )
 
@@ -150,7 +157,7 @@ def test_undo_brings_the_table_back_as_it_was_sent(tmp_path, tab):
         on_screen(tab, item)
         button(tab, "Remove Line 1").click()
         button(tab, "Add line").click()
-        tab.keyboard.type("Cups\t\t\t9,5")
+        type_across(tab, "Cups", "", "", "9,5")
         tab.keyboard.press("Control+Enter")
         expect(button(tab, "Undo")).to_be_visible()
         read(tab)

@@ -13,7 +13,7 @@ from signoff.config.paths import STATIC
 from signoff.ui.base import text, unseen
 from signoff.ui.base.tab import Tab
 
-_SCRIPTS = f"window.signoffUnseen = {json.dumps(unseen.IN_JAVASCRIPT)};" + "".join(
+_SCRIPTS = "".join(
     (STATIC / name).read_text(encoding="utf-8")
     for name in ("tables.js", "button_guard.js", "presses.js", "address.js", "edited.js")
 )

@@ -20,7 +20,7 @@
     return !box || box.value === text.replace(/\r\n?/g, box.matches("input") ? "" : "\n");
   }
 
-  const BOXES = ".stTextInput input:not([type=password]), .stTextArea textarea";
+  const BOXES = ".stTextInput input:not([type=password], [class*=st-key-table-] *), .stTextArea textarea";
   const MOST_LINES = 20;
   const AROUND = 40;
   const noted = new WeakMap();

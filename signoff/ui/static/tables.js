@@ -15,9 +15,8 @@
   const isSame = (a, b) => JSON.stringify(a) === JSON.stringify(b);
   const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
   const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-  const UNSEEN = new RegExp(window.signoffUnseen, "gsu");
   const code = (character) => character.codePointAt(0).toString(16).toUpperCase().padStart(4, "0");
-  const spelt = (words) => words.replace(UNSEEN, (found, unseen) => (unseen ? `⟨U+${code(unseen)}⟩` : found));
+  const spelt = (words) => words.replace(window.signoffUnseen, (found, unseen) => (unseen ? `⟨U+${code(unseen)}⟩` : found));
   const setValue = Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value").set;
 
   function make(name, className, attributes = {}, ...children) {
@@ -70,29 +69,45 @@
       widths.observe(this.element);
     }
 
-    /** A column is as wide as its values, in em. Words can wrap, so they take what is left. */
     measure() {
       for (const column of this.columns) {
         const cells = [...this.rows, ...this.blanks].map((row) => row.cells[column.at]).filter(Boolean);
         const controls = [...new Set(cells.map(([number]) => this.sheet.controls[number]))];
         const isAll = (kinds) => controls.every(({ kind }) => kinds.includes(kind));
-        const texts = [...cells.map(([, held]) => held), ...controls.flatMap(({ options }) => options.map((o) => `${o}   `))];
-        const longest = texts.reduce((most, text) => Math.max(most, typeof text === "string" ? text.length : 0), 0);
-        const heading = Math.min(column.label.length, 12) * 0.46;
+        const lengths = [
+          ...cells.map(([, held]) => (typeof held === "string" ? held.length : 0)),
+          ...controls.flatMap(({ kind, options }) => (kind === "date" ? 11 : options.map((each) => each.length + 3))),
+        ];
         column.isNumber = isAll(NUMBERS);
-        const isRigid = isAll([...NUMBERS, "date", "switch", "remove"]);
-        const wanted = isAll(["date"]) ? 6.2 : clamp((longest + 1) * 0.56, isRigid ? 3 : 5, isRigid ? 14 : 7.5);
-        column.width = Math.max(wanted, heading) + 1.1;
-        column.share = isRigid ? 0 : clamp(longest, 10, 60);
-        column.unwrapped = clamp(column.share * 0.56 + 1.1, column.width, 30);
+        column.isRigid = isAll([...NUMBERS, "date", "switch", "remove"]);
+        this.widen(column, lengths.reduce((most, length) => Math.max(most, length), 0));
       }
-      this.needs = this.columns.reduce((sum, { width }) => sum + width, 4.4);
+    }
+
+    /** In em. A number keeps to one line, also as it is typed. Words wrap, and take what is left. */
+    widen(column, length) {
+      if (length <= column.longest) return;
+      const { isRigid, label } = column;
+      const wanted = clamp((length + 1) * 0.56, isRigid ? 3 : 5, isRigid ? 14 : 7.5);
+      column.longest = length;
+      column.width = Math.max(wanted, Math.min(label.length, 12) * 0.46) + 1.1;
+      column.share = isRigid ? 0 : clamp(length, 10, 60);
+      if (!this.element) return;
+      this.setColumns();
+      this.fit(this.element.clientWidth);
+    }
+
+    setColumns() {
+      const anyShare = this.columns.some(({ share }) => share);
+      const track = ({ width, share }) => (share || !anyShare ? `minmax(${width}em, ${share || 1}fr)` : `${width}em`);
+      this.body.style.setProperty("--columns", `2.5em ${this.columns.map(track).join(" ") || "1fr"} 1.9em`);
     }
 
     /** Where the columns do not fit, each row wraps and names its cells. So none is out of sight. */
     fit(width) {
       const em = parseFloat(getComputedStyle(this.element).fontSize);
-      if (width) this.element.classList.toggle("so-stacked", width < this.needs * em);
+      const needs = this.columns.reduce((sum, column) => sum + column.width, 4.4);
+      if (width) this.element.classList.toggle("so-stacked", width < needs * em);
     }
 
     drawTitle() {
@@ -112,9 +127,7 @@
       const headings = this.columns.map(({ label, isNumber }) => heading(isNumber ? "so-number" : "", label));
       this.head = make("div", "so-grid-head", { role: "row" }, heading("", unseen("Row")), ...headings, heading("", unseen("Remove")));
       this.body = make("div", "so-grid-body", { role: "table" }, this.head);
-      const anyShare = this.columns.some(({ share }) => share);
-      const tracks = this.columns.map(({ width, share }) => (share || !anyShare ? `minmax(${width}em, ${share || 1}fr)` : `${width}em`));
-      this.body.style.setProperty("--columns", `2.5em ${tracks.join(" ") || "1fr"} 1.9em`);
+      this.setColumns();
       for (const row of this.listed) this.body.append(row.element);
       return this.body;
     }
@@ -149,7 +162,7 @@
       this.body.hidden = !this.listed.length;
       const marked = isLong ? this.marked().length : 0;
       this.next.hidden = !marked;
-      this.next.textContent = `⚠ ${counted(marked, "row")} to check`;
+      this.next.textContent = marked ? `⚠ ${counted(marked, "row")} to check` : "";
     }
 
     marked() {
@@ -332,7 +345,6 @@
       const draw = { fixed: this.drawFixed, one: this.drawOne, many: this.drawMany, switch: this.drawSwitch, remove: this.drawSwitch }[this.kind] ?? this.drawText;
       const attributes = { role: "cell", "data-label": column.label, "data-at": this.at };
       this.element = make("div", column.isNumber ? "so-cell so-number" : "so-cell", attributes, draw.call(this));
-      this.element.style.flex = `${column.share || 1} 1 ${column.unwrapped}em`;
       if (!row.isAdded) this.element.dataset.field = position;
       if (this.sheet.faults[this.at]) this.element.classList.add("so-faulty"), this.control?.setAttribute("aria-invalid", "true");
       this.showChanged();
@@ -349,7 +361,9 @@
     }
 
     showChanged() {
-      const isChanged = this.sheet.held.has(this.at);
+      const [isChanged, { column }] = [this.sheet.held.has(this.at), this];
+      if (column.isNumber) this.row.grid.widen(column, this.value.length);
+      this.element.style.flex = `${column.share || 1} 1 ${clamp(column.share * 0.56 + 1.1, column.width, 30)}em`;
       this.element.classList.toggle("so-doubted", !isChanged && this.at in this.sheet.doubts && !this.row.isAdded);
       if (isChanged && !this.row.isAdded) this.element.dataset.was = `was ${spelt(this.words(this.initial).replace(/^(.{40}).+/su, "$1…")) || "blank"}`;
       else delete this.element.dataset.was;
