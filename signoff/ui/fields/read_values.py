@@ -141,7 +141,7 @@ def _rows(table: Table, held: Held, label: str) -> list[Any]:
 def _row(row: Row, held: Held, label: str) -> Any:
     if not (held or row.is_blank):
         return row.start
-    record, faults, first = copy.deepcopy(row.start), {}, None
+    record, faults, first = copy.deepcopy(row.start), dict[str, str](), None
     to_send = list(_to_send(row.typed(held)))
     if row.is_blank and not to_send:
         raise _RowFaults(f"{label}: {EMPTY_ROW}", {"": EMPTY_ROW})

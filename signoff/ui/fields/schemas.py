@@ -83,7 +83,7 @@ def of_record(value: Mapping[str, Any], schema: Schema, root: Schema) -> Schema:
 
 def kinds_of_record(schema: Schema, root: Schema) -> list[Schema]:
     """The records that it declares. Where there are several, each has its class's title."""
-    found = [
+    found: list[Schema] = [
         {"title": target(each["$ref"], root).get("title") if "$ref" in each else None, **resolved}
         for each, resolved in zip(schema.get(BRANCHES, ()), branches(schema, root), strict=True)
     ]

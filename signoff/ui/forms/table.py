@@ -33,7 +33,7 @@ def draw(own: Field, key: str, cells: Sequence[Cell], faults: Placed) -> None:
     depth = len(own.path)
     inside = {path: said for path, said in faults.at.items() if path[:depth] == own.path}
     describer = _Describer({cell.field.path: cell.position for cell in cells})
-    described = {
+    described: dict[str, Any] = {
         "table": describer.table(Table.of(own, (cell.field for cell in cells))),
         "controls": [json.loads(control) for control in describer.controls],
         "doubts": {tables.pointer(c.field.path[depth:]): c.doubt for c in cells if c.doubt},
