@@ -2,10 +2,11 @@
 
 import getpass
 import os
-import socket
 import subprocess
 import sys
+import time
 import urllib.request
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,9 @@ from signoff import Desk
 from signoff.desk.user import UserDesk
 from signoff.domain.items import Item
 from signoff.domain.people import Person
-from tests.support.waiting import until
+from signoff.domain.threads import Status
+from tests.support.ports import free_port
+from tests.support.waiting import PATIENCE_SECONDS, until
 
 ROOT = Path(__file__).parents[2]
 GRAPHS = Path(__file__).with_name("langgraph.json")
@@ -26,8 +29,7 @@ class Server:
     """`python -m ARGUMENTS PORT`, so the last argument is the flag that takes the port."""
 
     def __init__(self, folder: Path, *arguments: str, **variables: str) -> None:
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
+        port = free_port()
         self.url, self.cwd = f"http://127.0.0.1:{port}", ROOT
         self.log = folder / "server.log"
         self._command = [sys.executable, "-m", *arguments, str(port)]
@@ -76,11 +78,13 @@ def signoff_serve(folder: Path, *flags: str, **variables: str) -> Server:
     return Server(folder, "signoff", "serve", "--db", database, *flags, "--port", **variables)
 
 
-def streamlit_run(folder: Path, address: str = "127.0.0.1", **variables: str) -> Server:
+def streamlit_run(
+    folder: Path, address: str = "127.0.0.1", module: str = "streamlit", **variables: str
+) -> Server:
     flags = [f"--server.address={address}", "--server.headless=true"]
     quiet = "--logger.hideWelcomeMessage=true"  # the welcome asks a third party for our address
     script = str(ROOT / "app.py")
-    return Server(folder, "streamlit", "run", script, *flags, quiet, "--server.port", **variables)
+    return Server(folder, module, "run", script, *flags, quiet, "--server.port", **variables)
 
 
 def plan(desk: Desk, words: str = RUST, owner: str | None = None) -> Item:
@@ -100,6 +104,19 @@ def answers(desk: Desk, item: Item) -> list[Any]:
 def saved_plans(desk: Desk, owner: str) -> list[dict[str, Any]]:
     record = desk.store.get(("career",), owner)
     return record.value["trails"] if record else []
+
+
+def empty_inbox(desk: Desk, graphs: Container[str] | None = None) -> None:
+    """A thread that still runs is waited for, or it might ask its question in the next test."""
+
+    def listed(status: Status) -> list[str]:
+        threads = desk.as_user("the test").threads(status=status)
+        return [thread.id for thread in threads if graphs is None or thread.graph in graphs]
+
+    for thread_id in listed("running"):
+        desk.wait(thread_id, PATIENCE_SECONDS)
+    for thread_id in listed("waiting"):
+        desk.end(thread_id, by="the test")
 
 
 def visitor(desk: Desk, page: Page) -> UserDesk:
@@ -122,6 +139,28 @@ def on_screen(page: Page, item: Item) -> None:
     expect(page.locator(".stFormSubmitButton button:disabled")).to_have_count(0)
 
 
+def ready(page: Page) -> None:
+    """Wait until the card, whichever it is, takes a press."""
+    expect(page.locator(".so-guard[data-state='']")).to_be_attached()
+    expect(page.locator(".stFormSubmitButton button:disabled")).to_have_count(0)
+
+
+def press(page: Page, *keys: str) -> None:
+    """A click waits for its button, but a key that comes too early for the card is dropped."""
+    ready(page)
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def pick(page: Page, label: str, option: str) -> None:
+    box = page.get_by_role("combobox", name=label)
+    expect(box).to_be_visible()
+    # The click would scroll at the last moment, and that closes the list again.
+    box.evaluate("box => box.scrollIntoView({block: 'center'})")
+    box.click()
+    page.get_by_role("option", name=option).click()
+
+
 def button(page: Page, name: str) -> Locator:
     return page.get_by_role("button", name=name, exact=True)
 
@@ -140,8 +179,9 @@ def go(page: Page, title: str) -> None:
 
 
 def settled(page: Page) -> None:
-    """Wait for the script's end. Until then, parts of the last screen stand beside the new one."""
+    """Wait for the end of a run that has begun, before reading the page just once."""
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    expect(page.get_by_test_id("stSkeleton")).to_have_count(0)
 
 
 def read(page: Page) -> None:
@@ -152,11 +192,16 @@ def read(page: Page) -> None:
 def double_click(page: Page, target: Locator, gap_ms: int, *, counted: bool = True) -> None:
     """Two clicks on one spot of the screen, whatever is there by the second.
 
-    A browser counts a mouse's clicks, but not always a finger's.
+    A browser counts a mouse's clicks, but not always a finger's. Each click carries its time, as a
+    real one does, so the gap is the same however late a busy machine hands it over.
     """
+    mouse = page.context.new_cdp_session(page)
+    expect(target).to_be_enabled()
     target.hover()
-    page.mouse.down()
-    page.mouse.up()
-    page.wait_for_timeout(gap_ms)
-    page.mouse.down(click_count=2 if counted else 1)
-    page.mouse.up(click_count=2 if counted else 1)
+    box, start = target.bounding_box(), time.time()
+    spot = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2, "button": "left"}
+    for after_ms, count in ((0, 1), (gap_ms, 2 if counted else 1)):
+        page.wait_for_timeout(after_ms)
+        click = spot | {"clickCount": count, "timestamp": start + after_ms / 1000}
+        for kind in ("mousePressed", "mouseReleased"):
+            mouse.send("Input.dispatchMouseEvent", click | {"type": kind})

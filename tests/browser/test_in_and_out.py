@@ -18,6 +18,7 @@ from tests.browser.driving import (
     button,
     field,
     heading,
+    pick,
     plan,
     read,
     settled,
@@ -28,6 +29,11 @@ from tests.support.raw_files import excel
 from tests.support.waiting import until
 
 IMPORT = "/new?tab=Import"
+# One step, since the layout may move, or a refresh replace the element, between two.
+SHARE_IN_SIGHT = """element => new Promise((resolve) => {
+  element.scrollIntoView({block: "center"});
+  new IntersectionObserver(([seen]) => resolve(seen.intersectionRatio)).observe(element);
+})"""
 
 
 def settle(desk: Desk, item: Item, *answer: object, **more: str) -> Decision:
@@ -63,6 +69,12 @@ def bars(page: Page, title: str) -> Locator:
     return chart(page, title).locator(".mark-rect.role-mark path")
 
 
+def charts_drawn(page: Page) -> None:
+    """Each is drawn some time after the script's end, and moves what is below it."""
+    expect(chart(page, "Backlog").locator(".mark-area path")).to_have_count(1)
+    expect(page.locator(".stVegaLiteChart:not(:has(.role-mark path))")).to_have_count(0)
+
+
 def test_a_long_list_of_bad_rows_is_downloaded_with_no_address(page: Page, desk: Desk) -> None:
     page.goto(IMPORT)
     upload(page, {"plans.jsonl": b'{"text": "Learning Zig on edX"}\n' + b"nonsense\n" * 25})
@@ -80,8 +92,7 @@ def test_import_previews_names_bad_rows_and_adds_no_duplicates(page: Page, desk:
     page.goto(IMPORT)
     upload(page, files)
     expect(page.get_by_role("alert").first).to_contain_text("choose its own under Encoding")
-    page.get_by_role("combobox", name="Encoding").click()
-    page.get_by_role("option", name="Western").click()
+    pick(page, "Encoding", "Western")
     expect(page.get_by_role("alert").first).to_contain_text("no column named")
     enter(page, "Text column", "wish")
     enter(page, "Or an owner column", "who")
@@ -117,8 +128,7 @@ def test_import_asks_which_sheet(page: Page, desk: Desk) -> None:
     page.goto(IMPORT)
     upload(page, {"plans.xlsx": book})
     expect(page.get_by_role("alert")).to_contain_text("Old and New. Choose one under Sheet.")
-    page.get_by_role("combobox", name="Sheet").click()
-    page.get_by_role("option", name="New").click()
+    pick(page, "Sheet", "New")
     page.get_by_role("button", name="Import 1 row").click()
     expect(page.get_by_text("1 row waits for review.")).to_be_visible()
     assert [item.subject for item in until(desk.waiting)] == ["Zig on edX"]
@@ -195,7 +205,7 @@ def test_insights_say_what_to_fix(tab: Page, tmp_path: Path) -> None:
         expect(finding).to_be_visible()
         expect(bars(tab, "How reviews ended")).to_have_count(3)
         expect(bars(tab, "Waiting time")).to_have_count(4)
-        expect(chart(tab, "Backlog").locator(".mark-area path")).to_have_count(1)
+        charts_drawn(tab)
         bars(tab, "Most corrected fields").hover()
         expect(tab.locator("#vg-tooltip-element")).to_contain_text("67%")
 
@@ -220,8 +230,8 @@ def test_outside_text_stays_text(page: Page, desk: Desk, server: Server) -> None
     bait.check("title", "subject", "description", "source", "name", "old", "new", "by")
 
     page.goto("/insights")
-    page.get_by_role("combobox", name="Workflow").click()
-    page.get_by_role("option", name="![title]").click()
+    pick(page, "Workflow", "![title]")
+    charts_drawn(page)
     expect(bars(page, "Most corrected fields")).to_have_count(1)
     bars(page, "Most corrected fields").hover()
     expect(page.locator("#vg-tooltip-element")).to_contain_text(bait("name"))
@@ -248,12 +258,11 @@ def test_outside_text_stays_text(page: Page, desk: Desk, server: Server) -> None
 
 def test_pages_fit_a_phone(page: Page, desk: Desk) -> None:
     def fits(*controls: Locator) -> None:
-        settled(page)
         for control in controls:
             expect(control).to_have_count(1)
-            # Playwright's own scrolling fails if a refresh replaces the element meanwhile.
-            control.evaluate("control => control.scrollIntoView({block: 'center'})")
-            expect(control).to_be_in_viewport(ratio=0.99)
+        settled(page)
+        for control in controls:
+            until(lambda control=control: control.evaluate(SHARE_IN_SIGHT) >= 0.99)
         assert page.locator(".stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
 
     page.set_viewport_size({"width": 390, "height": 800})
@@ -271,6 +280,7 @@ def test_pages_fit_a_phone(page: Page, desk: Desk) -> None:
     page.goto(f"/receipt?decision={decision.id}")
     fits(page.locator(".so-receipt ins"))
     page.goto("/insights")
+    charts_drawn(page)
     fits(chart(page, "Backlog").locator("svg.marks"))
     page.goto(IMPORT)
     upload(page, {"plans.csv": b"text\n" + b"Unbroken" * 20})

@@ -14,7 +14,7 @@ from signoff.engines import attempt
 from signoff.runs import heartbeat, running
 from signoff.storage.ledger import Ledger
 from tests.support import children, flows, hazards
-from tests.support.postgres import free_port
+from tests.support.ports import free_port
 from tests.support.sides import both_databases
 from tests.support.waiting import until
 

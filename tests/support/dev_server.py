@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import subprocess
 import sys
 import threading
@@ -14,6 +13,7 @@ from pathlib import Path
 import httpx
 
 from signoff.config.paths import SITE
+from tests.support.ports import free_port
 
 QUIET = {
     "LANGGRAPH_CLI_NO_ANALYTICS": "1",
@@ -48,8 +48,7 @@ def dev_server(folder: Path, maker: str, names: list[str], *, hurried: bool = Tr
     http = {"configurable_headers": {"includes": ["x-customer"]}}
     manifest = {"dependencies": ["."], "graphs": graphs, "http": http}
     (folder / "langgraph.json").write_text(json.dumps(manifest))
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     flags = ["--no-browser", "--no-reload", "--allow-blocking", "--host", "127.0.0.1"]
     with (folder / "log").open("w") as log:
         process = subprocess.Popen(

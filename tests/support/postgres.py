@@ -16,6 +16,7 @@ from typing import Self
 import psycopg
 
 from signoff import Desk
+from tests.support.ports import free_port
 
 PASSWORD = "hunter2-not-for-logs"
 ADVICE = "The tests need PostgreSQL 13 or newer: install it, such as with apt install postgresql."
@@ -31,11 +32,6 @@ def programs() -> Path | None:
 
 def pgbouncer() -> str | None:
     return shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        return int(free.getsockname()[1])
 
 
 def cut_connections(url: str) -> None:
