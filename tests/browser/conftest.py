@@ -5,7 +5,8 @@ import pytest
 from playwright.sync_api import Browser, BrowserContext, Page, expect, sync_playwright
 
 from signoff import Desk
-from tests.browser.driving import GRAPHS, Server, signoff_serve
+from tests.browser.driving import GRAPHS, Server, empty_inbox, signoff_serve
+from tests.browser.redrawing import wait_for_drawing, wait_for_one_match
 from tests.support import chromium
 from tests.support.waiting import PATIENCE_SECONDS
 
@@ -15,12 +16,14 @@ expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 # Package scope: Playwright keeps an event loop running, which other tests must not inherit.
 @pytest.fixture(scope="package")
 def browser() -> Iterator[Browser]:
-    with sync_playwright() as playwright:
+    with sync_playwright() as playwright, pytest.MonkeyPatch.context() as patch:
+        wait_for_one_match(patch)
         path = chromium.find(playwright) or pytest.fail(chromium.ADVICE, pytrace=False)
         # Imitating a graphics card only slows the tests down.
         flags = ["--disable-gpu", "--disable-software-rasterizer"]
         browser = playwright.chromium.launch(executable_path=path, args=flags)
         browser.on("context", lambda context: context.set_default_timeout(PATIENCE_SECONDS * 1000))
+        browser.on("context", wait_for_drawing)
         yield browser
 
 
@@ -40,8 +43,7 @@ def desk(server: Server, folder: Path) -> Iterator[Desk]:
     """The server's database, with an empty inbox. Only the server runs jobs."""
     with Desk.open(folder / "signoff.db", GRAPHS, workers=0) as desk:
         yield desk
-        for item in desk.waiting(limit=100):
-            desk.end(item.thread_id, by="the test")
+        empty_inbox(desk)
 
 
 @pytest.fixture(scope="package")

@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import Browser, Page
 
+from tests.browser.redrawing import act_during_drawing
+
 DELAY_SECONDS = 0.15
 SLOWDOWN = 4
 
@@ -71,6 +73,7 @@ class Proxy:
 def slow_page(browser: Browser, proxy: Proxy) -> Iterator[Page]:
     """On the empty Inbox. It is throttled only once Streamlit has started, which takes long."""
     with browser.new_context(base_url=proxy.url) as context:
+        act_during_drawing(context)
         page = context.new_page()
         page.goto("/")
         page.get_by_text("Nothing is waiting").wait_for(timeout=60_000)

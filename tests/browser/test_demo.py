@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import Browser, FrameLocator, Locator, Page, expect
 
 from signoff.demo.samples import SAMPLES
-from tests.browser.driving import RUST, Server, button, field, heading, read, streamlit_run
+from tests.browser.driving import RUST, Server, button, field, heading, read, ready, streamlit_run
 from tests.support.model_server import KEY, ModelServer, Response, serving
 from tests.support.waiting import until
 
@@ -50,8 +50,21 @@ def press(page: Page, name: str, view: Page | FrameLocator | None = None) -> Non
     target.click()
 
 
+def open_step(view: Page | FrameLocator, name: str) -> None:
+    """Its hint is drawn before its card, while the last card still stands."""
+    [item] = parse_qs(urlsplit(link(view, name).get_attribute("href")).query)["item"]
+    link(view, name).click()
+    expect(view.locator(f".so-guard[data-about='{item}'][data-state='']")).to_be_attached()
+
+
+def open_tabs(page: Page, server: Server) -> int:
+    """As far as the server has heard."""
+    metrics = page.request.get(f"{server.url}/_stcore/metrics?families=active_sessions").text()
+    return int(re.search(r"^active_sessions (\d+)", metrics, re.MULTILINE)[1])
+
+
 def approve_the_first(page: Page, view: Page | FrameLocator) -> None:
-    link(view, "Approve something").click()
+    open_step(view, "Approve something")
     expect(view.get_by_text("Step 1.")).to_be_visible()
     press(page, "Approve", view)
     expect(view.get_by_text("Tour: 1 of 6 done")).to_be_visible()
@@ -62,9 +75,12 @@ def test_two_visitors_cannot_see_each_other(tab: Page, browser: Browser, demo: S
     field(tab, "Your text").fill("Learning Haskell on Udemy for 6 weeks", timeout=FIRST_VISIT_MS)
     button(tab, "Submit").click()
     expect(heading(tab)).to_have_text("Haskell on Udemy")
+    ready(tab)
     tab.get_by_text("Details", exact=True).click()
     button(tab, "Copy link").click()
-    address = tab.get_by_test_id("stPopoverBody").get_by_test_id("stCode").inner_text().strip()
+    shown = tab.get_by_test_id("stPopoverBody").get_by_test_id("stCode")
+    expect(shown).to_contain_text("item=")
+    address = shown.inner_text().strip()
     assert re.fullmatch(rf"{demo.url}/review\?item=\w+", address)
 
     with browser.new_page() as other:
@@ -107,7 +123,7 @@ def test_tour_ticks_itself_off_and_reset_starts_it_anew(tab: Page, demo: Server)
     expect(tab.get_by_text("Signoff is a review inbox for LangGraph")).to_be_visible()
     approve_the_first(tab, tab)
 
-    link(tab, "Complete an invoice").click()
+    open_step(tab, "Complete an invoice")
     expect(tab.get_by_text("Step 2.")).to_be_visible()
     button(tab, "Add line").click()
     field(tab, "Line 5 › Description").fill("Delivery")
@@ -115,19 +131,19 @@ def test_tour_ticks_itself_off_and_reset_starts_it_anew(tab: Page, demo: Server)
     press(tab, "Approve")
     expect(tab.get_by_text("Tour: 2 of 6 done")).to_be_visible()
 
-    link(tab, "Catch a dangerous edit").click()
+    open_step(tab, "Catch a dangerous edit")
     expect(tab.get_by_text("Step 3.")).to_be_visible()
     press(tab, "Cancel")
     press(tab, "Cancel this call")
     expect(tab.get_by_text("Tour: 3 of 6 done")).to_be_visible()
 
-    link(tab, "Correct a merge").click()
+    open_step(tab, "Correct a merge")
     expect(tab.get_by_text("Step 4.")).to_be_visible()
     field(tab, "Reply in words").fill("salary is 85k")
     press(tab, "Send reply")
     expect(tab.get_by_text("Tour: 4 of 6 done")).to_be_visible()
 
-    link(tab, "Stop a tool call").click()
+    open_step(tab, "Stop a tool call")
     expect(heading(tab)).to_contain_text("dentist")
     press(tab, "Cancel")
     press(tab, "Cancel this item")
@@ -191,15 +207,18 @@ def test_full_demo_says_so_and_a_spent_cap_is_told(
             expect(tab.get_by_text("Sorry, every sandbox is in use")).to_be_visible()
             link(first, "Inbox").click()
             waiting(first, WAITING + 1)
-        read(tab)
+        until(lambda: open_tabs(tab, server) == 1)
         button(tab, "Try again").click()
         waiting(tab, WAITING)
         expect(tab.get_by_text("model requests are used up")).to_be_visible()
 
 
 def test_page_left_open_says_when_its_sandbox_expires(tab: Page, tmp_path: Path) -> None:
-    with streamlit_run(tmp_path, SIGNOFF_DEMO_IDLE_MINUTES="0.05") as server:
+    (minutes := tmp_path / "minutes").touch()
+    settings = {"SIGNOFF_DEMO_IDLE_MINUTES": "5", "DEMO_CLOCK": str(minutes)}
+    with streamlit_run(tmp_path, module="tests.browser.demo_clock", **settings) as server:
         tab.goto(server.url)
         waiting(tab, WAITING)
+        minutes.write_text("." * 6)
         expect(tab.get_by_role("alert")).to_have_text(re.compile("This demo sandbox has expired"))
         until(lambda: not list(tmp_path.glob("signoff-demo-*/*")))

@@ -9,6 +9,8 @@ from tests.browser.driving import answers, button, field, on_screen, review
 from tests.support.raw_files import image, joined, pdf
 
 MARKUP = "<img src=x onerror=alert(1)>"
+# In one step, since the page may move between two.
+PLACES = "box => [box, box.parentElement].map((each) => each.getBoundingClientRect().toJSON())"
 
 
 def written(*lines, **page):
@@ -27,7 +29,7 @@ def assert_box_holds_the_ink(frame):
     """As the browser has laid them out: the page has one word, and the box is tight around it."""
     box = frame.locator(".so-in-focus")
     expect(box).to_be_in_viewport()
-    inner, outer = box.bounding_box(), frame.bounding_box()
+    inner, outer = box.evaluate(PLACES)
     page = Image.open(io.BytesIO(b64decode(frame.locator("img").get_attribute("src")[23:])))
     ink = page.convert("L").point(lambda grey: 255 * (grey < 128)).getbbox()
     left, top, right, bottom = (side * outer["width"] / page.width for side in ink)

@@ -5,7 +5,7 @@ from pathlib import Path
 from uuid import uuid4
 
 import pytest
-from playwright.sync_api import Page, expect
+from playwright.sync_api import expect
 
 from signoff import Desk
 from signoff.domain.items import Item
@@ -17,7 +17,10 @@ from tests.browser.driving import (
     go,
     heading,
     on_screen,
+    pick,
     plan,
+    press,
+    ready,
     review,
     signoff_serve,
 )
@@ -65,11 +68,6 @@ def page(patient, user):
 
 def choice(desk: Desk, title: str, **state: str) -> Item:
     return ask(desk, {"title": title, "options": ["approve", "cancel", "Later"]}, **state)
-
-
-def press(page: Page, *keys: str) -> None:
-    for key in keys:
-        page.keyboard.press(key)
 
 
 def decided(user):
@@ -198,16 +196,17 @@ def test_undo_right_after_a_decision_takes_back_that_one(page, desk, user):
 def test_draft_survives_a_reload_and_a_page_change(page, desk, user):
     review(page, item := ask(desk, DATED))
     page.get_by_role("spinbutton", name="day").press_sequentially("25")
-    page.get_by_role("combobox", name="Size").click()
-    page.get_by_role("option", name="large").click()
+    pick(page, "Size", "large")
     field(page, "Ratio").fill("7")
     page.reload()
+    ready(page)
     expect(field(page, "Ratio")).to_have_value("7")
 
     field(page, "Reply in words").fill("still thinki")
     go(page, "Threads")
     expect(heading(page)).to_have_text("Threads")
     go(page, "Review")
+    on_screen(page, item)
     expect(field(page, "Reply in words")).to_have_value("still thinki")
     field(page, "Reply in words").fill("")
     page.get_by_role("spinbutton", name="month").press_sequentially("04")
@@ -234,6 +233,7 @@ def test_item_that_changed_under_its_draft_says_so_and_keeps_the_text(page, desk
 
     field(page, "Course name").fill("Basics")
     page.reload()
+    ready(page)
     expect(field(page, "Course name")).to_have_value("Basics")
     expect(page.get_by_role("alert")).to_contain_text("A long opinion")
     button(page, "Discard this text").click()

@@ -9,7 +9,7 @@ from playwright.sync_api import Page, expect
 from signoff import Desk
 from signoff.domain.items import Item
 from signoff.ui.screens.lists import PAGE_SIZE
-from tests.browser.driving import answers, ask, button, field, heading, plan, read, review
+from tests.browser.driving import answers, ask, button, field, heading, pick, plan, read, review
 
 
 def test_new_item_appears_without_a_reload_or_losing_the_search(page: Page, desk: Desk) -> None:
@@ -33,8 +33,7 @@ def test_page_and_filter_survive_a_reload(page: Page, desk: Desk) -> None:
     page.goto("/")
     expect(page.get_by_text(f"{PAGE_SIZE + 2} items waiting")).to_be_visible()
     rows = page.locator("[class*=st-key-row-]")
-    page.get_by_role("combobox", name="Workflow").click()
-    page.get_by_role("option", name="Ask anything").click()
+    pick(page, "Workflow", "Ask anything")
     expect(page.get_by_text(f"{PAGE_SIZE + 1} items waiting")).to_be_visible()
     page.get_by_role("button", name="Next page").click()
     expect(rows).to_have_count(1)
@@ -109,8 +108,7 @@ def test_records_of_one_owner_and_of_another_kind(page: Page, desk: Desk) -> Non
     page.goto("/records?owner=ann")
     expect(page.get_by_text("Go on Udemy")).to_be_visible()
     expect(page.get_by_text(re.compile("Zig|trl_1")).filter(visible=True)).to_have_count(0)
-    page.get_by_role("combobox", name="Kind").click()
-    page.get_by_role("option", name="Invoices › Paid").click()
+    pick(page, "Kind", "Invoices › Paid")
     expect(page.get_by_text("Amount due")).to_be_visible()
 
 

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.driving import RUST, button, field, go, heading, settled, signoff_serve
+from tests.browser.driving import RUST, button, field, go, heading, ready, signoff_serve
 from tests.support.dev_server import Proxy, dev_server
 
 KEY = "lsv2-a-very-secret-key"
@@ -18,7 +18,7 @@ def test_a_decision_made_while_the_server_is_away_is_saved_when_it_is_back(tab, 
         field(tab, "Your text").fill(RUST)
         button(tab, "Submit").click()
         expect(heading(tab)).to_have_text("Rust on Udemy")
-        settled(tab)
+        ready(tab)
 
         proxy.fault = 429
         expect(tab.get_by_text("asks for fewer requests")).to_be_visible()

@@ -9,7 +9,17 @@ from playwright.sync_api import expect
 
 from signoff import Desk
 from tests.browser import own_graphs
-from tests.browser.driving import button, field, heading, on_screen, read, signoff_serve
+from tests.browser.driving import (
+    button,
+    empty_inbox,
+    field,
+    heading,
+    on_screen,
+    pick,
+    press,
+    read,
+    signoff_serve,
+)
 from tests.browser.program import Program, choose, main, request
 from tests.support.waiting import until
 
@@ -86,9 +96,7 @@ def program(project, tmp_path, page):
     graphs = {name: getattr(own_graphs, name) for name in own_graphs.NAMES}
     with Desk.open(project / "signoff.db", graphs, workers=0) as desk:
         yield Program(project, tmp_path, page, desk)
-        for item in desk.waiting():
-            if item.graph in own_graphs.NAMES:
-                desk.end(item.thread_id, by="the test")
+        empty_inbox(desk, graphs)
 
 
 @pytest.mark.parametrize("graph", ["batched", "per_call"])
@@ -107,7 +115,7 @@ def test_cancelled_agent_asks_again_and_end_stops_it(program, page):
     button(page, "Cancel").click()
     # At a person's pace, so that a draft falls due meanwhile.
     field(page, "Reason (optional)").press_sequentially("Paid last week", delay=80)
-    page.keyboard.press("Control+Enter")
+    press(page, "Control+Enter")
     program.follow(item)
     ((status, said),) = program.tool_results()
     assert status == "error" and "Paid last week" in said
@@ -119,10 +127,10 @@ def test_cancelled_agent_asks_again_and_end_stops_it(program, page):
 
 def test_reply_to_the_middleware_is_labelled_as_the_tools_result(program, page):
     program.review("per_call")
-    page.keyboard.press("r")
+    press(page, "r")
     expect(field(page, "Answer in the tool's place")).to_be_focused()
     page.keyboard.type("Paid by hand")
-    page.keyboard.press("Control+Enter")
+    press(page, "Control+Enter")
     assert program.effects() == []
     assert program.tool_results() == [("success", "Paid by hand")]
 
@@ -132,7 +140,7 @@ def test_only_what_the_graph_allows_is_offered(program, page):
     expect(page.locator(".st-key-proposal")).to_contain_text("Acme")
     expect(page.locator(".st-key-proposal :is(input, textarea)")).to_have_count(0)
     expect(button(page, "Approve with changes")).to_have_count(0)
-    page.keyboard.press("a")
+    press(page, "a")
     assert program.effects() == [("pay", "Acme", 40, True)]
 
 
@@ -190,7 +198,7 @@ def test_nested_arguments_keep_their_types(program, page):
     field(page, "Box › Count").fill("3")
     field(page, "Line 1 › Sku").fill("b")
     field(page, "Sizes").fill("[1, 2.0]")
-    page.keyboard.press("Control+Enter")
+    press(page, "Control+Enter")
     args = {"box": {"kg": 3.0, "count": 3}, "lines": [{"sku": "b", "price": 1.0}]}
     edited = {"action": "ship", "args": args | {"sizes": [1, 2.0]}}
     assert program.effects() == [("answer", repr([{"type": "edit", "args": edited}]))]
@@ -215,7 +223,7 @@ def test_second_question_of_a_node_warns_before_the_click(program, page):
     item = program.review("twice", {"amount": 1})
     expect(main(page)).not_to_contain_text("may repeat")
     field(page, "Amount").fill("41")
-    page.keyboard.press("Control+Enter")
+    press(page, "Control+Enter")
     program.follow(item)
     expect(page.locator(".st-key-preface")).to_contain_text("may repeat an earlier action")
     expect(page.locator(".so-earlier")).to_contain_text("Amount: 41")
@@ -230,12 +238,12 @@ def test_typed_question_gets_a_form(program, page):
     button(page, "Send answer").click()
     expect(page.locator("[class*=st-key-faulty-]")).to_contain_text("Fill in Seats")
     field(page, "Seats").fill("0")
-    page.keyboard.press("Control+Enter")
+    press(page, "Control+Enter")
     assert program.effects() == [("answer", "{'seats': 0, 'vip': False}")]
 
 
 @pytest.mark.parametrize(
-    ("schema", "typed", "press", "answer"),
+    ("schema", "typed", "label", "answer"),
     [
         ({"type": "boolean"}, None, "No", False),
         ({"type": "integer"}, "0", "Send answer", 0),
@@ -244,11 +252,11 @@ def test_typed_question_gets_a_form(program, page):
         ({"type": "object"}, "{}", "Send answer", {}),
     ],
 )
-def test_falsy_answer_arrives_as_it_was_given(program, page, schema, typed, press, answer):
+def test_falsy_answer_arrives_as_it_was_given(program, page, schema, typed, label, answer):
     program.ask("Well?", schema)
     if typed:
         page.get_by_label("Your answer").first.fill(typed)
-    button(page, press).click()
+    button(page, label).click()
     if answer is False:  # This node takes it for no refusal.
         read(page)
         button(page, "Send it anyway").click()
@@ -258,7 +266,7 @@ def test_falsy_answer_arrives_as_it_was_given(program, page, schema, typed, pres
 def test_tool_call_at_a_breakpoint_runs_as_changed(program, page):
     program.review("stopped")
     field(page, "Pay › Amount").fill("39")
-    page.keyboard.press("Control+Enter")
+    press(page, "Control+Enter")
     assert program.effects() == [("pay", "Acme", 39, True)]
 
 
@@ -302,8 +310,7 @@ def test_project_with_its_own_app_and_graphs_is_assigned_and_resumed(project, pa
     page.goto("/")
     page.get_by_role("link", name="3 unassigned threads").click()
     expect(button(page, "Confirm for all 3")).to_be_disabled()
-    field(page, "Which graph wrote them?").click()
-    page.get_by_role("option", name="Billing").click()
+    pick(page, "Which graph wrote them?", "Billing")
     expect(button(page, "Confirm for all 3")).to_be_enabled()
     button(page, "Only this one").first.click()
     expect(main(page)).to_contain_text("Assigned 1 thread.")
@@ -335,8 +342,7 @@ def test_new_builds_its_form_from_the_input_and_context(program, page):
     page.goto("/new?start=Order")
     field(page, "Item").fill("mugs")
     field(page, "Count").fill("2")
-    field(page, "Size").click()
-    page.get_by_role("option", name="large").click()
+    pick(page, "Size", "large")
     field(page, "Region").fill("us")
     button(page, "Submit").click()
     expect(heading(page)).to_have_text("Order 2 large mugs in Shop(region='us', discount=0.5)?")

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from signoff import Desk
-from tests.browser.driving import button, field, read, review, signoff_serve
+from tests.browser.driving import button, empty_inbox, field, press, read, review, signoff_serve
 from tests.node_analysis.nodes_base import INPUT
 from tests.support.waiting import until
 
@@ -54,8 +54,7 @@ def page(served):
 def asking(served, page):
     desk = served[0]
     yield Asking(desk, page)
-    for item in desk.waiting():
-        desk.end(item.thread_id, by="the test")
+    empty_inbox(desk)
 
 
 @pytest.mark.parametrize(
@@ -68,23 +67,23 @@ def asking(served, page):
 )
 def test_key_sends_its_answer_and_the_strip_tells_which(asking, page, graph, key, sent, told):
     asking.review(graph)
-    page.keyboard.press(key)
+    press(page, key)
     assert repr(asking.sent()) == repr(sent)
     expect(page.locator(".st-key-recent a").first).to_contain_text(told)
 
 
 def test_ctrl_enter_presses_the_button_that_sends_the_box(asking, page):
     asking.review("three_actions")
-    page.keyboard.press("r")
+    press(page, "r")
     page.keyboard.type("Too blunt")
-    page.keyboard.press("Control+Enter")
+    press(page, "Control+Enter")
     assert asking.sent() == {"action": "reject", "reason": "Too blunt"}
 
 
 def test_ctrl_enter_does_not_pick_between_yes_and_no(asking, page):
     asking.review("approved_in_an_entrypoint")
     field(page, "Note").fill("Not now")
-    page.keyboard.press("Control+Enter")
+    press(page, "Control+Enter")
     button(page, "No").click()
     assert asking.sent() == {"approved": False, "note": "Not now"}
 
@@ -99,7 +98,7 @@ def test_text_is_sent_exactly_whether_or_not_it_was_touched(asking, page):
     asking.review("text", draft="  Dear Ana,\r\n\r\n\tFriday")
     field(page, "Your answer").press("Control+End")
     page.keyboard.type("s. ")
-    page.keyboard.press("Control+Enter")
+    press(page, "Control+Enter")
     assert asking.sent() == "  Dear Ana,\r\n\r\n\tFridays. "
 
 
@@ -118,11 +117,11 @@ def test_unknown_answer_is_confirmed_as_it_will_be_sent(asking, page):
     page.get_by_text("Text", exact=True).click()
     field(page, "Your answer").fill("true")
     expect(button(page, "Send answer")).to_have_attribute("aria-keyshortcuts", "Control+Enter")
-    page.keyboard.press("Control+Enter")
+    press(page, "Control+Enter")
     expect(page.locator(".so-exact")).to_have_text('"true"')
     expect(button(page, "Send this value")).to_have_attribute("aria-keyshortcuts", "Control+Enter")
     assert asking.decisions() == []
-    page.keyboard.press("Control+Enter")
+    press(page, "Control+Enter")
     assert asking.sent() == "true"
 
 
@@ -139,9 +138,9 @@ def test_typed_number_outlives_a_look_at_another_kind(asking, page):
 def test_no_that_refuses_nothing_has_no_key_and_offers_the_end(asking, page):
     asking.review("only_stores_text")
     page.locator("textarea").fill("No")
-    page.keyboard.press("Control+Enter")
+    press(page, "Control+Enter")
     expect(page.get_by_role("alert")).to_contain_text("does not treat it as a refusal")
-    page.keyboard.press("Control+Enter")
+    press(page, "Control+Enter")
     read(page)
     button(page, "Refuse and end").click()
     until(lambda: asking.desk.thread(asking.item.thread_id).status == "cancelled")

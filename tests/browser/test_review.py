@@ -11,6 +11,7 @@ from tests.browser.driving import (
     button,
     field,
     heading,
+    pick,
     plan,
     read,
     review,
@@ -107,8 +108,7 @@ def test_changed_fields_keep_their_types(page: Page, desk: Desk) -> None:
     field(page, "Ratio").fill("")
     field(page, "Address › Floor").fill("3")
     page.get_by_text("Urgent", exact=True).click()
-    page.get_by_role("combobox", name="Size").click()
-    page.get_by_role("option", name="small").click()
+    pick(page, "Size", "small")
     field(page, "Tags").fill("a\nc")
     page.get_by_role("spinbutton", name="day").press_sequentially("25")
     button(page, "Approve").click()

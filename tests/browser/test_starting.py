@@ -15,6 +15,7 @@ from tests.browser.driving import (
     heading,
     plan,
     read,
+    ready,
     saved_plans,
     signoff_serve,
     streamlit_run,
@@ -32,6 +33,7 @@ def test_submit_change_approve_and_find_it_across_a_kill(tab: Page, tmp_path: Pa
         field(tab, "Owner").fill("kim")
         button(tab, "Submit").click()
         expect(heading(tab)).to_have_text("Rust on Udemy")
+        ready(tab)
         expect(tab.get_by_text(RUST)).to_be_visible()
         expect(field(tab, "Duration in weeks")).to_have_value("6")
         field(tab, "Platform").fill("Coursera")

@@ -13,6 +13,7 @@ from signoff import Desk
 from tests.browser.driving import (
     RUST,
     button,
+    empty_inbox,
     go,
     heading,
     on_screen,
@@ -73,7 +74,8 @@ def with_login(server, folder, provider):
 @pytest.fixture(scope="module")
 def server(tmp_path_factory, provider):
     folder = tmp_path_factory.mktemp("team")
-    settings = {"SIGNOFF_RESERVE_SECONDS": "8", "SIGNOFF_SELF_APPROVAL": "false"}
+    # A tab must renew within this time, and stops after four times as long without a click.
+    settings = {"SIGNOFF_RESERVE_SECONDS": "20", "SIGNOFF_SELF_APPROVAL": "false"}
     with with_login(signoff_serve(folder, **settings), folder, provider) as server:
         yield server
 
@@ -87,8 +89,7 @@ def shared_desk(server):
 @pytest.fixture
 def desk(shared_desk):
     yield shared_desk
-    for item in shared_desk.waiting():
-        shared_desk.end(item.thread_id, by="the test")
+    empty_inbox(shared_desk)
 
 
 @pytest.fixture(scope="module")
@@ -131,6 +132,7 @@ def open_provider(page):
     network = page.context.new_cdp_session(page)
     network.send("Network.enable")
     network.send("Network.setBlockedURLs", {"urls": ["https://*"]})
+    page.wait_for_function("window.signoffGate")  # Its script keeps the link, and notes the click.
     button(page, "Log in").click()
 
 

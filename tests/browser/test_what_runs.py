@@ -12,9 +12,11 @@ from tests.browser import own_graphs
 from tests.browser.baiting import Bait
 from tests.browser.driving import (
     button,
+    empty_inbox,
     field,
     heading,
     on_screen,
+    press,
     read,
     settled,
     signoff_serve,
@@ -56,8 +58,7 @@ def program(project, tmp_path, page):
     with Desk.open(project / "signoff.db", graphs, workers=0) as desk:
         yield (program := Program(project, tmp_path, page, desk))
         hazards.release(program.world)
-        for thread_id in {item.thread_id for item in desk.waiting()}:
-            desk.end(thread_id, by="the test")
+        empty_inbox(desk)
 
 
 def faulty(page):
@@ -97,7 +98,7 @@ def test_supplied_context_is_checked_shown_and_can_be_corrected(program, page):
     button(page, "Supply this context").click()
     expect(faulty(page)).to_contain_text("Fill in Discount")
     field(page, "Discount").fill("0.25")
-    page.keyboard.press("Control+Enter")
+    press(page, "Control+Enter")
     expect(page.locator(".so-context dd")).to_have_text(["eu", "0.25"])
     expect(button(page, "Go on")).to_be_visible()
 
@@ -120,7 +121,7 @@ def test_held_item_is_marked_left_out_of_bulk_and_comes_last(program, page):
     expect(main(page).get_by_role("alert")).to_contain_text("It is held")
     page.goto("/review")
     on_screen(page, free)
-    page.keyboard.press("a")
+    press(page, "a")
     on_screen(page, held)
     button(page, "End").click()
     button(page, "End the thread").click()
@@ -158,7 +159,7 @@ def test_changed_question_comes_back_marked_and_only_a_ticked_field_may_differ(p
     first = program.review("quote")
     expect(page.locator(".st-key-allow")).to_have_count(0)
     price.write_text("101")
-    page.keyboard.press("a")
+    press(page, "a")
     again = program.follow(first)
     expect(page.locator(".st-key-latest")).to_contain_text("but not used: Buy")
     expect(page.locator(".so-differences del").first).to_have_text("100")
@@ -186,7 +187,7 @@ def test_strip_leads_to_the_new_question_and_a_tick_goes_with_cancel(program, pa
     (program.world.folder / "price").write_text("100")
     other = program.leave("locked")
     program.review("quote")
-    page.keyboard.press("a")
+    press(page, "a")
     until(lambda: any(item.changed for item in program.desk.waiting()))
     program.open(other)
     expect(page.locator(".st-key-alerts")).to_contain_text("had changed when its step ran again")
@@ -207,7 +208,7 @@ def test_outside_text_stays_text_in_differences_contexts_and_what_is_left_out(pr
     button(page, "Supply this context").click()
     payload.write_text(json.dumps(request({bait("name"): bait("now")})))
     leave_out(main(page), bait("name"))
-    page.keyboard.press("a")
+    press(page, "a")
     program.follow(item)
     expect(page.locator(".st-key-allow")).to_contain_text(f"Allow “{bait('name')}” to differ")
     bait.check("name", "region")
@@ -238,7 +239,7 @@ def test_exact_values_are_shown_and_changed_exactly(program, page):
     field(page, "Row › Price").fill("20.00")
     field(page, "Key").fill(str(2**60 + 3))
     field(page, "Mass").fill("7654321.1234567")
-    page.keyboard.press("Control+Enter")
+    press(page, "Control+Enter")
     args |= {"row": row | {"price": Decimal("20.00")}, "total": Decimal("12345678901234567.10")}
     args |= {"key": 2**60 + 3, "mass": 7654321.1234567}
     assert program.effects() == [("answer", repr(edited(args)))]
@@ -330,7 +331,7 @@ def test_node_that_raised_an_interrupt_gives_its_reason_and_takes_a_change(progr
     program.review("limited", {"amount": 500})
     expect(page.locator(".st-key-preface")).to_contain_text("500 is over the limit of 100.")
     field(page, "Amount").fill("90")
-    page.keyboard.press("Control+Enter")
+    press(page, "Control+Enter")
     assert program.effects() == [("transfer", 90)]
 
 
@@ -373,7 +374,7 @@ def test_hung_thread_is_stopped_and_retry_waits_for_its_step(program, page):
     program.desk.decide(item.id, "reply", "yes", by="lee")
     until(lambda: program.world.effects("entered"))
     page.goto(f"/threads?thread={program.thread}")
-    page.get_by_role("button", name="Stop").click()
+    button(main(page), "Stop").click()  # During a long run, Streamlit shows a Stop of its own.
     expect(page.get_by_test_id("stPopoverBody")).to_contain_text("may still run to its end")
     button(page, "Stop this run").click()
     expect(main(page)).to_contain_text("Retry and Ask again are refused until")

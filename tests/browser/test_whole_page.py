@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driving import answers, ask, button, field, go, on_screen, review
+from tests.browser.redrawing import act_during_drawing
 
 COMMAND = "cd /srv\nrm -rf old-backups"
 
@@ -15,10 +16,22 @@ def command(desk):
 
 
 def hold(page, script):
-    """Streamlit fetches each kind of element's script when it first draws one."""
-    held = []
-    page.route(re.compile(rf"/{script}\.[\w-]+\.js"), lambda route: held.append(route))
-    return held
+    """Streamlit fetches each kind of element's script when it first draws one.
+
+    Returns a function that lets it through, whether or not it has been asked for by then.
+    """
+    held, released = [], []
+    page.route(
+        re.compile(rf"/{script}\.[\w-]+\.js"),
+        lambda route: route.continue_() if released else held.append(route),
+    )
+
+    def release():
+        released.append(True)
+        for route in held:
+            route.continue_()
+
+    return release
 
 
 def press_every_way(page, name):
@@ -33,17 +46,17 @@ def press_every_way(page, name):
 def new_tab(browser, server):
     """One that has none of those scripts yet."""
     with browser.new_context(base_url=server.url) as context:
+        act_during_drawing(context)
         yield context.new_page()
 
 
 @pytest.mark.parametrize("script", ["TextArea", "Html"])
 def test_first_card_waits_for_each_of_its_parts(new_tab, desk, script):
-    item, held = command(desk), hold(new_tab, script)
+    item, release = command(desk), hold(new_tab, script)
     new_tab.goto(f"/review?item={item.id}")
     press_every_way(new_tab, "Approve")
     expect(button(new_tab, "Cancel")).to_be_disabled()  # It would close as the card is freed.
-    for route in held:
-        route.continue_()
+    release()
     on_screen(new_tab, item)
     assert desk.waiting() == [item]
     expect(field(new_tab, "Command")).to_have_value(COMMAND)
@@ -55,7 +68,7 @@ def test_later_card_waits_too_and_keeps_its_values_through_a_redrawing(new_tab, 
     only = dict.fromkeys(["allow_edit", "allow_respond", "allow_ignore"], False)
     call = {"action": "look", "args": {}}
     first = ask(desk, {"action_request": call, "config": only | {"allow_accept": True}})
-    item, held = command(desk), hold(new_tab, "TextArea")
+    item, release = command(desk), hold(new_tab, "TextArea")
     review(new_tab, first)
     new_tab.keyboard.press("a")
     expect(new_tab.get_by_text("Loading the rest of this page…")).to_be_visible()
@@ -63,8 +76,7 @@ def test_later_card_waits_too_and_keeps_its_values_through_a_redrawing(new_tab, 
     press_every_way(new_tab, "Approve")
     new_tab.get_by_text("Details", exact=True).click()
     expect(new_tab.get_by_role("link", name="Open the thread")).to_be_visible()
-    for route in held:
-        route.continue_()
+    release()
     on_screen(new_tab, item)
     assert desk.waiting() == [item]
     expect(field(new_tab, "Command")).to_have_value(COMMAND)
