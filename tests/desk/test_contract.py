@@ -1,5 +1,5 @@
 import threading
-import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
@@ -11,6 +11,7 @@ from signoff import Conflict, Desk, InvalidAnswer
 from signoff.domain.people import Person
 from tests.support import flows
 from tests.support.sides import both_databases, everywhere
+from tests.support.waiting import until
 
 
 @both_databases
@@ -190,8 +191,11 @@ def test_closing_lets_the_running_job_finish_and_keeps_the_queued_one(open_desk)
     desk = open_desk(graphs, workers=1)
     running, queued = desk.submit("g", {}), desk.submit("g", {})
     assert entered.wait(30)
-    threading.Timer(0.3, release.set).start()
-    desk.close()
+    with ThreadPoolExecutor() as pool:
+        closing = pool.submit(desk.close)
+        until(lambda: desk.core.workers._closing_since)
+        release.set()
+        closing.result()
 
     clerk = open_desk(graphs, workers=0)
     assert [clerk.thread(t.id).status for t in (running, queued)] == ["done", "running"]
@@ -211,11 +215,8 @@ def test_runs_carry_the_graph_and_the_decision_in_their_metadata(desk, start, ou
 def test_another_programs_thread_comes_and_goes(desk, outside):
     graph, config = outside("twice", "theirs")
     graph.invoke({}, config)
-    deadline = time.monotonic() + 30
-    while not desk.waiting() and time.monotonic() < deadline:
-        time.sleep(0.05)
 
-    desk.decide(desk.waiting()[0].id, "reply", "ours", by="lee")
+    desk.decide(until(desk.waiting)[0].id, "reply", "ours", by="lee")
     (second,) = desk.wait("theirs").items
     assert graph.invoke(Command(resume="theirs"), config)["answers"][0] == ["first", "ours"]
     desk.refresh()

@@ -14,7 +14,7 @@ from signoff.engines import attempt
 from signoff.runs import heartbeat, running
 from signoff.storage.ledger import Ledger
 from tests.support import children, flows, hazards
-from tests.support.ports import free_port
+from tests.support.ports import free_port, listens
 from tests.support.sides import both_databases
 from tests.support.waiting import until
 
@@ -277,10 +277,12 @@ def test_a_process_that_is_winding_down_exits_once_its_nodes_are_stopped(command
 def test_serve_lets_a_job_finish_unless_there_is_a_second_signal(
     command, hang, world, is_released, status
 ):
-    server = command("serve", "--port", str(free_port()))
+    server = command("serve", "--port", str(port := free_port()))
     assert server.stdout.readline().startswith("Signoff is at")
     hang(command.desk, "hanging_in_a_pool")
+    until(lambda: listens(port))
     server.terminate()
+    until(lambda: not listens(port))  # Two signals that come before it has looked count as one.
     with pytest.raises(subprocess.TimeoutExpired):
         server.wait(0.5)
     hazards.release(world) if is_released else server.terminate()

@@ -3,7 +3,6 @@
 import itertools
 import os
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
@@ -16,7 +15,7 @@ from typing import Self
 import psycopg
 
 from signoff import Desk
-from tests.support.ports import free_port
+from tests.support.ports import free_port, listens
 
 PASSWORD = "hunter2-not-for-logs"
 ADVICE = "The tests need PostgreSQL 13 or newer: install it, such as with apt install postgresql."
@@ -96,7 +95,7 @@ class Cluster:
         command = [program, "--quiet", "pooler.ini"]
         with subprocess.Popen(command, cwd=self.folder, user=self._user) as process:
             try:
-                while not _listens(port):
+                while not listens(port):
                     assert process.poll() is None, "PgBouncer did not start."
                     time.sleep(0.01)
                 yield url.replace(f":{self._port}/", f":{port}/")
@@ -118,11 +117,6 @@ class Cluster:
             text=True,
         )
         assert done.returncode == 0, done.stdout + done.stderr
-
-
-def _listens(port: int) -> bool:
-    with socket.socket() as client:
-        return client.connect_ex(("127.0.0.1", port)) == 0
 
 
 if __name__ == "__main__":

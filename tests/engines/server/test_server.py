@@ -160,10 +160,10 @@ def test_an_answer_waits_for_a_busy_thread_and_is_then_stale(open_desk, start, s
 def test_while_the_server_is_away_the_last_known_is_shown_and_decisions_wait(
     db, open_desk, start, proxy, world, monkeypatch, caplog, fault, said
 ):
-    monkeypatch.setattr(link, "ANSWER_SECONDS", 1.0 if fault == "slow" else 10.0)
     caplog.set_level(logging.DEBUG)
     with open_desk(proxy.url, server_key=KEY) as desk:
         thread = start(desk, "payment")
+    monkeypatch.setattr(link, "ANSWER_SECONDS", 1.0 if fault == "slow" else 10.0)
     proxy.fault = fault
 
     desk = open_desk(proxy.url, server_key=KEY)

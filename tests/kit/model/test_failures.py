@@ -8,6 +8,7 @@ import pytest
 
 from signoff.kit import current_model
 from tests.support.model_server import KEY, SILENCE, Response, changes, completion, error
+from tests.support.waiting import until
 
 RITZ = {"venue": "Ritz"}
 FAULTS = {
@@ -51,6 +52,7 @@ def test_a_silent_server_times_out_after_one_request(model_server, monkeypatch, 
     thread = submit()
     assert thread.error == "The model timed out: no answer came within 0.2 s."
     monkeypatch.delenv("SIGNOFF_MODEL_TIMEOUT")
+    until(lambda: model_server.requests)  # Or the retry could be the one that meets the silence.
     assert retry(thread).status == "waiting"
 
 
