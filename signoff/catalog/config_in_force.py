@@ -76,6 +76,8 @@ class ConfigInForce:
             with self._loading:
                 if stored.version > self.version:
                     self._catalog.config = in_force = Config.model_validate(stored.content)
+                    for rule in in_force.rules:  # Now, and not inside a transaction.
+                        rule.condition.check()
                     self._catalog.left_to_others = frozenset(
                         name
                         for name, graph in in_force.graphs.items()

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from signoff.config.settings import Settings
 from signoff.domain.limits import MAX_NAME
-from signoff.domain.people import Person, Role
+from signoff.domain.people import MEMBER, Person, Role, as_listed
 from signoff.domain.words import hint, nearest
 from signoff.errors import InvalidInput
 from signoff.policy.roles import ROLES
@@ -24,7 +24,6 @@ _OPTIONAL = ("client_kwargs", "logout_params", "expose_tokens")
 _OF_HTTP = ("headers", "verify", "cert", "proxy", "timeout", "follow_redirects", "trust_env")
 _CALLBACK = re.compile(r"(https?://[^/\s]+)(/\S*)?/oauth2callback")
 _GOOGLE = ("https://accounts.google.com", "accounts.google.com")
-_MEMBER = re.compile(r"group:\S.*|[^@\s*:,;]*@[\w-]+(\.[\w-]+)*")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,7 +90,7 @@ class Login:
         # The provider's own id is the one claim that is always there and that nobody can choose.
         chosen = _text(claims.get(self.settings.name_claim or ""))
         name = email or chosen or f"id:{claims['sub']}"[:MAX_NAME]
-        return Person(name, role=role, verified=True)
+        return Person(name, role=role, verified=True, known_as=frozenset(known_as))
 
     def doubt(self, claims: Claims) -> str | None:
         """Why the address in `claims` does not count, in words for its owner. None if it does."""
@@ -188,7 +187,7 @@ def _read_roles(roles: Mapping[str, Any]) -> dict[Role, frozenset[str]]:
         if not isinstance(members, list):
             raise InvalidInput(f'In [roles], {role} must be a list, such as ["@example.com"].')
         for member in members:
-            if not (isinstance(member, str) and _MEMBER.fullmatch(member)):
+            if not (isinstance(member, str) and MEMBER.fullmatch(member)):
                 raise InvalidInput(
                     f"In [roles], {member!r} is none of name@example.com, @example.com and "
                     "group:NAME."
@@ -198,7 +197,4 @@ def _read_roles(roles: Mapping[str, Any]) -> dict[Role, frozenset[str]]:
             "Logging in is not enough: list who is a viewer, reviewer or admin under [roles] "
             "in the secrets."
         )
-    return {
-        role: frozenset(m if m.startswith("group:") else _lower(m) for m in roles.get(role, ()))
-        for role in ROLES
-    }
+    return {role: frozenset(map(as_listed, roles.get(role, ()))) for role in ROLES}

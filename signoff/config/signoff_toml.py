@@ -4,17 +4,20 @@
 import os
 import tomllib
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, JsonValue, ValidationError
-from pydantic_core import PydanticCustomError
+from pydantic_core import ErrorDetails, PydanticCustomError
 
 from signoff.config.declarations import Declaration
 from signoff.domain.declared_views import Declared, View
 from signoff.domain.show_as import ToolConfig, Ways
 from signoff.domain.words import hint, nearest
 from signoff.errors import InvalidInput
+from signoff.policy.conditions import Fault
+from signoff.policy.rules import MAX_RULES, Name, Queue, Rule, RuleBook
 from signoff.records.store import RecordKind
 
 FILE_NAME = "signoff.toml"
@@ -77,6 +80,12 @@ _DEFAULTS = GraphConfig()
 
 class Config(Declared):
     graphs: dict[str, GraphConfig] = {}
+    queues: dict[Name, Queue] = {}
+    rules: list[Rule] = Field(default=[], max_length=MAX_RULES)
+
+    @cached_property
+    def book(self) -> RuleBook:
+        return RuleBook(self.rules, self.queues)
 
     def of(self, graph: str) -> GraphConfig:
         return self.graphs.get(graph, _DEFAULTS)
@@ -109,10 +118,12 @@ def read(source: str | os.PathLike[str] | Mapping[str, Any]) -> Config:
 
 def _validated(content: Mapping[str, Any], name: str) -> Config:
     try:
-        return Config.model_validate(_plain(content))
+        return _with_sound_rules(Config.model_validate(_plain(content)), name)
     except ValidationError as error:
         fault = error.errors()[0]
     place = [str(part) for part in fault["loc"]]
+    if place[0] in ("rules", "queues") and len(place) > 1:
+        raise InvalidInput(f"{name} is not valid: {_of_rule_or_queue(content, fault)}")
     if fault["type"] == "extra_forbidden":
         table = Declaration if len(place) > 3 else GraphConfig if len(place) > 1 else Config
         known = () if len(place) > 3 and place[2] != "questions" else table.model_fields
@@ -125,6 +136,49 @@ def _validated(content: Mapping[str, Any], name: str) -> Config:
     raise InvalidInput(
         f"{name} is not valid at {'.'.join(place[:4] if 'questions' in place else place)}: {why}."
     )
+
+
+def _of_rule_or_queue(content: Mapping[str, Any], fault: ErrorDetails) -> str:
+    kind, which, *keys = fault["loc"]
+    about, table = f"the queue “{which}”", Queue.model_fields
+    if kind == "rules":
+        given = content["rules"][which]
+        named = given.get("name") if isinstance(given, Mapping) else None
+        about = f"the rule “{named}”" if isinstance(named, str) else f"rule {int(which) + 1}"
+        table = Rule.model_fields
+    if fault["type"] == "extra_forbidden":
+        return f"{about} has an unknown key, {keys[0]}{hint(nearest(str(keys[0]), table))}"
+    why = (
+        "it is missing"
+        if fault["type"] == "missing"
+        else fault["msg"][0].lower() + fault["msg"][1:]
+    )
+    return f"in {about}{f', at {keys[0]}' if keys and keys[0] in table else ''}, {why}."
+
+
+def _with_sound_rules(config: Config, name: str) -> Config:
+    names = [rule.name for rule in config.rules]
+    for rule in config.rules:
+        lead = f"{name} is not valid: in the rule “{rule.name}”,"
+        try:
+            rule.condition.check()
+        except Fault as fault:
+            raise InvalidInput(
+                f"{lead} at when, {fault}{'' if str(fault)[-1] == '?' else '.'}"
+            ) from None
+        if names.count(rule.name) > 1:
+            raise InvalidInput(f"{name} is not valid: two rules are named “{rule.name}”.")
+        if rule.queue is not None and rule.queue not in config.queues:
+            meant = hint(nearest(rule.queue, config.queues))
+            raise InvalidInput(f"{lead} there is no queue {rule.queue!r}{meant}")
+    for graph, own in config.graphs.items():
+        of_payload = [field for field in own.volatile if not field.startswith("state.")]
+        if reader := config.book.reader_of(of_payload, graph=graph):
+            raise InvalidInput(
+                f"{name} is not valid: the rule “{reader[0].name}” reads {reader[1]}, "
+                f"so that cannot be volatile in the graph {graph}."
+            )
+    return config
 
 
 def _plain(value: Any) -> Any:

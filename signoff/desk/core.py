@@ -13,7 +13,7 @@ from signoff.domain.decisions import Decision, Event
 from signoff.domain.items import Item
 from signoff.domain.limits import check_name, check_page
 from signoff.domain.threads import Remedies, Thread
-from signoff.domain.words import one_line
+from signoff.domain.words import hint, nearest, one_line
 from signoff.engines import server
 from signoff.engines.base import Engine, Watcher
 from signoff.engines.local.engine import LocalEngine
@@ -25,6 +25,7 @@ from signoff.runs.base_workers import BaseWorkers
 from signoff.runs.heartbeat import Heartbeat
 from signoff.runs.remedies import remedies_for
 from signoff.runs.workers import Workers
+from signoff.storage.automation import RuleActions
 from signoff.storage.database import Database
 from signoff.storage.documents import Documents
 from signoff.storage.health import Heartbeats
@@ -60,7 +61,9 @@ class Core:
         self.queries, self.ledger = Queries(database), Ledger(database)
         self.stopping, self.reports = Stopping(database), Reports(database)
         self.outside_changes, self.heartbeats = OutsideChanges(database), Heartbeats(database)
-        self.documents = Documents(database)
+        self.documents, self.rule_actions = Documents(database), RuleActions(database)
+        self.apply_rules: Callable[[Sequence[Item]], bool] = lambda items: False
+        """As `Automation.apply`, which is built on this."""
         self.engine: Engine
         self.watcher: Watcher
         if catalog.is_on_server:
@@ -89,16 +92,31 @@ class Core:
 
     # Items and decisions
 
-    def waiting(self, graph: str | None, search: str | None, limit: int, offset: int) -> list[Item]:
+    def waiting(
+        self,
+        graph: str | None,
+        search: str | None,
+        limit: int,
+        offset: int,
+        queue: str | None = None,
+    ) -> list[Item]:
         check_page(search, limit, offset)
         if graph is not None:
             check_name(graph, "The graph's name")
         before = min(offset, NEIGHBOURS)
-        around = self.queries.waiting(graph, search, before + limit + NEIGHBOURS, offset - before)
+        if queue is not None:
+            self._expect_queue(check_name(queue, "The queue's name"))
+        page = before + limit + NEIGHBOURS, offset - before
+        around = self.queries.waiting(graph, search, *page, queue)
         found = subjects.told_apart(around)[before : before + limit]
         if graph is not None and not found:
             self.catalog[graph]  # A misspelt name must not look like an empty inbox.
         return found
+
+    def _expect_queue(self, name: str) -> None:
+        self.config.refresh()
+        if name not in (known := self.catalog.config.queues):
+            raise NotFound(f"There is no queue {one_line(name, 60)!r}{hint(nearest(name, known))}")
 
     def item(self, item_id: str) -> Item:
         """The item, if it can be decided now."""
@@ -113,9 +131,13 @@ class Core:
     def conflict(self, item_id: str) -> Conflict:
         """Why the item cannot be decided."""
         earlier = self.queries.decision_on(item_id)
+        if earlier is not None and earlier.state == "partial" and earlier.joined:
+            earlier = self.decision(earlier.joined)
         if earlier is not None and earlier.counts:
             said = earlier.summary
             return Conflict(f"This item was already {said[0].lower()}{said[1:]}.")
+        if earlier is not None and earlier.state == "partial":
+            return Conflict(f"{earlier.by} has changed this proposal, so it is now another item.")
         return Conflict(f"The item {one_line(item_id, 40)!r} is unknown or no longer asked.")
 
     def decision(self, decision_id: str) -> Decision:
@@ -144,6 +166,8 @@ class Core:
             raise InvalidInput("The timeout must be a number of seconds.")
         for _ in self.workers.changes(thread_id, timeout):
             stored, items = self._current(thread_id)
+            while not stored.busy and self.apply_rules(items):  # That is part of its work.
+                stored, items = self._current(thread_id)
             if not stored.busy:
                 return self._with_values(stored, items)
         raise TimeoutError(f"The thread {thread_id} still has work after {timeout:g} s.")

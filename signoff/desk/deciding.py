@@ -1,21 +1,30 @@
-"""The one `decide`, which every way in calls once: pages, the command and programs."""
+"""The one `decide`, which every way in calls once: pages, the command, programs and rules."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
 from signoff import formats
 from signoff.desk.core import Core
+from signoff.domain import outcomes
 from signoff.domain.decisions import Decision
 from signoff.domain.items import Action, Item, Verdict
-from signoff.domain.people import Person
+from signoff.domain.limits import check_name, check_text
+from signoff.domain.people import Person, same_name
 from signoff.domain.reviews import declined_calls
+from signoff.domain.rulings import RULE_PREFIX
 from signoff.domain.words import one_line
-from signoff.errors import Forbidden, InvalidAnswer
+from signoff.errors import Conflict, Forbidden, InvalidAnswer, InvalidInput
+from signoff.formats import revisions
 from signoff.node_analysis import declared_answers, unsafe_no
 from signoff.policy.permissions import Permissions
 from signoff.storage.review_order import ReviewOrder
+
+MAX_NOTE = 2000
+"""Of a handover."""
 
 
 def decide(
@@ -28,12 +37,19 @@ def decide(
     note: str | None,
     allow: Collection[str],
     delay: float | None = None,
+    rule: str | None = None,
 ) -> Decision:
     """Checks the answer and stores it with its job. With no `delay`, `permissions` give one."""
-    item = core.item(item_id)
-    if action != "cancel" and is_barred(core, person, permissions, item):
+    shown = core.item(item_id)
+    if action != "cancel" and is_barred(core, person, permissions, shown):
         raise Forbidden("You submitted this, so another reviewer must answer it.")
+    if not rule and same_name(person.name).startswith(RULE_PREFIX):
+        raise InvalidInput(f"Only a rule can decide under a name that begins with {RULE_PREFIX}")
     note = note if not isinstance(note, str) or note.strip() else None
+    allowed, item = _allowed(shown, allow), shown.as_asked
+    if shown.revision:
+        allowed = sorted({*allowed, *shown.revision["allowed"]})
+    action, value = as_asked(shown, action, value, note, person.name)
     resume, verdict = answer(core, item, action, value, note, person.name)
     if delay is None:
         delay = permissions.delay_for(item, verdict)
@@ -41,7 +57,7 @@ def decide(
     now = datetime.now(UTC)
     decision = Decision(
         id=str(uuid4()),
-        item_id=item.id,
+        item_id=shown.id,
         thread_id=item.thread_id,
         question=item.question_id or f"/{item.node}",
         action=action,
@@ -54,15 +70,46 @@ def decide(
         verdict=verdict,
         corrected=formats.corrections(item, action, value),
         declined_calls=declined_calls(item, value),
-        allowed=_allowed(item, allow),
+        allowed=allowed,
         state="stored",
         outcome=None,
         item=item,
+        rule=rule,
     )
-    if not core.ledger.claim(decision, resume, person.browser or ""):
+    stored = core.ledger.claim(decision, resume, person, partial(revisions.proposal, decision))
+    if stored is None:
         raise core.conflict(item_id)
+    if stored.state == "partial":
+        return replace(stored, account=outcomes.of(stored))
     core.workers.wake_for(item.thread_id)
-    return decision
+    return stored
+
+
+def decide_by_rule(core: Core, item_id: str, action: Action, name: str) -> Decision:
+    """Raises `Conflict` unless the rules still say so when it is stored."""
+    core.config.refresh()
+    notes = (rule.note for rule in core.catalog.config.rules if rule.name == name)
+    person, note = Person(RULE_PREFIX + name, role="reviewer"), next(notes, None)
+    return decide(core, person, Permissions(), item_id, action, ..., note, (), 0, name)
+
+
+def as_asked(
+    shown: Item, action: Action, value: Any, note: str | None, by: str
+) -> tuple[Action, Any]:
+    """An answer to a proposal that an approver has changed, as one to the graph's own."""
+    if shown.revision is None:
+        return action, value
+    formats.answer(shown, action, value, note, str(by))  # Its faults are about what was shown.
+    given = formats.to_store(shown, None if value is ... else value)
+    action, value = revisions.as_asked(shown, action, given, note)
+    return action, ... if value is None and action != "reply" else value
+
+
+def hand_over(core: Core, item: Item, queue: str, note: str | None, by: str) -> None:
+    check_name(queue, "The queue's name")
+    note = None if note is None else check_text(note, "The note", limit=MAX_NOTE).strip() or None
+    if not core.rule_actions.hand_over(item, queue, note, by):
+        raise Conflict("This item has been decided or moved meanwhile.")
 
 
 def is_barred(core: Core, person: Person, permissions: Permissions, item: Item) -> bool:

@@ -11,6 +11,7 @@ from signoff.catalog.catalog import Catalog, GraphSource, is_server
 from signoff.catalog.config_in_force import OwnConfig
 from signoff.config.signoff_toml import ConfigSource
 from signoff.desk import deciding, thread_actions, turns
+from signoff.desk.automation import Automation
 from signoff.desk.core import Core
 from signoff.desk.thread_actions import checked_name
 from signoff.desk.user import UserDesk
@@ -40,6 +41,7 @@ class Desk:
     def __init__(self, core: Core) -> None:
         self.core = core
         """For Signoff's own parts. It is not part of the public API."""
+        Automation(core)
 
     @classmethod
     def open(
@@ -158,12 +160,14 @@ class Desk:
         search: str | None = None,
         limit: int = 50,
         offset: int = 0,
+        queue: str | None = None,
     ) -> list[Item]:
-        """Undecided items, oldest first. `search` keeps those that hold all of its words.
+        """Undecided items, highest priority first and then oldest first.
 
+        `search` keeps those that hold all of its words.
         Where items have one title, their subjects are reworded to show what differs.
         """
-        return self.core.waiting(graph, search, limit, offset)
+        return self.core.waiting(graph, search, limit, offset, queue)
 
     def decide(
         self,
@@ -181,6 +185,7 @@ class Desk:
         Raises `Conflict` if the item is decided or no longer asked, and `InvalidAnswer` if the
         answer does not fit it. For `delay` seconds nothing runs, and `undo` can take it back.
         `allow` names fields of `Item.changed` that may differ once more when the node asks again.
+        Where rules demand more people, the decision's `state` is "partial", and nothing runs yet.
         """
         person = Person(checked_name(by), role="admin")  # A program is trusted about names.
         if not isinstance(delay, int | float) or not 0 <= delay <= MAX_DELAY:
@@ -190,8 +195,15 @@ class Desk:
         )
 
     def undo(self, decision_id: str, *, by: str) -> None:
-        """Takes back a decision whose delay has not passed, or raises `Conflict`."""
+        """Takes back a decision whose delay has not passed, or raises `Conflict`.
+
+        A partial approval can be taken back until the delay of the last one has passed.
+        """
         deciding.undo(self.core, self.decision(decision_id), checked_name(by))
+
+    def hand_over(self, item_id: str, queue: str, *, by: str, note: str | None = None) -> None:
+        """Moves a waiting item to another queue, or raises `Conflict`."""
+        deciding.hand_over(self.core, self.core.item(item_id), queue, note, checked_name(by))
 
     def wait(self, thread_id: str, timeout: float = 30) -> Thread:
         """Blocks until no job of the thread is delayed, queued or running, or `TimeoutError`."""

@@ -6,10 +6,12 @@ from typing import Any, Literal, get_args
 
 from signoff.domain.documents import Document
 from signoff.domain.items import OMIT, Action, CallAnswer, Item, Question, Verdict
+from signoff.domain.rulings import Approver, Grounds
 
-DecisionState = Literal["stored", "done", "failed", "stale", "refused", "undone"]
+DecisionState = Literal["partial", "stored", "done", "failed", "stale", "refused", "undone"]
 Act = Literal[
     "submitted", "sent", "decided", "undone", "retried", "reopened", "ended", "assigned", "stopped",
+    "handed",
     "supplied", "unassigned",  # an admin's
     "pruned", "forgotten",  # an operator's
 ]  # fmt: skip
@@ -29,7 +31,7 @@ LedTo = Literal[
     "siblings",  # Its step waits for the tasks beside it.
 ]  # fmt: skip
 AccountKind = Literal[
-    "pending", "running", "waiting",
+    "partial", "counted", "pending", "running", "waiting",
     "took_effect", "in_part", "unchanged", "next_step", "went_on", "joined", "revised",
     "cancelled", "answered", "unconfirmed", "repeated",
     "came_back", "not_used", "tool_error", "failed", "undone",
@@ -56,12 +58,12 @@ class Account:
     @property
     def went_through(self) -> bool:
         """Whether the graph took the decision, and went on without a fault."""
-        faults = ("came_back", "not_used", "tool_error", "failed", "undone")
+        faults = ("partial", "counted", "came_back", "not_used", "tool_error", "failed", "undone")
         return not self.is_open and self.kind not in faults
 
     def after(self, did: str) -> str:
         """For example "Approved by Lee, but came back unsaved"."""
-        if self.kind in ("took_effect", "in_part", "cancelled", "answered"):
+        if self.kind in ("took_effect", "in_part", "cancelled", "answered", "counted"):
             return did
         return f"{did}, {'but ' if self.tone in ('warn', 'bad') else ''}{self.label.lower()}"
 
@@ -71,10 +73,11 @@ _JUST_STORED = Account(kind="pending", tone="info", label="About to run", senten
 
 @dataclass(frozen=True, kw_only=True)
 class Decision:
-    """A person's answer to an item, and what came of it."""
+    """A person's or a rule's answer to an item, and what came of it."""
 
     id: str
     item_id: str
+    """If it is that of a changed proposal, `item` and `value` are still as the graph has them."""
     thread_id: str
     question: str
     """The same for the decisions on each revision of a proposal."""
@@ -109,6 +112,13 @@ class Decision:
     """What its thread did next. Earlier versions did not store that."""
     failed_at: list[str] | None = None
     """The nodes in which it last failed, also if a retry has succeeded since."""
+    rule: str | None = None
+    """The name of the rule that decided."""
+    grounds: Grounds | None = field(default=None, repr=False)
+    earlier: list[Approver] = field(default_factory=list)
+    """The approvals that it completes."""
+    joined: str | None = field(default=None, repr=False)
+    """Of a partial approval, the decision that has completed it."""
     turn: int = field(default=0, compare=False)
     """How many messages its thread had been sent before it, besides the first."""
     account: Account = _JUST_STORED
@@ -125,7 +135,13 @@ class Decision:
 
     def for_graph(self) -> dict[str, Any]:
         """What a resumed graph is told of it, as `signoff_decision`."""
-        return {"id": self.id, "by": [self.by], "verified": self.verified, "rule": None}
+        verified = self.verified and all(each["verified"] for each in self.earlier)
+        return {"id": self.id, "by": self.approvers, "verified": verified, "rule": self.rule}
+
+    @property
+    def approvers(self) -> list[str]:
+        """All who made it, and last `by`."""
+        return [*(each["by"] for each in self.earlier), self.by]
 
     @property
     def approved_data(self) -> Any:
@@ -146,7 +162,8 @@ class Decision:
     @property
     def summary(self) -> str:
         """For example "Approved by Lee"."""
-        return f"{self.did} by {self.by}"
+        *others, last = self.approvers
+        return f"{self.did} by {', '.join(others)}{' and ' * bool(others)}{last}"
 
     @property
     def did(self) -> str:

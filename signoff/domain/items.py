@@ -1,10 +1,11 @@
 """A question, the item that puts it to a reviewer, and their parts. Times are in UTC."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal, NotRequired, TypedDict
 
 from signoff.domain.format_traits import TRAITS, Traits
+from signoff.domain.rulings import DEFAULT_PRIORITY, Approvals, Revision, Ruling
 
 Action = Literal["approve", "edit", "cancel", "reply"]
 ACTIONS: tuple[Action, ...] = ("approve", "edit", "cancel", "reply")
@@ -196,6 +197,18 @@ class Item(Question):
     interrupt_id: str = field(repr=False)
     checkpoint_id: str = field(repr=False)
     """The thread's root checkpoint when it asked."""
+    queue: str | None = None
+    priority: int = DEFAULT_PRIORITY
+    """From 0 to 100. The highest is listed first."""
+    approvals: Approvals = field(default_factory=Approvals)
+    ruling: Ruling = field(default_factory=Ruling, repr=False)
+    revision: Revision | None = field(default=None, repr=False)
+    """If an approver has changed the proposal, and it waits for another."""
+
+    @property
+    def as_asked(self) -> "Item":
+        """As its graph asks it, before an approver's changes."""
+        return replace(self, **self.revision["asked"], revision=None) if self.revision else self
 
 
 @dataclass(frozen=True, kw_only=True)

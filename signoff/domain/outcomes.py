@@ -27,6 +27,8 @@ BEHIND_A_FAILURE = "It is stored, but its thread has failed. It runs once that i
 MAX_CHARACTERS = 300
 
 _WORDS: dict[AccountKind, tuple[Tone, str]] = {
+    "partial": ("info", "Waits for another approval"),
+    "counted": ("info", "Counted"),
     "pending": ("info", "About to run"),
     "running": ("info", "Running"),
     "waiting": ("warn", "Waiting to run"),
@@ -160,6 +162,10 @@ def _is_back(decision: Decision, item: Item) -> bool:
 
 def _kind(decision: Decision, events: Sequence[Event]) -> tuple[AccountKind, str]:
     said = _sentence(decision.outcome)
+    if decision.state == "partial" and decision.joined:
+        return "counted", "Another approval has completed it."
+    if decision.state == "partial":
+        return "partial", "Nothing runs until the item has all the approvals that it needs."
     if decision.state == "stored" and decision.due_at > datetime.now(UTC):
         return "pending", "It runs in a moment."
     if decision.state == "stored":

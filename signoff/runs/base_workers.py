@@ -3,13 +3,14 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
+from signoff.domain.items import Item
 from signoff.engines.attempt import Attempt, Stopped
 from signoff.engines.base import Engine
-from signoff.errors import StorageError, Unavailable, describe
+from signoff.errors import SignoffError, StorageError, Unavailable, describe
 from signoff.runs.job import carry_out
 from signoff.runs.running import Running
 from signoff.storage.checkpoints import write_guard
@@ -34,6 +35,8 @@ class BaseWorkers:
         self._job_done = threading.Condition()
         self._jobs_done = 0
         self._just_queued: tuple[str, int] | None = None
+        self.on_asked: Callable[[Sequence[Item]], object] = bool
+        """Called with a thread's undecided items, once its job is over and its locks are free."""
 
     def count_alive(self) -> int:
         return 0
@@ -75,6 +78,7 @@ class BaseWorkers:
         if self._running.has(thread_id):  # Its connection may be cut, and its locks with it.
             return False
         attempt = Attempt(thread_id, self._ledger, self._stopping, self._gives_up)
+        asked: list[Item] = []
         try:
             if not attempt.locks.enter_context(self._locks.attempt("owner", owner)):
                 busy_owners.add(owner)
@@ -83,7 +87,7 @@ class BaseWorkers:
                 has_lock = owner is not None
                 attempt.take(self._ledger.begin(thread_id, has_owner_lock=has_lock, admit=admit))
             if attempt.jobs:
-                self._run(attempt)
+                self._run(attempt, asked)
         except Exception as error:
             attempt.release_locks()  # Their connection may be what has failed.
             if attempt.jobs:
@@ -94,6 +98,8 @@ class BaseWorkers:
             attempt.over.set()
             attempt.release_locks()
             self._running.remove(attempt)
+        with suppress(SignoffError):  # The rules are also applied at intervals.
+            self.on_asked(asked)
         if attempt.jobs:
             with self._job_done:
                 self._jobs_done += 1
@@ -107,10 +113,10 @@ class BaseWorkers:
         """Whether to stop trying to store a result."""
         return True
 
-    def _run(self, attempt: Attempt) -> None:
+    def _run(self, attempt: Attempt, asked: list[Item]) -> None:
         before = write_guard.current.set(attempt)
         try:
-            self._carry_out(attempt)
+            self._carry_out(attempt, asked)
         except Exception as error:
             if not (isinstance(error, Stopped) or attempt.stopped.is_set()):
                 raise
@@ -119,7 +125,7 @@ class BaseWorkers:
         finally:
             write_guard.current.reset(before)
 
-    def _carry_out(self, attempt: Attempt) -> None:
+    def _carry_out(self, attempt: Attempt, asked: list[Item]) -> None:
         jobs, ledger = attempt.jobs, self._ledger
         try:
             outcomes, update = carry_out(jobs, self._engine)
@@ -129,7 +135,9 @@ class BaseWorkers:
                 log.warning("A job must wait", extra={"facts": _facts(jobs[0], why=str(error))})
             return
         doubt = attempt.leaves_doubt
-        attempt.conclude(lambda: ledger.finish(jobs, outcomes, update, may_repeat=doubt))
+        attempt.conclude(
+            lambda: ledger.finish(jobs, outcomes, update, may_repeat=doubt, asked=asked)
+        )
         for job in jobs:
             if job.id in outcomes:
                 kind = outcome.kind if (outcome := outcomes[job.id]) else "ended"

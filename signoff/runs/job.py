@@ -124,8 +124,8 @@ class _Run:
             id = decision.item.interrupt_id
             if id in self.delivery.changed:
                 continue
-            if decision.item_id in pending:
-                asked_now = pending[decision.item_id]
+            if decision.item.id in pending:
+                asked_now = pending[decision.item.id]
                 if outcome := _not_as_shown(decision, asked_now) or _misread(job, asked_now):
                     self.settled[job.id] = outcome
                 else:

@@ -91,7 +91,7 @@ def _of_jobs(
 def _shown_by(after: ThreadState, job: Job, still_asked: set[str], delivery: Delivery) -> Outcome:
     if after.damage:
         return Outcome("failed", after.damage)
-    if job.decision and job.decision.item_id in still_asked:
+    if job.decision and job.decision.item.id in still_asked:
         return Outcome("failed", after.trouble) if after.trouble else IGNORED
     if after.items:
         return _asked(after.items, job.decision, delivery.asked_before)

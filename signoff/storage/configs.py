@@ -3,11 +3,13 @@
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
+from signoff.storage import index, rulings
 from signoff.storage.database import Repository
-from signoff.storage.tables import IS_OPEN, configs, threads
+from signoff.storage.tables import IS_OPEN, configs, items, threads
 
+_RULING = ("rules", "queues")
 _NEWER = (
     select(*configs.c["version", "content"])
     .where(configs.c.version > bindparam("known"))
@@ -35,3 +37,12 @@ class Configs(Repository):
                 row = {"version": last.version + 1 if last else 1, "content": content, "by": by}
                 connection.execute(insert(configs), row | {"at": datetime.now(UTC)})
                 connection.execute(_READ_ANEW)
+                if any(content.get(key) != (last and last.content.get(key)) for key in _RULING):
+                    _apply_rules(connection)
+
+
+def _apply_rules(connection: Connection) -> None:
+    """In the same transaction, so that no item is seen or decided by the earlier ones."""
+    book = rulings.in_force(connection)
+    for thread_id in connection.scalars(select(items.c.thread_id).distinct()).all():
+        index.renew_items(connection, thread_id, book)

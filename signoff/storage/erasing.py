@@ -13,7 +13,16 @@ from signoff.storage import index, job_steps
 from signoff.storage.checkpoints import revisions
 from signoff.storage.database import Repository
 from signoff.storage.rows import UNASSIGNED, from_card, to_card
-from signoff.storage.tables import decisions, drafts, events, jobs, notices, server_cache, threads
+from signoff.storage.tables import (
+    decisions,
+    drafts,
+    events,
+    jobs,
+    notices,
+    rule_log,
+    server_cache,
+    threads,
+)
 
 ERASED = "Erased"
 THE_OWNER = "the owner"
@@ -80,6 +89,7 @@ class Erasing(Repository):
         with self._write(thread_id) as connection:
             for table in (jobs, drafts, server_cache, notices):
                 connection.execute(delete(table).where(table.c.thread_id == thread_id))
+            _erase_rule_log(connection, thread_id)
             _erase_decisions(connection, thread_id, owner)
             _erase_events(connection, thread_id, owner)
             by = _renamed(by, owner)
@@ -88,6 +98,13 @@ class Erasing(Repository):
             blank: dict[str, Any] = {"owner": None, "context": {}, "configurable": {}}
             blank |= {"subject": ERASED, "search": ERASED.casefold(), "last_decision": said}
             _set(connection, thread_id, revision=revisions.NO_CHECKPOINTS, head="", **blank)
+
+
+def _erase_rule_log(connection: Connection, thread_id: str) -> None:
+    """What counts towards a rule's limits stays, or forgetting would raise them."""
+    for row in connection.execute(select(rule_log).filter_by(thread_id=thread_id)).all():
+        kept = {key: row.facts[key] for key in ("action", "calls", "sums") if key in row.facts}
+        connection.execute(update(rule_log).filter_by(id=row.id).values(facts=kept))
 
 
 def _erase_decisions(connection: Connection, thread_id: str, owner: str) -> None:
@@ -100,6 +117,10 @@ def _erase_decisions(connection: Connection, thread_id: str, owner: str) -> None
         blank |= {"allowed": [], "called_with": None, "tool_error": row.tool_error and ERASED}
         blank |= {"corrected": [], "declined_calls": [], "browser": ""}
         blank |= {"card": to_card(item), "erased": True}
+        blank |= {"grounds": None, "known_as": None, "proposal": None}
+        blank["earlier"] = [each | {"by": _renamed(each["by"], owner)} for each in row.earlier]
+        if row.state == "partial" and not row.joined:
+            blank["state"] = "stale"
         job_steps.settle(connection, row.id, by=_renamed(row.by, owner), **blank)
 
 
@@ -108,6 +129,7 @@ def _erase_events(connection: Connection, thread_id: str, owner: str) -> None:
         by = row.by and _renamed(row.by, owner)
         # An act's text is Signoff's own words and a name. An outcome's may quote anything.
         text = row.text.replace(f" by {row.by}", f" by {by}")
+        text = f"{text.partition(' by ')[0]} by {by}" if row.kind == "decided" else text
         text = text if row.kind in ACTS else _OUTCOMES[row.kind]
         connection.execute(update(events).filter_by(id=row.id).values(by=by, text=text))
 

@@ -10,13 +10,24 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 from signoff.domain.decisions import EventKind
 from signoff.domain.items import Item
 from signoff.domain.json_values import words_in
-from signoff.domain.people import VerifiedName
+from signoff.domain.people import VerifiedName, same_name
 from signoff.domain.words import one_line
+from signoff.policy.rules import RuleBook, book_in
+from signoff.storage import rulings
 from signoff.storage.checkpoints import revisions
-from signoff.storage.rows import CONFIG_COLUMNS, IndexUpdate, OutsideChange, ThreadConfig, to_card
+from signoff.storage.rows import (
+    CONFIG_COLUMNS,
+    IndexUpdate,
+    OutsideChange,
+    ThreadConfig,
+    from_card,
+    to_card,
+)
+from signoff.storage.rulings import ThreadRulings
 from signoff.storage.tables import decisions, events, items, jobs, threads
 
 CHANGED = "This is asked again, because it had changed by the time that the answer was to run."
+VOID = "Its item was settled or changed before it had all of its approvals."
 
 _FROM_CHECKPOINTS = [name for name in CONFIG_COLUMNS if name not in ("id", "contexts_given")]
 _SET_THREAD = update(threads).where(threads.c.id == bindparam("thread"))
@@ -24,10 +35,12 @@ _FACTS = select(
     *threads.c["error", "ended", "head", "search", "as_of", "first_shown"],
     *threads.c["status", "revision", "updated_at"],
     select(jobs.c.id).where(jobs.c.thread_id == threads.c.id).exists().label("has_jobs"),
+    rulings.CONFIG.label("config"),
 ).where(threads.c.id == bindparam("thread"))
 _DROP_ITEMS = delete(items).where(items.c.thread_id == bindparam("thread"))
+_CARDS = select(items.c.card).where(items.c.thread_id == bindparam("thread"))
 _DECIDED = (
-    select(*decisions.c["id", "claim", "state", "changed"])
+    select(*decisions.c["id", "claim", "state", "changed", "by", "asked_id", "joined"])
     .where(decisions.c.thread_id == bindparam("thread"))
     .order_by(decisions.c.at)
 )
@@ -52,8 +65,9 @@ def add_outside(connection: Connection, changes: Sequence[OutsideChange]) -> Non
         rows.append(row | {"shape": shape})
     if rows:
         connection.execute(_ADD_THREAD, rows)
-    if found := [_item_row(item) for change in changes for item in change.index_update.items]:
-        connection.execute(_ADD_ITEM, found)
+    book = rulings.in_force(connection)
+    ruled = (_ruled(connection, change.index_update.items, book) for change in changes)
+    _add_items(connection, [item for some in ruled for item in some], book)
 
 
 def set_thread(connection: Connection, thread_id: str, **columns: Any) -> None:
@@ -82,8 +96,23 @@ def drop_items(connection: Connection, thread_id: str) -> None:
 def restore_item(connection: Connection, item: Item) -> None:
     facts = connection.execute(_FACTS, {"thread": item.thread_id}).one()
     if facts.error is None:
-        connection.execute(_ADD_ITEM, _item_row(item))
+        book = book_in(facts.config)
+        _add_items(connection, _ruled(connection, [item], book, has_votes=True), book)
         set_thread(connection, item.thread_id, status="running" if facts.has_jobs else "waiting")
+
+
+def asked_items(connection: Connection, thread_id: str) -> list[Item]:
+    """Those that wait, as their graph asks them."""
+    return [from_card(card).as_asked for card in connection.scalars(_CARDS, {"thread": thread_id})]
+
+
+def renew_items(connection: Connection, thread_id: str, book: RuleBook | None = None) -> list[Item]:
+    """Applies the rules anew to the thread's items, and returns those."""
+    book = rulings.in_force(connection) if book is None else book
+    ruled = _ruled(connection, asked_items(connection, thread_id), book, has_votes=True)
+    drop_items(connection, thread_id)
+    _add_items(connection, ruled, book)
+    return ruled
 
 
 def rename(connection: Connection, shown: Item, approved: Item) -> None:
@@ -99,8 +128,11 @@ def add_words(connection: Connection, thread_id: str, words: str) -> None:
     connection.execute(_SET_THREAD.values(search=search), {"thread": thread_id})
 
 
-def write(connection: Connection, thread_id: str, index_update: IndexUpdate) -> None:
-    """Indexes a thread. What the desk knows comes first: an end, a failure, work to do."""
+def write(connection: Connection, thread_id: str, index_update: IndexUpdate) -> list[Item]:
+    """Indexes a thread, and returns its undecided items.
+
+    What the desk knows comes first: an end, a failure, work to do.
+    """
     facts = connection.execute(_FACTS, {"thread": thread_id}).one()
     status = index_update.status
     if facts.ended:
@@ -119,14 +151,56 @@ def write(connection: Connection, thread_id: str, index_update: IndexUpdate) -> 
         columns["first_shown"] = config.first_shown
 
     drop_items(connection, thread_id)
-    if index_update.items and status in ("waiting", "running"):
-        if undecided := _undecided(connection, thread_id, index_update.items):
-            connection.execute(_ADD_ITEM, [_item_row(item) for item in undecided])
+    asks, ruled = bool(index_update.items) and status in ("waiting", "running"), []
+    # No approval is partial where there have never been rules.
+    is_read = asks or facts.config is not None
+    decided = connection.execute(_DECIDED, {"thread": thread_id}).all() if is_read else []
+    votes = [row for row in decided if row.state == "partial" and not row.joined]
+    if status in ("waiting", "done", "cancelled") and (index_update.is_final or facts.ended):
+        _void(connection, thread_id, votes, index_update.items if asks else [])
+    if asks:
+        book, undecided = book_in(facts.config), _undecided(connection, decided, index_update.items)
+        ruled = _ruled(connection, undecided, book, has_votes=bool(votes))
+        _add_items(connection, ruled, book)
         columns["subject"] = index_update.items[0].name
     names = (_searchable([columns.get(key)]) for key in ("subject", "owner"))
     if new := [name for name in names if name not in facts.search]:
         columns["search"] = " ".join([facts.search, *new])
     set_thread(connection, thread_id, **columns)
+    return ruled
+
+
+def _ruled(
+    connection: Connection, asked: Sequence[Item], book: RuleBook, *, has_votes: bool = False
+) -> list[Item]:
+    """One thread's items, as the rules have them."""
+    if not (asked and (book or has_votes)):
+        return list(asked)
+    thread_id, ruled = asked[0].thread_id, []
+    thread = ThreadRulings(connection, thread_id, book)
+    for found in map(thread.apply, asked):
+        ruled.append(found.item)
+        for move in (entry.facts for entry in found.entries if entry.kind == "moved"):
+            what = f"Handed to {move['queue']}" if move["queue"] else "Given another priority"
+            add_act(connection, thread_id, "handed", what, move["by"])
+    return ruled
+
+
+def _add_items(connection: Connection, ruled: Sequence[Item], book: RuleBook) -> None:
+    if ruled:
+        connection.execute(_ADD_ITEM, [_item_row(item, is_ruled=bool(book)) for item in ruled])
+
+
+def _void(
+    connection: Connection, thread_id: str, votes: Sequence[Any], asked: Sequence[Item]
+) -> None:
+    """The partial approvals of what is no longer asked."""
+    ids = {item.id for item in asked}
+    for vote in (each for each in votes if each.asked_id not in ids):
+        connection.execute(
+            update(decisions).filter_by(id=vote.id).values(state="stale", outcome=VOID)
+        )
+        add_event(connection, thread_id, kind="stale", text=VOID, by=vote.by, decision_id=vote.id)
 
 
 def _revision_columns(index_update: IndexUpdate) -> dict[str, Any]:
@@ -136,8 +210,7 @@ def _revision_columns(index_update: IndexUpdate) -> dict[str, Any]:
     }
 
 
-def _undecided(connection: Connection, thread_id: str, asked: Sequence[Item]) -> list[Item]:
-    decided = connection.execute(_DECIDED, {"thread": thread_id}).all()
+def _undecided(connection: Connection, decided: Sequence[Any], asked: Sequence[Item]) -> list[Item]:
     claims = {row.claim: row for row in decided}
     changes = {r.changed["interrupt_id"]: r.changed["differences"] for r in decided if r.changed}
     found = []
@@ -165,7 +238,9 @@ def _thread_row(thread: ThreadConfig, words: str, at: datetime) -> dict[str, Any
     }
 
 
-def _item_row(item: Item) -> dict[str, Any]:
+def _item_row(item: Item, *, is_ruled: bool) -> dict[str, Any]:
+    is_automatic, deadline = "automatic" in item.ruling, item.ruling.get("deadline")
+    due_at = deadline and datetime.fromisoformat(deadline["at"])
     texts = [item.title, item.subject, item.owner, item.description, item.source]
     texts += [*words_in(item.state), *(d[2] for d in item.details if d[0].startswith("state."))]
     return {
@@ -175,6 +250,12 @@ def _item_row(item: Item) -> dict[str, Any]:
         "since": item.since,
         "search": _searchable([*texts, *words_in(item.data)]),
         "card": to_card(item),
+        "queue": item.queue or "",
+        "rank": 100 - item.priority,
+        "approvers": "".join(f"\n{same_name(name)}\n" for name in item.approvals.given),
+        "is_ruled": is_ruled or bool(item.approvals.given) or item.approvals.are_demanded,
+        "is_automatic": is_automatic,
+        "due_at": datetime.now(UTC) if is_automatic else due_at,
     }
 
 

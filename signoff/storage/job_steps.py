@@ -62,6 +62,15 @@ def drop_all(connection: Connection, thread_id: str, why: str) -> None:
             conclude(connection, thread_id, Outcome("stale", why), job.by, job.decision_id)
 
 
+def end(connection: Connection, thread_id: str, by: str) -> None:
+    drop_all(connection, thread_id, "The thread was ended before this decision ran.")
+    add(connection, thread_id, "end", by)
+    index.drop_items(connection, thread_id)
+    ended = {"ended": True, "error": None, "status": "cancelled"}
+    index.set_thread(connection, thread_id, last_decision=f"Ended by {by}", **ended)
+    index.add_act(connection, thread_id, "ended", "Ended", by)
+
+
 def hold(connection: Connection, thread_id: str, error: str) -> None:
     connection.execute(update(jobs).where(jobs.c.thread_id == thread_id).values(held=True))
     index.set_thread(connection, thread_id, error=error)
@@ -84,6 +93,10 @@ def conclude(
     frees = {"claim": None} if outcome.state in ("stale", "refused", "undone") else {}
     facts = outcome.facts | frees
     settle(connection, decision_id, state=outcome.state, outcome=outcome.text, **facts)
+    if decision_id and outcome.state in ("stale", "refused"):  # So are those that it completed.
+        joined = update(decisions).filter_by(thread_id=thread_id, joined=decision_id)
+        unused = {"state": outcome.state, "outcome": outcome.text}
+        connection.execute(joined.where(decisions.c.state == "partial").values(unused))
     index.add_event(
         connection, thread_id, kind=outcome.kind, text=outcome.text, by=by, decision_id=decision_id
     )

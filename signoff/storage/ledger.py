@@ -9,10 +9,12 @@ from uuid import uuid4
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from signoff.domain.decisions import Decision
+from signoff.domain.items import Item
+from signoff.domain.people import Person
 from signoff.domain.reviews import as_approved, in_hindsight
 from signoff.domain.words import one_line
 from signoff.errors import Conflict
-from signoff.storage import documents, index, job_steps, rows, stopping
+from signoff.storage import approvals, documents, index, job_steps, rows, stopping
 from signoff.storage.checkpoints import revisions
 from signoff.storage.database import Repository
 from signoff.storage.queries import IN_LAST_TURN, stored_thread
@@ -20,6 +22,7 @@ from signoff.storage.rows import OWNERLESS, IndexUpdate, Job, Outcome, StoredThr
 from signoff.storage.tables import decisions, items, jobs
 
 _TAKE_ITEM = delete(items).where(items.c.id == bindparam("item"))
+_TAKE_UNRULED_ITEM = _TAKE_ITEM.where(~items.c.is_ruled)
 _ADD_DECISION = insert(decisions)
 _DECISION = select(decisions).where(decisions.c.id == bindparam("decision"))
 _DECISIONS_DUE = select(decisions).where(
@@ -48,50 +51,56 @@ class Ledger(Repository):
                     added += 1
         return added
 
-    def claim(self, decision: Decision, resume: Any, browser: str = "") -> bool:
-        """Stores a decision and its job, if its item still waits."""
-        thread_id, item = decision.thread_id, decision.item
-        with self._write(thread_id) as connection:
-            if not connection.execute(_TAKE_ITEM, {"item": decision.item_id}).rowcount:
-                return False
-            row = {name: getattr(decision, name) for name in rows.DECISION_COLUMNS}
-            row |= {"claim": decision.item_id, "resume": resume, "card": rows.to_card(item)}
-            row |= {"graph": item.graph, "asked_at": item.since, "browser": browser}
-            connection.execute(_ADD_DECISION, row)
-            job = {"decision_id": decision.id, "due_at": decision.due_at}
-            job_steps.add(connection, thread_id, "decide", decision.by, **job)
-            index.add_event(
-                connection,
-                thread_id,
-                kind="decided",
-                text=decision.summary,
-                by=decision.by,
-                verified=decision.verified,
-                decision_id=decision.id,
+    def claim(
+        self, decision: Decision, resume: Any, person: Person, proposal: Callable[[], Any] = dict
+    ) -> Decision | None:
+        """Stores a decision and its job, if its item still waits. A partial approval has no job.
+
+        `proposal` gives `Vote.proposal`.
+        """
+        thread_id, more = decision.thread_id, dict[str, Any]()
+        # A rule's limits count what it has decided in every thread.
+        with self._write(None if decision.rule else thread_id) as connection:
+            taken = {"item": decision.item_id}
+            if decision.rule or not connection.execute(_TAKE_UNRULED_ITEM, taken).rowcount:
+                if not (
+                    admitted := approvals.admit(connection, decision, person, proposal() or None)
+                ):
+                    return None
+                decision, more = admitted
+                if decision.state != "partial":
+                    connection.execute(_TAKE_ITEM, taken)
+            _store(
+                connection, decision, {"resume": resume, "browser": person.browser or "", **more}
             )
-            index.set_thread(
-                connection, thread_id, status="running", last_decision=decision.summary
-            )
-        return True
+        return decision
 
     def undo(self, decision: Decision, by: str) -> None:
         """A worker begins a job in a transaction too, so exactly one of them gets it."""
-        thread_id = decision.thread_id
+        thread_id, said = decision.thread_id, f"Undone by {by}"
         with self._write(thread_id) as connection:
-            unripe = (jobs.c.due_at > datetime.now(UTC)) & (jobs.c.attempts == 0)
-            job = delete(jobs).where(
-                jobs.c.thread_id == thread_id, jobs.c.decision_id == decision.id, unripe
-            )
-            if not connection.execute(job).rowcount:
-                state = connection.execute(_DECISION, {"decision": decision.id}).one().state
-                if state == "undone":
-                    raise Conflict("This decision was already undone.")
+            row = connection.execute(_DECISION, {"decision": decision.id}).one()
+            if row.state == "undone":
+                raise Conflict("This decision was already undone.")
+            last: Any = row  # The one that has claimed the item, if any has.
+            if row.state == "partial":
+                last = connection.execute(_DECISION, {"decision": row.joined}).first()
+            if last and not connection.execute(_unripe(select(jobs.c.id), last)).first():
                 raise Conflict("This decision is past its time for undoing.")
-            said = f"Undone by {by}"
             job_steps.conclude(connection, thread_id, Outcome("undone", said), by, decision.id)
-            index.restore_item(connection, decision.item)
-            # Without its revision the thread is indexed anew, in case its question has changed.
-            index.set_thread(connection, thread_id, revision=None, last_decision=said)
+            approvals.after_undo(connection, decision)
+            if last is None:
+                index.renew_items(connection, thread_id)
+                index.set_thread(connection, thread_id, last_decision=said)
+            elif last is row or not approvals.still_suffice(connection, last):
+                connection.execute(_unripe(delete(jobs), last))
+                if last is not row:
+                    waits = {"state": "partial", "claim": None, "earlier": [], "due_at": last.at}
+                    job_steps.settle(connection, last.id, **waits)
+                    approvals.release_joined(connection, last)
+                index.restore_item(connection, decision.item)
+                # Without its revision the thread is indexed anew, in case its question has changed.
+                index.set_thread(connection, thread_id, revision=None, last_decision=said)
 
     def retry(self, thread_id: str, by: str) -> None:
         with self._write(thread_id) as connection:
@@ -126,14 +135,8 @@ class Ledger(Repository):
                     "This thread cannot be ended while a job is under way: stop it first."
                 )
             _expect(connection, thread_id, "ended", "failed", "waiting", "running", or_queued=True)
-            job_steps.drop_all(
-                connection, thread_id, "The thread was ended before this decision ran."
-            )
-            job_steps.add(connection, thread_id, "end", by)
-            index.drop_items(connection, thread_id)
-            ended = {"ended": True, "error": None, "status": "cancelled"}
-            index.set_thread(connection, thread_id, last_decision=f"Ended by {by}", **ended)
-            index.add_act(connection, thread_id, "ended", "Ended", by)
+            approvals.suspend_for_end(connection, thread_id)
+            job_steps.end(connection, thread_id, by)
 
     # What workers do, under the thread's lock
 
@@ -200,10 +203,12 @@ class Ledger(Repository):
         update: IndexUpdate,
         *,
         may_repeat: bool = False,
+        asked: list[Item] | None = None,
     ) -> bool:
         """`outcomes` go by the job's id. A job without one was never reached, and stays stored.
 
         `may_repeat` says that a retry may run a node whose result was lost.
+        `asked` is filled with the thread's undecided items, as the rules have them.
         Stores nothing, and returns False, if the jobs were stopped.
         """
         thread_id, first = begun[0].thread_config.id, begun[0].decision
@@ -216,8 +221,37 @@ class Ledger(Repository):
                     _conclude(connection, job, outcome, update, sent_with)
             if failed := [o.text for o in outcomes.values() if _has_failed(begun[0], o) and o]:
                 job_steps.hold(connection, thread_id, failed[0])
-            index.write(connection, thread_id, update)
+            undecided = index.write(connection, thread_id, update)
+        if asked is not None:
+            asked[:] = undecided
         return True
+
+
+def _store(connection: Connection, decision: Decision, columns: dict[str, Any]) -> None:
+    thread_id, item, is_partial = decision.thread_id, decision.item, decision.state == "partial"
+    row = {name: getattr(decision, name) for name in rows.DECISION_COLUMNS} | columns
+    row |= {
+        "claim": None if is_partial else item.id,
+        "asked_id": item.id,
+        "card": rows.to_card(item),
+    }
+    row |= {"graph": item.graph, "asked_at": item.since, "queue": item.queue or ""}
+    connection.execute(_ADD_DECISION, row)
+    said = {"text": decision.summary, "by": decision.by, "verified": decision.verified}
+    index.add_event(connection, thread_id, kind="decided", decision_id=decision.id, **said)
+    if is_partial:
+        index.renew_items(connection, thread_id)
+        index.set_thread(connection, thread_id, last_decision=decision.summary)
+    else:
+        job = {"decision_id": decision.id, "due_at": decision.due_at}
+        job_steps.add(connection, thread_id, "decide", decision.by, **job)
+        index.set_thread(connection, thread_id, status="running", last_decision=decision.summary)
+
+
+def _unripe(statement: Any, decision: Any) -> Any:
+    """For the decision's job, while its delay lasts."""
+    own = (jobs.c.thread_id == decision.thread_id, jobs.c.decision_id == decision.id)
+    return statement.where(*own, jobs.c.due_at > datetime.now(UTC), jobs.c.attempts == 0)
 
 
 def _to_job(row: Any, thread: StoredThread, decision: Any) -> Job:

@@ -90,7 +90,7 @@ class Notices(Repository):
         return len(found) == BATCH
 
     def _add_items(self, kind: Kind, was: int, told: int, due_if: sa.ColumnElement[bool]) -> bool:
-        due = select(items.c.id).where(UNTOLD, items.c.told == was, due_if)
+        due = select(items.c.id).where(UNTOLD, items.c.told == was, due_if, ~items.c.is_automatic)
         if found := self._column(due.order_by(items.c.since).limit(BATCH)):
             chosen = items.c.id.in_(found)
             rows = select(items.c.thread_id, items.c.id).where(chosen).order_by(items.c.since)

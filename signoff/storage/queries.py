@@ -90,9 +90,16 @@ class Queries(Repository):
         found = self._rows(_ITEM, id=item_id)
         return (rows.from_card(found[0].card), found[0].indexed) if found else (None, True)
 
-    def waiting(self, graph: str | None, search: str | None, limit: int, offset: int) -> list[Item]:
-        query = select(items.c.card).where(*_matching(items, search, graph=graph))
-        query = query.order_by(items.c.since, items.c.id).limit(limit).offset(offset)
+    def waiting(
+        self,
+        graph: str | None,
+        search: str | None,
+        limit: int,
+        offset: int,
+        queue: str | None = None,
+    ) -> list[Item]:
+        query = select(items.c.card).where(*_matching(items, search, graph=graph, queue=queue))
+        query = query.order_by(*items.c["rank", "since", "id"]).limit(limit).offset(offset)
         return [rows.from_card(row.card) for row in self._rows(query)]
 
     def count_waiting(self, graph: str | None, search: str | None) -> int:

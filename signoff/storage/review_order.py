@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import Connection, bindparam, delete, func, insert, select
 
 from signoff.domain.items import Item
-from signoff.domain.people import Person
+from signoff.domain.people import Person, same_name
 from signoff.storage.database import Database, Repository
 from signoff.storage.rows import from_card
 from signoff.storage.tables import events, items, reservations, skips
@@ -31,9 +31,15 @@ _MAKE_ROOM = delete(reservations).where(_IS_MINE | ~_IS_LIVE)
 _RESERVE = insert(reservations)
 
 _SKIPPED_BY_ME = (skips.c.item_id == items.c.id) & (skips.c.person == bindparam("me"))
-_FREE = select(items.c.card).where(~_HELD_BY_ANOTHER, items.c.id != bindparam("besides")).limit(1)
+_IS_FOR_ME = ~items.c.is_automatic & (
+    func.replace(items.c.approvers, bindparam("approver"), "") == items.c.approvers
+)
+_FREE = select(items.c.card).where(~_HELD_BY_ANOTHER, items.c.id != bindparam("besides"))
+_FREE = _FREE.where(_IS_FOR_ME).limit(1)
 _IN_TURN = (
-    _FREE.where(~select(skips).where(_SKIPPED_BY_ME).exists()).order_by(items.c.since, items.c.id),
+    _FREE.where(~select(skips).where(_SKIPPED_BY_ME).exists()).order_by(
+        *items.c["rank", "since", "id"]
+    ),
     _FREE.join_from(skips, items, _SKIPPED_BY_ME).order_by(skips.c.at),
 )
 # By name alone: what was submitted from the command line under a person's name is theirs too.
@@ -56,13 +62,13 @@ class ReviewOrder(Repository):
         self._span = timedelta(seconds=reserve_seconds)
 
     def next_item(self, *, own_too: bool, besides: str = "") -> Item | None:
-        """The oldest that this person has not skipped, or else the one skipped longest ago.
+        """The first that this person has not skipped, or else the one skipped longest ago.
 
-        It passes over those that others have reserved.
+        It passes over those that others have reserved, or that this person has approved.
         """
         fresh, skipped = _IN_TURN if own_too else _IN_TURN_BUT_OWN
         asking = {"me": self._person, "name": self._name, "now": datetime.now(UTC)}
-        asking["besides"] = besides
+        asking |= {"besides": besides, "approver": f"\n{same_name(self._name)}\n"}
         with self._read() as connection:
             card = connection.scalar(fresh, asking) or connection.scalar(skipped, asking)
         return from_card(card) if card else None

@@ -9,6 +9,7 @@ from signoff.domain import outcomes
 from signoff.domain.decisions import Decision, DecisionState, Event, EventKind, LedTo
 from signoff.domain.documents import Attachment
 from signoff.domain.items import Item
+from signoff.domain.rulings import Approvals
 from signoff.domain.threads import Status, ThreadSummary
 
 UNASSIGNED = ""
@@ -193,11 +194,12 @@ DECISION_COLUMNS = tuple(
 
 
 def to_card(item: Item) -> dict[str, Any]:
-    return vars(item) | {"since": item.since.isoformat()}
+    return vars(item) | {"since": item.since.isoformat(), "approvals": vars(item.approvals)}
 
 
 def from_card(card: Mapping[str, Any]) -> Item:
-    return Item(**{**card, "since": datetime.fromisoformat(card["since"])})
+    typed: dict[str, Any] = {"since": datetime.fromisoformat(card["since"])}
+    return Item(**{**card, **typed, "approvals": Approvals(**card.get("approvals", {}))})
 
 
 def to_decision(row: Any, events: Sequence[Event] = ()) -> Decision:

@@ -98,8 +98,21 @@ items = Table(
     Column("card", Json, nullable=False),
     # The last kind of notice stored for it, so that the collector skips what it has reported.
     Column("told", Integer, nullable=False, server_default="0"),
-    Index("signoff_items_by_time", "since", "id"),
-    Index("signoff_items_by_graph", "graph", "since", "id"),
+    # The rest is what the rules make of it. Empty for no queue.
+    Column("queue", Text, nullable=False, server_default=""),
+    # 100 less its priority, so that one index gives the inbox's order.
+    Column("rank", Integer, nullable=False, server_default="50"),
+    # Those who have approved it, each as `same_name` gives it and between line breaks.
+    Column("approvers", Text, nullable=False, server_default=""),
+    # If not, one decision from anyone settles it.
+    Column("is_ruled", Boolean, nullable=False, server_default=sqlalchemy.false()),
+    # Whether a rule is about to decide it, and when one next has something to do.
+    Column("is_automatic", Boolean, nullable=False, server_default=sqlalchemy.false()),
+    Column("due_at", Moment),
+    Index("signoff_items_by_time", "rank", "since", "id"),
+    Index("signoff_items_by_graph", "graph", "rank", "since", "id"),
+    Index("signoff_items_by_queue", "queue", "rank", "since", "id"),
+    Index("signoff_items_due", "due_at"),
     Index("signoff_items_by_thread", "thread_id"),
     # Partial on Postgres too. To say so here would have every command import that dialect.
     Index("signoff_items_untold", "told", "since", sqlite_where=UNTOLD),
@@ -144,6 +157,16 @@ decisions = Table(
     Column("ran", Json),
     Column("erased", Boolean, nullable=False, default=False),
     Column("card", Json, nullable=False),
+    # The item that the graph asks, where `item_id` is a changed proposal. Not in format 0001.
+    Column("asked_id", Text),
+    Column("queue", Text, nullable=False, server_default=""),
+    Column("rule", Text),
+    Column("grounds", Json),
+    Column("earlier", Json, nullable=False, server_default="[]"),
+    Column("joined", Text),
+    # Of an approval under rules, as in `Vote`.
+    Column("known_as", Json),
+    Column("proposal", Json),
     Index("signoff_decisions_once", "claim", unique=True),
     Index("signoff_decisions_by_item", "item_id"),
     Index("signoff_decisions_by_thread", "thread_id", "at"),
@@ -283,6 +306,38 @@ configs = Table(
     Column("content", Json, nullable=False),
     Column("by", Text, nullable=False),
     Column("at", Moment, nullable=False),
+)
+
+# Each queue that a thread's items have been in. It says who may see the thread.
+thread_queues = Table(
+    "signoff_thread_queues",
+    metadata,
+    Column("thread_id", Text, primary_key=True),
+    Column("queue", Text, primary_key=True),
+)
+
+# What rules did, and each move of an item. Limits and suspensions are read from it.
+rule_log = Table(
+    "signoff_rule_log",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("thread_id", Text, nullable=False),
+    Column("item_id", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("rule", Text, nullable=False),
+    Column("version", Text, nullable=False),
+    Column("facts", Json, nullable=False),
+    Column("decision_id", Text),
+    Column("at", Moment, nullable=False),
+    Index("signoff_rule_log_by_thread", "thread_id"),
+    Index("signoff_rule_log_by_rule", "rule", "kind", "at"),
+)
+
+keys = Table(
+    "signoff_keys",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", Text, nullable=False),
 )
 
 logouts = Table(

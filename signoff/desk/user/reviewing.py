@@ -118,14 +118,17 @@ class Reviewing(UserBase):
     @needs("reviewer")
     def preview(self, item_id: str, action: Action, value: Any = ...) -> Any:
         """What `decide` would send to the graph. Raises as it would, and stores nothing."""
-        item = self._core.item(item_id)
-        return deciding.answer(self._core, item, action, value, None, self.person.by)[0]
+        return self._answer(item_id, action, value)[0]
 
     @needs("reviewer")
     def verdict(self, item_id: str, action: Action, value: Any = ...) -> Verdict:
         """What that would amount to. A reply is "cancelled" only if its node takes it for a no."""
-        item = self._core.item(item_id)
-        return deciding.answer(self._core, item, action, value, None, self.person.by)[1]
+        return self._answer(item_id, action, value)[1]
+
+    def _answer(self, item_id: str, action: Action, value: Any) -> tuple[Any, Verdict]:
+        shown, by = self._core.item(item_id), self.person.by
+        action, value = deciding.as_asked(shown, action, value, None, by)
+        return deciding.answer(self._core, shown.as_asked, action, value, None, by)
 
     @needs("reviewer")
     def undo(self, decision_id: str) -> None:

@@ -139,12 +139,12 @@ class ServerEngine:
         changed = [job for job in jobs if job.decision and job.interrupt_id in delivery.changed]
         decided = [(job, job.decision) for job in jobs if job.decision and job not in changed]
         pending = {item.id: item for item in now.items}
-        if not all(decision.item_id in pending for _, decision in decided):
+        if not all(decision.item.id in pending for _, decision in decided):
             raise Unavailable(_MOVED_ON)  # The next attempt finds what is stale.
         if not decided:
             return
         answers = {
-            decision.item.interrupt_id: exact_values.left_out(pending[decision.item_id], job.resume)
+            decision.item.interrupt_id: exact_values.left_out(pending[decision.item.id], job.resume)
             for job, decision in decided
         }
         delivery.given |= answers.keys()
@@ -347,5 +347,5 @@ def _note_changes(jobs: Sequence[Job], now: ThreadState, delivery: Delivery) -> 
     asked = {item.interrupt_id: item for item in now.pauses}
     for decision in (job.decision for job in jobs if job.decision):
         id = decision.item.interrupt_id
-        if (item := asked.get(id)) and item.id != decision.item_id and item.changed:
+        if (item := asked.get(id)) and item.id != decision.item.id and item.changed:
             delivery.changed[id] = {"interrupt_id": id, "differences": item.changed}

@@ -1,0 +1,264 @@
+"""A rule's `when`, in CEL. It is checked when it is read, and its work is bounded."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from signoff.domain.words import hint, nearest, one_line
+
+VARIABLES = ("graph", "node", "tool", "data", "before", "owner", "submitter", "supported")
+MAX_LENGTH = 1000
+MAX_BRACKETS, MAX_LOOPS = 20, 2
+"""Inside one another."""
+MAX_WORK = 20_000_000
+"""About the characters that a condition may go through for one item."""
+_MATCH_WORK = 10_000
+
+_LOOPS = ("all", "exists", "exists_one", "filter")
+_FUNCTIONS = (
+    *("has", "size", "contains", "startsWith", "endsWith", "matches"),
+    *("int", "double", "string", "timestamp", "duration"),
+    *("getFullYear", "getMonth", "getDate", "getDayOfWeek", "getHours", "getMinutes"),
+)
+_WORDS = ("true", "false", "null", "in")
+_TEXT = r"""[rR]?(?:'''.*?'''|\"\"\".*?\"\"\")|[rR](?:'[^']*'|"[^"]*")"""
+_TEXT += r"""|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
+_NUMBER = r"0[xX][\da-fA-F]+[uU]?|(?:\d+\.\d+|\.\d+|\d+)(?:[eE][+-]?\d+)?[uU]?"
+_TOKEN = re.compile(
+    rf"//[^\n]*|(?P<text>{_TEXT})|(?P<number>{_NUMBER})|(?P<name>[A-Za-z_]\w*)"
+    r"|(?P<sign>[=!<>]=|&&|\|\||\S)",
+    re.S | re.A,
+)
+# CEL finds that a list is not "x", which must not approve anything. Each of these is an error
+# for a value of another type.
+_OF_TYPE = {"text": '({0} + "")', "number": "({0} > 0 ? {0} : {0})", "flag": "({0} ? true : false)"}
+
+Path = tuple[str | int, ...]
+Facts = Mapping[str, Any]
+
+
+class Fault(ValueError):
+    """Why a condition cannot be read or evaluated, as part of a sentence."""
+
+
+class _Token(NamedTuple):
+    kind: str
+    text: str
+    start: int
+
+
+class _Mention(NamedTuple):
+    """A variable, with the fields that follow it."""
+
+    path: Path
+    first: int
+    end: int
+    """Those are indexes of tokens."""
+    loops: int
+    """How many are around it."""
+
+
+@dataclass(frozen=True)
+class Condition:
+    source: str
+
+    def check(self) -> None:
+        """Raises `Fault`, with the place."""
+        assert self._program and self._mentions is not None
+
+    def holds(self, facts: Facts, context: Any = None) -> bool:
+        """Raises `Fault` if that cannot be told. `context` is `prepared(facts)`."""
+        if self._has_loops_or_patterns and self._work(facts) > MAX_WORK:
+            raise Fault("it would take too long for so much data")
+        try:
+            result = self._program.execute(context or prepared(facts))
+        except (KeyError, IndexError) as error:
+            raise Fault(f"there is no {one_line(str(error), 60)}") from None
+        except TypeError:
+            raise Fault("a value is blank, or of another type than it expects") from None
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as error:  # A panic in the library is no `Exception`.
+            raise Fault(one_line(str(error), 100).rstrip(".")) from None
+        if not isinstance(result, bool):
+            raise Fault("it gives neither true nor false")
+        return result
+
+    def may_hold(self, **known: str) -> bool:
+        """False only if it is, whatever the other variables are."""
+        with suppress(Exception):
+            return self._program.execute(known) is not False
+        return True
+
+    @cached_property
+    def reads(self) -> list[Path]:
+        """Such as `("data", "amount")`. It stops at a list that it goes through."""
+        return [*dict.fromkeys(m.path for m in self._mentions if m.path[0] in VARIABLES)]
+
+    def values(self, facts: Facts) -> dict[str, Any]:
+        """What it reads, by path. A missing field is left out."""
+        found = ((path, _at(facts, path)) for path in self.reads)
+        return {".".join(map(str, path)): value for path, value in found if value is not ...}
+
+    @cached_property
+    def _tokens(self) -> list[_Token]:
+        found = _TOKEN.finditer(self.source)
+        return [_Token(each.lastgroup, each[0], each.start()) for each in found if each.lastgroup]
+
+    @cached_property
+    def _program(self) -> Any:
+        if len(self.source) > MAX_LENGTH:
+            raise Fault(f"it is longer than the limit of {MAX_LENGTH:,} characters")
+        depth = 0
+        for token in self._tokens:
+            depth += (token.text in ("(", "[", "{")) - (token.text in (")", "]", "}"))
+            if depth > MAX_BRACKETS:
+                raise Fault(f"it has more than {MAX_BRACKETS} brackets inside one another")
+        import cel  # It is slow to import, and a desk without rules has no use for it.
+
+        try:
+            cel.compile(self.source)
+        except ValueError as error:
+            at = re.search(r"<input>:(\d+):(\d+)", str(error))
+            place = f" at {_place(int(at[1]), int(at[2]))}" if at else ""
+            raise Fault(f"it cannot be parsed{place}") from None
+        return cel.compile(self._with_type_checks())
+
+    @cached_property
+    def _mentions(self) -> list[_Mention]:
+        """Raises for a name that is not known."""
+        found, opened = [], list[str | None]()  # For each open bracket, the variable of its loop.
+        for index, (kind, text, _) in enumerate(self._tokens):
+            before, after = self._text(index - 1), self._text(index + 1)
+            if text in ("(", "[", "{"):
+                opened.append(after if text == "(" and before in _LOOPS else None)
+                if sum(map(bool, opened)) > MAX_LOOPS:
+                    raise Fault(f"it has more than {MAX_LOOPS} loops inside one another")
+            elif text in (")", "]", "}"):
+                del opened[-1:]
+            elif kind != "name" or text in _WORDS:
+                continue
+            elif after == "(":
+                self._expect(index, "function", (*_FUNCTIONS, *_LOOPS))
+            elif before != "." or not self._ends_a_value(index - 2):
+                self._expect(index, "variable", (*VARIABLES, *filter(None, opened)))
+                found.append(self._mention(index, sum(map(bool, opened))))
+        return found
+
+    def _ends_a_value(self, index: int) -> bool:
+        """A dot after anything else begins a variable's name."""
+        is_word = index >= 0 and self._tokens[index].kind != "sign" and self._text(index) != "in"
+        return is_word or self._text(index) in (")", "]", "}")
+
+    def _text(self, index: int) -> str:
+        return self._tokens[index].text if 0 <= index < len(self._tokens) else ""
+
+    def _expect(self, index: int, what: str, known: tuple[str, ...]) -> None:
+        _, name, start = self._tokens[index]
+        if name not in known:
+            lines = self.source[:start].split("\n")
+            place = _place(len(lines), len(lines[-1]) + 1)
+            meant = hint(nearest(name, known)).removesuffix(".")
+            raise Fault(f"there is no {what} {name!r}, at {place}{meant}")
+
+    def _mention(self, first: int, loops: int) -> _Mention:
+        path: list[str | int] = [self._text(first)]
+        end = first + 1
+        while True:
+            sign, step, after = map(self._text, range(end, end + 3))
+            if sign == "." and after != "(":
+                path.append(step)
+                end += 2
+            elif sign == "[" and after == "]" and re.fullmatch(r"""\d+|(["'])[^\\"']*\1""", step):
+                path.append(int(step) if step.isdecimal() else step[1:-1])
+                end += 3
+            else:
+                return _Mention(tuple(path), first, end, loops)
+
+    def _with_type_checks(self) -> str:
+        """The source, in which a field that is compared with a literal must have its type."""
+        source = self.source
+        for _, first, end, _ in reversed(self._mentions):
+            if self._text(end) in (".", "[") or self._text(first - 1) == ".":
+                continue
+            kind = None
+            if self._text(end) in ("==", "!=") or (self._text(end), self._text(end + 1)) == (
+                "in",
+                "[",
+            ):
+                kind = next(self._literals(end + 1), None)
+            elif self._text(first - 1) in ("==", "!=") and self._text(end) != "in":
+                kind = self._literal(first - 2)
+            if kind:
+                start, last = self._tokens[first].start, self._tokens[end - 1]
+                stop = last.start + len(last.text)
+                source = source[:start] + _OF_TYPE[kind].format(source[start:stop]) + source[stop:]
+        return source
+
+    def _literals(self, index: int) -> Iterator[str]:
+        """The type of the literal there, or of all in the list after an `in`."""
+        end = index + 1
+        if self._text(index - 1) == "in":
+            index += 1
+            end = next((n for n in range(index, len(self._tokens)) if self._text(n) == "]"), index)
+        elif self._text(index) == "-":
+            end += 1
+        kinds = {self._literal(n) for n in range(index, end) if self._text(n) not in (",", "-")}
+        if len(kinds) == 1 and (kind := kinds.pop()) and self._text(end) not in (".", "["):
+            yield kind
+
+    def _literal(self, index: int) -> str | None:
+        if self._text(index) in ("true", "false"):
+            return "flag"
+        return (
+            kind if (kind := self._text(index) and self._tokens[index].kind) in _OF_TYPE else None
+        )
+
+    @cached_property
+    def _has_loops_or_patterns(self) -> bool:
+        return any(token.text in (*_LOOPS, "matches") for token in self._tokens)
+
+    def _work(self, facts: Facts) -> int:
+        """At most. Each loop may go through the longest list that is read, or that can be built."""
+        read = [value for path in self.reads if (value := _at(facts, path)) is not ...]
+        joins = 1 + sum(token.text == "+" for token in self._tokens)
+        longest = joins * max([self.source.count(",") + 1, *map(_longest, read)])
+        sizes = {path: len(json.dumps(_at(facts, path), default=str)) for path in self.reads}
+        deepest = max((each.loops for each in self._mentions), default=0)
+        work = (len(self.source) + _MATCH_WORK * self.source.count("matches")) * longest**deepest
+        for path, _, _, loops in self._mentions:
+            is_entry = path not in sizes  # One round of its loop reads each entry once.
+            work += (sum(sizes.values()) if is_entry else sizes[path]) * longest ** (
+                loops - is_entry
+            )
+        return int(work)
+
+
+def prepared(facts: Facts) -> Any:
+    """The facts as the library takes them, for several conditions."""
+    import cel
+
+    return cel.Context(dict(facts))
+
+
+def _place(line: int, column: int) -> str:
+    return f"line {line}, column {column}" if line > 1 else f"column {column}"
+
+
+def _at(value: Any, path: Path) -> Any:
+    for step in path:
+        is_in_list = isinstance(value, list) and isinstance(step, int) and step < len(value)
+        if not (is_in_list or (isinstance(value, Mapping) and step in value)):
+            return ...
+        value = value[step]
+    return value
+
+
+def _longest(value: Any) -> int:
+    if not isinstance(value, dict | list):
+        return 0
+    return max([len(value), *map(_longest, value.values() if isinstance(value, dict) else value)])
