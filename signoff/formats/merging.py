@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date, time
 from decimal import Decimal, InvalidOperation
 from enum import Enum
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 from uuid import UUID
 
 from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError
@@ -20,7 +20,7 @@ from signoff.domain.json_values import Display, is_same, to_json
 from signoff.domain.words import one_line
 from signoff.errors import InvalidAnswer
 
-_CELL_TYPES = (Decimal, float, date, time, UUID, Enum)
+_CELL_TYPES = (Decimal, float, date, time, UUID, Enum, dict, list, tuple)
 
 
 def merge(real: Any, new: Any, name: str, hint: Any = Any) -> Any:
@@ -32,8 +32,7 @@ def merge(real: Any, new: Any, name: str, hint: Any = Any) -> Any:
         return real
     if new is None:
         return None
-    is_blank = real is None or (isinstance(real, list | dict | set | tuple) and not real)
-    if is_blank and hint is not Any and (declared := type_hints.adapter(hint)):
+    if _is_blank(real) and hint is not Any and (declared := type_hints.adapter(hint)):
         try:
             return declared.validate_python(new)
         except ValidationError:
@@ -65,7 +64,7 @@ def with_exact_values(answer: Any, at: Sequence[Any], payload: Any, shown_at: Se
         members = _members(payload)
         return {k: with_exact_values(v, (), members.get(k), ()) for k, v in answer.items()}
     if isinstance(answer, list) and isinstance(payload, list | tuple):
-        return [with_exact_values(new, (), old, ()) for old, new in _paired(payload, answer)]
+        return [with_exact_values(new, (), old, ()) for old, new in _typed(payload, answer)]
     is_copy = isinstance(to_json(payload), Display) and isinstance(answer, str | int | float)
     return merge(payload, answer, "value") if is_copy else answer
 
@@ -158,16 +157,31 @@ def _mapping(real: Mapping[Any, Any], new: dict[str, Any], hint: Any) -> Any:
 def _collection(real: Any, new: list[Any], name: str, hint: Any) -> Any:
     old = list(real)
     merged = []
-    for n, (source, entry) in enumerate(_paired(old, new)):
+    for n, (source, entry) in enumerate(_typed(old, new)):
         declared = type_hints.of_part(hint, n)
         # Among records of several kinds, only the declaration says which an added one is.
-        is_other_kind = isinstance(entry, dict) and _members(source).keys() != entry.keys()
-        if is_other_kind and declared is not Any and not isinstance(source, Mapping):
+        if declared is not Any and _is_other_kind(source, entry):
             source = None
         merged.append(merge(source, entry, name, declared))
     if isinstance(real, deque):
         return deque(merged, real.maxlen)
     return real._make(merged) if hasattr(real, "_make") else type(real)(merged)
+
+
+def _is_other_kind(source: Any, new: Any) -> bool:
+    """Whether `new` has other fields than the object, or a tag that its class does not allow."""
+    if isinstance(source, Mapping) or not isinstance(new, dict):
+        return False
+    if (members := _members(source)).keys() != new.keys():
+        return True
+    changed = (key for key in new if new[key] != to_json(members[key]))
+    hints = ((key, type_hints.of_part(type(source), key)) for key in changed)
+    return any(get_origin(h) is Literal and new[k] not in to_json(get_args(h)) for k, h in hints)
+
+
+def _typed(old: Sequence[Any], new: Sequence[Any]) -> list[tuple[Any, Any]]:
+    """Each new entry with a value whose types it should have."""
+    return [(_with_column_types(source, entry, old), entry) for source, entry in _paired(old, new)]
 
 
 def _paired(old: Sequence[Any], new: Sequence[Any]) -> list[tuple[Any, Any]]:
@@ -191,8 +205,7 @@ def _paired(old: Sequence[Any], new: Sequence[Any]) -> list[tuple[Any, Any]]:
             ranked = ((_in_common(shown[k], entry), k == n, k) for k in left or range(len(old)))
             sources[n] = max(ranked)[2]
             left = [k for k in left if k != sources[n]]
-    pairs = ((old[sources[n]] if old else None, entry) for n, entry in enumerate(new))
-    return [(_with_column_types(source, entry, old), entry) for source, entry in pairs]
+    return [(old[sources[n]] if old else None, entry) for n, entry in enumerate(new)]
 
 
 def _with_column_types(source: Any, new: Any, others: Sequence[Any]) -> Any:
@@ -200,11 +213,15 @@ def _with_column_types(source: Any, new: Any, others: Sequence[Any]) -> Any:
     if type(source) is not dict or not isinstance(new, dict):
         return source
     examples = {}
-    for key in (key for key in new if new[key] is not None and source.get(key) is None):
+    for key in (key for key in new if _is_blank(source.get(key)) and not _is_blank(new[key])):
         column = (each.get(key) for each in others if isinstance(each, dict))
-        if isinstance(first := next((v for v in column if v is not None), None), _CELL_TYPES):
-            examples[key] = first
+        if isinstance(first := next((v for v in column if not _is_blank(v)), None), _CELL_TYPES):
+            examples[key] = copy.copy(first)
     return source | examples if examples else source
+
+
+def _is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, list | dict | set | tuple) and not value)
 
 
 def _in_common(one: Any, other: Any) -> int:

@@ -166,6 +166,29 @@ def test_undo_brings_the_table_back_as_it_was_sent(tmp_path, tab):
         expect(button(tab, "Put back Line 1, removed")).to_be_visible()
 
 
+def test_a_paste_from_a_spreadsheet_loses_its_line_break_and_can_be_undone(page, desk):
+    item = offer(desk, LINES)
+    review(page, item)
+    page.context.grant_permissions(["clipboard-write"])
+    page.evaluate("navigator.clipboard.writeText('big \\r\\n')")
+    for key in ("Control+A", "Control+V"):
+        field(page, "Line 1 › Sku").press(key)
+    expect(field(page, "Line 1 › Sku")).to_have_value("big ")
+    page.keyboard.press("Control+Z")
+    expect(field(page, "Line 1 › Sku")).to_have_value("mug")
+    for key in ("Home", "Control+V"):
+        field(page, "Line 2 › Sku").press(key)
+    expect(field(page, "Line 2 › Sku")).to_have_value("big lid")
+    assert approved(page, desk, item) == [LINES[0], {"sku": "big lid", "count": 2}, LINES[2]]
+
+
+def test_a_blank_choice_does_not_show_its_description_as_its_value(page, desk):
+    size = {"enum": ["small", "large", None], "description": "large, as a rule"}
+    schema = {"properties": {"lines": {"items": {"properties": {"size": size}}}}}
+    review(page, offer(desk, [{"size": None}], schema=schema))
+    expect(field(page, "Line 1 › Size").locator("option:checked")).to_have_text("—")
+
+
 def test_a_thousand_rows(page, desk):
     lines = [{"sku": f"s{n}", "count": n, "price": n + 0.5} for n in range(1000)]
     item = offer(desk, lines, errors={"lines": "Lines 900 › Count: Too many."})

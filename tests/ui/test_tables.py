@@ -4,16 +4,21 @@ import json
 import re
 from dataclasses import replace
 from datetime import date
+from decimal import Decimal
 from typing import Literal
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as some
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, TypeAdapter
 
 from signoff import InvalidAnswer
 from signoff.domain import rows
+from signoff.domain.json_values import to_json
+from signoff.formats.changes import check_changes
+from signoff.formats.merging import merge
 from signoff.kit import rebase
+from signoff.kit.form import form_of
 from signoff.ui.base import readable
 from signoff.ui.fields import faults, tables
 from signoff.ui.fields.fields import fields_of
@@ -92,6 +97,66 @@ def test_a_table_in_a_row_is_changed_like_any_other():
     assert first == {"sku": "a", "parts": [{"name": "pot"}, {"name": "cup", "grams": None}]}
     assert second["parts"] == [{"name": "tin", "grams": 2.5}]
     assert "json" not in {each.kind for each in fields_of({"lines": lines}, SCHEMA)}
+
+
+def test_an_added_row_is_sent_with_no_default_that_it_does_not_show():
+    class Kit(BaseModel):
+        sku: str
+        parts: list[Part] = [Part(name="box")]
+        wrap: Part = Part(name="foil", grams=2)
+
+    schema = {"properties": {"lines": {"items": {"$ref": "#/$defs/Kit"}}}}
+    schema |= TypeAdapter(list[Kit]).json_schema()
+    hints = {each.column: each.hint for each in fields_of({"lines": []}, schema)}
+    assert hints["Wrap › Name"] == "foil, if left blank"
+    held = {"": [0, 1], "/0/sku": "a", "/1/sku": "b", "/1/wrap/grams": "3"}
+    assert sent([], held, schema) == [
+        {"sku": "a", "parts": [], "wrap": {"name": "foil", "grams": 2}},
+        {"sku": "b", "parts": [], "wrap": {"name": "foil", "grams": 3}},
+    ]
+
+
+def test_a_row_can_be_added_to_a_record_of_the_kit_whose_amount_has_a_default():
+    class Priced(BaseModel):
+        sku: str
+        discount: Decimal = Decimal("0.50")
+
+    class Bill(BaseModel):
+        lines: list[Priced]
+
+    schema = form_of(Bill).schema
+    changed = {"lines": sent([], {"": [0], "/0/sku": "mug"}, schema)}
+    assert check_changes({"lines": []}, schema, changed)["lines"][0]["discount"] == 0.5
+
+
+def test_a_record_or_a_table_in_a_row_takes_the_types_that_it_has_in_other_rows():
+    full = {"sku": "a", "ship": {"fee": Decimal("1.5")}, "parts": [{"due": date(2027, 1, 31)}]}
+    lines = [full, {"sku": "b", "ship": None, "parts": []}]
+    held = {"/1/ship/fee": "2.50", "/1/parts": [0], "/1/parts/0/due": "2027-02-01"}
+    shown = json.loads(json.dumps(to_json(lines)))
+    assert merge(lines, sent(shown, held), "lines") == [
+        full,
+        {"sku": "b", "ship": {"fee": Decimal("2.50")}, "parts": [{"due": date(2027, 2, 1)}]},
+    ]
+
+
+def test_an_added_row_is_of_its_own_kind_where_two_kinds_have_the_same_columns():
+    class Credit(BaseModel):
+        kind: Literal["credit"] = "credit"
+        amount: Decimal
+
+    class Debit(BaseModel):
+        kind: Literal["debit"] = "debit"
+        amount: Decimal
+
+    new = [{"kind": "credit", "amount": "1"}, {"kind": "debit", "amount": "1"}]
+    merged = merge([Credit(amount=1)], new, "lines", list[Credit | Debit])
+    assert merged == [Credit(amount=1), Debit(amount=1)]
+
+
+def test_a_tuple_in_a_cell_keeps_to_one_line():
+    _, cell, *_ = fields_of({"lines": [{"size": [2, "cm"]}]}, None)
+    assert cell.initial == '[2, "cm"]'
 
 
 def test_keys_that_look_like_paths_are_told_apart():

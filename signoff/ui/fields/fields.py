@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, Literal
 
+from signoff.domain import rows
 from signoff.domain.json_values import words_in
 from signoff.domain.schemas import Schema
 from signoff.formats.breakpoint import TOOL_CALLS
@@ -136,6 +137,8 @@ class Field:
                 return self.options.index(value)
             case "integer" | "number" if self.has_cents:
                 return readable.with_cents(value)
+            case "json" if self.is_cell and _is_flat_list(value):
+                return json.dumps(value, ensure_ascii=False)
             case "json" | "integer" | "number":
                 return json.dumps(value, indent=2, ensure_ascii=False)
             case "switch" | "fixed" | "remove":
@@ -287,7 +290,9 @@ class _Part:
             group = Group(self.path, self.label, gist=tuple(islice(gist, 6)))
         elif record is None and schema.get("properties") and self._may_begin():
             title = schema.get("title") if self.column == "" else None
-            record, group = {}, Group(self.path, self.label, start=self._start(), title=title)
+            if self._is_new:
+                schema = schemas.with_default_in_members(schema)
+            record, group = {}, Group(self.path, self.label, start=self._start(schema), title=title)
         else:
             return
         inside = replace(self, within=() if self._is_call else (*self.within, group))
@@ -341,19 +346,25 @@ class _Part:
         is_there = self.value is not None
         return is_there and self.path[0] == TOOL_CALLS and self.path[2:] in ((), ("args",))
 
+    @property
+    def _is_new(self) -> bool:
+        return any(group.start is not None for group in self.within)
+
     def _may_begin(self) -> bool:
         """A model may refer to itself, so blank records end somewhere."""
         return sum(group.start is not None for group in self.within) < 2
 
-    def _start(self) -> dict[str, Any]:
-        start = {}
-        for key, member, nullable in schemas.members({}, self.schema, self.root):
-            is_needed = key in schemas.required(self.schema) or schemas.GUESSED in self.schema
-            if "default" in member:
-                start[key] = member["default"]
+    def _start(self, schema: Schema) -> dict[str, Any]:
+        start: dict[str, Any] = {}
+        for key, member, nullable in schemas.members({}, schema, self.root):
+            is_needed = key in schemas.required(schema) or schemas.GUESSED in schema
+            if member.get("default") and rows.are_records(member["default"]):
+                start[key] = []  # Its table shows no rows.
+            elif "default" in member:
+                start[key] = schemas.as_declared(member["default"], member, self.root)
             elif is_needed and member.get("type") == "array" and not nullable:
                 start[key] = []
-            elif is_needed and (nullable or schemas.GUESSED in self.schema):
+            elif is_needed and (nullable or schemas.GUESSED in schema):
                 start[key] = None
         return start
 
@@ -361,7 +372,7 @@ class _Part:
         schema, root = self.schema, self.root
         kind, options, numbers = _kind(self.value, schema, root, self.nullable)
         example = _EXAMPLES.get(str(schema.get("format")).replace("-", ""))
-        is_new = any(group.start is not None for group in self.within)
+        is_new = self._is_new
         if is_new and schema.get("default") not in (None, "", [], {}):
             example = f"{readable.words(schema['default'])}, if left blank"
         is_declared = not (schemas.GUESSED in schema or schemas.says_nothing(schema))
@@ -454,6 +465,10 @@ def _options_with(options: Sequence[Any], values: Sequence[Any]) -> list[Any]:
 
 def _are_numbers(entries: Sequence[Any]) -> bool:
     return all(type(entry) in (int, float) for entry in entries)
+
+
+def _is_flat_list(value: Any) -> bool:
+    return isinstance(value, list) and not any(isinstance(each, list | dict) for each in value)
 
 
 def _fits_lines(entries: Sequence[Any]) -> bool:

@@ -1,6 +1,8 @@
 """What a JSON Schema says of a form's fields, or the values beside a blank if it says nothing."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from signoff.domain.schemas import Schema, target
@@ -88,6 +90,30 @@ def kinds_of_record(schema: Schema, root: Schema) -> list[Schema]:
         for each, resolved in zip(schema.get(BRANCHES, ()), branches(schema, root), strict=True)
     ]
     return [each for each in found or [schema] if "properties" in each]
+
+
+def as_declared(default: Any, schema: Schema, root: Schema) -> Any:
+    """Pydantic writes a decimal's default as text, also where the schema asks for a number."""
+    if isinstance(default, dict):
+        own = {key: member for key, member, _ in members(default, schema, root, read_only=True)}
+        return {key: as_declared(entry, own[key], root) for key, entry in default.items()}
+    if isinstance(default, str) and schema.get("type") == "number":
+        with suppress(ValueError):
+            return json.loads(default)
+    return default
+
+
+def with_default_in_members(schema: Schema) -> Schema:
+    """A record's own default, as that of each member. So a blank box can say what it stands for."""
+    if not isinstance(default := schema.get("default"), dict):
+        return schema
+    properties = {
+        key: {**member, "default": default[key]}
+        for key, member in schema["properties"].items()
+        if key in default and isinstance(member, Mapping)
+    }
+    needed = [key for key in required(schema) if key not in properties]
+    return {**schema, "properties": schema["properties"] | properties, "required": needed}
 
 
 def says_nothing(schema: Schema) -> bool:

@@ -399,9 +399,14 @@
       // The style sheet gives the frame an unseen copy of the text, so that the box grows with it.
       const frame = make("div", "so-text", { "data-text": this.value }, box);
       if (this.hint) box.title = this.hint;
-      box.oninput = ({ inputType }) => {
+      box.onpaste = (paste) => {
         // A spreadsheet ends what is copied from a cell with a line break.
-        if (inputType === "insertFromPaste" && !MULTILINE.includes(this.kind) && box.value.endsWith("\n")) box.value = box.value.slice(0, -1);
+        const words = paste.clipboardData.getData("text/plain");
+        if (MULTILINE.includes(this.kind) || !words.endsWith("\n")) return;
+        paste.preventDefault();
+        document.execCommand("insertText", false, words.replace(/\r?\n$/, "")); // Any other way spoils Ctrl+Z.
+      };
+      box.oninput = () => {
         frame.dataset.text = box.value;
         this.change(box.value);
       };
@@ -420,9 +425,9 @@
     }
 
     drawOne() {
-      const list = (this.control = make("select"));
+      const list = (this.control = make("select", "", this.hint ? { title: this.hint } : {}));
       const fill = (indexes) => {
-        const blank = new Option((this.initial === null && this.hint) || "—", "");
+        const blank = new Option((this.row.isAdded && this.hint) || "—", "");
         list.replaceChildren(blank, ...indexes.map((index) => new Option(this.options[index], index)));
         list.value = this.value ?? "";
       };
