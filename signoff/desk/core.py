@@ -36,6 +36,7 @@ from signoff.storage.reports import Reports
 from signoff.storage.rows import StoredThread
 from signoff.storage.sqlite.database import Sqlite
 from signoff.storage.stopping import Stopping
+from signoff.storage.visibility import EVERYTHING, Visibility
 
 # The items on each side of a page that its rows are also told apart from.
 NEIGHBOURS = 3
@@ -99,24 +100,26 @@ class Core:
         limit: int,
         offset: int,
         queue: str | None = None,
+        visible: Visibility = EVERYTHING,
     ) -> list[Item]:
         check_page(search, limit, offset)
         if graph is not None:
             check_name(graph, "The graph's name")
         before = min(offset, NEIGHBOURS)
-        if queue is not None:
-            self._expect_queue(check_name(queue, "The queue's name"))
         page = before + limit + NEIGHBOURS, offset - before
-        around = self.queries.waiting(graph, search, *page, queue)
+        around = self.queries.waiting(graph, search, *page, visible.within(self.known_queue(queue)))
         found = subjects.told_apart(around)[before : before + limit]
         if graph is not None and not found:
             self.catalog[graph]  # A misspelt name must not look like an empty inbox.
         return found
 
-    def _expect_queue(self, name: str) -> None:
+    def known_queue(self, name: str | None) -> str | None:
+        if name is None:
+            return None
         self.config.refresh()
-        if name not in (known := self.catalog.config.queues):
+        if check_name(name, "The queue's name") not in (known := self.catalog.config.queues):
             raise NotFound(f"There is no queue {one_line(name, 60)!r}{hint(nearest(name, known))}")
+        return name
 
     def item(self, item_id: str) -> Item:
         """The item, if it can be decided now."""

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Table, bindparam, exists, func, select
+from sqlalchemy import ColumnElement, Connection, Table, bindparam, exists, func, select, union_all
 
 from signoff.domain.decisions import Decision, Event
 from signoff.domain.items import Item
@@ -14,7 +14,8 @@ from signoff.storage import decision_outcomes, rows
 from signoff.storage.checkpoints import newest, revisions
 from signoff.storage.database import Repository
 from signoff.storage.rows import UNASSIGNED, NewestCheckpoint, StoredThread
-from signoff.storage.tables import decisions, events, items, jobs, threads
+from signoff.storage.tables import decisions, events, items, jobs, thread_queues, threads
+from signoff.storage.visibility import EVERYTHING, Visibility
 
 IN_LAST_TURN = ~exists().where(
     events.c.thread_id == decisions.c.thread_id,
@@ -35,6 +36,8 @@ _ITEM = (
     .join_from(items, threads, items.c.thread_id == threads.c.id)
     .where(items.c.id == bindparam("id"))
 )
+_ANY_QUEUE = select(thread_queues.c.queue).limit(1)
+_INBOX_ORDER = items.c["rank", "since", "id"]
 # One with no graph is on the Unassigned page instead, unless it cannot even be read.
 _IS_LISTED = (threads.c.graph != UNASSIGNED) | (threads.c.status + "" == "failed")
 _THREAD_WITH_ITEMS = (
@@ -96,14 +99,33 @@ class Queries(Repository):
         search: str | None,
         limit: int,
         offset: int,
-        queue: str | None = None,
+        visible: Visibility = EVERYTHING,
     ) -> list[Item]:
-        query = select(items.c.card).where(*_matching(items, search, graph=graph, queue=queue))
-        query = query.order_by(*items.c["rank", "since", "id"]).limit(limit).offset(offset)
-        return [rows.from_card(row.card) for row in self._rows(query)]
+        if visible.queues is None:
+            chosen = _matching(items, search, graph=graph)
+        elif len(visible.queues) < 2:
+            chosen = _items_in(visible.queues, graph, search)
+        else:  # Each queue's first, by its index. One list of all would have to be sorted.
+            lists = (
+                select(items.c.id).where(*_items_in([q], graph, search)) for q in visible.queues
+            )
+            first = (
+                each.order_by(*_INBOX_ORDER).limit(offset + limit).subquery() for each in lists
+            )
+            chosen = [items.c.id.in_(union_all(*map(select, first)))]
+        query = select(items.c.card).where(*chosen).order_by(*_INBOX_ORDER)
+        return [rows.from_card(card) for card in self._column(query.limit(limit).offset(offset))]
 
-    def count_waiting(self, graph: str | None, search: str | None) -> int:
-        return self._count(items, _matching(items, search, graph=graph))
+    def count_waiting(
+        self, graph: str | None, search: str | None, visible: Visibility = EVERYTHING
+    ) -> int:
+        if visible.queues is None:
+            return self._count(items, _matching(items, search, graph=graph))
+        return self._count(items, _items_in(visible.queues, graph, search))
+
+    def has_had_queues(self) -> bool:
+        """Whether any thread has."""
+        return self._value(_ANY_QUEUE) is not None
 
     def items_of(self, thread_ids: Collection[str]) -> list[Item]:
         query = select(items.c.card).where(items.c.thread_id.in_(thread_ids))
@@ -183,6 +205,14 @@ def _last_of_each(chosen_threads: ColumnElement[bool], **equal: str) -> Any:
 
 def _made_by(person: Person, by: ColumnElement[str] = decisions.c.by) -> list[ColumnElement[bool]]:
     return [by == person.name, decisions.c.browser == (person.browser or "")]
+
+
+def _items_in(
+    queues: Collection[str], graph: str | None, search: str | None
+) -> list[ColumnElement[bool]]:
+    # Concatenated, so that the database walks these queues, and not all of the graph's items.
+    of_graph = [] if graph is None else [items.c.graph + "" == graph]
+    return [items.c.queue.in_(queues), *of_graph, *_matching(items, search)]
 
 
 def _matching(table: Table, search: str | None, **equal: str | None) -> list[ColumnElement[bool]]:

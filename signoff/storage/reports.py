@@ -12,9 +12,10 @@ from sqlalchemy.types import NullType
 from signoff.domain.decisions import Decision, DecisionState
 from signoff.domain.reviews import Judgement
 from signoff.storage import decision_outcomes
-from signoff.storage.database import Repository
+from signoff.storage.database import Database, Repository
 from signoff.storage.tables import decisions, items
 from signoff.storage.turns import TURN_OF_DECISION
+from signoff.storage.visibility import EVERYTHING, Visibility
 
 _IN_ORDER = (decisions.c.thread_id, decisions.c.at)
 _REVISED = decisions.c.verdict == "revised"
@@ -22,10 +23,17 @@ _BATCH = 500
 
 
 class Reports(Repository):
+    def __init__(self, database: Database, visible: Visibility = EVERYTHING) -> None:
+        super().__init__(database)
+        self._decisions_seen = visible.of_queue(decisions.c.queue)
+        self._items_seen = visible.of_queue(items.c.queue)
+
     def decisions(self) -> Iterator[Decision]:
         """All of them, thread by thread."""
         with self._read() as connection:
-            found = connection.execute(select(decisions).order_by(*_IN_ORDER))
+            found = connection.execute(
+                select(decisions).where(*self._decisions_seen).order_by(*_IN_ORDER)
+            )
             for rows in found.partitions(_BATCH):
                 yield from decision_outcomes.decisions(connection, rows)
 
@@ -37,7 +45,7 @@ class Reports(Repository):
             "graph", "verdict", "corrected", "declined_calls", "state", "tool_error"
         ]
         query = select(*alike, func.count().label("times")).group_by(*alike).order_by(*alike)
-        return self._rows(query.where(*_ran(graph, since), ~_REVISED))
+        return self._rows(query.where(*self._decisions_seen, *_ran(graph, since), ~_REVISED))
 
     def of_revised_threads(self, graph: str | None, since: datetime | None) -> Iterator[Judgement]:
         """The verdicts of each thread in which a proposal was revised, thread by thread."""
@@ -45,6 +53,7 @@ class Reports(Repository):
         plain, lists = decisions.c[Judgement._fields[1:-2]], decisions.c[Judgement._fields[-2:]]
         query, parse = select(TURN_OF_DECISION, *plain, *map(_raw, lists)), cache(json.loads)
         query = query.where(*_ran(graph, since), decisions.c.thread_id.in_(revised))
+        query = query.where(*self._decisions_seen)
         for batch in self._batches(query.order_by(*_IN_ORDER)):
             for *columns, corrected, declined in batch:
                 yield Judgement._make([*columns, parse(corrected), parse(declined)])
@@ -53,11 +62,11 @@ class Reports(Repository):
         """Batches of each decision's graph, and the raw times of its question and of itself."""
         times = map(_raw, decisions.c["asked_at", "at"])
         taken = _ran(graph, since, "stored")  # Its item has waited, and waits no more.
-        return self._batches(select(decisions.c.graph, *times).where(*taken))
+        return self._batches(select(decisions.c.graph, *times).where(*taken, *self._decisions_seen))
 
     def waiting_times(self, graph: str | None) -> Iterator[Sequence[Any]]:
         """Batches of the raw time at which each item began to wait."""
-        query = select(_raw(items.c.since))
+        query = select(_raw(items.c.since)).where(*self._items_seen)
         return self._batches(query if graph is None else query.where(items.c.graph == graph))
 
     def _batches(self, query: Any) -> Iterator[Sequence[Any]]:

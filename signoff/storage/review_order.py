@@ -12,6 +12,7 @@ from signoff.domain.people import Person, same_name
 from signoff.storage.database import Database, Repository
 from signoff.storage.rows import from_card
 from signoff.storage.tables import events, items, reservations, skips
+from signoff.storage.visibility import EVERYTHING, Visibility
 
 _IS_LIVE = reservations.c.until > bindparam("now")
 _IS_MINE = reservations.c.person == bindparam("me")
@@ -34,8 +35,8 @@ _SKIPPED_BY_ME = (skips.c.item_id == items.c.id) & (skips.c.person == bindparam(
 _IS_FOR_ME = ~items.c.is_automatic & (
     func.replace(items.c.approvers, bindparam("approver"), "") == items.c.approvers
 )
-_FREE = select(items.c.card).where(~_HELD_BY_ANOTHER, items.c.id != bindparam("besides"))
-_FREE = _FREE.where(_IS_FOR_ME).limit(1)
+_FREE = select(*items.c["rank", "since", "id", "card"]).where(~_HELD_BY_ANOTHER, _IS_FOR_ME)
+_FREE = _FREE.where(items.c.id != bindparam("besides")).limit(1)
 _IN_TURN = (
     _FREE.where(~select(skips).where(_SKIPPED_BY_ME).exists()).order_by(
         *items.c["rank", "since", "id"]
@@ -61,7 +62,9 @@ class ReviewOrder(Repository):
         self._person, self._name = person.key, person.name
         self._span = timedelta(seconds=reserve_seconds)
 
-    def next_item(self, *, own_too: bool, besides: str = "") -> Item | None:
+    def next_item(
+        self, *, own_too: bool, besides: str = "", visible: Visibility = EVERYTHING
+    ) -> Item | None:
         """The first that this person has not skipped, or else the one skipped longest ago.
 
         It passes over those that others have reserved, or that this person has approved.
@@ -69,9 +72,15 @@ class ReviewOrder(Repository):
         fresh, skipped = _IN_TURN if own_too else _IN_TURN_BUT_OWN
         asking = {"me": self._person, "name": self._name, "now": datetime.now(UTC)}
         asking |= {"besides": besides, "approver": f"\n{same_name(self._name)}\n"}
+        # Each queue's first, by its index. One list of all would have to be sorted.
+        queues = visible.queues
+        lists = [fresh] if queues is None else [fresh.where(items.c.queue == q) for q in queues]
         with self._read() as connection:
-            card = connection.scalar(fresh, asking) or connection.scalar(skipped, asking)
-        return from_card(card) if card else None
+            firsts = [row for each in lists for row in connection.execute(each, asking)]
+            if not firsts:
+                skipped = skipped.where(*visible.of_queue(items.c.queue + ""))
+                firsts = [*connection.execute(skipped, asking)]
+        return from_card(min(firsts, key=lambda row: row[:3]).card) if firsts else None
 
     def has_submitted(self, thread_id: str) -> bool:
         return self._value(_SUBMITTED, name=self._name, thread=thread_id) is not None
@@ -103,9 +112,10 @@ class ReviewOrder(Repository):
         with self._write() as connection:
             connection.execute(delete(reservations).filter_by(person=self._person, item_id=item_id))
 
-    def holders(self) -> dict[str, str]:
+    def holders(self, visible: Visibility = EVERYTHING) -> dict[str, str]:
         """By a waiting item's id, the name of the other person who has it."""
-        return dict(self._rows(_OTHERS, me=self._person, now=datetime.now(UTC)))
+        others = _OTHERS.where(*visible.of_queue(items.c.queue + ""))
+        return dict(self._rows(others, me=self._person, now=datetime.now(UTC)))
 
     def _standing(
         self, connection: Connection, item_id: str, now: datetime

@@ -27,7 +27,7 @@ OF_VIEWERS = {
     *("config_notice", "settable", "given_titles", "declared_answers"),
     *("view", "declared_records"),
     *("document", "document_content", "document_pages", "page_picture", "message_image"),
-    *("source_document", "show_as"),
+    *("source_document", "show_as", "queues"),
     *("decisions", "waits_for", "has_worker_for", "message_on_its_way"),
 }
 OF_ADMINS = {"export", "assign", "assignments", "unassign", "save_check", "supply_context"}
@@ -136,8 +136,8 @@ def test_reviewers_who_ask_at_once_get_different_items(desk):
     def take(user):
         look, first = user.next_item, [all_have_looked]
 
-        def look_then_wait():
-            item = look()
+        def look_then_wait(**which):
+            item = look(**which)
             if first:
                 first.pop().wait(30)
             return item

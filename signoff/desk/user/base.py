@@ -8,6 +8,7 @@ from signoff.domain.limits import check_name
 from signoff.domain.people import Person, Role
 from signoff.policy.permissions import Permissions
 from signoff.policy.roles import covers, needs
+from signoff.storage.visibility import EVERYTHING, NO_QUEUE, Visibility
 
 
 class UserBase:
@@ -26,3 +27,27 @@ class UserBase:
         except (ZoneInfoNotFoundError, ValueError):  # The browser may send anything.
             zone = None
         return datetime.now().astimezone(zone).date()
+
+    @needs("viewer")
+    def queues(self) -> list[str]:
+        """This person's, in the file's order. An admin is in all."""
+        self._core.config.refresh()
+        return self._core.catalog.config.book.queues_of(self.person)
+
+    @needs("reviewer")
+    def all_queues(self) -> list[str]:
+        """Those that an item can be handed to."""
+        self._core.config.refresh()
+        return [*self._core.catalog.config.queues]
+
+    def _visible(self) -> Visibility:
+        """Asked at every call, because a page keeps its desk while another file is loaded."""
+        core = self._core
+        if self.may("admin"):
+            return EVERYTHING
+        core.config.refresh()
+        was_replaced = core.config.version > 1  # Then a queue may have been removed.
+        config = core.catalog.config
+        if config.queues or (was_replaced and core.queries.has_had_queues()):
+            return Visibility([NO_QUEUE, *config.book.queues_of(self.person)])
+        return EVERYTHING

@@ -8,6 +8,7 @@ from signoff.files import exporting
 from signoff.policy.roles import needs
 from signoff.records import store
 from signoff.records.store import Holding, Namespace, RecordKind
+from signoff.storage.reports import Reports
 
 if TYPE_CHECKING:
     from signoff.desk.insights import Insights
@@ -40,7 +41,7 @@ class RecordsAndReports(UserBase):
     def insights(self, graph: str | None = None, since: datetime | None = None) -> "Insights":
         from signoff.desk.insights import gather  # pandas is slow to import.
 
-        return gather(self._core.reports, graph, since)
+        return gather(Reports(self._core.database, self._visible()), graph, since)
 
     @needs("admin")
     def export(self, kind: exporting.Kind, format: exporting.Format) -> bytes:

@@ -14,6 +14,7 @@ from signoff.errors import Conflict, InvalidInput
 from signoff.policy.roles import needs
 from signoff.storage.drafts import Drafts
 from signoff.storage.review_order import ReviewOrder
+from signoff.storage.visibility import Visibility
 
 
 class Reviewing(UserBase):
@@ -35,13 +36,20 @@ class Reviewing(UserBase):
         search: str | None = None,
         limit: int = 50,
         offset: int = 0,
+        queue: str | None = None,
     ) -> list[Item]:
-        return self._core.waiting(graph, search, limit, offset)
+        """With no `queue`, all that this person may see."""
+        return self._core.waiting(graph, search, limit, offset, queue, self._visible())
 
     @needs("viewer")
-    def count_waiting(self, *, graph: str | None = None, search: str | None = None) -> int:
+    def count_waiting(
+        self, *, graph: str | None = None, search: str | None = None, queue: str | None = None
+    ) -> int:
         check_page(search)
-        return self._core.queries.count_waiting(graph, search)
+        return self._core.queries.count_waiting(graph, search, self._visible_in(queue))
+
+    def _visible_in(self, queue: str | None) -> Visibility:
+        return self._visible().within(self._core.known_queue(queue))
 
     @needs("viewer")
     def item(self, item_id: str) -> Item | None:
@@ -54,20 +62,28 @@ class Reviewing(UserBase):
     @needs("viewer")
     def holders(self) -> dict[str, str]:
         """By an item's id, the other person who has it open."""
-        return self._order.holders()
+        return self._order.holders(self._visible())
 
     @needs("reviewer")
-    def next_item(self, *, besides: str = "") -> Item | None:
+    def next_item(self, *, besides: str = "", queue: str | None = None) -> Item | None:
         """Of those that this person may answer and nobody else has open. `besides` is an id."""
-        return self._order.next_item(own_too=self.permissions.self_approval, besides=besides)
+        own_too, visible = self.permissions.self_approval, self._visible_in(queue)
+        return self._order.next_item(own_too=own_too, besides=besides, visible=visible)
 
     @needs("reviewer")
-    def take_next(self) -> Item | None:
+    def take_next(self, *, queue: str | None = None) -> Item | None:
         """Reserves the next item. Of two people who ask at once, each gets another."""
-        item = self.next_item()
+        item = self.next_item(queue=queue)
         while item and self._order.reserve(item.id):
-            item = self.next_item()
+            item = self.next_item(queue=queue)
         return item
+
+    @needs("reviewer")
+    def hand_over(self, item_id: str, queue: str, note: str | None = None) -> None:
+        """To any queue, also one that this person is not in."""
+        item = self._core.item(item_id)
+        deciding.hand_over(self._core, item, queue, note, self.person.by)
+        self._order.release(item.id)
 
     @needs("reviewer")
     def reserve(self, item_id: str) -> str | None:
