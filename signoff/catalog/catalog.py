@@ -142,5 +142,9 @@ _SAMPLE_GRAPHS = [
     Entry(
         name, title, partial(Project(SITE, [], None).find, f"graphs/{name}.py:graph"), offered=False
     )
-    for name, title in {"flaky_reminder": "Send a reminder", "file_edit": "Edit a file"}.items()
+    for name, title in [
+        ("flaky_reminder", "Send a reminder"),
+        ("file_edit", "Edit a file"),
+        ("refund", "Refund an order (sample data)"),
+    ]
 ]

@@ -13,6 +13,7 @@ from pathlib import Path
 from signoff.background import Every
 from signoff.catalog.catalog import Catalog
 from signoff.config.settings import Settings
+from signoff.demo import history
 from signoff.demo.model_budget import Allowance, Budget
 from signoff.demo.samples import add_samples
 from signoff.demo.sandbox import Sandbox
@@ -126,7 +127,9 @@ class SandboxPool:
             if self._template is None or self._template[0] != today:
                 maker = self._open(b"", Allowance(None, ""))
                 try:
+                    history.add_history(maker.desk)  # First, so that it is last in every list.
                     add_samples(maker.desk)
+                    history.add_large_invoice(maker.desk)
                     maker.desk.close()  # This moves the write-ahead log into the file.
                     self._template = today, maker.path.read_bytes()
                 finally:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from signoff.desk.desk import Desk
 from signoff.errors import Conflict
 
-_BY = "Samples"
+BY = "Samples"
 
 
 class Sample(NamedTuple):
@@ -91,13 +91,13 @@ logging.getLogger("signoff").addFilter(lambda record: record.args != (thread_id(
 
 def add_samples(desk: Desk) -> None:
     """Adds each sample once, so it is safe at every start and after a kill in the middle."""
-    known = {workflow.name for workflow in desk.as_user(_BY).workflows() if not workflow.error}
+    known = {workflow.name for workflow in desk.as_user(BY).workflows() if not workflow.error}
     for name, graph, owner, input, approved in SAMPLES:
         if graph in known:
             given: dict[str, Any] = {"document" if isinstance(input, Path) else "input": input}
             with suppress(Conflict):  # An earlier version added it, in other words.
-                desk.submit(graph, **given, owner=owner, by=_BY, thread_id=thread_id(name))
+                desk.submit(graph, **given, owner=owner, by=BY, thread_id=thread_id(name))
             thread = desk.wait(thread_id(name), timeout=120)
             for item in thread.items:
                 if approved and thread.last_decision is None and not item.errors:
-                    desk.wait(desk.decide(item.id, "approve", by=_BY).thread_id)
+                    desk.wait(desk.decide(item.id, "approve", by=BY).thread_id)

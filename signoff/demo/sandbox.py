@@ -14,6 +14,7 @@ from langsmith import tracing_context
 
 from signoff.catalog.catalog import Catalog
 from signoff.config.settings import Settings
+from signoff.demo.history import GRAPH
 from signoff.demo.model_budget import Allowance
 from signoff.desk.core import Core
 from signoff.desk.desk import Desk
@@ -136,7 +137,7 @@ class _Guest(UserDesk):
         super().save_draft(item, typed)
 
     def _check_room(self, inputs: list[Any], files: Sequence[Brought | None] = ()) -> None:
-        room = max(0, self._most_threads - self.count_threads())
+        room = max(0, self._most_threads - self.count_threads() + self.count_threads(graph=GRAPH))
         if len(inputs) > room:
             raise InvalidInput(
                 f"A demo sandbox holds {self._most_threads:,} threads, and this one has room for "

@@ -20,7 +20,7 @@ onmessage = ({data}) => {
   if (data.type == "SET_QUERY_PARAM") history.replaceState(null, "", "/" + data.queryParams)
 }
 </script>"""
-WAITING = sum(not sample.approved for sample in SAMPLES)
+WAITING = sum(not sample.approved for sample in SAMPLES) + 1  # and the large invoice
 FIRST_VISIT_MS = 180_000
 """The first visit makes every sample, and on a busy machine that takes long."""
 

@@ -13,7 +13,7 @@ import pytest
 
 from signoff.config.paths import SITE
 from signoff.config.settings import Settings
-from signoff.demo import samples, tour
+from signoff.demo import history, samples, tour
 from signoff.demo.pool import Full, SandboxPool
 from signoff.desk.importing import Options, read_batch
 from signoff.domain.people import Person
@@ -53,6 +53,7 @@ class Demo:
 @pytest.fixture
 def start(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr(history, "REFUNDS", 2)
     started = []
     yield lambda **settings: started.append(Demo(**settings)) or started[-1]
     for demo in started:
@@ -135,7 +136,7 @@ def test_an_idle_sandbox_goes_with_its_files_though_its_tab_is_open(start):
 def test_threads_are_bounded_whether_typed_or_imported_and_reset_makes_room(start):
     demo = start(threads=20, sandboxes=1)
     place = demo.visit("a")
-    room = 20 - len(samples.SAMPLES)
+    room = 20 - len(samples.SAMPLES) - 1
     with pytest.raises(InvalidInput, match=f"20 threads, and this one has room for {room} more"):
         guest(place).submit_batch(rows(place, room + 1))
     assert sum(guest(place).submit_batch(rows(place, room))) == room
@@ -146,7 +147,7 @@ def test_threads_are_bounded_whether_typed_or_imported_and_reset_makes_room(star
         guest(place).submit_batch(rows(place, room + 1))
 
     demo.sandboxes.reset(place)
-    assert guest(place).count_threads() == len(samples.SAMPLES)
+    assert guest(place).count_threads() == len(samples.SAMPLES) + 1 + history.REFUNDS
     assert demo.files() == {place.sandbox.path}
     assert submit(place).status == "waiting"
 
@@ -180,6 +181,17 @@ def test_a_document_counts_towards_the_bytes(start):
     for act in (lambda: user.submit("todo", document=large), lambda: user.submit_batch(batch)):
         with pytest.raises(InvalidInput, match="holds 10 MB"):
             act()
+
+
+def test_a_visitor_is_the_second_approver_of_the_large_invoice_and_no_rule_has_decided(start):
+    user = guest(start().visit("a"))
+    (item,) = user.waiting(search="Tamar")
+    assert (item.queue, item.approvals.needed, item.approvals.given) == ("finance", 2, ["Samples"])
+    assert {each.last_decision.split(" by ")[1] for each in user.threads(graph="refund")} == {
+        "Samples"
+    }
+    user.decide(item.id, "approve")
+    assert "is booked: 10,272.00 GBP" in user.wait(item.thread_id).values["answer"]
 
 
 def test_the_samples_are_made_once_a_day(start):
