@@ -23,6 +23,8 @@ from tests.support.waiting import PATIENCE_SECONDS, until
 ROOT = Path(__file__).parents[2]
 GRAPHS = Path(__file__).with_name("langgraph.json")
 RUST = "Learning Rust on Udemy for 6 weeks"
+START_SECONDS = 180
+"""A server may make every sample before it answers."""
 
 
 class Server:
@@ -54,7 +56,7 @@ class Server:
                 self._command, cwd=self.cwd, env=self._environment, stdout=log, stderr=log
             )
         try:
-            until(self._answers)
+            until(self._answers, START_SECONDS)
         except BaseException:
             self.kill()
             raise
@@ -88,11 +90,12 @@ def streamlit_run(
 
 
 def plan(desk: Desk, words: str = RUST, owner: str | None = None) -> Item:
-    return desk.wait(desk.submit("upsert_trail", words, owner=owner).id).items[0]
+    return desk.wait(desk.submit("upsert_trail", words, owner=owner).id, PATIENCE_SECONDS).items[0]
 
 
 def ask(desk: Desk, question: Any, graph: str = "ask", **state: Any) -> Item:
-    return desk.wait(desk.submit(graph, {"question": question, **state}).id).items[0]
+    thread = desk.submit(graph, {"question": question, **state})
+    return desk.wait(thread.id, PATIENCE_SECONDS).items[0]
 
 
 def answers(desk: Desk, item: Item) -> list[Any]:

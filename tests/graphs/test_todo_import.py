@@ -1,9 +1,12 @@
 """An imported row is a todo, whatever its words."""
 
+from datetime import date
+
 from langgraph.checkpoint.memory import InMemorySaver
 
 from graphs import todo
 from signoff import Desk
+from signoff.desk.user import UserDesk
 from tests.desk.test_import_results import imported
 
 TASKS = [
@@ -19,11 +22,13 @@ def proposed(tmp_path, rows):
         return {item.source: item.data for item in desk.waiting()}
 
 
-def test_each_row_waits_under_its_own_words(tmp_path):
+def test_each_row_waits_under_its_own_words(tmp_path, monkeypatch):
+    # Some weeks after 12 January, those words could mean either year, and are not read.
+    monkeypatch.setattr(UserDesk, "today", lambda _: date(2026, 12, 1))
     asked = {"Remind me to call Anna on Friday": "call Anna", "Sign it on 12 January": "Sign it"}
     found = proposed(tmp_path, [*TASKS, *asked])
     assert {row: data["title"] for row, data in found.items()} == {t: t for t in TASKS} | asked
-    assert found["Sign it on 12 January"]["due_date"].endswith("-01-12")
+    assert found["Sign it on 12 January"]["due_date"] == "2027-01-12"
 
 
 def test_a_model_fills_in_the_rest_and_is_not_asked_what_is_wanted(tmp_path, model_server):
