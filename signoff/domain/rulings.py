@@ -21,6 +21,8 @@ class Approvals:
     """Those of `one_from` from which nobody has yet."""
     reply: Any = None
     """If the item takes only replies, the one that was given, as `{"value": ...}`."""
+    decision_ids: list[str] = field(default_factory=list, repr=False, compare=False)
+    """Of the approvals that were given."""
 
     @property
     def are_demanded(self) -> bool:

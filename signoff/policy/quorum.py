@@ -64,6 +64,7 @@ def approvals(
         one_from=one_from,
         lacking=[group for group in one_from if known_as.isdisjoint(group)],
         reply={"value": votes[0].value} if votes and votes[0].action == "reply" else None,
+        decision_ids=[vote.id for vote in votes],
     )
 
 

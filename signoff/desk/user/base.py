@@ -40,6 +40,13 @@ class UserBase:
         self._core.config.refresh()
         return [*self._core.catalog.config.queues]
 
+    @needs("viewer")
+    def has_priorities(self) -> bool:
+        """Whether a rule may put an item before an older one."""
+        self._core.config.refresh()
+        rules = self._core.catalog.config.rules
+        return any(rule.priority is not None and not rule.shadow for rule in rules)
+
     def _visible(self) -> Visibility:
         """Asked at every call, because a page keeps its desk while another file is loaded."""
         core = self._core
