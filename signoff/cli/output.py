@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import typer
 
-from signoff.domain import outcomes, schemas
+from signoff.domain import outcomes, ruling_words, schemas
 from signoff.domain.decisions import Event
 from signoff.domain.items import Difference, Item
 from signoff.domain.json_values import as_text, json_text, to_json
 from signoff.domain.messages import last_answer
+from signoff.domain.rulings import DEFAULT_PRIORITY
 from signoff.domain.threads import Thread, UnknownGraph
 from signoff.domain.words import counted, one_line
 
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 # Outside text must not move the cursor or recolour the terminal.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_PRIVATE = ("wire", "payload", "details", "call_ids", "interrupt_id", "checkpoint_id")
+_PRIVATE = ("wire", "payload", "details", "call_ids", "interrupt_id", "checkpoint_id", "revision")
 _REPEATS = "Its node has had an answer before, and will do again what it did with that one."
 
 stdout: TextIO | None = None
@@ -59,7 +60,45 @@ def items(found: list[Item], as_json: bool) -> None:
     if not found:
         return say("Nothing waits.")
     rows = [[i.id, _age(i), one_line(i.owner or "-", 20), _title(i), i.subject] for i in found]
-    return _table([["ITEM", "WAITING", "OWNER", "WHAT", "SUBJECT"], *rows])
+    head = ["ITEM", "WAITING", "OWNER", "WHAT", "SUBJECT"]
+    ruled = [_place(each) for each in found]
+    for name in ("queue", "priority", "approvals"):  # Only those that a rule has given.
+        if any(each[name] for each in ruled):
+            head.insert(-3, name.upper())
+            for row, each in zip(rows, ruled, strict=True):
+                row.insert(-3, each[name] or "-")
+    return _table([head, *rows])
+
+
+def _place(shown: Item) -> dict[str, str | None]:
+    are_several = ruling_words.are_several(shown.approvals)
+    progress = ruling_words.progress(shown.approvals).rpartition(" ")[0]
+    return {
+        "queue": shown.queue,
+        "priority": str(shown.priority) if shown.priority != DEFAULT_PRIORITY else None,
+        "approvals": progress if are_several else None,
+    }
+
+
+def _ruled(shown: Item) -> list[list[Any]]:
+    approvals, ruling, revision = shown.approvals, shown.ruling, shown.revision
+    rows: list[list[Any]] = [[name, said] for name, said in _place(shown).items()]
+    if ruling_words.are_several(approvals):
+        rows.append(["approved by", ", ".join(approvals.given)])
+        rows.append(["still needed", ruling_words.still_needed(approvals)])
+        rows.append(["their reply", approvals.reply and json_text(approvals.reply["value"])])
+    if revision:
+        rows.append(["changed by", revision["by"]])
+        rows.append(["first asked", revision["value"] and json_text(shown.as_asked.data)])
+        rows.append(["may differ", ", ".join(revision["allowed"])])
+    if handover := ruling.get("handover"):
+        rows += [["handed over by", ruling_words.who(handover["by"])], ["note", handover["note"]]]
+    if deadline := ruling.get("deadline"):
+        at = f"{datetime.fromisoformat(deadline['at']).astimezone():%Y-%m-%d %H:%M}"
+        rows.append(["deadline", f"{at}, when {ruling_words.at_deadline(deadline)}"])
+    for name, fault in ruling.get("faults", {}).items():
+        rows.append(["warning", f"The rule “{name}” could not be evaluated: {fault}."])
+    return [*rows, ["left to a person", ruling.get("left")]]
 
 
 def unlisted(groups: list[UnknownGraph], errors: list[str]) -> None:
@@ -87,6 +126,7 @@ def item(shown: Item, as_json: bool) -> None:
     rows: list[list[Any]] = [
         ["item", shown.id],
         ["owner", shown.owner],
+        *_ruled(shown),
         ["breakpoint", shown.traits.is_breakpoint and f"{shown.node} has not run yet."],
         ["held", shown.held],
         ["context", shown.context and as_text(shown.context)],
@@ -220,7 +260,8 @@ def thread(
 
 
 def _happened(event: Event) -> str:
-    caveat = " [unverified]" if event.is_signed and not event.verified else ""
+    is_known = event.verified or ruling_words.is_by_rule(event)
+    caveat = " [unverified]" if event.is_signed and not is_known else ""
     account = f": {event.account.label}" if event.account else ""
     return event.text + caveat + (f" ({event.note})" if event.note else "") + account
 
@@ -248,7 +289,9 @@ def report(checked: "Report", as_json: bool) -> None:
 
 
 def _public(shown: Item) -> dict[str, Any]:
-    return {name: value for name, value in to_json(shown).items() if name not in _PRIVATE}
+    public = {name: value for name, value in to_json(shown).items() if name not in _PRIVATE}
+    del public["approvals"]["decision_ids"]
+    return dict(public)
 
 
 def dump(value: Any) -> None:

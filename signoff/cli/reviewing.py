@@ -97,16 +97,17 @@ def send(
 def list_waiting(
     graph: Annotated[str | None, typer.Option(help="Only this graph's items.")] = None,
     search: Annotated[str | None, typer.Option(help="Only items with these words.")] = None,
+    queue: Annotated[str | None, typer.Option(help="Only this queue's items.")] = None,
     limit: int = 50,
     offset: int = 0,
     *,
     flags: Flags,
     as_json: AsJson = False,
 ) -> None:
-    """List the items that wait, oldest first."""
+    """List the items that wait: highest priority first, then oldest."""
     with flags.open_desk(workers=0) as desk:
         desk.refresh()
-        items = desk.waiting(graph=graph, search=search, limit=limit, offset=offset)
+        items = desk.waiting(graph=graph, search=search, queue=queue, limit=limit, offset=offset)
         user = desk.as_user(getpass.getuser())
         unassigned, errors = user.unassigned(), user.load_errors()
     output.items(items, as_json)
@@ -183,6 +184,8 @@ def _report(
         output.say("It is stored but not done yet. A step that has begun will finish.", err=True)
         thread = desk.thread(thread_id)
     output.thread(thread, desk.history(thread_id), as_json, decision_id)
-    lost = decision_id and not desk.decision(decision_id).account.went_through
+    account = desk.decision(decision_id).account if decision_id else None
+    # An approval that counts towards several has done all that was asked of it.
+    lost = account and not (account.went_through or account.kind in ("partial", "counted"))
     if lost or thread.status in ("failed", "running"):
         raise typer.Exit(1)

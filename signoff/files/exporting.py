@@ -37,16 +37,24 @@ def history_row(decision: Decision) -> Row:
         "outcome": decision.outcome,
         "account": decision.account.kind,
         "account_sentence": decision.account.sentence,
+        "rule": decision.rule,
+        "approvers": decision.approvers if _is_peoples_approval(decision) else [],
     }
 
 
+def _is_peoples_approval(decision: Decision) -> bool:
+    """Whether it is the approval with which people let an item go on."""
+    is_approval = decision.verdict == "approved" or bool(decision.earlier)
+    return is_approval and decision.counts and not decision.rule
+
+
 def dataset_rows(decisions: Iterable[Decision]) -> Iterator[Row]:
-    """One row for each proposal that was approved or cancelled, with what it became."""
+    """One row for each proposal that people approved or cancelled, with what it became."""
     for review in reviews.reviews(
         d for d in decisions if d.state in ("done", "failed") and not d.erased
     ):
         first, last = review[0].item, review[-1]
-        if last.verdict != "answered":
+        if last.verdict != "answered" and not last.rule:
             yield {
                 "graph": first.graph,
                 "thread": first.thread_id,

@@ -32,6 +32,11 @@ def onward(page: str, label: str, **query: str) -> None:
     link(page, label, query, icon=":material/arrow_forward:", icon_position="right")
 
 
+def in_queue(queue: str | None) -> dict[str, str]:
+    """The part of Review's address that says where its next item comes from."""
+    return {"queue": queue} if queue else {}
+
+
 def something_new(user: UserDesk) -> None:
     if user.may("reviewer"):
         onward(NEW, "Start something new")

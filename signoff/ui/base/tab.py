@@ -66,6 +66,8 @@ class Tab:
     """The item whose form the browser has been given, and may have changed since."""
     unsaved: tuple[Item, DraftContent] | None = None
     """A draft that could not be saved, because the database was away."""
+    queue: str | None = None
+    """The Inbox's tab, from which Review takes the next item."""
     move: Move | None = None
     left: str | None = None
     """The item that Review last moved on from."""

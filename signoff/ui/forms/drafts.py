@@ -39,9 +39,11 @@ def unsent(user: UserDesk, item: Item) -> Draft | None:
     """A draft outlives its decision, for the sake of Undo. One that was sent is not missed."""
     draft = user.draft(item)
     sent = draft and draft.item_id != item.id and user.decision_on(draft.item_id)
-    if sent and sent.counts and user.has_made(sent):
-        return None
-    return draft
+    if not (sent and user.has_made(sent)):
+        return draft
+    # Its changes are in the proposal, also after another approver has added their own.
+    is_built_on = item.revision and item.as_asked.id == sent.item.id and sent.state != "undone"
+    return None if sent.counts or sent.state == "partial" or is_built_on else draft
 
 
 @dataclass

@@ -4,6 +4,7 @@ A new layout is a function in `LAYOUTS`, made of the parts in card_parts.py.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import streamlit as st
 
@@ -13,6 +14,7 @@ from signoff.domain.documents import NO_TEXT
 from signoff.domain.format_traits import Layout
 from signoff.domain.items import Item
 from signoff.domain.show_as import ShowAs
+from signoff.errors import NotFound
 from signoff.subjects import adds_to_card
 from signoff.ui.base import links, text, wording
 from signoff.ui.base.tab import Tab
@@ -21,15 +23,17 @@ from signoff.ui.fields.fields import Field, fields_of
 from signoff.ui.forms import call_arguments, several_calls
 from signoff.ui.forms.drafts import DraftForm
 from signoff.ui.review import (
+    approvals,
     call_cards,
     card_parts,
     held_card,
     pictures,
     proposal_card,
     question_cards,
+    ruled_card,
 )
 from signoff.ui.review.clicks import Clicks
-from signoff.ui.views import changed_question, item_view, passages, summaries
+from signoff.ui.views import changed_question, item_view, passages, ruling, summaries
 
 PRODUCERS = {"rules": "Read by rules", "model": "Read by a model"}
 MAX_EARLIER = 5
@@ -48,25 +52,39 @@ LAYOUTS: dict[Layout, Callable[[Clicks], None]] = {
 def draw(user: UserDesk, item: Item) -> None:
     tab = Tab.current()
     may_answer = user.may("reviewer") and not user.is_barred_from(item)
-    tab.reserver = user if may_answer else None
+    has_approved = may_answer and approvals.has_approved(user, item)
+    tab.reserver = user if may_answer and not has_approved else None
+    waiting = wording.count(user.count_waiting(queue=tab.queue), "item")
     is_unread = item.source == NO_TEXT and item.producer == "rules"
     heading(
         item,
+        *ruling.place(item),
         wording.workflow(item, user.given_titles()),
         f"Waiting {wording.age(item.since)}",
         None if is_unread else PRODUCERS.get(item.producer or ""),
-        f"{wording.count(user.count_waiting(), 'item')} in the inbox",
+        f"{waiting} in {tab.queue or 'the inbox'}",
     )
+    ruled_card.preface(user, item)
     if item.held:
         held_card.draw(user, item)
+    elif has_approved:
+        ruled_card.draw_approved(user, item)
     elif may_answer:
         _preface(user, item)
         layout = LAYOUTS["value" if question_cards.takes_a_value(item) else item.traits.layout]
-        fields = _fields(item, user.show_as(item.graph))
-        layout(Clicks(tab, DraftForm.load(user, formats.to_show(item), fields)))
+        layout(Clicks(tab, _form(user, item)))
     else:
         _to_read(user, item)
     _details(item)
+
+
+def _form(user: UserDesk, item: Item) -> DraftForm:
+    offered = approvals.without_refused_replies(user, item)
+    fields = _fields(offered, user.show_as(item.graph))
+    form = DraftForm.load(user, formats.to_show(offered), fields)
+    if "words" in form.boxes:  # What was typed before a rule applied must stay in sight.
+        form.item = replace(form.item, actions=item.actions)
+    return form
 
 
 def serve_pictures(user: UserDesk, item: Item) -> None:
@@ -114,10 +132,7 @@ def _to_read(user: UserDesk, item: Item) -> None:
     if user.may("reviewer"):
         clicks = Clicks(Tab.current(), DraftForm(item, []))
         with card_parts.form(clicks), card_parts.actions(clicks):
-            if "cancel" in item.actions:
-                card_parts.cancel(clicks)
-            else:
-                card_parts.end(clicks)
+            card_parts.refuse(clicks)
 
 
 def _fields(item: Item, show_as: ShowAs) -> Sequence[Field]:
@@ -154,8 +169,11 @@ def _of_format(item: Item) -> Sequence[Field]:
 
 
 def _earlier(user: UserDesk, item: Item) -> None:
-    events = user.history(item.thread_id)
-    void = ("undone", "not_used")
+    try:
+        events = user.history(item.thread_id)
+    except NotFound:  # Its thread has been in a queue that this person is not in.
+        return
+    void = ("undone", "not_used", "partial", "counted")  # The last approval names the others.
     ids = [e.decision_id or "" for e in events if e.account and e.account.kind not in void]
     if ids:
         lines = [*map(summaries.decided, user.decisions(ids[-MAX_EARLIER:]))]
@@ -176,7 +194,7 @@ def _details(item: Item) -> None:
         text.show_json({**names, "data": item.data})
 
 
-def heading(item: Item, *facts: str | None) -> None:
+def heading(item: Item, *facts: text.Html | str | None) -> None:
     name, kind = wording.names(item)
     above = kind if item.traits.subject_leads else None
     subject = kind if not above and adds_to_card(item) else None

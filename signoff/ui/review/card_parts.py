@@ -15,7 +15,9 @@ from streamlit.delta_generator import DeltaGenerator
 from signoff.ui.base import buttons, readable, streamlit_private, text
 from signoff.ui.base.tab import UnsentClick
 from signoff.ui.forms import allow_to_differ, drafts
-from signoff.ui.review.clicks import Clicks
+from signoff.ui.review import approvals
+from signoff.ui.review.clicks import Clicks, SameReply
+from signoff.ui.shell import shell
 from signoff.ui.views import item_view
 
 NO_REFUSAL = "The step does not treat it as a refusal, and the workflow goes on."
@@ -41,14 +43,16 @@ def sheet() -> DeltaGenerator:
 
 @contextmanager
 def actions(clicks: Clicks) -> Iterator[None]:
-    """The bar of buttons. It adds Skip, and says why the last press did not go through."""
+    """The bar of buttons. It adds those of every card, and says why a press did not go through."""
     item_id = clicks.item.id
     with st.container(key="actions", gap="xsmall"):
         with st.container(key="unsent", gap="xsmall"):
             _unsent(clicks)
         with st.container(key="bar", horizontal=True, vertical_alignment="center", gap="xsmall"):
             _saver(clicks)
+            _same_reply(clicks)
             yield
+            _hand_over(clicks)
             skip = buttons.on("S", f"skip-{item_id}")
             buttons.submit("Skip", clicks.skip, key=skip, type="tertiary", disabled=False)
         buttons.form_end(item_id)
@@ -114,6 +118,36 @@ def end(clicks: Clicks, *, has_key: bool = False) -> None:
         hint = "Closes the thread unanswered. Nothing more runs, and there is no Undo."
         text.show(hint, css="so-muted so-hint")
         buttons.submit("End the thread", clicks.end, key=buttons.on("Send", f"end-{item.id}"))
+
+
+def refuse(clicks: Clicks) -> None:
+    """For someone who may not approve."""
+    (cancel if "cancel" in clicks.item.actions else end)(clicks)
+
+
+def _same_reply(clicks: Clicks) -> None:
+    item, reply = clicks.item, clicks.item.approvals.reply
+    if not reply or "reply" not in item.actions or clicks.is_confirming:
+        return
+    user = shell.user()
+    if not (approvals.has_approved(user, item) or user.is_barred_from(item)):
+        # Each reply has a button of its own, so that a late click cannot give the next one.
+        key = f"same-{sha256(ascii(reply).encode()).hexdigest()[:16]}-{item.id}"
+        send = partial(clicks.press, "reply", SameReply(reply["value"]))
+        buttons.submit("Give the same reply", send, key=key, icon=":material/done_all:")
+
+
+def _hand_over(clicks: Clicks) -> None:
+    item = clicks.item
+    if not (others := [queue for queue in shell.user().all_queues() if queue != item.queue]):
+        return
+    keys = f"hand-to-{item.id}", f"hand-note-{item.id}"
+    with buttons.popover("Hand over", icon=":material/forward:", key=f"handing-{item.id}"):
+        only = 0 if len(others) == 1 else None
+        st.radio("To the queue", others, only, format_func=text.label, key=keys[0])
+        st.text_input("Note (optional)", key=keys[1], width=280)
+        send = partial(clicks.hand_over, *keys)
+        buttons.submit("Hand it over", send, key=buttons.on("Send", f"hand-{item.id}"))
 
 
 @st.fragment(key="nothing")

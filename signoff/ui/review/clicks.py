@@ -24,7 +24,7 @@ from signoff.ui.forms.choices import Choices, Chosen
 from signoff.ui.forms.drafts import DraftForm, key_of
 from signoff.ui.forms.thread_context import ContextForm, expect_unchanged
 from signoff.ui.forms.typed_answer import TypedAnswerForm
-from signoff.ui.shell import shell
+from signoff.ui.shell import reservations, shell
 from signoff.ui.views import replies
 
 
@@ -55,6 +55,13 @@ class Box:
         raise InvalidAnswer("Type an answer first.")
 
 
+@dataclass(frozen=True)
+class SameReply:
+    """The reply that an earlier approver gave, whatever the form holds."""
+
+    value: Any
+
+
 def compose(action: Action, typed: Typed, given: Any = ...) -> tuple[Any, str | None]:
     """The value and note for a button. Refuses one that would drop something typed.
 
@@ -81,6 +88,8 @@ def compose_for(
     item: Item, action: Action, typed: Typed, given: Any = ...
 ) -> tuple[Action, Any, str | None]:
     """As `compose`, also where a form is more than changes to the item's data."""
+    if isinstance(given, SameReply):
+        return action, given.value, None
     if len(item.calls) > 1:
         note = compose("approve" if action == "edit" else action, replace(typed, changes={}))[1]
         return *several_calls.compose(item, action, typed.changes), note
@@ -119,7 +128,7 @@ def _to_confirm(
         return None
     is_no = reads_as_no(value) and user.verdict(item.id, action, value) != "cancelled"
     has_choice = item.choices or item.options or len(item.actions) > 1
-    if (has_choice or item.traits.has_answer_schema) and not is_no:
+    if (has_choice or item.traits.has_answer_schema or isinstance(given, SameReply)) and not is_no:
         return None
     exact = replies.as_json(user.preview(item.id, action, value))
     return UnsentClick(item.id, exact, to_confirm="no" if is_no else "value", given=given)
@@ -171,7 +180,10 @@ class Clicks:
             # Undo brings the draft back. One past its size limit must not stop a Cancel.
             with suppress(InvalidInput):
                 self.form.save(user, tab, state)
-            typed = self._typed(state, action, given)
+            if not isinstance(given, SameReply):
+                typed = self._typed(state, action, given)
+            elif self.form.boxes:
+                raise InvalidAnswer("You typed an answer. Send it, or clear it first.")
             action, value, note = compose_for(item, action, typed, given)
             to_confirm = _to_confirm(user, item, action, value, given)
             if to_confirm and to_confirm.message != confirmed:
@@ -185,7 +197,9 @@ class Clicks:
             said["answer"] = typed.json or typed.number
             tab.unsent = UnsentClick.refused(item.id, error, **{k: v for k, v in said.items() if v})
         else:
-            tab.leave(after=None if decision.due_at > decision.at else decision)
+            if is_partial := decision.state == "partial":
+                reservations.release(tab)  # It is the next approver's now.
+            tab.leave(after=None if is_partial or decision.due_at > decision.at else decision)
 
     def save(self, *, discard: bool = False) -> None:
         """Keep what is typed as a draft."""
@@ -206,7 +220,7 @@ class Clicks:
             user = shell.user()
             self.form.save(user, self.tab, st.session_state.to_dict())
             user.skip(self.item.id)
-            following = user.next_item()
+            following = user.next_item(queue=self.tab.queue)
             alone = following is None or following.id == self.item.id
         except SignoffError as error:
             self.tab.unsent = UnsentClick(self.item.id, str(error))
@@ -215,6 +229,42 @@ class Clicks:
             name = text.clip(wording.names(self.item)[0], 80)
             where = "Nothing else waits for you." if alone else "It is at the end of your line."
             self.tab.message = Message("quiet", f"Skipped: {name}", f"· {where}")
+
+    def hand_over(self, queue_key: str, note_key: str) -> None:
+        """Move the item to the queue that is chosen. Its draft is kept."""
+        tab, item, state = self.tab, self.item, st.session_state.to_dict()
+        if not tab.is_at(item.id):
+            return
+        try:
+            user = shell.user()
+            self.form.save(user, tab, state)
+            if (queue := state.get(queue_key)) is None:
+                raise InvalidInput("Choose the queue to hand it to.")
+            user.hand_over(item.id, queue, state.get(note_key))
+            if queue in user.queues():  # Or else it would be their next item at once.
+                user.skip(item.id)
+        except SignoffError as error:
+            tab.unsent = UnsentClick(item.id, str(error))
+        else:
+            tab.leave()
+            name = text.clip(wording.names(item)[0], 80)
+            tab.message = Message("quiet", f"Handed to {queue}: {name}")
+
+    def withdraw(self, decision_id: str) -> None:
+        """Take back this person's approval, and show the item as it is without that."""
+        tab, item = self.tab, self.item
+        if not tab.is_at(item.id):
+            return
+        try:
+            user = shell.user()
+            user.undo(decision_id)
+            # Their changes go with it, unless another approver has agreed to them.
+            back = item.id if user.item(item.id) else item.as_asked.id
+        except SignoffError as error:
+            tab.message = Message("warn", "Your approval was not withdrawn.", str(error))
+        else:
+            tab.leave(to=back)
+            tab.message = Message("quiet", "Your approval is withdrawn.", "Nothing ran.")
 
     def change_kind(self) -> None:
         """The box of another kind of answer comes back with what it held."""

@@ -8,9 +8,10 @@ import streamlit as st
 from signoff.desk.user import UserDesk
 from signoff.domain.items import Item
 from signoff.domain.threads import Thread
+from signoff.errors import NotFound
 from signoff.ui.base import links, readable, streamlit_private, text, wording
 from signoff.ui.base.tab import Move, Tab, UnsentClick
-from signoff.ui.review import card
+from signoff.ui.review import approvals, card
 from signoff.ui.shell import reservations, shell
 from signoff.ui.views import summaries
 
@@ -49,6 +50,8 @@ def _has_settled(user: UserDesk, thread_id: str, seconds: float) -> bool:
         user.wait(thread_id, seconds)
     except TimeoutError:
         return False
+    except NotFound:  # It has been in a queue that this person is not in.
+        pass
     return True
 
 
@@ -62,7 +65,9 @@ def _say_working(user: UserDesk, thread_id: str) -> None:
 def item_to_show(user: UserDesk) -> str | None:
     """The item in the address, or the next once that is answered. None if nothing waits."""
     tab = Tab.current()
-    address = st.query_params.get("item")
+    address, queue = st.query_params.get("item"), st.query_params.get("queue")
+    chosen = (tab.is_address_new and queue) or tab.queue
+    tab.queue = chosen if chosen and chosen in user.queues() else None
     # A browser that reconnects may still have the address of the item that it has just decided.
     is_left = address and address == tab.left and not streamlit_private.went_back()
     if address and is_left and user.item(address) is None:
@@ -72,36 +77,42 @@ def item_to_show(user: UserDesk) -> str | None:
         tab.left, wanted = tab.shown, _destination(user, tab.move)
     elif wanted != tab.shown:  # a link was followed
         tab.message = None
-    if not wanted and (item := _next(user)):
+    if wanted and (tab.is_address_new or wanted != tab.shown) and user.decision_on(wanted):
+        wanted = approvals.current_id(user, wanted)
+    if not wanted and (item := _next(user, tab.queue)):
         wanted = item.id
     if wanted != tab.shown or (wanted != address and tab.is_address_new):
         tab.filled = None
     tab.shown, tab.move, tab.reserver = wanted, None, None
     tab.active_at, tab.is_address_new = time.monotonic(), False
     # The address pins the item, so that a rerun or a reload never swaps it for another.
-    if wanted != address:
-        links.set_query(**{"item": wanted} if wanted else {})
+    if wanted != address or (tab.queue and not queue):
+        links.set_query(**{"item": wanted} if wanted else {}, **links.in_queue(tab.queue))
     return wanted
 
 
-def _next(user: UserDesk) -> Item | None:
+def _next(user: UserDesk, queue: str | None) -> Item | None:
     if not user.may("reviewer"):
-        return next(iter(user.waiting(limit=1)), None)
-    item, passed = user.take_next(), set[str]()
+        return next(iter(user.waiting(limit=1, queue=queue)), None)
+    item, passed = user.take_next(queue=queue), set[str]()
     if item is None or not item.held:
         return item
     # Held items are skipped, so that one comes up only when nothing else does.
     while item and item.held and item.id not in passed and len(passed) < MAX_PASSED:
         passed.add(item.id)
         user.skip(item.id)
-        item = user.next_item()
-    return user.take_next()
+        item = user.next_item(queue=queue)
+    return user.take_next(queue=queue)
 
 
 def _destination(user: UserDesk, move: Move) -> str | None:
     if move.after is None:
         return move.to
-    return next((item.id for item in user.thread(move.after.thread_id).items), None)
+    try:
+        asked = user.thread(move.after.thread_id).items
+    except NotFound:  # They may still see its item.
+        asked = [*user.asked_after(user.decisions([move.after.id])).values()]
+    return next((item.id for item in asked if not approvals.has_approved(user, item)), None)
 
 
 def settle(user: UserDesk, thread_id: str) -> Thread:
@@ -120,7 +131,14 @@ def show_gone(user: UserDesk, item_id: str) -> None:
     tab = Tab.current()
     unsent = tab.unsent_for(item_id)
     decision = user.decision_on(item_id)
-    if decision:
+    changed = decision and approvals.changed_proposal(user, item_id)
+    if changed:
+        card.heading(changed)
+        lead = "Your answer was not sent." if unsent else "This has changed."
+        text.notice("warn", lead, summaries.changed_meanwhile(changed))
+        links.onward(links.REVIEW, "Review it as it is now", item=changed.id)
+        decision = None
+    elif decision:
         card.heading(decision.item)
         when = wording.moment(decision.at, tab.timezone)
         if unsent:
@@ -157,18 +175,21 @@ def _typed(user: UserDesk, item_id: str, unsent: UnsentClick | None) -> list[dic
 
 @shell.live
 def show_all_clear(user: UserDesk) -> None:
-    waiting = user.count_waiting()
-    is_free = waiting and (not user.may("reviewer") or user.next_item())
+    queue = Tab.current().queue
+    waiting, where = user.count_waiting(queue=queue), f" in {queue}" if queue else ""
+    is_free = waiting and (not user.may("reviewer") or user.next_item(queue=queue))
     if is_free:
-        text.empty(f"{wording.count(waiting, 'item')} waiting", "Start when you are ready.")
+        text.empty(f"{wording.count(waiting, 'item')} waiting{where}", "Start when you are ready.")
     elif waiting:
-        text.empty("Nothing is free for you", reservations.why_none_is_free(user, waiting))
+        text.empty(f"Nothing is free for you{where}", reservations.why_none_is_free(user, queue))
     else:
-        text.empty("Nothing is waiting", "New items show up here by themselves.")
+        text.empty(f"Nothing is waiting{where}", "New items show up here by themselves.")
     with st.container(horizontal=True, horizontal_alignment="center"):
         if is_free:
             links.onward(links.REVIEW, "Review the next item")
         elif waiting:
             links.onward(links.INBOX, "See them in the inbox")
+        elif queue:
+            links.onward(links.INBOX, "See the whole inbox")
         links.onward(links.RECORDS, "See what was saved")
         links.something_new(user)

@@ -20,6 +20,7 @@ from signoff.domain.documents import Document, Page, page_starts, text_of
 from signoff.domain.items import Item
 from signoff.errors import InvalidInput, SignoffError
 from signoff.ui.base import saving, text
+from signoff.ui.base.tab import Tab
 from signoff.ui.fields.fields import Field
 from signoff.ui.shell import shell
 from signoff.ui.views import document as document_view
@@ -147,7 +148,7 @@ def _places(item: Item, fields_of: FieldsOf, source: Source) -> _Places:
 
 def _look_ahead(user: UserDesk, kept: _Kept, fields_of: FieldsOf) -> None:
     """While the reviewer reads one item, the next one's page is drawn into the process's cache."""
-    if (item := user.next_item(besides=kept.item_id)) is None:
+    if (item := user.next_item(besides=kept.item_id, queue=Tab.current().queue)) is None:
         return
     following = kept.following = _read(user, item)
 

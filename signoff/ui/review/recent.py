@@ -1,7 +1,6 @@
 """My recent decisions: what came of each, above the item on Review, and the way to undo one."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from functools import partial
 
 import streamlit as st
@@ -15,6 +14,7 @@ from signoff.domain.yes_no import polarity
 from signoff.errors import SignoffError
 from signoff.ui.base import buttons, links, text
 from signoff.ui.base.tab import Message, Tab
+from signoff.ui.review import approvals
 from signoff.ui.shell import reservations, shell
 from signoff.ui.views import replies, summaries
 
@@ -24,7 +24,7 @@ WATCHED = 30
 """A quick reviewer is many items further on by the time that a delayed decision runs."""
 MAX_ALERTS = 3
 ICONS = {"cancelled": "close", "answered": "reply", "undone": "undo", "revised": "edit"}
-ICONS["in_part"] = "rule"
+ICONS |= {"in_part": "rule", "partial": "group", "counted": "group"}
 TONE_ICONS = {
     "good": "check",
     "info": "arrow_forward",
@@ -58,7 +58,7 @@ def _recent(user: UserDesk) -> None:
             latest = _message(listed[0], back=back)
     with st.container(key="latest"):
         if latest:
-            _latest(latest, _to_undo(recent))
+            _latest(latest, _to_undo(user, recent, tab))
     with st.container(key="recent", horizontal=True, wrap=False, gap="xsmall"):
         for decision in listed:
             _chip(decision)
@@ -154,15 +154,18 @@ def _sentence(item: Item) -> str:
     return name if name.endswith((".", "?", "!", "…")) else f"{name}."
 
 
-def _to_undo(recent: Sequence[Decision]) -> Decision | None:
-    return next((d for d in recent if d.state == "stored" and d.due_at > datetime.now(UTC)), None)
+def _to_undo(user: UserDesk, recent: Sequence[Decision], tab: Tab) -> Decision | None:
+    """A partial approval can wait for days, so it is meant only while the strip tells of it."""
+    told = recent[:1] if tab.message is None else []
+    meant = [*told, *(decision for decision in recent if decision.state == "stored")]
+    return next(iter(approvals.undoable(user, meant)), None)
 
 
 def _undo(tab: Tab) -> None:
     """Take back the newest decision that still waits, and go back to its item."""
     try:
         user = shell.user()
-        decision = _to_undo(user.recent_decisions(WATCHED))
+        decision = _to_undo(user, user.recent_decisions(WATCHED), tab)
         if decision is None:
             tab.message = Message("warn", "Nothing was undone.", "No decision still waits to run.")
             return

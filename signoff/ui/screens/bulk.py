@@ -8,11 +8,12 @@ from signoff.desk.user import UserDesk
 from signoff.domain.items import Item
 from signoff.errors import SignoffError
 from signoff.ui.base import buttons, text, wording
+from signoff.ui.base.tab import Tab
 from signoff.ui.base.text import Html, tag
 from signoff.ui.screens import bulk_result
 from signoff.ui.screens.bulk_plan import BulkAction, Plan, State
 from signoff.ui.shell import shell
-from signoff.ui.views import item_view
+from signoff.ui.views import item_view, ruling
 
 
 def ask(state: State, plan: Plan) -> None:
@@ -53,10 +54,13 @@ def _card(user: UserDesk, item: Item, action: BulkAction) -> Html:
     name, kind = wording.names(item)
     source = text.fold("Source", tag("div", item.source, css="so-source"))
     warning = item_view.on_cancel(item) if action == "cancel" else None
+    ruled = [*ruling.standing(item, Tab.current().timezone), *ruling.reasons(item)]
+    ruled += filter(None, [ruling.earlier_answer(item, user.show_as(item.graph))])
     return tag(
         "article",
         tag("div", text.exact(name), css="so-card-title"),
-        text.facts(kind, wording.whose(item.owner), wording.workflow(item, user.given_titles())),
+        text.facts(*ruling.place(item), kind, wording.whose(item.owner), wording.workflow(item, user.given_titles())),
+        tag("div", *ruled, css="so-stack") if ruled else None,
         warning and tag("div", f"⚠ {warning}", css="so-doubt"),
         item_view.proposal(item, user.view(item.graph), user.show_as(item.graph)),
         source if item.source else None,

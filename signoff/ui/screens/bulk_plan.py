@@ -16,6 +16,7 @@ from signoff.errors import SignoffError
 from signoff.subjects import told_apart
 from signoff.ui.forms import drafts
 from signoff.ui.forms.thread_context import expect_unchanged
+from signoff.ui.review import approvals
 from signoff.ui.views import item_view, summaries
 
 BulkAction = Literal["approve", "cancel"]
@@ -54,6 +55,8 @@ class Plan:
             # As it is now: since it was ticked, it may have been held or given a context.
             if (item := user.item(ticked.id)) is None:
                 why = summaries.meanwhile(user.decision_on(ticked.id))
+                if changed := approvals.changed_proposal(user, ticked.id):
+                    why = summaries.changed_meanwhile(changed)
                 plan.left_out.append((ticked, why or "It no longer waits."))
             elif obstacle := _obstacle(user, action, item) or _who_has(item, holders):
                 plan.left_out.append((ticked, obstacle))
@@ -111,6 +114,10 @@ def _obstacle(user: UserDesk, action: BulkAction, item: Item) -> str | None:
         return "It is held. Open it to see why, and who can mend that."
     if action not in item.actions:
         return f"It does not offer {action.capitalize()}. Open it to answer."
+    if item.ruling.get("is_spot_check"):
+        return "It is a spot check of a rule, which needs a real look. Open it."
+    if action == "approve" and approvals.has_approved(user, item):
+        return "You have approved it already, and it needs someone else."
     if action == "approve" and item.changed:
         return "It changed after it was answered. Open it to see how."
     if action == "approve" and user.is_barred_from(item):

@@ -1,7 +1,6 @@
 """The Bulk page after its click: what came of each decision."""
 
 from collections import Counter
-from datetime import UTC, datetime
 from functools import partial
 
 import streamlit as st
@@ -10,6 +9,7 @@ from signoff.desk.user import UserDesk
 from signoff.domain.decisions import Account, Decision, past_tense
 from signoff.ui.base import links, text, wording
 from signoff.ui.base.text import tag
+from signoff.ui.review import approvals
 from signoff.ui.screens.bulk_plan import Plan
 from signoff.ui.shell import shell
 from signoff.ui.views import summaries
@@ -26,8 +26,7 @@ def follow(user: UserDesk, plan: Plan) -> None:
     standing = [decision for decision in decisions if decision.account.kind != "undone"]
     _heading(plan, [decision.account for decision in standing], len(decisions) - len(standing))
     text.script(f"/* {plan.id} */ document.querySelector('.stMain').scrollTo(0, 0)")
-    now = datetime.now(UTC)
-    in_time = [d for d in decisions if d.state == "stored" and d.due_at > now]
+    in_time = approvals.undoable(user, decisions)
     # Its place is kept when the time is up, so that no row moves under the pointer.
     st.button(
         "Undo all",
@@ -49,19 +48,24 @@ def _heading(plan: Plan, accounts: list[Account], undone: int) -> None:
     """It counts as approved or cancelled only what has come to that."""
     wanted, doing, done = WORDS[plan.action]
     did, items = past_tense(plan.action, None), wording.count(len(accounts), "item")
-    others = Counter((each.label, each.tone) for each in accounts if each.kind != wanted)
+    waiting = sum(each.kind == "partial" for each in accounts)
+    rest = (each for each in accounts if each.kind not in (wanted, "partial"))
+    others = Counter((each.label, each.tone) for each in rest)
     is_open = any(each.is_open for each in accounts)
     if not accounts:
         title = f"Nothing was {did.lower()}"
-    elif not others:
+    elif waiting == len(accounts):
+        title = f"{did} {items}, and nothing has run yet"
+    elif not (others or waiting):
         title = f"{did} {items}"
     elif is_open:
         title = f"{doing} {items}"
     else:
-        title = f"{len(accounts) - others.total():,} of {items} {done}"
+        title = f"{len(accounts) - others.total() - waiting:,} of {items} {done}"
     text.heading(
         title,
         *(text.badge(f"{n:,} {label.lower()}", tone) for (label, tone), n in others.items()),
+        text.badge(f"{waiting:,} waiting for another approval", "info") if waiting else None,
         f"{undone} undone" if undone else None,
         "This goes on if you leave." if is_open else None,
     )

@@ -1,6 +1,7 @@
 """Filters, rows and paging, as the Inbox and Threads share them. Their state is in the URL."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
@@ -14,6 +15,7 @@ from signoff.domain.threads import ThreadSummary
 from signoff.domain.workflows import Workflow
 from signoff.ui.base import links, text, wording
 from signoff.ui.screens import selection
+from signoff.ui.views import ruling
 
 PAGE_SIZE = 20
 STATUSES: dict[str, text.Tone] = {
@@ -66,6 +68,16 @@ def choice(label: str, options: Mapping[str, str], *, everything: str) -> str | 
     )
 
 
+def queue_tabs(queues: Sequence[str]) -> str | None:
+    """A tab for each, if there are any. Gives the chosen one, or None for all."""
+    if not queues:
+        return None
+    # A label is Markdown, and also stands in the address, where a usual name should read as it is.
+    labels = [name if re.fullmatch(r"\w[\w-]*", name) else text.label(name) for name in queues]
+    _, *tabs = st.tabs(["All items", *labels], key="queue", bind="query-params", on_change=first_page)
+    return next((name for name, tab in zip(queues, tabs, strict=True) if tab.open), None)
+
+
 def first_page() -> None:
     st.session_state["page"] = 1
 
@@ -86,24 +98,26 @@ def pager(total: int) -> int:
     return (st.pagination(pages, key="page", bind="query-params") - 1) * PAGE_SIZE
 
 
-def item_rows(user: UserDesk, items: Sequence[Item]) -> None:
+def item_rows(user: UserDesk, items: Sequence[Item], queue: str | None = None) -> None:
     titles, holders, selectable = user.given_titles(), user.holders(), user.may("reviewer")
     if selectable:
         with st.container(key="page-box"):
             selection.page_box(items)
     for item in items:
-        with _item_row(item, holders.get(item.id), wording.workflow(item, titles)):
+        with _item_row(item, holders.get(item.id), wording.workflow(item, titles), queue):
             if selectable:
                 selection.row_box(item)
 
 
-def _item_row(item: Item, holder: str | None, workflow: str | None) -> DeltaGenerator:
+def _item_row(item: Item, holder: str | None, workflow: str | None, queue: str | None) -> DeltaGenerator:
     name, kind = wording.names(item)
     subject = None if item.traits.subject_leads else kind
     return _row(
         name,
         links.REVIEW,
-        {"item": item.id},
+        {"item": item.id} | links.in_queue(queue),
+        *ruling.place(item, with_queue=queue is None),
+        *ruling.marks(item),
         text.badge(HOLDS[item.held_for], "warn") if item.held_for else None,
         text.badge("Changed", "warn") if item.changed else None,
         text.badge("Needs details", "warn") if item.errors else None,
@@ -142,7 +156,7 @@ def _row(
     subject: str | None = None,
 ) -> DeltaGenerator:
     # A link names its item, so a row that arrives cannot redirect it as it would a table's.
-    row = st.container(key=f"row-{''.join(query.values())}", gap=None)
+    row = st.container(key=f"row-{next(iter(query.values()))}", gap=None)
     with row:
         links.link(page, text.label(title), query)
         about = text.tag("div", subject, css="so-subject") if subject else None

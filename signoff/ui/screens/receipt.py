@@ -5,19 +5,20 @@ import json
 import streamlit as st
 
 from signoff.desk.user import UserDesk
-from signoff.domain.decisions import Decision, Receipt, past_tense
+from signoff.domain import ruling_words
+from signoff.domain.decisions import Decision, Receipt
 from signoff.domain.documents import Document
-from signoff.domain.items import CallAnswer, Item, ToolCall
+from signoff.domain.items import Item
 from signoff.domain.json_values import to_json
+from signoff.domain.rulings import Approver
 from signoff.domain.show_as import ShowAs
-from signoff.formats import declared
 from signoff.subjects import adds_to_card
 from signoff.ui.base import links, readable, saving, text, wording
 from signoff.ui.base.tab import Tab
 from signoff.ui.base.text import Html, tag
 from signoff.ui.review import pictures
 from signoff.ui.shell import shell
-from signoff.ui.views import before_after, evidence, history, item_view, passages, summaries
+from signoff.ui.views import changes, evidence, history, item_view, summaries
 from signoff.ui.views import document as document_view
 
 ERASED = "This was erased with all else about its owner."
@@ -34,13 +35,18 @@ def draw(user: UserDesk, decision_id: str) -> None:
         is_wanted = st.button("Download", icon=":material/download:")
         links.copy_link(links.RECEIPT, decision=decision.id)
         links.onward(links.THREADS, "Open the thread", thread=decision.thread_id)
+        if decision.account.kind == "partial":
+            links.onward(links.REVIEW, "Open the item", item=decision.item_id)
+        elif decision.account.kind == "counted" and decision.joined:
+            links.onward(links.RECEIPT, "See the last approval", decision=decision.joined)
         if is_wanted:
             content = json.dumps(to_json(receipt), ensure_ascii=False, indent=2).encode()
             saving.send(content, f"receipt-{decision.id}.json", "application/json")
     text.show(
         _part("What came of it", tag("div", decision.account.sentence or ERASED, css="so-prose")),
-        _part("Who and when", _who_and_when(decision)),
-        _part("What was shown", *_shown(user, decision)),
+        _part("Who and when", _who_and_when(user, decision)),
+        _grounds(decision),
+        _part("What was proposed" if decision.rule else "What was shown", *_shown(user, decision)),
         _document(receipt.document),
         _part("What was changed", _changed(decision, user.show_as(decision.item.graph))),
         _part("What ran", *_ran(receipt)),
@@ -50,10 +56,10 @@ def draw(user: UserDesk, decision_id: str) -> None:
     is_open = has_document and pictures.draw_folded(user, decision.thread_id)
     if is_open or document_view.images_of(decision.item):
         pictures.serve_thread(user, decision.thread_id, with_pages=is_open)
-    if not decision.erased:
+    if not decision.erased and decision.state != "partial":
         with st.expander("Exactly what the graph is given", type="compact"):
             text.show_json({"answer": receipt.sent})
-    if decision.account.is_open or decision.account.kind in ("failed", "joined"):
+    if decision.account.is_open or decision.account.kind in ("failed", "joined", "partial"):
         _watch(user, decision)
 
 
@@ -67,17 +73,48 @@ def _part(title: str, *body: Html | None) -> Html:
     return tag("section", tag("h2", title), tag("div", *body, css="so-stack"))
 
 
-def _who_and_when(decision: Decision) -> Html:
-    timezone = Tab.current().timezone
+def _who_and_when(user: UserDesk, decision: Decision) -> Html:
+    timezone, is_alone = Tab.current().timezone, not (decision.rule or decision.earlier)
+    by_rule = decision.rule and f"{decision.did} by {ruling_words.rules([decision.rule])}"
     facts = {
-        "decision": decision.summary,
-        "name": "Verified by login" if decision.verified else "Unverified: given without a login",
+        "decision": by_rule or decision.summary,
+        "name": is_alone and _verified(decision.verified),
+        "approvers": decision.earlier and _approvers(user, decision, timezone),
+        "queue": decision.item.queue,
         "reason": decision.note,
         "allowed_to_differ": ", ".join(map(wording.field_name, decision.allowed)),
         "decided": wording.moment(decision.at, timezone),
         "asked": wording.moment(decision.item.since, timezone),
     }
     return readable.draw({name: fact for name, fact in facts.items() if fact})
+
+
+def _verified(is_verified: bool) -> str:
+    return "Verified by login" if is_verified else "Unverified: given without a login"
+
+
+def _approvers(user: UserDesk, last: Decision, timezone: str | None) -> str:
+    """A line for each. One who approved in a queue that this person is not in has no time."""
+    approvers = [*last.earlier, Approver(decision_id=last.id, by=last.by, verified=last.verified)]
+    made = user.decisions([each["decision_id"] for each in approvers])
+    times = {decision.id: wording.moment(decision.at, timezone) for decision in made}
+    lines = ([a["by"], times.get(a["decision_id"]), _verified(a["verified"])] for a in approvers)
+    return "\n".join(" · ".join(filter(None, line)) for line in lines)
+
+
+def _grounds(decision: Decision) -> Html | None:
+    """Why a rule decided. A path is as its condition has it, and a value is in JSON."""
+    if not (decision.rule and (grounds := decision.grounds)):
+        return None
+    facts = [("Name", text.exact(decision.rule)), ("Version", text.exact(grounds["version"]))]
+    facts.append(("Condition", text.exact(grounds["when"], "code")))
+    if grounds["also"]:
+        facts.append(("Also by", text.exact(ruling_words.rules(grounds["also"]))))
+    for number, values in enumerate(grounds["values"], 1):
+        read = "\n".join(f"{path} = {json.dumps(v, ensure_ascii=False)}" for path, v in values.items())
+        label = f"It read in call {number}" if len(grounds["values"]) > 1 else "It read"
+        facts.append((label, text.exact(read, "code") if read else text.exact("No values")))
+    return _part("The rule", tag("div", readable.lines(facts), css="so-grounds"))
 
 
 def _document(document: Document | None) -> Html | None:
@@ -118,30 +155,11 @@ def _changed(decision: Decision, show_as: ShowAs) -> Html:
         changed = [item_view.label(item, name) for name in decision.corrected]
         said = summaries.answer(value) if value in readable.BLANK else value
         return readable.draw({"answer": said} | ({"it_changed": changed} if changed else {}))
-    if value and item.traits.has_declared_answers:
-        return before_after.of_call({"args": declared.record(item), "schema": None}, value, show_as)
-    if not (value and isinstance(item.data, dict)):
-        return tag("div", "Nothing.")
-    if len(item.calls) > 1:
-        pairs = enumerate(zip(item.calls, value["calls"], strict=True), 1)
-        return tag("ul", *(_call(number, *pair, show_as) for number, pair in pairs), css="so-list")
-    if item.calls:
-        return before_after.of_call(item.calls[0], value, show_as)
-    found = passages.find(item.data | value, item.schema, show_as)
-    return before_after.table(item.data, item.data | value, item.schema, found=found)
-
-
-def _call(number: int, call: ToolCall, answer: CallAnswer, show_as: ShowAs) -> Html:
-    action, value = answer["action"], answer.get("value")
-    said = value if action == "reply" else answer.get("note")
-    did = past_tense("approve" if action == "edit" else action, value)
-    return tag(
-        "li",
-        tag("b", item_view.call_name(number, call)),
-        f" · {did}",
-        said and tag("div", said, css="so-prose so-muted"),
-        before_after.of_call(call, value, show_as) if value and action != "reply" else None,
-    )
+    changed = changes.of(item, value, show_as)
+    if decision.item_id != item.id:
+        said = "An earlier approver had changed it, so it was shown with their changes."
+        return tag("div", tag("div", said, css="so-muted"), changed, css="so-stack")
+    return changed or tag("div", "Nothing.")
 
 
 def _ran(receipt: Receipt) -> list[Html]:
@@ -155,7 +173,8 @@ def _ran(receipt: Receipt) -> list[Html]:
         for n, node in enumerate(receipt.ran)
     ]
     nothing = "No step is known to have run." if account.kind == "failed" else "Nothing."
-    nothing = "Nothing yet." if account.is_open else nothing
+    nothing = "Nothing yet." if account.is_open or account.kind == "partial" else nothing
+    nothing = "The last approval's receipt says that." if account.kind == "counted" else nothing
     return [
         tag("ol", *steps, css="so-steps") if steps else tag("div", nothing),
         history.brief(receipt.events),

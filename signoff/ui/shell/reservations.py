@@ -9,6 +9,7 @@ from signoff.desk.user import UserDesk
 from signoff.errors import SignoffError
 from signoff.ui.base import links, text, wording
 from signoff.ui.base.tab import Tab
+from signoff.ui.review import approvals
 from signoff.ui.views import summaries
 
 IDLE_SPANS = 4
@@ -35,10 +36,15 @@ def keep(user: UserDesk, tab: Tab) -> None:
 
 def _say_gone(user: UserDesk, item_id: str) -> None:
     """The form stays, since the reviewer may be typing in it."""
+    changed = approvals.changed_proposal(user, item_id)
     lead = summaries.meanwhile(user.decision_on(item_id)) or "This no longer waits."
+    lead = summaries.changed_meanwhile(changed) if changed else lead
     with st.container(key="gone", horizontal=True, vertical_alignment="center"):
         text.notice("warn", lead, "An answer here would not be used.")
-        links.onward(links.REVIEW, "Review the next item")
+        if changed:
+            links.onward(links.REVIEW, "Review it as it is now", item=changed.id)
+        else:
+            links.onward(links.REVIEW, "Review the next item")
 
 
 def release(tab: Tab) -> None:
@@ -48,14 +54,22 @@ def release(tab: Tab) -> None:
             user.release(tab.shown)
 
 
-def why_none_is_free(user: UserDesk, waiting: int) -> str:
-    holders = user.holders()
+def why_none_is_free(user: UserDesk, queue: str | None) -> str:
+    waiting = user.waiting(queue=queue)  # Its first page is enough to tell the reasons.
+    ids = {item.id for item in waiting}
+    holders = {id: name for id, name in user.holders().items() if id in ids}
+    approved = {item.id for item in waiting if approvals.has_approved(user, item)}
+    automatic = {item.id for item in waiting if "automatic" in item.ruling}
     reasons = []
     if holders:
         names = sorted(set(holders.values()))
         others = f" and {len(names) - 3} more" if len(names) > 3 else ""
         items = wording.count(len(holders), "item")
         reasons.append(f"Others have {items} open: {', '.join(names[:3])}{others}.")
-    if waiting > len(holders) and not user.permissions.self_approval:
+    if approved:
+        reasons.append("What you have approved waits for another approver.")
+    if automatic:
+        reasons.append("Rules are about to decide some items.")
+    if ids.difference(holders, approved, automatic) and not user.permissions.self_approval:
         reasons.append("What you submitted waits for another reviewer.")
     return " ".join(reasons)

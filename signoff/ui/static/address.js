@@ -8,7 +8,7 @@
   function fillsIn(before, after) {
     const [was, now] = [before, after].map((address) => new URL(address, location.href));
     if (was.pathname !== now.pathname || was.search === now.search) return false;
-    const open = was.searchParams.has("item") ? ["sandbox"] : ["sandbox", "item"];
+    const open = was.searchParams.has("item") ? ["sandbox"] : ["sandbox", "item", "queue"];
     for (const { searchParams } of [was, now]) open.forEach((name) => searchParams.delete(name));
     return String(was.searchParams) === String(now.searchParams);
   }

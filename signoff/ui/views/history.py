@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import streamlit as st
 
+from signoff.domain import ruling_words
 from signoff.domain.decisions import Event, EventKind
 from signoff.ui.base import links, readable, text, wording
 from signoff.ui.base.tab import Tab
@@ -13,6 +14,7 @@ from signoff.ui.views import replies, summaries
 TONES: dict[EventKind, text.Tone] = {
     "decided": "info",
     "supplied": "info",
+    "handed": "info",
     "failed": "bad",
     "tool_error": "bad",
     "stale": "warn",
@@ -36,15 +38,18 @@ def brief(events: Sequence[Event]) -> Html:
     return tag("ol", *lines, css="so-timeline")
 
 
-def _signature(verified: bool) -> Html:
-    """Every name has one of the two, so that none can be typed to look like the other."""
-    badge = text.badge("Verified", "info") if verified else text.badge("Unverified name", "quiet")
+def _signature(event: Event) -> Html:
+    """Every name has one of these, so that none can be typed to look like a verified one."""
+    if event.verified:
+        badge = text.badge("Verified", "info")
+    else:
+        badge = text.badge("Automatic" if ruling_words.is_by_rule(event) else "Unverified name", "quiet")
     return tag("span", badge, css="so-signature")
 
 
 def _lines(event: Event, *details: Html) -> list[Html]:
     when = wording.moment(event.at, Tab.current().timezone)
-    signed = _signature(event.verified) if event.is_signed else None
+    signed = _signature(event) if event.is_signed else None
     return [
         tag("div", event.text, signed, css="so-prose"),
         *([text.exact(event.about)] if event.about else []),
@@ -56,7 +61,7 @@ def _lines(event: Event, *details: Html) -> list[Html]:
 def _said(event: Event) -> list[Html]:
     value, is_reply = event.value, event.action == "reply"
     answer = {"answer": replies.spelt(value)} if is_reply else readable.of_changes(value)
-    parts = (answer, event.note and {"reason": event.note})
+    parts = (answer, event.note and {"note" if event.kind == "handed" else "reason": event.note})
     said = [readable.draw(part) for part in parts if part]
     if account := event.account:
         sentence = account.sentence if account.is_open else None  # Else the next events say it.

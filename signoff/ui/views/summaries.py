@@ -37,6 +37,13 @@ def meanwhile(decision: Decision | None) -> str | None:
     return f"{decision.summary} meanwhile." if decision and decision.counts else None
 
 
+def changed_meanwhile(item: Item) -> str:
+    """Why this item waits in the place of the one that was shown."""
+    if item.revision:
+        return f"{item.revision['by']} has changed this proposal meanwhile."
+    return "The changes to this proposal were withdrawn meanwhile."
+
+
 def badge(account: Account) -> Html:
     return text.badge(account.label, account.tone)
 
