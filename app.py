@@ -28,7 +28,9 @@ def inbox(user: UserDesk, graph: str | None, search: str | None, queue: str | No
     if waiting:
         rows = st.container(key="rows", gap=None)
         offset = lists.pager(waiting)
-        items = user.waiting(graph=graph, search=search, queue=queue, limit=lists.PAGE_SIZE, offset=offset)
+        items = user.waiting(
+            graph=graph, search=search, queue=queue, limit=lists.PAGE_SIZE, offset=offset
+        )
         with rows:
             lists.item_rows(user, items, queue)
     elif graph or search:

@@ -26,24 +26,31 @@ class Insights:
     """How many `reviews` of each `graph` had each `result`."""
     corrections: pd.DataFrame
     """In how many `reviews` of a `graph` a `field` was corrected, and their `share`. Most first."""
+    by_rules: pd.DataFrame
+    """How many `decisions` each `rule` made with each `result`. The backlog counts those too."""
 
 
 def gather(reports: Reports, graph: str | None, since: datetime | None) -> Insights:
     results: Counter[tuple[str, str]] = Counter()
     fields: Counter[tuple[str, str]] = Counter()
     totals: Counter[str] = Counter()
-    for review, times in _reviews(reports, graph, since):
-        name = review[0].graph
+    by_rules: Counter[tuple[str, str]] = Counter()
+    for review, times, rule in _reviews(reports, graph, since):
+        name, fault = review[0].graph, outcomes.fault(review[-1].state, review[-1].tool_error)
+        result = outcomes.label(fault).lower() if fault else reviews.result(review)
+        if rule:
+            by_rules[rule, result.removesuffix(" unchanged")] += times
+            continue
         totals[name] += times
-        fault = outcomes.fault(review[-1].state, review[-1].tool_error)
-        results[name, outcomes.label(fault).lower() if fault else reviews.result(review)] += times
+        results[name, result] += times
         for field in reviews.corrected(review):
             fields[name, field] += times
 
     decided = _table(reports.decided_times(graph, since), "graph", "since", "until")
     waiting = _table(reports.waiting_times(graph), "since")
     seconds = (decided["until"] - decided["since"]).dt.total_seconds().clip(lower=0)
-    waits = seconds.groupby(decided["graph"])
+    by_people = decided["graph"] != ""
+    waits = seconds[by_people].groupby(decided["graph"][by_people])
     return Insights(
         waits=pd.DataFrame(
             {"decisions": waits.size(), "median": waits.median(), "p90": waits.quantile(0.9)}
@@ -57,22 +64,26 @@ def gather(reports: Reports, graph: str | None, since: datetime | None) -> Insig
             [(*key, count, count / (totals[key[0]] or 1)) for key, count in fields.most_common()],
             columns=["graph", "field", "reviews", "share"],
         ),
+        by_rules=pd.DataFrame(
+            [(*key, count) for key, count in by_rules.most_common()],
+            columns=["rule", "result", "decisions"],
+        ),
     )
 
 
 def _reviews(
     reports: Reports, graph: str | None, since: datetime | None
-) -> Iterator[tuple[list[Any], int]]:
-    """Reviews, and how many times each counts.
+) -> Iterator[tuple[list[Any], int, str | None]]:
+    """Reviews, how many times each counts, and the rule that decided it.
 
     Most are one decision, so the database counts every review by its last. Where that one had
     revisions before it, it is taken back and the whole review is counted in its place.
     """
     for review in reviews.reviews(reports.of_revised_threads(graph, since)):
         if len(review) > 1:
-            yield from ((review[-1:], -1), (review, 1))
+            yield from ((review[-1:], -1, None), (review, 1, None))
     # Second, so that a review which ends between the two queries is not taken back uncounted.
-    yield from (([row], row.times) for row in reports.endings(graph, since))
+    yield from (([row], row.times, row.rule) for row in reports.endings(graph, since))
 
 
 def _table(batches: Iterator[Sequence[Any]], *names: str) -> pd.DataFrame:

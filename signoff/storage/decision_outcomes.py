@@ -31,7 +31,24 @@ def history(connection: Connection, thread_id: str) -> list[Event]:
         said = replace(event, action=d.action, value=d.value, note=d.note, account=d.account)
         return replace(said, about=d.item.name) if are_several and not d.erased else said
 
-    return [*map(with_decision, events[thread_id])]
+    return _with_notes(connection, thread_id, [*map(with_decision, events[thread_id])])
+
+
+def _with_notes(connection: Connection, thread_id: str, events: list[Event]) -> list[Event]:
+    """A handover's note is in the rules' log, which has each person's moves in the same order."""
+    if not any(event.kind == "handed" for event in events):
+        return events
+    log = tables.rule_log
+    query = select(log.c.facts).filter_by(thread_id=thread_id, kind="moved").order_by(log.c.id)
+    notes: dict[str | None, list[str | None]] = {}
+    for move in connection.scalars(query):
+        notes.setdefault(move.get("by"), []).append(move.get("note"))
+    return [
+        replace(each, note=notes[each.by].pop(0))
+        if each.kind == "handed" and notes.get(each.by)
+        else each
+        for each in events
+    ]
 
 
 def _accounted(

@@ -49,6 +49,7 @@ def without_refused_replies(user: UserDesk, item: Item) -> Item:
     return replace(
         item,
         actions=_without_reply(item.actions),
+        choices=[],  # Each of them is sent as a reply.
         options=[each for each in offered if formats.verdict(item, "reply", each) == "cancelled"],
         calls=[call | {"actions": _without_reply(call["actions"])} for call in item.calls],
     )

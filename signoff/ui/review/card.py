@@ -71,8 +71,9 @@ def draw(user: UserDesk, item: Item) -> None:
         ruled_card.draw_approved(user, item)
     elif may_answer:
         _preface(user, item)
-        layout = LAYOUTS["value" if question_cards.takes_a_value(item) else item.traits.layout]
-        layout(Clicks(tab, _form(user, item)))
+        form = _form(user, item)
+        layout = LAYOUTS["value" if question_cards.takes_a_value(form.item) else item.traits.layout]
+        layout(Clicks(tab, form))
     else:
         _to_read(user, item)
     _details(item)

@@ -59,7 +59,12 @@ def _card(user: UserDesk, item: Item, action: BulkAction) -> Html:
     return tag(
         "article",
         tag("div", text.exact(name), css="so-card-title"),
-        text.facts(*ruling.place(item), kind, wording.whose(item.owner), wording.workflow(item, user.given_titles())),
+        text.facts(
+            *ruling.place(item),
+            kind,
+            wording.whose(item.owner),
+            wording.workflow(item, user.given_titles()),
+        ),
         tag("div", *ruled, css="so-stack") if ruled else None,
         warning and tag("div", f"⚠ {warning}", css="so-doubt"),
         item_view.proposal(item, user.view(item.graph), user.show_as(item.graph)),

@@ -8,7 +8,7 @@ import streamlit as st
 
 from signoff.domain.words import counted
 from signoff.domain.workflows import Workflow
-from signoff.ui.base import text, wording
+from signoff.ui.base import readable, text, wording
 from signoff.ui.base.text import Html, tag
 from signoff.ui.screens import insights_charts, lists
 
@@ -40,6 +40,8 @@ def draw(insights: "Insights", workflows: list[Workflow]) -> None:
     waits = insights.waits.assign(Workflow=insights.waits["graph"].map(name))
     waits = waits.sort_values("median", ascending=False)
     text.show(*_figures(insights, results), css="so-figures")
+    if not insights.by_rules.empty:
+        _by_rules(insights.by_rules)
     if not results.empty:
         findings = list(_findings(corrections, results, waits))
         calm = tag("li", "Nothing stands out: proposals are seldom corrected or cancelled.")
@@ -59,6 +61,16 @@ def draw(insights: "Insights", workflows: list[Workflow]) -> None:
     with right:
         _title("Backlog", "How many items were waiting.")
         insights_charts.backlog(insights.backlog)
+
+
+def _by_rules(rows: "DataFrame") -> None:
+    made: dict[str, list[str]] = {}
+    for row in rows.to_dict("records"):
+        made.setdefault(row["rule"], []).append(f"{row['decisions']:,} {row['result']}")
+    apart = "These are counted apart: the rates and waiting times here are those of people."
+    text.section("Decided by rules")
+    lines = readable.lines((rule, tag("span", ", ".join(said))) for rule, said in made.items())
+    text.show(lines, tag("div", apart, css="so-muted"), css="so-stack")
 
 
 def _results(insights: "Insights", name: Callable[[str], str]) -> "DataFrame":
@@ -104,6 +116,8 @@ def _figures(insights: "Insights", results: "DataFrame") -> Iterator[Html]:
         figures["Partly approved"] = f"{partly / total:.0%}"
     if faults := results.loc[results["Result"].isin(FAULTS), "Reviews"].sum():
         figures["Failed or refused"] = f"{faults / total:.0%}"
+    if by_rules := insights.by_rules["decisions"].sum():
+        figures["Decided by rules"] = f"{by_rules:,}"
     for label, figure in figures.items():
         yield tag("div", tag("div", label, css="so-muted"), tag("strong", figure))
 

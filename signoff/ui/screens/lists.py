@@ -74,7 +74,9 @@ def queue_tabs(queues: Sequence[str]) -> str | None:
         return None
     # A label is Markdown, and also stands in the address, where a usual name should read as it is.
     labels = [name if re.fullmatch(r"\w[\w-]*", name) else text.label(name) for name in queues]
-    _, *tabs = st.tabs(["All items", *labels], key="queue", bind="query-params", on_change=first_page)
+    _, *tabs = st.tabs(
+        ["All items", *labels], key="queue", bind="query-params", on_change=first_page
+    )
     return next((name for name, tab in zip(queues, tabs, strict=True) if tab.open), None)
 
 
@@ -109,7 +111,9 @@ def item_rows(user: UserDesk, items: Sequence[Item], queue: str | None = None) -
                 selection.row_box(item)
 
 
-def _item_row(item: Item, holder: str | None, workflow: str | None, queue: str | None) -> DeltaGenerator:
+def _item_row(
+    item: Item, holder: str | None, workflow: str | None, queue: str | None
+) -> DeltaGenerator:
     name, kind = wording.names(item)
     subject = None if item.traits.subject_leads else kind
     return _row(

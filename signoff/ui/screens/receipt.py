@@ -111,7 +111,9 @@ def _grounds(decision: Decision) -> Html | None:
     if grounds["also"]:
         facts.append(("Also by", text.exact(ruling_words.rules(grounds["also"]))))
     for number, values in enumerate(grounds["values"], 1):
-        read = "\n".join(f"{path} = {json.dumps(v, ensure_ascii=False)}" for path, v in values.items())
+        read = "\n".join(
+            f"{path} = {json.dumps(v, ensure_ascii=False)}" for path, v in values.items()
+        )
         label = f"It read in call {number}" if len(grounds["values"]) > 1 else "It read"
         facts.append((label, text.exact(read, "code") if read else text.exact("No values")))
     return _part("The rule", tag("div", readable.lines(facts), css="so-grounds"))

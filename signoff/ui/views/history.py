@@ -43,7 +43,9 @@ def _signature(event: Event) -> Html:
     if event.verified:
         badge = text.badge("Verified", "info")
     else:
-        badge = text.badge("Automatic" if ruling_words.is_by_rule(event) else "Unverified name", "quiet")
+        badge = text.badge(
+            "Automatic" if ruling_words.is_by_rule(event) else "Unverified name", "quiet"
+        )
     return tag("span", badge, css="so-signature")
 
 

@@ -51,7 +51,11 @@ def standing(item: Item, timezone: str | None) -> list[Html]:
     if words.are_several(approvals):
         given = f"Approved by {words.listed(approvals.given)}. " if approvals.given else ""
         by_rules = ruling.get("demanded_by")
-        why = tag("span", f" Asked for by {words.rules(by_rules)}.", css="so-muted") if by_rules else None
+        why = (
+            tag("span", f" Asked for by {words.rules(by_rules)}.", css="so-muted")
+            if by_rules
+            else None
+        )
         needed = f"{given}Still needed: {words.still_needed(approvals)}."
         lines.append(_line(words.progress(approvals), "info", needed, why))
     if automatic := ruling.get("automatic"):
@@ -75,10 +79,13 @@ def reasons(item: Item) -> list[Html]:
     if ruling.get("is_spot_check"):
         lines.append(_line("Spot check", "info", f"{ruling['left']} {SPOT_CHECK}"))
     elif left := ruling.get("left"):
-        lines.append(_line("Left to a person", "quiet", f"No rule may approve this. {left}"))
+        said = f"A rule would approve this, but {left[0].lower()}{left[1:]}"
+        lines.append(_line("Left to a person", "quiet", said))
     for name, fault in ruling.get("faults", {}).items():
         said = f"The rule “{name}” could not be evaluated: {fault}."
-        lines.append(_line("Rule failed", "warn", said, " It decides nothing here."))
+        is_demanding = name in ruling.get("demanded_by", ())
+        so = "To be safe, its approvals are needed." if is_demanding else "It decides nothing here."
+        lines.append(_line("Rule failed", "warn", f"{said} {so}"))
     return lines
 
 
