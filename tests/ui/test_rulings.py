@@ -207,9 +207,7 @@ def test_an_item_is_handed_over_with_a_note_and_keeps_its_draft(site):
     assert "To the queue legal_eu, by Ana. Is this <b>allowed</b>?" in said(app)
     press(app, "Hand it over")
     site.come("Ana", "finance")
-    print(said(app))
     app = open_page("review")
-    print(said(app))
     assert box(app, "Amount").value == "6"
     press(app, "Approve with changes")
     assert (ran(desk, thread), "so-bad" in words(app)) == ([{"amount": 6}], False)

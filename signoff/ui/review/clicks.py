@@ -240,7 +240,7 @@ class Clicks:
             self.form.save(user, tab, state)
             if (queue := state.get(queue_key)) is None:
                 raise InvalidInput("Choose the queue to hand it to.")
-            user.hand_over(item.id, queue, state.get(note_key))
+            user.hand_over(item.id, queue, state.get(note_key, "").strip() or None)
             if queue in user.queues():  # Or else it would be their next item at once.
                 user.skip(item.id)
         except SignoffError as error:
