@@ -13,8 +13,8 @@ from signoff.config.settings import Settings
 from signoff.domain import ruling_words
 from signoff.domain.people import Person
 from signoff.domain.rulings import Approvals
+from signoff.ui.base import approvals
 from signoff.ui.forms import drafts
-from signoff.ui.review import approvals
 from signoff.ui.screens.bulk_plan import Plan
 from signoff.ui.shell import access, shell
 from tests.support.ruled import GRAPHS, ran, rule, start
@@ -210,7 +210,7 @@ def test_an_item_is_handed_over_with_a_note_and_keeps_its_draft(site):
     app = open_page("review")
     assert box(app, "Amount").value == "6"
     press(app, "Approve with changes")
-    assert (ran(desk, thread), "so-bad" in words(app)) == ([{"amount": 6}], False)
+    assert (ran(desk, thread), "so-notice so-bad" in words(app)) == ([{"amount": 6}], False)
     notes = [event.note for event in desk.history(thread.id) if event.kind == "handed"]
     assert notes == ["Is this <b>allowed</b>?", None]
 

@@ -16,14 +16,13 @@ from signoff.domain.items import Item
 from signoff.domain.show_as import ShowAs
 from signoff.errors import NotFound
 from signoff.subjects import adds_to_card
-from signoff.ui.base import links, text, wording
+from signoff.ui.base import approvals, links, text, wording
 from signoff.ui.base.tab import Tab
 from signoff.ui.fields import tables
 from signoff.ui.fields.fields import Field, fields_of
 from signoff.ui.forms import call_arguments, several_calls
 from signoff.ui.forms.drafts import DraftForm
 from signoff.ui.review import (
-    approvals,
     call_cards,
     card_parts,
     held_card,

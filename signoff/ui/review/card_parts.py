@@ -12,10 +12,9 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from signoff.ui.base import buttons, readable, streamlit_private, text
+from signoff.ui.base import approvals, buttons, readable, streamlit_private, text
 from signoff.ui.base.tab import UnsentClick
 from signoff.ui.forms import allow_to_differ, drafts
-from signoff.ui.review import approvals
 from signoff.ui.review.clicks import Clicks, SameReply
 from signoff.ui.shell import shell
 from signoff.ui.views import item_view

@@ -9,9 +9,9 @@ from signoff.desk.user import UserDesk
 from signoff.domain.items import Item
 from signoff.domain.threads import Thread
 from signoff.errors import NotFound
-from signoff.ui.base import links, readable, streamlit_private, text, wording
+from signoff.ui.base import approvals, links, readable, streamlit_private, text, wording
 from signoff.ui.base.tab import Move, Tab, UnsentClick
-from signoff.ui.review import approvals, card
+from signoff.ui.review import card
 from signoff.ui.shell import reservations, shell
 from signoff.ui.views import summaries
 

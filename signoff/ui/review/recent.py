@@ -12,9 +12,8 @@ from signoff.domain.items import Item
 from signoff.domain.reviews import as_approved
 from signoff.domain.yes_no import polarity
 from signoff.errors import SignoffError
-from signoff.ui.base import buttons, links, text
+from signoff.ui.base import approvals, buttons, links, text
 from signoff.ui.base.tab import Message, Tab
-from signoff.ui.review import approvals
 from signoff.ui.shell import reservations, shell
 from signoff.ui.views import replies, summaries
 

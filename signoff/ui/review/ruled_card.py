@@ -6,10 +6,10 @@ import streamlit as st
 
 from signoff.desk.user import UserDesk
 from signoff.domain.items import Item
-from signoff.ui.base import buttons, text
+from signoff.ui.base import approvals, buttons, text
 from signoff.ui.base.tab import Tab
 from signoff.ui.forms.drafts import DraftForm
-from signoff.ui.review import approvals, card_parts, proposal_card
+from signoff.ui.review import card_parts, proposal_card
 from signoff.ui.review.clicks import Clicks
 from signoff.ui.shell import shell
 from signoff.ui.views import ruling

@@ -14,9 +14,9 @@ from signoff.domain.items import Item
 from signoff.domain.limits import check_text
 from signoff.errors import SignoffError
 from signoff.subjects import told_apart
+from signoff.ui.base import approvals
 from signoff.ui.forms import drafts
 from signoff.ui.forms.thread_context import expect_unchanged
-from signoff.ui.review import approvals
 from signoff.ui.views import item_view, summaries
 
 BulkAction = Literal["approve", "cancel"]

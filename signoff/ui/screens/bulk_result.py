@@ -7,9 +7,8 @@ import streamlit as st
 
 from signoff.desk.user import UserDesk
 from signoff.domain.decisions import Account, Decision, past_tense
-from signoff.ui.base import links, text, wording
+from signoff.ui.base import approvals, links, text, wording
 from signoff.ui.base.text import tag
-from signoff.ui.review import approvals
 from signoff.ui.screens.bulk_plan import Plan
 from signoff.ui.shell import shell
 from signoff.ui.views import summaries

@@ -157,11 +157,11 @@ def _changed(decision: Decision, show_as: ShowAs) -> Html:
         changed = [item_view.label(item, name) for name in decision.corrected]
         said = summaries.answer(value) if value in readable.BLANK else value
         return readable.draw({"answer": said} | ({"it_changed": changed} if changed else {}))
-    changed = changes.of(item, value, show_as)
+    table = changes.of(item, value, show_as)
     if decision.item_id != item.id:
         said = "An earlier approver had changed it, so it was shown with their changes."
-        return tag("div", tag("div", said, css="so-muted"), changed, css="so-stack")
-    return changed or tag("div", "Nothing.")
+        return tag("div", tag("div", said, css="so-muted"), table, css="so-stack")
+    return table or tag("div", "Nothing.")
 
 
 def _ran(receipt: Receipt) -> list[Html]:

@@ -7,9 +7,8 @@ import streamlit as st
 
 from signoff.desk.user import UserDesk
 from signoff.errors import SignoffError
-from signoff.ui.base import links, text, wording
+from signoff.ui.base import approvals, links, text, wording
 from signoff.ui.base.tab import Tab
-from signoff.ui.review import approvals
 from signoff.ui.views import summaries
 
 IDLE_SPANS = 4
