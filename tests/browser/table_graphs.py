@@ -62,11 +62,18 @@ def _in_inbox(state):
     return {"got": answer["args"]["args"]["lines"]}
 
 
+def _in_plain(state):
+    answer = interrupt({"question": "Order these?", "lines": lines()})
+    if answer["action"] == "edit":
+        return {"got": answer["lines"]}
+    return {"got": lines() if answer["action"] == "approve" else []}
+
+
 def _single(node):
     return StateGraph(State).add_node("ask", node).add_edge(START, "ask")
 
 
-kit, inbox = _single(_in_kit), _single(_in_inbox)
+kit, inbox, plain = _single(_in_kit), _single(_in_inbox), _single(_in_plain)
 middleware = create_agent(
     Scripted(turns=[[("order", json.loads(Order(lines=lines()).model_dump_json()))]]),
     [order],

@@ -51,7 +51,8 @@ def row(page, name):
 @pytest.fixture(scope="module")
 def formats(tmp_path_factory):
     folder = tmp_path_factory.mktemp("formats")
-    graphs = {name: f"tests.browser.table_graphs:{name}" for name in table_graphs.NAMES}
+    names = [*table_graphs.NAMES, "plain"]
+    graphs = {name: f"tests.browser.table_graphs:{name}" for name in names}
     (folder / "langgraph.json").write_text(json.dumps({"dependencies": ["."], "graphs": graphs}))
     with (
         signoff_serve(folder, "--graphs", str(folder / "langgraph.json")) as server,
@@ -82,6 +83,25 @@ def test_a_cell_is_corrected_and_rows_are_added_and_removed_in_every_format(
         added = {"sku": "cup", "price": Decimal("0.10"), "due": date(2027, 3, 1)}
         wanted = [first, third | {"price": Decimal("1234.50")}, added]
         assert table_graphs.received(desk.thread(item.thread_id).values) == wanted, item.graph
+
+
+def test_discarded_changes_leave_the_screen_as_they_leave_the_answer(formats, tab):
+    desk, urls = formats
+    (item,) = desk.wait(desk.submit("plain", {"messages": ["Order"]}).id).items
+    tab.goto(f"{urls['direct']}/review?item={item.id}")
+    on_screen(tab, item)
+    field(tab, "Line 1 › Price").fill("2.50")
+    button(tab, "Approve").click()
+    expect(tab.get_by_text("does not send your changes")).to_be_visible()
+    on_screen(tab, item)
+    read(tab)
+    button(tab, "Discard my changes").click()
+    expect(field(tab, "Line 1 › Price")).to_have_value("19.90")
+    on_screen(tab, item)
+    button(tab, "Remove Line 3").click()
+    tab.keyboard.press("Control+Enter")
+    until(lambda: desk.thread(item.thread_id).status == "done")
+    assert desk.thread(item.thread_id).values["got"] == table_graphs.lines()[:2]
 
 
 def test_rows_move_by_mouse_and_by_keyboard_and_no_key_in_a_table_is_a_shortcut(page, desk):
@@ -166,9 +186,12 @@ def test_undo_brings_the_table_back_as_it_was_sent(tmp_path, tab):
         expect(button(tab, "Put back Line 1, removed")).to_be_visible()
 
 
-def test_a_paste_from_a_spreadsheet_loses_its_line_break_and_can_be_undone(page, desk):
-    item = offer(desk, LINES)
+def test_a_blank_choice_looks_blank_and_a_paste_from_a_spreadsheet_can_be_undone(page, desk):
+    size = {"enum": ["small", "large", None], "description": "large, as a rule"}
+    schema = {"properties": {"lines": {"items": {"properties": {"size": size}}}}}
+    item = offer(desk, LINES, schema=schema)
     review(page, item)
+    expect(field(page, "Line 1 › Size").locator("option:checked")).to_have_text("—")
     page.context.grant_permissions(["clipboard-write"])
     page.evaluate("navigator.clipboard.writeText('big \\r\\n')")
     for key in ("Control+A", "Control+V"):
@@ -180,13 +203,6 @@ def test_a_paste_from_a_spreadsheet_loses_its_line_break_and_can_be_undone(page,
         field(page, "Line 2 › Sku").press(key)
     expect(field(page, "Line 2 › Sku")).to_have_value("big lid")
     assert approved(page, desk, item) == [LINES[0], {"sku": "big lid", "count": 2}, LINES[2]]
-
-
-def test_a_blank_choice_does_not_show_its_description_as_its_value(page, desk):
-    size = {"enum": ["small", "large", None], "description": "large, as a rule"}
-    schema = {"properties": {"lines": {"items": {"properties": {"size": size}}}}}
-    review(page, offer(desk, [{"size": None}], schema=schema))
-    expect(field(page, "Line 1 › Size").locator("option:checked")).to_have_text("—")
 
 
 def test_a_thousand_rows(page, desk):

@@ -501,6 +501,11 @@
       return box && !sheets.get(host).isBroken;
     }).every(Boolean);
 
+  // Until a box has been left, Streamlit does not show what the server puts into it, though it sends that.
+  const leave = (box) => box.dispatchEvent(new FocusEvent("focusout", { bubbles: true }));
+  const leaveBoxes = () => all("[class*=st-key-table-] .stTextInput input").forEach(leave);
+  addEventListener("click", ({ isTrusted, target }) => isTrusted && !target.closest(".so-grid") && leaveBoxes(), true);
+
   addEventListener("focusin", ({ target }) => {
     const cell = target.closest(".so-cell");
     if (cell) last = { box: cell.closest(".so-table").dataset.box, at: cell.dataset.at, control: target, hasFocus: true };
