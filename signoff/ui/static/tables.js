@@ -76,6 +76,7 @@
         const isAll = (kinds) => controls.every(({ kind }) => kinds.includes(kind));
         const lengths = [
           ...cells.map(([, held]) => (typeof held === "string" ? held.length : 0)),
+          ...controls.map(({ hint }) => (hint.endsWith("if left blank") ? hint.length - 4 : 0)),
           ...controls.flatMap(({ kind, options }) => (kind === "date" ? 11 : options.map((each) => each.length + 3))),
         ];
         column.isNumber = isAll(NUMBERS);
