@@ -173,6 +173,9 @@ def _with_sound_rules(config: Config, name: str) -> Config:
             raise InvalidInput(f"{lead} there is no queue {rule.queue!r}{meant}")
     for graph, own in config.graphs.items():
         of_payload = [field for field in own.volatile if not field.startswith("state.")]
+        proposals = [".".join([*each.at, ""]) for each in own.questions.values()]
+        if any(at.startswith(f"{field}.") for at in proposals for field in of_payload):
+            of_payload.append("data")  # All of a declared proposal.
         if reader := config.book.reader_of(of_payload, graph=graph):
             raise InvalidInput(
                 f"{name} is not valid: the rule “{reader[0].name}” reads {reader[1]}, "

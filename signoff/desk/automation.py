@@ -1,6 +1,5 @@
 """Makes the decisions that rules call for, through the one `decide`, and meets their deadlines."""
 
-import logging
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
@@ -11,8 +10,6 @@ from signoff.domain.items import Item
 from signoff.errors import Conflict, InvalidAnswer, Unavailable
 
 POLL_SECONDS = 0.5
-
-log = logging.getLogger("signoff")
 
 
 class Automation:
@@ -38,33 +35,34 @@ class Automation:
         core = self._core
         if not core.catalog.config.rules:
             return
+        fault = None
         for thread_id in core.rule_actions.due_threads([entry.name for entry in core.catalog]):
             if self._loop.closing.is_set():
                 return
-            self.apply(core.queries.items_of([thread_id]))
+            try:
+                self.apply(core.queries.items_of([thread_id]))
+            except Exception as error:  # It would be first again, and keep the others waiting.
+                fault = error
+        if fault:
+            raise fault
 
     def _decide(self, item: Item) -> bool:
+        """Says whether the item has changed, also if someone else was quicker."""
         core, action = self._core, item.ruling["automatic"]
         try:
             if action != "end":
                 deciding.decide_by_rule(core, item.id, action, item.ruling["decided_by"])
-            elif self._can_end(item) and core.rule_actions.end(item.id, item.thread_id):
+                return True
+            core.item(item.id)  # Its thread may have moved on.
+            if core.rule_actions.end(item.id, item.thread_id):
                 core.workers.wake()
-            else:
-                return False
         except InvalidAnswer as error:
             core.rule_actions.give_up(
                 item.id, item.thread_id, f"It refused a rule's answer. {error}"
             )
-        except Conflict:  # Someone was quicker, or the rule has left it to a person after all.
-            return core.queries.item(item.id)[0] != item
-        except Unavailable:
-            return False
-        return True
-
-    def _can_end(self, item: Item) -> bool:
-        """The thread may have moved on, and one of an old format must not be written to."""
-        return self._core.item(item.id).held_for != "format"
+        except (Conflict, Unavailable):
+            pass
+        return core.queries.item(item.id)[0] != item
 
 
 def _is_overdue(item: Item) -> bool:

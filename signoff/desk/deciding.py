@@ -99,7 +99,9 @@ def as_asked(
     """An answer to a proposal that an approver has changed, as one to the graph's own."""
     if shown.revision is None:
         return action, value
-    formats.answer(shown, action, value, note, str(by))  # Its faults are about what was shown.
+    # Its faults are about what was shown. Its graph may have no Approve, but only an edit.
+    if action != "approve" or value not in (..., None, {}):
+        formats.answer(shown, action, value, note, str(by))
     given = formats.to_store(shown, None if value is ... else value)
     action, value = revisions.as_asked(shown, action, given, note)
     return action, ... if value is None and action != "reply" else value

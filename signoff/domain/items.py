@@ -160,6 +160,11 @@ class Question:
         return bool(self.wire.get("has_calls"))
 
     @property
+    def has_several_states(self) -> bool:
+        """Whether it is a breakpoint in several subgraphs, whose states are `data["states"]`."""
+        return bool(self.wire.get("has_states"))
+
+    @property
     def headline(self) -> str:
         return (self.traits.subject_leads and self.subject) or self.title
 
@@ -194,6 +199,8 @@ class Item(Question):
     """Its node has had an answer before, and will run again what it did with that one."""
     call_ids: list[str | None] = field(default_factory=list, repr=False)
     """Of its tool calls, where they are known."""
+    decimals: list[str] = field(default_factory=list, repr=False)
+    """The paths of the texts that are exact decimals, such as "data.total", for the rules."""
     interrupt_id: str = field(repr=False)
     checkpoint_id: str = field(repr=False)
     """The thread's root checkpoint when it asked."""
@@ -204,6 +211,11 @@ class Item(Question):
     ruling: Ruling = field(default_factory=Ruling, repr=False)
     revision: Revision | None = field(default=None, repr=False)
     """If an approver has changed the proposal, and it waits for another."""
+
+    @property
+    def nodes(self) -> list[str]:
+        """A breakpoint may guard several."""
+        return list(self.wire.get("nodes") or [self.node])
 
     @property
     def as_asked(self) -> "Item":

@@ -94,12 +94,13 @@ class Attempt:
             self._may_repeat = False
         return result
 
-    def conclude(self, finish: Callable[[], bool]) -> None:
-        """`finish` stores the outcome and removes the jobs, or says that a stop came first."""
+    def conclude(self, finish: Callable[[], T | None]) -> T:
+        """`finish` stores the outcome and removes the jobs, or gives None if a stop came first."""
         self._is_concluding = True
-        if not self.keep_trying(finish):
+        if (result := self.keep_trying(finish)) is None:
             self.stopped.set()
             raise Stopped
+        return result
 
     def keep_trying(self, work: Callable[[], T]) -> T:
         """Waits out a full disk or a lock: to give up would be to run a node again."""

@@ -14,7 +14,7 @@ from langgraph.types import Interrupt, StateSnapshot
 from signoff import formats, subjects
 from signoff.config.signoff_toml import GraphConfig
 from signoff.domain.items import Item, Question
-from signoff.domain.json_values import bounded, to_json
+from signoff.domain.json_values import bounded, kinds_in, to_json
 from signoff.domain.messages import conversation, last_calls, request, request_images
 from signoff.engines import blank_types, shown_state
 from signoff.engines.breakpoint_stops import Stop
@@ -72,9 +72,10 @@ class ItemBuilder:
         if comparing.needs_payload(question):
             question = replace(question, payload=shown)
         position = {"node": node, "question_id": question_id, "interrupt_id": pause.id}
-        return self._item(
+        item = self._item(
             question, cut, snapshot, hashed, inner_values, repeats=repeats, **position
         )
+        return item if hashed is payload or item.calls else _with_decimals(item)
 
     def breakpoint(self, stops: list[Stop]) -> Item:
         """One item for all of them, since going on passes every one."""
@@ -165,7 +166,15 @@ def _before(nodes: list[str], stops: list[Stop], code: GraphCode | None) -> tupl
     can_edit = len(stops) == 1 and stops[0].can_edit
     made_later = [name for stop in stops for name in stop.made_later]
     question, cut = formats.breakpoint.question(state, nodes, can_edit, sent, made_later)
+    if len(stops) > 1:
+        question = replace(question, wire=question.wire | {"has_states": True})
     return blank_types.typed_state(question, stops[0].level, code), cut
+
+
+def _with_decimals(item: Item) -> Item:
+    """Tool calls and breakpoints have theirs among their `kinds`."""
+    kinds = kinds_in({"data": item.data, "before": item.before})
+    return replace(item, decimals=[path for path, kind in kinds.items() if kind == "decimal"])
 
 
 def _as_hashed(value: Any) -> tuple[Any, Any]:

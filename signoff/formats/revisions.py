@@ -40,7 +40,7 @@ def proposal(decision: Decision) -> dict[str, Any] | None:
     """The fields of its item that are others for the next approver, if any."""
     item, value = decision.item, normalised(decision.item, decision.action, decision.value)
     if decision.action == "reply":  # Each person gives it whole, so only the rules need to know.
-        data = _with_reply(item.data, dict(_named(value)))
+        data = _with_reply(item.data, _named(value))
         return None if is_same(data, item.data) else {"data": data}
     if decision.verdict != "approved" or not (value or decision.allowed):
         return None
@@ -71,10 +71,9 @@ def as_asked(shown: Item, action: Action, value: Any, note: str | None) -> tuple
     if action not in _APPROVING:
         return action, value
     changes = normalised(asked, "edit", revision["value"] | (value or {}))
-    if changes is None:
-        return "approve", None
-    is_second_look = action == "edit" and asked.traits.is_conversation
-    return "edit" if is_second_look else cast(Action, revision["action"]), changes
+    if action == "edit" and asked.traits.is_conversation:  # It asks for another look.
+        return "edit", changes or value
+    return (cast(Action, revision["action"]), changes) if changes else ("approve", None)
 
 
 def _changes(record: Any, changes: Any) -> dict[str, Any]:
@@ -128,10 +127,16 @@ def _named(value: Any) -> list[tuple[str, Any]]:
     return [each for k, v in pairs for each in [(_CORRECTED.sub("", k), v), *_named(v)]]
 
 
-def _with_reply(data: Any, named: dict[str, Any]) -> Any:
+def _with_reply(data: Any, named: list[tuple[str, Any]]) -> Any:
     if not isinstance(data, dict):
         return data
     return {
-        key: named[key] if key in named and not isinstance(own, dict) else _with_reply(own, named)
+        key: _with_reply(own, named) if isinstance(own, dict) else _new_value(key, own, named)
         for key, own in data.items()
     }
+
+
+def _new_value(key: str, own: Any, named: list[tuple[str, Any]]) -> Any:
+    """Blank if the reply has several, so that a rule which reads it cannot be evaluated."""
+    new = [value for name, value in named if name == key and not is_same(value, own)] or [own]
+    return new[0] if all(is_same(value, new[0]) for value in new) else None

@@ -60,6 +60,8 @@ class Past:
     """The proposal that it comes back for."""
     is_touched: bool = False
     """Whether a person has decided it before, or has edited, replied or cancelled in this turn."""
+    has_failed: bool = False
+    """Whether an answer to its question has, in this turn."""
     automatic: int = 0
     """How many decisions rules have made in its thread."""
     is_suspended: Callable[[Rule], bool] = lambda rule: False
@@ -77,7 +79,7 @@ class Assessment:
     """The rules that are about to decide."""
     facts: Sequence[Facts] = ()
     ban: Rule | None = None
-    """One that cancels the proposal as it now stands, so that nobody may approve it."""
+    """One that cancels the proposal, as asked or as changed, so that nobody may approve it."""
 
     def grounds(self) -> Grounds:
         first, *others = (match.rule for match in self.deciding)
@@ -115,11 +117,14 @@ def assess(book: RuleBook, asked: Item, past: Past, now: datetime) -> Assessment
     rerouted = goes_to if goes_to != was_in else None
     approvals = quorum.approvals([m.rule for m in at_once], past.revised, past.votes, rerouted)
 
-    bans = [match for match in own if match.parts and match.rule.refuses and not match.rule.after]
+    bans = [match for match in at_once if match.parts and match.rule.refuses]
     found.ban = bans[0].rule if bans else None
     automatic: Automatic | None = None
     if refusing := bans or [match for match in overdue if match.rule.refuses]:
-        found.deciding, automatic = refusing, _refusal(asked, refusing, past)
+        if automatic := _refusal(asked, refusing, past):
+            found.deciding = refusing
+        else:
+            ruling["left"] = f"The rule “{refusing[0].rule.name}” could not end its thread."
     elif approving := _approving(own, len(current.facts)):
         is_demanded = bool(ruling["demanded_by"]) or approvals.are_demanded
         ruling["left"] = _bar(asked, live, past, is_demanded) or _distrust(found, approving, past)
@@ -166,8 +171,8 @@ def _route(
     given = [m.rule.priority for m in matches if m.parts and m.rule.priority is not None]
     if revised:
         handover = revised.ruling.get("handover")
-        is_kept = revised.queue and (handover or not any(m.parts and m.rule.queue for m in matches))
-        queue = revised.queue if is_kept else queue
+        is_kept = handover or not any(m.parts and m.rule.queue for m in matches)
+        queue = revised.queue if is_kept and revised.queue in book.queues else queue
         given += [revised.priority] if revised.priority != DEFAULT_PRIORITY else []
     priority = max(given, default=DEFAULT_PRIORITY)
     for move in (entry.facts for entry in entries if entry.kind == "moved"):
@@ -199,8 +204,13 @@ def _deadlines(
 # Automatic decisions
 
 
-def _refusal(item: Item, refusing: Sequence[Match], past: Past) -> Automatic:
-    """If a rule's cancel has not stopped the graph from asking, the thread is ended."""
+def _refusal(item: Item, refusing: Sequence[Match], past: Past) -> Automatic | None:
+    """If a rule's cancel has not stopped the graph from asking, the thread is ended.
+
+    None if that has been tried too, as on a server that refuses, or nothing may be written to it.
+    """
+    if item.held_for == "format" or any(e.facts.get("action") == "end" for e in past.entries):
+        return None
     refusers = {(match.rule.name, match.rule.version) for match in refusing}
     was_tried = any(e.kind in ("decided", "left") and e[1:3] in refusers for e in past.entries)
     can_cancel = "cancel" in item.actions and not was_tried and past.automatic < MAX_AUTOMATIC
@@ -224,7 +234,9 @@ def _bar(item: Item, matches: Collection[Match], past: Past, is_demanded: bool) 
         "It is held.": item.held,
         "Its question has changed since it was answered.": item.changed,
         "It has no declared way to approve.": "approve" not in item.actions,
-        "A person has had a say in this turn.": past.is_touched or past.votes or "moved" in kinds,
+        "A person has had a say in this turn.": past.is_touched or past.votes,
+        "It has been handed on.": "moved" in kinds,
+        "An answer to it has failed, and it is asked again.": past.has_failed,
         "A rule has approved it before, and it is asked again.": "decided" in kinds,
         f"Rules have decided {MAX_AUTOMATIC} times in this thread.": past.automatic
         >= MAX_AUTOMATIC,

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +17,7 @@ MAX_BRACKETS, MAX_LOOPS = 20, 2
 MAX_WORK = 20_000_000
 """About the characters that a condition may go through for one item."""
 _MATCH_WORK = 10_000
+_OTHER_TYPE = "a value is blank, or of another type than it expects"
 
 _LOOPS = ("all", "exists", "exists_one", "filter")
 _FUNCTIONS = (
@@ -29,13 +30,20 @@ _TEXT = r"""[rR]?(?:'''.*?'''|\"\"\".*?\"\"\")|[rR](?:'[^']*'|"[^"]*")"""
 _TEXT += r"""|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _NUMBER = r"0[xX][\da-fA-F]+[uU]?|(?:\d+\.\d+|\.\d+|\d+)(?:[eE][+-]?\d+)?[uU]?"
 _TOKEN = re.compile(
-    rf"//[^\n]*|(?P<text>{_TEXT})|(?P<number>{_NUMBER})|(?P<name>[A-Za-z_]\w*)"
+    rf"//[^\n]*|(?P<text>[bB]?(?:{_TEXT}))|(?P<number>{_NUMBER})|(?P<name>[A-Za-z_]\w*)"
     r"|(?P<sign>[=!<>]=|&&|\|\||\S)",
     re.S | re.A,
 )
-# CEL finds that a list is not "x", which must not approve anything. Each of these is an error
-# for a value of another type.
-_OF_TYPE = {"text": '({0} + "")', "number": "({0} > 0 ? {0} : {0})", "flag": "({0} ? true : false)"}
+_OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
+_SEPARATORS = ("&&", "||", "?", ":", ",")
+_RELATIONS = ("==", "!=", "in", "<", "<=", ">", ">=")
+# CEL finds that a list is not "x", which must not approve anything. These take the place of its
+# operators. For values of different types they give null, which `?` takes for an error.
+_STRICT = {
+    "==": ("(is_equal(", ") ? true : false)"),
+    "!=": ("(is_equal(", ") ? false : true)"),
+    "in": ("(is_among(", ") ? true : false)"),
+}
 
 Path = tuple[str | int, ...]
 Facts = Mapping[str, Any]
@@ -55,9 +63,6 @@ class _Mention(NamedTuple):
     """A variable, with the fields that follow it."""
 
     path: Path
-    first: int
-    end: int
-    """Those are indexes of tokens."""
     loops: int
     """How many are around it."""
 
@@ -79,11 +84,13 @@ class Condition:
         except (KeyError, IndexError) as error:
             raise Fault(f"there is no {one_line(str(error), 60)}") from None
         except TypeError:
-            raise Fault("a value is blank, or of another type than it expects") from None
+            raise Fault(_OTHER_TYPE) from None
         except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:  # A panic in the library is no `Exception`.
-            raise Fault(one_line(str(error), 100).rstrip(".")) from None
+            said = str(error)  # Names are checked, so an undefined function is one of another type.
+            is_of_type = said.startswith("Undefined variable or function")
+            raise Fault(_OTHER_TYPE if is_of_type else one_line(said, 100).rstrip(".")) from None
         if not isinstance(result, bool):
             raise Fault("it gives neither true nor false")
         return result
@@ -91,7 +98,7 @@ class Condition:
     def may_hold(self, **known: str) -> bool:
         """False only if it is, whatever the other variables are."""
         with suppress(Exception):
-            return self._program.execute(known) is not False
+            return self._program.execute(prepared(known)) is not False
         return True
 
     @cached_property
@@ -115,7 +122,7 @@ class Condition:
             raise Fault(f"it is longer than the limit of {MAX_LENGTH:,} characters")
         depth = 0
         for token in self._tokens:
-            depth += (token.text in ("(", "[", "{")) - (token.text in (")", "]", "}"))
+            depth += (token.text in _OPENERS) - (token.text in _CLOSERS)
             if depth > MAX_BRACKETS:
                 raise Fault(f"it has more than {MAX_BRACKETS} brackets inside one another")
         import cel  # It is slow to import, and a desk without rules has no use for it.
@@ -134,11 +141,11 @@ class Condition:
         found, opened = [], list[str | None]()  # For each open bracket, the variable of its loop.
         for index, (kind, text, _) in enumerate(self._tokens):
             before, after = self._text(index - 1), self._text(index + 1)
-            if text in ("(", "[", "{"):
+            if text in _OPENERS:
                 opened.append(after if text == "(" and before in _LOOPS else None)
                 if sum(map(bool, opened)) > MAX_LOOPS:
                     raise Fault(f"it has more than {MAX_LOOPS} loops inside one another")
-            elif text in (")", "]", "}"):
+            elif text in _CLOSERS:
                 del opened[-1:]
             elif kind != "name" or text in _WORDS:
                 continue
@@ -152,7 +159,7 @@ class Condition:
     def _ends_a_value(self, index: int) -> bool:
         """A dot after anything else begins a variable's name."""
         is_word = index >= 0 and self._tokens[index].kind != "sign" and self._text(index) != "in"
-        return is_word or self._text(index) in (")", "]", "}")
+        return is_word or self._text(index) in _CLOSERS
 
     def _text(self, index: int) -> str:
         return self._tokens[index].text if 0 <= index < len(self._tokens) else ""
@@ -177,46 +184,31 @@ class Condition:
                 path.append(int(step) if step.isdecimal() else step[1:-1])
                 end += 3
             else:
-                return _Mention(tuple(path), first, end, loops)
+                return _Mention(tuple(path), loops)
 
     def _with_type_checks(self) -> str:
-        """The source, in which a field that is compared with a literal must have its type."""
-        source = self.source
-        for _, first, end, _ in reversed(self._mentions):
-            if self._text(end) in (".", "[") or self._text(first - 1) == ".":
+        """The source, with `a == b` as `is_equal(a, b)`. Anything may be compared with `null`."""
+        words: list[str] = []
+        # For each open bracket: where its present comparison began, and what closes that.
+        starts, closers = [0], [""]
+        for index, (_, text, _) in enumerate(self._tokens):
+            if text in (*_CLOSERS, *_SEPARATORS, *_RELATIONS):
+                words.append(closers[-1])
+                closers[-1] = ""
+            if text in _STRICT and "null" not in (self._text(index - 1), self._text(index + 1)):
+                opener, closers[-1] = _STRICT[text]
+                words.insert(starts[-1], opener)
+                words.append(",")
                 continue
-            kind = None
-            if self._text(end) in ("==", "!=") or (self._text(end), self._text(end + 1)) == (
-                "in",
-                "[",
-            ):
-                kind = next(self._literals(end + 1), None)
-            elif self._text(first - 1) in ("==", "!=") and self._text(end) != "in":
-                kind = self._literal(first - 2)
-            if kind:
-                start, last = self._tokens[first].start, self._tokens[end - 1]
-                stop = last.start + len(last.text)
-                source = source[:start] + _OF_TYPE[kind].format(source[start:stop]) + source[stop:]
-        return source
-
-    def _literals(self, index: int) -> Iterator[str]:
-        """The type of the literal there, or of all in the list after an `in`."""
-        end = index + 1
-        if self._text(index - 1) == "in":
-            index += 1
-            end = next((n for n in range(index, len(self._tokens)) if self._text(n) == "]"), index)
-        elif self._text(index) == "-":
-            end += 1
-        kinds = {self._literal(n) for n in range(index, end) if self._text(n) not in (",", "-")}
-        if len(kinds) == 1 and (kind := kinds.pop()) and self._text(end) not in (".", "["):
-            yield kind
-
-    def _literal(self, index: int) -> str | None:
-        if self._text(index) in ("true", "false"):
-            return "flag"
-        return (
-            kind if (kind := self._text(index) and self._tokens[index].kind) in _OF_TYPE else None
-        )
+            words.append(text)
+            if text in _OPENERS:
+                starts.append(len(words))
+                closers.append("")
+            elif text in _CLOSERS:
+                del starts[-1], closers[-1]
+            elif text in _SEPARATORS:
+                starts[-1] = len(words)
+        return " ".join([*words, *closers])
 
     @cached_property
     def _has_loops_or_patterns(self) -> bool:
@@ -230,7 +222,7 @@ class Condition:
         sizes = {path: len(json.dumps(_at(facts, path), default=str)) for path in self.reads}
         deepest = max((each.loops for each in self._mentions), default=0)
         work = (len(self.source) + _MATCH_WORK * self.source.count("matches")) * longest**deepest
-        for path, _, _, loops in self._mentions:
+        for path, loops in self._mentions:
             is_entry = path not in sizes  # One round of its loop reads each entry once.
             work += (sum(sizes.values()) if is_entry else sizes[path]) * longest ** (
                 loops - is_entry
@@ -242,7 +234,22 @@ def prepared(facts: Facts) -> Any:
     """The facts as the library takes them, for several conditions."""
     import cel
 
-    return cel.Context(dict(facts))
+    return cel.Context(dict(facts), {"is_equal": _is_equal, "is_among": _is_among})
+
+
+def _is_equal(one: Any, other: Any) -> bool | None:
+    return bool(one == other) if _type(one) is _type(other) else None
+
+
+def _is_among(value: Any, entries: Any) -> bool | None:
+    if not isinstance(entries, list | dict):
+        return None
+    alike = [entry for entry in entries if _type(entry) is _type(value)]
+    return value in alike if alike or not entries else None
+
+
+def _type(value: Any) -> type:
+    return float if type(value) is int else type(value)
 
 
 def _place(line: int, column: int) -> str:

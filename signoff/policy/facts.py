@@ -1,53 +1,91 @@
-"""What a rule's condition sees of an item. Each tool call is judged alone."""
+"""What a rule's condition sees of an item. Each tool call is judged alone, and so is each
+node that a breakpoint guards.
+"""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Collection, Iterator, Mapping
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 from signoff.domain.documents import NO_TEXT
 from signoff.domain.items import Item
+from signoff.domain.messages import last_calls
 from signoff.domain.references import fold, search
 
 MAX_SEARCHES = 1000
 _LARGEST = 2**63
 
 
+class _Part(NamedTuple):
+    tool: str
+    data: Any
+    at: str
+    """Its dotted path in the item."""
+    decimals: Collection[str]
+    """As `Item.decimals`."""
+
+
 def of(item: Item, submitter: str | None, *, with_support: bool = True) -> list[dict[str, Any]]:
     """`submitter` sent the last message. Without `with_support`, `supported` is left out."""
-    shared = {"graph": item.graph, "node": item.node, "before": _readable(item.before, "", {})}
+    shared = {"graph": item.graph, "before": _readable(item.before, "before", item.decimals)}
     shared |= {"owner": item.owner or "", "submitter": str(submitter or "")}
     found = []
-    for tool, data, kinds, at in _parts(item):
-        facts = shared | {"tool": tool, "data": _readable(data, at, kinds)}
+    for tool, data, at, decimals in _parts(item):
+        facts = shared | {"tool": tool, "data": _readable(data, at, decimals)}
         facts |= {"supported": _is_supported(item, data)} if with_support else {}
-        found.append({name: value for name, value in facts.items() if value is not ...})
+        found += [facts | {"node": node} for node in item.nodes]
     return found
 
 
-def _parts(item: Item) -> list[tuple[str, Any, Mapping[str, str], str]]:
-    """Each with its tool, its values, their kinds, and the path at which those begin."""
+def _parts(item: Item) -> list[_Part]:
     if item.calls:
-        return [(call["name"], call["args"], call.get("kinds", {}), "") for call in item.calls]
+        at = "data" if len(item.calls) == 1 else "data.calls.args"
+        return [_call(call, at, _decimals(item, call.get("kinds", {}), at)) for call in item.calls]
+    decimals = _decimals(item, item.kinds, "data")
     if item.has_calls_in_data and (calls := item.data.get("tool_calls")):
-        return [(call["name"], call["args"], item.kinds, "tool_calls.args") for call in calls]
-    return [("", item.data, item.kinds, "")]
+        return [_call(call, "data.tool_calls.args", decimals) for call in calls]
+    if item.has_several_states:
+        return [part for state in item.data["states"] for part in _of_state(state, decimals)]
+    return [_Part("", item.data, "data", decimals)]
 
 
-def _readable(value: Any, path: str, kinds: Mapping[str, str]) -> Any:
-    """With decimals as numbers. One that CEL would round is `...`, and is left out as missing."""
+def _of_state(state: Any, decimals: Collection[str]) -> list[_Part]:
+    calls = last_calls(state.get("messages")) if isinstance(state, dict) else []
+    parts = [_call(call, "data.states.messages.tool_calls.args", decimals) for call in calls]
+    return parts or [_Part("", state, "data.states", decimals)]
+
+
+def _call(call: Mapping[str, Any], at: str, decimals: Collection[str]) -> _Part:
+    return _Part(call.get("name", ""), call.get("args"), at, decimals)
+
+
+def _decimals(item: Item, kinds: Mapping[str, str], at: str) -> set[str]:
+    return {*item.decimals, *(f"{at}.{path}" for path, kind in kinds.items() if kind == "decimal")}
+
+
+def _readable(value: Any, path: str, decimals: Collection[str]) -> Any:
+    """With decimals as numbers, and no whole number that is too large for CEL."""
     if isinstance(value, dict):
-        inner = {k: _readable(v, f"{path}.{k}" if path else k, kinds) for k, v in value.items()}
-        return {key: entry for key, entry in inner.items() if entry is not ...}
+        return {key: _readable(entry, f"{path}.{key}", decimals) for key, entry in value.items()}
     if isinstance(value, list):
-        entries = [_readable(entry, path, kinds) for entry in value]
-        return ... if any(entry is ... for entry in entries) else entries
-    if isinstance(value, str) and kinds.get(path) == "decimal":
-        try:
-            exact = Decimal(value)
-        except ArithmeticError:
-            return value
-        return float(exact) if exact.is_finite() and Decimal(repr(float(exact))) == exact else ...
-    return ... if type(value) is int and abs(value) >= _LARGEST else value
+        return [_readable(entry, path, decimals) for entry in value]
+    if isinstance(value, str):
+        return _number(value) if path in decimals else str(value)
+    return _number(value) if type(value) is int and abs(value) >= _LARGEST else value
+
+
+def _number(value: str | int) -> float | str | None:
+    """It is never rounded to the number beside it, so that 50.000000000000000001 is above 50."""
+    try:
+        exact = Decimal(value)
+    except ArithmeticError:
+        return str(value)
+    if not (exact.is_finite() and math.isfinite(near := float(exact))):
+        return None
+    rounded = Decimal(repr(near))
+    if rounded == exact:
+        return near
+    return math.nextafter(near, math.inf if exact > rounded else -math.inf)
 
 
 def _is_supported(item: Item, data: Any) -> bool:

@@ -5,7 +5,6 @@ from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
-from signoff.domain.dotted_paths import follow
 from signoff.policy.conditions import Facts
 from signoff.policy.rules import Match, Rule
 
@@ -20,12 +19,13 @@ def use_of(match: Match, facts: Sequence[Facts]) -> dict[str, Any]:
     """What an approval counts for, to be stored with it."""
     sums = {}
     for path in match.rule.daily_sum:
-        amounts = [follow(facts[part].get("data"), path.split(".")) for part in match.parts]
-        if not all(some and all(map(_is_amount, some)) for some in amounts):
+        steps = path.split(".")
+        amounts = [each for part in match.parts for each in _at(facts[part]["data"], steps)]
+        if not all(map(_is_amount, amounts)):
             raise Passed(
                 f"Its {path} is missing or negative, so “{match.rule.name}” cannot count it."
             )
-        sums[path] = str(sum(Decimal(repr(each)) for some in amounts for each in some))
+        sums[path] = str(sum(Decimal(repr(each)) for each in amounts))
     return {"calls": len(match.parts), "sums": sums}
 
 
@@ -47,6 +47,17 @@ def check(rule: Rule, uses: Iterable[Mapping[str, Any]]) -> None:
     for path, most in rule.daily_sum.items():
         if sums[path] > Decimal(repr(most)):
             raise Passed(f"It would take the rule “{rule.name}” past its daily sum of {path}.")
+
+
+def _at(value: Any, steps: Sequence[str]) -> list[Any]:
+    """In a list, a name is that of each entry. None stands for each value that is missing."""
+    if not steps:
+        return [value]
+    if isinstance(value, list) and steps[0].isdecimal():
+        value = {str(number): entry for number, entry in enumerate(value)}
+    if isinstance(value, list) and value:
+        return [found for entry in value for found in _at(entry, steps)]
+    return _at(value.get(steps[0]), steps[1:]) if isinstance(value, dict) else [None]
 
 
 def _is_amount(value: Any) -> bool:

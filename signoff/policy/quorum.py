@@ -1,10 +1,11 @@
 """Several approvers. Approvals are of one exact proposal, by different people."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from signoff.domain.decisions import Decision
+from signoff.domain.decisions import Decision, call_answers
 from signoff.domain.items import Action, Item
 from signoff.domain.json_values import is_same
 from signoff.domain.people import same_name
@@ -43,6 +44,32 @@ def may_let_it_act(decision: Decision) -> bool:
     if traits.is_conversation and decision.action == "edit":  # It comes back for another look.
         return False
     return not (traits.reply_is_result and decision.verdict == "answered")
+
+
+def is_reply(decision: Decision) -> bool:
+    """Whether any of it is words, of which only its graph knows what they let run."""
+    item, action = decision.item, decision.action
+    if item.traits.options_decide and action == "edit" and not decision.value:
+        return True
+    of_calls = [] if action == "reply" else call_answers(item, decision.value)
+    has_words = any(answer["action"] == "reply" for answer in of_calls)
+    return action == "reply" or (has_words and not item.traits.reply_is_result)
+
+
+def is_edit_in_words(decision: Decision) -> bool:
+    """A choice's graph reads "edit: ..." as changes, which the rules would not see."""
+    item, value = decision.item, decision.value
+    is_offered = item.traits.options_decide and "edit" in item.actions
+    return is_offered and isinstance(value, str) and bool(re.match(r"\W*edit\W+\w", value, re.I))
+
+
+def is_on_the_same_terms(approved: Item, asked: Item) -> bool:
+    """An item's id covers its question, but not its context or its declared answers."""
+    terms = [
+        [item.format, item.context, item.wire.get("at"), item.wire.get("answers")]
+        for item in (approved, asked)
+    ]
+    return bool(asked.held) or is_same(*terms)
 
 
 def takes_only_replies(item: Item) -> bool:

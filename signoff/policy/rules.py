@@ -23,6 +23,8 @@ from signoff.policy.conditions import Condition, Facts, Fault, prepared
 DEFAULT_SPOT_CHECK = 0.05
 MAX_APPROVALS = 20
 MAX_RULES = 500
+# The keys under which formats have the whole proposal.
+_PROPOSALS = {"data", "before", "args", "action_request", "action_requests"}
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 
 
@@ -122,6 +124,8 @@ class Rule(Declared):
         steps = [step for step in name.split(".") if not step.isdecimal()]
         own = [path[1:] for path in self.condition.reads if path[0] in ("data", "before")]
         own += [tuple(path.split(".")) for path in self.daily_sum]
+        if own and _PROPOSALS.issuperset(steps):
+            return True
         for path in ([step for step in each if isinstance(step, str)] for each in own):
             # The name may begin at the top of the payload, above the proposal.
             tails = (steps[start:] for start in range(len(steps)))

@@ -87,7 +87,7 @@ class BaseWorkers:
                 has_lock = owner is not None
                 attempt.take(self._ledger.begin(thread_id, has_owner_lock=has_lock, admit=admit))
             if attempt.jobs:
-                self._run(attempt, asked)
+                asked = self._run(attempt)
         except Exception as error:
             attempt.release_locks()  # Their connection may be what has failed.
             if attempt.jobs:
@@ -113,19 +113,21 @@ class BaseWorkers:
         """Whether to stop trying to store a result."""
         return True
 
-    def _run(self, attempt: Attempt, asked: list[Item]) -> None:
+    def _run(self, attempt: Attempt) -> list[Item]:
+        """Returns the undecided items that its outcome has left."""
         before = write_guard.current.set(attempt)
         try:
-            self._carry_out(attempt, asked)
+            return self._carry_out(attempt)
         except Exception as error:
             if not (isinstance(error, Stopped) or attempt.stopped.is_set()):
                 raise
             # A node that a loop has handed to a thread goes on. This waits for it.
             self._engine.release_loop()
+            return []
         finally:
             write_guard.current.reset(before)
 
-    def _carry_out(self, attempt: Attempt, asked: list[Item]) -> None:
+    def _carry_out(self, attempt: Attempt) -> list[Item]:
         jobs, ledger = attempt.jobs, self._ledger
         try:
             outcomes, update = carry_out(jobs, self._engine)
@@ -133,15 +135,14 @@ class BaseWorkers:
             attempt.keep_trying(lambda: ledger.postpone(jobs, POSTPONE_SECONDS))
             if jobs[0].attempt == 1:
                 log.warning("A job must wait", extra={"facts": _facts(jobs[0], why=str(error))})
-            return
+            return []
         doubt = attempt.leaves_doubt
-        attempt.conclude(
-            lambda: ledger.finish(jobs, outcomes, update, may_repeat=doubt, asked=asked)
-        )
+        asked = attempt.conclude(lambda: ledger.finish(jobs, outcomes, update, may_repeat=doubt))
         for job in jobs:
             if job.id in outcomes:
                 kind = outcome.kind if (outcome := outcomes[job.id]) else "ended"
                 log.info("A job was carried out", extra={"facts": _facts(job, outcome=kind)})
+        return asked
 
 
 def _facts(job: Job, **more: str) -> dict[str, str]:

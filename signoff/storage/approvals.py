@@ -63,17 +63,15 @@ def admit(
     past = thread.past(asked)
     if decision.rule:
         return _by_rule(connection, decision, assess(book, asked, past, decision.at))
-    if reader := book.reader_of(decision.allowed, graph=asked.graph, node=asked.node):
-        raise InvalidAnswer(
-            f"The rule “{reader[0].name}” reads {reader[1]}, so that may not differ."
-        )
     if decision.verdict != "approved" or proposal:
         suspend(connection, asked, past.entries, decision.id)
     if not quorum.may_let_it_act(decision):
         return Admitted(_with_item(decision, assess(book, asked, past, decision.at)), {})
 
+    _check_readable(book, decision)
     known_as = [*sorted(person.memberships), *(IN_QUEUE + q for q in book.queues_of(person))]
-    said = (decision.action, decision.value, decision.allowed, proposal)
+    action = "reply" if quorum.is_reply(decision) else decision.action
+    said = (action, decision.value, decision.allowed, proposal)
     vote = Vote(decision.id, decision.by, decision.verified, known_as, *said)
     same = [each for each in past.votes if each.agrees_with(vote)]
     found = assess(book, asked, replace(past, votes=[*same, vote]), decision.at)
@@ -88,6 +86,18 @@ def admit(
         return Admitted(replace(decision, state="partial", due_at=decision.at), columns)
     _join(connection, same, decision.id)
     return Admitted(replace(decision, earlier=_approvers(same, decision.by)), columns)
+
+
+def _check_readable(book: RuleBook, decision: Decision) -> None:
+    """Raises if a value that a rule reads could change without the rule seeing it."""
+    about = {"graph": decision.item.graph, "node": decision.item.node}
+    if reader := book.reader_of(decision.allowed, **about):
+        rule, name = reader
+        raise InvalidAnswer(f"The rule “{rule.name}” reads {name}, so that may not differ.")
+    if quorum.is_edit_in_words(decision) and (reader := book.reader_of(["data"], **about)):
+        raise InvalidAnswer(
+            f"The rule “{reader[0].name}” cannot read a change in words: make it in the form."
+        )
 
 
 def _check(found: Assessment, vote: Vote, earlier: Sequence[Vote]) -> None:

@@ -12,6 +12,7 @@ from signoff.domain.items import Item
 from signoff.domain.json_values import words_in
 from signoff.domain.people import VerifiedName, same_name
 from signoff.domain.words import one_line
+from signoff.policy import quorum
 from signoff.policy.rules import RuleBook, book_in
 from signoff.storage import rulings
 from signoff.storage.checkpoints import revisions
@@ -156,8 +157,9 @@ def write(connection: Connection, thread_id: str, index_update: IndexUpdate) -> 
     is_read = asks or facts.config is not None
     decided = connection.execute(_DECIDED, {"thread": thread_id}).all() if is_read else []
     votes = [row for row in decided if row.state == "partial" and not row.joined]
-    if status in ("waiting", "done", "cancelled") and (index_update.is_final or facts.ended):
-        _void(connection, thread_id, votes, index_update.items if asks else [])
+    is_at_rest = status in ("waiting", "done", "cancelled")
+    is_all = is_at_rest and (index_update.is_final or facts.ended)
+    _void(connection, thread_id, votes, index_update.items if asks else [], is_all)
     if asks:
         book, undecided = book_in(facts.config), _undecided(connection, decided, index_update.items)
         ruled = _ruled(connection, undecided, book, has_votes=bool(votes))
@@ -192,11 +194,20 @@ def _add_items(connection: Connection, ruled: Sequence[Item], book: RuleBook) ->
 
 
 def _void(
-    connection: Connection, thread_id: str, votes: Sequence[Any], asked: Sequence[Item]
+    connection: Connection,
+    thread_id: str,
+    votes: Sequence[Any],
+    asked: Sequence[Item],
+    is_all: bool,
 ) -> None:
-    """The partial approvals of what is no longer asked."""
-    ids = {item.id for item in asked}
-    for vote in (each for each in votes if each.asked_id not in ids):
+    """The partial approvals of what is now asked on other terms, or no longer at all."""
+    by_id = {item.id: item for item in asked}
+    for vote in votes:
+        if item := by_id.get(vote.asked_id):
+            if quorum.is_on_the_same_terms(rulings.item_of(connection, vote.id), item):
+                continue
+        elif not is_all:
+            continue
         connection.execute(
             update(decisions).filter_by(id=vote.id).values(state="stale", outcome=VOID)
         )
@@ -241,6 +252,8 @@ def _thread_row(thread: ThreadConfig, words: str, at: datetime) -> dict[str, Any
 def _item_row(item: Item, *, is_ruled: bool) -> dict[str, Any]:
     is_automatic, deadline = "automatic" in item.ruling, item.ruling.get("deadline")
     due_at = deadline and datetime.fromisoformat(deadline["at"])
+    # Rules that now demand less decide nothing: any of those who approved may do so once more.
+    approvers = [] if item.approvals.are_complete else item.approvals.given
     texts = [item.title, item.subject, item.owner, item.description, item.source]
     texts += [*words_in(item.state), *(d[2] for d in item.details if d[0].startswith("state."))]
     return {
@@ -252,7 +265,7 @@ def _item_row(item: Item, *, is_ruled: bool) -> dict[str, Any]:
         "card": to_card(item),
         "queue": item.queue or "",
         "rank": 100 - item.priority,
-        "approvers": "".join(f"\n{same_name(name)}\n" for name in item.approvals.given),
+        "approvers": "".join(f"\n{same_name(name)}\n" for name in approvers),
         "is_ruled": is_ruled or bool(item.approvals.given) or item.approvals.are_demanded,
         "is_automatic": is_automatic,
         "due_at": datetime.now(UTC) if is_automatic else due_at,

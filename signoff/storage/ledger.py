@@ -203,28 +203,24 @@ class Ledger(Repository):
         update: IndexUpdate,
         *,
         may_repeat: bool = False,
-        asked: list[Item] | None = None,
-    ) -> bool:
+    ) -> list[Item] | None:
         """`outcomes` go by the job's id. A job without one was never reached, and stays stored.
 
         `may_repeat` says that a retry may run a node whose result was lost.
-        `asked` is filled with the thread's undecided items, as the rules have them.
-        Stores nothing, and returns False, if the jobs were stopped.
+        Returns the thread's undecided items, as the rules have them.
+        Stores nothing, and returns None, if the jobs were stopped.
         """
         thread_id, first = begun[0].thread_config.id, begun[0].decision
         with self._write(thread_id) as connection:
             for job in begun:
                 if not _put_away(connection, job, outcomes, may_repeat):
-                    return False  # They are stopped together, so this is the first.
+                    return None  # They are stopped together, so this is the first.
                 if outcome := outcomes.get(job.id):
                     sent_with = first.id if first and job is not begun[0] else None
                     _conclude(connection, job, outcome, update, sent_with)
             if failed := [o.text for o in outcomes.values() if _has_failed(begun[0], o) and o]:
                 job_steps.hold(connection, thread_id, failed[0])
-            undecided = index.write(connection, thread_id, update)
-        if asked is not None:
-            asked[:] = undecided
-        return True
+            return index.write(connection, thread_id, update)
 
 
 def _store(connection: Connection, decision: Decision, columns: dict[str, Any]) -> None:

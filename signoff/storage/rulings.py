@@ -65,6 +65,10 @@ def is_suspended(connection: Connection, rule: Rule) -> bool:
     return bool(standing == "suspended")
 
 
+def item_of(connection: Connection, decision_id: str) -> Item:
+    return from_card(connection.execute(_CARD, {"id": decision_id}).scalar_one())
+
+
 def log(connection: Connection, item: Item | None, entries: Iterable[Entry], **more: Any) -> None:
     """`item` is as its graph asks it."""
     ids = {"thread_id": item.thread_id if item else "", "item_id": item.id if item else ""}
@@ -104,18 +108,26 @@ class ThreadRulings:
             waits_since=max(asked.since, last.at) if last else asked.since,
             votes=[to_vote(row) for row in own if row.state == "partial" and not row.joined],
             entries=[Entry(*row[1:]) for row in self._entries if row.item_id == asked.id],
-            revised=self._revised(last),
+            revised=self._revised(asked, [row for row in ran if row.state == "done"]),
             is_touched=any(map(_objects, by_people)) or any(not row.rule for row in own),
+            has_failed=bool(last and last.state == "failed"),
             automatic=sum(bool(row.rule) for row in self._decisions),
             is_suspended=lambda rule: is_suspended(self._connection, rule),
             key=lambda: bytes.fromhex(self._connection.scalar(_KEY) or ""),
         )
 
-    def _revised(self, last: Any) -> Item | None:
-        """The proposal of the last decision on this question, if that has sent it back."""
-        if not last or last.led_to == "step" or last.verdict not in ("revised", "answered"):
+    def _revised(self, asked: Item, done: Sequence[Any]) -> Item | None:
+        """The proposal of the decision that led to this question, if that has sent it back."""
+        before = [row for row in done if row.at <= asked.since][-1:]
+        # An edit may come back at another node.
+        sent_on = [row for row in before if (row.verdict, row.led_to) == ("revised", "question")]
+        own = [row for row in done if row.question == asked.question_id]
+        last = max([*sent_on, *own], key=lambda row: row.at, default=None)
+        if not last or last.verdict not in ("revised", "answered"):
             return None
-        item = from_card(self._connection.scalar(_CARD, {"id": last.id}))
+        if last.led_to == "step" and last.action != "edit":  # It is another proposal.
+            return None
+        item = item_of(self._connection, last.id)
         return None if item.traits.reply_is_result else item
 
     @cached_property

@@ -44,7 +44,8 @@ class ServerCache(Repository):
             # In this order, one that is decided meanwhile is not missed.
             cards = connection.scalars(select(items.c.card).filter_by(thread_id=thread_id)).all()
             decided = map(to_decision, connection.execute(query.order_by(decisions.c.at.desc())))
-            return [*((d.item, d) for d in decided), *((from_card(card), None) for card in cards)]
+            asked = (from_card(card).as_asked for card in cards)
+            return [*((d.item, d) for d in decided), *((item, None) for item in asked)]
 
     def is_indexed(self, thread_id: str, version: str) -> bool:
         rows = self._rows(_INDEXED.where(server_cache.c.thread_id == thread_id))

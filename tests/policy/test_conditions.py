@@ -36,6 +36,15 @@ def test_a_faulty_rule_stops_the_start_with_its_name_and_the_place(rule, said):
         signoff_toml.read(config)
 
 
+@pytest.mark.parametrize("field", ["data", "action_request.args", "details"])
+def test_nor_can_the_whole_proposal_be_volatile(field):
+    asks = {"ask": {"proposal": "details.order", "approve": True, "cancel": False}}
+    rules = [{"name": "Mine", "when": "data.amount > 5", "approvals": 2}]
+    config = {"rules": rules, "graphs": {"shop": {"volatile": [field], "questions": asks}}}
+    with pytest.raises(InvalidInput, match="cannot be volatile"):
+        signoff_toml.read(config)
+
+
 def test_a_field_may_be_volatile_in_a_graph_that_its_rule_is_not_for():
     rules = [{"name": "Mine", "when": 'data.ref > 5 && graph == "other"', "priority": 1}]
     assert signoff_toml.read({"rules": rules, "graphs": {"shop": {"volatile": ["ref"]}}}).rules
@@ -52,6 +61,8 @@ DATA = {"n": 2, "s": "a && b", "l": [{"k": "x"}], "yes": True, "none": None, "a 
         'data.l.all(row, row.k != "y") && !has(data.z) && data.none == null',
         'data.s.size() == 6 && data.n == "ab".size() && size(data.l) + data.n == 3',
         'data.none == null || data.none == "x"',
+        '1 < data.n == true && (data.n == 2 ? data.s : "") == data.s && "k" in data.l[0]',
+        '!(data.s in []) && {"a": data.n != 2}.a == false && data.none in ["x", null]',
         'data.n in [2] && !(data.n == 3) && data.s != r"\\"',
     ],
 )
@@ -64,6 +75,7 @@ def test_what_is_true_holds(source):
     [
         *('data.l != "x"', '"x" != data.n', "data.s != 0", "data.n != true", 'data.none != "x"'),
         *('!(data.l in ["x"])', "data.l.all(row, row.k != 1)", "data.z != 1", "data.n", "data.s"),
+        *('(data.l) != ("x")', "data.l != data.s", "!(data.s in data.l)", "data.l[1 - 1] != 5"),
     ],
 )
 def test_another_type_or_a_missing_field_is_a_fault_and_not_a_difference(source):

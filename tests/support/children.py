@@ -9,10 +9,11 @@ import threading
 from contextlib import suppress
 
 from signoff import Conflict, Desk
+from signoff.desk import deciding
 from signoff.errors import StorageError
 from signoff.storage.postgres import database as postgres
 from signoff.storage.sqlite.saver import Saver
-from tests.support import flows
+from tests.support import flows, ruled
 
 gc.freeze()  # Or each fork would copy all that is imported, by looking through it.
 
@@ -36,6 +37,21 @@ def decide(db, item_id, action, name, barrier, results):
             results.put((name, "won"))
         except Conflict as conflict:
             results.put((name, str(conflict)))
+
+
+def decide_each(db, name, action, item_ids, barrier, results):
+    """In step with the other processes. Reports the items on which its decision was stored."""
+    won, rule = [], name.partition("rule:")[2]
+    with Desk.open(db, ruled.GRAPHS, workers=0) as desk:
+        for item_id in item_ids:
+            barrier.wait(60)
+            with suppress(Conflict):
+                if rule:
+                    deciding.decide_by_rule(desk.core, item_id, action, rule)
+                else:
+                    desk.decide(item_id, action, by=name)
+                won.append(item_id)
+    results.put(won)
 
 
 def open_and_submit(db, barrier):

@@ -1,13 +1,16 @@
 """Graphs for the tests of rules. Each takes `data`, and its `ran` has what it was allowed to do."""
 
 import operator
+from decimal import Decimal
 from typing import Annotated, Any, TypedDict
 
+from langchain_core.messages import AIMessage
 from langgraph.config import get_config
-from langgraph.graph import START, StateGraph
+from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import interrupt
 
-from signoff.kit import review
+from signoff.kit import ask, review
+from tests.support.flows import World
 
 EVERY_ACTION = dict.fromkeys(["allow_accept", "allow_edit", "allow_respond", "allow_ignore"], True)
 
@@ -48,8 +51,71 @@ def _in_words(state):
     return _ran(state["data"]) if answer == "yes" else {}
 
 
-def _for_ever(state):
-    return _in_inbox(state)
+def _in_inbox_calls(state):
+    """It takes any response for a yes."""
+    asked = [{"action": name, "args": args} for name, args in state["data"]]
+    answers = interrupt([{"action_request": each, "config": EVERY_ACTION} for each in asked])
+    return _ran(*(c["args"] for c, a in zip(asked, answers, strict=True) if a["type"] != "ignore"))
+
+
+def _by_choice(state):
+    options = ["approve", "edit", "cancel"]
+    return _ran(interrupt({"question": "Refund?", "data": state["data"], "options": options}))
+
+
+def _as_declared(state):
+    """What it has run is the answer that it got."""
+    return _ran(interrupt({"question": "Refund?", "details": state["data"]}))
+
+
+def _exact(state):
+    amount = Decimal(state["data"]["amount"])
+    return _ran(interrupt({"question": "Refund?", "amount": amount}))
+
+
+def _failing(state):
+    _in_inbox(state)
+    raise RuntimeError("The bank is closed.")
+
+
+def _passing_on():
+    """An edit comes back at another node."""
+
+    def first(state):
+        answer = ask(state["data"], {"properties": {"amount": {}}}, title="Refund")
+        return {"data": state["data"] | answer["changes"]}
+
+    return _single(first).add_node("again", _in_kit).add_edge("ask", "again")
+
+
+def _both(first, second, **options):
+    graph = StateGraph(State).add_node("read", first).add_node("pay", second)
+    return graph.add_edge(START, "read").add_edge(START, "pay").compile(**options)
+
+
+def parallel():
+    return _both(*[lambda state: {"ran": _in_inbox(state).get("ran", [])}] * 2)
+
+
+def paying():
+    """Its effect is outside of its checkpoints."""
+
+    def pay(state):
+        for each in state.get("ran", []):
+            World.current().do("pay", each["amount"])
+
+    return _single(_in_inbox).add_node(pay).add_edge("ask", "pay")
+
+
+def _calling(tool):
+    """A subgraph that stops before its tool call."""
+
+    def propose(state):
+        call = {"name": tool, "args": {"amount": 500}, "id": tool}
+        return {"messages": [AIMessage("", tool_calls=[call])]}
+
+    graph = StateGraph(MessagesState).add_sequence([propose, ("tools", lambda state: {})])
+    return graph.add_edge(START, "propose").compile(interrupt_before=["tools"])
 
 
 def _single(node):
@@ -58,10 +124,26 @@ def _single(node):
 
 kit, inbox, calls, plain = map(_single, (_in_kit, _in_inbox, _as_calls, _in_words))
 stopped = _single(lambda state: _ran(state["data"])).compile(interrupt_before=["ask"])
-endless = _single(_for_ever).add_edge("ask", "ask")
+endless = _single(_in_inbox).add_edge("ask", "ask")
 
 GRAPHS = {"kit": kit, "inbox": inbox, "calls": calls, "plain": plain, "stopped": stopped}
 GRAPHS["endless"] = endless
+
+ODD_GRAPHS = {
+    "inbox_calls": _single(_in_inbox_calls),
+    "choice": _single(_by_choice),
+    "declared": _single(_as_declared),
+    "exact": _single(_exact),
+    "failing": _single(_failing),
+    "passing_on": _passing_on(),
+    "parallel": parallel(),
+    "two_nodes": _both(lambda state: {}, lambda state: {}, interrupt_before=["read", "pay"]),
+    "two_subgraphs": _both(_calling("read"), _calling("pay")),
+}
+
+
+def served():
+    return {"ruled_inbox": inbox, "ruled_kit": kit, "ruled_exact": ODD_GRAPHS["exact"]}
 
 
 def rule(name, when="true", **effects):

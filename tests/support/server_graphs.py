@@ -17,7 +17,7 @@ from langgraph.runtime import Runtime
 from langgraph.types import Send, interrupt
 
 from graphs import agent, todo
-from tests.support import agents, declared_graphs, turn_graphs
+from tests.support import agents, declared_graphs, ruled, turn_graphs
 from tests.support.flows import State, World, ask, asking, doing, edit_loop, line
 
 
@@ -210,4 +210,5 @@ def served():
     own = {make.__name__: make() for make in makers} | {"before_pay_once": before_pay(Wider)}
     own |= {f"calling_{s.__name__}": calling(s) for s in (MessagesState, Added, Replaced)}
     own |= {"bundled_todo": todo.graph, "bundled_agent": agent.graph}
+    own |= ruled.served()
     return agents.served() | declared_graphs.served() | turn_graphs.served() | own

@@ -4,6 +4,7 @@ A server gives only JSON, but in two encodings: in the thread's record and in it
 disagree, as on a decimal or a duration, the real value is neither.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -30,8 +31,13 @@ def payloads_in(record: Json) -> Json:
 def without_inexact_edits(item: Item, other_payload: Any) -> Item:
     """An edit sends all of a call's arguments, so such a call takes none."""
     if item.traits.has_declared_answers:
-        return _declared(item, declared.proposal_in(item, other_payload))
-    others = formats.read(other_payload).calls if item.calls else []
+        proposal = declared.proposal_in(item, other_payload)
+        return _declared(_with_decimals(item, proposal), proposal)
+    other_question = formats.read(other_payload)
+    item = _with_decimals(
+        item, other_payload if item.traits.data_is_payload else other_question.data
+    )
+    others = other_question.calls if item.calls else []
     if len(others) != len(item.calls):
         return item
     calls: list[ToolCall] = [
@@ -61,6 +67,23 @@ def _declared(item: Item, other: Any) -> Item:
         item, lambda steps: _disagree(part_of(item.data, steps), part_of(other, steps))
     )
     return item if left.actions == item.actions else with_remark(left, NO_DATA)
+
+
+def _with_decimals(item: Item, other_data: Any) -> Item:
+    found = sorted({*_decimals(item.data, other_data, "data")})
+    return replace(item, decimals=found) if found else item
+
+
+def _decimals(one: Any, other: Any, path: str) -> Iterator[str]:
+    """The paths at which one encoding has a text and the other a number."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        for key in one.keys() & other.keys():
+            yield from _decimals(one[key], other[key], f"{path}.{key}")
+    elif isinstance(one, list) and isinstance(other, list):
+        for pair in zip(one, other, strict=False):
+            yield from _decimals(*pair, path)
+    elif isinstance(one, str) and type(other) in (int, float):
+        yield path
 
 
 def _disagree(one: Any, other: Any) -> bool:
