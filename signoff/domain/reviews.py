@@ -74,7 +74,7 @@ def as_approved(decision: Decision) -> Item:
     item = decision.item
     if not item.traits.subject_leads or decision.action != "approve" or not item.subject:
         return item
-    if not decision.counts:
+    if not decision.counts and decision.state != "partial":
         return item
     quotes_source = item.subject == one_line(item.source or "")
     changes = () if quotes_source else differences(item.data, decision.value)

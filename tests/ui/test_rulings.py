@@ -142,6 +142,24 @@ def test_an_approval_is_withdrawn_from_the_strip_or_the_card_and_its_draft_comes
     assert desk.waiting()[0].approvals.given == []
 
 
+def test_a_link_leads_to_the_proposal_as_it_stands_after_changes_and_withdrawals(site):
+    desk = site.serve(LARGE | {"approvals": 3})
+    ids, user = [start(desk, "inbox", {"amount": 500}).items[0].id], site.come("Vi")
+
+    def led_to():
+        return {approvals.current_id(user, id) for id in ids}
+
+    for name, amount in (("Ana", 400), ("Lee", 300)):
+        change = desk.decide(ids[-1], "edit", {"amount": amount}, by=name)
+        ids.append(desk.waiting()[0].id)
+        assert led_to() == {ids[-1]}
+    agreed = desk.decide(ids[-1], "approve", by="Kim")
+    desk.undo(change.id, by="Lee")
+    assert led_to() == {ids[-1]}
+    desk.undo(agreed.id, by="Kim")
+    assert led_to() == {ids[0]}
+
+
 def test_undo_does_not_reach_back_to_an_approval_that_the_strip_no_longer_shows(site):
     desk = site.serve(LARGE)
     large, small = (start(desk, "inbox", {"amount": n}) for n in (500, 5))

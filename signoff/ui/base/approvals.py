@@ -78,8 +78,10 @@ def current_id(user: UserDesk, item_id: str) -> str:
         decided.append(item_id)
         if decision.counts or decision.erased or not decision.item.approvals.given:
             break
-        changed = {} if decision.state == "undone" else revisions.proposal(decision) or {}
-        item_id = changed.get("id", decision.item.id)
+        item_id = (revisions.proposal(decision) or {}).get("id", decision.item.id)
+        # Withdrawn changes stay only if another approver has agreed to them.
+        if decision.state == "undone" and user.item(item_id) is None:
+            item_id = decision.item.id
     return item_id
 
 

@@ -77,7 +77,8 @@ def item_to_show(user: UserDesk) -> str | None:
         tab.left, wanted = tab.shown, _destination(user, tab.move)
     elif wanted != tab.shown:  # a link was followed
         tab.message = None
-    if wanted and (tab.is_address_new or wanted != tab.shown) and user.decision_on(wanted):
+    is_opened = wanted != tab.shown or (tab.is_address_new and not tab.unsent)
+    if wanted and is_opened and user.decision_on(wanted):
         wanted = approvals.current_id(user, wanted)
     if not wanted and (item := _next(user, tab.queue)):
         wanted = item.id

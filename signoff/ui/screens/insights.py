@@ -116,8 +116,6 @@ def _figures(insights: "Insights", results: "DataFrame") -> Iterator[Html]:
         figures["Partly approved"] = f"{partly / total:.0%}"
     if faults := results.loc[results["Result"].isin(FAULTS), "Reviews"].sum():
         figures["Failed or refused"] = f"{faults / total:.0%}"
-    if by_rules := insights.by_rules["decisions"].sum():
-        figures["Decided by rules"] = f"{by_rules:,}"
     for label, figure in figures.items():
         yield tag("div", tag("div", label, css="so-muted"), tag("strong", figure))
 

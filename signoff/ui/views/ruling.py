@@ -114,7 +114,7 @@ def _box(title: str, *body: Html | None) -> Html:
 
 
 def _line(label: str, tone: text.Tone, *said: Html | str | None) -> Html:
-    return tag("div", text.badge(label, tone), tag("div", *said), css="so-ruling")
+    return tag("div", tag("span", text.badge(label, tone)), tag("div", *said), css="so-ruling")
 
 
 def _seconds_left(deadline: Deadline) -> float:
