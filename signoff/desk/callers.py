@@ -10,8 +10,15 @@ from typing import Any
 
 from signoff.catalog.entry import Entry, fields_of
 from signoff.config.signoff_toml import GraphConfig
+from signoff.domain.people import Person
+from signoff.policy.rules import RuleBook
 
 _MESSAGE_TYPES = ("AIMessage", "BaseMessage", "ToolMessage")
+
+
+def caller(name: str) -> Person:
+    """Nothing vouches for the name, so it is in no queue, whichever lists it."""
+    return Person(name, role="reviewer", known_as=frozenset())
 
 
 @dataclass(frozen=True)
@@ -26,7 +33,7 @@ class Settable:
     """Whether its input is not offered until the operator lists the fields."""
 
 
-def settable(entry: Entry, config: GraphConfig) -> Settable:
+def settable(entry: Entry, config: GraphConfig, book: RuleBook) -> Settable:
     listed = config.callers_may_set
     if listed is not None:
         context = [name.removeprefix("context.") for name in listed if name.startswith("context.")]
@@ -34,11 +41,17 @@ def settable(entry: Entry, config: GraphConfig) -> Settable:
         is_input = "owner" in (entry.input_fields or ())
         fields = [n for n in listed if not n.startswith("context.") and (n != "owner" or is_input)]
         return Settable(fields, _conversations(entry, fields), context, "owner" in listed)
+    owner = not book.reads("owner")  # Or a caller could choose the rules that apply.
     if entry.takes_text:
-        return Settable(["messages"], ["messages"], [], owner=True)
+        return Settable(["messages"], ["messages"], [], owner)
     if entry.input_fields is None or entry.input_is_state:
-        return Settable([], [], [], owner=True, is_withheld=True)
-    return Settable(entry.input_fields, _conversations(entry, entry.input_fields), [], owner=True)
+        return Settable([], [], [], owner, is_withheld=True)
+    fields = [name for name in entry.input_fields if owner or not _names_owner(name, config)]
+    return Settable(fields, _conversations(entry, fields), [], owner)
+
+
+def _names_owner(field: str, config: GraphConfig) -> bool:
+    return field == "owner" or (config.owner or "").split(".")[:2] == ["state", field]
 
 
 def _conversations(entry: Entry, fields: list[str]) -> list[str]:

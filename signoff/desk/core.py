@@ -42,6 +42,21 @@ from signoff.storage.visibility import EVERYTHING, Visibility
 NEIGHBOURS = 3
 
 
+# What is hidden from a person gets the same errors.
+
+
+def unknown_item(item_id: str) -> Conflict:
+    return Conflict(f"The item {one_line(item_id, 40)!r} is unknown or no longer asked.")
+
+
+def unknown_decision() -> NotFound:
+    return NotFound("There is no such decision.")
+
+
+def unknown_thread(thread_id: str) -> NotFound:
+    return NotFound(f"There is no thread {thread_id!r} of a graph that this desk knows.")
+
+
 class Core:
     """It checks no permissions, so a page is never handed one."""
 
@@ -141,11 +156,11 @@ class Core:
             return Conflict(f"This item was already {said[0].lower()}{said[1:]}.")
         if earlier is not None and earlier.state == "partial":
             return Conflict(f"{earlier.by} has changed this proposal, so it is now another item.")
-        return Conflict(f"The item {one_line(item_id, 40)!r} is unknown or no longer asked.")
+        return unknown_item(item_id)
 
     def decision(self, decision_id: str) -> Decision:
         if not (found := self.queries.decisions([check_name(decision_id, "The decision id")])):
-            raise NotFound("There is no such decision.")
+            raise unknown_decision()
         return self.as_of_now(found)[0]
 
     def as_of_now(self, decisions: Sequence[Decision]) -> list[Decision]:
@@ -192,7 +207,7 @@ class Core:
             self.watcher.observe(thread_id)
             stored, items = self.queries.thread_with_items(thread_id)
         if stored is None:
-            raise NotFound(f"There is no thread {thread_id!r} of a graph that this desk knows.")
+            raise unknown_thread(thread_id)
         return stored, items
 
     def _is_fresh(self, indexed: bool) -> bool:

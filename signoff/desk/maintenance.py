@@ -10,13 +10,12 @@ from signoff.domain.limits import check_name
 from signoff.domain.threads import Status
 from signoff.errors import Conflict, InvalidInput
 from signoff.records import store
-from signoff.records.store import Namespace
 from signoff.storage.database import awaited
 from signoff.storage.erasing import FINISHED, Erasing
 from signoff.storage.health import Health
+from signoff.storage.record_writers import RecordId, RecordWriters
 
 PATIENCE_SECONDS = 60.0
-RecordId = tuple[Namespace, str]
 
 
 @dataclass(frozen=True)
@@ -111,6 +110,7 @@ class Maintenance:
             # Anew, since a start takes no owner's lock and may have saved one meanwhile.
             for namespace, key in self._records_of(owner, paths)[0]:
                 self._engine.store.delete(namespace, key)
+                RecordWriters(self._database).forget((namespace, key))
         self._database.compact()
         return theirs
 

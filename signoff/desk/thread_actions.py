@@ -1,7 +1,7 @@
 """Starting, retrying, stopping and ending a thread. `Desk` documents each."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import date, datetime
 from typing import Any
@@ -30,6 +30,7 @@ def submit(
     by: str | None,
     thread_id: str | None,
     today: date,
+    is_hidden: Callable[[str], bool] = lambda thread_id: False,
     **settings: Any,
 ) -> Thread:
     """`settings` are the thread's `owner`, `context`, `configurable` and `document`."""
@@ -40,14 +41,20 @@ def submit(
     if thread_id is not None and not core.watcher.sees_every_change:
         core.watcher.observe(thread_id)  # It may be known to the server alone.
     if not core.ledger.submit([submission], by):
-        _expect_same_input(core, submission)
+        _expect_same_input(core, submission, is_hidden)
     core.workers.wake(everyone=True)
     return core.thread(submission.thread_config.id)
 
 
-def _expect_same_input(core: Core, submission: Submission) -> None:
+def _expect_same_input(
+    core: Core, submission: Submission, is_hidden: Callable[[str], bool]
+) -> None:
     """Repeating a submission is safe, but another input must not be dropped in silence."""
     thread = core.stored(submission.thread_config.id).thread_config
+    if is_hidden(thread.id):  # Whatever its input, or one could find that out by trying.
+        raise Conflict(
+            f"The id {thread.id!r} cannot be used, so nothing was added: give a new one."
+        )
     # The job first, since it is removed only once a checkpoint has its input.
     first = Turns(core.database).first_input(thread.id)
     if first is None:

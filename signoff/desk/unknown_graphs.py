@@ -12,6 +12,7 @@ from signoff.engines.local.graph_shapes import fits
 from signoff.errors import Conflict
 from signoff.storage import unknown_graphs as stored
 from signoff.storage.rows import Shape
+from signoff.storage.visibility import EVERYTHING, Visibility
 
 SHOWN = 20
 # Each thread has its own event in the history, and those of one act follow closely.
@@ -28,16 +29,16 @@ class Assignment:
     threads: list[ThreadSummary]
 
 
-def groups(core: Core) -> list[UnknownGraph]:
+def groups(core: Core, visible: Visibility) -> list[UnknownGraph]:
     return [
         UnknownGraph(
             key=key,
             waits_at=shapes[0][0].waits_at,
             suggestions=_fitting(core.catalog, shapes[0][0]),
             count=sum(count for _, count in shapes),
-            threads=stored.with_shapes(core.database, [shape for shape, _ in shapes], SHOWN),
+            threads=stored.with_shapes(core.database, [each for each, _ in shapes], SHOWN, visible),
         )
-        for key, shapes in _alike(core).items()
+        for key, shapes in _alike(core, visible).items()
     ]
 
 
@@ -80,10 +81,10 @@ def _index_anew(core: Core, thread_ids: list[str]) -> None:
     core.watcher.sweep_soon()
 
 
-def _alike(core: Core) -> dict[str, list[tuple[Shape, int]]]:
+def _alike(core: Core, visible: Visibility = EVERYTHING) -> dict[str, list[tuple[Shape, int]]]:
     """Threads are alike if they wait at the same nodes and the same graphs fit them."""
     found: dict[str, list[tuple[Shape, int]]] = {}
-    for shape, count in stored.count_by_shape(core.database):
+    for shape, count in stored.count_by_shape(core.database, visible):
         likeness = json.dumps([shape.waits_at, _fitting(core.catalog, shape)])
         key = hashlib.sha256(likeness.encode()).hexdigest()[:16]
         found.setdefault(key, []).append((shape, count))

@@ -16,6 +16,7 @@ from signoff.langgraph_support.langgraph_private import before_each_try, is_top_
 from signoff.storage.checkpoints import write_guard
 from signoff.storage.database import PassingStorageError
 from signoff.storage.ledger import Ledger
+from signoff.storage.record_writers import RecordId, RecordWriters
 from signoff.storage.rows import Job
 from signoff.storage.stopping import STOPPED, Stopping
 
@@ -34,7 +35,12 @@ class Stopped(GraphBubbleUp):
 
 class Attempt:
     def __init__(
-        self, thread_id: str, ledger: Ledger, stopping: Stopping, gives_up: Callable[[], bool]
+        self,
+        thread_id: str,
+        ledger: Ledger,
+        stopping: Stopping,
+        writers: RecordWriters,
+        gives_up: Callable[[], bool],
     ) -> None:
         self.thread_id, self.worker = thread_id, threading.current_thread()
         self.began = self.active_at = self._trusted_at = time.monotonic()
@@ -44,6 +50,7 @@ class Attempt:
         self.stopped, self.over = threading.Event(), threading.Event()
         self.locks = ExitStack()
         self._ledger, self._stopping, self._gives_up = ledger, stopping, gives_up
+        self._writers = writers
         self._writing, self._naming = threading.RLock(), threading.Lock()
         self._may_repeat = self._has_lost_a_write = self._is_concluding = False
         self._named: set[str] = set()
@@ -93,6 +100,9 @@ class Attempt:
         if ends_step:  # No earlier attempt got beyond it.
             self._may_repeat = False
         return result
+
+    def note_records(self, records: Sequence[RecordId]) -> None:
+        self.write(lambda: self._writers.note(self.thread_id, records))
 
     def conclude(self, finish: Callable[[], T | None]) -> T:
         """`finish` stores the outcome and removes the jobs, or gives None if a stop came first."""

@@ -48,11 +48,12 @@ def thread_report(thread: Thread, history: list[Event], url: str, status_tool: s
     items = [_waiting(item, url) for item in thread.items]
     link = _link(url, "threads", thread=thread.id)
     reviews = " and ".join(item.review_url for item in items) or link
+    why = f" ({thread.error})" if thread.error else ""
     summaries = {
         "waiting": f"It waits for review, and only a person can decide, at {reviews}",
         "running": "It is stored and still running, so do not submit it again. "
         f'Call {status_tool} with thread_id "{thread.id}" to see how it went.',
-        "failed": f"It failed ({thread.error}). Only a person can retry or end it, at {link}",
+        "failed": f"It failed{why}. Only a person can retry or end it, at {link}",
         "done": "It has ended, and nothing waits for review.",
         "cancelled": "It was cancelled, and nothing waits for review.",
     }

@@ -12,6 +12,7 @@ from mcp.types import CallToolRequestParams, CallToolResult, ListToolsResult
 
 from signoff import service
 from signoff.config.settings import Settings
+from signoff.desk.callers import caller
 from signoff.mcp_server.handlers import Calls
 from signoff.mcp_server.tools import INSTRUCTIONS
 
@@ -22,7 +23,7 @@ def serve(settings: Settings, stdout: TextIO, *, by: str, timeout: float) -> Non
     # The transport's read cannot be interrupted, and a job that is cut short is taken up again.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     with service.start(settings) as desk:
-        user = desk.as_user(by)
+        user = desk.as_user(caller(by))
         calls = Calls(user, url=settings.url, timeout=timeout, bundled=settings.graphs is None)
         anyio.run(_run, calls, incoming, outgoing)
 

@@ -1,6 +1,7 @@
 """Sends one target its pending notices: in one message, not too often, until it arrives."""
 
 import logging
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -20,9 +21,16 @@ log = logging.getLogger("signoff")
 
 
 class Sender:
-    def __init__(self, database: Database, target: Target, writer: Writer) -> None:
+    def __init__(
+        self,
+        database: Database,
+        target: Target,
+        writer: Writer,
+        queues: Callable[[], Collection[str]],
+    ) -> None:
+        """`queues` gives those whose notices go to this target, with `NO_QUEUE` for the rest."""
         self._locks, self._notices = database.locks, Notices(database)
-        self._target, self._writer = target, writer
+        self._target, self._writer, self._queues = target, writer, queues
         # Not stored: a restart often follows a repair, and should try at once.
         self._failures = 0
         self._failed_at: datetime | None = None
@@ -38,7 +46,7 @@ class Sender:
             pause = _step(PAUSE_SECONDS, progress.streak)
             if last <= progress.through or _within(now, progress.sent_at, pause):
                 return
-            news = notices.news(progress.through, last, CASES_SHOWN)
+            news = notices.news(progress.through, last, CASES_SHOWN, self._queues())
             if not news:
                 notices.set_progress(target.id, replace(progress, through=last))
                 return

@@ -12,12 +12,12 @@ _READ_MARKDOWN = ("Discord", "Mattermost")
 
 
 class Target:
-    def __init__(self, url: str, number: int) -> None:
+    def __init__(self, url: str, number: int, setting: str) -> None:
         try:
             from apprise import Apprise, AppriseAsset
         except ImportError:
             raise InvalidInput(
-                "SIGNOFF_NOTIFY needs Apprise: install it with pip install 'signoff[notify]'."
+                f"{setting} needs Apprise: install it with pip install 'signoff[notify]'."
             ) from None
 
         # With no pictures, which a reader's client would fetch from a third party.
@@ -34,7 +34,7 @@ class Target:
         except Exception:  # Its message may quote the URL.
             plugin = None
         if plugin is None:
-            raise InvalidInput(f"URL {number} of SIGNOFF_NOTIFY is not one that Apprise can use.")
+            raise InvalidInput(f"URL {number} of {setting} is not one that Apprise can use.")
         self._apprise = Apprise(plugin, asset=asset)
         self._format = plugin.resolve_format("text").value
         self._room = plugin.body_maxlen - len("\r\n")  # Some get the title as a first line.
@@ -59,6 +59,6 @@ class Target:
         return message.as_text()
 
 
-def targets_of(urls: str) -> list[Target]:
+def targets_of(urls: str, setting: str) -> list[Target]:
     listed = urls.split()
-    return [Target(url, listed.index(url) + 1) for url in dict.fromkeys(listed)]
+    return [Target(url, listed.index(url) + 1, setting) for url in dict.fromkeys(listed)]

@@ -44,6 +44,14 @@ def _name(name: str) -> str:
     return name
 
 
+def _setting(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,99}", name):
+        raise _refuse('it should be the name of a setting, such as "FINANCE_NOTIFY", and no URL')
+    if name.upper().startswith("SIGNOFF_") and name != "SIGNOFF_NOTIFY":
+        raise _refuse('names that begin with SIGNOFF_ are reserved: use one like "FINANCE_NOTIFY"')
+    return name
+
+
 def _span(words: str) -> str:
     if not re.fullmatch(r"[1-9]\d{0,5}[smhd]", words):
         raise _refuse('it should be a whole number with s, m, h or d, such as "4h"')
@@ -58,6 +66,8 @@ Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 class Queue(Declared):
     members: list[Member] = []
     """Besides the admins."""
+    notify_from: Annotated[str, AfterValidator(_setting)] | None = None
+    """The variable or secret that has the URLs of its notification targets."""
 
     def has(self, person: Person) -> bool:
         return person.role == "admin" or not person.memberships.isdisjoint(self.members)

@@ -99,6 +99,21 @@ def combined(kinds: Iterable[RecordKind]) -> list[RecordKind]:
 class Records:
     store: BaseStore
     kinds: Sequence[RecordKind]
+    shown: Callable[[list[Record]], list[Record]] | None = None
+    """Picks those that a person may see, for all that lists records. None stands for all."""
+
+    def namespaces(self) -> Iterator[Namespace]:
+        return (each for each in namespaces(self.store) if self._shows_any(each))
+
+    def within(self, namespace: Namespace) -> list[Record]:
+        return self._of(within(self.store, namespace))
+
+    def _of(self, records: Iterable[Record | None]) -> list[Record]:
+        found = [each for each in records if each is not None]
+        return self.shown(found) if self.shown and found else found
+
+    def _shows_any(self, namespace: Namespace) -> bool:
+        return self.shown is None or any(self._of([r]) for r in within(self.store, namespace))
 
     def kind_of(self, namespace: Namespace) -> RecordKind | None:
         return next((kind for kind in self.kinds if kind.covers(namespace)), None)
@@ -115,8 +130,8 @@ class Records:
         found: set[str] = set()
         for namespace in namespaces(self.store):
             if (kind := self.kind_of(namespace)) and kind.key:
-                found.update(record.key for record in within(self.store, namespace))
-            elif kind and (owner := kind.owner_in(namespace)):
+                found.update(record.key for record in self.within(namespace))
+            elif kind and (owner := kind.owner_in(namespace)) and self._shows_any(namespace):
                 found.add(owner)
         return sorted(found, key=str.casefold)
 
@@ -125,16 +140,16 @@ class Records:
         found = {id(kind): Holding(kind, []) for kind in self.kinds if kind.has_owner}
         for namespace in namespaces(self.store):
             if (kind := self.kind_of(namespace)) and kind.key:
-                found[id(kind)].records.extend(filter(None, [self.store.get(namespace, owner)]))
+                found[id(kind)].records.extend(self._of([self.store.get(namespace, owner)]))
             elif kind and kind.owner_in(namespace) == owner:
-                found[id(kind)].records.extend(within(self.store, namespace))
+                found[id(kind)].records.extend(self.within(namespace))
         return list(found.values())
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """For an export. A record that is not as it was declared has one row, with all of it."""
         for namespace in namespaces(self.store):
             kind = self.kind_of(namespace)
-            for record in within(self.store, namespace):
+            for record in self.within(namespace):
                 if kind is None or (parts := _parts(kind, record.value)) is None:
                     yield {"kind": "/".join(namespace), "key": record.key, "value": record.value}
                 else:

@@ -16,6 +16,7 @@ from signoff.runs.running import Running
 from signoff.storage.checkpoints import write_guard
 from signoff.storage.database import Database
 from signoff.storage.ledger import Ledger
+from signoff.storage.record_writers import RecordWriters
 from signoff.storage.rows import Job
 from signoff.storage.stopping import Stopping
 
@@ -32,6 +33,7 @@ class BaseWorkers:
     def __init__(self, engine: Engine, database: Database) -> None:
         self._engine, self._locks, self._ledger = engine, database.locks, Ledger(database)
         self._stopping, self._running = Stopping(database), Running()
+        self._writers = RecordWriters(database)
         self._job_done = threading.Condition()
         self._jobs_done = 0
         self._just_queued: tuple[str, int] | None = None
@@ -77,7 +79,7 @@ class BaseWorkers:
         """Runs the thread's next job if its locks are free, and says whether it did."""
         if self._running.has(thread_id):  # Its connection may be cut, and its locks with it.
             return False
-        attempt = Attempt(thread_id, self._ledger, self._stopping, self._gives_up)
+        attempt = Attempt(thread_id, self._ledger, self._stopping, self._writers, self._gives_up)
         asked: list[Item] = []
         try:
             if not attempt.locks.enter_context(self._locks.attempt("owner", owner)):

@@ -63,6 +63,9 @@ def admit(
     past = thread.past(asked)
     if decision.rule:
         return _by_rule(connection, decision, assess(book, asked, past, decision.at))
+    open_to = [None, *book.queues_of(person)]
+    if asked.queue not in open_to and person.role != "admin":  # It was moved just now.
+        return None
     if decision.verdict != "approved" or proposal:
         suspend(connection, asked, past.entries, decision.id)
     if not quorum.may_let_it_act(decision):
@@ -81,7 +84,10 @@ def admit(
             why = f"{decision.by} changed the proposal, so this approval no longer counts."
             job_steps.conclude(connection, asked.thread_id, Outcome("stale", why), each.by, each.id)
     thread.note_queue(found.item.queue)
-    decision, columns = _with_item(decision, found), {"known_as": known_as, "proposal": proposal}
+    decision = _with_item(decision, found)
+    columns: dict[str, Any] = {"known_as": known_as, "proposal": proposal}
+    if found.item.queue not in open_to:  # Their change has moved it. They can still withdraw that.
+        columns["queue"] = asked.queue or ""
     if not found.item.approvals.are_complete:
         return Admitted(replace(decision, state="partial", due_at=decision.at), columns)
     _join(connection, same, decision.id)

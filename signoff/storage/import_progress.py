@@ -9,6 +9,7 @@ from sqlalchemy import Text, bindparam, case, cast, exists, func, select
 from signoff.domain.threads import Status
 from signoff.storage.database import Database
 from signoff.storage.tables import decisions, events, items, threads
+from signoff.storage.visibility import Hidden, Visibility
 
 AT_A_TIME = 900  # Older versions of SQLite take 999 parameters.
 
@@ -50,13 +51,18 @@ class Progress(NamedTuple):
     """Its error, or what its history says of its end."""
 
 
-def progress_of(database: Database, thread_ids: Sequence[str]) -> dict[str, Progress]:
-    """Of those that are stored."""
+def progress_of(
+    database: Database, thread_ids: Sequence[str], visible: Visibility
+) -> dict[str, Progress]:
+    """Of those that are stored, and whose status may be seen."""
     found: dict[str, Progress] = {}
     for start in range(0, len(thread_ids), AT_A_TIME):
+        some = thread_ids[start : start + AT_A_TIME]
         with database.read() as connection:
-            query = _PROGRESS[connection.dialect.name]
-            rows = connection.scalar(query, {"ids": thread_ids[start : start + AT_A_TIME]})
+            query = _PROGRESS[connection.dialect.name].where(*visible.of_status(threads.c.id))
+            rows = connection.scalar(query, {"ids": some})
+        hidden = Hidden(database, visible).threads(some)
         for id, status, asks, was_decided, is_erased, said in json.loads(rows or "[]"):
+            said = None if id in hidden else said
             found[id] = Progress(status, bool(asks), bool(was_decided), bool(is_erased), said)
     return found

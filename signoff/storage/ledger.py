@@ -231,7 +231,8 @@ def _store(connection: Connection, decision: Decision, columns: dict[str, Any]) 
         "asked_id": item.id,
         "card": rows.to_card(item),
     }
-    row |= {"graph": item.graph, "asked_at": item.since, "queue": item.queue or ""}
+    row |= {"graph": item.graph, "asked_at": item.since}
+    row.setdefault("queue", item.queue or "")
     connection.execute(_ADD_DECISION, row)
     said = {"text": decision.summary, "by": decision.by, "verified": decision.verified}
     index.add_event(connection, thread_id, kind="decided", decision_id=decision.id, **said)

@@ -3,6 +3,7 @@
 A notice holds ids only. It stays for as long as its cause does, so that nothing is sent twice.
 """
 
+from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
@@ -10,9 +11,20 @@ from typing import Any, Literal, NamedTuple
 import sqlalchemy as sa
 from sqlalchemy import delete, exists, func, insert, literal, select, update
 
+from signoff.domain.rulings import RULE_PREFIX
 from signoff.storage.database import Repository
 from signoff.storage.rows import from_card
-from signoff.storage.tables import UNTOLD, events, items, notices, targets, threads
+from signoff.storage.tables import (
+    UNTOLD,
+    decisions,
+    events,
+    items,
+    notices,
+    targets,
+    thread_queues,
+    threads,
+)
+from signoff.storage.visibility import NO_QUEUE, Visibility
 
 Kind = Literal["failed", "overdue", "waiting"]
 KINDS: tuple[Kind, ...] = ("failed", "overdue", "waiting")
@@ -31,6 +43,7 @@ _LAST_FAILURE = (
 )
 _IS_FAILED = threads.c.status == "failed"
 _ITS_ITEM = items.c.id == notices.c.about
+_STAGE = items.c.queue + items.c.approvers
 _ITS_THREAD = threads.c.id == notices.c.thread_id
 # A running or failed thread may show the same item again, after an undo or a retry.
 _IS_SPENT = ~exists().where(_ITS_ITEM) & ~exists().where(
@@ -70,10 +83,10 @@ class Notices(Repository):
     # Each of these three does one batch, and says whether there may be more.
 
     def add_waiting(self, untouched_since: datetime) -> bool:
-        return self._add_items("waiting", _NEW, _WAITING, _untouched(untouched_since))
+        return self._add_items("waiting", _NEW, _WAITING, _unseen(untouched_since))
 
     def add_overdue(self, asked_before: datetime, untouched_since: datetime) -> bool:
-        late = (items.c.since < asked_before) & _untouched(untouched_since)
+        late = (items.c.since < asked_before) & _unseen(untouched_since)
         return any(self._add_items("overdue", told, _OVERDUE, late) for told in (_NEW, _WAITING))
 
     def add_failed(self, changed_since: datetime | None) -> bool:
@@ -84,7 +97,7 @@ class Notices(Repository):
         )
         recent = failed.where(threads.c.updated_at >= changed_since) if changed_since else failed
         if found := self._column(recent.limit(BATCH)):
-            chosen = select(threads.c.id, _LAST_FAILURE).where(threads.c.id.in_(found))
+            chosen = select(threads.c.id, _LAST_FAILURE, literal("")).where(threads.c.id.in_(found))
             with self._write() as connection:
                 _add(connection, "failed", chosen)
         return len(found) == BATCH
@@ -93,8 +106,11 @@ class Notices(Repository):
         due = select(items.c.id).where(UNTOLD, items.c.told == was, due_if, ~items.c.is_automatic)
         if found := self._column(due.order_by(items.c.since).limit(BATCH)):
             chosen = items.c.id.in_(found)
-            rows = select(items.c.thread_id, items.c.id).where(chosen).order_by(items.c.since)
+            rows = select(*items.c["thread_id", "id"], _STAGE).where(chosen).order_by(items.c.since)
+            has_moved_on = exists().where(_ITS_ITEM, chosen, notices.c.stage != _STAGE)
+            of_these = notices.c.thread_id.in_(select(items.c.thread_id).where(chosen))
             with self._write() as connection:
+                connection.execute(delete(notices).where(of_these, has_moved_on))
                 _add(connection, kind, rows)
                 connection.execute(update(items).where(chosen).values(told=told))
         return len(found) == BATCH
@@ -112,12 +128,14 @@ class Notices(Repository):
     def last(self) -> int:
         return self._value(select(func.max(notices.c.id))) or 0
 
-    def news(self, after: int, through: int, limit: int) -> list[News]:
-        """What is still true of these notices, with the first few cases of each kind."""
+    def news(self, after: int, through: int, limit: int, queues: Collection[str]) -> list[News]:
+        """What is still true of these notices for those queues, with a few cases of each kind."""
         found = []
         with self._read() as connection:
             for kind in KINDS:
-                query = _still_true(kind).where(notices.c.id > after, notices.c.id <= through)
+                query = _still_true(kind, queues).where(
+                    notices.c.id > after, notices.c.id <= through
+                )
                 rows = connection.execute(query.order_by(notices.c.id).limit(limit)).all()
                 total = len(rows)
                 if total == limit:
@@ -138,10 +156,17 @@ class Notices(Repository):
             connection.execute(insert(targets), {"id": target, **asdict(progress)})
 
 
-def _untouched(since: datetime) -> sa.ColumnElement[bool]:
-    """Whether no reviewer has acted on the item's thread since then."""
-    acts = events.c.kind.in_(["decided", "undone", "reopened"])
-    return ~exists().where(events.c.thread_id == items.c.thread_id, acts, events.c.at > since)
+def _unseen(since: datetime) -> sa.ColumnElement[bool]:
+    """Whether no reviewer has acted on the item's thread since then, or it is for others now."""
+    lately = exists().where(events.c.thread_id == items.c.thread_id, events.c.at > since)
+    by_person = ~func.coalesce(events.c.by, "").startswith(RULE_PREFIX)
+    decided = exists().where(decisions.c.thread_id == items.c.thread_id, decisions.c.at > since)
+    return sa.or_(
+        ~lately.where(events.c.kind.in_(["decided", "undone", "reopened"]), by_person),
+        items.c.approvers != "",
+        lately.where(events.c.kind == "handed"),
+        decided.where(decisions.c.queue != items.c.queue),
+    )
 
 
 def _is_noted(thread_id: Any, kind: Kind, about: Any) -> sa.ColumnElement[bool]:
@@ -150,28 +175,37 @@ def _is_noted(thread_id: Any, kind: Kind, about: Any) -> sa.ColumnElement[bool]:
     )
 
 
-def _add(connection: sa.Connection, kind: Kind, causes: sa.Select[str, str]) -> None:
+def _add(connection: sa.Connection, kind: Kind, causes: sa.Select[str, str, str]) -> None:
     """`items.told` cannot rule out a repeat, because indexing a thread anew resets it."""
-    thread_id, about = causes.selected_columns
+    thread_id, about, _ = causes.selected_columns
     new = causes.add_columns(literal(kind)).where(
         about.is_not(None), ~_is_noted(thread_id, kind, about)
     )
-    connection.execute(insert(notices).from_select(["thread_id", "about", "kind"], new))
+    connection.execute(insert(notices).from_select(["thread_id", "about", "stage", "kind"], new))
 
 
-def _still_true(kind: Kind) -> sa.Select[*tuple[Any, ...]]:
+def _still_true(kind: Kind, queues: Collection[str]) -> sa.Select[*tuple[Any, ...]]:
     if kind == "failed":
-        query = select(*threads.c["id", "graph", "owner", "subject", "error"])
+        is_hidden = Visibility(queues).hides(threads.c.id).label("is_hidden")
+        query = select(*threads.c["id", "graph", "owner", "subject", "error"], is_hidden)
+        has_queue = exists().where(thread_queues.c.thread_id == threads.c.id)
+        is_theirs = has_queue.where(thread_queues.c.queue.in_(queues))
+        query = query.where(is_theirs | ~has_queue if NO_QUEUE in queues else is_theirs)
         is_latest = notices.c.about == _LAST_FAILURE
         query = query.join_from(notices, threads, _ITS_THREAD).where(_IS_FAILED, is_latest)
     else:
         query = select(items.c.card).join_from(notices, items, _ITS_ITEM)
+        # Concatenated, so that the database walks the new notices, and not the queues.
+        query = query.where((items.c.queue + "").in_(queues), notices.c.stage == _STAGE)
+        query = query.where(~items.c.is_automatic)
     if kind == "waiting":  # One that is overdue by now is reported only as overdue.
         query = query.where(items.c.told != _OVERDUE)
     return query.where(notices.c.kind == kind)
 
 
 def _case(kind: Kind, row: Any) -> Case:
+    if kind == "failed" and row.is_hidden:  # It has also been in a queue with other targets.
+        return Case(row.id, row.graph, None, [])
     if kind == "failed":
         return Case(row.id, row.graph, row.owner, [row.subject, row.error or ""])
     item = from_card(row.card)

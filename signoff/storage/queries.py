@@ -73,20 +73,31 @@ class Queries(Repository):
         return (_to_stored(found[0]) if found else None), asked
 
     def threads(
-        self, status: Status | None, graph: str | None, search: str | None, limit: int, offset: int
+        self,
+        status: Status | None,
+        graph: str | None,
+        search: str | None,
+        limit: int,
+        offset: int,
+        visible: Visibility = EVERYTHING,
     ) -> list[ThreadSummary]:
-        query = select(threads).where(*_matching(threads, search, graph=graph, status=status))
+        query = select(threads).where(*_threads_with(status, graph, search, visible))
         query = query.order_by(threads.c.updated_at.desc(), threads.c.id.desc())
         return [rows.to_summary(row) for row in self._rows(query.limit(limit).offset(offset))]
 
-    def count_threads(self, status: Status | None, graph: str | None, search: str | None) -> int:
-        return self._count(threads, _matching(threads, search, graph=graph, status=status))
+    def count_threads(
+        self,
+        status: Status | None,
+        graph: str | None,
+        search: str | None,
+        visible: Visibility = EVERYTHING,
+    ) -> int:
+        return self._count(threads, _threads_with(status, graph, search, visible))
 
-    def count_unassigned(self) -> int:
+    def count_unassigned(self, visible: Visibility = EVERYTHING) -> int:
         # Concatenated, so that SQLite walks the threads with no graph, and not all that wait.
-        return self._count(
-            threads, [threads.c.graph == UNASSIGNED, threads.c.status + "" == "waiting"]
-        )
+        unassigned = [threads.c.graph == UNASSIGNED, threads.c.status + "" == "waiting"]
+        return self._count(threads, [*unassigned, *visible.of_thread(threads.c.id)])
 
     def item(self, item_id: str) -> tuple[Item | None, bool]:
         """The item, and whether the index has seen all of its thread."""
@@ -137,15 +148,16 @@ class Queries(Repository):
     def last_decisions(self, thread_ids: Collection[str]) -> list[Decision]:
         return self._decisions(_last_of_each(threads.c.id.in_(thread_ids)))
 
-    def recent_decisions(self, person: Person, limit: int) -> list[Decision]:
-        query = select(decisions).where(*_made_by(person))
+    def recent_decisions(self, person: Person, limit: int, visible: Visibility) -> list[Decision]:
+        query = select(decisions).where(*_made_by(person), *visible.of_queue(decisions.c.queue))
         return self._decisions(query.order_by(decisions.c.at.desc()).limit(limit))
 
-    def failed_decisions(self, person: Person, limit: int) -> list[Decision]:
+    def failed_decisions(self, person: Person, limit: int, visible: Visibility) -> list[Decision]:
         """The last decision of each thread that is failed, if it is what failed. Newest first."""
         query = _last_of_each(threads.c.status == "failed", state="failed")
         # Concatenating keeps SQLite from walking all of this person's decisions.
         query = query.where(*_made_by(person, decisions.c.by + ""), IN_LAST_TURN)
+        query = query.where(*visible.of_queue(decisions.c.queue))
         return self._decisions(query.order_by(decisions.c.at.desc()).limit(limit))
 
     def has_made(self, person: Person, decision_id: str) -> bool:
@@ -205,6 +217,14 @@ def _last_of_each(chosen_threads: ColumnElement[bool], **equal: str) -> Any:
 
 def _made_by(person: Person, by: ColumnElement[str] = decisions.c.by) -> list[ColumnElement[bool]]:
     return [by == person.name, decisions.c.browser == (person.browser or "")]
+
+
+def _threads_with(
+    status: Status | None, graph: str | None, search: str | None, visible: Visibility
+) -> list[ColumnElement[bool]]:
+    # A search would tell a thread's submitter what is in it.
+    seen = visible.of_thread if (search or "").strip() else visible.of_status
+    return [*_matching(threads, search, graph=graph, status=status), *seen(threads.c.id)]
 
 
 def _items_in(

@@ -269,6 +269,8 @@ notices = Table(
     Column("kind", Text, nullable=False),
     # The id of the item, or of the event that says the thread failed.
     Column("about", Text, nullable=False),
+    # The item's queue and approvers at the time. When those change, it is announced anew.
+    Column("stage", Text, nullable=False, server_default=""),
     Index("signoff_notices_once", "thread_id", "kind", "about", unique=True),
     sqlite_autoincrement=True,  # Targets would take a reused id for one already sent.
 )
@@ -314,6 +316,14 @@ thread_queues = Table(
     metadata,
     Column("thread_id", Text, primary_key=True),
     Column("queue", Text, primary_key=True),
+)
+
+# The threads that have saved each record in the store, while there were queues.
+record_writers = Table(
+    "signoff_record_writers",
+    metadata,
+    Column("record", Text, primary_key=True),  # a hash of its namespace and key
+    Column("thread_id", Text, primary_key=True),
 )
 
 # What rules did, and each move of an item. Limits and suspensions are read from it.

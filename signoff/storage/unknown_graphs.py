@@ -12,6 +12,7 @@ from signoff.storage.checkpoints.lineage import GRAPH_ID
 from signoff.storage.database import Database
 from signoff.storage.rows import UNASSIGNED, Shape, to_summary
 from signoff.storage.tables import IS_OPEN, decisions, drafts, events, jobs, threads
+from signoff.storage.visibility import Visibility
 
 TAKEN_BACK = "taken back"
 """As a thread's `first_shown`: a card that was drawn under another graph may still be open."""
@@ -38,15 +39,19 @@ _REVERSIBLE = (
 )
 
 
-def count_by_shape(database: Database) -> list[tuple[Shape, int]]:
+def count_by_shape(database: Database, visible: Visibility) -> list[tuple[Shape, int]]:
     """Each shape of waiting thread, and how many have it."""
     query = select(threads.c.shape, func.count()).where(_UNASSIGNED).group_by(threads.c.shape)
+    query = query.where(*visible.of_thread(threads.c.id))
     with database.read() as connection:
         return [(Shape(*shape), count) for shape, count in connection.execute(query)]
 
 
-def with_shapes(database: Database, shapes: Sequence[Shape], limit: int) -> list[ThreadSummary]:
+def with_shapes(
+    database: Database, shapes: Sequence[Shape], limit: int, visible: Visibility
+) -> list[ThreadSummary]:
     query = select(threads).where(_UNASSIGNED, threads.c.shape.in_(shapes))
+    query = query.where(*visible.of_thread(threads.c.id))
     with database.read() as connection:
         rows = connection.execute(query.order_by(threads.c.created_at).limit(limit))
         return [to_summary(row) for row in rows]

@@ -56,7 +56,7 @@ def notifier(desk, hook):
         def after(seconds=0):
             now = datetime.now(UTC) + timedelta(seconds=seconds)
             collector.look(now, threading.Event())
-            for sender in senders:
+            for sender in senders.current():
                 sender.deliver(now)
 
         return after

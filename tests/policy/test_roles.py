@@ -27,7 +27,7 @@ OF_VIEWERS = {
     *("config_notice", "settable", "given_titles", "declared_answers"),
     *("view", "declared_records"),
     *("document", "document_content", "document_pages", "page_picture", "message_image"),
-    *("source_document", "show_as", "queues", "has_priorities"),
+    *("source_document", "show_as", "queues", "sees_thread", "has_priorities"),
     *("decisions", "waits_for", "has_worker_for", "message_on_its_way"),
 }
 OF_ADMINS = {"export", "assign", "assignments", "unassign", "save_check", "supply_context"}

@@ -1,14 +1,17 @@
 """What the parts of `UserDesk` share: the person, and what they are permitted."""
 
+from collections.abc import Sequence
 from datetime import date, datetime
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from signoff.desk.core import Core
+from signoff.desk.core import Core, unknown_thread
+from signoff.desk.user import withholding
+from signoff.domain.decisions import Decision
 from signoff.domain.limits import check_name
 from signoff.domain.people import Person, Role
 from signoff.policy.permissions import Permissions
 from signoff.policy.roles import covers, needs
-from signoff.storage.visibility import EVERYTHING, NO_QUEUE, Visibility
+from signoff.storage.visibility import EVERYTHING, NO_QUEUE, Hidden, Visibility
 
 
 class UserBase:
@@ -56,5 +59,23 @@ class UserBase:
         was_replaced = core.config.version > 1  # Then a queue may have been removed.
         config = core.catalog.config
         if config.queues or (was_replaced and core.queries.has_had_queues()):
-            return Visibility([NO_QUEUE, *config.book.queues_of(self.person)])
+            return Visibility([NO_QUEUE, *config.book.queues_of(self.person)], self.person.name)
         return EVERYTHING
+
+    def _hidden(self) -> Hidden:
+        return Hidden(self._core.database, self._visible())
+
+    def _sees_whole(self, thread_id: str) -> bool:
+        """False if they see only its status. If not even that, it raises as for an unknown id."""
+        access = self._hidden().access(check_name(thread_id, "The thread id"))
+        if access == "none":
+            raise unknown_thread(thread_id)
+        return access == "whole"
+
+    def _as_seen(self, decisions: Sequence[Decision]) -> list[Decision]:
+        """Those that this person may see, and of each no more than they may."""
+        hidden = self._hidden()
+        threads = hidden.threads({each.thread_id for each in decisions})
+        ids = hidden.decisions([each.id for each in decisions])
+        shown = (each for each in decisions if each.id not in ids)
+        return [withholding.alone(each) if each.thread_id in threads else each for each in shown]

@@ -1,4 +1,4 @@
-"""A thread's document and its messages' images. Each is reached through its thread alone."""
+"""A thread's document and its messages' images. Each is reached through its thread or an item."""
 
 from base64 import b64decode
 
@@ -16,13 +16,18 @@ from signoff.policy.roles import needs
 class ThreadDocuments(UserBase):
     @needs("viewer")
     def document(self, thread_id: str) -> Document | None:
-        return self._core.documents.of(check_name(thread_id, "The thread id"))
+        document = self._core.documents.of(check_name(thread_id, "The thread id"))
+        return document if document and self._sees_document(thread_id) else None
 
     @needs("viewer")
     def source_document(self, item: Item) -> Document | None:
         """The one that a waiting item may have been read from, if it is still kept."""
         document = self._core.documents.of_turn(item.thread_id)
-        return document if document and document.is_kept else None
+        return (
+            document
+            if document and document.is_kept and self._sees_document(item.thread_id)
+            else None
+        )
 
     @needs("viewer")
     def document_content(self, thread_id: str) -> bytes:
@@ -39,7 +44,10 @@ class ThreadDocuments(UserBase):
     @needs("viewer")
     def message_image(self, thread_id: str, digest: str) -> Picture:
         """It is drawn anew as a JPEG, so a browser never gets what a message held."""
+        self._sees_whole(thread_id)
         encoded = messages.image(self._core.thread(thread_id).values, digest)
+        if not (self._sees_whole(thread_id) or self._is_on_a_card(thread_id, digest)):
+            encoded = None
         if encoded is None:
             raise NotFound("This image is not among the thread's own messages, as they are now.")
         try:
@@ -49,4 +57,21 @@ class ThreadDocuments(UserBase):
         return PICTURES.get(digest, lambda: content, is_pdf=False, index=0, text="")
 
     def _kept(self, thread_id: str) -> Document:
-        return pages.kept(self._core.documents, check_name(thread_id, "The thread id"))
+        document = pages.kept(self._core.documents, check_name(thread_id, "The thread id"))
+        if not self._sees_document(thread_id):
+            raise NotFound(pages.GONE)
+        return document
+
+    def _sees_document(self, thread_id: str) -> bool:
+        hidden = self._hidden()
+        if not hidden.threads([thread_id]):
+            return True
+        times = (at for _, at in hidden.shown_of(thread_id))
+        return any(self._core.documents.of_turn(thread_id, at) for at in times)
+
+    def _is_on_a_card(self, thread_id: str, digest: str) -> bool:
+        return any(
+            digest in item.source_images
+            or any(digest in turn.get("images", ()) for turn in item.conversation)
+            for item, _ in self._hidden().shown_of(thread_id)
+        )

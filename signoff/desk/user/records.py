@@ -1,13 +1,15 @@
 """What graphs saved, and reports over all decisions."""
 
+from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from signoff.desk.user.base import UserBase
 from signoff.files import exporting
 from signoff.policy.roles import needs
-from signoff.records import store
-from signoff.records.store import Holding, Namespace, RecordKind
+from signoff.records.store import Holding, Namespace, RecordKind, Records
+from signoff.storage.record_writers import RecordWriters
 from signoff.storage.reports import Reports
 
 if TYPE_CHECKING:
@@ -22,20 +24,31 @@ class RecordsAndReports(UserBase):
     @needs("viewer")
     def record_kinds(self) -> list[Namespace]:
         """The store's namespaces. The empty one stands for all that have owners."""
-        found, stored = store.namespaces(self._core.engine.store), self._core.records
-        return sorted({() if stored.has_owners(each) else each for each in found})
+        stored = self._records()
+        return sorted({() if stored.has_owners(each) else each for each in stored.namespaces()})
 
     @needs("viewer")
     def records(self, namespace: Namespace) -> dict[str, Any]:
-        return {each.key: each.value for each in store.within(self._core.engine.store, namespace)}
+        return {each.key: each.value for each in self._records().within(namespace)}
 
     @needs("viewer")
     def owners(self) -> list[str]:
-        return self._core.records.owners()
+        return self._records().owners()
 
     @needs("viewer")
     def holdings(self, owner: str) -> list[Holding]:
-        return self._core.records.holdings(owner)
+        return self._records().holdings(owner)
+
+    def _records(self) -> Records:
+        core, visible = self._core, self._visible()
+        if visible.hides_nothing:
+            return core.records
+        if core.catalog.is_on_server:  # It does not tell which thread saved what.
+            return replace(
+                core.records, shown=lambda all: [] if self._hidden().any_queue() else all
+            )
+        shown = partial(RecordWriters(core.database).shown, visible=visible)
+        return replace(core.records, shown=shown)
 
     @needs("viewer")
     def insights(self, graph: str | None = None, since: datetime | None = None) -> "Insights":

@@ -5,6 +5,8 @@ from functools import cached_property
 from typing import Any
 
 from signoff.desk import deciding
+from signoff.desk.core import unknown_decision, unknown_item
+from signoff.desk.user import withholding
 from signoff.desk.user.base import UserBase
 from signoff.domain import outcomes
 from signoff.domain.decisions import Decision, Receipt
@@ -55,9 +57,28 @@ class Reviewing(UserBase):
     def item(self, item_id: str) -> Item | None:
         """The item, if it can be decided now."""
         try:
-            return self._core.item(item_id)
+            return self._item(item_id)
         except (Conflict, InvalidInput):
             return None
+
+    def _item(self, item_id: str) -> Item:
+        """As `Core.item`. It may be moved while it is read, or by being read."""
+        self._expect_shown(item_id)
+        try:
+            item = self._core.item(item_id)
+        except Conflict:
+            self._expect_shown(item_id)
+            raise
+        if not self._visible().shows(item.queue):
+            raise unknown_item(item_id)
+        return item
+
+    def _expect_shown(self, item_id: str) -> None:
+        if self._hides(item_id):
+            raise unknown_item(item_id)
+
+    def _hides(self, item_id: str) -> bool:
+        return self._hidden().item(check_name(item_id, "The item id"))
 
     @needs("viewer")
     def holders(self) -> dict[str, str]:
@@ -81,14 +102,14 @@ class Reviewing(UserBase):
     @needs("reviewer")
     def hand_over(self, item_id: str, queue: str, note: str | None = None) -> None:
         """To any queue, also one that this person is not in."""
-        item = self._core.item(item_id)
+        item = self._item(item_id)
         deciding.hand_over(self._core, item, queue, note, self.person.by)
         self._order.release(item.id)
 
     @needs("reviewer")
     def reserve(self, item_id: str) -> str | None:
         """Takes or renews the item's reservation, or else names the person who has it."""
-        return self._order.reserve(check_name(item_id, "The item id"))
+        return None if self._hides(item_id) else self._order.reserve(item_id)
 
     @needs("reviewer")
     def release(self, item_id: str) -> None:
@@ -100,12 +121,12 @@ class Reviewing(UserBase):
 
     @needs("reviewer")
     def draft(self, item: Item) -> Draft | None:
-        return self._drafts.find(item)
+        return self._drafts.find(item) if self._visible().shows(item.queue) else None
 
     @needs("reviewer")
     def draft_left_on(self, item_id: str) -> Draft | None:
         """For an item that no longer waits, whatever became of it."""
-        return self._drafts.left_on(check_name(item_id, "The item id"))
+        return None if self._hides(item_id) else self._drafts.left_on(item_id)
 
     @needs("reviewer")
     def save_draft(self, item: Item, typed: DraftContent) -> None:
@@ -123,9 +144,15 @@ class Reviewing(UserBase):
         note: str | None = None,
         allow: Collection[str] = (),
     ) -> Decision:
-        return deciding.decide(
-            self._core, self.person, self.permissions, item_id, action, value, note, allow
-        )
+        if not self._visible().hides_nothing:  # It is checked again as the decision is stored.
+            self._item(item_id)
+        try:
+            return deciding.decide(
+                self._core, self.person, self.permissions, item_id, action, value, note, allow
+            )
+        except Conflict:
+            self._expect_shown(item_id)
+            raise
 
     @needs("reviewer")
     def is_barred_from(self, item: Item) -> bool:
@@ -142,7 +169,7 @@ class Reviewing(UserBase):
         return self._answer(item_id, action, value)[1]
 
     def _answer(self, item_id: str, action: Action, value: Any) -> tuple[Any, Verdict]:
-        shown, by = self._core.item(item_id), self.person.by
+        shown, by = self._item(item_id), self.person.by
         action, value = deciding.as_asked(shown, action, value, None, by)
         return deciding.answer(self._core, shown.as_asked, action, value, None, by)
 
@@ -160,16 +187,21 @@ class Reviewing(UserBase):
     @needs("viewer")
     def decision_on(self, item_id: str) -> Decision | None:
         decision = self._core.queries.decision_on(item_id)
-        return decision and self._core.as_of_now([decision])[0]
+        if decision is None or self._hidden().item(item_id):
+            return None
+        return next(iter(self._as_seen(self._core.as_of_now([decision]))), None)
 
     @needs("viewer")
     def decision(self, decision_id: str) -> Decision:
-        return self._core.decision(decision_id)
+        if not (shown := self._as_seen([self._core.decision(decision_id)])):
+            raise unknown_decision()
+        return shown[0]
 
     @needs("viewer")
     def decisions(self, ids: Sequence[str]) -> list[Decision]:
         """In the order of their ids."""
-        found = {each.id: each for each in self._core.as_of_now(self._core.queries.decisions(ids))}
+        shown = self._as_seen(self._core.as_of_now(self._core.queries.decisions(ids)))
+        found = {each.id: each for each in shown}
         return [found[id] for id in ids if id in found]
 
     @needs("viewer")
@@ -187,6 +219,8 @@ class Reviewing(UserBase):
         ran = ran or ([decision.node] if is_done else [])
         if decision.item.traits.is_breakpoint and decision.action == "cancel":
             ran = []
+        if self._hidden().threads([decision.thread_id]):
+            events = withholding.own_events(events, [decision], self.person.name)
         return Receipt(
             decision=decision,
             sent=sent,
@@ -202,12 +236,14 @@ class Reviewing(UserBase):
 
     @needs("reviewer")
     def recent_decisions(self, limit: int = 5) -> list[Decision]:
-        return self._core.as_of_now(self._core.queries.recent_decisions(self.person, limit))
+        recent = self._core.queries.recent_decisions(self.person, limit, self._visible())
+        return self._as_seen(self._core.as_of_now(recent))
 
     @needs("reviewer")
     def failed_decisions(self, limit: int = 5) -> list[Decision]:
         """This person's decisions that failed, for as long as nobody has seen to their threads."""
-        return self._core.queries.failed_decisions(self.person, limit)
+        failed = self._core.queries.failed_decisions(self.person, limit, self._visible())
+        return self._as_seen(failed)
 
     @needs("reviewer")
     def asked_after(self, decisions: Sequence[Decision]) -> dict[str, Item]:
@@ -218,7 +254,8 @@ class Reviewing(UserBase):
         last = {decision.thread_id: decision for decision in reversed(decisions)}
         ran = {id: d for id, d in last.items() if d.state in ("done", "stale", "refused")}
         asked: dict[str, Item] = {}
-        for item in self._core.queries.items_of(ran):
+        items, visible = self._core.queries.items_of(ran), self._visible()
+        for item in (each for each in items if visible.shows(each.queue)):
             decision = ran[item.thread_id]
             if decision.id not in asked or item.question_id == decision.question:
                 asked[decision.id] = item

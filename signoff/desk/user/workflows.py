@@ -60,7 +60,8 @@ class Workflows(UserBase):
     def settable(self, graph: str) -> Settable:
         """What an assistant may give when it starts the graph."""
         self._core.config.refresh()  # A field that the operator has withdrawn is so at once.
-        return settable(self._core.catalog[graph], self._core.catalog.config.of(graph))
+        config = self._core.catalog.config
+        return settable(self._core.catalog[graph], config.of(graph), config.book)
 
     @needs("viewer")
     def declared_answers(self, graph: str) -> tuple[list[Suggestion], list[Suggestion]]:
@@ -93,11 +94,11 @@ class Workflows(UserBase):
 
     @needs("viewer")
     def count_unassigned(self) -> int:
-        return self._core.queries.count_unassigned()
+        return self._core.queries.count_unassigned(self._visible())
 
     @needs("viewer")
     def unassigned(self) -> list[UnknownGraph]:
-        return unknown_graphs.groups(self._core)
+        return unknown_graphs.groups(self._core, self._visible())
 
     @needs("admin")
     def assign(self, group_key: str, graph: str, thread_id: str | None = None) -> int:

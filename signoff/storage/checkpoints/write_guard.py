@@ -1,6 +1,6 @@
 """Passes what a job writes through LangGraph to its `WriteGuard`, which may hold or refuse it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
 from functools import partial
 from typing import Any, Protocol, TypeVar
@@ -17,6 +17,9 @@ T = TypeVar("T")
 class WriteGuard(Protocol):
     def write(self, write: Callable[[], T], *, ends_step: bool = False) -> T:
         """`ends_step` says that it stores the checkpoint after a step of the top-level graph."""
+
+    def note_records(self, records: Sequence[tuple[tuple[str, ...], str]]) -> None:
+        """The namespace and key of each that is about to be saved."""
 
 
 current: ContextVar[WriteGuard | None] = ContextVar("the running job's guard", default=None)
@@ -51,7 +54,11 @@ class GuardedStore(_Guarded, BaseStore):
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         ops = list(ops)
         batch = partial(super().batch, ops)  # type: ignore[safe-super]  # a real store follows
-        return self._write(batch) if any(isinstance(op, PutOp) for op in ops) else batch()
+        puts = [op for op in ops if isinstance(op, PutOp)]
+        saved = [(op.namespace, op.key) for op in puts if op.value is not None]
+        if saved and (guard := self.guard or current.get()):
+            guard.note_records(saved)
+        return self._write(batch) if puts else batch()
 
 
 def bound(part: T) -> T:

@@ -116,7 +116,7 @@ def start(user: UserDesk, workflow: Workflow, entered: Entered) -> None:
     thread = navigation.settle(user, thread_id)
     if thread.items:
         links.go(links.REVIEW, item=thread.items[0].id)
-    if thread.status == "failed":
+    if thread.status == "failed" or not user.sees_thread(thread.id):
         links.go(links.THREADS, thread=thread.id)
     ids.clear()  # Asking the same again should give a fresh answer.
     text.notice("info", "Nothing to review.", user.history(thread.id)[-1].text)

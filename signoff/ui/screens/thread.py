@@ -8,6 +8,7 @@ import streamlit as st
 from langgraph.constants import START
 
 from signoff.desk.user import UserDesk
+from signoff.desk.user.withholding import NOT_YOURS
 from signoff.domain.decisions import EventKind
 from signoff.domain.threads import Remedies, Thread
 from signoff.errors import Conflict, SignoffError
@@ -36,6 +37,7 @@ REMOVED: dict[EventKind, str] = {
 def draw(user: UserDesk, thread_id: str) -> None:
     thread = user.thread(thread_id)
     remedies, waits_for = user.remedies(thread_id), user.waits_for(thread_id)
+    is_seen = user.sees_thread(thread_id)
     workflows = user.workflows()
     workflow = lists.titles(workflows).get(thread.graph, thread.graph)
     takes_text = any(each.name == thread.graph and each.takes_text for each in workflows)
@@ -46,6 +48,11 @@ def draw(user: UserDesk, thread_id: str) -> None:
         f"Started {wording.age(thread.created_at)} ago",
         above=workflow if thread.subject else None,
     )
+    if not is_seen:
+        text.notice("quiet", NOT_YOURS, waits_for)
+        _questions(Tab.current(), thread, can_end=False)
+        _watch(user, thread, remedies, waits_for)
+        return
     with st.container():
         _status(user, thread, remedies, waits_for, takes_text=takes_text)
     turns = thread_conversation.turns_of(user, thread)

@@ -23,6 +23,12 @@ def upgrade(op: Operations) -> None:
         Column("queue", Text, primary_key=True),
     )
     op.create_table(
+        "signoff_record_writers",
+        Column("record", Text, primary_key=True),
+        Column("thread_id", Text, primary_key=True),
+    )
+    op.add_column("signoff_notices", Column("stage", Text, nullable=False, server_default=""))
+    op.create_table(
         "signoff_rule_log",
         Column("id", Integer, primary_key=True),
         *(Column(name, Text, nullable=False) for name in ("thread_id", "item_id", "kind")),
