@@ -185,6 +185,7 @@ def _add(connection: sa.Connection, kind: Kind, causes: sa.Select[str, str, str]
 
 
 def _still_true(kind: Kind, queues: Collection[str]) -> sa.Select[*tuple[Any, ...]]:
+    query: sa.Select[*tuple[Any, ...]]
     if kind == "failed":
         is_hidden = Visibility(queues).hides(threads.c.id).label("is_hidden")
         query = select(*threads.c["id", "graph", "owner", "subject", "error"], is_hidden)

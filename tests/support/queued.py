@@ -34,7 +34,7 @@ def _note(state):
 def _asking(number):
     def ask(state):
         case = state["cases"][number]
-        if not review(case, title=f"Pay {case['payee']}"):
+        if not review(case, title=f"Pay {case['payee'].lower()}"):
             return {}
         if case.get("fails"):
             raise ValueError(f"No account for {case['payee']}")

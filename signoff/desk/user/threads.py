@@ -67,7 +67,7 @@ class Threads(UserBase):
     @needs("reviewer")
     def bar_to_sending(self, thread_id: str) -> str | None:
         """Why the thread takes no message just now, if so."""
-        read = partial(turns.bar_to_sending, self._core, thread_id)
+        read: Callable[[], str | None] = partial(turns.bar_to_sending, self._core, thread_id)
         return self._read(thread_id, read, withholding.NOT_YOURS)
 
     @needs("viewer")
