@@ -57,7 +57,7 @@ def test_an_item_is_announced_wherever_it_is_handed_and_to_a_second_approver(
     desk, notifier, hook, hooks
 ):
     put_in_force(desk, {"name": "two", "when": "true", "approvals": 2})
-    (finance, legal), after = hooks, notifier(notify_content=True)
+    finance, legal = hooks
     item = start(desk, case(MARKER, 500, fails=True)).items[0]
     steps = [
         lambda: None,
@@ -70,7 +70,7 @@ def test_an_item_is_announced_wherever_it_is_handed_and_to_a_second_approver(
     told = []
     for seconds, step in zip([0, 50, 100, 150, 200, 280], steps, strict=True):
         step()
-        after(seconds)
+        notifier(notify_content=True)(seconds)  # A new collector, whose clock is not ahead.
         told.append((len(finance.titles), len(legal.titles)))
     assert told == [(1, 0), (1, 1), (2, 1), (3, 1), (3, 1), (4, 2)]
     assert (hook.titles, legal.titles[-1]) == ([], ONE_FAILED)
