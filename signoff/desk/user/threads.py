@@ -18,6 +18,7 @@ from signoff.policy.roles import needs
 from signoff.storage.import_progress import Progress, progress_of
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 
 class Threads(UserBase):
@@ -67,7 +68,7 @@ class Threads(UserBase):
     @needs("reviewer")
     def bar_to_sending(self, thread_id: str) -> str | None:
         """Why the thread takes no message just now, if so."""
-        read: Callable[[], str | None] = partial(turns.bar_to_sending, self._core, thread_id)
+        read = partial(turns.bar_to_sending, self._core, thread_id)
         return self._read(thread_id, read, withholding.NOT_YOURS)
 
     @needs("viewer")
@@ -103,7 +104,7 @@ class Threads(UserBase):
         items = [item for item in thread.items if visible.shows(item.queue)]
         return replace(withholding.status_of(thread), values={}, items=items)
 
-    def _read(self, thread_id: str, read: Callable[[], T], instead: T) -> T:
+    def _read(self, thread_id: str, read: Callable[[], T], instead: U) -> T | U:
         """It asks twice, since a thread may come into a queue while it is read."""
         if not self._sees_whole(thread_id):
             return instead
