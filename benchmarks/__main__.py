@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks import (
     backlog,
+    backtest,
     clicks,
     command,
     demo,
@@ -45,6 +46,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "backlog": on(sqlite, backlog.decide),
     "backlog-postgres": on(postgres, backlog.decide),
     "together": together.answers,
+    "backtest": on(sqlite, backtest.scaling),
     "list": command.listing,
     "inbox": desk.inbox,
     "strangers": desk.strangers,

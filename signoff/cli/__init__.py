@@ -9,7 +9,7 @@ from typing import Any
 
 import typer
 
-from signoff.cli import checking, files, init, mcp, operating, output, reviewing
+from signoff.cli import checking, files, init, mcp, operating, output, reviewing, rules
 from signoff.config import settings
 from signoff.errors import SignoffError
 
@@ -30,6 +30,7 @@ app.command()(reviewing.decide)
 app.command("import")(files.import_files)
 app.command()(files.export)
 app.command()(checking.check)
+app.command()(rules.rules)
 app.command()(mcp.mcp)
 for command in (
     operating.worker,

@@ -26,11 +26,13 @@ OF_VIEWERS = {
     *("record_kinds", "records", "owners", "holdings", "today", "has_workers", "is_stalled"),
     *("config_notice", "settable", "given_titles", "declared_answers"),
     *("view", "declared_records"),
+    *("has_rules", "rules", "backtest", "backtest_typed", "suggested_rules"),
     *("document", "document_content", "document_pages", "page_picture", "message_image"),
     *("source_document", "show_as", "queues", "sees_thread", "has_priorities"),
     *("decisions", "waits_for", "has_worker_for", "message_on_its_way"),
 }
 OF_ADMINS = {"export", "assign", "assignments", "unassign", "save_check", "supply_context"}
+OF_ADMINS |= {"resume_rule"}
 
 
 @pytest.fixture

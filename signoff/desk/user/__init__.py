@@ -7,9 +7,10 @@ It serves Signoff's own pages and command, and may change with them. `Desk` is t
 from signoff.desk.user.documents import ThreadDocuments
 from signoff.desk.user.records import RecordsAndReports
 from signoff.desk.user.reviewing import Reviewing
+from signoff.desk.user.rules import Rules
 from signoff.desk.user.threads import Threads
 from signoff.desk.user.workflows import Workflows
 
 
-class UserDesk(Reviewing, Threads, ThreadDocuments, Workflows, RecordsAndReports):
+class UserDesk(Reviewing, Threads, ThreadDocuments, Workflows, RecordsAndReports, Rules):
     """Each method names the least role that it needs, with `@needs`."""

@@ -33,6 +33,7 @@ NAVIGATION = [
     (links.THREADS, "Threads", ":material/timeline:"),
     (links.RECORDS, "Records", ":material/folder_open:"),
     (links.INSIGHTS, "Insights", ":material/insights:"),
+    (links.RULES, "Rules", ":material/rule:"),
     (links.GRAPHS, "Graphs", ":material/account_tree:"),
 ]
 NEEDS: dict[str, Role] = {links.REVIEW: "reviewer", links.NEW: "reviewer"}
@@ -132,7 +133,7 @@ def _sidebar(seat: Seat | None, visitor: Identity | None) -> None:
     with st.sidebar:
         with st.container(gap="xsmall"):
             for script, title, icon in NAVIGATION:
-                if covers(role, NEEDS.get(script, "viewer")):
+                if covers(role, NEEDS.get(script, "viewer")) and _is_in_use(script):
                     links.link(script, title, icon=icon, width="stretch")
         st.space("small")
         if visitor:
@@ -140,6 +141,14 @@ def _sidebar(seat: Seat | None, visitor: Identity | None) -> None:
             fragment(_watch_login, every=LOGIN_CHECK_SECONDS)()
         else:
             account.name_box(seat)
+
+
+def _is_in_use(script: str) -> bool:
+    if script != links.RULES:
+        return True
+    with suppress(SignoffError):  # The page itself says what is wrong.
+        return user().has_rules()
+    return False
 
 
 def _watch_login() -> None:
