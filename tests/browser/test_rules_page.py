@@ -23,7 +23,7 @@ def test_rule_is_back_tested_and_resumed_and_linked_only_once_there_is_one(tab, 
         go(tab, "Rules")
         expect(tab.get_by_role("heading", name="<b>plans</b>")).to_be_visible()
         expect(tab.get_by_text("Approves an item when its platform is “Udemy”.")).to_be_visible()
-        button(tab, "play_arrow Resume").click()
+        button(tab, "Resume").click()
         expect(tab.get_by_text("approves again.")).to_be_visible()
         expect(tab.get_by_text("Suspended", exact=True)).to_have_count(0)
 
