@@ -17,6 +17,7 @@ from signoff.policy.rules import Rule
 from signoff.storage import past_reviews
 from signoff.storage.tables import decisions
 from tests.support.ruled import rule, start
+from tests.support.sides import both_databases
 
 SMALL = "data.amount <= 50"
 
@@ -50,6 +51,7 @@ def test_bound_is_said_rounded_up():
     assert [error_bound.trials_for(bound) for bound in (0.05, 0.02)] == [59, 149]
 
 
+@both_databases
 def test_review_counts_once_and_by_its_first_proposal(ruled, monkeypatch):
     monkeypatch.setattr(past_reviews, "BATCH", 2)
     desk = ruled(rule("two", "data.amount == 30", approvals=2))
@@ -163,6 +165,7 @@ def test_report_has_decisions_limits_faults_and_shadow(ruled):
     assert unused.marks == ["Never matched"]
 
 
+@both_databases
 def test_spot_checks_are_counted_and_a_suspended_rule_can_be_resumed(ruled):
     desk = ruled(rule("small", SMALL, auto="approve", spot_check=1))
     review(desk, 1), start(desk, "kit", {"amount": 2})
@@ -181,6 +184,7 @@ def test_spot_checks_are_counted_and_a_suspended_rule_can_be_resumed(ruled):
         admin.backtest("smal")
 
 
+@both_databases
 def test_outsider_learns_nothing_of_a_queues_reviews(ruled):
     desk = ruled(
         rule("routed", queue="finance"),
