@@ -105,7 +105,7 @@ def test_every_method_answers_an_outsider_as_if_the_queue_had_no_threads(desk):
         **{"graph": ["twice"], "action": ["approve"], "input": ["More"], "role": ["viewer"]},
         **{"typed": [{"said": {"note": "mine"}}], "context": [{}], "report": [{}]},
         **{"kind": ["history", "records", "dataset"], "format": ["csv"], "group_key": ["any"]},
-        **{"name": ["large"], "when": [f'data.payee == "{MARKER}"']},
+        **{"name": ["large"], "when": ["data.amount > 0"]},
     }
     assert digests
 
