@@ -59,14 +59,14 @@ def populate(db: str, size: int) -> float:
             assert desk.wait(item.thread_id).status == "waiting"
     multiply(db, size // FEW)
     settle(db)
-    with _quiet_desk(db) as desk:
+    with quiet_desk(db) as desk:
         indexing = seconds(desk.refresh)
         assert len(desk.waiting(offset=size - 1)) == 1
     settle(db)
     return indexing
 
 
-def _quiet_desk(db: str) -> Desk:
+def quiet_desk(db: str) -> Desk:
     """With no watcher, whose sweep of one database would be timed with a page of another."""
     return Desk(Core(open_database(db), Catalog({"endless": endless()}), 0, watch=False))
 
@@ -95,7 +95,7 @@ def queries(dbs: Mapping[int, str]) -> Iterator[Ratio]:
         ("Insights", UserDesk.insights, SOME, 5),
     ]
     with ExitStack() as stack:
-        users = {n: stack.enter_context(_quiet_desk(db)).as_user("bench") for n, db in dbs.items()}
+        users = {n: stack.enter_context(quiet_desk(db)).as_user("bench") for n, db in dbs.items()}
         assert users[SOME].insights().results["reviews"].sum() == SOME
         for name, work, base, rounds in works:
             large, small = medians(rounds, *(partial(work, users[n]) for n in (MANY, base)))
