@@ -238,7 +238,8 @@ def prepared(facts: Facts) -> Any:
 
 
 def _is_equal(one: Any, other: Any) -> bool | None:
-    return bool(one == other) if _type(one) is _type(other) else None
+    is_alike = type(one) is type(other) or _type(one) is _type(other)  # The first is quicker.
+    return one == other if is_alike else None
 
 
 def _is_among(value: Any, entries: Any) -> bool | None:

@@ -4,7 +4,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property, lru_cache
@@ -178,9 +178,18 @@ class RuleBook:
         if not self.rules:
             return Judgement([], [])
         parts = facts.of(item, submitter, with_support=self.reads("supported"))
-        contexts = [prepared(each) for each in parts]
-        matches = (_match(rule, parts, contexts) for rule in self.rules)
-        return Judgement(parts, [each for each in matches if each.parts or each.fault])
+        true_of, faults = dict[int, list[int]](), dict[int, str]()  # By the rule's position.
+        for index, part in enumerate(parts):
+            context = prepared(part)
+            for position, condition in enumerate(self._conditions):
+                try:
+                    if condition.holds(part, context):
+                        true_of.setdefault(position, []).append(index)
+                except Fault as fault:
+                    faults.setdefault(position, str(fault))
+        found = sorted({*true_of, *faults})
+        matches = [Match(self.rules[n], true_of.get(n, []), faults.get(n)) for n in found]
+        return Judgement(parts, matches)
 
     def reader_of(self, names: Collection[str], **known: str) -> tuple[Rule, str] | None:
         """A rule that reads one of these fields, of an item with the `known` graph or node."""
@@ -189,6 +198,10 @@ class RuleBook:
 
     def queues_of(self, person: Person) -> list[str]:
         return [name for name, queue in self.queues.items() if queue.has(person)]
+
+    @cached_property
+    def _conditions(self) -> list[Condition]:
+        return [rule.condition for rule in self.rules]
 
     @cached_property
     def _variables(self) -> set[Any]:
@@ -201,13 +214,3 @@ def book_in(config: str | None) -> RuleBook:
     content = json.loads(config or "{}")
     queues = {name: Queue.model_validate(q) for name, q in content.get("queues", {}).items()}
     return RuleBook([*map(Rule.model_validate, content.get("rules", []))], queues)
-
-
-def _match(rule: Rule, parts: Sequence[Facts], contexts: Iterable[Any]) -> Match:
-    true_of, fault = [], None
-    for index, (part, context) in enumerate(zip(parts, contexts, strict=True)):
-        try:
-            true_of += [index] if rule.condition.holds(part, context) else []
-        except Fault as error:
-            fault = fault or str(error)
-    return Match(rule, true_of, fault)

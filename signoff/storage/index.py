@@ -67,7 +67,7 @@ def add_outside(connection: Connection, changes: Sequence[OutsideChange]) -> Non
     if rows:
         connection.execute(_ADD_THREAD, rows)
     book = rulings.in_force(connection)
-    ruled = (_ruled(connection, change.index_update.items, book) for change in changes)
+    ruled = (_ruled(connection, change.index_update.items, book, is_new=True) for change in changes)
     _add_items(connection, [item for some in ruled for item in some], book)
 
 
@@ -162,7 +162,8 @@ def write(connection: Connection, thread_id: str, index_update: IndexUpdate) -> 
     _void(connection, thread_id, votes, index_update.items if asks else [], is_all)
     if asks:
         book, undecided = book_in(facts.config), _undecided(connection, decided, index_update.items)
-        ruled = _ruled(connection, undecided, book, has_votes=bool(votes))
+        is_new = facts.revision == revisions.NO_CHECKPOINTS and not decided
+        ruled = _ruled(connection, undecided, book, has_votes=bool(votes), is_new=is_new)
         _add_items(connection, ruled, book)
         columns["subject"] = index_update.items[0].name
     names = (_searchable([columns.get(key)]) for key in ("subject", "owner"))
@@ -173,13 +174,18 @@ def write(connection: Connection, thread_id: str, index_update: IndexUpdate) -> 
 
 
 def _ruled(
-    connection: Connection, asked: Sequence[Item], book: RuleBook, *, has_votes: bool = False
+    connection: Connection,
+    asked: Sequence[Item],
+    book: RuleBook,
+    *,
+    has_votes: bool = False,
+    is_new: bool = False,
 ) -> list[Item]:
     """One thread's items, as the rules have them."""
     if not (asked and (book or has_votes)):
         return list(asked)
     thread_id, ruled = asked[0].thread_id, []
-    thread = ThreadRulings(connection, thread_id, book)
+    thread = ThreadRulings(connection, thread_id, book, is_new=is_new)
     for found in map(thread.apply, asked):
         ruled.append(found.item)
         for move in (entry.facts for entry in found.entries if entry.kind == "moved"):

@@ -80,8 +80,12 @@ def log(connection: Connection, item: Item | None, entries: Iterable[Entry], **m
 class ThreadRulings:
     """Reads once what the rules need to know of a thread."""
 
-    def __init__(self, connection: Connection, thread_id: str, book: RuleBook) -> None:
+    def __init__(
+        self, connection: Connection, thread_id: str, book: RuleBook, *, is_new: bool = False
+    ) -> None:
+        """A new thread has asked nothing before, so there is little to read."""
         self._connection, self._thread_id, self.book = connection, thread_id, book
+        self._is_new = is_new
 
     def apply(self, asked: Item) -> Assessment:
         """Also stores what is new: in the log, and that the thread has had this queue."""
@@ -96,7 +100,7 @@ class ThreadRulings:
             self._queues.add(queue)
 
     def past(self, asked: Item) -> Past:
-        sender = self._sender
+        sender = self._sender if self._decisions or self.book.reads("submitter") else None
         in_turn = [row for row in self._decisions if not sender or row.at >= sender.at]
         ran = [row for row in in_turn if row.state in ("done", "failed")]
         last = next((row for row in reversed(ran) if row.question == asked.question_id), None)
@@ -136,11 +140,11 @@ class ThreadRulings:
 
     @cached_property
     def _decisions(self) -> Sequence[Any]:
-        return self._rows(_DECISIONS)
+        return [] if self._is_new else self._rows(_DECISIONS)
 
     @cached_property
     def _entries(self) -> Sequence[Any]:
-        return self._rows(_ENTRIES)
+        return [] if self._is_new else self._rows(_ENTRIES)
 
     @cached_property
     def _queues(self) -> set[str]:

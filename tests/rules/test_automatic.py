@@ -5,7 +5,9 @@ from decimal import Decimal
 import pytest
 
 from signoff import Conflict, InvalidAnswer, InvalidInput
+from signoff.desk import deciding
 from signoff.policy import assessment
+from tests.support import children
 from tests.support.ruled import ran, rule, start
 from tests.support.waiting import until
 
@@ -147,6 +149,36 @@ def test_new_rules_apply_to_what_waits_in_every_process(ruled):
     thread = start(desk, "inbox", {"amount": 5})
     ruled(SMALL, workers=0)
     until(lambda: desk.thread(thread.id).status == "done")
+
+
+def test_a_thread_that_cannot_be_decided_keeps_no_other_waiting(ruled, monkeypatch):
+    desk = ruled()
+    first, second = (start(desk, "inbox", {"amount": 5}) for _ in range(2))
+    works, broken = deciding.decide_by_rule, []
+
+    def fails_for_one(core, item_id, *rest):
+        broken.append(item_id)
+        return 1 / 0 if item_id == broken[0] else works(core, item_id, *rest)
+
+    monkeypatch.setattr(deciding, "decide_by_rule", fails_for_one)
+    ruled(SMALL, workers=0)
+    until(lambda: "done" in {desk.thread(each.id).status for each in (first, second)})
+
+
+def test_a_rule_sees_who_sent_the_last_message(ruled):
+    desk = ruled(rule("trusted", 'submitter == "ana"', auto="approve"))
+    thread = start(desk, "inbox", {"amount": 5}, by="ana")
+    desk.send(thread.id, {"data": {"amount": 6}}, by="lee")
+    assert (ran(desk, thread), len(desk.waiting())) == ([{"amount": 5}], 1)
+
+
+@pytest.mark.parametrize("rules", [[], [rule("urgent", priority=90)]])
+def test_only_a_desk_with_rules_imports_their_library(processes, db, rules):
+    results = processes.Queue()
+    child = processes.Process(target=children.report_cel, args=(db, rules, results))
+    child.start()
+    assert results.get(timeout=120) == bool(rules)
+    child.join(60)
 
 
 def test_nobody_decides_in_a_rules_name(ruled):

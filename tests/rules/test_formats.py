@@ -6,6 +6,7 @@ import pytest
 
 from signoff import InvalidAnswer
 from tests.support.ruled import GRAPHS, ODD_GRAPHS, ran, rule, start
+from tests.support.waiting import until
 
 LARGE = rule("large", "data.amount > 100", approvals=2)
 SMALL = rule("small", "data.amount <= 50", auto="approve")
@@ -89,15 +90,21 @@ def test_a_declared_edit_is_approved_by_the_second_person(ruled):
     assert ran(desk, thread) == [{"amount": Decimal("100.01")}]
 
 
+def test_a_change_can_be_approved_where_the_graph_takes_only_edits(ruled):
+    desk = ruled(LARGE)
+    thread = start(desk, "edit_only", {"amount": 500})
+    desk.decide(only(desk).id, "edit", {"amount": 400}, by="Ana")
+    desk.decide(only(desk).id, "approve", by="Lee")
+    assert ran(desk, thread) == ["edit: change amount to 400"]
+
+
 def test_an_approval_does_not_outlast_the_answers_that_were_declared_for_it(ruled):
     desk = ruled(LARGE, graphs=declaring(approve="draft"))
     thread = start(desk, "declared", {"amount": 500})
     first = desk.decide(only(desk).id, "approve", by="Ana")
-    ruled(LARGE, graphs=declaring(approve="pay"), workers=0).refresh()
-    assert (desk.thread(thread.id).items[0].approvals.given, desk.decision(first.id).state) == (
-        [],
-        "stale",
-    )
+    ruled(LARGE, graphs=declaring(approve="pay"), workers=0)
+    until(lambda: desk.decision(first.id).state == "stale")
+    assert desk.thread(thread.id).items[0].approvals.given == []
 
 
 def test_a_single_exact_decimal_is_a_number(ruled):

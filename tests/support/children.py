@@ -5,6 +5,7 @@ import itertools
 import logging
 import os
 import signal
+import sys
 import threading
 from contextlib import suppress
 
@@ -52,6 +53,14 @@ def decide_each(db, name, action, item_ids, barrier, results):
                     desk.decide(item_id, action, by=name)
                 won.append(item_id)
     results.put(won)
+
+
+def report_cel(db, rules, results):
+    """Whether its library has been imported, by the time that a thread is decided."""
+    with Desk.open(db, ruled.GRAPHS, workers=1, config={"rules": rules}) as desk:
+        (item,) = ruled.start(desk, "inbox", {"amount": 5}).items
+        desk.wait(desk.as_user("lee").decide(item.id, "approve").thread_id)
+    results.put("cel" in sys.modules)
 
 
 def open_and_submit(db, barrier):

@@ -58,9 +58,12 @@ def _in_inbox_calls(state):
     return _ran(*(c["args"] for c, a in zip(asked, answers, strict=True) if a["type"] != "ignore"))
 
 
-def _by_choice(state):
-    options = ["approve", "edit", "cancel"]
-    return _ran(interrupt({"question": "Refund?", "data": state["data"], "options": options}))
+def _choice_of(*options):
+    def choose(state):
+        asked = {"question": "Refund?", "data": state["data"], "options": list(options)}
+        return _ran(interrupt(asked))
+
+    return _single(choose)
 
 
 def _as_declared(state):
@@ -131,7 +134,8 @@ GRAPHS["endless"] = endless
 
 ODD_GRAPHS = {
     "inbox_calls": _single(_in_inbox_calls),
-    "choice": _single(_by_choice),
+    "choice": _choice_of("approve", "edit", "cancel"),
+    "edit_only": _choice_of("edit", "cancel"),
     "declared": _single(_as_declared),
     "exact": _single(_exact),
     "failing": _single(_failing),

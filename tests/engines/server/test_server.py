@@ -215,6 +215,17 @@ def test_a_thread_that_the_key_may_not_end_is_not_called_ended(open_desk, start,
     assert not sdk.threads.get_state(thread.id)["tasks"]
 
 
+def test_a_rule_tries_only_once_to_end_such_a_thread(open_desk, start, proxy):
+    desk = open_desk(proxy.url)
+    thread = start(desk, "payment")
+    proxy.forbidden = "POST", f"/threads/{thread.id}/state"
+    open_desk(
+        proxy.url, workers=0, config={"rules": [{"name": "No", "when": "true", "auto": "end"}]}
+    )
+    (item,) = desk.wait(thread.id).items
+    assert item.ruling["left"] == "The rule “No” could not end its thread."
+
+
 def test_an_end_that_is_refused_later_brings_the_item_back(open_desk, start, proxy):
     desk = open_desk(proxy.url)
     thread, user = start(desk, "payment"), desk.as_user("lee")
