@@ -10,7 +10,7 @@ from signoff.policy.backtest import Backtest
 from signoff.policy.rules import Rule
 
 _TEXT = r""""[^"\\]*"|'[^'\\]*'"""
-_VALUE = rf"{_TEXT}|-?\d+(?:\.\d+)?|true|false"
+_VALUE = rf"{_TEXT}|-?\d+(?:\.\d+)?|true|false|null"
 _PATH = r'[a-z]+(?:\.[A-Za-z_]\w*|\["[^"\\]+"\])*'
 _CLAUSE = re.compile(
     rf"\s*(?:(?P<path>{_PATH})\s*(?P<sign>[=!<>]=|[<>])\s*(?P<value>{_VALUE})"
@@ -115,6 +115,8 @@ def _clause(found: re.Match[str], titles: Mapping[str, str]) -> str | None:
         return f"{subject} is {'one of ' * (len(values) > 1)}{', '.join(values)}"
     if (path, found["value"][1:-1]) == ("tool", "") and found["sign"] in ("==", "!="):
         return "it is no tool call" if found["sign"] == "==" else "it is a tool call"
+    if found["value"] == "null" and found["sign"] in ("==", "!="):
+        return f"{subject} is {'not given' if found['sign'] == '==' else 'given'}"
     titles = titles if found["sign"] in ("==", "!=") else {}
     return f"{subject} {_SIGNS[found['sign']]} {_value(found['value'], titles)}"
 

@@ -220,6 +220,7 @@ def test_outsider_learns_nothing_of_a_queues_reviews(ruled):
         ('before["a b"].c != true', "its earlier “a b.c” is not true"),
         ('owner.endsWith("@x.org")', "the owner ends with “@x.org”"),
         ("data.a > 1 && data.b > 1 || data.c", None),
+        ("data.total != null && data.total > 5", "its total is given and its total is over 5"),
         ("data.a > 1 + 2", None),
         ("!data.a == true", None),
         ("!(data.a > 1)", None),
