@@ -233,6 +233,17 @@ def test_an_item_is_handed_over_with_a_note_and_keeps_its_draft(site):
     assert notes == ["Is this <b>allowed</b>?", None]
 
 
+def test_an_approval_whose_change_takes_the_item_out_of_sight_can_still_be_undone(site):
+    desk = site.serve(rule("large", "data.amount > 100", queue="finance"), queues=QUEUES)
+    (asked,) = start(desk, "inbox", {"amount": 5}).items
+    site.come("Ana")
+    app = open_page("review")
+    press(app, "Approve with changes", {"Amount": "500"})
+    assert (shown(app), desk.waiting()[0].queue) == (None, "finance")
+    press(app, "Undo")
+    assert (shown(app), box(app, "Amount").value) == (asked.id, "500")
+
+
 def test_the_inbox_has_a_tab_for_each_of_ones_queues_and_review_follows_it(site):
     legal = LARGE | {"queue": "legal_eu", "priority": 10}
     desk = site.serve(legal, queues=QUEUES)

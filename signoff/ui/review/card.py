@@ -14,7 +14,6 @@ from signoff.domain.documents import NO_TEXT
 from signoff.domain.format_traits import Layout
 from signoff.domain.items import Item
 from signoff.domain.show_as import ShowAs
-from signoff.errors import NotFound
 from signoff.subjects import adds_to_card
 from signoff.ui.base import approvals, links, text, wording
 from signoff.ui.base.tab import Tab
@@ -169,10 +168,7 @@ def _of_format(item: Item) -> Sequence[Field]:
 
 
 def _earlier(user: UserDesk, item: Item) -> None:
-    try:
-        events = user.history(item.thread_id)
-    except NotFound:  # Its thread has been in a queue that this person is not in.
-        return
+    events = user.history(item.thread_id)
     void = ("undone", "not_used", "partial", "counted")  # The last approval names the others.
     ids = [e.decision_id or "" for e in events if e.account and e.account.kind not in void]
     if ids:

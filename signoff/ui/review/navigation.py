@@ -8,7 +8,6 @@ import streamlit as st
 from signoff.desk.user import UserDesk
 from signoff.domain.items import Item
 from signoff.domain.threads import Thread
-from signoff.errors import NotFound
 from signoff.ui.base import approvals, links, readable, streamlit_private, text, wording
 from signoff.ui.base.tab import Move, Tab, UnsentClick
 from signoff.ui.review import card
@@ -50,8 +49,6 @@ def _has_settled(user: UserDesk, thread_id: str, seconds: float) -> bool:
         user.wait(thread_id, seconds)
     except TimeoutError:
         return False
-    except NotFound:  # It has been in a queue that this person is not in.
-        pass
     return True
 
 
@@ -109,10 +106,7 @@ def _next(user: UserDesk, queue: str | None) -> Item | None:
 def _destination(user: UserDesk, move: Move) -> str | None:
     if move.after is None:
         return move.to
-    try:
-        asked = user.thread(move.after.thread_id).items
-    except NotFound:  # They may still see its item.
-        asked = [*user.asked_after(user.decisions([move.after.id])).values()]
+    asked = user.thread(move.after.thread_id).items
     return next((item.id for item in asked if not approvals.has_approved(user, item)), None)
 
 
