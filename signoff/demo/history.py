@@ -10,14 +10,14 @@ from signoff.domain.items import Action
 from signoff.storage.configs import Configs
 
 GRAPH = "refund"
-REFUNDS = 180
+REFUNDS = 150
 
 _IS_LARGE = 'graph == "invoice" && data.total != null && data.total > 5000'
-_IS_SMALL = f'graph == "{GRAPH}" && data.amount <= 50'
+_IS_DEAR = f'graph == "{GRAPH}" && data.amount > 200'
 CONFIG = {
     "queues": {"finance": {"members": ["group:finance"]}},
     "rules": [
-        {"name": "small refunds", "when": _IS_SMALL, "auto": "approve", "shadow": True},
+        {"name": "no large refunds", "when": _IS_DEAR, "auto": "cancel", "shadow": True},
         {"name": "large invoices", "when": _IS_LARGE, "queue": "finance", "approvals": 2},
         {"name": "late invoices", "when": _IS_LARGE, "after": "2d", "priority": 90},
     ],
@@ -43,7 +43,7 @@ def add_history(desk: Desk) -> None:
     random = Random(7)
     for order in range(1001, 1001 + REFUNDS):
         amount = round(
-            random.uniform(3, 50) if random.random() < 0.8 else random.uniform(50, 400), 2
+            random.uniform(3, 50) if random.random() < 0.88 else random.uniform(50, 400), 2
         )
         refund = {"order": str(order), "amount": amount, "reason": random.choice(_REASONS)}
         id = thread_id(f"refund-{order}")

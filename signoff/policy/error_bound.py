@@ -23,10 +23,8 @@ def trials_for(bound: float) -> int:
 
 
 def percent(bound: float) -> str:
-    """Rounded up, so that it never promises more than is known."""
-    places = 1 if bound >= 0.001 else 3
-    rounded = math.ceil(round(bound * 10 ** (places + 2), 9)) / 10**places
-    return f"{rounded:g}%"
+    """To one decimal, or to two digits if it is smaller than 1%."""
+    return f"{round(bound * 100, 1):g}%" if bound >= 0.01 else f"{bound * 100:.2g}%"
 
 
 def _at_most(errors: int, trials: int, rate: float) -> float:

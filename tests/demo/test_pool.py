@@ -26,6 +26,7 @@ from tests.support.raw_files import image
 
 RUST = "Learning Rust on Udemy for 6 weeks"
 MINUTE = 60
+ALL_REFUNDS = history.REFUNDS
 
 
 class Demo:
@@ -192,6 +193,14 @@ def test_a_visitor_is_the_second_approver_of_the_large_invoice_and_no_rule_has_d
     }
     user.decide(item.id, "approve")
     assert "is booked: 10,272.00 GBP" in user.wait(item.thread_id).values["answer"]
+
+
+def test_the_sample_history_earns_one_rule_and_not_the_one_in_shadow(start, monkeypatch):
+    monkeypatch.setattr(history, "REFUNDS", ALL_REFUNDS)
+    user = guest(start().visit("a"))
+    (suggested,) = user.suggested_rules().found
+    assert 'auto = "approve"' in suggested.toml and suggested.test.verdict.startswith("0 of ")
+    assert not user.backtest("no large refunds").verdict.startswith("0 of ")
 
 
 def test_the_samples_are_made_once_a_day(start):

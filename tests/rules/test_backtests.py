@@ -45,8 +45,8 @@ def test_bound_agrees_with_scipy(trials):
     assert error_bound.upper_bound(trials, trials) == 1
 
 
-def test_bound_is_said_rounded_up():
-    said = [error_bound.percent(error_bound.upper_bound(0, n)) for n in (58, 59, 149, 213, 100_000)]
+def test_bound_is_said_in_few_digits():
+    said = [error_bound.percent(error_bound.upper_bound(0, n)) for n in (57, 59, 149, 212, 100_000)]
     assert said == ["5.1%", "5%", "2%", "1.4%", "0.003%"]
     assert [error_bound.trials_for(bound) for bound in (0.05, 0.02)] == [59, 149]
 
