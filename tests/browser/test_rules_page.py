@@ -1,5 +1,7 @@
 """The Rules page."""
 
+import re
+
 from playwright.sync_api import expect
 
 from signoff import Desk
@@ -37,4 +39,4 @@ def test_rule_is_back_tested_and_resumed_and_linked_only_once_there_is_one(tab, 
         expect(tab.get_by_text("1 of 2; at most 97.5%")).to_be_visible()
         tab.get_by_role("link", name="Cancelled by lee").click()
         expect(heading(tab)).not_to_have_text("Rules")
-        assert "/receipt?decision=" in tab.url
+        expect(tab).to_have_url(re.compile(r"/receipt\?decision="))
