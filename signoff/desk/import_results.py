@@ -17,6 +17,7 @@ State = Literal["waiting", "decided", "reading", "skipped", "failed", "unreviewe
 
 NO_WORKER = "No worker is running for this workflow, so the rest is stored until one starts."
 _NOT_STORED = "It is not stored: import it again."
+_NOT_SEEN = "It is not stored, or someone else has imported it into a queue that you are not in."
 _VERBS: dict[State, tuple[str, str]] = {
     "waiting": ("waits for review", "wait for review"),
     "decided": ("has been reviewed", "have been reviewed"),
@@ -145,7 +146,8 @@ class Import:
 
     def account(self, user: UserDesk) -> ImportAccount:
         began = time.monotonic()
-        account = self._remember(user, list(self._results(user.progress_of(self._ids))))
+        lacking = _NOT_STORED if user.queues() == user.all_queues() else _NOT_SEEN
+        account = self._remember(user, list(self._results(user.progress_of(self._ids), lacking)))
         self._next_full_read = began + _PAUSE_FACTOR * (time.monotonic() - began)
         return account
 
@@ -173,7 +175,7 @@ class Import:
         self._last = ImportAccount(rows=rows, started=self._started, obstacle=obstacle)
         return self._last
 
-    def _results(self, progress: dict[str, Progress]) -> Iterator[Result]:
+    def _results(self, progress: dict[str, Progress], lacking: str) -> Iterator[Result]:
         known = set(self._known or ())
         for batch in self._batches:
             found = [Result(place, "skipped", why) for place, why in batch.skipped]
@@ -182,7 +184,7 @@ class Import:
                     found.append(Result(row.place, *_state_of(thread), id, id in known))
                     known.add(id)  # A later file may have the same row.
                 else:
-                    found.append(Result(row.place, "skipped", batch.refused.get(id, _NOT_STORED)))
+                    found.append(Result(row.place, "skipped", batch.refused.get(id, lacking)))
             yield from sorted(found, key=lambda row: row.place.number or 0)
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from signoff import Desk, InvalidInput
 from signoff.config.signoff_toml import GraphConfig
+from signoff.desk.callers import caller
 from signoff.mcp_server.handlers import Calls
 from signoff.storage.configs import Configs
 from tests.support import caller_graphs
@@ -167,3 +168,14 @@ def test_an_assistant_continues_only_its_own_threads(desk):
     theirs = ended(desk, desk.wait(desk.submit("chat", "Pay", by="lee").id))
     assert "not submitted by kim" in refusal(desk, "thread_send", thread_id=theirs, message="Now")
     assert desk.thread(theirs).status == "cancelled"
+
+
+def test_a_queue_is_hidden_wherever_its_threads_live(desk):
+    rules = [{"name": "all", "when": 'graph == "narrow"', "queue": "finance"}]
+    put_in_force(desk, {"queues": {"finance": {}}, "rules": rules})
+    thread, outsider = started(desk, "narrow", amount=5), desk.as_user(caller("kim"))
+    desk.store.put(("notes",), "one", {"by": "another program"})
+    assert (len(thread.items), outsider.waiting(graph="narrow")) == (1, [])
+    assert (outsider.thread(thread.id).items, outsider.thread(thread.id).values) == ([], {})
+    # A server does not tell which thread has saved a record.
+    assert bool(outsider.records(("notes",))) != outsider.is_on_server
