@@ -95,6 +95,8 @@ class Threads(UserBase):
     @needs("viewer")
     def sees_thread(self, thread_id: str) -> bool:
         """Whether this person is in every queue that it has had, or else sees only its status."""
+        if self._visible().hides_nothing:
+            return True
         return self._read(thread_id, lambda: bool(self._core.stored(thread_id)), False)
 
     def _as_shown(self, thread: Thread) -> Thread:
@@ -112,7 +114,7 @@ class Threads(UserBase):
         return found if self._sees_whole(thread_id) else instead
 
     def _expect_whole(self, thread_id: str) -> None:
-        if not (self._visible().hides_nothing or self.sees_thread(thread_id)):
+        if not self.sees_thread(thread_id):
             raise Forbidden(withholding.NOT_YOURS)
 
     @needs("viewer")
@@ -194,9 +196,8 @@ class Threads(UserBase):
     @needs("reviewer")
     def end(self, thread_id: str) -> None:
         """It is the only no to an item without Cancel, so seeing all that waits is enough."""
-        visible = self._visible()
-        if not (visible.hides_nothing or self.sees_thread(thread_id)):
-            waiting = self._core.queries.items_of([thread_id])
+        if not self.sees_thread(thread_id):
+            waiting, visible = self._core.queries.items_of([thread_id]), self._visible()
             is_busy = self._core.stored(thread_id).busy  # With another's decision, perhaps.
             if is_busy or not (waiting and all(visible.shows(item.queue) for item in waiting)):
                 raise Forbidden(withholding.NOT_YOURS)
