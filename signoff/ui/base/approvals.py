@@ -14,8 +14,9 @@ from signoff.policy.quorum import IN_QUEUE, takes_only_replies
 
 
 def has_approved(user: UserDesk, item: Item) -> bool:
-    """By name, as the desk counts them."""
-    return same_name(user.person.name) in map(same_name, item.approvals.given)
+    """By name, as the desk counts them. Once relaxed rules need nobody else, they may again."""
+    is_among = same_name(user.person.name) in map(same_name, item.approvals.given)
+    return is_among and not item.approvals.are_complete
 
 
 def own_approval(user: UserDesk, item: Item) -> Decision | None:
