@@ -40,6 +40,8 @@
     if (id !== card.id) {
       card = { id };
       if (id) one(".stMain").scrollTo(0, 0);
+      // Someone who is quick may be typing before the card's last part has come.
+      if (id && document.activeElement.closest(`[class*="-${id}"], [data-box*="-${id}"]`)) card.saved = "unsent";
     }
     // A key's press was turned down: go to the field at fault.
     const refusal = one(".st-key-unsent .so-bad");
