@@ -17,6 +17,7 @@ from tests.browser.driving import (
     field,
     go,
     on_screen,
+    press,
     read,
     review,
     settled,
@@ -33,7 +34,7 @@ def offer(desk, lines, **more):
 
 
 def approved(page, desk, item):
-    page.keyboard.press("Control+Enter")
+    press(page, "Control+Enter")
     return answers(desk, item)[0]["value"]["lines"]
 
 
@@ -77,7 +78,7 @@ def test_a_cell_is_corrected_and_rows_are_added_and_removed_in_every_format(
         button(tab, "Remove Line 2").click()
         button(tab, "Add line").click()
         type_across(tab, "cup", "0.10", "2027-03-01")  # The last cell is never left.
-        tab.keyboard.press("Control+Enter")
+        press(tab, "Control+Enter")
         until(lambda item=item: desk.thread(item.thread_id).status == "done")
         first, _, third = table_graphs.lines()
         added = {"sku": "cup", "price": Decimal("0.10"), "due": date(2027, 3, 1)}
@@ -99,7 +100,7 @@ def test_discarded_changes_leave_the_screen_as_they_leave_the_answer(formats, ta
     expect(field(tab, "Line 1 › Price")).to_have_value("19.90")
     on_screen(tab, item)
     button(tab, "Remove Line 3").click()
-    tab.keyboard.press("Control+Enter")
+    press(tab, "Control+Enter")
     until(lambda: desk.thread(item.thread_id).status == "done")
     assert desk.thread(item.thread_id).values["got"] == table_graphs.lines()[:2]
 
@@ -130,7 +131,7 @@ def test_a_fault_stands_at_its_cell_its_row_or_its_table_and_moves_with_its_row(
     field(page, "Line 3 › Count").fill("ten")
     button(page, "Remove Line 1").click()
     button(page, "Add line").click()
-    page.keyboard.press("Control+Enter")
+    press(page, "Control+Enter")
     expect(field(page, "Line 2 › Count")).to_have_attribute("aria-invalid", "true")
     expect(row(page, "Line 3")).to_contain_text("This row is empty.")
     settled(page)
@@ -178,7 +179,7 @@ def test_undo_brings_the_table_back_as_it_was_sent(tmp_path, tab):
         button(tab, "Remove Line 1").click()
         button(tab, "Add line").click()
         type_across(tab, "Cups", "", "", "9,5")
-        tab.keyboard.press("Control+Enter")
+        press(tab, "Control+Enter")
         expect(button(tab, "Undo")).to_be_visible()
         read(tab)
         button(tab, "Undo").click()
