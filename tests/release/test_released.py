@@ -18,13 +18,17 @@ from signoff.storage.backups import back_up
 
 RELEASED = sorted(Path(__file__).with_name("databases").glob("*.sqlite"))
 WORKFLOWS = {"upsert_trail", "upsert_context", "update_context", "cold_start", "todo", "agent"}
+SINCE_0007 = {"invoice", "file_edit"}
+TWO_FOR_AN_EDIT = {"rules": [{"name": "edits", "when": 'tool == "edit_file"', "approvals": 2}]}
 
 
 def make(target):
     with TemporaryDirectory() as folder:
         db = Path(folder, "signoff.db")
-        with Desk.open(db) as desk:
+        with Desk.open(db, config=TWO_FOR_AN_EDIT) as desk:
             add_samples(desk)
+            (edit,) = desk.thread(thread_id("edit")).items
+            desk.decide(edit.id, "edit", {"new_string": "-- Nothing."}, by="kim")
             words = "Learning Rust on Udemy for 6 weeks"
             desk.submit("upsert_trail", words, owner="ada", by="ada", thread_id="delayed")
             item = desk.wait("delayed").items[0]
@@ -34,6 +38,12 @@ def make(target):
         back_up(db, target)
 
 
+def corrections(item):
+    if item.graph == "invoice":
+        return {"lines": [*item.data["lines"], {"description": "Delivery", "amount": 35}]}
+    return {"platform": "Udemy", "duration_weeks": 4} if item.errors else ...
+
+
 def test_todays_format_has_its_database():
     assert RELEASED[-1].stem == migrations._REVISIONS[-1]
 
@@ -41,10 +51,14 @@ def test_todays_format_has_its_database():
 @pytest.mark.parametrize("released", RELEASED, ids=lambda file: file.stem)
 def test_every_thread_of_a_released_database_can_be_finished(released, tmp_path):
     db = shutil.copy(released, tmp_path / "signoff.db")
+    newer = SINCE_0007 if released.stem >= "0007" else set()
     with Desk.open(db, workers=0) as clerk:
         clerk.refresh()
         waiting = clerk.waiting()
-        assert ({item.graph for item in waiting}, len(waiting)) == (WORKFLOWS, 7)
+        assert ({item.graph for item in waiting}, len(waiting)) == (
+            WORKFLOWS | newer,
+            7 + len(newer),
+        )
         statuses = [clerk.thread(id).status for id in ("delayed", thread_id("failed"))]
         assert statuses == ["running", "failed"]
 
@@ -52,12 +66,16 @@ def test_every_thread_of_a_released_database_can_be_finished(released, tmp_path)
         desk.retry(thread_id("failed"), by="lee")
         while waiting:
             for item in waiting:
-                changes = {"platform": "Udemy", "duration_weeks": 4} if item.errors else ...
-                desk.wait(desk.decide(item.id, "approve", changes, by="lee").thread_id)
+                desk.wait(desk.decide(item.id, "approve", corrections(item), by="lee").thread_id)
             waiting = desk.waiting()
 
         user = desk.as_user("lee")
-        assert [desk.wait(thread.id).status for thread in user.threads()] == ["done"] * 14
+        assert [desk.wait(thread.id).status for thread in user.threads()] == ["done"] * (
+            14 + len(newer)
+        )
+        if newer:  # The first approver's change, and the PDF.
+            assert [*desk.thread(thread_id("edit")).values["files"].values()] == ["-- Nothing."]
+            assert user.document_content(thread_id("invoice")).startswith(b"%PDF")
         assert {decision.state for decision in user.recent_decisions(100)} == {"done"}
         saved = {
             owner: [[record.value for record in held.records] for held in user.holdings(owner)]
