@@ -30,6 +30,7 @@ class State(TypedDict, total=False):
 
     # The call under review.
     card: Draft | None
+    tool_name: str
     subject: str | None
     proposed: dict[str, Any]
     """Its arguments as first shown, to tell whether the reviewer changed them."""
@@ -91,7 +92,7 @@ def propose(state: State, runtime: Runtime[Context]) -> State:
     if subject is None:
         return _reply(call, Result(f"{NO_SUCH_TODO} Use an id from list_todos.", failed=True))
     card["producer"] = state["producer"]
-    return {"card": card, "subject": subject, "proposed": card["data"]}
+    return {"card": card, "tool_name": call["name"], "subject": subject, "proposed": card["data"]}
 
 
 def show(state: State) -> State:
@@ -100,7 +101,12 @@ def show(state: State) -> State:
     card = _card(state)
     description = f"The todo is {subject}." if subject and "todo_id" in card["data"] else None
     decision = ask(
-        **card, schema=tool.clerk, title=tool.title, subject=subject, description=description
+        **card,
+        schema=tool.clerk,
+        title=tool.title,
+        subject=subject,
+        description=description,
+        tool_name=state.get("tool_name"),
     )
     return {"decision": decision}
 

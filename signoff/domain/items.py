@@ -127,6 +127,8 @@ class Question:
     """Approving it only leads to the next question, and lets nothing act."""
     on_cancel: str | None = None
     """What its Cancel does, in the graph's own words."""
+    tool_name: str | None = None
+    """For rules: the tool whose call it proposes, where its format has no `calls`."""
     conversation: list[Turn] = field(default_factory=list)
     """The messages before the question."""
     options: list[str] = field(default_factory=list)
@@ -163,6 +165,11 @@ class Question:
     def has_several_states(self) -> bool:
         """Whether it is a breakpoint in several subgraphs, whose states are `data["states"]`."""
         return bool(self.wire.get("has_states"))
+
+    @property
+    def declaration(self) -> list[Any]:
+        """Where its proposal is and which answers it takes, if signoff.toml declares those."""
+        return [self.wire.get("at"), self.wire.get("answers")]
 
     @property
     def headline(self) -> str:
@@ -216,6 +223,12 @@ class Item(Question):
     def nodes(self) -> list[str]:
         """A breakpoint may guard several."""
         return list(self.wire.get("nodes") or [self.node])
+
+    @property
+    def allowable(self) -> list[str]:
+        """The fields that a reviewer can allow to differ."""
+        names = dict.fromkeys(each["name"] for each in self.changed if each["can_allow"])
+        return [name for name in names if name not in self.ruling.get("may_not_differ", ())]
 
     @property
     def as_asked(self) -> "Item":

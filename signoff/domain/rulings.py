@@ -20,7 +20,10 @@ class Approvals:
     lacking: list[list[str]] = field(default_factory=list)
     """Those of `one_from` from which nobody has yet."""
     reply: Any = None
-    """If the item takes only replies, the one that was given, as `{"value": ...}`."""
+    """If the item takes only replies, the one that was given, as `{"value": ...}`.
+
+    It has `"allowed"` too, if fields were allowed to differ with it.
+    """
     decision_ids: list[str] = field(default_factory=list, repr=False, compare=False)
     """Of the approvals that were given."""
 
@@ -71,6 +74,8 @@ class Ruling(TypedDict, total=False):
     """By a rule's name, why its condition could not be evaluated."""
     demanded_by: list[str]
     """The rules that demand people."""
+    may_not_differ: list[str]
+    """Of the fields that have differed, those that a rule reads."""
     automatic: Automatic
     """What a rule is about to do."""
     decided_by: str

@@ -167,7 +167,7 @@ def _before(nodes: list[str], stops: list[Stop], code: GraphCode | None) -> tupl
     made_later = [name for stop in stops for name in stop.made_later]
     question, cut = formats.breakpoint.question(state, nodes, can_edit, sent, made_later)
     if len(stops) > 1:
-        question = replace(question, wire=question.wire | {"has_states": True})
+        question = formats.breakpoint.in_several_subgraphs(question)
     return blank_types.typed_state(question, stops[0].level, code), cut
 
 

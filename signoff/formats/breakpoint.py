@@ -1,5 +1,6 @@
 """A static breakpoint. Nothing asks, so the proposal is the state that the next nodes will get."""
 
+from dataclasses import replace
 from typing import Any
 
 from signoff.domain.items import Action, Question
@@ -70,3 +71,8 @@ def answer(question: Question, action: Action, value: Any, note: str | None) -> 
 def _name(call: Any) -> Any:
     is_call = isinstance(call, dict) and isinstance(call.get("args"), dict)
     return call.get("name") if is_call else None
+
+
+def in_several_subgraphs(asked: Question) -> Question:
+    """Notes that its `data["states"]` are theirs, and no field of a state."""
+    return replace(asked, wire=asked.wire | {"has_states": True})

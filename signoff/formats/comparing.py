@@ -21,6 +21,7 @@ _PROPOSALS: dict[str, list[Path]] = {
 }
 # What is done, or what an answer means. Nobody can allow these to differ.
 _FIXED: dict[str, list[Path]] = {
+    kit.NAME: [("tool_name",)],
     choice.NAME: [("options",), ("type",)],
     agent_inbox.NAME: [("action_request", "action"), ("config",)],
     middleware.NAME: [("type",), ("name",), ("action_requests", "name"), ("review_configs",)],
@@ -39,8 +40,12 @@ class Span(NamedTuple):
 def comparable(format: str, payload: Any) -> Any:
     """In the kit's format only the proposal counts: a new version may reword the rest."""
     if format == kit.NAME and isinstance(payload, dict) and "signoff" in payload:
-        return {"data": payload.get("data"), "before": payload.get("before")}
+        return _of_kit(payload.get("data"), payload.get("before"), payload.get("tool_name"))
     return payload
+
+
+def _of_kit(data: Any, before: Any, tool_name: Any) -> dict[str, Any]:
+    return {"data": data, "before": before} | ({"tool_name": tool_name} if tool_name else {})
 
 
 def needs_payload(question: Question) -> bool:
@@ -53,7 +58,7 @@ def needs_payload(question: Question) -> bool:
 def asked(question: Question) -> Any:
     """The comparable payload, or `...` if the question was stored without it."""
     if question.format == kit.NAME:
-        return {"data": question.data, "before": question.before}
+        return _of_kit(question.data, question.before, question.tool_name)
     if needs_payload(question):
         return ... if question.payload is None else question.payload
     return question.data

@@ -39,6 +39,7 @@ class _Request(BaseModel, extra="allow"):
     replies: list[str] = []
     interim: bool = False
     on_cancel: str | None = None
+    tool_name: str | None = None
     digest: str | None = None
 
 
@@ -70,6 +71,7 @@ def read(payload: Any, response_schema: dict[str, Any] | None) -> Question | Non
         options=request.replies,
         interim=request.interim,
         on_cancel=request.on_cancel,
+        tool_name=request.tool_name,
         wire={"digest": request.digest},
     )
 

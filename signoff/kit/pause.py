@@ -33,6 +33,7 @@ def ask(
     replies: Sequence[str] = (),
     interim: bool = False,
     on_cancel: str | None = None,
+    tool_name: str | None = None,
 ) -> Answer:
     """Pause exactly once on a card, and read the answer by rules alone.
 
@@ -57,6 +58,7 @@ def ask(
         replies=list(replies),
         interim=interim,
         on_cancel=on_cancel,
+        tool_name=tool_name,
     )
     return read_answer(interrupt(shown), data, errors or {}, form)
 

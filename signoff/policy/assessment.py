@@ -106,6 +106,11 @@ def assess(book: RuleBook, asked: Item, past: Past, now: datetime) -> Assessment
         rules=_names(match for match in live if match.parts),
         faults={match.rule.name: match.fault for match in live if match.fault},
         demanded_by=_names(match for match in at_once if match.rule.demands_people),
+        may_not_differ=[
+            each["name"]
+            for each in asked.changed
+            if book.reader_of([each["name"]], graph=asked.graph, node=asked.node)
+        ],
     )
     overdue, ruling_deadline = _deadlines(live, past, now)
     found.entries += [_move(m.rule) for m in overdue if not m.rule.auto]

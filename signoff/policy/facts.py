@@ -46,7 +46,7 @@ def _parts(item: Item) -> list[_Part]:
         return [_call(call, "data.tool_calls.args", decimals) for call in calls]
     if item.has_several_states:
         return [part for state in item.data["states"] for part in _of_state(state, decimals)]
-    return [_Part("", item.data, "data", decimals)]
+    return [_Part(item.tool_name or "", item.data, "data", decimals)]
 
 
 def _of_state(state: Any, decimals: Collection[str]) -> list[_Part]:

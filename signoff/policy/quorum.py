@@ -65,10 +65,7 @@ def is_edit_in_words(decision: Decision) -> bool:
 
 def is_on_the_same_terms(approved: Item, asked: Item) -> bool:
     """An item's id covers its question, but not its context or its declared answers."""
-    terms = [
-        [item.format, item.context, item.wire.get("at"), item.wire.get("answers")]
-        for item in (approved, asked)
-    ]
+    terms = [[item.format, item.context, *item.declaration] for item in (approved, asked)]
     return bool(asked.held) or is_same(*terms)
 
 
@@ -90,9 +87,13 @@ def approvals(
         given=[*{same_name(vote.by): vote.by for vote in votes}.values()],
         one_from=one_from,
         lacking=[group for group in one_from if known_as.isdisjoint(group)],
-        reply={"value": votes[0].value} if votes and votes[0].action == "reply" else None,
+        reply=_reply(votes[0]) if votes and votes[0].action == "reply" else None,
         decision_ids=[vote.id for vote in votes],
     )
+
+
+def _reply(vote: Vote) -> dict[str, Any]:
+    return {"value": vote.value} | ({"allowed": vote.allowed} if vote.allowed else {})
 
 
 def as_changed(asked: Item, votes: Sequence[Vote]) -> Item | None:

@@ -127,6 +127,14 @@ def test_a_reviewer_can_allow_only_a_field_that_has_differed(run):
     assert (thread.status, decision.allowed, len(shop.did)) == ("done", ["id"], 2)
 
 
+def test_another_tool_is_never_allowed_on_a_card_of_the_kit(run):
+    names = iter(["read", "delete"])
+    shop = Shop(lambda: {"signoff": 1, "tool_name": next(names), "data": {"name": "a"}})
+    desk, shown = run(shop, volatile=["tool_name"])
+    (again,) = settle(desk, shown, "approve")[0].items
+    assert (shop.did, again.allowable) == ([], [])
+
+
 def test_another_tool_is_never_allowed(run):
     names = iter(["read", "delete"])
     shop = Shop(lambda: {"type": "tool_approval", "name": next(names), "args": {"name": "a"}})
