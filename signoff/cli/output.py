@@ -87,6 +87,7 @@ def _ruled(shown: Item) -> list[list[Any]]:
         rows.append(["approved by", ", ".join(approvals.given)])
         rows.append(["still needed", ruling_words.still_needed(approvals)])
         rows.append(["their reply", approvals.reply and json_text(approvals.reply["value"])])
+        rows.append(["may differ", ", ".join((approvals.reply or {}).get("allowed", ()))])
     if revision:
         rows.append(["changed by", revision["by"]])
         rows.append(["first asked", revision["value"] and json_text(shown.as_asked.data)])
@@ -132,7 +133,7 @@ def item(shown: Item, as_json: bool) -> None:
         ["context", shown.context and as_text(shown.context)],
         ["warning", shown.repeats and _REPEATS],
         ["notice", shown.notice],
-        *([f"changed {d['name']}", _difference(d)] for d in shown.changed),
+        *([f"changed {d['name']}", _difference(d, shown)] for d in shown.changed),
         ["description", below_title(shown.title, shown.description)],
         ["source", shown.source],
         *_proposal(shown),
@@ -162,9 +163,10 @@ def _title(shown: Item) -> str:
     return f"{shown.title} (held)" if shown.held else shown.title
 
 
-def _difference(found: Difference) -> str:
+def _difference(found: Difference, shown: Item) -> str:
     was, now = json_text(found["was"]), json_text(found["now"])
-    return f"from {was} to {now}" + (" (--allow lets it differ)" if found["can_allow"] else "")
+    can_allow = found["can_allow"] and found["name"] in shown.allowable
+    return f"from {was} to {now}" + (" (--allow lets it differ)" if can_allow else "")
 
 
 def _proposal(shown: Item) -> list[list[Any]]:

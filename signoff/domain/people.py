@@ -17,7 +17,8 @@ def as_listed(entry: str) -> str:
 
 def same_name(name: str) -> str:
     """Equal for names that must not pass for two people."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    visible = "".join(each for each in name if unicodedata.category(each) != "Cf")
+    return " ".join(unicodedata.normalize("NFKC", visible).casefold().split())
 
 
 @dataclass(frozen=True)

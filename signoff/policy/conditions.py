@@ -81,7 +81,9 @@ class Condition:
             raise Fault("it would take too long for so much data")
         try:
             result = self._program.execute(context or prepared(facts))
-        except (KeyError, IndexError) as error:
+        except IndexError:
+            raise Fault("a list is shorter than it expects") from None
+        except KeyError as error:
             raise Fault(f"there is no {one_line(str(error), 60)}") from None
         except TypeError:
             raise Fault(_OTHER_TYPE) from None

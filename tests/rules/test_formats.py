@@ -4,7 +4,8 @@ from decimal import Decimal
 
 import pytest
 
-from signoff import InvalidAnswer
+from graphs import agent
+from signoff import Conflict, InvalidAnswer
 from tests.support.ruled import GRAPHS, ODD_GRAPHS, ran, rule, start
 from tests.support.waiting import until
 
@@ -184,3 +185,20 @@ def test_an_edit_does_not_save_what_a_rule_is_about_to_cancel(ruled):
     desk = ruled(rule("never", "data.amount > 100", auto="cancel"), workers=0)
     with pytest.raises(InvalidAnswer, match="lets nobody approve"):
         desk.decide(item.id, "edit", {"amount": 5}, by="Ana")
+
+
+def test_a_rule_knows_the_bundled_agents_calls_by_their_tools(open_desk):
+    adding = rule("adding", 'tool == "add_todo"', auto="approve")
+    deleting = rule("deleting", 'tool == "delete_todo"', approvals=2)
+    desk = open_desk({"agent": agent.graph}, config={"rules": [adding, deleting]})
+    assert desk.wait(desk.submit("agent", "Add a todo to buy milk tomorrow").id).status == "done"
+    desk.wait(desk.submit("agent", "Delete the todo buy milk").id)
+    assert desk.decide(only(desk).id, "approve", by="ana").state == "partial"
+
+
+def test_a_name_with_an_invisible_character_is_not_another_person(ruled):
+    desk = ruled(LARGE)
+    start(desk, "inbox", {"amount": 500})
+    desk.decide(only(desk).id, "approve", by="Ana")
+    with pytest.raises(Conflict, match="needs someone else"):
+        desk.decide(only(desk).id, "approve", by="Ana\u200b")

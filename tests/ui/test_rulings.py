@@ -3,8 +3,11 @@
 import html
 import re
 from contextlib import ExitStack
+from uuid import uuid4
 
 import pytest
+from langgraph.graph import START, StateGraph
+from langgraph.types import interrupt
 from streamlit.testing.v1 import AppTest
 
 from signoff import Desk
@@ -17,7 +20,7 @@ from signoff.ui.base import approvals
 from signoff.ui.forms import drafts
 from signoff.ui.screens.bulk_plan import Plan
 from signoff.ui.shell import access, shell
-from tests.support.ruled import GRAPHS, ran, rule, start
+from tests.support.ruled import GRAPHS, State, ran, rule, start
 from tests.ui.forms import box, item_of, open_page, press, words
 
 LARGE = rule("large", "data.amount > 100", approvals=2)
@@ -194,6 +197,40 @@ def test_where_there_are_only_replies_the_same_one_is_a_button(site):
     assert 'The reply of Ana "yes"' in said(app)
     press(app, "Give the same reply")
     assert ran(desk, thread) == [{"amount": 500}]
+
+
+def asked_again(site, *rules):
+    """Its `ref` is new each time, and its `amount` has changed once."""
+    amounts = iter([400])
+
+    def ask(state):
+        asked = {"question": "Refund?", "ref": uuid4().hex, "amount": next(amounts, 500)}
+        return {"ran": [interrupt(asked)]}
+
+    graph = StateGraph(State).add_node(ask).add_edge(START, "ask")
+    site.monkeypatch.setitem(GRAPHS, "changing", graph)
+    desk = site.serve(*rules)
+    thread = start(desk, "changing", {})
+    for name in ("Ana", "Kim"):
+        desk.decide(thread.items[0].id, "reply", "yes", by=name)
+    return desk, desk.wait(thread.id)
+
+
+def test_field_that_a_rule_reads_is_not_offered_to_differ(site):
+    asked_again(site, LARGE)
+    site.come("Lee")
+    labels = [each.label for each in open_page("review").main.checkbox if "differ" in each.label]
+    assert labels == ["Allow “Ref” to differ when the step runs"]
+
+
+def test_the_same_reply_allows_the_same_fields_to_differ(site):
+    desk, thread = asked_again(site, LARGE)
+    desk.decide(thread.items[0].id, "reply", "yes", by="Ana", allow=["ref"])
+    site.come("Lee")
+    app = open_page("review")
+    assert "“Ref” may differ when the step runs." in said(app)
+    press(app, "Give the same reply")
+    assert ran(desk, thread) == ["yes"]
 
 
 def test_of_a_choice_only_what_the_desk_takes_is_offered(site):

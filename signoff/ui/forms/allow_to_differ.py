@@ -31,11 +31,9 @@ def allowed(item: Item, state: Mapping[str, Any]) -> list[str]:
 
 
 def _allowable(item: Item) -> list[str]:
-    names = dict.fromkeys(each["name"] for each in item.changed if each["can_allow"])
     allowed = item.revision["allowed"] if item.revision else []  # By an earlier approver.
-    return [name for name in names if name not in allowed][
-        : readable.MAX_ENTRIES
-    ]  # Each is a widget.
+    names = [name for name in item.allowable if name not in allowed]
+    return names[: readable.MAX_ENTRIES]  # Each is a widget.
 
 
 def _key(item: Item, name: str) -> str:

@@ -132,7 +132,7 @@ def _same_reply(clicks: Clicks) -> None:
     if not (approvals.has_approved(user, item) or user.is_barred_from(item)):
         # Each reply has a button of its own, so that a late click cannot give the next one.
         key = f"same-{sha256(ascii(reply).encode()).hexdigest()[:16]}-{item.id}"
-        send = partial(clicks.press, "reply", SameReply(reply["value"]))
+        send = partial(clicks.press, "reply", SameReply(reply["value"], reply.get("allowed", [])))
         buttons.submit("Give the same reply", send, key=key, icon=":material/done_all:")
 
 

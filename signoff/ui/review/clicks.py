@@ -60,6 +60,8 @@ class SameReply:
     """The reply that an earlier approver gave, whatever the form holds."""
 
     value: Any
+    allowed: list[str]
+    """The fields that they allowed to differ. With others, it would not count as the same."""
 
 
 def compose(action: Action, typed: Typed, given: Any = ...) -> tuple[Any, str | None]:
@@ -191,6 +193,10 @@ class Clicks:
                 return
             expect_unchanged(user, item)
             allow = allow_to_differ.allowed(item, state)
+            if isinstance(given, SameReply):
+                if not set(allow) <= set(given.allowed):
+                    raise InvalidAnswer("With a field that you ticked, it is not the same reply.")
+                allow = given.allowed
             decision = user.decide(item.id, action, value, note=note, allow=allow)
         except SignoffError as error:
             said = {"changes": _in_words(item, typed), "reply": typed.words, "reason": typed.reason}

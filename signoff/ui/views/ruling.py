@@ -94,19 +94,25 @@ def earlier_answer(item: Item, show_as: ShowAs) -> Html | None:
     if (reply := item.approvals.reply) and (given := item.approvals.given):
         exact = tag("div", text.exact(replies.as_json(reply["value"]), "code"), css="so-exact")
         rule = "The same reply counts as another approval. Any other sets this one aside."
-        return _box(f"The reply of {words.listed(given)}", exact, tag("div", rule, css="so-muted"))
+        said = exact, _differing(reply.get("allowed", [])), tag("div", rule, css="so-muted")
+        return _box(f"The reply of {words.listed(given)}", *said)
     if (revision := item.revision) is None:
         return None
     changed = changes.of(item.as_asked, revision["value"], show_as, with_declined=True)
-    allowed = [f"“{wording.field_name(name)}”" for name in revision["allowed"]]
-    differing = allowed and f"⚠ {words.listed(allowed)} may differ when the step runs."
     rule = "The proposal below has these changes. Another change sets earlier approvals aside."
     return _box(
         f"What {revision['by']} changed",
         changed,
-        tag("div", differing, css="so-doubt") if differing else None,
+        _differing(revision["allowed"]),
         tag("div", rule, css="so-muted") if changed else None,
     )
+
+
+def _differing(allowed: list[str]) -> Html | None:
+    if not allowed:
+        return None
+    names = words.listed([f"“{wording.field_name(name)}”" for name in allowed])
+    return tag("div", f"⚠ {names} may differ when the step runs.", css="so-doubt")
 
 
 def _box(title: str, *body: Html | None) -> Html:
