@@ -92,7 +92,7 @@
       const wanted = clamp((length + 1) * 0.56, isRigid ? 3 : 5, isRigid ? 14 : 7.5);
       column.longest = length;
       // A short label cannot wrap, and may be mostly wide letters, as "Amount" is.
-      column.width = Math.max(wanted, Math.min(label.length, 12) * 0.46, Math.min(label.length, 6) * 0.52) + 1.1;
+      column.width = Math.max(wanted, Math.min(label.length, 12) * 0.46, Math.min(label.length, 6) * 0.58) + 1.1;
       column.share = isRigid ? 0 : clamp(length, 10, 60);
       if (!this.element) return;
       this.setColumns();
