@@ -64,6 +64,8 @@ class Past:
     """Whether an answer to its question has, in this turn."""
     automatic: int = 0
     """How many decisions rules have made in its thread."""
+    other_queues: Collection[str] = ()
+    """Of its thread's other items, whose conversation, source or state it shows."""
     is_suspended: Callable[[Rule], bool] = lambda rule: False
     key: Callable[[], bytes] = bytes
     """For the draw of spot checks."""
@@ -117,6 +119,7 @@ def assess(book: RuleBook, asked: Item, past: Past, now: datetime) -> Assessment
     logged = {entry[:3] for entry in past.entries}
     found.entries = [*{e[:3]: e for e in found.entries if e[:3] not in logged}.values()]
     queue, priority, handover = _route(book, at_once, [*past.entries, *found.entries], past.revised)
+    queue = queue or next((name for name in book.queues if name in past.other_queues), None)
     was_in = _first_queue([m for m in proposed.matches if not (m.rule.shadow or m.rule.after)])
     goes_to = _first_queue([match for match in own if not match.rule.after])
     rerouted = goes_to if goes_to != was_in else None

@@ -3,6 +3,7 @@ node that a breakpoint guards.
 """
 
 import math
+import re
 from collections.abc import Collection, Iterator, Mapping
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -14,6 +15,8 @@ from signoff.domain.references import fold, search
 
 MAX_SEARCHES = 1000
 _LARGEST = 2**63
+_BEFORE_A_PART = re.compile(r"(?:(?<!\w)[-\u2212][$€£]?|\d\s)$")
+_AFTER_A_PART = re.compile(r"\s\d{3}(?!\d)|\s?(?:k|m|bn|hundred|thousand|million|billion)\b")
 
 
 class _Part(NamedTuple):
@@ -97,8 +100,17 @@ def _is_supported(item: Item, data: Any) -> bool:
     if item.producer:  # Such a graph has checked for itself: "tomorrow" bears out a date.
         return True
     values = {repr(value): value for value in _leaves(data)}.values()
-    is_found = (any(search(text, value) for text in texts) for value in values)
+    is_found = (any(_stands_in(text, value) for text in texts) for value in values)
     return len(values) <= MAX_SEARCHES and all(is_found)
+
+
+def _stands_in(text: str, value: str | float) -> bool:
+    """A 5 does not stand in "-5", "5k" or "5 000"."""
+    span = search(text, value)
+    if span is None or isinstance(value, str):
+        return span is not None
+    before, after = text[max(span[0] - 3, 0) : span[0]], text[span[1] : span[1] + 12]
+    return not (_BEFORE_A_PART.search(before) or _AFTER_A_PART.match(after))
 
 
 def _leaves(value: Any) -> Iterator[str | float]:

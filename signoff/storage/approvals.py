@@ -83,7 +83,7 @@ def admit(
         if each not in same:
             why = f"{decision.by} changed the proposal, so this approval no longer counts."
             job_steps.conclude(connection, asked.thread_id, Outcome("stale", why), each.by, each.id)
-    thread.note_queue(found.item.queue)
+    thread.note_queue(asked, found.item.queue)
     decision = _with_item(decision, found)
     columns: dict[str, Any] = {"known_as": known_as, "proposal": proposal}
     if found.item.queue not in open_to:  # Their change has moved it. They can still withdraw that.

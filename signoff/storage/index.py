@@ -186,7 +186,7 @@ def _ruled(
         return list(asked)
     thread_id, ruled = asked[0].thread_id, []
     thread = ThreadRulings(connection, thread_id, book, is_new=is_new)
-    for found in map(thread.apply, asked):
+    for found in thread.apply_all(asked):
         ruled.append(found.item)
         for move in (entry.facts for entry in found.entries if entry.kind == "moved"):
             what = f"Handed to {move['queue']}" if move["queue"] else "Given another priority"

@@ -15,7 +15,15 @@ from signoff.policy.assessment import Assessment, Entry, Past, assess
 from signoff.policy.quorum import Vote
 from signoff.policy.rules import Rule, RuleBook, book_in
 from signoff.storage.rows import from_card
-from signoff.storage.tables import configs, decisions, events, keys, rule_log, thread_queues
+from signoff.storage.tables import (
+    configs,
+    decisions,
+    documents,
+    events,
+    keys,
+    rule_log,
+    thread_queues,
+)
 
 CONFIG = (
     select(type_coerce(configs.c.content, Text))
@@ -52,7 +60,8 @@ _STANDING = (
     .limit(1)
 )
 _KEY = select(keys.c.value).where(keys.c.name == "spot_checks")
-_QUEUES = select(thread_queues.c.queue).where(thread_queues.c.thread_id == bindparam("thread"))
+_QUEUES = select(thread_queues).where(thread_queues.c.thread_id == bindparam("thread"))
+_DOCUMENT = select(documents.c.name).where(documents.c.thread_id == bindparam("thread"))
 _ADD_ENTRY, _ADD_QUEUE = insert(rule_log), insert(thread_queues)
 
 
@@ -91,13 +100,27 @@ class ThreadRulings:
         """Also stores what is new: in the log, and that the thread has had this queue."""
         found = assess(self.book, asked, self.past(asked), datetime.now(UTC))
         log(self._connection, asked, found.entries)
-        self.note_queue(found.item.queue)
+        self.note_queue(asked, found.item.queue)
         return found
 
-    def note_queue(self, queue: str | None) -> None:
+    def apply_all(self, asked: Sequence[Item]) -> list[Assessment]:
+        if len(asked) > 1 and self.book.queues:  # One may share its conversation with a later one.
+            for each in asked:
+                found = assess(self.book, each, self.past(each), datetime.now(UTC))
+                self.note_queue(each, found.item.queue)
+        return [*map(self.apply, asked)]
+
+    def note_queue(self, asked: Item, queue: str | None) -> None:
         if queue and queue not in self._queues:
-            self._connection.execute(_ADD_QUEUE, {"thread_id": self._thread_id, "queue": queue})
-            self._queues.add(queue)
+            row = {"thread_id": self._thread_id, "queue": queue, "item_id": asked.id}
+            self._connection.execute(_ADD_QUEUE, row)
+            self._queues[queue] = asked.id
+
+    def _queues_shown_by(self, asked: Item) -> list[str]:
+        """Those of the thread's other items, if this one shows what it has in common with them."""
+        others = [queue for queue, first in self._queues.items() if first != asked.id]
+        is_shared = asked.conversation or asked.source or asked.state or asked.traits.is_breakpoint
+        return others if others and (is_shared or self._rows(_DOCUMENT)) else []
 
     def past(self, asked: Item) -> Past:
         sender = self._sender if self._decisions or self.book.reads("submitter") else None
@@ -116,6 +139,7 @@ class ThreadRulings:
             is_touched=any(map(_objects, by_people)) or any(not row.rule for row in own),
             has_failed=bool(last and last.state == "failed"),
             automatic=sum(bool(row.rule) for row in self._decisions),
+            other_queues=self._queues_shown_by(asked) if self.book.queues else [],
             is_suspended=lambda rule: is_suspended(self._connection, rule),
             key=lambda: bytes.fromhex(self._connection.scalar(_KEY) or ""),
         )
@@ -147,8 +171,8 @@ class ThreadRulings:
         return [] if self._is_new else self._rows(_ENTRIES)
 
     @cached_property
-    def _queues(self) -> set[str]:
-        return {row.queue for row in self._rows(_QUEUES)}
+    def _queues(self) -> dict[str, str]:
+        return {row.queue: row.item_id for row in self._rows(_QUEUES)}
 
     def _rows(self, query: Any) -> Sequence[Any]:
         return self._connection.execute(query, {"thread": self._thread_id}).all()

@@ -316,6 +316,7 @@ thread_queues = Table(
     metadata,
     Column("thread_id", Text, primary_key=True),
     Column("queue", Text, primary_key=True),
+    Column("item_id", Text, nullable=False),  # the first that was in it
 )
 
 # The threads that have saved each record in the store, while there were queues.

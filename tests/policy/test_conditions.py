@@ -6,7 +6,9 @@ import pytest
 
 from signoff import InvalidInput
 from signoff.config import signoff_toml
+from signoff.policy import facts
 from signoff.policy.conditions import Condition, Fault
+from tests.ui.forms import item_of
 
 
 @pytest.mark.parametrize(
@@ -88,3 +90,15 @@ def test_work_is_bounded_by_the_size_of_the_data():
     assert Condition("data.l.all(a, a.k >= 0)").holds(rows)
     with pytest.raises(Fault, match="too long"):
         Condition("data.l.all(a, data.l.all(b, a.k + b.k >= 0))").holds(rows)
+
+
+@pytest.mark.parametrize(
+    ("source", "is_supported"),
+    [
+        ("Pay Jo $5 today", True),
+        *((f"Pay Jo {said}", False) for said in ("5k", "-5", "5 000", "6")),
+    ],
+)
+def test_a_number_is_supported_only_where_it_stands_whole(source, is_supported):
+    item = item_of({"to": "Jo", "amount": 5}, source=source)
+    assert facts.of(item, None)[0]["supported"] is is_supported

@@ -1,8 +1,11 @@
 """Queues, priorities and deadlines."""
 
 import pytest
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.types import interrupt
 
-from signoff import InvalidInput, NotFound
+from signoff import Desk, InvalidInput, NotFound
+from signoff.domain.people import Person
 from tests.support.ruled import ran, rule, start
 from tests.support.waiting import until
 
@@ -66,3 +69,19 @@ def test_what_nobody_answers_is_not_approved(ruled, auto, said):
     thread = start(desk, "inbox", {"amount": 5})
     until(lambda: desk.thread(thread.id).status in ("done", "cancelled"))
     assert (ran(desk, thread), desk.thread(thread.id).last_decision) == ([], f"{said} by rule:late")
+
+
+@pytest.mark.parametrize(("said", "queue"), [(["Refund Ann"], "finance"), ([], None)])
+def test_a_later_question_does_not_take_a_queues_conversation_out_of_it(db, said, queue):
+    builder = StateGraph(MessagesState).add_edge(START, "large").add_edge("large", "other")
+    for name in ("large", "other"):
+        builder.add_node(name, lambda state: interrupt("Go on?") and None)
+    config = {"queues": QUEUES, "rules": [rule("large", 'node == "large"', queue="finance")]}
+    with Desk.open(db, {"two": builder}, config=config) as desk:
+        thread = desk.wait(desk.submit("two", {"messages": said}).id)
+        desk.decide(thread.items[0].id, "reply", "yes", by="Ana")
+        assert [(item.node, item.queue) for item in desk.wait(thread.id).items] == [
+            ("other", queue)
+        ]
+        outsider = desk.as_user(Person("Bo", role="reviewer"))
+        assert len(outsider.waiting()) == (queue is None)

@@ -21,6 +21,7 @@ def upgrade(op: Operations) -> None:
         "signoff_thread_queues",
         Column("thread_id", Text, primary_key=True),
         Column("queue", Text, primary_key=True),
+        Column("item_id", Text, nullable=False),
     )
     op.create_table(
         "signoff_record_writers",
