@@ -74,7 +74,7 @@ def empty_click(page: Page) -> float:
 
 
 def click(page: Page, button: str, look: str) -> float:
-    page.wait_for_selector(button)
+    page.wait_for_selector(f"{button}:enabled:not([aria-disabled=true])")  # Or it is dropped.
     took = page.evaluate(STOPWATCH, [button, look])
     page.wait_for_selector("[data-test-script-state=notRunning]")
     page.wait_for_timeout(200)  # so that neither page is timed while the other tidies up
