@@ -7,6 +7,7 @@ from typing import Any, Literal, get_args
 from signoff.domain.documents import Document
 from signoff.domain.items import OMIT, Action, CallAnswer, Item, Question, Verdict
 from signoff.domain.rulings import Approver, Grounds
+from signoff.domain.words import listed
 
 DecisionState = Literal["partial", "stored", "done", "failed", "stale", "refused", "undone"]
 Act = Literal[
@@ -162,8 +163,7 @@ class Decision:
     @property
     def summary(self) -> str:
         """For example "Approved by Lee"."""
-        *others, last = self.approvers
-        return f"{self.did} by {', '.join(others)}{' and ' * bool(others)}{last}"
+        return f"{self.did} by {listed(self.approvers)}"
 
     @property
     def did(self) -> str:

@@ -4,18 +4,13 @@ from collections.abc import Sequence
 
 from signoff.domain.decisions import Event
 from signoff.domain.rulings import RULE_PREFIX, Approvals, Automatic, Deadline
-from signoff.domain.words import counted
+from signoff.domain.words import counted, listed
 
 _DONE: dict[Automatic, str] = {
     "approve": "it is approved",
     "cancel": "it is cancelled",
     "end": "its thread is ended",
 }
-
-
-def listed(names: Sequence[str], word: str = "and") -> str:
-    *others, last = names
-    return f"{', '.join(others)} {word} {last}" if others else last
 
 
 def rules(names: Sequence[str]) -> str:

@@ -1,10 +1,10 @@
 """A rule and its back-test in plain words, for the Rules page and `signoff rules`."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
 
-from signoff.domain.words import counted
+from signoff.domain.words import counted, listed
 from signoff.policy import error_bound
 from signoff.policy.backtest import Backtest
 from signoff.policy.rules import Rule
@@ -30,7 +30,7 @@ _DID = {"approve": "approved", "cancel": "cancelled", "end": "ended"}
 
 def sentence(rule: Rule, titles: Mapping[str, str] | None = None) -> str:
     """What it does, and when. `titles` are those of graphs."""
-    effects = _listed(list(_effects(rule)))
+    effects = listed(list(_effects(rule)))
     effects = effects[0].upper() + effects[1:]
     conditions = [] if rule.when.strip() == "true" else [condition(rule.when, titles)]
     when = [each or "its condition holds" for each in conditions]
@@ -60,7 +60,7 @@ def condition(source: str, titles: Mapping[str, str] | None = None) -> str | Non
         said.append(words)
         joins |= {found["join"]} - {""}
         at = found.end()
-    return None if len(joins) > 1 else _listed(said, "or" if "||" in joins else "and")
+    return None if len(joins) > 1 else listed(said, "or" if "||" in joins else "and")
 
 
 def summary(test: Backtest, noun: str = "past review") -> str:
@@ -95,7 +95,7 @@ def _effects(rule: Rule) -> Iterator[str]:
         yield f"gives {it()} priority {rule.priority}"
     if rule.demands_people:
         people = counted(rule.approvals or 1, "person", "different people")
-        among = f" (one from {_listed(rule.one_from, 'or')})" if rule.one_from else ""
+        among = f" (one from {listed(rule.one_from, 'or')})" if rule.one_from else ""
         yield f"has {it()} approved by {people}{among}"
 
 
@@ -134,8 +134,3 @@ def _value(literal: str, titles: Mapping[str, str]) -> str:
     if literal[0] in "\"'":
         return f"“{titles.get(literal[1:-1], literal[1:-1])}”"
     return literal if literal.isalpha() else f"{Decimal(literal):,f}"
-
-
-def _listed(parts: Sequence[str], word: str = "and") -> str:
-    *others, last = parts
-    return f"{', '.join(others)} {word} {last}" if others else last

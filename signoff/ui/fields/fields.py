@@ -306,7 +306,7 @@ class _Part:
 
     def _of_list(self, room: int) -> Iterator[Field] | None:
         entries = [] if self.value is None else self.value
-        if not isinstance(entries, list) or not all(isinstance(each, dict) for each in entries):
+        if not rows.are_records(entries):
             return None
         item = resolve(self.schema.get("items"), self.root)[0]
         blanks = schemas.kinds_of_record(item, self.root)

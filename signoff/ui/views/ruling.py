@@ -9,6 +9,7 @@ from signoff.domain import ruling_words as words
 from signoff.domain.items import Item
 from signoff.domain.rulings import DEFAULT_PRIORITY, Deadline
 from signoff.domain.show_as import ShowAs
+from signoff.domain.words import listed
 from signoff.ui.base import text, wording
 from signoff.ui.base.text import Html, tag
 from signoff.ui.views import changes, replies
@@ -49,7 +50,7 @@ def standing(item: Item, timezone: str | None) -> list[Html]:
     """What may change while the item is open: its approvals, and its time."""
     lines, approvals, ruling = [], item.approvals, item.ruling
     if words.are_several(approvals):
-        given = f"Approved by {words.listed(approvals.given)}. " if approvals.given else ""
+        given = f"Approved by {listed(approvals.given)}. " if approvals.given else ""
         by_rules = ruling.get("demanded_by")
         why = (
             tag("span", f" Asked for by {words.rules(by_rules)}.", css="so-muted")
@@ -95,7 +96,7 @@ def earlier_answer(item: Item, show_as: ShowAs) -> Html | None:
         exact = tag("div", text.exact(replies.as_json(reply["value"]), "code"), css="so-exact")
         rule = "The same reply counts as another approval. Any other sets this one aside."
         said = exact, _differing(reply.get("allowed", [])), tag("div", rule, css="so-muted")
-        return _box(f"The reply of {words.listed(given)}", *said)
+        return _box(f"The reply of {listed(given)}", *said)
     if (revision := item.revision) is None:
         return None
     changed = changes.of(item.as_asked, revision["value"], show_as, with_declined=True)
@@ -111,7 +112,7 @@ def earlier_answer(item: Item, show_as: ShowAs) -> Html | None:
 def _differing(allowed: list[str]) -> Html | None:
     if not allowed:
         return None
-    names = words.listed([f"“{wording.field_name(name)}”" for name in allowed])
+    names = listed([f"“{wording.field_name(name)}”" for name in allowed])
     return tag("div", f"⚠ {names} may differ when the step runs.", css="so-doubt")
 
 
