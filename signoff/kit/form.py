@@ -39,13 +39,14 @@ class Form:
 
     def __init__(self, schema: Mapping[str, Any], aliases: Mapping[str, str] | None = None) -> None:
         properties = {
-            name: {"title": sentence_case(name), **(shape if isinstance(shape, Mapping) else {})}
+            name: {"title": sentence_case(name), **_as_mapping(shape)}
             for name, shape in schema.get("properties", {}).items()
         }
         self.schema = {**schema, "properties": properties}
         self.shapes = {name: self._flatten(shape) for name, shape in properties.items()}
         """For each field, its schema without references or the choice of null."""
         self.editable = [name for name, shape in self.shapes.items() if not shape.get("readOnly")]
+        self._required = [name for name in schema.get("required", []) if name in self.shapes]
         self.names = {alias.lower(): name for alias, name in (aliases or {}).items()}
         """What people call each editable field, in lower case."""
         for name in self.editable:
@@ -59,15 +60,22 @@ class Form:
         """Whether `value` has the field's JSON type. Ranges and patterns are for `check`."""
         return value is None or _has_type(value, self.shapes[name])
 
+    def takes_null(self, name: str) -> bool:
+        """Whether the field's schema names null as one of its values."""
+        shape = schemas.followed(self.schema["properties"][name], self.schema)
+        choices = [shape, *map(_as_mapping, [*shape.get("anyOf", ()), *shape.get("oneOf", ())])]
+        return any("null" in one.get("type", ()) or None in one.get("enum", ()) for one in choices)
+
     def check(self, data: Data) -> tuple[Data, dict[str, str]]:
         """The data as it would be saved, and a question or sentence for each field at fault."""
-        from jsonschema.validators import validator_for
-
-        errors = self._missing(data)
-        filled = {name: value for name, value in data.items() if value is not None}
-        for fault in validator_for(self.schema)(self.schema).iter_errors(filled):
-            if fault.path or fault.validator != "required":
+        nulls = {n for n in self._required if data.get(n) is None and self.takes_null(n)}
+        errors = {name: ask for name, ask in self._missing(data).items() if name not in nulls}
+        filled = {name: value for name, value in data.items() if value is not None or name in nulls}
+        for fault in schemas.validator(self.schema, checks_formats=False).iter_errors(filled):
+            if [*fault.schema_path] != ["required"]:
                 path, message = tuple(fault.path), f"{fault.message[:200]}."
+                if fault.validator == "not" and not fault.validator_value:
+                    message = "This is not allowed, so leave it blank."
                 if len(path) > 1:
                     message = self._nested(path, message, is_missing=False)
                 self._note(errors, path, message)
@@ -76,21 +84,24 @@ class Form:
     def _missing(self, data: Data) -> dict[str, str]:
         return {
             name: self.shapes[name].get("question", f"What is the {self.title(name).lower()}?")
-            for name in self.schema.get("required", [])
+            for name in self._required
             # An empty list is an answer; an empty text is not.
-            if name in self.shapes and is_blank(data.get(name)) and data.get(name) != []
+            if is_blank(data.get(name)) and data.get(name) != []
         }
 
     def _note(self, errors: dict[str, str], path: tuple[int | str, ...], message: str) -> None:
         """A fault of the whole record has the key "". Those inside a field get a line each."""
-        mentions = filter(None, re.findall(any_of(self.names), message.lower()))
-        named = {self.names[each] for each in mentions}
-        only = named.pop() if len(named) == 1 else ""  # A sentence about just one field is its own.
-        name = str(path[0]) if path and path[0] in self.shapes else only
+        name = str(path[0]) if path and path[0] in self.shapes else self._only_named(message)
         if name not in errors:
             errors[name] = message
         elif len(path) > 1 and errors[name].count("\n") < 20:
             errors[name] += f"\n{message}"
+
+    def _only_named(self, message: str) -> str:
+        """A sentence about just one field is that field's own."""
+        mentions = filter(None, re.findall(any_of(self.names), message.lower()))
+        named = {self.names[each] for each in mentions if each in self.names}
+        return named.pop() if len(named) == 1 else ""
 
     def _nested(self, path: tuple[int | str, ...], message: str, *, is_missing: bool) -> str:
         """A fault inside a field, after its place as the form labels it: "Jobs 2 › Start"."""
@@ -98,15 +109,15 @@ class Form:
         place = ""
         for step in path:
             if isinstance(step, int):
-                shape, place = shape.get("items", {}), f"{place} {step + 1}"
+                shape, place = self._flatten(shape.get("items")), f"{place} {step + 1}"
             else:
                 shape = self._flatten(shape.get("properties", {}).get(step, {}))
                 place += f" › {shape.get('title', sentence_case(step))}"
         question = shape.get("question") if is_missing else None
         return f"{place.removeprefix(' › ')}: {question or message}"
 
-    def _flatten(self, shape: Mapping[str, Any], depth: int = 0) -> dict[str, Any]:
-        flat = dict(shape)
+    def _flatten(self, shape: Any, depth: int = 0) -> dict[str, Any]:
+        flat = _as_mapping(shape)
         if depth > 5:  # A model may refer to itself.
             return flat
         if reference := flat.pop("$ref", None):
@@ -115,11 +126,11 @@ class Form:
         if len(choices) == 1:
             flat = self._flatten(choices[0], depth + 1) | flat
         if isinstance(flat.get("type"), list):
+            flat.setdefault("anyOf", [{"type": kind} for kind in flat["type"]])
             kinds = [kind for kind in flat.pop("type") if kind != "null"]
             flat |= {"type": kinds[0]} if len(kinds) == 1 else {}
         if "items" in flat:
-            items = flat["items"]
-            flat["items"] = self._flatten(items, depth + 1) if isinstance(items, Mapping) else {}
+            flat["items"] = self._flatten(flat["items"], depth + 1)
         return flat
 
 
@@ -195,10 +206,15 @@ def schema_of(data: Data) -> dict[str, Any]:
     return {"type": "object", "properties": properties}
 
 
+def _as_mapping(shape: Any) -> dict[str, Any]:
+    """A schema may also be true or false."""
+    return dict(shape) if isinstance(shape, Mapping) else {"not": {}} if shape is False else {}
+
+
 def _has_type(value: Any, shape: Mapping[str, Any]) -> bool:
     wanted = shape.get("type")
     if wanted == "array" and isinstance(value, list):
-        return all(_has_type(entry, shape.get("items", {})) for entry in value)
+        return all(_has_type(entry, _as_mapping(shape.get("items"))) for entry in value)
     if value is None and "anyOf" in shape:
         return True
     return wanted is None or json_type(value) == ("number" if wanted == "integer" else wanted)
