@@ -35,7 +35,9 @@ def describe(
     masker = Masker()
     title = masker.certain(question.title)
     is_given = question.traits.subject_leads and question.subject
-    if is_given and not config.subject:
+    # One that only repeats the title leads too, but a list may need details beside it.
+    repeats_title = question.subject == question.title
+    if is_given and not (config.subject or repeats_title):
         return {"title": title, "subject": masker.certain(question.subject)}
     # In order of name, because databases differ in the order of a checkpoint's fields.
     fields = {name: state[name] for name in sorted(state) if name != "messages"}
@@ -43,7 +45,7 @@ def describe(
     of_payload = _leaves(question, masker)
     if parts := [*_named(config.subject, question, state, masker)]:
         return {"title": title, "subject": line(parts)}
-    if is_given:
+    if is_given and not repeats_title:
         return {"title": title, "subject": masker.certain(question.subject)}
 
     found = details.ranked(of_payload, masker, config.volatile)
@@ -56,7 +58,8 @@ def describe(
     if more := [leaf for leaf in of_state if leaf.value not in seen]:
         found += details.ranked(more, masker, config.volatile, of_state=True)
     found.sort(key=lambda detail: detail.rank)
-    subject = line([Part(each) for each in chosen(question.traits, title, found)])
+    own = chosen(question.traits, title, found)
+    subject = title if is_given else line([Part(each) for each in own])
     return {"title": title, "subject": subject, "details": [*map(list, found)]}
 
 
