@@ -18,8 +18,16 @@ from signoff.domain.words import humanize, one_line
 from signoff.errors import InvalidInput, NotFound
 from signoff.node_analysis import GraphCode
 from signoff.records.store import RecordKind, combined
+from signoff.storage.rows import ThreadConfig
 
 GraphSource = str | os.PathLike[str] | Mapping[str, Any] | None
+
+BUILT_IN = "signoff_built_in"
+"""In a stored `configurable`: the thread is of a built-in graph, not a project's of that name."""
+
+
+def is_built_in(thread: ThreadConfig) -> bool:
+    return bool(thread.configurable.get(BUILT_IN))
 
 
 def is_server(source: GraphSource) -> bool:
@@ -27,6 +35,8 @@ def is_server(source: GraphSource) -> bool:
 
 
 class Catalog:
+    """Iterating gives the project's graphs. The built-in ones are found by name, or in `all`."""
+
     is_on_server = False
 
     def __init__(self, source: GraphSource) -> None:
@@ -49,6 +59,7 @@ class Catalog:
         else:
             raise InvalidInput("`graphs` must be a path, or a mapping of names to graphs.")
         self._entries = {entry.name: entry for entry in entries}
+        self._built_in = {entry.name: replace(entry) for entry in _BUILT_IN_GRAPHS}
 
     @property
     def config(self) -> Config:
@@ -57,9 +68,17 @@ class Catalog:
 
     @config.setter
     def config(self, config: Config) -> None:
+        self._configure(config)
+
+    def _configure(self, config: Config) -> None:
         self._config = config
-        for entry in self:
+        for entry in [*self, *self._built_in.values()]:
             entry.config = config.of(entry.name)
+
+    @property
+    def local(self) -> "Catalog":
+        """The graphs that run in this process."""
+        return self
 
     @property
     def record_kinds(self) -> list[RecordKind]:
@@ -84,16 +103,31 @@ class Catalog:
         return iter(self._entries.values())
 
     def __getitem__(self, name: str) -> Entry:
-        if not isinstance(name, str) or name not in self._entries:
+        if not isinstance(name, str) or (entry := self.get(name)) is None:
             known = ", ".join(self._entries) or "none"
             raise NotFound(f"There is no graph named {one_line(str(name))!r} (known: {known}).")
-        return self._entries[name]
+        return entry
+
+    def get(self, name: str) -> Entry | None:
+        return self._entries.get(name) or self._built_in.get(name)
+
+    def all(self) -> list[Entry]:
+        """The project's graphs, and then the built-in ones whose names it has not taken."""
+        return [*self, *(e for name, e in self._built_in.items() if name not in self._entries)]
+
+    def entry_of(self, thread: ThreadConfig) -> Entry | None:
+        """None if this process lacks the thread's graph, even if it has another of that name."""
+        entry = self.get(thread.graph)
+        return entry if entry and entry.for_callers == is_built_in(thread) else None
+
+    def is_built_in(self, name: str) -> bool:
+        return name in self._built_in and name not in self._entries
 
     def can_load(self, name: str) -> bool:
-        return name in self._entries and self._entries[name].error is None
+        return (entry := self.get(name)) is not None and entry.error is None
 
     def code_of(self, name: str) -> GraphCode | None:
-        return self._entries[name].code if name in self._entries else None
+        return entry.code if (entry := self.get(name)) else None
 
     def _listed(self, path: Path) -> list[Entry]:
         manifest = read_manifest(path / "langgraph.json" if path.is_dir() else path)
@@ -137,11 +171,23 @@ def _embedder(project: Project, name: str) -> Any:
     return ensure_embeddings(project.find(name) if ".py:" in name else name)
 
 
+def _bundled(name: str) -> Any:
+    return Project(SITE, [], None).find(f"graphs/{name}.py:graph")
+
+
+_BUILT_IN_GRAPHS = [
+    Entry(
+        "approval",
+        "Approval",
+        partial(_bundled, "approval"),
+        "Has data reviewed, and ends with the verdict, the approved data and who decided.",
+        offered=False,
+        for_callers=True,
+    )
+]
 # Known to every desk of the bundled graphs, so that their sample threads can always go on.
 _SAMPLE_GRAPHS = [
-    Entry(
-        name, title, partial(Project(SITE, [], None).find, f"graphs/{name}.py:graph"), offered=False
-    )
+    Entry(name, title, partial(_bundled, name), offered=False)
     for name, title in [
         ("flaky_reminder", "Send a reminder"),
         ("file_edit", "Edit a file"),

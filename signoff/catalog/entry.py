@@ -42,6 +42,8 @@ class Entry:
     document: str | None = None
     offered: bool = True
     declared: Callable[[], Declared] = Declared
+    for_callers: bool = False
+    """Whether it is a built-in graph, which programs may start though people are not offered it."""
     has_code: ClassVar[bool] = True
 
     def __post_init__(self) -> None:

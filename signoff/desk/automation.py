@@ -36,7 +36,8 @@ class Automation:
         if not core.catalog.config.rules:
             return
         fault = None
-        for thread_id in core.rule_actions.due_threads([entry.name for entry in core.catalog]):
+        due = core.rule_actions.due_threads([entry.name for entry in core.catalog.all()])
+        for thread_id in core.with_known_graph(due):
             if self._loop.closing.is_set():
                 return
             try:

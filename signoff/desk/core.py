@@ -1,12 +1,12 @@
 """The running parts of one open desk, and the reads that every way in shares."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import replace
 from typing import Any, cast
 
 from signoff import subjects
-from signoff.catalog.catalog import Catalog
+from signoff.catalog.catalog import Catalog, is_built_in
 from signoff.catalog.config_in_force import ConfigInForce, OwnConfig
 from signoff.domain import outcomes
 from signoff.domain.decisions import Decision, Event
@@ -18,6 +18,7 @@ from signoff.engines import server
 from signoff.engines.base import Engine, Watcher
 from signoff.engines.local.engine import LocalEngine
 from signoff.engines.local.watcher import LocalWatcher
+from signoff.engines.mixed import BuiltInWatcher, MixedEngine, MixedWatcher
 from signoff.engines.state import ThreadState
 from signoff.errors import Conflict, InvalidInput, NotFound, Unavailable
 from signoff.records.store import Records
@@ -33,7 +34,7 @@ from signoff.storage.ledger import Ledger
 from signoff.storage.outside_changes import OutsideChanges
 from signoff.storage.queries import Queries
 from signoff.storage.reports import Reports
-from signoff.storage.rows import StoredThread
+from signoff.storage.rows import StoredThread, ThreadConfig
 from signoff.storage.sqlite.database import Sqlite
 from signoff.storage.stopping import Stopping
 from signoff.storage.visibility import EVERYTHING, Visibility
@@ -82,10 +83,12 @@ class Core:
         """As `Automation.apply`, which is built on this."""
         self.engine: Engine
         self.watcher: Watcher
+        local = LocalEngine(catalog.local, database, self.config, around_runs, allow_types)
         if catalog.is_on_server:
-            self.engine, self.watcher = server.connect(catalog, database, self.config)
+            remote, watcher = server.connect(catalog, database, self.config)
+            self.engine = MixedEngine(remote, local, database)
+            self.watcher = MixedWatcher(watcher, BuiltInWatcher(catalog.local, local, database))
         else:
-            local = LocalEngine(catalog, database, self.config, around_runs, allow_types)
             self.engine, self.watcher = local, LocalWatcher(catalog, local, database, assume_graph)
         if watch:
             self.watcher.start()
@@ -216,13 +219,25 @@ class Core:
     def stored(self, thread_id: str) -> StoredThread:
         return self._current(thread_id)[0]
 
+    def with_known_graph(self, thread_ids: Iterable[str]) -> Iterator[str]:
+        """Without those whose graph this process lacks, though it may have one of that name."""
+        for stored in filter(None, map(self.queries.thread, thread_ids)):
+            if self.catalog.entry_of(stored.thread_config):
+                yield stored.thread_config.id
+
+    def trouble_for(self, thread: ThreadConfig) -> str | None:
+        """Why this thread cannot be reached just now. A built-in graph's needs no server."""
+        return None if is_built_in(thread) else self.engine.trouble
+
     def remedies(self, stored: StoredThread) -> Remedies:
-        return remedies_for(stored, self.engine, self.stopping.activity(stored.thread_config.id))
+        thread = stored.thread_config
+        activity, is_away = self.stopping.activity(thread.id), bool(self.trouble_for(thread))
+        return remedies_for(stored, self.engine, activity, is_away=is_away)
 
     def state_of(self, stored: StoredThread) -> ThreadState:
         """Empty for a busy thread, or while its server is away. A job reads it again anyway."""
         with suppress(Unavailable):
-            if not (stored.busy or self.engine.trouble):
+            if not (stored.busy or self.trouble_for(stored.thread_config)):
                 return self.engine.read(stored.thread_config)
         return ThreadState(revision=stored.revision)
 
@@ -245,7 +260,8 @@ class Core:
     def why_no_job_runs(self, graph: str) -> str | None:
         if not self.has_worker_for(graph):
             return outcomes.NO_WORKER
-        return outcomes.NO_SERVER if self.engine.trouble else None
+        is_away = self.engine.trouble and not self.catalog.is_built_in(graph)
+        return outcomes.NO_SERVER if is_away else None
 
     def has_worker_for(self, graph: str) -> bool:
         """In any process. This one's do not count if it lacks the graph's `resume_with`."""

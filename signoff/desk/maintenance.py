@@ -52,7 +52,8 @@ class Maintenance:
     def _finished(self, days: float, others: bool) -> dict[str, str]:
         found = self._erasing.finished_before(datetime.now(UTC) - timedelta(days=days), others)
         # What ran is read through the graph, so without it the receipts would lose that.
-        return {id: graph for id, graph in found if self._core.catalog.can_load(graph)}
+        graphs = {id: graph for id, graph in found if self._core.catalog.can_load(graph)}
+        return {id: graphs[id] for id in self._core.with_known_graph(graphs)}
 
     def prune(self, thread_id: str, *, by: str) -> bool:
         """Removes a thread's checkpoints and document, unless it has come back to life since."""

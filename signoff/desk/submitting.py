@@ -6,6 +6,7 @@ from typing import Any
 from uuid import uuid4
 
 from signoff.catalog import input_check
+from signoff.catalog.catalog import BUILT_IN
 from signoff.catalog.entry import Entry
 from signoff.domain.documents import NO_TEXT
 from signoff.domain.json_values import to_json, words_in
@@ -113,6 +114,8 @@ def _thread_config(
             raise InvalidInput(f"`configurable` must not set {key!r}, which Signoff manages.")
     if owner is not None:
         check_name(owner, "The owner")
+    if entry.for_callers:
+        configurable[BUILT_IN] = True
 
     declared = entry.context_fields
     if "owner" in declared and owner is not None:

@@ -22,6 +22,7 @@ from signoff.storage.turns import NextTurn, Turns, why_not_over
 GONE = "This thread takes no message, because its conversation was removed: start a new one."
 NOT_OVER = "This thread takes no message, because a step of its last turn is still pending."
 UNREAD = "This thread takes no message here, because this process lacks its `resume_with`."
+OTHER_GRAPH = "This thread takes no message here, because this process lacks its graph."
 
 
 def send(core: Core, thread_id: str, input: Any, *, by: str, today: date) -> Thread:
@@ -29,7 +30,7 @@ def send(core: Core, thread_id: str, input: Any, *, by: str, today: date) -> Thr
     stored = _once_ended(core, core.stored(thread_id))
     if why_not := why_not_over(stored):
         raise Conflict(why_not)
-    entry = core.catalog[stored.thread_config.graph]
+    entry = core.catalog.entry_of(stored.thread_config) or core.catalog[stored.thread_config.graph]
     now = core.engine.read_for_turn(stored.thread_config)
     if why_not := _bar(core, stored, now):
         raise Conflict(why_not)
@@ -45,7 +46,7 @@ def send(core: Core, thread_id: str, input: Any, *, by: str, today: date) -> Thr
 def bar_to_sending(core: Core, thread_id: str) -> str | None:
     """Why `send` would refuse any input just now, if it would."""
     stored = core.stored(thread_id)
-    if why_not := why_not_over(stored) or core.engine.trouble:
+    if why_not := why_not_over(stored) or core.trouble_for(stored.thread_config):
         return why_not
     try:
         return _bar(core, stored, core.engine.read_for_turn(stored.thread_config))
@@ -76,7 +77,7 @@ def _once_ended(core: Core, stored: StoredThread) -> StoredThread:
 
 def _bar(core: Core, stored: StoredThread, now: ThreadState) -> str | None:
     if now.is_unread:
-        return UNREAD
+        return UNREAD if core.catalog.entry_of(stored.thread_config) else OTHER_GRAPH
     if now.damage:
         return f"This thread takes no message, because it cannot be read. {now.damage}"
     if now.checkpoint_id is None:

@@ -131,11 +131,15 @@ class Watcher(ABC):
     """Whether the database alone tells that the index is behind on a thread."""
 
     def __init__(self, seconds_between: float) -> None:
-        self.progress: tuple[int, int] | None = None
-        """While a long sweep lasts: the threads done, and all of them."""
+        self._progress: tuple[int, int] | None = None
         self._sweeping = threading.Lock()
         failure = "The index could not be brought up to date"
         self._loop = Every(seconds_between, self.follow, failure=failure)
+
+    @property
+    def progress(self) -> tuple[int, int] | None:
+        """While a long sweep lasts: the threads done, and all of them."""
+        return self._progress
 
     @abstractmethod
     def observe(self, *thread_ids: str) -> None: ...
@@ -162,7 +166,7 @@ class Watcher(ABC):
             for start in range(0, len(thread_ids), batch):
                 if self._loop.closing.is_set():
                     break
-                self.progress = (start, len(thread_ids)) if len(thread_ids) > batch else None
+                self._progress = (start, len(thread_ids)) if len(thread_ids) > batch else None
                 self.observe(*thread_ids[start : start + batch])
         finally:
-            self.progress = None
+            self._progress = None

@@ -3,10 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
+from signoff.catalog.catalog import BUILT_IN, is_built_in
 from signoff.storage.checkpoints import revisions
 from signoff.storage.checkpoints.lineage import Lineage
 from signoff.storage.database import Database
+from signoff.storage.outside_changes import OutsideChanges
+from signoff.storage.queries import Queries
 from signoff.storage.rows import UNASSIGNED, Stamp, ThreadConfig
+from signoff.storage.visibility import EVERYTHING, Visibility
 
 OURS = "signoff_run"
 """In the metadata of every checkpoint that Signoff writes."""
@@ -21,7 +25,7 @@ FILLS_TODAY = "signoff_fills_today"
 RESERVED = {
     *("thread_id", "checkpoint_id", "checkpoint_ns", "checkpoint_map"),
     *("source", "step", "parents", "run_id", "graph_id", "decision_id", OURS),
-    *("signoff_decision", "signoff_decisions", TURN, BEFORE_TURN, FILLS_TODAY),
+    *("signoff_decision", "signoff_decisions", TURN, BEFORE_TURN, FILLS_TODAY, BUILT_IN),
 }
 
 
@@ -90,8 +94,15 @@ class ThreadConfigs:
         return UNASSIGNED if is_reused else known.graph  # A graph is never guessed.
 
 
+def uses_built_in(database: Database, graph: str, visible: Visibility = EVERYTHING) -> bool:
+    """Whether it has threads. Only the latest of that name are looked at, for speed."""
+    latest = [each.id for each in Queries(database).threads(None, graph, None, 50, 0, visible)]
+    configs = OutsideChanges(database).thread_configs(latest) if latest else {}
+    return any(map(is_built_in, configs.values()))
+
+
 def for_graph(configurable: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in configurable.items() if key != FILLS_TODAY}
+    return {key: value for key, value in configurable.items() if key not in (FILLS_TODAY, BUILT_IN)}
 
 
 def _scalars(metadata: dict[str, Any]) -> dict[str, Any]:

@@ -30,7 +30,7 @@ def start(core: Core, settings: Settings) -> None:
 def assemble(core: Core, settings: Settings) -> tuple[Collector, Senders]:
     def titles() -> dict[str, str]:
         """Anew for each message, since another signoff.toml may be in force by then."""
-        return {entry.name: entry.title for entry in core.catalog}
+        return {entry.name: entry.title for entry in core.catalog.all()}
 
     writer = Writer(settings.url, titles, with_content=settings.notify_content)
     general = settings.notify.get_secret_value() if settings.notify else ""

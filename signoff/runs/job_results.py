@@ -100,6 +100,8 @@ def _shown_by(after: ThreadState, job: Job, still_asked: set[str], delivery: Del
     if not after.finished:
         return Outcome("failed", HIDDEN_STOP.format(", ".join(after.unpaused or after.current)))
     answer = after.field("answer")
+    if isinstance(answer, dict):  # That is for programs, and words for people may stand beside it.
+        answer = after.field("outcome")
     led_to: LedTo = "cancel" if after.status == "cancelled" else "end"
     if after.field("phase") == "saved" and after.field("unchanged") is True:
         led_to = "same"

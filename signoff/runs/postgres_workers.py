@@ -39,7 +39,7 @@ class PostgresWorkers(Workers):
 
     def _main(self) -> None:
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
-            runner.run(self._is_closed.wait() if self._queues == [] else self._listen())
+            runner.run(self._listen())
 
     async def _listen(self) -> None:
         async with queue_entries.connections(self._postgres.address.conninfo) as pool:
@@ -77,6 +77,5 @@ class PostgresWorkers(Workers):
 def _queues(catalog: Catalog) -> list[str] | None:
     if catalog.is_on_server:  # Its graphs come and go.
         return None
-    return [
-        queue_entries.queue(entry.name, starts=each) for entry in catalog for each in (False, True)
-    ]
+    names = (entry.name for entry in catalog.all())
+    return [queue_entries.queue(name, starts=each) for name in names for each in (False, True)]

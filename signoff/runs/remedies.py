@@ -11,9 +11,11 @@ from signoff.storage.rows import UNASSIGNED, StoredThread
 from signoff.storage.stopping import Activity
 
 
-def remedies_for(thread: StoredThread, engine: Engine, activity: Activity) -> Remedies:
+def remedies_for(
+    thread: StoredThread, engine: Engine, activity: Activity, *, is_away: bool
+) -> Remedies:
     status, now = thread.summary.status, ThreadState(revision=thread.revision)
-    if not engine.trouble:
+    if not is_away:
         with suppress(Unavailable):
             now = engine.read(thread.thread_config)
             if now.finished and thread.thread_config.context_from != "submit":

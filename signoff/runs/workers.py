@@ -64,6 +64,8 @@ class Workers(BaseWorkers):
         self._supervisor.join()
 
     def _admit(self, attempt: Attempt, job: Job) -> bool:
+        if self._catalog.entry_of(job.thread_config) is None:  # Another graph of the same name.
+            return False
         if self._catalog.is_on_server:  # No node of it can kill this process.
             return self._running.admit(attempt, is_recovery=False)
         return super()._admit(attempt, job)
@@ -109,7 +111,7 @@ class Workers(BaseWorkers):
         """Runs the first job whose locks are free. Says whether another may be ready after it."""
         busy_owners: set[str | None] = set()
         wakes = self._wakes
-        graphs = {entry.name for entry in self._catalog} - self._catalog.left_to_others
+        graphs = {entry.name for entry in self._catalog.all()} - self._catalog.left_to_others
         is_paused = self._running.takes_only_recoveries()
         for due in self._due.find(graphs, busy_owners, starts=starts, only_recoveries=is_paused):
             if self.attempt(due.thread_id, due.owner, busy_owners):

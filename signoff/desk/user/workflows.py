@@ -10,6 +10,7 @@ from signoff.domain.limits import check_json
 from signoff.domain.show_as import ShowAs
 from signoff.domain.threads import UnknownGraph
 from signoff.domain.workflows import Diagram, StateField, Workflow
+from signoff.engines.thread_configs import uses_built_in
 from signoff.errors import InvalidInput
 from signoff.node_analysis.suggesting import Suggestion, suggestions
 from signoff.policy.roles import needs
@@ -19,7 +20,13 @@ from signoff.storage import graphs
 class Workflows(UserBase):
     @needs("viewer")
     def workflows(self) -> list[Workflow]:
-        return [entry.describe() for entry in self._core.catalog]
+        """A built-in graph is among them only once it has threads."""
+        database = self._core.database
+        return [
+            entry.describe()
+            for entry in self._core.catalog.all()
+            if not entry.for_callers or uses_built_in(database, entry.name, self._visible())
+        ]
 
     @needs("viewer")
     def workflow(self, graph: str) -> Workflow:
@@ -83,7 +90,7 @@ class Workflows(UserBase):
     @needs("viewer")
     def load_errors(self) -> list[str]:
         """Of the graphs that were needed so far. It loads none."""
-        return [entry.known_error for entry in self._core.catalog if entry.known_error]
+        return [entry.known_error for entry in self._core.catalog.all() if entry.known_error]
 
     @needs("viewer")
     def config_notice(self) -> str | None:

@@ -81,7 +81,7 @@ class LocalEngine:
         # The revision first: if the thread changes meanwhile, the index is then seen to be behind.
         revision = revision or self._queries.revision(thread.id)
         thread = self._thread_configs.current(thread, revision)
-        has_left = all(entry.name != thread.graph for entry in self._catalog)
+        has_left = self._catalog.entry_of(thread) is None
         can_resume = thread.context_from == "submit" or self.config.can_resume(thread.graph)
         if has_left or not can_resume:
             return ThreadState(revision=revision, thread_config=thread, is_unread=True)
@@ -197,7 +197,7 @@ class LocalEngine:
 
     def first_input(self, thread: ThreadConfig) -> Any:
         first = Lineage(self._database).first(thread.id)
-        if first is None or not self._catalog.can_load(thread.graph):
+        if first is None or (entry := self._catalog.entry_of(thread)) is None or entry.error:
             return None
         address = {"thread_id": thread.id, "checkpoint_ns": "", "checkpoint_id": first.id}
         with suppress(BlockedType):

@@ -13,7 +13,7 @@ from signoff.engines.base import DELETED, Watcher
 from signoff.engines.local import graph_shapes
 from signoff.engines.local.engine import LocalEngine
 from signoff.engines.owners import Owners
-from signoff.engines.thread_configs import ThreadConfigs
+from signoff.engines.thread_configs import ThreadConfigs, uses_built_in
 from signoff.errors import describe
 from signoff.storage import graphs, rows
 from signoff.storage.checkpoints import revisions
@@ -96,7 +96,8 @@ class LocalWatcher(Watcher):
             if not assumed or (shape and not graph_shapes.fits(shape, assumed.graph)):
                 return unassigned
             thread = replace(thread, graph=assumed.name)
-        if not self._engine.has_code_for(thread.graph):  # Left to a process that has it.
+        if not (self._catalog.entry_of(thread) and self._engine.has_code_for(thread.graph)):
+            # It is left to a process that has its graph.
             self._of_other_graphs[thread_id] = newest.revision
             if known is None or known.graph == thread.graph:
                 return None
@@ -110,11 +111,16 @@ class LocalWatcher(Watcher):
         """A renamed node, a newly allowed type or a context changes what checkpoints mean."""
         config = self._catalog.config
         owned = (name for name, graph in config.graphs.items() if graph.owner)
-        in_use = filter(self._engine.has_code_for, {*graphs.in_use(self._database), *owned})
+        in_use = filter(self._reads, {*graphs.in_use(self._database), *owned})
         outlines = {name: self._engine.outline(name) for name in in_use}
         self._owners.note_outlines(outlines, config, self._engine.read)
         if self._assumed:
             graphs.forget_revisions(self._database, UNASSIGNED)
+
+    def _reads(self, graph: str) -> bool:
+        if self._catalog.is_built_in(graph) and not uses_built_in(self._database, graph):
+            return False  # They are threads of another project's graph of that name.
+        return self._engine.has_code_for(graph)
 
 
 def _unassigned(thread: ThreadConfig, newest: NewestCheckpoint) -> OutsideChange:

@@ -5,18 +5,19 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 from langgraph.constants import END, START
-from referencing import Registry
 from referencing.exceptions import Unresolvable
 
-from signoff.catalog.catalog import Catalog
+from signoff.catalog.catalog import Catalog, is_built_in
 from signoff.catalog.entry import Entry, fields_of
+from signoff.config.signoff_toml import Config
+from signoff.domain import schemas
 from signoff.domain.words import humanize
 from signoff.domain.workflows import Diagram, StateField
 from signoff.engines.server.client import Client, RequestFailed
 from signoff.errors import InvalidInput, NotFound, Unavailable
+from signoff.storage.rows import ThreadConfig
 
 RENEW_SECONDS = 60
 
@@ -82,7 +83,7 @@ class ServerEntry(Entry):
         for name in context if self.context_fields else ():
             if name not in self.context_fields:
                 raise InvalidInput(f"The context of {self.name!r} has no field named {name!r}.")
-        validator = Draft202012Validator(self.schemas[1] or {}, registry=Registry())
+        validator = schemas.validator(self.schemas[1] or {}, checks_formats=False)
         with suppress(Unresolvable):
             if fault := best_match(validator.iter_errors(context)):
                 where = ".".join(map(str, fault.absolute_path)) or "context"
@@ -98,9 +99,23 @@ class ServerCatalog(Catalog):
         super().__init__({})
         self.client = client
         self._renewed = -float(RENEW_SECONDS)
+        self._local = Catalog({})
+        self._built_in = {entry.name: entry for entry in self._local.all()}
+
+    @property
+    def local(self) -> Catalog:
+        """The built-in graphs. Their threads go on even if the server takes one of the names."""
+        return self._local
+
+    def _configure(self, config: Config) -> None:
+        super()._configure(config)
+        self._local.config = config
+
+    def entry_of(self, thread: ThreadConfig) -> Entry | None:
+        return self._local.entry_of(thread) if is_built_in(thread) else super().entry_of(thread)
 
     def __getitem__(self, name: str) -> Entry:
-        if not self._entries and self.client.trouble:
+        if not self._entries and self.client.trouble and name not in self._built_in:
             raise Unavailable(self.client.trouble)
         return super().__getitem__(name)
 

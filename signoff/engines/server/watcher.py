@@ -3,6 +3,7 @@
 import hashlib
 from contextlib import suppress
 
+from signoff.catalog.catalog import is_built_in
 from signoff.engines.base import DELETED, Watcher
 from signoff.engines.owners import Owners
 from signoff.engines.server.catalog import ServerCatalog
@@ -61,9 +62,11 @@ class ServerWatcher(Watcher):
     def observe(self, *thread_ids: str) -> None:
         self._reader.config.refresh()
         known, seen = self._outside_changes.thread_configs(thread_ids), []
+        local = {id for id, thread in known.items() if is_built_in(thread)}
+        remote = [id for id in thread_ids if id not in local]
         with suppress(Unavailable):
             # While the server is away, a page shows what was last known and does not wait for it.
-            for thread_id in thread_ids if not self._client.trouble else ():
+            for thread_id in remote if not self._client.trouble else ():
                 with suppress(RequestFailed):  # One thread must not hide the others.
                     record = RemoteThread(self._client, thread_id).fetch()
                     if change := self._change_in(thread_id, known.get(thread_id), record):
@@ -93,6 +96,7 @@ class ServerWatcher(Watcher):
             outlines = {
                 name: hashlib.sha256(config.of(name).model_dump_json().encode()).hexdigest()
                 for name in {*graphs.in_use(self._database), *config.graphs}
+                if not self._catalog.is_built_in(name)
             }
             self._owners.note_outlines(outlines, config, self._reader.read)
             self._config_version = version
