@@ -14,6 +14,7 @@ from benchmarks import (
     demo,
     desk,
     documents,
+    http,
     importing,
     rules,
     server,
@@ -56,6 +57,8 @@ BENCHMARKS: dict[str, Benchmark] = {
     "import": importing.scaling,
     "server": server.decide,
     "click": clicks.approve,
+    "http": http.decide,
+    "waiters": http.waiters,
     "documents": documents.opening,
     "memory": demo.memory,
 }

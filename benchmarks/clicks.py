@@ -41,7 +41,7 @@ COUNTER = "document.querySelector('[data-testid=stText]')?.textContent"
 
 
 def approve(folder: Path) -> Iterator[Ratio]:
-    with two_pages(folder, _fill_inbox(folder)) as (review, bare):
+    with two_pages(folder, fill_inbox(folder)) as (review, bare):
         times = [
             (click(review, APPROVE, NEXT_ITEM), empty_click(bare)) for _ in range(WARM_UP + ROUNDS)
         ]
@@ -81,7 +81,7 @@ def click(page: Page, button: str, look: str) -> float:
     return float(took)
 
 
-def _fill_inbox(folder: Path) -> Path:
+def fill_inbox(folder: Path) -> Path:
     """The oldest items, which get approved, are learning plans: a source and eleven fields."""
     paths = {"plan": "graphs.upsert_trail:graph", "chain": "benchmarks.measure:chain"}
     graphs = manifest(folder, paths)

@@ -22,9 +22,9 @@ class Request:
 
     title: str = Field(max_length=200, description="One line that says what is asked.")
     data: dict[str, Any] = Field(description="What the reviewer approves, and may change.")
-    schema: dict[str, Any] | None = Field(None, description="A JSON Schema of the data.")
-    source: str | None = Field(None, description="The text that the data was taken from.")
-    description: str | None = Field(None, description="What else the reviewer should know.")
+    schema: dict[str, Any] | None = None  # LangGraph cannot describe a `Field` of this name.
+    source: str | None = Field(default=None, description="The text that the data was taken from.")
+    description: str | None = Field(default=None, description="What else the reviewer should know.")
 
     @field_validator("title")
     @classmethod

@@ -1,4 +1,4 @@
-"""Starts a long-running process: a desk, with the log and notifications."""
+"""Starts a long-running process: a desk, with the log, notifications and webhooks."""
 
 import gc
 import logging
@@ -6,7 +6,7 @@ import signal
 from collections.abc import Callable
 from contextlib import ExitStack
 
-from signoff import notifications
+from signoff import notifications, webhooks
 from signoff.config import logs
 from signoff.config.settings import Settings
 from signoff.desk.desk import Desk, open_from
@@ -24,6 +24,7 @@ def start(settings: Settings, *, workers: int = 4, replace_config: bool = False)
             open_from(settings, workers=workers, replace_config=replace_config)
         )
         notifications.start(desk.core, settings)
+        webhooks.start(desk.core, needs_secrets=replace_config and desk.core.config.is_own)
         stack.pop_all()
     gc.freeze()
     gc.set_threshold(_USUAL_THRESHOLD)  # The command raised it for the start.

@@ -3,7 +3,8 @@
 import getpass
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -31,17 +32,17 @@ class OwnConfig:
         self.functions: dict[str, Callable[..., Any]] = {}
         """By their names in `resume_with`. Code is never taken from the database."""
         for name, graph in self.content.graphs.items() if self.content else ():
-            try:
+            with _as_fault_of_config():
                 entry = catalog[name]
                 entry.check_config(graph)
                 for node, declaration in graph.questions.items():
                     declared_answers.check(name, node, declaration, entry.node_names, entry.code)
-            except NotFound as error:
-                raise InvalidInput(f"The config is not valid: t{str(error)[1:]}") from None
-            except Unavailable:  # A desk opens without its server.
-                pass
             if target := graph.resume_with:
                 self.functions[target] = _function(catalog, target)
+        for webhook in self.content.webhooks if self.content else ():
+            for name in webhook.graphs or ():
+                with _as_fault_of_config():
+                    catalog[name]
 
 
 class ConfigInForce:
@@ -71,6 +72,11 @@ class ConfigInForce:
             "which is used: `signoff config load` replaces that."
         )
 
+    @property
+    def is_own(self) -> bool:
+        """Whether the one in force is the file that this process was started with."""
+        return self._own == self._catalog.config
+
     def refresh(self) -> None:
         if stored := self._configs.newer_than(self.version):
             with self._loading:
@@ -90,6 +96,16 @@ class ConfigInForce:
 
     def can_resume(self, graph: str) -> bool:
         return graph not in self._catalog.left_to_others
+
+
+@contextmanager
+def _as_fault_of_config() -> Iterator[None]:
+    try:
+        yield
+    except NotFound as error:
+        raise InvalidInput(f"The config is not valid: t{str(error)[1:]}") from None
+    except Unavailable:  # A desk opens without its server.
+        pass
 
 
 def _function(catalog: Catalog, target: str) -> Callable[..., Any]:

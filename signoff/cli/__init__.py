@@ -9,7 +9,18 @@ from typing import Any
 
 import typer
 
-from signoff.cli import checking, files, init, mcp, operating, output, reviewing, rules
+from signoff.cli import (
+    checking,
+    files,
+    init,
+    mcp,
+    operating,
+    output,
+    reviewing,
+    rules,
+    tokens,
+    webhooks,
+)
 from signoff.config import settings
 from signoff.errors import SignoffError
 
@@ -39,11 +50,17 @@ for command in (
     operating.backup,
     operating.prune,
     operating.forget,
+    webhooks.webhooks,
 ):
     app.command(rich_help_panel="For operators")(command)
 _config = typer.Typer(help="Replace the signoff.toml that is in force.", no_args_is_help=True)
 _config.command("load")(operating.load_config)
 app.add_typer(_config, name="config", rich_help_panel="For operators")
+_token = typer.Typer(help="Give applications access to the HTTP API.", no_args_is_help=True)
+_token.command("create")(tokens.create_token)
+_token.command("list")(tokens.list_tokens)
+_token.command("revoke")(tokens.revoke_token)
+app.add_typer(_token, name="token", rich_help_panel="For operators")
 
 
 def main() -> None:

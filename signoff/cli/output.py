@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 import typer
 
 from signoff.domain import outcomes, ruling_words, schemas
+from signoff.domain.as_json import item as item_json
 from signoff.domain.decisions import Event
 from signoff.domain.items import Difference, Item
 from signoff.domain.json_values import as_text, json_text, to_json
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
 
 # Outside text must not move the cursor or recolour the terminal.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_PRIVATE = ("wire", "payload", "details", "call_ids", "interrupt_id", "checkpoint_id", "revision")
 _REPEATS = "Its node has had an answer before, and will do again what it did with that one."
 
 stdout: TextIO | None = None
@@ -56,7 +56,7 @@ def say(text: str, *, err: bool = False) -> None:
 
 def items(found: list[Item], as_json: bool) -> None:
     if as_json:
-        return dump([_public(each) for each in found])
+        return dump([item_json(each) for each in found])
     if not found:
         return say("Nothing waits.")
     rows = [[i.id, _age(i), one_line(i.owner or "-", 20), _title(i), i.subject] for i in found]
@@ -67,7 +67,7 @@ def items(found: list[Item], as_json: bool) -> None:
             head.insert(-3, name.upper())
             for row, each in zip(rows, ruled, strict=True):
                 row.insert(-3, each[name] or "-")
-    return _table([head, *rows])
+    return table([head, *rows])
 
 
 def _place(shown: Item) -> dict[str, str | None]:
@@ -95,7 +95,7 @@ def _ruled(shown: Item) -> list[list[Any]]:
     if handover := ruling.get("handover"):
         rows += [["handed over by", ruling_words.who(handover["by"])], ["note", handover["note"]]]
     if deadline := ruling.get("deadline"):
-        at = f"{datetime.fromisoformat(deadline['at']).astimezone():%Y-%m-%d %H:%M}"
+        at = when(datetime.fromisoformat(deadline["at"]))
         rows.append(["deadline", f"{at}, when {ruling_words.at_deadline(deadline)}"])
     for name, fault in ruling.get("faults", {}).items():
         rows.append(["warning", f"The rule “{name}” could not be evaluated: {fault}."])
@@ -120,7 +120,7 @@ def item(shown: Item, as_json: bool) -> None:
     from signoff.subjects import adds_to_card
 
     if as_json:
-        return dump(_public(shown))
+        return dump(item_json(shown))
     # One that was worked out only repeats the rows below, unless it is from the state.
     has_subject = shown.subject and adds_to_card(shown)
     say(f"{shown.title}: {shown.subject}" if has_subject else shown.title)
@@ -247,10 +247,10 @@ def thread(
     answer = last_answer(shown.values) if shown.status in ("done", "cancelled") else None
     account = made[-1].account if made else None
     if as_json:
-        more = {"items": [_public(each) for each in shown.items], "account": to_json(account)}
+        more = {"items": [item_json(each) for each in shown.items], "account": to_json(account)}
         return dump(to_json(shown) | more | {"history": to_json(history), "answer": answer})
     say(f"Thread {shown.id} of {shown.graph} is {shown.status}.")
-    _table([["", f"{e.at.astimezone():%Y-%m-%d %H:%M}", _happened(e)] for e in history])
+    table([["", when(e.at), _happened(e)] for e in history])
     if account:
         say(f"{account.after(made[-1].text)}. {account.sentence}")
     if answer and not any(event.text == answer.strip() for event in history[-1:]):
@@ -290,12 +290,6 @@ def report(checked: "Report", as_json: bool) -> None:
     return say(f"\n{checked.graph}: " + ", ".join(f"{n} {name}" for name, n in counts.items()))
 
 
-def _public(shown: Item) -> dict[str, Any]:
-    public = {name: value for name, value in to_json(shown).items() if name not in _PRIVATE}
-    del public["approvals"]["decision_ids"]
-    return dict(public)
-
-
 def dump(value: Any) -> None:
     text = json.dumps(value, indent=2, ensure_ascii=False)
     typer.echo(_CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text), stdout)
@@ -305,11 +299,15 @@ def write(content: bytes) -> None:
     typer.echo(content, stdout, nl=False)
 
 
-def _table(rows: list[list[str]]) -> None:
+def table(rows: list[list[str]]) -> None:
     cells = [[" ".join(cell.split()) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         say("  ".join(cell.ljust(w) for cell, w in zip(row, widths, strict=True)).rstrip())
+
+
+def when(moment: datetime | None) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M}" if moment else "never"
 
 
 def _even_blank(value: Any) -> str:

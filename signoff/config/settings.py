@@ -41,6 +41,9 @@ class Settings(BaseSettings):
     reserve_seconds: float = Field(120, ge=0, le=3600)
     self_approval: bool = True
 
+    api_requests_per_minute: int = Field(3000, ge=1)
+    api_waiting_requests: int = Field(500, ge=0)
+
     notify: SecretStr | None = None
     notify_content: bool = False
     notify_overdue_minutes: float = Field(24 * 60, ge=0)

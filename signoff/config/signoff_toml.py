@@ -8,12 +8,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, JsonValue, ValidationError
+from pydantic import AfterValidator, Field, JsonValue, ValidationError, field_validator
 from pydantic_core import ErrorDetails, PydanticCustomError
 
 from signoff.config.declarations import Declaration
 from signoff.domain.declared_views import Declared, View
 from signoff.domain.show_as import ToolConfig, Ways
+from signoff.domain.webhooks import MAX_WEBHOOKS, Webhook
 from signoff.domain.words import hint, nearest
 from signoff.errors import InvalidInput
 from signoff.policy.conditions import Fault
@@ -62,7 +63,7 @@ class GraphConfig(Declared):
     step_limit: int = Field(default=1000, ge=1)
     """For one job, where the graph has no limit of its own."""
     callers_may_set: list[str] | None = None
-    """Over MCP: state fields, "owner" and "context.NAME"."""
+    """Over MCP and HTTP: state fields, "owner" and "context.NAME"."""
     questions: dict[str, Declaration] = {}
     """By the node that asks, the answers to its plain question."""
     view: View | None = None
@@ -82,6 +83,14 @@ class Config(Declared):
     graphs: dict[str, GraphConfig] = {}
     queues: dict[Name, Queue] = {}
     rules: list[Rule] = Field(default=[], max_length=MAX_RULES)
+    webhooks: list[Webhook] = Field(default=[], max_length=MAX_WEBHOOKS)
+
+    @field_validator("webhooks")
+    @classmethod
+    def _each_url_once(cls, webhooks: list[Webhook]) -> list[Webhook]:
+        if len({each.url for each in webhooks}) < len(webhooks):
+            raise PydanticCustomError("webhooks", "two of them have the same url")
+        return webhooks
 
     @cached_property
     def book(self) -> RuleBook:
@@ -122,8 +131,8 @@ def _validated(content: Mapping[str, Any], name: str) -> Config:
     except ValidationError as error:
         fault = error.errors()[0]
     place = [str(part) for part in fault["loc"]]
-    if place[0] in ("rules", "queues") and len(place) > 1:
-        raise InvalidInput(f"{name} is not valid: {_of_rule_or_queue(content, fault)}")
+    if place[0] in ("rules", "queues", "webhooks") and len(place) > 1:
+        raise InvalidInput(f"{name} is not valid: {_of_entry(content, fault)}")
     if fault["type"] == "extra_forbidden":
         table = Declaration if len(place) > 3 else GraphConfig if len(place) > 1 else Config
         known = () if len(place) > 3 and place[2] != "questions" else table.model_fields
@@ -138,7 +147,7 @@ def _validated(content: Mapping[str, Any], name: str) -> Config:
     )
 
 
-def _of_rule_or_queue(content: Mapping[str, Any], fault: ErrorDetails) -> str:
+def _of_entry(content: Mapping[str, Any], fault: ErrorDetails) -> str:
     kind, which, *keys = fault["loc"]
     about, table = f"the queue “{which}”", Queue.model_fields
     if kind == "rules":
@@ -146,6 +155,8 @@ def _of_rule_or_queue(content: Mapping[str, Any], fault: ErrorDetails) -> str:
         named = given.get("name") if isinstance(given, Mapping) else None
         about = f"the rule “{named}”" if isinstance(named, str) else f"rule {int(which) + 1}"
         table = Rule.model_fields
+    elif kind == "webhooks":
+        about, table = f"webhook {int(which) + 1}", Webhook.model_fields
     if fault["type"] == "extra_forbidden":
         return f"{about} has an unknown key, {keys[0]}{hint(nearest(str(keys[0]), table))}"
     why = (

@@ -45,6 +45,7 @@ def decide(
         raise Forbidden("You submitted this, so another reviewer must answer it.")
     if not rule and same_name(person.name).startswith(RULE_PREFIX):
         raise InvalidInput(f"Only a rule can decide under a name that begins with {RULE_PREFIX}")
+    person.expect_own_name()
     note = note if not isinstance(note, str) or note.strip() else None
     allowed, item = _allowed(shown, allow), shown.as_asked
     if shown.revision:

@@ -11,9 +11,10 @@ from signoff.desk.submitting import prepare
 from signoff.domain.limits import check_json, check_name
 from signoff.domain.messages import is_same_input
 from signoff.domain.threads import Thread
+from signoff.engines.thread_configs import FILLS_TODAY
 from signoff.errors import Conflict, InvalidInput
 from signoff.storage.checkpoints.saver import load_loosely
-from signoff.storage.rows import Submission
+from signoff.storage.rows import Submission, ThreadConfig
 from signoff.storage.turns import Turns
 
 # How long `stop` waits for a worker to give up its locks. A frozen one does so when it wakes.
@@ -31,9 +32,13 @@ def submit(
     thread_id: str | None,
     today: date,
     is_hidden: Callable[[str], bool] = lambda thread_id: False,
+    is_strict: bool = False,
     **settings: Any,
 ) -> Thread:
-    """`settings` are the thread's `owner`, `context`, `configurable` and `document`."""
+    """`settings` are the thread's `owner`, `context`, `configurable` and `document`.
+
+    With `is_strict`, a known id is a `Conflict` unless all of it is known to be the same.
+    """
     entry = core.catalog[graph]
     if by is not None:
         checked_name(by)
@@ -41,13 +46,13 @@ def submit(
     if thread_id is not None and not core.watcher.sees_every_change:
         core.watcher.observe(thread_id)  # It may be known to the server alone.
     if not core.ledger.submit([submission], by):
-        _expect_same_input(core, submission, is_hidden)
+        _expect_same_input(core, submission, is_hidden, is_strict)
     core.workers.wake(everyone=True)
     return core.thread(submission.thread_config.id)
 
 
 def _expect_same_input(
-    core: Core, submission: Submission, is_hidden: Callable[[str], bool]
+    core: Core, submission: Submission, is_hidden: Callable[[str], bool], is_strict: bool
 ) -> None:
     """Repeating a submission is safe, but another input must not be dropped in silence."""
     thread = core.stored(submission.thread_config.id).thread_config
@@ -62,11 +67,27 @@ def _expect_same_input(
     given = load_loosely(("msgpack", submission.input))
     kept, brought = core.documents.of(thread.id), submission.attachment
     is_other_file = kept and brought and kept.sha256 != brought.document.sha256  # Scans read alike.
-    if is_other_file or (first is not None and not is_same_input(first, given)):
+    is_other = is_other_file or (first is not None and not is_same_input(first, given))
+    if is_strict and first is None:
+        raise Conflict(
+            f"The thread {thread.id!r} exists, and its input is no longer known, so nothing was "
+            "added: give a new id."
+        )
+    if is_strict:
+        is_alike = _has_same_settings(thread, submission.thread_config)
+        is_other = is_other or not is_alike or bool(kept) != bool(brought)
+    if is_other:
         raise Conflict(
             f"The thread {thread.id!r} was started with another input, so nothing was added: "
             "give a new id, or send that thread a message."
         )
+
+
+def _has_same_settings(stored: ThreadConfig, new: ThreadConfig) -> bool:
+    """But for what Signoff has filled in: the day, or an owner that signoff.toml reads."""
+    day = {"today": None} if new.configurable.get(FILLS_TODAY) else {}
+    is_same_owner = stored.owner_from_file or stored.owner == new.owner
+    return is_same_owner and (stored.graph, stored.context | day) == (new.graph, new.context | day)
 
 
 def retry(core: Core, thread_id: str, *, by: str) -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
 from signoff.domain.format_traits import TRAITS, Traits
 from signoff.domain.rulings import DEFAULT_PRIORITY, Approvals, Revision, Ruling
@@ -234,6 +234,14 @@ class Item(Question):
     def as_asked(self) -> "Item":
         """As its graph asks it, before an approver's changes."""
         return replace(self, **self.revision["asked"], revision=None) if self.revision else self
+
+
+class Place(NamedTuple):
+    """Where an item stands in the inbox's order."""
+
+    priority: int
+    since: datetime
+    id: str
 
 
 @dataclass(frozen=True, kw_only=True)

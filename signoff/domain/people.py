@@ -5,7 +5,11 @@ import unicodedata
 from dataclasses import dataclass
 from typing import Literal
 
+from signoff.errors import InvalidInput
+
 Role = Literal["viewer", "reviewer", "admin"]
+TOKEN_PREFIX = "token:"
+"""A token acts under its name, after this."""
 MEMBER = re.compile(r"group:\S.*|[^@\s*:,;]*@[\w-]+(\.[\w-]+)*")
 """An entry of a role or a queue: name@example.com, @example.com or group:NAME."""
 
@@ -34,6 +38,10 @@ class Person:
     """Tells apart visitors who gave no name, and so have the same."""
     known_as: frozenset[str] | None = None
     """The address, domain and groups that a login vouches for."""
+    is_token: bool = False
+    """Then it is a program, and none of the people that a rule demands."""
+    queues: frozenset[str] = frozenset()
+    """Those that it is in whoever their members are."""
 
     @property
     def memberships(self) -> frozenset[str]:
@@ -55,6 +63,11 @@ class Person:
     def by(self) -> str:
         """The name that their acts are stored under."""
         return VerifiedName(self.name) if self.verified else self.name
+
+    def expect_own_name(self) -> None:
+        """Raises if they would pass for a token."""
+        if not self.is_token and same_name(self.name).startswith(TOKEN_PREFIX):
+            raise InvalidInput(f"Only a token can act under a name that begins with {TOKEN_PREFIX}")
 
 
 class VerifiedName(str):

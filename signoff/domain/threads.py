@@ -24,6 +24,11 @@ class ThreadSummary:
     created_at: datetime
     updated_at: datetime
 
+    @property
+    def was_ended(self) -> bool:
+        """By a person or a rule, so that its state tells nothing of how it went."""
+        return (self.last_decision or "").startswith("Ended")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Thread(ThreadSummary):

@@ -163,6 +163,7 @@ class ThreadState:
             error=error,
             thread_config=self.thread_config,
             is_final=not (self.is_unread or self.settings.may_pass),
+            values=self.values,
         )
 
     def as_outside_change(self, known: ThreadConfig) -> OutsideChange:

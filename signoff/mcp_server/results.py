@@ -1,16 +1,15 @@
 """What the tools return. Each result opens with a summary that says what to do next."""
 
 from typing import Any
-from urllib.parse import urlencode
 
 from pydantic import BaseModel, Field, create_model
 
-from signoff.domain import outcomes
-from signoff.domain.decisions import Account, Event
+from signoff.desk.callers.standing import ThreadStanding, review_url, thread_url
+from signoff.domain import as_json, outcomes
+from signoff.domain.decisions import Event
 from signoff.domain.items import Item
 from signoff.domain.json_values import json_text, to_json
-from signoff.domain.messages import last_answer
-from signoff.domain.threads import Status, Thread
+from signoff.domain.threads import Thread
 from signoff.records.store import Holding, RecordKind
 
 # A result fills the assistant's context, and the page behind the link has all of it.
@@ -31,22 +30,15 @@ class Waiting(BaseModel):
     review_url: str = Field(description="Where a person decides.")
 
 
-class ThreadReport(Result):
-    status: Status
+class ThreadReport(ThreadStanding, Result):
     thread_id: str
-    graph: str
-    owner: str | None
     items: list[Waiting]
-    answer: Any = Field(description="Once it has ended: the graph's last words, or its state.")
-    error: str | None
-    account: Account | None = Field(description="What came of the last decision.")
     history: list[str]
-    thread_url: str
 
 
 def thread_report(thread: Thread, history: list[Event], url: str, status_tool: str) -> ThreadReport:
     items = [_waiting(item, url) for item in thread.items]
-    link = _link(url, "threads", thread=thread.id)
+    link = thread_url(url, thread.id)
     reviews = " and ".join(item.review_url for item in items) or link
     why = f" ({thread.error})" if thread.error else ""
     summaries = {
@@ -71,7 +63,7 @@ def thread_report(thread: Thread, history: list[Event], url: str, status_tool: s
         graph=thread.graph,
         owner=thread.owner,
         items=items,
-        answer=_answer(thread),
+        answer=_if_small(as_json.answer(thread.status, thread.values)),
         error=thread.error,
         history=[*map(_happened, history)],
         thread_url=link,
@@ -110,22 +102,10 @@ def _waiting(item: Item, url: str) -> Waiting:
         before=_if_small(item.before),
         errors=item.errors,
         item_id=item.id,
-        review_url=_link(url, "review", item=item.id),
+        review_url=review_url(url, item.id),
     )
-
-
-def _answer(thread: Thread) -> Any:
-    if thread.status not in ("done", "cancelled"):
-        return None
-    if said := last_answer(thread.values):
-        return _if_small(said)
-    return _if_small(to_json(thread.values)) if thread.status == "done" else None
 
 
 def _if_small(value: Any) -> Any:
     size = len(json_text(value))
     return value if size <= MAX_CHARACTERS else f"Left out ({size:,} characters): open the link."
-
-
-def _link(url: str, page: str, **query: str) -> str:
-    return f"{url.rstrip('/')}/{page}?{urlencode(query)}"

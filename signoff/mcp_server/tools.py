@@ -8,7 +8,8 @@ from typing import Any
 
 from mcp.types import Tool, ToolAnnotations
 
-from signoff.desk.callers import Settable
+from signoff.desk.callers import Settable, input_schemas
+from signoff.desk.callers.input_schemas import Schema
 from signoff.desk.user import UserDesk
 from signoff.domain.limits import check_text
 from signoff.domain.workflows import Workflow
@@ -34,9 +35,7 @@ _LONGEST_NAME = 128
 _THREAD_REPORT = ThreadReport.model_json_schema()
 
 
-def _reader(
-    name: str, title: str, description: str, takes: arguments.Schema, gives: type[Result]
-) -> Tool:
+def _reader(name: str, title: str, description: str, takes: Schema, gives: type[Result]) -> Tool:
     return Tool(
         name=name,
         title=title,
@@ -47,13 +46,13 @@ def _reader(
     )
 
 
-_AN_OWNER = arguments.taking({}, {"owner": arguments.name("Default: that of the workflows.")})
+_AN_OWNER = input_schemas.taking({}, {"owner": arguments.name("Default: that of the workflows.")})
 _STATUS_READER = _reader(
     STATUS,
     "Check a thread",
     "Gives a thread's status, what waits for review, and what people decided. "
     "It waits a while for a running thread, but never for a reviewer.",
-    arguments.taking({"thread_id": arguments.name("From the tool that started it.")}, {}),
+    input_schemas.taking({"thread_id": arguments.name("From the tool that started it.")}, {}),
     ThreadReport,
 )
 
@@ -68,7 +67,9 @@ def sender(*, bundled: bool) -> Tool:
         description="Sends another message to a thread, which keeps its conversation, owner and "
         "context. It returns when the thread waits for review or ends. A message never answers "
         f"or approves a proposal: only a person can. To follow the thread call {STATUS}.",
-        input_schema=arguments.taking({"thread_id": thread}, {"message": message, "input": more}),
+        input_schema=input_schemas.taking(
+            {"thread_id": thread}, {"message": message, "input": more}
+        ),
         output_schema=_THREAD_REPORT,
         annotations=_acting(bundled),
     )
@@ -152,10 +153,10 @@ def starters(desk: UserDesk, *, bundled: bool) -> tuple[dict[str, Starter], dict
 def _takes(
     workflow: Workflow,
     settable: Settable,
-    input_schema: arguments.Schema | None,
-    context_schema: arguments.Schema | None,
-) -> arguments.Schema:
-    input, context = arguments.of_input(input_schema), arguments.of_input(context_schema)
+    input_schema: Schema | None,
+    context_schema: Schema | None,
+) -> Schema:
+    input, context = input_schemas.of_input(input_schema), input_schemas.of_input(context_schema)
     if input is None:
         raise InvalidInput(f"The graph {workflow.name!r} takes neither messages nor a mapping.")
     if settable.is_withheld and input["required"]:
@@ -163,20 +164,20 @@ def _takes(
             f"The graph {workflow.name!r} takes its whole state, which no assistant may set: "
             "give it an input_schema, or list its fields under callers_may_set in signoff.toml."
         )
-    message: arguments.Schema = {"type": "string", "description": "The request, in plain words."}
+    message: Schema = {"type": "string", "description": "The request, in plain words."}
     message |= {"examples": workflow.examples[:2]} if workflow.examples else {}
     texts = {_argument(field, settable): message for field in settable.conversations}
     others = [field for field in settable.fields if field not in settable.conversations]
-    takes, definitions = arguments.picked(input, others), input["$defs"]
+    takes, definitions = input_schemas.picked(input, others), input["$defs"]
     fields = takes["properties"] = texts | takes["properties"]
     takes["required"] = [*texts, *takes["required"]]
     if settable.owner:
         default = f" Default: {workflow.default_owner}." if workflow.default_owner else ""
         fields.setdefault("owner", arguments.name(_WHOSE + default))
     if settable.context and context:
-        fields["context"] = arguments.picked(context, settable.context)
+        fields["context"] = input_schemas.picked(context, settable.context)
         definitions = context["$defs"] | definitions
-    return arguments.with_definitions(takes, definitions)
+    return input_schemas.with_definitions(takes, definitions)
 
 
 def _argument(field: str, settable: Settable) -> str:
@@ -184,9 +185,7 @@ def _argument(field: str, settable: Settable) -> str:
     return "message" if field == "messages" and "message" not in settable.fields else field
 
 
-def _tool(
-    name: str, workflow: Workflow, takes: arguments.Schema, bundled: bool, is_withheld: bool
-) -> Tool:
+def _tool(name: str, workflow: Workflow, takes: Schema, bundled: bool, is_withheld: bool) -> Tool:
     about = [f"{workflow.title.rstrip('.')}.", workflow.description, _PROPOSES]
     about += [_WITHHELD] if is_withheld else []
     return Tool(

@@ -52,8 +52,14 @@ def _setting(name: str) -> str:
     return name
 
 
+def span_of(words: str) -> timedelta | None:
+    """Of words such as "4h", or None for others."""
+    found = re.fullmatch(r"([1-9]\d{0,5})([smhd])", words)
+    return timedelta(seconds=int(found[1]) * _UNITS[found[2]]) if found else None
+
+
 def _span(words: str) -> str:
-    if not re.fullmatch(r"[1-9]\d{0,5}[smhd]", words):
+    if not span_of(words):
         raise _refuse('it should be a whole number with s, m, h or d, such as "4h"')
     return words
 
@@ -119,9 +125,7 @@ class Rule(Declared):
 
     @property
     def wait(self) -> timedelta | None:
-        return (
-            timedelta(seconds=int(self.after[:-1]) * _UNITS[self.after[-1]]) if self.after else None
-        )
+        return span_of(self.after) if self.after else None
 
     @cached_property
     def version(self) -> str:
@@ -197,7 +201,7 @@ class RuleBook:
         return next((each for each in readers if each[0].condition.may_hold(**known)), None)
 
     def queues_of(self, person: Person) -> list[str]:
-        return [name for name, queue in self.queues.items() if queue.has(person)]
+        return [n for n, queue in self.queues.items() if n in person.queues or queue.has(person)]
 
     @cached_property
     def _conditions(self) -> list[Condition]:

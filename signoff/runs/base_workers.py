@@ -39,6 +39,8 @@ class BaseWorkers:
         self._just_queued: tuple[str, int] | None = None
         self.on_asked: Callable[[Sequence[Item]], object] = bool
         """Called with a thread's undecided items, once its job is over and its locks are free."""
+        self.on_done: Callable[[str], object] = bool
+        """Called after that, with the thread's id."""
 
     def count_alive(self) -> int:
         return 0
@@ -106,6 +108,7 @@ class BaseWorkers:
             with self._job_done:
                 self._jobs_done += 1
                 self._job_done.notify_all()
+            self.on_done(thread_id)
         return bool(attempt.jobs)
 
     def _admit(self, attempt: Attempt, job: Job) -> bool:

@@ -14,7 +14,7 @@ from signoff.domain.decisions import Decision
 from signoff.domain.items import Item
 from signoff.domain.people import Person, same_name
 from signoff.domain.rulings import Approver
-from signoff.errors import Conflict, InvalidAnswer
+from signoff.errors import Conflict, Forbidden, InvalidAnswer
 from signoff.policy import limits, quorum
 from signoff.policy.assessment import Assessment, Entry, Past, assess
 from signoff.policy.quorum import IN_QUEUE, Vote
@@ -78,6 +78,8 @@ def admit(
     vote = Vote(decision.id, decision.by, decision.verified, known_as, *said)
     same = [each for each in past.votes if each.agrees_with(vote)]
     found = assess(book, asked, replace(past, votes=[*same, vote]), decision.at)
+    if person.is_token:
+        _check_needs_no_person(found.item, past)
     _check(found, vote, same)
     for each in past.votes:
         if each not in same:
@@ -104,6 +106,12 @@ def _check_readable(book: RuleBook, decision: Decision) -> None:
         raise InvalidAnswer(
             f"The rule “{reader[0].name}” cannot read a change in words: make it in the form."
         )
+
+
+def _check_needs_no_person(item: Item, past: Past) -> None:
+    is_spot_check = any(entry.kind == "spot_check" for entry in past.entries)
+    if item.ruling.get("demanded_by") or item.approvals.are_demanded or is_spot_check:
+        raise Forbidden("A rule demands that people approve this, so a token can only cancel it.")
 
 
 def _check(found: Assessment, vote: Vote, earlier: Sequence[Vote]) -> None:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, delete, func, select, update
 from signoff.domain.decisions import ACTS
 from signoff.domain.items import Item
 from signoff.domain.threads import Status
-from signoff.storage import index, job_steps
+from signoff.storage import index, job_steps, outbox, requests
 from signoff.storage.checkpoints import revisions
 from signoff.storage.database import Repository
 from signoff.storage.rows import UNASSIGNED, from_card, to_card
@@ -62,6 +62,7 @@ class Erasing(Repository):
     def note_pruned(self, thread_id: str, by: str) -> None:
         with self._write(thread_id) as connection:
             connection.execute(delete(drafts).where(drafts.c.thread_id == thread_id))
+            outbox.drop_content(connection, thread_id, undelivered_too=False)
             index.add_act(connection, thread_id, "pruned", "Checkpoints removed", by)
             _set(connection, thread_id, revision=revisions.NO_CHECKPOINTS, head="")
 
@@ -78,17 +79,23 @@ class Erasing(Repository):
     def stop(self, thread_id: str) -> None:
         """Nothing more of it can be decided or run. It keeps its owner, for a second try."""
         with self._write(thread_id) as connection:
+            has_jobs = bool(job_steps.of_thread(connection, thread_id))
             job_steps.drop_all(connection, thread_id, _OUTCOMES["stale"])
             index.drop_items(connection, thread_id)
             status = connection.scalar(select(threads.c.status).filter_by(id=thread_id))
-            status = status if status in FINISHED else "cancelled"
+            is_over = status in FINISHED and not has_jobs
+            status = status if is_over else "cancelled"
             _set(connection, thread_id, ended=True, error=None, status=status)
+            if not is_over:
+                outbox.add_over(connection, thread_id, "cancelled")
 
     def erase(self, thread_id: str, owner: str, by: str) -> None:
         """Leaves who did what and when, but nothing of what it was about."""
         with self._write(thread_id) as connection:
             for table in (jobs, drafts, server_cache, notices):
                 connection.execute(delete(table).where(table.c.thread_id == thread_id))
+            outbox.drop_content(connection, thread_id, undelivered_too=True)
+            requests.erase_responses(connection, thread_id)
             _erase_rule_log(connection, thread_id)
             _erase_decisions(connection, thread_id, owner)
             _erase_events(connection, thread_id, owner)

@@ -7,14 +7,14 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from signoff.domain.decisions import EventKind
+from signoff.domain.decisions import ACTS, EventKind
 from signoff.domain.items import Item
 from signoff.domain.json_values import words_in
 from signoff.domain.people import VerifiedName, same_name
 from signoff.domain.words import one_line
 from signoff.policy import quorum
 from signoff.policy.rules import RuleBook, book_in
-from signoff.storage import rulings
+from signoff.storage import outbox, requests, rulings
 from signoff.storage.checkpoints import revisions
 from signoff.storage.rows import (
     CONFIG_COLUMNS,
@@ -68,7 +68,7 @@ def add_outside(connection: Connection, changes: Sequence[OutsideChange]) -> Non
         connection.execute(_ADD_THREAD, rows)
     book = rulings.in_force(connection)
     ruled = (_ruled(connection, change.index_update.items, book, is_new=True) for change in changes)
-    _add_items(connection, [item for some in ruled for item in some], book)
+    _add_items(connection, [item for some in ruled for item in some], book, are_new=True)
 
 
 def set_thread(connection: Connection, thread_id: str, **columns: Any) -> None:
@@ -81,6 +81,8 @@ def add_event(connection: Connection, thread_id: str, **columns: Any) -> None:
     row = {"thread_id": thread_id, "at": datetime.now(UTC)}
     verified = isinstance(columns["by"], VerifiedName)
     connection.execute(_ADD_EVENT, {**row, "verified": verified, **columns})
+    if columns["kind"] in ACTS:
+        requests.note_act(connection, thread_id, columns["by"], columns.get("decision_id"))
 
 
 def add_act(
@@ -129,10 +131,13 @@ def add_words(connection: Connection, thread_id: str, words: str) -> None:
     connection.execute(_SET_THREAD.values(search=search), {"thread": thread_id})
 
 
-def write(connection: Connection, thread_id: str, index_update: IndexUpdate) -> list[Item]:
+def write(
+    connection: Connection, thread_id: str, index_update: IndexUpdate, *, is_end: bool = False
+) -> list[Item]:
     """Indexes a thread, and returns its undecided items.
 
     What the desk knows comes first: an end, a failure, work to do.
+    `is_end` follows the job of ending it: it has been listed as cancelled since that was stored.
     """
     facts = connection.execute(_FACTS, {"thread": thread_id}).one()
     status = index_update.status
@@ -170,6 +175,8 @@ def write(connection: Connection, thread_id: str, index_update: IndexUpdate) -> 
     if new := [name for name in names if name not in facts.search]:
         columns["search"] = " ".join([facts.search, *new])
     set_thread(connection, thread_id, **columns)
+    if status in ("done", "cancelled", "failed") and (status != facts.status or is_end):
+        outbox.add_over(connection, thread_id, status, index_update.values)
     return ruled
 
 
@@ -194,9 +201,12 @@ def _ruled(
     return ruled
 
 
-def _add_items(connection: Connection, ruled: Sequence[Item], book: RuleBook) -> None:
+def _add_items(
+    connection: Connection, ruled: Sequence[Item], book: RuleBook, *, are_new: bool = False
+) -> None:
     if ruled:
         connection.execute(_ADD_ITEM, [_item_row(item, is_ruled=bool(book)) for item in ruled])
+        outbox.add_waiting(connection, ruled, are_new=are_new)
 
 
 def _void(

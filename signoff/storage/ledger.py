@@ -14,7 +14,7 @@ from signoff.domain.people import Person
 from signoff.domain.reviews import as_approved, in_hindsight
 from signoff.domain.words import one_line
 from signoff.errors import Conflict
-from signoff.storage import approvals, documents, index, job_steps, rows, stopping
+from signoff.storage import approvals, documents, index, job_steps, outbox, rows, stopping
 from signoff.storage.checkpoints import revisions
 from signoff.storage.database import Repository
 from signoff.storage.queries import IN_LAST_TURN, stored_thread
@@ -52,7 +52,7 @@ class Ledger(Repository):
         return added
 
     def claim(
-        self, decision: Decision, resume: Any, person: Person, proposal: Callable[[], Any] = dict
+        self, decision: Decision, resume: Any, person: Person, proposal: Callable[[], Any]
     ) -> Decision | None:
         """Stores a decision and its job, if its item still waits. A partial approval has no job.
 
@@ -169,6 +169,9 @@ class Ledger(Repository):
                 for job in begun
             ]
             connection.execute(job_steps.SET_JOB, [each | {"cause": None} for each in counts])
+            for decision in (job.decision for job in begun if job.decision):
+                if _is_delayed(decision):  # From now on it cannot be undone.
+                    outbox.add_decided_once(connection, decision)
         return begun
 
     def postpone(self, begun: Sequence[Job], seconds: float) -> None:
@@ -220,7 +223,7 @@ class Ledger(Repository):
                     _conclude(connection, job, outcome, update, sent_with)
             if failed := [o.text for o in outcomes.values() if _has_failed(begun[0], o) and o]:
                 job_steps.hold(connection, thread_id, failed[0])
-            return index.write(connection, thread_id, update)
+            return index.write(connection, thread_id, update, is_end=begun[0].kind == "end")
 
 
 def _store(connection: Connection, decision: Decision, columns: dict[str, Any]) -> None:
@@ -243,6 +246,12 @@ def _store(connection: Connection, decision: Decision, columns: dict[str, Any]) 
         job = {"decision_id": decision.id, "due_at": decision.due_at}
         job_steps.add(connection, thread_id, "decide", decision.by, **job)
         index.set_thread(connection, thread_id, status="running", last_decision=decision.summary)
+        if not _is_delayed(decision):
+            outbox.add_decided(connection, decision)
+
+
+def _is_delayed(decision: Decision) -> bool:
+    return decision.due_at > decision.at
 
 
 def _unripe(statement: Any, decision: Any) -> Any:

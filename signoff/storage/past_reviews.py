@@ -12,6 +12,7 @@ from sqlalchemy import Text, bindparam, func, select, type_coerce
 from signoff.domain import reviews
 from signoff.domain.decisions import DecisionState, LedTo
 from signoff.domain.items import Verdict
+from signoff.domain.people import TOKEN_PREFIX
 from signoff.domain.reviews import Judgement, Result
 from signoff.policy.assessment import Past
 from signoff.policy.backtest import PastReview
@@ -110,7 +111,7 @@ def _of_thread(rows: Sequence[Any], senders: Sequence[Any]) -> Iterator[PastRevi
         if each.state in ("done", "failed"):
             asked_after[each.id] = last.get((each.turn, each.question))
             last[each.turn, each.question] = each.at
-            ran += [] if each.rule else [each]
+            ran += [] if each.rule or each.by.startswith(TOKEN_PREFIX) else [each]
     for (first, *later), result in _reviews(ran):
         item, final = from_card(json.loads(first.card)), later[-1] if later else first
         # A node's second question has the checkpoint of its first.

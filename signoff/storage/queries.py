@@ -3,10 +3,20 @@
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Table, bindparam, exists, func, select, union_all
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Table,
+    bindparam,
+    exists,
+    func,
+    select,
+    tuple_,
+    union_all,
+)
 
 from signoff.domain.decisions import Decision, Event
-from signoff.domain.items import Item
+from signoff.domain.items import Item, Place
 from signoff.domain.limits import COUNT_LIMIT
 from signoff.domain.people import Person
 from signoff.domain.threads import Status, ThreadSummary
@@ -15,7 +25,7 @@ from signoff.storage.checkpoints import newest, revisions
 from signoff.storage.database import Repository
 from signoff.storage.rows import UNASSIGNED, NewestCheckpoint, StoredThread
 from signoff.storage.tables import decisions, events, items, jobs, thread_queues, threads
-from signoff.storage.visibility import EVERYTHING, Visibility
+from signoff.storage.visibility import EVERYTHING, Visibility, submitted_by
 
 IN_LAST_TURN = ~exists().where(
     events.c.thread_id == decisions.c.thread_id,
@@ -26,9 +36,17 @@ IN_LAST_TURN = ~exists().where(
 
 # Statements on a decision's path are built once: building one costs more than running it.
 _REVISION_NOW = revisions.RevisionOfRow()
+_IS_BUSY = exists().where(jobs.c.thread_id == threads.c.id, ~jobs.c.held)
+_RUNNING = select(threads.c.id).where(
+    threads.c.id.in_(bindparam("ids", expanding=True)),
+    (threads.c.status + "" == "running") | _IS_BUSY,
+)
+_SUBMITTED = select(threads.c.id).where(
+    threads.c.id == bindparam("id"), submitted_by(bindparam("token"), threads.c.id)
+)
 _THREAD = select(
     *(column for column in threads.c if column.name != "search"),
-    exists().where(jobs.c.thread_id == threads.c.id, ~jobs.c.held).label("busy"),
+    _IS_BUSY.label("busy"),
     _REVISION_NOW.label("revision_now"),
 ).where(threads.c.id == bindparam("id"))
 _ITEM = (
@@ -94,6 +112,12 @@ class Queries(Repository):
     ) -> int:
         return self._count(threads, _threads_with(status, graph, search, visible))
 
+    def running_among(self, thread_ids: Collection[str]) -> set[str]:
+        return {row.id for row in self._rows(_RUNNING, ids=list(thread_ids))}
+
+    def was_submitted_by(self, token: str, thread_id: str) -> bool:
+        return self._value(_SUBMITTED, token=token, id=thread_id) is not None
+
     def count_unassigned(self, visible: Visibility = EVERYTHING) -> int:
         # Concatenated, so that SQLite walks the threads with no graph, and not all that wait.
         unassigned = [threads.c.graph == UNASSIGNED, threads.c.status + "" == "waiting"]
@@ -127,6 +151,26 @@ class Queries(Repository):
         query = select(items.c.card).where(*chosen).order_by(*_INBOX_ORDER)
         return [rows.from_card(card) for card in self._column(query.limit(limit).offset(offset))]
 
+    def waiting_after(
+        self,
+        last: Place | None,
+        graphs: Collection[str],
+        search: str | None,
+        limit: int,
+        visible: Visibility,
+    ) -> list[Item]:
+        """In the inbox's order, from a place that stays when items are decided.
+
+        With no `graphs`, those of all.
+        """
+        query = select(items.c.card).where(*_matching(items, search))
+        query = query.where(*visible.of_queue(items.c.queue + ""))
+        if graphs:
+            query = query.where((items.c.graph + "").in_(graphs))
+        if last:
+            query = query.where(tuple_(*_INBOX_ORDER) > (100 - last.priority, last.since, last.id))
+        return [*map(rows.from_card, self._column(query.order_by(*_INBOX_ORDER).limit(limit)))]
+
     def count_waiting(
         self, graph: str | None, search: str | None, visible: Visibility = EVERYTHING
     ) -> int:
@@ -147,6 +191,10 @@ class Queries(Repository):
 
     def last_decisions(self, thread_ids: Collection[str]) -> list[Decision]:
         return self._decisions(_last_of_each(threads.c.id.in_(thread_ids)))
+
+    def decisions_of_last_turn(self, thread_id: str) -> list[Decision]:
+        with self._read() as connection:
+            return decision_outcomes.of_last_turn(connection, thread_id)
 
     def recent_decisions(self, person: Person, limit: int, visible: Visibility) -> list[Decision]:
         query = select(decisions).where(*_made_by(person), *visible.of_queue(decisions.c.queue))

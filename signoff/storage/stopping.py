@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, select
 
 from signoff.errors import Conflict
-from signoff.storage import index, job_steps
+from signoff.storage import index, job_steps, outbox
 from signoff.storage.database import Locks, Repository
 from signoff.storage.rows import BESIDE_A_FAILURE, Job, Outcome
 from signoff.storage.tables import decisions, jobs
@@ -69,6 +69,7 @@ class Stopping(Repository):
             job_steps.hold(connection, thread_id, STOPPED)
             index.drop_items(connection, thread_id)
             index.set_thread(connection, thread_id, status="failed")
+            outbox.add_over(connection, thread_id, "failed")
         return str(first.token)
 
     def is_stopped(self, job: Job) -> bool:

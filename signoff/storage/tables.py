@@ -367,3 +367,72 @@ server_cache = Table(
     Column("is_open", Boolean, nullable=False),
     Column("state", Json, nullable=False),
 )
+
+tokens = Table(
+    "signoff_tokens",
+    metadata,
+    Column("id", Text, primary_key=True),  # the part of it that is no secret
+    Column("hash", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("graphs", Json, nullable=False),
+    Column("queues", Json, nullable=False),
+    Column("created_by", Text, nullable=False),
+    Column("created_at", Moment, nullable=False),
+    Column("expires_at", Moment),
+    Column("revoked_at", Moment),
+)
+
+# Each request with an Idempotency-Key that has changed something.
+requests = Table(
+    "signoff_requests",
+    metadata,
+    Column("by", Text, primary_key=True),
+    Column("key", Text, primary_key=True),  # a hash
+    Column("digest", Text, nullable=False),
+    Column("thread_id", Text, nullable=False),
+    Column("decision_id", Text),
+    Column("at", Moment, nullable=False),
+    Column("status", Integer),
+    # NULL until it is stored, and empty once it is erased.
+    Column("response", Text),
+    Index("signoff_requests_by_time", "at"),
+    Index("signoff_requests_by_thread", "thread_id"),
+)
+
+# What programs are told, by webhooks and at /events.
+outbox = Table(
+    "signoff_outbox",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("id", Text, nullable=False),
+    Column("type", Text, nullable=False),
+    Column("thread_id", Text, nullable=False),
+    Column("graph", Text, nullable=False),
+    Column("data", Json, nullable=False),
+    # Of an item's event: the item as its graph asks it, and the queue that it was in.
+    Column("asked_id", Text),
+    Column("queue", Text),
+    Column("at", Moment, nullable=False),
+    Column("content", Json),
+    Index("signoff_outbox_by_id", "id"),
+    Index("signoff_outbox_by_thread", "thread_id", "number"),
+    sqlite_autoincrement=True,
+)
+
+# The events that a webhook has not taken yet.
+deliveries = Table(
+    "signoff_deliveries",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("url", Text, nullable=False),
+    Column("thread_id", Text, nullable=False),
+    Column("event", Integer, nullable=False),
+    Column("due_at", Moment),  # NULL once it is given up
+    Column("attempts", Integer, nullable=False),
+    Column("failing_since", Moment),
+    Column("error", Text),
+    Index("signoff_deliveries_due", "url", "due_at"),
+    Index("signoff_deliveries_by_thread", "thread_id", "event"),
+    sqlite_autoincrement=True,  # A sender must not take a new one for the one that it has sent.
+)

@@ -68,6 +68,15 @@ class Visibility:
 EVERYTHING = Visibility()
 
 
+def submitted_by(
+    token: ColumnElement[str] | str, thread_id: ColumnElement[str]
+) -> ColumnElement[bool]:
+    """By the name that a token acts under, and not by someone who has typed that name."""
+    acts = events.alias().c
+    is_its_own = (acts.kind == "submitted") & (acts.by == token) & acts.verified
+    return exists().where(acts.thread_id == thread_id, is_its_own)
+
+
 class Hidden(Repository):
     """What is hidden from one person. What does not exist is not."""
 

@@ -1,1 +1,1 @@
-"""The process that listens: the pages and /health."""
+"""The process that listens: the pages, the HTTP API and /health."""

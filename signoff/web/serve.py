@@ -1,4 +1,4 @@
-"""`signoff serve`: the pages, with workers that run before the first visitor comes."""
+"""`signoff serve`: the pages and the API, with workers that run before the first visitor comes."""
 
 import asyncio
 import signal
@@ -14,6 +14,8 @@ from signoff import service
 from signoff.config.login import Login
 from signoff.config.paths import SITE
 from signoff.config.settings import Settings, read_secrets
+from signoff.http_api import app as http
+from signoff.http_api.calls import Service
 from signoff.ui.shell import access
 from signoff.web import health
 
@@ -26,16 +28,23 @@ def serve(settings: Settings, *, host: str, port: int, samples: bool, workers: i
     has_login = login is not None
     desk = access.open_desk(settings, has_login=has_login, samples=samples, workers=workers).desk
 
+    api, refusal = Service(desk.core, settings), None if login else settings.refusal(host)
+
     @asynccontextmanager
     async def lifespan(_: st.App) -> AsyncIterator[None]:
         # Uvicorn's handler, which by itself would ignore every signal while a job holds it up.
         shut_down: Any = signal.getsignal(signal.SIGTERM)
-        service.on_first_signal(lambda number: shut_down(number, None))
+
+        def wind_down(number: int) -> None:
+            api.waiters.are_released = True
+            shut_down(number, None)
+
+        service.on_first_signal(wind_down)
         name = f"[{host}]" if ":" in host else host
         print(f"Signoff is at http://{name}:{st.get_option('server.port')}", flush=True)
         if login:
             print(f"People log in at {login.origin.replace('{port}', str(port))}", flush=True)
-        elif refusal := settings.refusal(host):
+        elif refusal:
             print(refusal, file=sys.stderr, flush=True)
         try:
             yield
@@ -47,7 +56,7 @@ def serve(settings: Settings, *, host: str, port: int, samples: bool, workers: i
     # Streamlit puts the launcher's folder on sys.path. Under `python -m signoff` that is the
     # package itself, whose modules would then hide a graph's own `settings` or `errors`.
     sys.argv = [str(script)]
-    routes = [health.route(desk)] if login or not settings.refusal(host) else []
+    routes = http.refusing(refusal) if refusal else [health.route(desk), *http.routes(api)]
     app = st.App(script, lifespan=lifespan, routes=routes)
     with desk:
         app.run(

@@ -23,10 +23,14 @@ from signoff.config.paths import SITE
 PAGES = [SITE / "README.md", *sorted(SITE.glob("docs/*.md"))]
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 COMMANDS = get_command(app).commands
-FLAGS = {
-    name: {flag for each in command.params for flag in each.opts if flag.startswith("-")}
-    for name, command in COMMANDS.items()
-}
+
+
+def flags_of(command):
+    own = {flag for each in command.params for flag in each.opts if flag.startswith("-")}
+    return own.union(*map(flags_of, getattr(command, "commands", {}).values()))
+
+
+FLAGS = {name: flags_of(command) for name, command in COMMANDS.items()}
 
 
 def blocks(text, language):
@@ -141,9 +145,9 @@ def test_the_shell_examples_run(tmp_path, monkeypatch):
     book.save("more.xlsx")
     printed = {}
     with Desk.open("signoff.db") as desk:  # Its workers are those that `health` finds.
-        for name in ("command", "in-and-out", "check", "operating"):
+        for name in ("command", "in-and-out", "check", "operating", "http"):
             for call in examples((SITE / f"docs/{name}.md").read_text()):
-                if call[0] == "serve" or "--graphs" in call:
+                if call[0] == "serve" or {"--graphs", "--queue", "revoke"} & {*call}:
                     continue
                 call = [desk.waiting()[0].id if word == "ITEM" else word for word in call]
                 call += ["--yes"] if call[0] == "check" else []  # No terminal is there to ask.

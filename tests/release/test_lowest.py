@@ -21,7 +21,7 @@ pytestmark = pytest.mark.skipif(Path(sys.prefix).name != ".venv-lowest", reason=
 
 
 def test_each_bound_is_the_version_that_is_tested():
-    untested = {"anyio", "apprise", "mcp"}  # Of the extras that this environment lacks.
+    untested = {"apprise", "mcp"}  # Of the extras that this environment lacks.
     untested |= {"typing-extensions"}  # What the others need of it is more than Signoff does.
     untested |= {n for n, each in declared().items() if each.marker and not each.marker.evaluate()}
     wanted = {name: each for name, each in declared().items() if name not in untested}

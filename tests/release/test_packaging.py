@@ -125,6 +125,7 @@ def test_what_is_declared_is_what_is_imported():
     own = {*sys.stdlib_module_names, "signoff", "graphs"}
     imported = {provider_of(name) for name in imported_modules() if name.split(".")[0] not in own}
     for_others = {"orjson"}  # langgraph.store.sqlite imports it without declaring it
+    for_others |= {"uvloop"}  # Uvicorn takes it if it is there
     assert declared().keys() == imported | for_others
 
 

@@ -15,20 +15,30 @@ from signoff import Desk
 from signoff.demo.samples import add_samples, thread_id
 from signoff.storage import migrations
 from signoff.storage.backups import back_up
+from signoff.storage.deliveries import Deliveries
+from signoff.webhooks.sender import Sender
+from tests.support.http import SECRET, Receiver, serving
 
 RELEASED = sorted(Path(__file__).with_name("databases").glob("*.sqlite"))
 WORKFLOWS = {"upsert_trail", "upsert_context", "update_context", "cold_start", "todo", "agent"}
 SINCE_0007 = {"invoice", "file_edit"}
 TWO_FOR_AN_EDIT = {"rules": [{"name": "edits", "when": 'tool == "edit_file"', "approvals": 2}]}
+WEBHOOK = {"url": "http://127.0.0.1:9/hook", "secret_from": "SHOP_SECRET", "graphs": ["approval"]}
 
 
 def make(target):
     with TemporaryDirectory() as folder:
         db = Path(folder, "signoff.db")
-        with Desk.open(db, config=TWO_FOR_AN_EDIT) as desk:
+        with Desk.open(
+            db, config=TWO_FOR_AN_EDIT | {"webhooks": [WEBHOOK | {"content": True}]}
+        ) as desk:
             add_samples(desk)
             (edit,) = desk.thread(thread_id("edit")).items
             desk.decide(edit.id, "edit", {"new_string": "-- Nothing."}, by="kim")
+            with serving(desk) as api:
+                shop = api.caller("submitter", "shop")
+                shop.headers["Idempotency-Key"] = "refund-7"
+                shop.start("approval", {"title": "Refund", "data": {"amount": 40}}, thread_id="7")
             words = "Learning Rust on Udemy for 6 weeks"
             desk.submit("upsert_trail", words, owner="ada", by="ada", thread_id="delayed")
             item = desk.wait("delayed").items[0]
@@ -52,6 +62,7 @@ def test_todays_format_has_its_database():
 def test_every_thread_of_a_released_database_can_be_finished(released, tmp_path):
     db = shutil.copy(released, tmp_path / "signoff.db")
     newer = SINCE_0007 if released.stem >= "0007" else set()
+    newer = newer | {"approval"} if released.stem >= "0008" else newer
     with Desk.open(db, workers=0) as clerk:
         clerk.refresh()
         waiting = clerk.waiting()
@@ -86,6 +97,29 @@ def test_every_thread_of_a_released_database_can_be_finished(released, tmp_path)
         assert "Rust" in str(kim["contexts"])
         assert [len(part) for part in (kim["trails"], kims_todos)] == [2, 2]
         assert [len(part) for part in (noor["contexts"], noors_todos)] == [3, 1]
+
+
+@pytest.mark.parametrize(
+    "released", [f for f in RELEASED if f.stem >= "0008"], ids=lambda f: f.stem
+)
+def test_its_undelivered_webhook_is_sent_and_its_key_is_kept(released, tmp_path, monkeypatch):
+    monkeypatch.setenv("SHOP_SECRET", SECRET)
+    db = shutil.copy(released, tmp_path / "signoff.db")
+    with (
+        Receiver() as receiver,
+        Desk.open(db, workers=0, config={"webhooks": [receiver.webhook(content=True)]}) as desk,
+        serving(desk) as api,
+    ):
+        Deliveries(desk.core.database).resend_failed(desk.core.catalog.config.webhooks)
+        Sender(desk.core, receiver.url).send_next()
+        assert [
+            e["data"]["item"]["data"] for e in receiver.events if "7" in e["data"].values()
+        ] == [{"amount": 40}]
+        api.service.tokens.revoke("shop")
+        again = api.caller("submitter", "shop").post(
+            "/threads", headers={"Idempotency-Key": "refund-7"}, json={"graph": "approval"}
+        )
+        assert "used for another request" in again.json()["error"]
 
 
 if __name__ == "__main__":

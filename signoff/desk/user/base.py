@@ -17,6 +17,7 @@ from signoff.storage.visibility import EVERYTHING, NO_QUEUE, Hidden, Visibility
 class UserBase:
     def __init__(self, core: Core, person: Person, permissions: Permissions) -> None:
         check_name(person.name, "Your name")
+        person.expect_own_name()
         self._core, self.person, self.permissions = core, person, permissions
 
     def may(self, role: Role) -> bool:

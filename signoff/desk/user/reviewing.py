@@ -10,7 +10,7 @@ from signoff.desk.user import withholding
 from signoff.desk.user.base import UserBase
 from signoff.domain import outcomes
 from signoff.domain.decisions import Decision, Receipt
-from signoff.domain.items import Action, Draft, DraftContent, Item, Verdict
+from signoff.domain.items import Action, Draft, DraftContent, Item, Place, Verdict
 from signoff.domain.limits import check_json, check_name, check_page
 from signoff.errors import Conflict, InvalidInput
 from signoff.policy.roles import needs
@@ -42,6 +42,21 @@ class Reviewing(UserBase):
     ) -> list[Item]:
         """With no `queue`, all that this person may see."""
         return self._core.waiting(graph, search, limit, offset, queue, self._visible())
+
+    @needs("viewer")
+    def waiting_after(
+        self,
+        last: Place | None = None,
+        *,
+        graphs: Collection[str] = (),
+        search: str | None = None,
+        limit: int = 50,
+        queue: str | None = None,
+    ) -> list[Item]:
+        """For a program, whose next page must not shift when it decides this one's items."""
+        check_page(search, limit)
+        visible = self._visible_in(queue)
+        return self._core.queries.waiting_after(last, graphs, search, limit, visible)
 
     @needs("viewer")
     def count_waiting(
@@ -143,13 +158,14 @@ class Reviewing(UserBase):
         *,
         note: str | None = None,
         allow: Collection[str] = (),
+        delay: float | None = None,
     ) -> Decision:
+        """With no `delay`, it has the operator's time for undoing."""
         if not self._visible().hides_nothing:  # It is checked again as the decision is stored.
             self._item(item_id)
         try:
-            return deciding.decide(
-                self._core, self.person, self.permissions, item_id, action, value, note, allow
-            )
+            answer = item_id, action, value, note, allow
+            return deciding.decide(self._core, self.person, self.permissions, *answer, delay)
         except Conflict:
             self._expect_shown(item_id)
             raise
@@ -203,6 +219,12 @@ class Reviewing(UserBase):
         shown = self._as_seen(self._core.as_of_now(self._core.queries.decisions(ids)))
         found = {each.id: each for each in shown}
         return [found[id] for id in ids if id in found]
+
+    @needs("viewer")
+    def decisions_of(self, thread_id: str) -> list[Decision]:
+        """Those that settle the items of its last turn, oldest first."""
+        found = self._core.queries.decisions_of_last_turn(check_name(thread_id, "The thread id"))
+        return self._as_seen(self._core.as_of_now(found)) if found else []
 
     @needs("viewer")
     def receipt(self, decision_id: str) -> Receipt:

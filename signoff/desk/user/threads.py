@@ -1,6 +1,6 @@
 """Starting threads, reading them, and retrying or ending those that failed."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
@@ -10,11 +10,13 @@ from signoff.desk.importing import Batch
 from signoff.desk.user import withholding
 from signoff.desk.user.base import UserBase
 from signoff.domain.decisions import Decision, Event
-from signoff.domain.limits import check_page
+from signoff.domain.limits import check_name, check_page
 from signoff.domain.threads import Checkpoint, Remedies, Status, Thread, ThreadSummary
+from signoff.domain.webhooks import OutboxEvent
 from signoff.errors import Forbidden
 from signoff.files.documents import Source
 from signoff.policy.roles import needs
+from signoff.storage.event_feed import START, EventFeed
 from signoff.storage.import_progress import Progress, progress_of
 
 T = TypeVar("T")
@@ -44,12 +46,20 @@ class Threads(UserBase):
             thread_id=thread_id,
             today=self.today(),
             is_hidden=self._is_anothers,
+            is_strict=self.person.is_token,
         )
         return self._as_shown(thread)
 
     def _is_anothers(self, thread_id: str) -> bool:
+        if self.person.is_token:
+            return not self._is_tokens_own(thread_id)
         hidden = self._hidden()
         return bool(hidden.threads([thread_id])) and not hidden.has_sent(thread_id)
+
+    def _is_tokens_own(self, thread_id: str) -> bool:
+        """A token continues and ends what it has submitted, into whichever queue that went."""
+        person, thread_id = self.person, check_name(thread_id, "The thread id")
+        return person.is_token and self._core.queries.was_submitted_by(person.name, thread_id)
 
     @needs("reviewer")
     def submit_batch(self, batch: Batch) -> Iterator[int]:
@@ -61,7 +71,8 @@ class Threads(UserBase):
 
     @needs("reviewer")
     def send(self, thread_id: str, input: str | Mapping[str, Any]) -> Thread:
-        self._expect_whole(thread_id)
+        if not self._is_tokens_own(thread_id):
+            self._expect_whole(thread_id)
         thread = turns.send(self._core, thread_id, input, by=self.person.by, today=self.today())
         return self._as_shown(thread)
 
@@ -156,6 +167,20 @@ class Threads(UserBase):
         return withholding.own_events(events, shown, self.person.name)
 
     @needs("viewer")
+    def events(
+        self,
+        after: str = START,
+        *,
+        limit: int = 100,
+        graphs: Collection[str] = (),
+        own_only: bool = False,
+    ) -> list[OutboxEvent]:
+        """What webhooks send, after the event with that id."""
+        submitter = self.person.name if own_only else None
+        feed = EventFeed(self._core.database, self._visible())
+        return feed.after(after, limit, graphs, submitter)
+
+    @needs("viewer")
     def checkpoints(self, thread_id: str, limit: int = 50) -> list[Checkpoint]:
         """Newest first."""
 
@@ -196,7 +221,7 @@ class Threads(UserBase):
     @needs("reviewer")
     def end(self, thread_id: str) -> None:
         """It is the only no to an item without Cancel, so seeing all that waits is enough."""
-        if not self.sees_thread(thread_id):
+        if not (self._is_tokens_own(thread_id) or self.sees_thread(thread_id)):
             waiting, visible = self._core.queries.items_of([thread_id]), self._visible()
             is_busy = self._core.stored(thread_id).busy  # With another's decision, perhaps.
             if is_busy or not (waiting and all(visible.shows(item.queue) for item in waiting)):

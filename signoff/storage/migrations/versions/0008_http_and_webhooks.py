@@ -1,0 +1,59 @@
+"""The HTTP API's tokens and idempotency keys, and the events that webhooks send."""
+
+from alembic.operations import Operations
+from sqlalchemy import Column, DateTime, Integer, Text
+
+revision = "0008"
+down_revision = "0007"
+
+
+def upgrade(op: Operations) -> None:
+    op.create_table(
+        "signoff_tokens",
+        Column("id", Text, primary_key=True),
+        *_texts("hash", "name", "role", "graphs", "queues", "created_by"),
+        Column("created_at", DateTime, nullable=False),
+        Column("expires_at", DateTime),
+        Column("revoked_at", DateTime),
+    )
+    op.create_table(
+        "signoff_requests",
+        Column("by", Text, primary_key=True),
+        Column("key", Text, primary_key=True),
+        *_texts("digest", "thread_id"),
+        Column("decision_id", Text),
+        Column("at", DateTime, nullable=False),
+        Column("status", Integer),
+        Column("response", Text),
+    )
+    op.create_index("signoff_requests_by_time", "signoff_requests", ["at"])
+    op.create_index("signoff_requests_by_thread", "signoff_requests", ["thread_id"])
+    op.create_table(
+        "signoff_outbox",
+        Column("number", Integer, primary_key=True),
+        *_texts("id", "type", "thread_id", "graph", "data"),
+        Column("asked_id", Text),
+        Column("queue", Text),
+        Column("at", DateTime, nullable=False),
+        Column("content", Text),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("signoff_outbox_by_id", "signoff_outbox", ["id"])
+    op.create_index("signoff_outbox_by_thread", "signoff_outbox", ["thread_id", "number"])
+    op.create_table(
+        "signoff_deliveries",
+        Column("id", Integer, primary_key=True),
+        *_texts("url", "thread_id"),
+        Column("event", Integer, nullable=False),
+        Column("due_at", DateTime),
+        Column("attempts", Integer, nullable=False),
+        Column("failing_since", DateTime),
+        Column("error", Text),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("signoff_deliveries_due", "signoff_deliveries", ["url", "due_at"])
+    op.create_index("signoff_deliveries_by_thread", "signoff_deliveries", ["thread_id", "event"])
+
+
+def _texts(*names: str) -> list[Column[str]]:
+    return [Column(name, Text, nullable=False) for name in names]
