@@ -11,6 +11,7 @@ import typer
 
 from signoff.cli import (
     checking,
+    copying,
     files,
     init,
     mcp,
@@ -48,6 +49,7 @@ for command in (
     operating.health,
     operating.stop,
     operating.backup,
+    copying.copy,
     operating.prune,
     operating.forget,
     webhooks.webhooks,

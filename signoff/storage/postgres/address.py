@@ -35,7 +35,7 @@ class Address:
         self.password = given.pop("password", None)
         self.public = make_conninfo("", **(_DEFAULTS | given))
         where = ":".join(filter(None, [given.get("host", "localhost"), given.get("port")]))
-        self._name = f"{given.get('dbname', '')!r} at {where}"
+        self.name = f"{given.get('dbname', '')!r} at {where}"
 
     @property
     def conninfo(self) -> str:
@@ -46,4 +46,4 @@ class Address:
     ) -> StorageError:
         # libpq leads up to the cause with the address, which is named already.
         said = one_line(str(cause).strip().partition("\n")[0].rpartition(" failed: ")[2], 300)
-        return kind(f"The Postgres database {self._name} {how} ({said}).")
+        return kind(f"The Postgres database {self.name} {how} ({said}).")

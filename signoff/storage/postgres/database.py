@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass
 from typing import Any, cast
 
 import psycopg
@@ -16,7 +17,7 @@ from signoff.storage import migrations
 from signoff.storage.checkpoints.saver import BlockingSaver, LenientStore, StrictSerializer
 from signoff.storage.checkpoints.write_guard import GuardedSaver, GuardedStore
 from signoff.storage.database import awaited
-from signoff.storage.postgres import grants
+from signoff.storage.postgres import grants, jsonb, unfinished_copy
 from signoff.storage.postgres.address import Address
 from signoff.storage.postgres.sessions import Sessions, driver, key
 
@@ -45,10 +46,31 @@ class _OnSessions:
                 yield cursor
 
 
+@dataclass(frozen=True)
+class _AsBlob:
+    value: Any
+
+
 class Saver(_OnSessions, GuardedSaver, BlockingSaver, PostgresSaver):
     def __init__(self, sessions: Sessions) -> None:
         super().__init__(cast(Any, None), serde=StrictSerializer())
         self._sessions = sessions
+
+    def put(self, config: Any, checkpoint: Any, metadata: Any, new_versions: Any) -> Any:
+        """Also stores what SQLite does and JSONB cannot, such as a text with a NUL."""
+        values, versions = checkpoint["channel_values"], checkpoint["channel_versions"]
+        if blobs := {
+            channel: _AsBlob(value)
+            for channel, value in values.items()
+            if jsonb.is_primitive(value) and not jsonb.fits(value) and channel in versions
+        }:
+            checkpoint = checkpoint | {"channel_values": values | blobs}
+            new_versions = new_versions | {channel: versions[channel] for channel in blobs}
+        return super().put(config, checkpoint, metadata, new_versions)
+
+    def _dump_blobs(self, thread_id: str, checkpoint_ns: str, values: Any, versions: Any) -> Any:
+        bare = {name: v.value if isinstance(v, _AsBlob) else v for name, v in values.items()}
+        return super()._dump_blobs(thread_id, checkpoint_ns, bare, versions)
 
 
 class Store(_OnSessions, GuardedStore, LenientStore, PostgresStore):
@@ -58,17 +80,24 @@ class Store(_OnSessions, GuardedStore, LenientStore, PostgresStore):
 
 
 class Postgres:
-    def __init__(self, url: str, store_index: Any = None) -> None:
+    def __init__(self, url: str, store_index: Any = None, *, for_copy: bool = False) -> None:
+        """With `for_copy`, it is neither checked nor set up: that is left to the caller."""
         self.address = Address(url)
         self.locks = self._sessions = Sessions(self.address)
         self.saver, self.store = Saver(self._sessions), Store(self._sessions, store_index)
+        if for_copy:
+            return
         with ExitStack() as stack:
             stack.callback(self.close)
-            # Tried, not waited for: LangGraph builds its indexes concurrently, which waits for
-            # every open statement, and so would wait for the waiters.
-            with awaited(self.locks, "setup", "", SETUP_SECONDS, StorageError(_SETUP_IS_BUSY)):
-                self._create_tables()
+            with self.setting_up():
+                self._refuse_unfinished_copy()
+                self.create_tables(self.store)
             stack.pop_all()
+
+    def setting_up(self) -> AbstractContextManager[None]:
+        # Tried, not waited for: LangGraph builds its indexes concurrently, which waits for
+        # every open statement, and so would wait for the waiters.
+        return awaited(self.locks, "setup", "", SETUP_SECONDS, StorageError(_SETUP_IS_BUSY))
 
     def close(self) -> None:
         self._sessions.close()
@@ -99,10 +128,21 @@ class Postgres:
         """Dead rows stay readable in a table's file until it is rewritten."""
         with self.read() as connection:
             for table in inspect(connection).get_table_names():
-                if table.startswith("signoff_") or table in _LANGGRAPH_TABLES:
+                if table.startswith("signoff_") or table in LANGGRAPH_TABLES:
                     driver(connection).execute(f'VACUUM (FULL, ANALYZE) "{table}"'.encode())
 
-    def _create_tables(self) -> None:
+    def _refuse_unfinished_copy(self) -> None:
+        with self.read() as connection:
+            if not unfinished_copy.exists(connection):
+                return
+        if self.locks.taken("copy", [""]):
+            state = "is being filled by `signoff copy`: wait until that has finished"
+        else:
+            state = "was left by a copy that did not finish: run `signoff copy` again"
+        raise StorageError(f"The Postgres database {self.address.name} {state}.")
+
+    def create_tables(self, store: Store) -> None:
+        """Within `setting_up`. A store with an index also gets a table for its embeddings."""
         with self.read() as connection:
             current = migrations.is_current(connection)
             is_new = not inspect(connection).has_table(migrations.VERSION_TABLE)
@@ -113,7 +153,7 @@ class Postgres:
                 grants.mark_checked(driver(connection), theirs)
         try:
             self.saver.setup()
-            self.store.setup()
+            store.setup()
         except psycopg.Error as error:  # Such as a store's index, without pgvector.
             raise self.address.error("cannot be set up", error) from None
         with self.read() as connection:
@@ -127,7 +167,7 @@ class Postgres:
             grants.revoke_defaults(driver(connection))
 
 
-_LANGGRAPH_TABLES = {
+LANGGRAPH_TABLES = {
     *("checkpoints", "checkpoint_blobs", "checkpoint_writes"),
     *("store", "store_vectors"),
 }

@@ -1,0 +1,1 @@
+"""Copies a SQLite database into an empty Postgres one, row by row and without any graph."""
