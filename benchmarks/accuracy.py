@@ -2,7 +2,21 @@
 
     python -m benchmarks.accuracy FOLDER [--part held-out|seen|all] [--misses]
 
-docs/accuracy.md describes the files, and has the current figures.
+docs/workflows.md has the current figures, and credits the data. A row is held out if the first
+byte of its text's SHA-256 is odd. The folder holds JSON Lines files, whose rows all have `text`
+and `lang`:
+
+- replies.jsonl: replies to a learning plan. `label` is approve, edit, cancel, unclear or reject.
+  That none is wrongly taken for an approval or a cancel is counted in every language.
+- due_dates.jsonl: answers to a todo's "When is it due?", with `today` and `due`.
+- todo_intents.jsonl: messages to `todo`. `label` is create, list or other.
+- careers.jsonl: messages to `upsert_context`, about one job each. `expected` has some of its
+  fields. The speaker biographies among them are model-labelled.
+
+Two changes were made after the held-out part had been seen. The patterns for replies were widened,
+mostly for typing slips, which changed only the figure for approvals. And the career pattern that
+tells a description from an employer was narrowed after it had lowered that part's total, though
+without its rows in view.
 """
 
 import hashlib

@@ -1,4 +1,7 @@
-"""What one owner's hung job, and all that is queued behind it, costs everyone else."""
+"""What one owner's hung job, and all that is queued behind it, costs everyone else.
+
+It is the median of 100 decisions, taking turns with a desk on a second database.
+"""
 
 import threading
 from collections.abc import Callable, Iterator

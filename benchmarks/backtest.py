@@ -1,4 +1,8 @@
-"""How a back-test grows with people's decisions."""
+"""How a back-test grows with people's decisions.
+
+It is the median of 3, with the two sides taking turns. The manual's figure was taken while `memory`
+ran beside it.
+"""
 
 from collections.abc import Iterator
 from contextlib import ExitStack

@@ -1,4 +1,8 @@
-"""What a command costs, from the start of its process to the end."""
+"""What a command costs, from the start of its process to the end.
+
+It is the median of 9 processes, with the bundled workflows' examples in the database. The command
+seldom collects garbage, which a bare import does.
+"""
 
 import os
 import subprocess

@@ -1,4 +1,8 @@
-"""How long a reviewer waits for the next item and its first page, which was never drawn before."""
+"""How long a reviewer waits for the next item and its first page, which was never drawn before.
+
+It is timed in the browser as `click` is, as the median of 7. The manual has the middle one of three
+such runs, which ranged from 6.24 to 7.09 for the first ratio and from 1.04 to 1.33 for the second.
+"""
 
 from collections.abc import Callable, Iterator
 from decimal import Decimal

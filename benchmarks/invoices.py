@@ -1,6 +1,15 @@
-"""How well the `invoice` workflow reads without a model. docs/accuracy.md describes the labels.
+"""How well the `invoice` workflow reads without a model. docs/workflows.md has the figures.
 
-python -m benchmarks.invoices FOLDER
+    python -m benchmarks.invoices FOLDER
+
+The folder holds PDFs and invoices.jsonl. Each row has `file`, the fields that the invoice states,
+and `lines`, each as [a word of its description, quantity, unit price, amount]. A value that is
+read and not stated is wrong. The labels are model-labelled, from each PDF's text.
+
+The 13 unseen files are from invoice2data's tests (4), the ZUGFeRD corpus (7) and Microsoft's Azure
+AI document processing samples (2), with no scans. Four of them were made by the same program or
+body as one of the 12 others on which the parser was tuned. Those 12 give 93 right, 42 blank and
+none wrong. The nine wrong descriptions of the first run were units, such as "Stk.".
 """
 
 import argparse

@@ -1,4 +1,8 @@
-"""What rules add to starting a thread, and what a queue's page costs."""
+"""What rules add to starting a thread, and what a queue's page costs.
+
+It is the median of 300 rounds on SQLite, with the two sides taking turns. The manual's figures were
+taken while `memory` ran beside it.
+"""
 
 from collections.abc import Iterator
 from contextlib import ExitStack

@@ -1,4 +1,8 @@
-"""What the desk adds to a resume on a real `langgraph dev`, and how that compares with SQLite."""
+"""What the desk adds to a resume on a real `langgraph dev`, and how that compares with SQLite.
+
+It is the mean of 20 resumes each way. Most of the server's time is the wait until it next polls its
+queue.
+"""
 
 from collections.abc import Iterator
 from functools import partial

@@ -1,4 +1,11 @@
-"""What grows with the number of threads: the pages' queries, the watcher and the server."""
+"""What grows with the number of threads: the pages' queries, the watcher and the server.
+
+100 threads run through the desk: each is approved once and waits again, and a quarter are edited
+first. SQL copies their checkpoints and decisions under new ids, and the desk indexes the copies. So
+100,000 threads have 125,000 decisions. Serving is timed on a real `signoff serve`, up to the page's
+last message and without a browser. Peak memory is read after five visits to each page, Insights
+included, and needs Linux.
+"""
 
 import asyncio
 import time

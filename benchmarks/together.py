@@ -1,4 +1,7 @@
-"""What many stored answers to one thread's parallel questions cost."""
+"""What many stored answers to one thread's parallel questions cost.
+
+It is the median of five runs each way. Signoff's side includes opening the desk.
+"""
 
 import operator
 from collections.abc import Iterator

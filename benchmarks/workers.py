@@ -1,4 +1,8 @@
-"""How many decisions `signoff worker` processes carry out on Postgres."""
+"""How many decisions `signoff worker` processes carry out on Postgres.
+
+After 100 decisions to warm the processes up, it times 400, from storing the first to finishing the
+last.
+"""
 
 import signal
 import subprocess

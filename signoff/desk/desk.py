@@ -127,7 +127,9 @@ class Desk:
 
         A known `thread_id` starts nothing, and raises `Conflict` if its input was another.
         Text becomes one user message. `context` and `configurable` are stored as JSON, so they
-        must hold no secrets, and are supplied on every resume.
+        must hold no secrets, and are supplied on every resume. The thread's owner is the one in
+        its context, a default included, or else `owner`. An input on which the first step would
+        fail raises `InvalidInput`. Once a thread is pruned, it has no input left to compare.
 
         `document` is a file's path, or its name and bytes. With no `input`, its text is the
         message. A PDF or an image is kept with the thread, and shown beside its items.
@@ -184,6 +186,8 @@ class Desk:
 
         Raises `Conflict` if the item is decided or no longer asked, and `InvalidAnswer` if the
         answer does not fit it. For `delay` seconds nothing runs, and `undo` can take it back.
+        The `value` of "approve" or "edit" has the changed top-level fields, where None clears one
+        and `OMIT` leaves out a tool's argument. That of "reply" is words, or the whole answer.
         `allow` names fields of `Item.changed` that may differ once more when the node asks again.
         Where rules demand more people, the decision's `state` is "partial", and nothing runs yet.
         """
@@ -214,7 +218,10 @@ class Desk:
         return self.core.thread(thread_id)
 
     def retry(self, thread_id: str, *, by: str) -> None:
-        """Runs a failed thread again from where it stopped, with the answer that it was given."""
+        """Runs a failed thread again from where it stopped, with the answer that it was given.
+
+        It also continues a thread that another program left in mid-run.
+        """
         thread_actions.retry(self.core, thread_id, by=by)
 
     def reopen(self, thread_id: str, *, by: str) -> None:

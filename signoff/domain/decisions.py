@@ -42,7 +42,7 @@ Tone = Literal["good", "warn", "bad", "info", "quiet"]
 
 @dataclass(frozen=True, kw_only=True)
 class Account:
-    """What has come of a decision. accounts.py works it out."""
+    """What has come of a decision. outcomes.py works it out."""
 
     kind: AccountKind
     tone: Tone

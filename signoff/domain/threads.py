@@ -7,6 +7,9 @@ from typing import Any, Literal
 from signoff.domain.items import Item
 
 Status = Literal["running", "waiting", "failed", "done", "cancelled"]
+"""A thread is "running" if it has a job, or another program left it in mid-run. While it is
+"failed", its other items are hidden and their decisions wait. It is "cancelled" if it was ended or
+deleted, or finished with `phase == "cancelled"`."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,5 +1,8 @@
 """A mapping that offers `options`, or a "confirmation". Each option is sent as a word, unless
 the node's code reads it in another form.
+
+`{"type": "confirmation"}` alone offers nothing. It has approve, edit or cancel only where its node
+tests for that word, and is otherwise answered like a plain question.
 """
 
 from collections.abc import Mapping

@@ -140,7 +140,7 @@ def inbox_of(folder):
 def bundled(tmp_path_factory):
     """Started as the manual says, from a directory that has nothing to do with it."""
     folder, elsewhere = tmp_path_factory.mktemp("inbox"), tmp_path_factory.mktemp("elsewhere")
-    shown = re.search(r"```json\n(.*?)```", (SITE / "docs/mcp.md").read_text(), re.DOTALL)[1]
+    shown = re.search(r"```json\n(.*?)```", (SITE / "docs/http.md").read_text(), re.DOTALL)[1]
     shown = shown.replace("/srv/inbox/.venv/bin", str(Path(sys.executable).parent))
     listed = json.loads(shown.replace("/srv/inbox", str(folder)))["mcpServers"]["signoff"]
     with connected(folder, StdioServerParameters(**listed, cwd=elsewhere)) as assistant:

@@ -30,7 +30,8 @@ class State(TypedDict):
 graph = StateGraph(State).add_node("ask", lambda state: review(state["data"]) and {} or {})
 graph.add_edge(START, "ask")
 """
-EXAMPLES = [b for b in blocks((SITE / "docs/config.md").read_text(), "toml") if "trips" in b]
+MANUAL = (SITE / "docs/settings.md").read_text()
+EXAMPLES = [b for b in blocks(MANUAL, "toml") if "trips" in b]
 DECLARED = tomllib.loads("".join(EXAMPLES))["graphs"]["trips"]
 TRIP = {
     "legs": [

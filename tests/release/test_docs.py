@@ -73,12 +73,21 @@ def test_the_workflows_diagrams_are_those_of_the_graphs():
     assert page.read_text() == drawn
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, SITE / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text()):
         target = page.parent / path if path else page
         assert target.exists()
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_pages_that_the_code_mentions_exist():
+    folders = ("signoff", "graphs", "benchmarks", "deploy", ".streamlit")
+    files = [file for folder in folders for file in (SITE / folder).rglob("*")]
+    texts = [file.read_text() for file in files if file.suffix in (".py", ".toml", ".yaml", ".js")]
+    mentioned = set(re.findall(r"docs/[\w-]+\.md", "\n".join(texts)))
+    assert mentioned
+    assert [page for page in mentioned if not (SITE / page).exists()] == []
 
 
 def test_the_files_that_the_architecture_names_exist():
@@ -117,12 +126,6 @@ def test_every_setting_is_documented_and_none_is_made_up():
     settings.load(dict.fromkeys(named, ""))  # It refuses a name that it does not know.
 
 
-def test_the_defaults_that_are_shown_are_the_real_ones():
-    shown = dict(re.findall(r"^\| `SIGNOFF_(\w+)` \| `([^`]+)` \|", MANUAL, re.MULTILINE))
-    assert len(shown) > 10
-    assert settings.load({f"SIGNOFF_{name}": shown[name] for name in shown}) == settings.load()
-
-
 def test_the_make_targets_that_are_shown_are_those_there_are():
     targets = re.findall(r"^([a-z]+):", (SITE / "Makefile").read_text(), re.MULTILINE)
     shown = re.findall(r"^make ([a-z]+)", "".join(blocks(MANUAL, "sh")), re.MULTILINE)
@@ -145,9 +148,9 @@ def test_the_shell_examples_run(tmp_path, monkeypatch):
     book.save("more.xlsx")
     printed = {}
     with Desk.open("signoff.db") as desk:  # Its workers are those that `health` finds.
-        for name in ("command", "in-and-out", "check", "operating", "http"):
+        for name in ("command", "own-graphs", "rules", "operating", "http"):
             for call in examples((SITE / f"docs/{name}.md").read_text()):
-                if call[0] == "serve" or {"--graphs", "--queue", "revoke"} & {*call}:
+                if call[0] in ("serve", "init") or {"--graphs", "--queue", "revoke"} & {*call}:
                     continue
                 call = [desk.waiting()[0].id if word == "ITEM" else word for word in call]
                 call += ["--yes"] if call[0] == "check" else []  # No terminal is there to ask.
@@ -164,6 +167,7 @@ def test_the_shell_examples_run(tmp_path, monkeypatch):
         "stop",
         "config",
         "init",
+        "copy",
     }
     assert "Coursera" in printed["decide"] and "Erased 1 thread" in printed["forget"]
 

@@ -237,6 +237,6 @@ def test_a_plain_questions_box_for_the_new_text_stands_below_the_diff(tmp_path, 
 
 
 def test_the_manual_lists_every_way():
-
-    section = (SITE / "docs/config.md").read_text().partition("## Show as")[2].partition("\n## ")[0]
+    manual = (SITE / "docs/settings.md").read_text()
+    section = manual.partition("### Show as")[2].partition("\n#")[0]
     assert {*KINDS, *LANGUAGES} <= set(re.findall(r"`(\w+)`", section))
