@@ -42,6 +42,8 @@ def on(
 BENCHMARKS: dict[str, Benchmark] = {
     "decide": on(sqlite, desk.decide),
     "decide-postgres": on(postgres, desk.decide),
+    "start": on(sqlite, desk.start),
+    "first-visit": demo.first_visit,
     "size": on(sqlite, size.growth),
     "size-postgres": on(postgres, size.growth),
     "workers": on(postgres, workers.throughput),

@@ -10,7 +10,7 @@ from playwright.sync_api import Page, sync_playwright
 from benchmarks.databases import fill
 from benchmarks.measure import Ratio, manifest, ms
 from signoff import Desk
-from tests.browser.driving import Server, signoff_serve
+from tests.browser.driving import signoff_serve, streamlit_run
 from tests.support import chromium
 
 WAITING = 10_000
@@ -47,18 +47,16 @@ def approve(folder: Path) -> Iterator[Ratio]:
         ]
     ours, theirs = (median(column) for column in zip(*times[WARM_UP:], strict=True))
     work = "Approve to the next item / a click on an empty page"
-    yield Ratio(work, ours / theirs, "at most", 3, ms(ours, theirs))
+    yield Ratio(work, ours / theirs, "at most", 2.25, ms(ours, theirs))
 
 
 @contextmanager
 def two_pages(folder: Path, graphs: Path) -> Iterator[tuple[Page, Page]]:
     """Review, and a page of another server that has only a button."""
     (folder / "empty.py").write_text(EMPTY_PAGE)
-    flags = ["--server.address=127.0.0.1", "--server.headless=true"]
-    flags += ["--logger.hideWelcomeMessage=true", "--server.port"]
     with (
         signoff_serve(folder, "--graphs", str(graphs), SIGNOFF_UNDO_SECONDS="5") as signoff,
-        Server(folder, "streamlit", "run", str(folder / "empty.py"), *flags) as empty,
+        streamlit_run(folder, script=folder / "empty.py") as empty,
         sync_playwright() as playwright,
     ):
         path = chromium.find(playwright)  # type: ignore[no-untyped-call]  # tests are not typed

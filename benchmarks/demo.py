@@ -1,4 +1,7 @@
-"""What the demo's visitors cost in memory. It reads /proc, so it needs Linux."""
+"""How soon the demo shows its Inbox, and what its visitors cost in memory.
+
+The latter reads /proc, so it needs Linux.
+"""
 
 import asyncio
 from collections.abc import Iterator
@@ -6,12 +9,35 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from urllib.parse import parse_qs
 
-from benchmarks.measure import Ratio
+from benchmarks.measure import Ratio, medians, ms
 from benchmarks.visitor import PATIENCE_SECONDS, Visitor, connected, resident_mb
-from tests.browser.driving import streamlit_run
+from tests.browser.driving import Server, streamlit_run
 
 VISITORS = 20
 ROUNDS = 10
+
+
+def first_visit(folder: Path) -> Iterator[Ratio]:
+    """From starting the process until the page's last message has come. The median of five."""
+    folder = folder.resolve()
+    (folder / "empty.py").write_text("import streamlit as st\nst.html('Nothing')")
+
+    def visit(server: Server, words: str) -> None:
+        async def look() -> None:
+            async with connected(server.url) as visitor:
+                await visitor.open("")
+                assert visitor.shows(words)
+
+        with server:
+            asyncio.run(look())
+
+    demo, empty = medians(
+        5,
+        lambda: visit(streamlit_run(folder), "items waiting"),
+        lambda: visit(streamlit_run(folder, script=folder / "empty.py"), "Nothing"),
+    )
+    work = "the demo's start to its first Inbox / an empty app's"
+    yield Ratio(work, demo / empty, "at most", 3, ms(demo, empty))
 
 
 def memory(folder: Path) -> Iterator[Ratio]:

@@ -1,5 +1,6 @@
-"""What the desk adds to a resume, and what a page of the inbox costs."""
+"""What the desk adds to a start and to a resume, and what a page of the inbox costs."""
 
+import itertools
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -34,6 +35,28 @@ def decide(_: Path, new: NewDatabase) -> Iterator[Ratio]:
     work = f"{kind_of(db)}: decide and wait / a bare durable resume"
     target = 3 if is_postgres(db) else 1.75
     yield Ratio(work, with_desk / without, "at most", target, ms(with_desk, without))
+
+
+def start(_: Path, new: NewDatabase) -> Iterator[Ratio]:
+    """Each is submitted by a call of its own, and runs until it asks. The median of three."""
+    count, bare_db, numbers = 600, new(), itertools.count()
+    with bare(bare_db) as graph, Desk.open(new(), {"chain": chain()}) as desk:
+
+        def ours() -> None:
+            threads = [desk.submit("chain", {"number": n}) for n in range(count)]
+            desk.wait(threads[-1].id)
+            while desk.as_user("bench").count_threads(status="running"):
+                time.sleep(0.005)
+
+        def theirs() -> None:
+            for number in itertools.islice(numbers, count):
+                config: Any = {"configurable": {"thread_id": str(number)}}
+                graph.invoke({"number": number}, config, durability="sync")
+
+        with_desk, without = medians(3, ours, theirs)
+        assert len(desk.waiting(offset=3 * count - 1)) == 1
+    work = f"start {count} threads / the same with bare invoke"
+    yield Ratio(work, with_desk / without, "at most", 1.75, ms(with_desk, without))
 
 
 def inbox(folder: Path) -> Iterator[Ratio]:

@@ -109,7 +109,7 @@ def _approved(
 
     def stays_null(name: str) -> bool:
         if name in sent:
-            return sent[name] is None or form.takes_null(name)
+            return form.takes_null(name) or (sent[name] is None and not form.forbids_null(name))
         return name in required
 
     names = sent | reviewed  # In the order in which they were sent.

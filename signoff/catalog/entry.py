@@ -201,6 +201,14 @@ class Entry:
         return list(fields_of(self.schemas[0])) or None
 
     @cached_property
+    def output_fields(self) -> list[str] | None:
+        """Those that `invoke` would return, or None for all."""
+        builder = None if self.error else self.builder
+        if builder is None or builder.output_schema is builder.state_schema:
+            return None
+        return list(builder.schemas[builder.output_schema])
+
+    @cached_property
     def input_is_state(self) -> bool:
         """Whether its input has every field of its state, under whichever name."""
         if (builder := self.builder) is None:

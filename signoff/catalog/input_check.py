@@ -68,7 +68,9 @@ def of_type(kind: Any, given: Mapping[str, Any]) -> dict[str, str]:
     try:
         kind(**given)
     except ValidationError as error:
-        return sentences(error, given)
+        fields = getattr(kind, "model_fields", {}).items()
+        names = {each.alias: name for name, each in fields}  # A state has no aliases.
+        return {names.get(path, path): said for path, said in sentences(error, given).items()}
     except ValueError as error:  # From a dataclass's __post_init__.
         return {"": _sentence(str(error))}
     except Exception:  # A validator may rely on what a reducer makes of a value.

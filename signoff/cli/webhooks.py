@@ -1,5 +1,6 @@
 """`signoff webhooks`: shows what has failed, sends a test event, and sends one again."""
 
+import os
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
@@ -73,6 +74,8 @@ def _list_webhooks(core: "Core", as_json: bool) -> None:
     for each in listed:
         gone = "" if each["is_in_force"] else " It is no longer in signoff.toml."
         output.say("{url}: {pending:,} pending, {given_up:,} given up.".format(**each) + gone)
+    for setting in {each.secret_from for each in core.catalog.config.webhooks} - os.environ.keys():
+        output.say(f"{setting} is not set here. Only a process that has it sends.", err=True)
     if not failures:
         return None
     output.say("")
@@ -107,8 +110,8 @@ def _resend(core: "Core", event_id: str | None, as_json: bool) -> None:
     count = 1
     if event_id is None:
         count = deliveries.resend_failed(in_force)
-    else:
-        deliveries.resend(event_id, in_force)
+    elif not deliveries.resend(event_id, in_force):
+        output.say("It goes without content, which was pruned, erased or never kept.", err=True)
     if as_json:
         return output.dump({"queued": count})
     by_whom = " A running `signoff serve` or `signoff worker` sends at once." if count else ""

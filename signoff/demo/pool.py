@@ -64,8 +64,8 @@ class SandboxPool:
         self._making_template = threading.Lock()
         self._seats: dict[str, Seat] = {}
         self._lock = threading.Lock()
-        failure = "Idle sandboxes could not be removed"
-        self._sweeper = Every(SWEEP_SECONDS, self.sweep, failure=failure)
+        failure = "Idle sandboxes could not be removed, or the samples not be renewed"
+        self._sweeper = Every(SWEEP_SECONDS, self._sweep_and_renew, failure=failure)
         self._sweeper.start()
 
     def find(self, token: str | None, tab: str) -> Seat | None:
@@ -135,6 +135,11 @@ class SandboxPool:
                 finally:
                     maker.close()
             return self._template[1]
+
+    def _sweep_and_renew(self) -> None:
+        self.sweep()
+        if self._template:  # So that the day's first visitor need not wait for it.
+            self.template()
 
     def _open(self, template: bytes, allowance: Allowance) -> Sandbox:
         return Sandbox(self.folder, template, self._catalog, allowance, self.settings)

@@ -86,6 +86,8 @@ def _return_memory() -> None:
 
 
 class _Database(Sqlite):
+    is_durable = False  # It ends with its process anyway.
+
     def close(self) -> None:
         # Another tab may be reading, and closing a connection in use can crash the process.
         with self.saver.lock, self.store.lock:

@@ -27,6 +27,7 @@ from signoff.runs.heartbeat import Heartbeat
 from signoff.runs.remedies import remedies_for
 from signoff.runs.workers import Workers
 from signoff.storage.automation import RuleActions
+from signoff.storage.checkpoints.revisions import NO_CHECKPOINTS
 from signoff.storage.database import Database
 from signoff.storage.documents import Documents
 from signoff.storage.health import Heartbeats
@@ -242,7 +243,8 @@ class Core:
         return ThreadState(revision=stored.revision)
 
     def _with_values(self, stored: StoredThread, items: list[Item]) -> Thread:
-        values = self.engine.values(stored.thread_config, stored.revision)
+        has_begun = stored.revision != NO_CHECKPOINTS or not stored.busy
+        values = self.engine.values(stored.thread_config, stored.revision) if has_begun else {}
         return Thread(**vars(stored.summary), items=items, values=values)
 
     # Workers

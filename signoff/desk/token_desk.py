@@ -57,6 +57,7 @@ class ThreadView(NamedTuple):
     thread: Thread
     decisions: list[Decision]
     """Those that settle the items of its last turn."""
+    answer: Any
     is_whole: bool
     """If not, it has been in a queue that the token is not in."""
 
@@ -145,8 +146,10 @@ class TokenDesk:
         return self._user.events(after, limit=limit, graphs=self.token.graphs, own_only=own_only)
 
     def _view(self, thread: Thread) -> ThreadView:
-        user = self._user
-        return ThreadView(thread, user.decisions_of(thread.id), user.sees_thread(thread.id))
+        user, id = self._user, thread.id
+        return ThreadView(
+            thread, user.decisions_of(id), user.answer_of(thread), user.sees_thread(id)
+        )
 
     def _expect_seen(self, thread_id: str) -> str:
         token, core = self.token, self._core
@@ -169,8 +172,8 @@ class TokenDesk:
             known = ", ".join(filter(self.token.has_graph, offered))
             said = f"There is no graph named {one_line(graph)!r} (known: {known})."
             raise InvalidInput(said, {"graph": "There is no such graph."})
-        if error := catalog[graph].error:
-            raise InvalidInput(error, {"graph": "It cannot be loaded."})
+        if error := catalog[graph].error:  # Only the operator can mend that.
+            raise Unavailable(error)
         return catalog[graph]
 
     def _expect_graph(self, graph: str) -> None:

@@ -1,5 +1,6 @@
 """Items, decisions and answers as programs get them: from `--json`, MCP, HTTP and webhooks."""
 
+from collections.abc import Collection
 from dataclasses import fields
 from datetime import datetime
 from typing import Any
@@ -80,10 +81,21 @@ def decision(made: Decision) -> WholeDecision:
     )
 
 
-def answer(status: Status, values: Any) -> Any:
-    """Of a thread that is over: the result that it declares, its last words, or else its state."""
+def output(values: Any, fields: Collection[str] | None) -> Any:
+    """As much of a state as its graph's output schema names. The rest is the graph's own."""
+    if fields is None or not isinstance(values, dict):
+        return values
+    return {name: value for name, value in values.items() if name in fields}
+
+
+def answer(status: Status, output: Any) -> Any:
+    """Of a thread that is over: the result that it declares, its last words, or its output."""
     if status not in ("done", "cancelled"):
         return None
-    if isinstance(values, dict) and values.get("phase") and isinstance(values.get("answer"), dict):
-        return to_json(values["answer"])
-    return last_answer(values) or (to_json(values) if status == "done" else None)
+    if isinstance(output, dict) and output.get("phase") and isinstance(output.get("answer"), dict):
+        return to_json(output["answer"])
+    if (said := last_answer(output)) or status == "cancelled":
+        return said
+    if isinstance(output, dict):  # A conversation holds tools' results. A pruned state is empty.
+        return to_json({name: each for name, each in output.items() if name != "messages"}) or None
+    return to_json(output)

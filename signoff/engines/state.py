@@ -8,6 +8,7 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.errors import GraphBubbleUp
 from langgraph.types import Interrupt
 
+from signoff.domain import as_json
 from signoff.domain.items import Item
 from signoff.domain.messages import request
 from signoff.domain.threads import Status
@@ -70,6 +71,8 @@ class ThreadState:
     """As these checkpoints have it, where that may differ from what is stored."""
     settings: RunSettings = field(default_factory=RunSettings)
     values: Any = field(default_factory=dict)
+    output_fields: list[str] | None = None
+    """As `Entry.output_fields`."""
     finished: bool = False
     current: list[str] = field(default_factory=list)
     """The top-level nodes that have yet to finish."""
@@ -163,7 +166,7 @@ class ThreadState:
             error=error,
             thread_config=self.thread_config,
             is_final=not (self.is_unread or self.settings.may_pass),
-            values=self.values,
+            output=as_json.output(self.values, self.output_fields),
         )
 
     def as_outside_change(self, known: ThreadConfig) -> OutsideChange:

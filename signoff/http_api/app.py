@@ -23,11 +23,12 @@ _ERRORS = {
     401: "The token is missing, unknown, expired or revoked.",
     403: "The token may not do this.",
     404: "There is no such thing, or the token may not see it.",
+    408: "The body was sent too slowly.",
     409: "It is too late for this, or too early. Nothing was changed.",
     413: "The body is too large.",
     422: "The request is not valid. Nothing was changed.",
     429: "Too many requests. Retry-After says when to ask again.",
-    503: "The database or the LangGraph server cannot be used just now.",
+    503: "The database, the graph or its LangGraph server cannot be used just now.",
 }
 
 
@@ -64,7 +65,11 @@ def _application(service: Service) -> FastAPI:
 
 
 def _event(event: models.Event) -> None:
-    """Signed as Standard Webhooks. With `content = true`, `data` has more. Answer with 2xx."""
+    """Signed as Standard Webhooks. Answer with 2xx, also to a `type` that you do not know.
+
+    `signoff webhooks test` sends the type "test", whose `thread_id` and `graph` are null.
+    With `content = true`, each of `decisions` is a `WholeDecision`.
+    """
 
 
 async def _no_such_call(request: Request, error: Any) -> Response:

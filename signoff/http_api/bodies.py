@@ -19,8 +19,6 @@ from signoff.files.documents import MAX_FILE_BYTES
 
 MAX_FORM_BYTES = MAX_FILE_BYTES + MAX_BYTES
 READ_SECONDS = 60
-# As many digits as a program prints for a float.
-_FLOAT_DIGITS = 17
 
 
 class Body(NamedTuple):
@@ -61,7 +59,7 @@ async def _form(request: Request) -> Body:
         raise InvalidInput(f"The form cannot be read ({one_line(str(error))}).") from None
     try:
         values, document = dict[str, Any](), None
-        for name, part in _each_once(form.multi_items()).items():
+        for name, part in each_once(form.multi_items()).items():
             if isinstance(part, UploadFile) != (name == "document"):
                 said = "Only `document` is a file, as in -F document=@invoice.pdf."
                 raise InvalidInput(said, {one_line(name): said})
@@ -79,7 +77,7 @@ async def _form(request: Request) -> Body:
 def _json(content: bytes | str, what: str) -> Any:
     try:
         return json.loads(
-            content, object_pairs_hook=_each_once, parse_float=_float, parse_constant=_float
+            content, object_pairs_hook=each_once, parse_float=_float, parse_constant=_float
         )
     except InvalidInput:
         raise
@@ -91,7 +89,7 @@ def _json(content: bytes | str, what: str) -> Any:
         raise InvalidInput(f"{what} is not JSON ({one_line(str(error))}).") from None
 
 
-def _each_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def each_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """Of two values for one name, the caller's own checks may have seen the other."""
     if len(found := dict(pairs)) < len(pairs):
         name = one_line(Counter(name for name, _ in pairs).most_common(1)[0][0])
@@ -101,7 +99,7 @@ def _each_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _float(text: str) -> float:
     exact, number = Decimal(text), float(text)
-    is_lost = len(exact.as_tuple().digits) > _FLOAT_DIGITS and exact != Decimal(repr(number))
-    if is_lost or not Decimal(number).is_finite() or (exact and not number):
+    # A program prints a float with its fewest digits, or with all 17.
+    if not exact.is_finite() or exact not in (Decimal(repr(number)), Decimal(f"{number:.17g}")):
         raise InvalidInput(f"The number {one_line(text, 40)} cannot be kept: give it as a text.")
     return number

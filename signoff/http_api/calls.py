@@ -30,6 +30,7 @@ from signoff.storage.requests import Done, Requests
 from signoff.storage.tokens import Tokens
 
 THREADS = 16
+TRUST_SECONDS = 0.05
 
 T = TypeVar("T")
 
@@ -63,11 +64,14 @@ class Service:
         raise HTTPException(401, said, {"WWW-Authenticate": "Bearer"})
 
 
-@dataclass(frozen=True)
+@dataclass
 class Call:
     service: Service
     request: Request
+    token: Token
+    checked_at: float
     body: Body
+    has_waited: bool = False
 
     @property
     def site(self) -> str:
@@ -75,11 +79,14 @@ class Call:
         return self.service.site or f"{self.request.url.scheme}://{self.request.url.netloc}"
 
     async def run(self, work: Callable[[TokenDesk], T]) -> T:
-        """The token is checked each time, since a body or a wait may take a minute."""
-        service, authorization = self.service, self.request.headers["authorization"]
-        return await service.in_thread(
-            lambda: work(TokenDesk(service.core, service.token(authorization), service.permissions))
-        )
+        return await self.service.in_thread(lambda: work(self._desk()))
+
+    def _desk(self) -> TokenDesk:
+        """The token is checked anew after a slow body or a wait, which may take a minute."""
+        service, token = self.service, self.token
+        if self.has_waited or time.monotonic() > self.checked_at + TRUST_SECONDS:
+            token = service.token(self.request.headers["authorization"])
+        return TokenDesk(service.core, token, service.permissions)
 
     async def read(self, work: Callable[[TokenDesk], Any]) -> Json:
         return await self.run(lambda desk: Json(models.as_text(work(desk))))
@@ -113,6 +120,7 @@ class Call:
                     while not (leaving.done() or waiters.are_released):
                         if response := await self.run(if_at_rest):
                             return response
+                        self.has_waited = True
                         await waiters.wait(changed, deadline - time.monotonic())
                         if not changed.is_set():
                             break

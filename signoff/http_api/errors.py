@@ -47,9 +47,10 @@ def response_to(error: Exception) -> Json:
     for kind, status in _STATUSES.items():
         if isinstance(error, kind):
             return refusal(status, str(error), getattr(error, "fields", None))
-    # These two name the database's or the server's address, which is the operator's affair.
+    # These two may quote an address or a graph's own error, which is the operator's affair.
     if isinstance(error, Unavailable):
-        return refusal(503, "The LangGraph server cannot be asked just now.", headers=_LATER)
+        said = "The graph cannot be loaded, or its server cannot be asked: the pages say why."
+        return refusal(503, said, headers=_LATER)
     log.error("A request failed", exc_info=error)  # Not by Uvicorn, which would quote its message.
     if isinstance(error, StorageError):
         return refusal(503, "The database cannot be used just now.", headers=_LATER)

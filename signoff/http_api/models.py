@@ -131,6 +131,8 @@ class Thread(ThreadStanding, _Reply):
     """What it waits on."""
     decisions: list[WholeDecision]
     """Those that settle the items of its last turn. None that is partial, undone or not used."""
+    last_decision: str | None
+    """For people, such as "Approved by Lee" or "Ended by rule:late"."""
     is_withheld: bool
     """It has been in a queue that this token is not in, so all but its status is left out."""
 
@@ -151,6 +153,12 @@ class EventData(_Reply):
     """Of `item.waiting`."""
     status: Status | None = None
     """Of a thread's event."""
+    item: dict[str, Any] | None = None
+    """With `content`, of an item's event: as `Item`, without `review_url`."""
+    answer: Any = None
+    """With `content`, of a thread's event: as in `Thread`."""
+    error: str | None = None
+    """The same."""
 
 
 class Event(_Reply):
@@ -183,8 +191,7 @@ def item(shown: items.Item, site: str) -> dict[str, Any]:
 
 
 def thread(view: ThreadView, site: str) -> dict[str, Any]:
-    shown, decisions, is_whole = view
-    has_answer = is_whole and not shown.was_ended
+    shown, decisions, answer, is_whole = view
     reply = Thread.model_construct(
         id=shown.id,
         status=shown.status,
@@ -193,7 +200,8 @@ def thread(view: ThreadView, site: str) -> dict[str, Any]:
         items=[item(each, site) for each in shown.items],
         decisions=[*map(as_json.decision, decisions)],
         account=decisions[-1].account if decisions and is_whole else None,
-        answer=as_json.answer(shown.status, shown.values) if has_answer else None,
+        answer=answer,
+        last_decision=shown.last_decision,
         error=shown.error,
         is_withheld=not is_whole,
         thread_url=thread_url(site, shown.id),

@@ -1,5 +1,6 @@
 """The calls. Each is named for the method of `TokenDesk` whose roles it needs."""
 
+import time
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 
@@ -43,10 +44,12 @@ class _Guarded(APIRoute):
             try:
                 authorization = request.headers.get("authorization", "")
                 token = await service.in_thread(service.token, authorization)
+                checked_at = time.monotonic()
                 service.rate.count(token.name)
                 expect_role(token, name)
+                bodies.each_once(request.query_params.multi_items())
                 body = await bodies.read(request, takes_file=name == "submit")
-                return await handle(_Read(Call(service, request, body)))
+                return await handle(_Read(Call(service, request, token, checked_at, body)))
             except Exception as error:
                 return errors.response_to(error)
 

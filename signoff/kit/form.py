@@ -66,6 +66,9 @@ class Form:
         choices = [shape, *map(_as_mapping, [*shape.get("anyOf", ()), *shape.get("oneOf", ())])]
         return any("null" in one.get("type", ()) or None in one.get("enum", ()) for one in choices)
 
+    def forbids_null(self, name: str) -> bool:
+        return any(fault.path for fault in schemas.validator(self.schema).iter_errors({name: None}))
+
     def check(self, data: Data) -> tuple[Data, dict[str, str]]:
         """The data as it would be saved, and a question or sentence for each field at fault."""
         nulls = {n for n in self._required if data.get(n) is None and self.takes_null(n)}

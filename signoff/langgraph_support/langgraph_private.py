@@ -8,6 +8,7 @@ import re
 import sys
 from asyncio import AbstractEventLoop
 from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future
 from contextlib import (
     AbstractAsyncContextManager,
     AbstractContextManager,
@@ -27,7 +28,7 @@ from langgraph.checkpoint.serde import types as stored_types
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.errors import GraphInterrupt
 from langgraph.func import _TaskFunction
-from langgraph.pregel._loop import PregelLoop
+from langgraph.pregel._loop import PregelLoop, SyncPregelLoop
 from langgraph.pregel._read import PregelNode
 from langgraph.types import Command, Interrupt, PregelExecutableTask, interrupt
 
@@ -334,8 +335,36 @@ def _around(task: PregelExecutableTask) -> Iterator[dict[str, Any]]:
         task.writes.append((NO_WRITES, None))
 
 
+class _SavingInPlace:
+    """Stands in for a run's thread pool, and saves in the calling thread while the pool is idle.
+
+    With durability="sync" the run waits for each save anyway, and the threads cost more than those.
+    """
+
+    def __init__(self, loop: Any) -> None:
+        self._pool: Executor = loop.submit.__self__.executor
+        self._unfinished = loop.submit.__self__.tasks
+        self._saves = (loop.checkpointer_put_writes, loop._checkpointer_put_after_previous)
+
+    @classmethod
+    def put_into(cls, loop: Any) -> None:
+        loop.submit.__self__.executor = cls(loop)
+
+    def submit(self, run: Any, work: Any, /, *args: Any, **options: Any) -> Future[Any]:
+        if self._unfinished or work not in self._saves:
+            return self._pool.submit(run, work, *args, **options)
+        saved = Future[Any]()
+        try:
+            saved.set_result(run(work, *args, **options))
+        except BaseException as error:
+            saved.set_exception(error)
+        return saved
+
+
 def _beginning(first: Any) -> Any:
     def beginning(loop: Any, **options: Any) -> Any:
+        if HOOKS in loop.config["configurable"] and isinstance(loop, SyncPregelLoop):
+            _SavingInPlace.put_into(loop)
         is_resumed = loop.config["configurable"].get(_RESUMING)
         if is_resumed and loop.checkpoint["channel_versions"] and (hooks := _hooks(loop.config)):
             has_input = not isinstance(loop.input, Command | None)

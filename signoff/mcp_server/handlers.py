@@ -4,7 +4,6 @@ import json
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -100,9 +99,8 @@ class Calls:
     async def _report(self, thread_id: str) -> results.ThreadReport:
         thread = await self._settled(thread_id)
         history = await self._in_thread(self._desk.history, thread_id)
-        if not await self._in_thread(self._desk.sees_thread, thread_id):
-            thread = replace(thread, values=None)
-        return results.thread_report(thread, history, self._url, tools.STATUS)
+        answer = await self._in_thread(self._desk.answer_of, thread)
+        return results.thread_report(thread, history, answer, self._url, tools.STATUS)
 
     async def _settled(self, thread_id: str) -> Thread:
         """Polls, so that a waiting call holds no thread, and ends when its client leaves."""

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel, Field, create_model
 
 from signoff.desk.callers.standing import ThreadStanding, review_url, thread_url
-from signoff.domain import as_json, outcomes
+from signoff.domain import outcomes
 from signoff.domain.decisions import Event
 from signoff.domain.items import Item
 from signoff.domain.json_values import json_text, to_json
@@ -36,7 +36,9 @@ class ThreadReport(ThreadStanding, Result):
     history: list[str]
 
 
-def thread_report(thread: Thread, history: list[Event], url: str, status_tool: str) -> ThreadReport:
+def thread_report(
+    thread: Thread, history: list[Event], answer: Any, url: str, status_tool: str
+) -> ThreadReport:
     items = [_waiting(item, url) for item in thread.items]
     link = thread_url(url, thread.id)
     reviews = " and ".join(item.review_url for item in items) or link
@@ -63,7 +65,7 @@ def thread_report(thread: Thread, history: list[Event], url: str, status_tool: s
         graph=thread.graph,
         owner=thread.owner,
         items=items,
-        answer=_if_small(as_json.answer(thread.status, thread.values)),
+        answer=_if_small(answer),
         error=thread.error,
         history=[*map(_happened, history)],
         thread_url=link,

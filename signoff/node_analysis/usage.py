@@ -114,7 +114,9 @@ class Usage:
 
     def verdict(self, answer: Any, payload: Any = None) -> Verdict | None:
         """None for a no that the node would not take for one."""
-        way, refusals = self.way_of(answer), self._refusals_in(answer)
+        is_offered = any(is_same(option.value, answer) for option in self.options)
+        way = self._way_of_sample(answer) if is_offered else self.way_of(answer)
+        refusals = self._refusals_in(answer)
         own = (o for o in self.options if is_same(o.value, subscript(answer, o.path)))
         if not refusals and any(option.says is None for option in own) and not self.is_ignored:
             return "answered"

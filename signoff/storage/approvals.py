@@ -66,6 +66,8 @@ def admit(
     open_to = [None, *book.queues_of(person)]
     if asked.queue not in open_to and person.role != "admin":  # It was moved just now.
         return None
+    if person.is_token and decision.verdict != "cancelled":
+        _check_needs_no_person(assess(book, asked, past, decision.at).item, past)
     if decision.verdict != "approved" or proposal:
         suspend(connection, asked, past.entries, decision.id)
     if not quorum.may_let_it_act(decision):
@@ -78,7 +80,7 @@ def admit(
     vote = Vote(decision.id, decision.by, decision.verified, known_as, *said)
     same = [each for each in past.votes if each.agrees_with(vote)]
     found = assess(book, asked, replace(past, votes=[*same, vote]), decision.at)
-    if person.is_token:
+    if person.is_token:  # Its changes may have brought demands of their own.
         _check_needs_no_person(found.item, past)
     _check(found, vote, same)
     for each in past.votes:
@@ -111,7 +113,7 @@ def _check_readable(book: RuleBook, decision: Decision) -> None:
 def _check_needs_no_person(item: Item, past: Past) -> None:
     is_spot_check = any(entry.kind == "spot_check" for entry in past.entries)
     if item.ruling.get("demanded_by") or item.approvals.are_demanded or is_spot_check:
-        raise Forbidden("A rule demands that people approve this, so a token can only cancel it.")
+        raise Forbidden("Under the rules, only a person can give this answer. A token can cancel.")
 
 
 def _check(found: Assessment, vote: Vote, earlier: Sequence[Vote]) -> None:

@@ -92,8 +92,8 @@ class Deliveries(Repository):
         query = _WITH_EVENT.where(deliveries.c.attempts > 0).order_by(deliveries.c.id.desc())
         return [*map(_to_delivery, self._rows(query.limit(limit)))]
 
-    def resend(self, event_id: str, webhooks: Sequence[Webhook]) -> None:
-        """To each of these that takes it, whether or not it has arrived there before."""
+    def resend(self, event_id: str, webhooks: Sequence[Webhook]) -> bool:
+        """To each that takes it, arrived or not. False if it lacks content that one asks for."""
         with self._write() as connection:
             event = connection.execute(select(outbox).filter_by(id=event_id)).first()
             if event is None:
@@ -101,6 +101,7 @@ class Deliveries(Repository):
             if not (urls := _urls_for(event, webhooks)):
                 raise InvalidInput(f"No webhook takes {event.type} of the graph {event.graph}.")
             _send_again(connection, event, urls)
+        return bool(event.content) or not any(w.content for w in webhooks if w.url in urls)
 
     def resend_failed(self, webhooks: Sequence[Webhook]) -> int:
         """Those that have failed, and those for a URL that is gone. Counts the events.

@@ -176,7 +176,7 @@ def write(
         columns["search"] = " ".join([facts.search, *new])
     set_thread(connection, thread_id, **columns)
     if status in ("done", "cancelled", "failed") and (status != facts.status or is_end):
-        outbox.add_over(connection, thread_id, status, index_update.values)
+        outbox.add_over(connection, thread_id, status, index_update.output)
     return ruled
 
 

@@ -159,7 +159,10 @@ class Ledger(Repository):
             needs_owner = due[0].kind not in OWNERLESS and thread.thread_config.owner is not None
             if needs_owner and not has_owner_lock:
                 return []
-            stored = connection.execute(_DECISIONS_DUE, {"thread": thread_id})
+            has_decision = any(job.decision_id for job in due)
+            stored = (
+                connection.execute(_DECISIONS_DUE, {"thread": thread_id}) if has_decision else ()
+            )
             decided = {row.id: row for row in stored}
             begun = _together([_to_job(job, thread, decided.get(job.decision_id)) for job in due])
             if not admit(begun[0]):

@@ -40,7 +40,7 @@ class _New(NamedTuple):
 
 
 def add_waiting(connection: Connection, items: Sequence[Item], *, are_new: bool = False) -> None:
-    """For those that begin to wait for a person. Unless `are_new`, they are of one thread."""
+    """For those that begin to wait for a person. Unless their threads `are_new`, they have one."""
     fresh = [item for item in items if "automatic" not in item.ruling]
     if fresh and not are_new:
         known = _known_to_wait(connection, fresh[0].thread_id)
@@ -68,7 +68,7 @@ def add_decided_once(connection: Connection, decision: Decision) -> None:
         add_decided(connection, decision)
 
 
-def add_over(connection: Connection, thread_id: str, status: Status, values: Any = None) -> None:
+def add_over(connection: Connection, thread_id: str, status: Status, output: Any = None) -> None:
     """For a thread that has just become done, cancelled or failed."""
     thread = connection.execute(_THREAD, {"thread": thread_id}).one()
     if thread.graph == UNASSIGNED:
@@ -78,7 +78,7 @@ def add_over(connection: Connection, thread_id: str, status: Status, values: Any
     data = {"status": status, "decisions": [*map(as_json.verdict, ran)]}
 
     def content() -> dict[str, Any]:
-        answer = None if thread.ended else as_json.answer(status, values)
+        answer = None if thread.ended else as_json.answer(status, output)
         return {"decisions": [*map(as_json.decision, ran)], "answer": answer, "error": thread.error}
 
     type: EventType = "thread.failed" if status == "failed" else "thread.finished"

@@ -89,8 +89,8 @@ class IndexUpdate:
     """As these checkpoints have it."""
     is_final: bool = True
     """If not, the thread is read again although its checkpoints stay as they are."""
-    values: Any = field(default=None, repr=False, compare=False)
-    """Its state, for a webhook that is sent the result."""
+    output: Any = field(default=None, repr=False, compare=False)
+    """Its graph's output, for a webhook that is sent the result."""
 
 
 class NewestCheckpoint(NamedTuple):

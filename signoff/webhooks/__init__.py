@@ -35,7 +35,7 @@ class _Loops:
     def __init__(self, core: Core) -> None:
         self._core = core
         self._sending: dict[str, Every] = {}
-        self._unusable: set[tuple[str, str]] = set()
+        self._checked: set[tuple[str, str]] = set()
         self._following = Every(POLL_SECONDS * 2, self._start_new_senders, failure=HELD_UP)
         self._following.start(at_once=True)
 
@@ -50,15 +50,15 @@ class _Loops:
     def _start_new_senders(self) -> None:
         """The desk's watcher keeps the signoff.toml in force up to date."""
         for webhook in self._core.catalog.config.webhooks:
-            if webhook.url in self._sending or (webhook.url, webhook.secret_from) in self._unusable:
+            if (webhook.url, webhook.secret_from) in self._checked:
                 continue
             try:
                 Receiver(webhook)
+                if webhook.url not in self._sending:
+                    self._start(webhook.url)
             except InvalidInput as error:
-                self._unusable.add((webhook.url, webhook.secret_from))
                 log.warning(f"{error} This process leaves that webhook's events to another.")
-                continue
-            self._start(webhook.url)
+            self._checked.add((webhook.url, webhook.secret_from))
 
     def _start(self, url: str) -> None:
         sender = Sender(self._core, url)

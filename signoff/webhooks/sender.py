@@ -1,6 +1,7 @@
 """Sends one webhook its pending events: at least once, and in order for each thread."""
 
 import logging
+import os
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
@@ -32,9 +33,11 @@ class Sender:
             return False
         core.config.refresh()  # A webhook that the operator has withdrawn gets nothing more.
         webhook = next((each for each in core.catalog.config.webhooks if each.url == url), None)
+        if webhook is None or not os.environ.get(webhook.secret_from):
+            return False
         with core.database.locks.attempt("webhook", url) as is_ours:
             due = self._deliveries.due(url, self._clock(), AT_ONCE) if is_ours else []
-            if not (webhook and due):
+            if not due:
                 return False
             errors, now = Receiver(webhook).post([each.event for each in due]), self._clock()
             failed = [(each, error) for each, error in zip(due, errors, strict=True) if error]

@@ -81,12 +81,15 @@ def signoff_serve(folder: Path, *flags: str, **variables: str) -> Server:
 
 
 def streamlit_run(
-    folder: Path, address: str = "127.0.0.1", module: str = "streamlit", **variables: str
+    folder: Path,
+    address: str = "127.0.0.1",
+    module: str = "streamlit",
+    script: Path = ROOT / "app.py",
+    **variables: str,
 ) -> Server:
     flags = [f"--server.address={address}", "--server.headless=true"]
     quiet = "--logger.hideWelcomeMessage=true"  # the welcome asks a third party for our address
-    script = str(ROOT / "app.py")
-    return Server(folder, module, "run", script, *flags, quiet, "--server.port", **variables)
+    return Server(folder, module, "run", str(script), *flags, quiet, "--server.port", **variables)
 
 
 def plan(desk: Desk, words: str = RUST, owner: str | None = None) -> Item:

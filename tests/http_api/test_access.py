@@ -143,6 +143,7 @@ def test_a_token_is_never_one_of_the_people_that_a_rule_demands(open_api, demand
     bot = api.caller("reviewer")
     large, small = bot.start("inbox", LARGE), bot.start("inbox", REFUND)
     tries = [(large, {"action": "approve"}), (large, {"action": "edit", "value": {"amount": 1}})]
+    tries += [(large, {"action": "reply", "value": "It is paid."})]
     tries += [] if "auto" in demand else [(small, {"action": "edit", "value": LARGE["data"]})]
     for thread, body in tries:
         refused(bot.post(f"/items/{thread['items'][0]['id']}/decision", json=body), 403)

@@ -3,14 +3,18 @@
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import httpx
 import pytest
 from langgraph.graph import START, MessagesState, StateGraph
 from typer.testing import CliRunner
+from typing_extensions import TypedDict
 
 from signoff.cli import app
 from signoff.config.paths import SITE
+from signoff.desk.maintenance import Maintenance
+from signoff.storage.deliveries import Deliveries
 from tests.support import ruled
 from tests.support.http import refused
 from tests.support.sides import both_databases
@@ -37,6 +41,39 @@ def test_a_caller_hears_whether_a_thread_that_is_done_was_approved(api, shop, ac
     assert (thread["status"], thread["items"], thread["answer"]["ran"]) == ("done", [], ran)
     assert (decision["verdict"], decision["by"], decision["note"]) == (verdict, "lee", "As agreed")
     assert decision["data"] == next(iter(ran), None)
+
+
+def test_an_answer_has_only_what_the_graph_gives_as_its_output(open_api):
+    class Output(TypedDict):
+        paid: bool
+
+    class State(Output, MessagesState):
+        notes: str
+
+    def pay(state):
+        return {"paid": True, "notes": "Suspected fraud", "messages": [("ai", "")]}
+
+    graphs = {"narrow": StateGraph(State, output_schema=Output), "chat": StateGraph(MessagesState)}
+    graphs = {name: each.add_node(pay).add_edge(START, "pay") for name, each in graphs.items()}
+    webhook = {"url": "http://127.0.0.1:9", "secret_from": "UNSET", "content": True}
+    api = open_api({"webhooks": [webhook]}, graphs=graphs)
+    shop = api.caller("submitter")
+    narrow, chat = (shop.start(name, "Pay") for name in graphs)
+    stored = Deliveries(api.desk.core.database).due(webhook["url"], datetime.now(UTC), 9)
+
+    assert [narrow["answer"], chat["answer"]] == [{"paid": True}, None]
+    assert [each.event.content["answer"] for each in stored] == [{"paid": True}, None]
+    assert Maintenance(api.desk.core).prune(narrow["id"], by="lee")
+    assert shop.settled(narrow)["answer"] is None
+
+
+def test_an_approved_null_that_the_schema_forbids_is_left_out(bot):
+    schema = {"properties": {"a": {"type": "number"}, "b": {"type": ["number", "null"]}}}
+    thread = bot.start(
+        "approval", {"title": "Pay", "data": {"a": None, "b": None}, "schema": schema}
+    )
+    bot.decide(thread, "approve")
+    assert bot.settled(thread)["answer"]["data"] == {"b": None}
 
 
 def test_links_lead_to_the_address_that_the_operator_has_set(open_api):
@@ -91,6 +128,7 @@ def test_a_failed_thread_is_retried_and_ended(bot):
     ended = bot.settled(bot.do(f"/threads/{thread['id']}/end"))
 
     assert (ended["status"], ended["answer"]) == ("cancelled", None)
+    assert ended["last_decision"] == "Ended by token:bot"
     refused(bot.post(f"/threads/{thread['id']}/retry"), 409)
 
 
@@ -195,7 +233,12 @@ def test_pages_miss_no_item_although_each_is_decided_on_the_way(open_api):
 
 @pytest.mark.parametrize(
     ("query", "status", "field"),
-    [("after=nonsense", 422, "after"), ("cursor=1", 422, "cursor"), ("limit=101", 422, "limit")],
+    [
+        ("after=nonsense", 422, "after"),
+        ("cursor=1", 422, "cursor"),
+        ("limit=101", 422, "limit"),
+        ("graph=kit&graph=inbox", 422, "graph"),
+    ],
 )
 def test_a_list_refuses_what_it_would_misread(bot, query, status, field):
     assert [*refused(bot.get(f"/items?{query}"), status)["fields"]] == [field]

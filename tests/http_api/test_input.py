@@ -7,6 +7,9 @@ import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
+from langgraph.graph import StateGraph
+from pydantic import BaseModel
+from pydantic.alias_generators import to_camel
 from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
@@ -90,6 +93,25 @@ def test_a_known_id_is_a_conflict_unless_all_is_the_same(open_api):
     assert "no longer known" in refused(shop.post("/threads", json=new), 409)["error"]
 
 
+def test_a_field_with_an_alias_is_still_required(open_api):
+    class Order(BaseModel, alias_generator=to_camel, populate_by_name=True):
+        order_id: str
+
+    class State(Order):
+        approved: bool = False
+
+    graph = StateGraph(State, input_schema=Order).add_node("pay", lambda state: {})
+    shop = open_api(graphs={"pay": graph.set_entry_point("pay")}).caller("submitter")
+    assert faults(shop, graph="pay", input={}) == ["order_id"]
+
+
+def test_a_graph_that_does_not_load_keeps_its_error_from_callers(open_api, tmp_path):
+    (tmp_path / "broken.py").write_text("raise RuntimeError('postgresql://app:hunter2@db')")
+    (tmp_path / "langgraph.json").write_text('{"graphs": {"pay": "broken.py:graph"}}')
+    shop = open_api(graphs=tmp_path / "langgraph.json").caller("submitter")
+    assert "hunter2" not in refused(shop.post("/threads", json={"graph": "pay"}), 503)["error"]
+
+
 def body_with(data):
     return f'{{"graph": "kit", "input": {{"data": {data}}}}}'
 
@@ -105,6 +127,8 @@ def body_with(data):
         (body_with('{"amount": NaN}'), "cannot be kept"),
         (body_with('{"amount": 1e999}'), "cannot be kept"),
         (body_with('{"amount": 12345678901234567.89}'), "cannot be kept"),
+        (body_with('{"amount": 99999999999999.99}'), "cannot be kept"),
+        (body_with('{"amount": 1e-999}'), "cannot be kept"),
         (body_with("9" * 30), "too large"),
         (body_with('"\\ud800"'), "not valid Unicode"),
         (body_with("[" * 60 + "]" * 60), "nested deeper"),

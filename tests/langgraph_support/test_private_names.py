@@ -7,6 +7,7 @@ import ast
 import asyncio
 import inspect
 import re
+import threading
 from importlib import import_module
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -136,6 +137,29 @@ def channels_that_make_nodes_due():
     assert f"{private().BRANCH}a" in names
     assert any(name.startswith(private().JOIN) for name in names)
     assert [*filter(private().is_field, names)] == ["answer"]
+
+
+@check
+def saves_in_place():
+    """a run's saves are handed to its thread pool otherwise, which Signoff spares for speed."""
+    threads = set()
+
+    class Saver(InMemorySaver):
+        def put(self, *args):
+            threads.add(threading.current_thread())
+            return super().put(*args)
+
+        def put_writes(self, config, writes, task_id, task_path=""):
+            threads.add(threading.current_thread())
+            super().put_writes(config, writes, task_id, task_path)
+
+    private().install()
+    graph = StateGraph(State).add_node(ask_twice).add_edge(START, "ask_twice").compile(Saver())
+    ours = {"configurable": {"thread_id": "ours", private().HOOKS: None}}
+    graph.invoke({}, ours, durability="sync")
+    assert threads == {threading.current_thread()}
+    graph.invoke({}, THREAD, durability="sync")
+    assert len(threads) > 1  # Another program's run is left as it is.
 
 
 @check

@@ -30,7 +30,7 @@ OF_VIEWERS = {
     *("document", "document_content", "document_pages", "page_picture", "message_image"),
     *("source_document", "show_as", "queues", "sees_thread", "has_priorities"),
     *("decisions", "waits_for", "has_worker_for", "message_on_its_way"),
-    *("waiting_after", "decisions_of", "events"),
+    *("waiting_after", "decisions_of", "events", "answer_of"),
 }
 OF_ADMINS = {"export", "assign", "assignments", "unassign", "save_check", "supply_context"}
 OF_ADMINS |= {"resume_rule"}

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from signoff.domain.items import Item
-from signoff.ui.fields.fields import fields_of
+from signoff.ui.fields.building import fields_of
 from signoff.ui.views import evidence, word_diff
 
 

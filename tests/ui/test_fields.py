@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from signoff import OMIT, InvalidAnswer
 from signoff.formats import tool_calls
-from signoff.ui.fields.fields import fields_of
+from signoff.ui.fields.building import fields_of
 from signoff.ui.fields.read_values import changes
 from signoff.ui.forms import call_arguments
 

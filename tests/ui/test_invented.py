@@ -3,7 +3,7 @@
 import pytest
 
 from signoff.domain.messages import MAX_EARLIER, conversation
-from signoff.ui.fields.fields import fields_of
+from signoff.ui.fields.building import fields_of
 from signoff.ui.views import evidence
 from tests.ui.agent_calls import CALLS
 from tests.ui.forms import item_of

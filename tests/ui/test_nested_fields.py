@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, model_validator
 from signoff import InvalidAnswer
 from signoff.kit import review
 from signoff.ui.fields import entries, faults
-from signoff.ui.fields.fields import MAX_FIELDS, fields_of
+from signoff.ui.fields.building import MAX_FIELDS, fields_of
 from signoff.ui.fields.read_values import changes
 from signoff.ui.forms import older_drafts
 from tests.ui.forms import box, lee, marked, open_page, press, served, words

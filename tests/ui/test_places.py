@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from signoff import Item
-from signoff.ui.fields.fields import fields_of
+from signoff.ui.fields.building import fields_of
 from signoff.ui.views import places
 
 

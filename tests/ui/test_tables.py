@@ -21,7 +21,7 @@ from signoff.kit import rebase
 from signoff.kit.form import form_of
 from signoff.ui.base import readable
 from signoff.ui.fields import faults, tables
-from signoff.ui.fields.fields import fields_of
+from signoff.ui.fields.building import fields_of
 from signoff.ui.fields.read_values import EMPTY_ROW, FILL_IN, changes
 from signoff.ui.views import before_after
 

@@ -207,6 +207,8 @@ def test_forget_reaches_undelivered_content_and_prune_leaves_it(hooked, receiver
     assert receiver.types(erased) == receiver.types(kept) == STORY
     told = {id: str([e for e in receiver.events if id in str(e)]) for id in (kept, erased)}
     assert "zanzibar" in told[kept] and "zanzibar" not in told[erased]
+    webhook, last = desk.core.catalog.config.webhooks, desk.as_user("lee").events()[-1]
+    assert not Deliveries(desk.core.database).resend(last.id, webhook)
     Maintenance(desk.core).forget("ada", by="lee")
     assert b"zanzibar" not in db.read_bytes()
 
@@ -241,6 +243,16 @@ def test_a_process_without_the_secret_leaves_the_events_to_another(hooked, monke
     approved(desk)
     until(lambda: "leaves that webhook's events to another" in caplog.text)
     assert [*Deliveries(desk.core.database).counts().values()] == [(3, 0)]
+
+
+def test_a_later_file_that_names_a_missing_secret_is_reported(hooked, monkeypatch, caplog):
+    monkeypatch.setattr(logging.getLogger("signoff"), "handlers", [caplog.handler])
+    desk = hooked()
+    webhooks.start(desk.core, needs_secrets=True)
+    hooked(secret_from="NEW_SECRET")
+    approved(desk)
+    until(lambda: "NEW_SECRET is missing" in caplog.text)
+    assert not desk.sender.send_next()
 
 
 @pytest.mark.parametrize(

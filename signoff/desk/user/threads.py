@@ -9,6 +9,7 @@ from signoff.desk import thread_actions, turns
 from signoff.desk.importing import Batch
 from signoff.desk.user import withholding
 from signoff.desk.user.base import UserBase
+from signoff.domain import as_json
 from signoff.domain.decisions import Decision, Event
 from signoff.domain.limits import check_name, check_page
 from signoff.domain.threads import Checkpoint, Remedies, Status, Thread, ThreadSummary
@@ -109,6 +110,14 @@ class Threads(UserBase):
         if self._visible().hides_nothing:
             return True
         return self._read(thread_id, lambda: bool(self._core.stored(thread_id)), False)
+
+    @needs("viewer")
+    def answer_of(self, thread: Thread) -> Any:
+        """What a program is told that it has come to."""
+        entry = self._core.catalog.get(thread.graph)
+        if entry is None or thread.was_ended or not self.sees_thread(thread.id):
+            return None
+        return as_json.answer(thread.status, as_json.output(thread.values, entry.output_fields))
 
     def _as_shown(self, thread: Thread) -> Thread:
         if self._sees_whole(thread.id):

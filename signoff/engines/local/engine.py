@@ -127,7 +127,7 @@ class LocalEngine:
         return run_settings.submitted(thread, self._catalog[thread.graph].graph.context_schema)
 
     def _with_settings(self, now: ThreadState, thread: ThreadConfig) -> ThreadState:
-        name = thread.graph
+        name, now.output_fields = thread.graph, self._catalog[thread.graph].output_fields
         config, is_ours = self._catalog.config.of(name), thread.context_from == "submit"
         if config.owner:
             sources = {"configurable": thread.configurable, "state": now.values}

@@ -54,6 +54,7 @@ class ServerEntry(Entry):
         self.diagram = Diagram(nodes=[node["id"] for node in drawn["nodes"]], edges=edges)
         is_entrypoint = END in fields_of(state)
         self.input_fields = list(fields_of(input if is_entrypoint else input or state)) or None
+        self.output_fields = None if is_entrypoint else list(fields_of(output)) or None
         # Its state schema also has nodes' private fields. The output's is the state, unless set.
         shown = fields_of(output).keys() & fields_of(state).keys()
         is_narrower = bool(input) and fields_of(input).keys() < shown

@@ -84,6 +84,8 @@ class Reader:
             thread = self._owners.named(replace(thread, owner=known.owner), config.owner, **sources)
         info = GraphInfo(config.title or humanize(thread.graph), config)
         now = snapshot.read(thread, info, record, state, found, runs, remote.error_of(record))
+        if entry := self._entry(thread.graph):
+            now.output_fields = entry.output_fields
         if now.stops and self._was_stopped(runs.last):
             now.stops, now.breakpoint = [], None
         if now.finished and _still_waits(record, remote):

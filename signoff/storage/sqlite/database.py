@@ -68,6 +68,9 @@ class _Store(GuardedStore, Store):
 
 
 class Sqlite:
+    is_durable = True
+    """Whether a commit waits for the disk."""
+
     def __init__(self, location: Location, store_index: Any = None) -> None:
         self.path = path_of(location)
         self.locks = locks_for(self.path)
@@ -154,13 +157,16 @@ class Sqlite:
 
     def _connect(self, isolation_level: Literal["DEFERRED"] | None = None) -> sqlite3.Connection:
         self.check()  # Or a deleted file would be created anew.
-        return sqlite3.connect(
+        connection = sqlite3.connect(
             self.path,
             timeout=BUSY_SECONDS,
             isolation_level=isolation_level,
             check_same_thread=False,
             factory=CONNECTION,
         )
+        if not self.is_durable:
+            connection.execute("PRAGMA synchronous = OFF")
+        return connection
 
     def _check_writable(self) -> None:
         """SQLite opens a read-only file without a word, and would fail at the first decision."""

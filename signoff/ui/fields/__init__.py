@@ -1,4 +1,4 @@
 """From a schema to a form's fields, and from typed values to changes.
 
-Nothing is drawn. All that is asked of Streamlit is the browser's locale, in typed_numbers.py.
+Nothing is drawn. All that is asked of Streamlit is the browser's locale, in read_numbers.py.
 """

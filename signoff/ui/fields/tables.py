@@ -17,7 +17,8 @@ from typing import Any
 
 from signoff.errors import InvalidAnswer
 from signoff.ui.fields import entries
-from signoff.ui.fields.fields import MAX_FIELDS, Field, Group, Path
+from signoff.ui.fields.building import MAX_FIELDS
+from signoff.ui.fields.fields import Field, Group, Path
 
 Held = dict[str, Any]
 UNREADABLE = "The changes to this table could not be read. Reload the page."

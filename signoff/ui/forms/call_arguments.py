@@ -8,7 +8,7 @@ from typing import Any
 from signoff.domain.items import OMIT
 from signoff.errors import InvalidAnswer
 from signoff.ui.base import readable, wording
-from signoff.ui.fields import fields, read_values
+from signoff.ui.fields import building, read_values
 from signoff.ui.fields.fields import Field
 from signoff.ui.fields.schemas import resolve
 
@@ -19,7 +19,7 @@ Call = Mapping[str, Any]
 
 
 def fields_of(call: Call) -> list[Field]:
-    found = fields.fields_of(call["args"], call["schema"], call.get("kinds"))
+    found = building.fields_of(call["args"], call["schema"], call.get("kinds"))
     return [
         replace(field, keeps_type=True)
         if field.name in call["args"] or field.required or field.is_cell

@@ -10,7 +10,7 @@ from signoff.domain.schemas import Schema
 from signoff.errors import InvalidAnswer
 from signoff.formats import plain
 from signoff.ui.base import text
-from signoff.ui.fields import fields, read_values
+from signoff.ui.fields import building, read_values
 from signoff.ui.fields.fields import Field
 
 _ORDER = ("approved", "answered", "revised", "cancelled")
@@ -46,7 +46,7 @@ class Choices:
         members = {name: member for name, member in listed.items() if name in sent}
         schema = {**(item.form or {}), "properties": members}
         starts = plain.starts(schema)
-        labels = fields.labels(starts, schema)
+        labels = building.labels(starts, schema)
         found = [
             field
             for name in starts
@@ -99,7 +99,7 @@ class Choices:
 def _fields(name: str, start: Any, schema: Schema, label: str, is_alone: bool) -> list[Field]:
     member = schema["properties"][name]
     alone = {**schema, "properties": {name: member}}
-    found = fields.fields_of({name: start}, alone)
+    found = building.fields_of({name: start}, alone)
     is_text = found[0].kind == "text" and not (found[0].within or found[0].numbers)
     if isinstance(start, dict) and start:
         if found[0].within and (is_alone or label == _WHOLE_ANSWER):

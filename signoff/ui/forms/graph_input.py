@@ -10,7 +10,7 @@ from signoff.domain.schemas import Schema
 from signoff.errors import InvalidAnswer
 from signoff.formats.changes import check_whole
 from signoff.ui.base import streamlit_private
-from signoff.ui.fields import fields, read_values, schemas, tables
+from signoff.ui.fields import building, read_values, schemas, tables
 from signoff.ui.fields.fields import Field
 from signoff.ui.fields.schemas import resolve
 from signoff.ui.fields.tables import Table
@@ -32,8 +32,8 @@ class Inputs:
         without: Collection[str],
         start: Mapping[str, Any] | None = None,
     ) -> "Inputs":
-        blank = fields.defaults(schema or {}) | dict(start or {})
-        found = (field for field in fields.fields_of(blank, schema) if field.name not in without)
+        blank = building.defaults(schema or {}) | dict(start or {})
+        found = (field for field in building.fields_of(blank, schema) if field.name not in without)
         return cls(key, schema or {}, blank, [replace(field, is_checked=True) for field in found])
 
     def draw(self, faults: Mapping[str, str] | None = None) -> None:

@@ -11,7 +11,7 @@ from signoff.domain.items import Item
 from signoff.domain.schemas import Schema
 from signoff.errors import InvalidAnswer
 from signoff.formats.changes import check_whole
-from signoff.ui.fields import fields
+from signoff.ui.fields import building
 from signoff.ui.fields.fields import Field
 from signoff.ui.fields.schemas import resolve
 from signoff.ui.views import payload
@@ -54,18 +54,18 @@ class TypedAnswerForm:
         null = [None] if nullable and top else []
         if top.get("properties"):
             proposed = _proposed(top, schema, proposal, deciding)
-            blank = fields.defaults(schema) | proposed
+            blank = building.defaults(schema) | proposed
             # The reviewer has yet to fill it in, so a required field is a hint and no warning.
             found = [
                 replace(each, required=False, hint=each.hint or "Required", is_checked=True)
                 if each.is_lacking
                 else replace(each, is_checked=True)
-                for each in fields.fields_of(blank, schema)
+                for each in building.fields_of(blank, schema)
             ]
             # What has no field could not be seen, so it is not sent.
             unseen = proposed.keys() - {each.name for each in found}
             proposed = {name: value for name, value in proposed.items() if name not in unseen}
-            return cls(schema, fields.defaults(schema) | proposed, False, found, null, proposed)
+            return cls(schema, building.defaults(schema) | proposed, False, found, null, proposed)
         wrapped = {"properties": {"answer": top}, "$defs": schema.get("$defs", {})}
         blank = {"answer": top.get("default")}
         if top.get("type") == "boolean":
@@ -73,7 +73,7 @@ class TypedAnswerForm:
         options = [top["const"]] if "const" in top else top.get("enum", [])
         if 0 < len(options) <= MAX_BUTTONS:
             return cls(wrapped, blank, True, ready=[*options, *(() if None in options else null)])
-        found = fields.fields_of(blank, wrapped)
+        found = building.fields_of(blank, wrapped)
         if found and found[0].within:
             listed = [replace(each, is_checked=True) for each in found]
             return cls(wrapped, blank, True, listed, [[], *null])
@@ -118,7 +118,7 @@ def _proposed(
             continue
         if isinstance(value, dict) and "properties" in member:
             if depth < 2 and (inner := _proposed(member, root, value, (), depth + 1)):
-                found[name] = fields.defaults(member, root, 1) | inner
+                found[name] = building.defaults(member, root, 1) | inner
             continue
         with suppress(InvalidAnswer):
             check_whole(value, {**member, "$defs": root.get("$defs", {})})
@@ -143,7 +143,7 @@ def _whole(
         member, nullable = resolve(schema.get("properties", {}).get(name), root)
         required = name in schema.get("required", ())
         if isinstance(value, dict) and "properties" in member:
-            untouched = value == fields.defaults(member, root, 1)
+            untouched = value == building.defaults(member, root, 1)
             if untouched and (nullable or not required):
                 value = None
             else:
@@ -153,5 +153,5 @@ def _whole(
         elif required and member.get("type") == "array":
             kept[name] = []
         elif required:
-            faults[above + name] = f"Fill in {fields.labels({}, schema).get(name, name)}."
+            faults[above + name] = f"Fill in {building.labels({}, schema).get(name, name)}."
     return kept

@@ -10,7 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 from signoff.domain.items import Item, ToolCall
 from signoff.domain.schemas import Schema
 from signoff.ui.base import readable, text, wording
-from signoff.ui.fields import fields
+from signoff.ui.fields import building
 from signoff.ui.fields.fields import Field
 from signoff.ui.forms import widgets
 from signoff.ui.forms.several_calls import CHOICE, WORDS
@@ -48,7 +48,7 @@ def breakpoint(clicks: Clicks) -> None:
 def state_fields(item: Item) -> list[Field]:
     """A breakpoint's form. A tool call's name cannot change, so it leads its arguments' labels."""
     found = []
-    for field in fields.fields_of(item.data, item.schema, item.kinds):
+    for field in building.fields_of(item.data, item.schema, item.kinds):
         field = replace(field, keeps_type=True)
         if not (name := _call_of(item, field)):
             found.append(field)
@@ -68,7 +68,7 @@ def _call_of(item: Item, field: Field) -> str | None:
 def _one(clicks: Clicks) -> None:
     item = clicks.item
     (call,) = item.calls
-    found = evidence.gather(item, clicks.form.fields or fields.fields_of(item.data, None))
+    found = evidence.gather(item, clicks.form.fields or building.fields_of(item.data, None))
     if not {"approve", "edit"} & set(item.actions):  # It will not run, whatever it says.
         found.doubted.clear()
     described = item_view.description(item)

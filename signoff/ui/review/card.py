@@ -18,7 +18,8 @@ from signoff.subjects import adds_to_card
 from signoff.ui.base import approvals, links, text, wording
 from signoff.ui.base.tab import Tab
 from signoff.ui.fields import tables
-from signoff.ui.fields.fields import Field, fields_of
+from signoff.ui.fields.building import fields_of
+from signoff.ui.fields.fields import Field
 from signoff.ui.forms import call_arguments, several_calls
 from signoff.ui.forms.drafts import DraftForm
 from signoff.ui.review import (

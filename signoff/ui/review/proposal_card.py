@@ -10,7 +10,7 @@ from signoff.domain.items import Item, Progress, Turn
 from signoff.domain.words import counted
 from signoff.formats import declared
 from signoff.ui.base import text
-from signoff.ui.fields import fields
+from signoff.ui.fields import building, fields
 from signoff.ui.forms import drawn_from, widgets
 from signoff.ui.forms.drafts import key_of
 from signoff.ui.review import card_parts, pictures
@@ -30,7 +30,7 @@ def draw(clicks: Clicks) -> None:
     # In Signoff's own format the options are ways to reply. In a choice they are the decision.
     own = item.traits.is_conversation
     listed = editable or (
-        fields.fields_of(item.data, item.schema) if isinstance(item.data, dict) else []
+        building.fields_of(item.data, item.schema) if isinstance(item.data, dict) else []
     )
     found = evidence.gather(item, listed)
     with card_parts.form(clicks):
@@ -120,7 +120,7 @@ def declared_fields(item: Item) -> list[fields.Field]:
     """Those that an edit would send. It runs at once, so an emptied text stays a text."""
     names = declared.changeable(item) if "edit" in item.actions else []
     data = {name: v for name, v in (declared.to_show(item).data or {}).items() if name in names}
-    return [replace(each, keeps_type=True) for each in fields.fields_of(data, None, item.kinds)]
+    return [replace(each, keeps_type=True) for each in building.fields_of(data, None, item.kinds)]
 
 
 def draw_progress(progress: Progress) -> None:

@@ -11,7 +11,7 @@ from signoff.domain.schemas import Schema
 from signoff.domain.show_as import UNDECLARED, ShowAs
 from signoff.ui.base import readable
 from signoff.ui.base.text import Html, fold, tag
-from signoff.ui.fields import fields
+from signoff.ui.fields import building
 from signoff.ui.views import line_diff, not_in_form, passage_view, passages, row_diff, word_diff
 from signoff.ui.views.passages import Passage
 
@@ -75,7 +75,11 @@ def row(label: str, old: Any, new: Any, code: Passage | None = None, name: str =
     if isinstance(old, str | None) and isinstance(new, str) and (code or _by_line(old, new)):
         diff = line_diff.of_texts(old or "", new, code.language if code else None)
         return tag("div", passage_view.of_diff(diff, label))
-    if isinstance(old, str) and isinstance(new, str) and max(len(old), len(new)) > fields.LONG_TEXT:
+    if (
+        isinstance(old, str)
+        and isinstance(new, str)
+        and max(len(old), len(new)) > building.LONG_TEXT
+    ):
         return tag("div", tag("span", label, css="so-muted"), word_diff.words(old, new))
     if isinstance(_filled(old), list | None) and isinstance(_filled(new), list | None):
         left, right = _marked(old or [], new or [], "del"), _marked(new or [], old or [], "ins")

@@ -7,7 +7,7 @@ from signoff.domain.json_values import is_same, words_in
 from signoff.domain.schemas import Schema
 from signoff.ui.base import readable, text, unseen
 from signoff.ui.base.text import Html, tag
-from signoff.ui.fields import entries, fields, schemas
+from signoff.ui.fields import building, entries, schemas
 from signoff.ui.fields.fields import Field, Path
 from signoff.ui.fields.schemas import resolve
 from signoff.ui.views import passage_view
@@ -81,7 +81,7 @@ def draw_by_weight(
 
 def in_order(data: Mapping[str, Any], schema: Schema | None) -> list[str]:
     """The names of all its fields: first those that a form would have, in that order."""
-    return [name for name in {**fields.labels(data, schema), **data} if name in data]
+    return [name for name in {**building.labels(data, schema), **data} if name in data]
 
 
 def label(path: Path, schema: Schema | None) -> str:

@@ -12,7 +12,8 @@ from typing import Any, Literal, NamedTuple
 from signoff.domain.schemas import Schema
 from signoff.domain.show_as import LANGUAGES, UNDECLARED, ShowAs, language_named
 from signoff.ui.fields import schemas
-from signoff.ui.fields.fields import MAX_DEPTH, Path
+from signoff.ui.fields.building import MAX_DEPTH
+from signoff.ui.fields.fields import Path
 
 MAX_PASSAGES = 60
 MAX_RECORDS = 500

@@ -11,7 +11,7 @@ from signoff.domain.words import counted
 from signoff.ui.base import readable
 from signoff.ui.base.readable import Columns
 from signoff.ui.base.text import Html, fold, tag
-from signoff.ui.fields.fields import LONG_TEXT
+from signoff.ui.fields.building import LONG_TEXT
 from signoff.ui.views import word_diff
 
 MOST_UNCHANGED_IN_VIEW = 10
