@@ -20,17 +20,18 @@ test: .venv/.dev  ## Run the tests, in a real browser too
 QUICK_TESTS := tests/ui tests/policy tests/subjects tests/config tests/kit/test_*.py \
 	tests/desk/test_contract.py tests/runs/test_failures.py tests/storage/test_locks.py \
 	tests/engines/local/test_inside_a_node.py tests/formats/test_formats.py \
-	tests/node_analysis/test_nodes.py
+	tests/node_analysis/test_nodes.py tests/http_api/test_access.py
 NOT_QUICK := browser or command or crashes or postgres or server
 
 quick: .venv/.dev  ## Run a minute's tests, with no browser, Postgres or other process
 	$(PYTEST) --numprocesses=2 -m "not ($(NOT_QUICK))" $(QUICK_TESTS) $(ARGS)
 
-# The desk's contract, the formats, the guard and one page. Add others with ARGS.
+# The desk's contract, the formats, the guard, the API and one page. Add others with ARGS.
 LOWEST_TESTS := tests/release/test_lowest.py tests/formats/test_formats.py tests/node_analysis \
 	tests/desk/test_contract.py tests/desk/test_what_runs.py tests/runs/test_together.py \
 	tests/engines/local/test_changed_questions.py tests/engines/local/test_inside_a_node.py \
 	tests/engines/local/test_same_question_twice.py tests/langgraph_support/test_private_names.py \
+	tests/http_api/test_access.py tests/webhooks/test_command.py \
 	tests/browser/test_review.py::test_edit_and_reply_stay_with_the_thread
 
 test-lowest: .venv-lowest/.made  ## Run the core tests on the oldest versions that Signoff accepts

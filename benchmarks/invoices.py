@@ -21,7 +21,7 @@ from pathlib import Path
 from typing import Any
 
 from graphs.invoices.rules import extract
-from signoff.files.documents import read_document
+from signoff.files.documents import read_source
 from signoff.kit import Case
 from signoff.kit.values import to_json
 
@@ -53,7 +53,7 @@ def main(folder: Path) -> None:
     case = Case(owner="me", today=date.min, store=None, data={})
     for row in (folder / "invoices.jsonl").read_text("utf-8").splitlines():
         expected = json.loads(row)
-        text = read_document(expected["file"], (folder / expected["file"]).read_bytes())
+        text = read_source(folder / expected["file"]).text
         for name, verdict, value in compare(to_json(extract(text, case).values), expected):
             counts[name][verdict] += 1
             if verdict == "wrong":

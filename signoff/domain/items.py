@@ -172,6 +172,12 @@ class Question:
         return [self.wire.get("at"), self.wire.get("answers")]
 
     @property
+    def images(self) -> list[str]:
+        """The digests of all that its card shows."""
+        in_turns = (digest for turn in self.conversation for digest in turn.get("images", []))
+        return [*self.source_images, *in_turns]
+
+    @property
     def headline(self) -> str:
         return (self.traits.subject_leads and self.subject) or self.title
 

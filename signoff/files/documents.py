@@ -73,10 +73,6 @@ def read(name: str, content: bytes, encoding: str | None = None) -> Brought:
     return Brought(text, attachment)
 
 
-def read_document(name: str, content: bytes, encoding: str | None = None) -> str:
-    return read(name, content, encoding).text
-
-
 def _attachment(name: str, content: bytes) -> Attachment:
     try:
         found = pdf.read(content, is_pdf=suffix_of(name) == "pdf", enough=MAX_TEXT)

@@ -1,7 +1,6 @@
 """The application that is mounted at /api/v1, and its OpenAPI document."""
 
 from functools import partial
-from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
@@ -44,7 +43,7 @@ def refusing(why: str) -> list[BaseRoute]:
 def _application(service: Service) -> FastAPI:
     app = FastAPI(
         title="Signoff",
-        version=version("signoff"),
+        version="1",
         summary="Ask for a review, and hear the outcome.",
         servers=[{"url": PREFIX}],
         docs_url=None,  # These two pages would load scripts from a third party.

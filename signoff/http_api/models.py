@@ -46,7 +46,7 @@ Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME)]
 Input = Annotated[
     Any,
     AfterValidator(_text_or_object),
-    WithJsonSchema({"type": ["string", "object"]}),
+    WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "object"}]}),
 ]
 
 

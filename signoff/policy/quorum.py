@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from signoff.domain.decisions import Decision, call_answers
 from signoff.domain.items import Action, Item
 from signoff.domain.json_values import is_same
-from signoff.domain.people import same_name
+from signoff.domain.people import Person, same_name
 from signoff.domain.rulings import Approvals, Revision
 from signoff.policy.rules import Rule
 
@@ -34,6 +34,11 @@ class Vote(NamedTuple):
             return is_same(self.value, other.value) and self.allowed == other.allowed
         ids = [(vote.proposal or {}).get("id") for vote in (self, other)]
         return "reply" not in (self.action, other.action) and ids[0] == ids[1]
+
+
+def known_as(person: Person, queues: Sequence[str]) -> list[str]:
+    """The entries of `one_from` that they satisfy, if they are in these queues."""
+    return [*sorted(person.memberships), *(IN_QUEUE + queue for queue in queues)]
 
 
 def may_let_it_act(decision: Decision) -> bool:
@@ -81,12 +86,12 @@ def approvals(
     groups = [*earlier.one_from, *(rule.one_from for rule in rules if rule.one_from)]
     groups += [[IN_QUEUE + rerouted]] if rerouted else []
     one_from = [list(group) for group in dict.fromkeys(map(tuple, groups))]
-    known_as = {entry for vote in votes for entry in vote.known_as}
+    present = {entry for vote in votes for entry in vote.known_as}
     return Approvals(
         needed=max([earlier.needed, *(rule.approvals or 1 for rule in rules)]),
         given=[*{same_name(vote.by): vote.by for vote in votes}.values()],
         one_from=one_from,
-        lacking=[group for group in one_from if known_as.isdisjoint(group)],
+        lacking=[group for group in one_from if present.isdisjoint(group)],
         reply=_reply(votes[0]) if votes and votes[0].action == "reply" else None,
         decision_ids=[vote.id for vote in votes],
     )

@@ -17,6 +17,8 @@ from signoff.domain.declared_views import Declared
 from signoff.domain.items import Item
 from signoff.domain.people import MEMBER, Person, as_listed
 from signoff.domain.rulings import Automatic
+from signoff.domain.words import hint, nearest, one_line
+from signoff.errors import NotFound
 from signoff.policy import facts
 from signoff.policy.conditions import Condition, Facts, Fault, prepared
 
@@ -177,6 +179,12 @@ class RuleBook:
 
     def reads(self, variable: str) -> bool:
         return variable in self._variables
+
+    def rule(self, name: str) -> Rule:
+        known = {rule.name: rule for rule in self.rules}
+        if name not in known:
+            raise NotFound(f"There is no rule {one_line(name, 60)!r}{hint(nearest(name, known))}")
+        return known[name]
 
     def judge(self, item: Item, submitter: str | None) -> Judgement:
         if not self.rules:

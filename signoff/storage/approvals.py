@@ -17,7 +17,7 @@ from signoff.domain.rulings import Approver
 from signoff.errors import Conflict, Forbidden, InvalidAnswer
 from signoff.policy import limits, quorum
 from signoff.policy.assessment import Assessment, Entry, Past, assess
-from signoff.policy.quorum import IN_QUEUE, Vote
+from signoff.policy.quorum import Vote
 from signoff.policy.rules import RuleBook
 from signoff.storage import index, job_steps, rulings
 from signoff.storage.rows import Outcome, from_card
@@ -74,7 +74,7 @@ def admit(
         return Admitted(_with_item(decision, assess(book, asked, past, decision.at)), {})
 
     _check_readable(book, decision)
-    known_as = [*sorted(person.memberships), *(IN_QUEUE + q for q in book.queues_of(person))]
+    known_as = quorum.known_as(person, book.queues_of(person))
     action = "reply" if quorum.is_reply(decision) else decision.action
     said = (action, decision.value, decision.allowed, proposal)
     vote = Vote(decision.id, decision.by, decision.verified, known_as, *said)

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, select
 from signoff.domain.items import Item
 from signoff.domain.rulings import RULE_PREFIX
 from signoff.domain.words import hint, nearest, one_line
-from signoff.errors import Conflict, InvalidInput, NotFound
+from signoff.errors import Conflict, InvalidInput
 from signoff.policy.assessment import Entry, assess
 from signoff.storage import approvals, index, job_steps, rulings
 from signoff.storage.database import Repository
@@ -82,11 +82,7 @@ class RuleActions(Repository):
     def resume(self, name: str, by: str) -> None:
         """What the rule has left to people meanwhile stays with them."""
         with self._write() as connection:
-            known = {rule.name: rule for rule in rulings.in_force(connection).rules}
-            if (rule := known.get(name)) is None:
-                raise NotFound(
-                    f"There is no rule {one_line(name, 60)!r}{hint(nearest(name, known))}"
-                )
+            rule = rulings.in_force(connection).rule(name)
             if not rulings.is_suspended(connection, rule):
                 raise Conflict(f"The rule “{name}” is not suspended.")
             rulings.log(connection, None, [Entry("resumed", name, rule.version, {"by": str(by)})])

@@ -18,6 +18,7 @@ from signoff.policy.assessment import Past
 from signoff.policy.backtest import PastReview
 from signoff.storage.database import Database, Repository
 from signoff.storage.rows import from_card
+from signoff.storage.rulings import is_objection
 from signoff.storage.tables import decisions, events
 from signoff.storage.visibility import Visibility
 
@@ -106,7 +107,7 @@ def _of_thread(rows: Sequence[Any], senders: Sequence[Any]) -> Iterator[PastRevi
     objections: dict[int, datetime] = {}  # The first of each turn.
     ran, asked_after, last = [], {}, dict[tuple[int, str], datetime]()
     for each in decided:
-        if not each.rule and each.state != "undone" and (each.action != "approve" or each.value):
+        if not each.rule and each.state != "undone" and is_objection(each):
             objections.setdefault(each.turn, each.at)
         if each.state in ("done", "failed"):
             asked_after[each.id] = last.get((each.turn, each.question))

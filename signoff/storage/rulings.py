@@ -136,7 +136,7 @@ class ThreadRulings:
             votes=[to_vote(row) for row in own if row.state == "partial" and not row.joined],
             entries=[Entry(*row[1:]) for row in self._entries if row.item_id == asked.id],
             revised=self._revised(asked, [row for row in ran if row.state == "done"]),
-            is_touched=any(map(_objects, by_people)) or any(not row.rule for row in own),
+            is_touched=any(map(is_objection, by_people)) or any(not row.rule for row in own),
             has_failed=bool(last and last.state == "failed"),
             automatic=sum(bool(row.rule) for row in self._decisions),
             other_queues=self._queues_shown_by(asked) if self.book.queues else [],
@@ -182,6 +182,6 @@ def to_vote(row: Any) -> Vote:
     return Vote(*(getattr(row, name) for name in Vote._fields))
 
 
-def _objects(decision: Any) -> bool:
+def is_objection(decision: Any) -> bool:
     """Whether it is anything but an approval of the proposal as it was."""
     return decision.action != "approve" or bool(decision.value)

@@ -4,10 +4,14 @@ import pytest
 from docx import Document
 
 from signoff import InvalidInput
-from signoff.files.documents import read_document
+from signoff.files.documents import read
 from tests.support.raw_files import excel, pdf, saved, with_parts, word
 
 CV = "Analyst at Société Acme\n2019 to 2022"
+
+
+def read_document(*file):
+    return read(*file).text
 
 
 def line(words):

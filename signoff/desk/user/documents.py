@@ -70,8 +70,4 @@ class ThreadDocuments(UserBase):
         return any(self._core.documents.of_turn(thread_id, at) for at in times)
 
     def _is_on_a_card(self, thread_id: str, digest: str) -> bool:
-        return any(
-            digest in item.source_images
-            or any(digest in turn.get("images", ()) for turn in item.conversation)
-            for item, _ in self._hidden().shown_of(thread_id)
-        )
+        return any(digest in item.images for item, _ in self._hidden().shown_of(thread_id))

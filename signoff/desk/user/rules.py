@@ -10,8 +10,7 @@ from signoff.desk import suggested_rules
 from signoff.desk.suggested_rules import Suggestions
 from signoff.desk.user.base import UserBase
 from signoff.domain.limits import check_name, check_text
-from signoff.domain.words import hint, nearest, one_line
-from signoff.errors import InvalidInput, NotFound
+from signoff.errors import InvalidInput
 from signoff.policy import backtest, conditions
 from signoff.policy.backtest import Backtest, Case, PastReview
 from signoff.policy.roles import needs
@@ -81,10 +80,8 @@ class Rules(UserBase):
     def backtest(self, name: str, progress: Progress | None = None) -> Backtest:
         """Of a rule in force."""
         self._core.config.refresh()
-        known = {rule.name: rule for rule in self._core.catalog.config.rules}
-        if check_name(name, "The rule's name") not in known:
-            raise NotFound(f"There is no rule {one_line(name, 60)!r}{hint(nearest(name, known))}")
-        return backtest.run(known[name], self._past_reviews().all(_if_long(progress)))
+        rule = self._core.catalog.config.book.rule(check_name(name, "The rule's name"))
+        return backtest.run(rule, self._past_reviews().all(_if_long(progress)))
 
     @needs("viewer")
     def backtest_typed(

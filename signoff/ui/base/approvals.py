@@ -10,7 +10,7 @@ from signoff.domain.decisions import Decision
 from signoff.domain.items import Action, Item
 from signoff.domain.people import same_name
 from signoff.formats import revisions
-from signoff.policy.quorum import IN_QUEUE, takes_only_replies
+from signoff.policy.quorum import known_as, takes_only_replies
 
 
 def has_approved(user: UserDesk, item: Item) -> bool:
@@ -63,8 +63,8 @@ def _without_reply(actions: Sequence[Action]) -> list[Action]:
 def _is_enough_alone(user: UserDesk, item: Item) -> bool:
     if not item.approvals.are_demanded:
         return True
-    known_as = {*user.person.memberships, *(IN_QUEUE + queue for queue in user.queues())}
-    return item.approvals.needed == 1 and not any(map(known_as.isdisjoint, item.approvals.one_from))
+    entries = {*known_as(user.person, user.queues())}
+    return item.approvals.needed == 1 and not any(map(entries.isdisjoint, item.approvals.one_from))
 
 
 def current_id(user: UserDesk, item_id: str) -> str:

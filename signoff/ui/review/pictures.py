@@ -107,7 +107,7 @@ def serve_item(user: UserDesk, item: Item, fields_of: FieldsOf) -> None:
     kept: _Kept = st.session_state[_KEPT]
     if source and kept.places is None:
         kept.places = _places(item, fields_of, source)
-    if source or document_view.images_of(item):
+    if source or item.images:
         _serve(user, item.thread_id, item.id, kept.places)
     if not kept.has_looked_ahead and user.may("reviewer"):
         kept.has_looked_ahead = True

@@ -73,7 +73,7 @@ def draw_source(item: Item, found: Evidence) -> None:
         document, pages = source
         words = text_of(pages)
         is_all = [*found.texts] == [words] and len(item.conversation) < 2
-        is_all = is_all and not document_view.images_of(item)
+        is_all = is_all and not item.images
         marked = found.marked(0) if is_all else text.exact(words)
         as_text = None if words == NO_TEXT else marked
         text.show(document_view.viewer(item.id, document, pages, as_text, has_boxes=True))

@@ -54,7 +54,7 @@ def draw(user: UserDesk, decision_id: str) -> None:
     )
     has_document = receipt.document is not None and receipt.document.is_kept
     is_open = has_document and pictures.draw_folded(user, decision.thread_id)
-    if is_open or document_view.images_of(decision.item):
+    if is_open or decision.item.images:
         pictures.serve_thread(user, decision.thread_id, with_pages=is_open)
     if not decision.erased and decision.state != "partial":
         with st.expander("Exactly what the graph is given", type="compact"):
@@ -140,7 +140,7 @@ def _shown(user: UserDesk, decision: Decision) -> list[Html | None]:
 
 def _source(item: Item) -> Html | None:
     if not evidence.is_conversation(item):
-        images = document_view.images(document_view.images_of(item))
+        images = document_view.images(item.images)
         return tag("div", item.source, images, css="so-source")
     parts: list[Html | str | None] = []
     for turn in item.conversation:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from signoff.domain.documents import Document, Page
-from signoff.domain.items import Item
 from signoff.ui.base.text import Html, exact, tag
 
 MAX_IMAGES = 20
@@ -43,11 +42,6 @@ def viewer(
         css="so-document",
         **{"data-about": about},
     )
-
-
-def images_of(item: Item) -> list[str]:
-    """The digests of all that its card shows."""
-    return [*item.source_images, *(d for turn in item.conversation for d in turn.get("images", []))]
 
 
 def images(digests: Sequence[str]) -> Html | None:
