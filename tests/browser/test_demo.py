@@ -9,7 +9,18 @@ import pytest
 from playwright.sync_api import Browser, FrameLocator, Locator, Page, expect
 
 from signoff.demo.samples import SAMPLES
-from tests.browser.driving import RUST, Server, button, field, heading, read, ready, streamlit_run
+from tests.browser.accessibility import violations
+from tests.browser.driving import (
+    RUST,
+    Server,
+    button,
+    field,
+    go,
+    heading,
+    read,
+    ready,
+    streamlit_run,
+)
 from tests.support.model_server import KEY, ModelServer, Response, serving
 from tests.support.waiting import until
 
@@ -166,6 +177,57 @@ def test_tour_ticks_itself_off_and_reset_starts_it_anew(tab: Page, demo: Server)
         waiting(each, WAITING)
         expect(each.get_by_text("Take the two-minute tour")).to_be_visible()
     expect(second.get_by_text("0 selected")).to_be_attached()
+
+
+def test_axe_finds_no_fault_on_any_page_in_light_or_dark(tab: Page, demo: Server) -> None:
+    found: list[str] = []
+
+    def check(last_drawn: str) -> None:
+        expect(tab.locator(f".stMain {last_drawn}:visible").first).to_be_visible()
+        found.extend(violations(tab))
+
+    tab.set_viewport_size({"width": 1280, "height": 2000})  # axe skips colours that are out of view
+    tab.goto(demo.url)
+    waiting(tab, WAITING)
+    tab.get_by_text("Select this page").click()
+    check(".so-selection")
+    button(tab, "Approve…").click()
+    check(".so-cards")
+    go(tab, "Inbox")
+    waiting(tab, WAITING)
+    open_step(tab, "Invoice TK-318")
+    check(".so-ruling")
+    for step, part in {
+        "Complete an invoice": ".so-pages img",
+        "Catch a dangerous edit": ".so-sign",
+    }.items():
+        open_step(tab, step)
+        check(part)
+    open_step(tab, "Stop a tool call")
+    tab.get_by_text("Details", exact=True).click()
+    check("[data-testid=stJson]")
+    go(tab, "Recover a failed thread")
+    check(".so-event")
+    link(tab, "Receipt").click()
+    check(".so-receipt")
+    for title, part in {
+        "Threads": ".st-key-rows",
+        "Records": ".so-timeline",
+        "Insights": ".stVegaLiteChart svg",
+        "Graphs": ".st-key-diagram svg",
+        "Rules": ".so-rule-figures",
+    }.items():
+        go(tab, title)
+        check(part)
+    tab.get_by_role("tab", name="Suggestions").click()
+    check(".so-backtest")
+    go(tab, "New")
+    check(".st-key-examples")
+    tab.get_by_role("tab", name="Import").click()
+    check("[data-testid=stFileUploaderDropzone]")
+    tab.goto(f"{demo.url}/unassigned?sandbox={token(tab)}")
+    check(".so-empty")
+    assert not found, "\n\n".join(found)
 
 
 def test_unknown_token_gets_a_new_sandbox_and_a_word(tab: Page, demo: Server) -> None:

@@ -331,3 +331,12 @@ def test_a_rules_receipt_names_its_version_its_condition_and_what_it_read(site):
         f"{decision.grounds['version']} Condition data.amount < 10 It read data.amount = 5" in page
     )
     assert "Unverified" not in page
+
+
+def test_rules_are_suggested_only_once_their_tab_is_open(site):
+    site.serve(LARGE)
+    site.come("lee", role="admin")
+    app = AppTest.from_file(SITE / "app.py", default_timeout=60).switch_page("pages/rules.py")
+    assert "large" in said(app.run()) and "Too little history" not in said(app)
+    app.session_state["rules-tab"] = "Suggestions"
+    assert "Too little history" in said(app.run())

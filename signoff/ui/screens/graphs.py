@@ -48,14 +48,14 @@ def _check(workflow: Workflow, report: dict[str, Any] | None) -> None:
     text.show(text.tag("ul", *map(_line, report["lines"]), css="so-list"))
     if lines := report.get("toml"):
         text.muted("For signoff.toml. If it has this table already, set these keys there:")
-        st.code(lines, language="toml")
+        st.code(lines, language=None)
 
 
 def _answers(user: UserDesk, graph: str) -> None:
     in_force, suggested = user.declared_answers(graph)
     if in_force:
         text.section("Declared answers")
-        st.code(as_toml(graph, in_force), language="toml", wrap_lines=True)
+        st.code(as_toml(graph, in_force), language=None, wrap_lines=True)
     if suggested:
         text.section("Suggested answers")
     if usable := [each for each in suggested if each.declaration]:
@@ -63,7 +63,7 @@ def _answers(user: UserDesk, graph: str) -> None:
             "These were read from the code. In signoff.toml, they give a question Approve and "
             "Cancel, and let it be decided in bulk."
         )
-        st.code(as_toml(graph, usable), language="toml", wrap_lines=True)
+        st.code(as_toml(graph, usable), language=None, wrap_lines=True)
     for each in suggested:
         if each.why_not:
             text.muted(f"None for “{each.node}”: {each.why_not}.")

@@ -183,4 +183,5 @@ def suggestions(user: UserDesk, titles: Titles) -> None:
             )
             backtests.draw(each.test, "later review")
             text.section("For signoff.toml")
-            st.code(each.toml, language="toml", wrap_lines=True)
+            # Streamlit's syntax colours are too pale to read in the light theme.
+            st.code(each.toml, language=None, wrap_lines=True)

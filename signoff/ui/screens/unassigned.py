@@ -3,6 +3,7 @@
 from functools import partial
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from signoff.desk.unknown_graphs import SHOWN, Assignment
 from signoff.desk.user import UserDesk
@@ -41,10 +42,10 @@ def draw(group: UnknownGraph, titles: dict[str, str], *, may_assign: bool) -> No
             label = "Confirm" if group.count == 1 else f"Confirm for all {group.count:,}"
             _button(label, group, graph, None, type="primary")
         for thread in group.threads:
-            with st.container(horizontal=True, vertical_alignment="center"):
+            with _row():
                 _name(thread, f"Waiting {wording.age(thread.updated_at)}")
                 if may_assign and group.suggestions and group.count > 1:
-                    _button("Only this one", group, graph, thread.id, type="tertiary")
+                    _button("Only this one", group, graph, thread.id, type="secondary")
         if (more := group.count - len(group.threads)) > 0:
             text.muted(f"and {more:,} more")
 
@@ -58,11 +59,11 @@ def draw_assigned(made: Assignment, titles: dict[str, str]) -> None:
         take_back = partial(_take_back, Tab.current(), made.graph)
         buttons.button(label, partial(take_back, ids), key=f"unassign-all-{made.at}-{len(ids)}")
         for thread in made.threads[:SHOWN]:
-            with st.container(horizontal=True, vertical_alignment="center"):
+            with _row():
                 _name(thread, "Failed" if thread.status == "failed" else None)
                 if len(ids) > 1:
                     one, key = partial(take_back, [thread.id]), f"unassign-{thread.id}"
-                    buttons.button("Take back this one", one, key=key, type="tertiary")
+                    buttons.button("Take back this one", one, key=key)
         if (more := len(ids) - SHOWN) > 0:
             text.muted(f"and {more:,} more")
 
@@ -73,6 +74,11 @@ def link_to_take_back(user: UserDesk, thread_id: str) -> None:
         for made in user.assignments():
             if any(thread.id == thread_id for thread in made.threads):
                 links.onward(links.UNASSIGNED, "Wrong graph? Take it back")
+
+
+def _row() -> DeltaGenerator:
+    """A button that wrapped would stand between two threads, and seem to belong to either."""
+    return st.container(horizontal=True, vertical_alignment="center", wrap=False)
 
 
 def _name(thread: ThreadSummary, fact: str | None) -> None:

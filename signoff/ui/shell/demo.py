@@ -101,7 +101,7 @@ def _remark(steps: list[tour.Progress]) -> text.Html:
     for number, progress in enumerate(steps, 1):
         if shown and shown in (progress.item_id, progress.thread_id) and not progress.done:
             lead = text.tag("strong", f"Step {number}. ")
-            return text.tag("span", lead, progress.step.hint, css="so-hint", role="status")
+            return text.tag("span", lead, progress.step.hint, css="so-step-hint", role="status")
     said = "Your own sandbox. Its key is in the address, so share pages with Copy link."
     return text.tag("span", said)
 
