@@ -18,6 +18,8 @@ from signoff.domain.words import humanize, one_line
 from signoff.errors import InvalidInput, NotFound
 from signoff.node_analysis import GraphCode
 from signoff.records.store import RecordKind, combined
+from signoff.storage import graphs
+from signoff.storage.database import Database
 from signoff.storage.rows import ThreadConfig
 
 GraphSource = str | os.PathLike[str] | Mapping[str, Any] | None
@@ -46,6 +48,8 @@ class Catalog:
         self.left_to_others: frozenset[str] = frozenset()
         """The graphs whose `resume_with` this process lacks, and whose jobs it does not take."""
         self.project: Project | None = None
+        self.is_default = source is None
+        """Whether it has the bundled graphs only because none were named."""
         self._listings = _listings_here() if self.is_on_server else {}
         if isinstance(source, Mapping):
             entries = [_given(name, graph) for name, graph in source.items()]
@@ -123,6 +127,21 @@ class Catalog:
     def is_built_in(self, name: str) -> bool:
         return name in self._built_in and name not in self._entries
 
+    def tell_apart(self, database: Database) -> None:
+        """A project's `agent` must not be read or run as the bundled one, for want of --graphs."""
+        if self.is_default:
+            for name in graphs.of_projects(database):
+                self._entries.pop(name, None)
+        else:
+            taken = self._entries.keys() & _bundled_names()
+            graphs.note_as_projects(database, [n for n in taken if not self._is_bundled(n)])
+
+    def _is_bundled(self, name: str) -> bool:
+        if self.project is None:
+            return False
+        file = self.project.root / self._listings[name].path.rpartition(":")[0]
+        return file.resolve().parent == SITE / "graphs"
+
     def can_load(self, name: str) -> bool:
         return (entry := self.get(name)) is not None and entry.error is None
 
@@ -169,6 +188,11 @@ def _embedder(project: Project, name: str) -> Any:
     from langgraph.store.base.embed import ensure_embeddings
 
     return ensure_embeddings(project.find(name) if ".py:" in name else name)
+
+
+@cache
+def _bundled_names() -> set[str]:
+    return {entry.name for entry in Catalog(None)}
 
 
 def _bundled(name: str) -> Any:

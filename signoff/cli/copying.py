@@ -55,8 +55,8 @@ def copy(*, db: File = None, to: To, as_json: AsJson = False) -> None:
             )
     output.say(
         "Now set SIGNOFF_DB to the Postgres URL, and point other programs there too.\n"
-        f"Do not serve {path} again: its stored decisions and waiting items are now in both "
-        "databases, and could run twice.",
+        f"Do not serve {path} again, and rename it so that no command opens it by default: its "
+        "stored decisions and waiting items are now in both databases, and could run twice.",
         err=as_json,
     )
 

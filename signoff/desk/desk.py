@@ -83,6 +83,7 @@ class Desk:
         if workers and not catalog.is_on_server and (fault := self_test.fault()):
             log.error(fault)
         database = open_database(db, catalog.store_index)
+        catalog.tell_apart(database)
         options: dict[str, Any] = {"assume_graph": assume_graph, "allow_types": allow_types}
         return cls(Core(database, catalog, workers, config=own, **options))
 

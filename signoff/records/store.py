@@ -201,6 +201,10 @@ def _paged(fetch: Callable[..., list[T]]) -> Iterator[T]:
             return
 
 
+# Every row has these two columns already.
+_RENAMED = {"kind": "record_kind", "owner": "record_owner"}
+
+
 def _parts(kind: RecordKind, value: Any) -> list[tuple[str, dict[str, Any]]] | None:
     """Each row's kind and fields, or None if rows could not hold all of the record."""
     if kind.rows is None or not kind.expects(value):
@@ -211,5 +215,6 @@ def _parts(kind: RecordKind, value: Any) -> list[tuple[str, dict[str, Any]]] | N
         parts = [(kind.rows[name], entry) for name, each in value.items() for entry in each]
     else:
         return None
-    fit = (isinstance(part, dict) and not part.keys() & {"kind", "owner"} for _, part in parts)
-    return parts if all(fit) else None
+    if not all(isinstance(p, dict) and not p.keys() & _RENAMED.values() for _, p in parts):
+        return None
+    return [(row, {_RENAMED.get(n, n): each for n, each in part.items()}) for row, part in parts]

@@ -1,5 +1,6 @@
 """What is stored about each graph: the outline that it was indexed under, and its last check."""
 
+from collections.abc import Collection
 from typing import Any
 
 from sqlalchemy import insert, select, update
@@ -30,6 +31,16 @@ def forget_revisions(database: Database, graph: str) -> None:
         connection.execute(
             update(threads).where(threads.c.graph == graph, IS_OPEN).values(revision=None)
         )
+
+
+def of_projects(database: Database) -> set[str]:
+    with database.read() as connection:
+        return {*connection.scalars(select(graphs.c.name).where(graphs.c.is_projects))}
+
+
+def note_as_projects(database: Database, names: Collection[str]) -> None:
+    for name in {*names} - of_projects(database):
+        _set_graph(database, name, is_projects=True)
 
 
 def last_check(database: Database, graph: str) -> Any:

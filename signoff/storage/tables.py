@@ -299,6 +299,8 @@ graphs = Table(
     Column("name", Text, primary_key=True),
     Column("outline", Text),
     Column("last_check", Json),
+    # Whether a project has a graph of this name, which a bundled one must not stand in for.
+    Column("is_projects", Boolean, nullable=False, server_default=sqlalchemy.false()),
 )
 
 configs = Table(

@@ -44,7 +44,7 @@ TODO = {"id": "t", "title": "Buy milk", "due_date": "2020-01-01", "status": "tod
 ODD = [
     (("todos", "kim"), "list", ["a list"]),
     (("todos", "kim"), "other", {"items": ["of another graph"]}),
-    (("todos", "kim"), "clash", TODO | {"owner": "somebody else"}),
+    (("todos", "kim"), "clash", TODO | {"record_owner": "somebody else"}),
     (("todos", "kim", "old"), "deeper", TODO),
     (("career",), "kim", {"contexts": "a text", "trails": None}),
     (("career",), "sam", {"contexts": [7], "trails": []}),
@@ -132,6 +132,14 @@ def test_the_bundled_records_keep_their_rows(bundled):
         for kind, fields in [("job", job), ("trail", trail), ("todo", TODO)]
     ]
     assert len(Maintenance(bundled.core).forget("K.m", by="lee").records) == 2
+
+
+def test_an_invoices_own_kind_gets_a_column_beside_that_of_its_row(bundled):
+    invoice = {"vendor": "Quill", "number": "7", "lines": [], "total": 0}
+    bundled.store.put(("invoices", "kim"), "7", invoice | {"kind": "credit_note"})
+    assert exported(bundled) == [
+        {"kind": "invoice", "owner": "kim", "record_kind": "credit_note", **invoice}
+    ]
 
 
 def test_a_record_of_another_shape_is_shown_and_exported_as_it_is(bundled, visit):

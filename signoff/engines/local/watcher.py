@@ -105,7 +105,17 @@ class LocalWatcher(Watcher):
         needs_state = shown_state.is_read_by(self._catalog.config.of(thread.graph))
         now = None if needs_state else self._engine.glance(thread, newest)
         now = now or self._engine.read(thread, newest.revision)
+        if now.damage and self._is_of_namesake(thread, newest):
+            self._of_other_graphs[thread_id] = newest.revision
+            return None
         return now.as_outside_change(thread)
+
+    def _is_of_namesake(self, thread: ThreadConfig, newest: NewestCheckpoint) -> bool:
+        """Whether another program's graph only has the name of a bundled one."""
+        if not self._catalog.is_default or thread.context_from == "submit":
+            return False
+        shape = _unassigned(thread, newest).shape
+        return bool(shape and not graph_shapes.fits(shape, self._catalog[thread.graph].graph))
 
     def _notice_new_code(self) -> None:
         """A renamed node, a newly allowed type or a context changes what checkpoints mean."""

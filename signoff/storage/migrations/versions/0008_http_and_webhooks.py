@@ -1,13 +1,15 @@
-"""The HTTP API's tokens and idempotency keys, and the events that webhooks send."""
+"""Tokens, idempotency keys, the events that webhooks send, and which graphs are a project's."""
 
 from alembic.operations import Operations
-from sqlalchemy import Column, DateTime, Integer, Text
+from sqlalchemy import Boolean, Column, DateTime, Integer, Text, false
 
 revision = "0008"
 down_revision = "0007"
 
 
 def upgrade(op: Operations) -> None:
+    is_projects = Column("is_projects", Boolean, nullable=False, server_default=false())
+    op.add_column("signoff_graphs", is_projects)
     op.create_table(
         "signoff_tokens",
         Column("id", Text, primary_key=True),
