@@ -77,7 +77,11 @@ def decide(
         item=item,
         rule=rule,
     )
-    stored = core.ledger.claim(decision, resume, person, partial(revisions.proposal, decision))
+    proposal, has_worker = (
+        partial(revisions.proposal, decision),
+        core.workers.is_free_for(item.graph),
+    )
+    stored = core.ledger.claim(decision, resume, person, proposal, has_worker=has_worker)
     if stored is None:
         raise core.conflict(item_id)
     if stored.state == "partial":

@@ -45,6 +45,10 @@ class BaseWorkers:
     def count_alive(self) -> int:
         return 0
 
+    def is_free_for(self, graph: str) -> bool:
+        """Whether a job of that graph could begin here at once."""
+        return False
+
     def count_stuck(self) -> int:
         return self._running.count_stuck(self.count_alive())
 

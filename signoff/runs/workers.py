@@ -57,6 +57,10 @@ class Workers(BaseWorkers):
     def count_alive(self) -> int:
         return sum(thread.is_alive() for thread in [*self._takes_starts])
 
+    def is_free_for(self, graph: str) -> bool:
+        takes_it = self._catalog.get(graph) and graph not in self._catalog.left_to_others
+        return bool(takes_it) and len(self._running.all()) < len(self._takes_starts)
+
     def close(self) -> None:
         with self._new_job:
             self._closing_since = time.monotonic()

@@ -34,8 +34,9 @@ _FROM_CHECKPOINTS = [name for name in CONFIG_COLUMNS if name not in ("id", "cont
 _SET_THREAD = update(threads).where(threads.c.id == bindparam("thread"))
 _FACTS = select(
     *threads.c["error", "ended", "head", "search", "as_of", "first_shown"],
-    *threads.c["status", "revision", "updated_at"],
+    *threads.c["status", "revision", "updated_at", "graph"],
     select(jobs.c.id).where(jobs.c.thread_id == threads.c.id).exists().label("has_jobs"),
+    select(items.c.id).where(items.c.thread_id == threads.c.id).exists().label("has_items"),
     rulings.CONFIG.label("config"),
 ).where(threads.c.id == bindparam("thread"))
 _DROP_ITEMS = delete(items).where(items.c.thread_id == bindparam("thread"))
@@ -156,7 +157,8 @@ def write(
     elif config and config.first_shown and not facts.first_shown:
         columns["first_shown"] = config.first_shown
 
-    drop_items(connection, thread_id)
+    if facts.has_items:
+        drop_items(connection, thread_id)
     asks, ruled = bool(index_update.items) and status in ("waiting", "running"), []
     # No approval is partial where there have never been rules.
     is_read = asks or facts.config is not None
@@ -176,7 +178,8 @@ def write(
         columns["search"] = " ".join([facts.search, *new])
     set_thread(connection, thread_id, **columns)
     if status in ("done", "cancelled", "failed") and (status != facts.status or is_end):
-        outbox.add_over(connection, thread_id, status, index_update.output)
+        known = facts if columns.get("graph", facts.graph) == facts.graph else None
+        outbox.add_over(connection, thread_id, status, index_update.output, known)
     return ruled
 
 

@@ -52,11 +52,17 @@ class Ledger(Repository):
         return added
 
     def claim(
-        self, decision: Decision, resume: Any, person: Person, proposal: Callable[[], Any]
+        self,
+        decision: Decision,
+        resume: Any,
+        person: Person,
+        proposal: Callable[[], Any],
+        *,
+        has_worker: bool,
     ) -> Decision | None:
         """Stores a decision and its job, if its item still waits. A partial approval has no job.
 
-        `proposal` gives `Vote.proposal`.
+        `proposal` gives `Vote.proposal`. `has_worker` says that this process has one free for it.
         """
         thread_id, more = decision.thread_id, dict[str, Any]()
         # A rule's limits count what it has decided in every thread.
@@ -70,9 +76,8 @@ class Ledger(Repository):
                 decision, more = admitted
                 if decision.state != "partial":
                     connection.execute(_TAKE_ITEM, taken)
-            _store(
-                connection, decision, {"resume": resume, "browser": person.browser or "", **more}
-            )
+            columns = {"resume": resume, "browser": person.browser or "", **more}
+            _store(connection, decision, columns, has_worker)
         return decision
 
     def undo(self, decision: Decision, by: str) -> None:
@@ -229,7 +234,9 @@ class Ledger(Repository):
             return index.write(connection, thread_id, update, is_end=begun[0].kind == "end")
 
 
-def _store(connection: Connection, decision: Decision, columns: dict[str, Any]) -> None:
+def _store(
+    connection: Connection, decision: Decision, columns: dict[str, Any], has_worker: bool
+) -> None:
     thread_id, item, is_partial = decision.thread_id, decision.item, decision.state == "partial"
     row = {name: getattr(decision, name) for name in rows.DECISION_COLUMNS} | columns
     row |= {
@@ -246,7 +253,8 @@ def _store(connection: Connection, decision: Decision, columns: dict[str, Any]) 
         index.renew_items(connection, thread_id)
         index.set_thread(connection, thread_id, last_decision=decision.summary)
     else:
-        job = {"decision_id": decision.id, "due_at": decision.due_at}
+        job: dict[str, Any] = {"decision_id": decision.id, "due_at": decision.due_at}
+        job["has_worker"] = has_worker and not _is_delayed(decision)
         job_steps.add(connection, thread_id, "decide", decision.by, **job)
         index.set_thread(connection, thread_id, status="running", last_decision=decision.summary)
         if not _is_delayed(decision):

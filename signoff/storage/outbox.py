@@ -68,9 +68,14 @@ def add_decided_once(connection: Connection, decision: Decision) -> None:
         add_decided(connection, decision)
 
 
-def add_over(connection: Connection, thread_id: str, status: Status, output: Any = None) -> None:
-    """For a thread that has just become done, cancelled or failed."""
-    thread = connection.execute(_THREAD, {"thread": thread_id}).one()
+def add_over(
+    connection: Connection, thread_id: str, status: Status, output: Any = None, known: Any = None
+) -> None:
+    """For a thread that has just become done, cancelled or failed.
+
+    `known` is its row with the columns of `_THREAD`, if that has been read already.
+    """
+    thread = known or connection.execute(_THREAD, {"thread": thread_id}).one()
     if thread.graph == UNASSIGNED:
         return
     # One that has yet to run may still be undone.

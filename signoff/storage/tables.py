@@ -194,6 +194,8 @@ jobs = Table(
     Column("failed_before", Boolean, nullable=False),
     Column("held", Boolean, nullable=False),
     Column("input", sqlalchemy.LargeBinary),
+    # Whether the process that added it had a worker free, so that no other need be woken.
+    Column("has_worker", Boolean, nullable=False, server_default=sqlalchemy.false()),
     Index("signoff_jobs_in_order", "held", "rank", "due_at"),
     Index("signoff_jobs_by_thread", "thread_id"),
 )

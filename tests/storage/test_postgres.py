@@ -251,3 +251,13 @@ def test_a_url_that_does_not_work_is_explained_without_its_password(cluster, spo
     with pytest.raises(StorageError, match=said) as refused:
         Desk.open(spoil(cluster.url("postgres")), {})
     assert PASSWORD not in "".join(traceback.format_exception(refused.value))
+
+
+def test_a_decision_needs_no_entry_if_its_own_process_has_a_worker_free(db, open_desk, start):
+    desk, clerk = open_desk(), open_desk(workers=0)
+    own, others = (start(desk, "payment").items[0] for _ in range(2))
+    with psycopg.connect(db, autocommit=True) as connection:
+        connection.execute("ALTER TABLE procrastinate_jobs ADD CHECK (status <> 'todo') NOT VALID")
+    assert desk.wait(desk.decide(own.id, "approve", by="lee").thread_id).status == "done"
+    with pytest.raises(Exception, match="procrastinate_jobs"):
+        clerk.decide(others.id, "approve", by="lee")

@@ -1,7 +1,8 @@
 """Procrastinate's jobs, here called entries, which only tell a worker to look for Signoff's own.
 
-A trigger issues one in the transaction that adds or releases a job. A spare entry does no harm,
-and a lost one only a short delay: what runs is decided by `signoff_jobs`, under the thread's lock.
+A trigger issues one in the transaction that adds or releases a job, unless that is a decision whose
+own process has a worker free. A spare entry does no harm, and a lost one only a short delay: what
+runs is decided by `signoff_jobs`, under the thread's lock.
 """
 
 import hashlib

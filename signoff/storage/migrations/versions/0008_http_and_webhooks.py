@@ -1,4 +1,4 @@
-"""Tokens, idempotency keys, the events that webhooks send, and which graphs are a project's."""
+"""Tokens, idempotency keys and webhooks' events, and a mark each for graphs and for jobs."""
 
 from alembic.operations import Operations
 from sqlalchemy import Boolean, Column, DateTime, Integer, Text, false
@@ -6,10 +6,22 @@ from sqlalchemy import Boolean, Column, DateTime, Integer, Text, false
 revision = "0008"
 down_revision = "0007"
 
+_TRIGGERS = """
+    DROP TRIGGER signoff_issue_ticket ON signoff_jobs;
+    CREATE TRIGGER signoff_job_added AFTER INSERT ON signoff_jobs FOR EACH ROW
+        WHEN (NOT NEW.held AND NOT NEW.has_worker) EXECUTE FUNCTION signoff_issue_ticket();
+    CREATE TRIGGER signoff_job_released AFTER UPDATE OF held ON signoff_jobs FOR EACH ROW
+        WHEN (NOT NEW.held) EXECUTE FUNCTION signoff_issue_ticket();
+"""
+
 
 def upgrade(op: Operations) -> None:
     is_projects = Column("is_projects", Boolean, nullable=False, server_default=false())
     op.add_column("signoff_graphs", is_projects)
+    has_worker = Column("has_worker", Boolean, nullable=False, server_default=false())
+    op.add_column("signoff_jobs", has_worker)
+    if op.get_bind().dialect.name == "postgresql":
+        op.execute(_TRIGGERS)
     op.create_table(
         "signoff_tokens",
         Column("id", Text, primary_key=True),
