@@ -9,6 +9,7 @@ from tests.browser.driving import answers, ask, button, field, go, on_screen, re
 from tests.browser.redrawing import act_during_drawing
 
 COMMAND = "cd /srv\nrm -rf old-backups"
+FETCHED_PARTS = {"Html", "TextArea", "TextInput", "Checkbox", "PageLink"}
 
 
 def command(desk):
@@ -34,7 +35,10 @@ def hold(page, script):
     return release
 
 
-def press_every_way(page, name):
+def press_every_way(page, name, *, without):
+    # Each part that arrives moves the button, and a forced click does not follow it.
+    for part in FETCHED_PARTS - {without}:
+        expect(page.get_by_test_id(f"st{part}").first).to_be_attached()
     expect(button(page, name)).to_be_disabled()
     button(page, name).click(force=True)
     button(page, name).focus()
@@ -54,7 +58,7 @@ def new_tab(browser, server):
 def test_first_card_waits_for_each_of_its_parts(new_tab, desk, script):
     item, release = command(desk), hold(new_tab, script)
     new_tab.goto(f"/review?item={item.id}")
-    press_every_way(new_tab, "Approve")
+    press_every_way(new_tab, "Approve", without=script)
     expect(button(new_tab, "Cancel")).to_be_disabled()  # It would close as the card is freed.
     release()
     on_screen(new_tab, item)
@@ -73,7 +77,7 @@ def test_later_card_waits_too_and_keeps_its_values_through_a_redrawing(new_tab, 
     new_tab.keyboard.press("a")
     expect(new_tab.get_by_text("Loading the rest of this page…")).to_be_visible()
     expect(new_tab.locator(f".so-guard[data-about='{item.id}']")).to_be_visible()
-    press_every_way(new_tab, "Approve")
+    press_every_way(new_tab, "Approve", without="TextArea")
     new_tab.get_by_text("Details", exact=True).click()
     expect(new_tab.get_by_role("link", name="Open the thread")).to_be_visible()
     release()
@@ -87,6 +91,6 @@ def test_part_that_cannot_be_loaded_leaves_the_buttons_off(new_tab, desk):
     new_tab.route(re.compile(r"/TextArea\.[\w-]+\.js"), lambda route: route.abort())
     new_tab.goto(f"/review?item={item.id}")
     expect(new_tab.get_by_text("Part of this page could not be shown.")).to_be_visible()
-    press_every_way(new_tab, "Approve")
+    press_every_way(new_tab, "Approve", without="TextArea")
     go(new_tab, "Inbox")
     expect(new_tab.get_by_text("1 item waiting")).to_be_visible()
