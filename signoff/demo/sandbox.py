@@ -86,14 +86,15 @@ def _return_memory() -> None:
 
 
 class _Database(Sqlite):
-    is_durable = False  # It ends with its process anyway.
+    pragmas = (
+        "synchronous = OFF",  # It ends with its process anyway.
+        "cache_size = -64",  # KiB. By default, each connection would keep a copy of the samples.
+    )
 
     def close(self) -> None:
         # Another tab may be reading, and closing a connection in use can crash the process.
         with self.saver.lock, self.store.lock:
             super().close()
-        # Streamlit keeps a closed tab's pages for a while, and they keep this.
-        self._engine.clear_compiled_cache()
 
 
 class _Guest(UserDesk):

@@ -39,8 +39,10 @@ def _open_pool(settings: Settings) -> SandboxPool:
         if _pool is None:
             _pool = SandboxPool(settings, is_connected, forget=close_if_disconnected)
             atexit.register(_pool.close)
+            # Both while no sandbox exists: a frozen one could never be collected.
+            gc.freeze()  # Or making the samples would scan all that is imported, several times.
             _pool.template()
-            gc.freeze()  # Before any sandbox exists: a frozen one could never be collected.
+            gc.freeze()
             # A full collection after each run of each visitor would take most of the processor.
             streamlit_private.stop_collecting_after_runs()
         return _pool
