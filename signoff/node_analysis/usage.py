@@ -114,7 +114,8 @@ class Usage:
 
     def verdict(self, answer: Any, payload: Any = None) -> Verdict | None:
         """None for a no that the node would not take for one."""
-        is_offered = any(is_same(option.value, answer) for option in self.options)
+        offered = [*self.offered, *(option.value for option in self.options)]
+        is_offered = any(is_same(each, answer) for each in offered)
         way = self._way_of_sample(answer) if is_offered else self.way_of(answer)
         refusals = self._refusals_in(answer)
         own = (o for o in self.options if is_same(o.value, subscript(answer, o.path)))
