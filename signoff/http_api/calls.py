@@ -122,7 +122,7 @@ class Call:
                             return response
                         self.has_waited = True
                         await waiters.wait(changed, deadline - time.monotonic())
-                        if not changed.is_set():
+                        if not changed.is_set() or time.monotonic() > deadline:
                             break
                         changed.clear()
                 finally:
