@@ -10,6 +10,7 @@ from signoff import notifications, webhooks
 from signoff.config import logs
 from signoff.config.settings import Settings
 from signoff.desk.desk import Desk, open_from
+from signoff.errors import StorageError
 
 SIGNALS = (signal.SIGTERM, signal.SIGINT)
 _USUAL_THRESHOLD = 700
@@ -23,6 +24,8 @@ def start(settings: Settings, *, workers: int = 4, replace_config: bool = False)
         desk = stack.enter_context(
             open_from(settings, workers=workers, replace_config=replace_config)
         )
+        if refusal := desk.core.database.refusal:
+            raise StorageError(refusal)
         notifications.start(desk.core, settings)
         webhooks.start(desk.core, needs_secrets=replace_config and desk.core.config.is_own)
         stack.pop_all()

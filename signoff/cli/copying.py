@@ -26,6 +26,7 @@ To = Annotated[
 def copy(*, db: File = None, to: To, as_json: AsJson = False) -> None:
     """Copy a SQLite database that is not in use into an empty Postgres, and verify the copy."""
     from signoff.storage.opening import importing_postgres, is_postgres
+    from signoff.storage.sqlite import copy_marker
     from signoff.storage.sqlite.database import path_of
 
     named = DatabaseFlags(db).settings()
@@ -55,8 +56,8 @@ def copy(*, db: File = None, to: To, as_json: AsJson = False) -> None:
             )
     output.say(
         "Now set SIGNOFF_DB to the Postgres URL, and point other programs there too.\n"
-        f"Do not serve {path} again, and rename it so that no command opens it by default: its "
-        "stored decisions and waiting items are now in both databases, and could run twice.",
+        f"So that nothing runs twice, Signoff only reads {path} for as long as "
+        f"{copy_marker.path_of(path).name} is beside it.",
         err=as_json,
     )
 

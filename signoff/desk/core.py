@@ -93,6 +93,7 @@ class Core:
             self.engine, self.watcher = local, LocalWatcher(catalog, local, database, assume_graph)
         if watch:
             self.watcher.start()
+        workers = 0 if database.refusal else workers
         self.workers = self._start_workers(workers)
         self._closing = ExitStack()
         for part in (database, self.watcher, self.workers):

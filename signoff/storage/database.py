@@ -63,6 +63,10 @@ class Database(Protocol):
     @property
     def store(self) -> BaseStore: ...
 
+    @property
+    def refusal(self) -> str | None:
+        """Why nothing may be decided or run in it, though it can be read."""
+
     def check(self) -> None:
         """Raises if what is written now would be lost, as in a file that has been deleted."""
 
@@ -97,3 +101,18 @@ class Repository:
         """The first column of the first row, or None."""
         with self._read() as connection:
             return connection.scalar(query, parameters)
+
+
+class JobRepository(Repository):
+    """One that stores work for the workers, which a database may refuse."""
+
+    def __init__(self, database: Database) -> None:
+        super().__init__(database)
+        self._database, self._write = database, self._write_unless_refused
+
+    def _write_unless_refused(
+        self, thread_id: str | None = None
+    ) -> AbstractContextManager[Connection]:
+        if self._database.refusal:
+            raise StorageError(self._database.refusal)
+        return self._database.write(thread_id)

@@ -19,6 +19,7 @@ from signoff.storage.copying.checkpoints import Checkpoints, Writes
 from signoff.storage.copying.parts import Part, Row
 from signoff.storage.copying.records import Embeddings, Records
 from signoff.storage.postgres.sessions import driver
+from signoff.storage.sqlite import copy_marker
 
 T = TypeVar("T")
 OnProgress = Callable[[str, int], None]
@@ -74,6 +75,7 @@ def copy_to_postgres(path: Path, url: str, on_progress: OnProgress = lambda *_: 
             own_tables.continue_sequences(snapshot, connection)
             own_tables.translate_revisions(snapshot, connection)
             left_behind = sorted(source.table_names(snapshot) - _KNOWN_TABLES)
+            copy_marker.write(path, database.address.name)  # Before the copy can be served.
             return Report(counts, left_behind, [note for part in parts for note in part.notes()])
 
 

@@ -80,6 +80,8 @@ class Store(_OnSessions, GuardedStore, LenientStore, PostgresStore):
 
 
 class Postgres:
+    refusal: str | None = None
+
     def __init__(self, url: str, store_index: Any = None, *, for_copy: bool = False) -> None:
         """With `for_copy`, it is neither checked nor set up: that is left to the caller."""
         self.address = Address(url)

@@ -4,19 +4,22 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
-from sqlalchemy import Connection, QueuePool, create_engine
+from sqlalchemy import Connection, Engine, NullPool, QueuePool, create_engine
 from sqlalchemy.exc import DBAPIError
+from sqlalchemy.util import LRUCache
 
 from signoff.errors import StorageError
 from signoff.storage import migrations
 from signoff.storage.checkpoints.saver import StrictSerializer
 from signoff.storage.checkpoints.write_guard import GuardedSaver, GuardedStore
 from signoff.storage.database import Location, PassingStorageError, awaited
+from signoff.storage.sqlite import copy_marker
 from signoff.storage.sqlite.files import SqliteFiles
 from signoff.storage.sqlite.locks import locks_for
 from signoff.storage.sqlite.saver import CONNECTION, Saver, Store
@@ -47,6 +50,22 @@ def path_of(location: Location) -> Path:
     return Path(name).expanduser().resolve()
 
 
+def _engine(connect: Callable[[], Any]) -> Engine:
+    """All share their compiled statements, which would cost each of the demo's visitors 1 MB."""
+    # The last connection used has its pages and statements cached.
+    pool, first = QueuePool(connect, max_overflow=-1, use_lifo=True), _first_engine()
+    options = first.get_execution_options()
+    return Engine(pool, first.dialect, first.url, execution_options=options, hide_parameters=True)
+
+
+@cache
+def _first_engine() -> Engine:
+    options = {"compiled_cache": LRUCache[Any, Any](500)}
+    engine = create_engine("sqlite://", poolclass=NullPool, execution_options=options)
+    engine.connect().close()  # Its dialect learns what this SQLite can do.
+    return engine
+
+
 class _Saver(GuardedSaver, Saver):
     using: _Using
 
@@ -68,20 +87,13 @@ class _Store(GuardedStore, Store):
 
 
 class Sqlite:
-    is_durable = True
-    """Whether a commit waits for the disk."""
+    pragmas: Sequence[str] = ()
+    """Set on each connection."""
 
     def __init__(self, location: Location, store_index: Any = None) -> None:
         self.path = path_of(location)
-        self.locks = locks_for(self.path)
-        self._engine = create_engine(
-            "sqlite://",
-            creator=self._connect,
-            poolclass=QueuePool,
-            max_overflow=-1,
-            pool_use_lifo=True,  # The last one used has its pages and statements cached.
-            hide_parameters=True,
-        )
+        self.locks, self.refusal = locks_for(self.path), copy_marker.refusal(self.path)
+        self._engine = _engine(self._connect)
         # This process's writers queue here: SQLite's own wait is a sleep that can starve one.
         self._writer = threading.Lock()
         self._closed, self._checked_at = False, 0.0
@@ -164,8 +176,8 @@ class Sqlite:
             check_same_thread=False,
             factory=CONNECTION,
         )
-        if not self.is_durable:
-            connection.execute("PRAGMA synchronous = OFF")
+        for pragma in self.pragmas:
+            connection.execute(f"PRAGMA {pragma}")
         return connection
 
     def _check_writable(self) -> None:

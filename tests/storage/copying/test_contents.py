@@ -74,7 +74,8 @@ def test_every_thread_of_a_released_database_is_finished_on_postgres(released, n
     db = released(name)
     before = db.read_bytes()
     copy_to_postgres(db, empty_url)
-    assert (db.read_bytes(), [*db.parent.iterdir()]) == (before, [db])
+    assert db.read_bytes() == before
+    assert {*db.parent.iterdir()} == {db, db.with_name("signoff.db-copied")}
     assert query(empty_url, "SELECT count(*) FROM procrastinate_jobs") == [(1,)]
 
     with Desk.open(db, workers=0) as old:

@@ -60,7 +60,7 @@ def test_the_command_reports_its_progress_the_counts_and_what_is_left(released, 
     said = signoff("copy", "--to", url)
     assert ["threads", "17"] in [line.split() for line in said.splitlines()]
     assert "left behind: orders." in said
-    assert f"Do not serve {db} again" in said
+    assert f"only reads {db} for as long as signoff.db-copied" in said
     assert {"Copying: 50%", "Verifying: 100%"} <= set(signoff.err.splitlines())
     assert PASSWORD not in said + signoff.err
 
@@ -69,7 +69,7 @@ def test_the_command_prints_json(released, empty_url, signoff):
     report = json.loads(signoff("copy", "--db", released("0008"), "--to", empty_url, "--json"))
     assert report["copied"]["checkpoints"] == count(empty_url, "checkpoints") > 0
     assert (report["copied"]["tokens"], report["left_behind"]) == (1, [])
-    assert "Do not serve" in signoff.err
+    assert "only reads" in signoff.err
 
 
 def test_no_error_shows_the_password(released, url, signoff):
@@ -98,7 +98,45 @@ def test_another_programs_connection_is_noticed_and_its_log_arrives_after_a_cras
     assert before["signoff.db-wal"]
     copy_to_postgres(db, url)
     assert count(url, "store WHERE key = 'late'") == 1
-    assert {file.name: file.read_bytes() for file in db.parent.iterdir()} == before
+    after = {file.name: file.read_bytes() for file in db.parent.iterdir()}
+    assert after == before | {"signoff.db-copied": after["signoff.db-copied"]}
+
+
+def test_the_copied_file_is_read_but_runs_nothing_until_its_marker_is_deleted(
+    released, url, signoff
+):
+    db = released("0008")
+    copy_to_postgres(db, url)
+    marker = db.with_name("signoff.db-copied")
+    assert PASSWORD not in marker.read_text()
+    with Desk.open(db) as desk:
+        item, done = desk.waiting()[0], desk.as_user("lee").threads(status="done")[0]
+        for act in (
+            lambda: desk.decide(item.id, "cancel", by="lee"),
+            lambda: desk.submit("todo", "Buy milk", owner="kim"),
+            lambda: desk.send(done.id, "And more", by="kim"),
+            lambda: desk.end(item.thread_id, by="lee"),
+        ):
+            with pytest.raises(StorageError, match="was copied to Postgres"):
+                act()
+        assert desk.core.workers.count_alive() == 0
+        assert desk.thread("delayed").status == "running"
+    assert item.id in signoff("list", "--json")
+    for command in ("serve", "worker"):
+        assert "delete signoff.db-copied" in signoff(command, status=1)
+
+    marker.unlink()
+    with Desk.open(db) as desk:
+        assert desk.wait("delayed").status == "done"
+
+
+def test_a_new_database_in_the_place_of_a_copied_one_is_not_held_back(released, url):
+    db = released("0008")
+    copy_to_postgres(db, url)
+    db.unlink()
+    for text in ("Buy milk", "Buy bread"):
+        with Desk.open(db) as desk:
+            assert desk.wait(desk.submit("todo", text, owner="kim").id).status == "waiting"
 
 
 def test_a_copy_keeps_others_out_and_can_be_run_again_after_a_kill(
@@ -175,7 +213,7 @@ def test_a_pooler_in_session_mode_is_not_taken_for_a_user(released, url, cluster
         ("signoff_decisions", "NEW.verified = NOT NEW.verified", "decisions"),
     ],
 )
-def test_a_copy_that_differs_is_not_kept(released, url, table, change, name):
+def test_a_copy_that_differs_is_not_kept(released, url, tmp_path, table, change, name):
     with psycopg.connect(url) as connection:
         connection.execute(f"""
             CREATE FUNCTION change() RETURNS trigger LANGUAGE plpgsql
@@ -185,6 +223,7 @@ def test_a_copy_that_differs_is_not_kept(released, url, table, change, name):
     with pytest.raises(StorageError, match=f"the {name} that were read back from Postgres differ"):
         copy_to_postgres(released("0008"), url)
     assert count(url, table) == 0
+    assert not [*tmp_path.glob("*-copied")]
     with pytest.raises(StorageError, match="did not finish: run `signoff copy` again"):
         Desk.open(url, {})
 
