@@ -40,18 +40,15 @@ def add_history(desk: Desk) -> None:
         return
     Configs(desk.core.database).store(signoff_toml.read(CONFIG).as_json(), BY, replace=True)
     desk.core.config.refresh()
-    random, answers = Random(7), {}
+    random = Random(7)
     for order in range(1001, 1001 + REFUNDS):
         amount = round(
             random.uniform(3, 50) if random.random() < 0.88 else random.uniform(50, 400), 2
         )
         refund = {"order": str(order), "amount": amount, "reason": random.choice(_REASONS)}
         id = thread_id(f"refund-{order}")
-        desk.submit(GRAPH, {"refund": refund}, by=BY, thread_id=id)
-        answers[id] = _answer(amount, random)
-    desk.wait(id)  # A sandbox has one worker, so this is the last to run.
-    for item in desk.waiting(limit=REFUNDS):
-        desk.decide(item.id, *answers[item.thread_id], by=BY)
+        (item,) = desk.wait(desk.submit(GRAPH, {"refund": refund}, by=BY, thread_id=id).id).items
+        desk.decide(item.id, *_answer(amount, random), by=BY)
     desk.wait(id)
 
 
