@@ -90,7 +90,13 @@ class Login:
         # The provider's own id is the one claim that is always there and that nobody can choose.
         chosen = _text(claims.get(self.settings.name_claim or ""))
         name = email or chosen or f"id:{claims['sub']}"[:MAX_NAME]
-        return Person(name, role=role, verified=True, known_as=frozenset(known_as))
+        return Person(
+            name,
+            role=role,
+            verified=True,
+            known_as=frozenset(known_as),
+            claimed_address=None if email else _text(claims.get("email")),
+        )
 
     def doubt(self, claims: Claims) -> str | None:
         """Why the address in `claims` does not count, in words for its owner. None if it does."""

@@ -38,6 +38,8 @@ class Person:
     """Tells apart visitors who gave no name, and so have the same."""
     known_as: frozenset[str] | None = None
     """The address, domain and groups that a login vouches for."""
+    claimed_address: str | None = None
+    """One that the login does not vouch for. It earns nothing, but can bar a self-approval."""
     is_token: bool = False
     """Then it is a program, and none of the people that a rule demands."""
     queues: frozenset[str] = frozenset()

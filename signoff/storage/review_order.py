@@ -47,7 +47,7 @@ _IN_TURN = (
 # Any message of a conversation can lead to what is asked, so each sender counts.
 _MY_SUBMISSIONS = select(events.c.id).where(
     events.c.kind.in_(["submitted", "sent"]),
-    func.lower(events.c.by) == func.lower(bindparam("name")),
+    func.lower(events.c.by).in_([func.lower(bindparam("name")), func.lower(bindparam("address"))]),
 )
 _IS_OWN = _MY_SUBMISSIONS.where(events.c.thread_id == items.c.thread_id).exists()
 _IN_TURN_BUT_OWN = tuple(query.where(~_IS_OWN) for query in _IN_TURN)
@@ -60,6 +60,7 @@ class ReviewOrder(Repository):
     def __init__(self, database: Database, person: Person, reserve_seconds: float = 0) -> None:
         super().__init__(database)
         self._person, self._name = person.key, person.name
+        self._names = {"name": person.name, "address": person.claimed_address or person.name}
         self._span = timedelta(seconds=reserve_seconds)
 
     def next_item(
@@ -70,7 +71,7 @@ class ReviewOrder(Repository):
         It passes over those that others have reserved, or that this person has approved.
         """
         fresh, skipped = _IN_TURN if own_too else _IN_TURN_BUT_OWN
-        asking = {"me": self._person, "name": self._name, "now": datetime.now(UTC)}
+        asking = {"me": self._person, "now": datetime.now(UTC), **self._names}
         asking |= {"besides": besides, "approver": f"\n{same_name(self._name)}\n"}
         # Each queue's first, by its index. One list of all would have to be sorted.
         queues = visible.queues
@@ -83,7 +84,7 @@ class ReviewOrder(Repository):
         return from_card(min(firsts, key=lambda row: row[:3]).card) if firsts else None
 
     def has_submitted(self, thread_id: str) -> bool:
-        return self._value(_SUBMITTED, name=self._name, thread=thread_id) is not None
+        return self._value(_SUBMITTED, thread=thread_id, **self._names) is not None
 
     def skip(self, item_id: str) -> None:
         row = {"person": self._person, "item_id": item_id}

@@ -57,7 +57,7 @@ def test_outsider_learns_nothing_of_a_queue_from_any_page_and_a_member_does(brow
         (item,) = desk.wait(first.thread_id).items
         assert desk.wait(failing.thread_id).status == "failed"
         links = {
-            f"/review?item={item.id}": "This item is not waiting",
+            f"/review?item={item.id}": "may also be in a queue that you are not in",
             f"/threads?thread={item.thread_id}": "There is no thread",
             f"/receipt?decision={decision.id}": "There is no such decision",
             "/threads": "1 thread",

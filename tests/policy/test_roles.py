@@ -10,12 +10,15 @@ import pytest
 from sqlalchemy import select, update
 
 from signoff import Conflict, Desk
+from signoff.config.login import Login
+from signoff.config.settings import Settings
 from signoff.desk.user import UserDesk
 from signoff.domain.people import Person
 from signoff.errors import Forbidden
 from signoff.storage.tables import reservations
 from signoff.ui.base.tab import Tab
 from signoff.ui.shell import reservations as together
+from tests.support import team
 
 PUBLIC = {name for name in dir(UserDesk) if not name.startswith("_")} - {"may"}
 OF_VIEWERS = {
@@ -25,7 +28,7 @@ OF_VIEWERS = {
     *("state_fields", "schemas", "last_check", "load_errors", "workflows", "workflow", "diagram"),
     *("record_kinds", "records", "owners", "holdings", "today", "has_workers", "is_stalled"),
     *("config_notice", "settable", "given_titles", "declared_answers"),
-    *("view", "declared_records"),
+    *("view", "declared_records", "is_outside_a_queue"),
     *("has_rules", "rules", "backtest", "backtest_typed", "suggested_rules"),
     *("document", "document_content", "document_pages", "page_picture", "message_image"),
     *("source_document", "show_as", "queues", "sees_thread", "has_priorities"),
@@ -130,6 +133,16 @@ def test_submitter_may_only_cancel_where_the_operator_says_so(desk):
             user.decide(own.id, *answer)
     user.decide(own.id, "cancel")
     user.decide(other.id, "approve")
+
+
+def test_address_that_the_login_does_not_vouch_for_still_bars_its_submitter(desk):
+    own, other = plan(desk, by="a@example.com"), plan(desk, by="b@example.com")
+    login = Login.read(team.secrets(), Settings(db="any.db"))
+    person = login.person(team.claims("A@example.com", email_verified=None, groups=["Reviewers"]))
+    user = desk.as_user(person, self_approval=False)
+    assert (person.name, user.next_item()) == ("id:17", other)
+    with pytest.raises(Forbidden, match="another reviewer"):
+        user.decide(own.id, "approve")
 
 
 def test_reviewers_who_ask_at_once_get_different_items(desk):

@@ -45,6 +45,10 @@ class UserBase:
         return [*self._core.catalog.config.queues]
 
     @needs("viewer")
+    def is_outside_a_queue(self) -> bool:
+        return bool(self._core.catalog.config.queues.keys() - self.queues())
+
+    @needs("viewer")
     def has_priorities(self) -> bool:
         """Whether a rule may put an item before an older one."""
         self._core.config.refresh()

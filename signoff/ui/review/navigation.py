@@ -149,6 +149,8 @@ def show_gone(user: UserDesk, item_id: str) -> None:
             text.show(readable.draw(said))
     else:
         hint = "The question may have changed, or its thread was ended."
+        if user.is_outside_a_queue():
+            hint += " It may also be in a queue that you are not in."
         text.empty("This item is not waiting", unsent.message if unsent else hint)
     if typed := _typed(user, item_id, unsent):
         text.section("What you had typed")
