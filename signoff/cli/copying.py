@@ -55,7 +55,8 @@ def copy(*, db: File = None, to: To, as_json: AsJson = False) -> None:
                 f"{listed(report.left_behind)}."
             )
     output.say(
-        "Now set SIGNOFF_DB to the Postgres URL, and point other programs there too.\n"
+        "Now set SIGNOFF_DB to the Postgres URL, in secrets.toml too if it is there, and point "
+        "other programs at it.\n"
         f"So that nothing runs twice, Signoff only reads {path} for as long as "
         f"{copy_marker.path_of(path).name} is beside it.",
         err=as_json,

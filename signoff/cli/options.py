@@ -78,7 +78,7 @@ class DatabaseFlags:
         from signoff.desk.desk import open_from
 
         desk = open_from(named, workers=workers, **options)
-        if notice := desk.as_user(getpass.getuser()).config_notice():
+        if notice := desk.core.database.refusal or desk.core.config.notice:
             output.say(notice, err=True)
         return desk
 

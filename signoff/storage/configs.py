@@ -31,7 +31,7 @@ class Configs(Repository):
         return StoredConfig(*rows[0]) if rows else None
 
     def store(self, content: dict[str, Any], by: str, *, replace: bool) -> None:
-        with self._write() as connection:
+        with self._write() if replace else self._write_index() as connection:
             last = connection.execute(_NEWER, {"known": 0}).first()
             if last is None or (replace and last.content != content):
                 row = {"version": last.version + 1 if last else 1, "content": content, "by": by}

@@ -65,7 +65,7 @@ class Database(Protocol):
 
     @property
     def refusal(self) -> str | None:
-        """Why nothing may be decided or run in it, though it can be read."""
+        """Why it may only be read, if so."""
 
     def check(self) -> None:
         """Raises if what is written now would be lost, as in a file that has been deleted."""
@@ -88,7 +88,14 @@ class Repository:
     """The base of the classes that read and write Signoff's tables."""
 
     def __init__(self, database: Database) -> None:
-        self._read, self._write, self._locks = database.read, database.write, database.locks
+        self._read, self._locks, self._refusal = database.read, database.locks, database.refusal
+        self._write_index = database.write
+        """For what reading needs, which a database with a `refusal` still takes."""
+
+    def _write(self, thread_id: str | None = None) -> AbstractContextManager[Connection]:
+        if self._refusal:
+            raise StorageError(self._refusal)
+        return self._write_index(thread_id)
 
     def _rows(self, query: Executable, **parameters: Any) -> list[Any]:
         with self._read() as connection:
@@ -101,18 +108,3 @@ class Repository:
         """The first column of the first row, or None."""
         with self._read() as connection:
             return connection.scalar(query, parameters)
-
-
-class JobRepository(Repository):
-    """One that stores work for the workers, which a database may refuse."""
-
-    def __init__(self, database: Database) -> None:
-        super().__init__(database)
-        self._database, self._write = database, self._write_unless_refused
-
-    def _write_unless_refused(
-        self, thread_id: str | None = None
-    ) -> AbstractContextManager[Connection]:
-        if self._database.refusal:
-            raise StorageError(self._database.refusal)
-        return self._database.write(thread_id)

@@ -16,7 +16,7 @@ from signoff.domain.words import one_line
 from signoff.errors import Conflict
 from signoff.storage import approvals, documents, index, job_steps, outbox, rows, stopping
 from signoff.storage.checkpoints import revisions
-from signoff.storage.database import JobRepository
+from signoff.storage.database import Repository
 from signoff.storage.queries import IN_LAST_TURN, stored_thread
 from signoff.storage.rows import OWNERLESS, IndexUpdate, Job, Outcome, StoredThread, Submission
 from signoff.storage.tables import decisions, items, jobs
@@ -33,7 +33,7 @@ _BESIDE = select(*decisions.c["id", "card"]).where(
 )
 
 
-class Ledger(JobRepository):
+class Ledger(Repository):
     # What people ask for
 
     def submit(self, submissions: Iterable[Submission], by: str | None) -> int:

@@ -33,7 +33,7 @@ class OutsideChanges(Repository):
     def record(self, changes: Sequence[OutsideChange]) -> None:
         if not changes:
             return
-        with self._write() as connection:
+        with self._write_index() as connection:
             known = _thread_configs(connection, [change.thread_config.id for change in changes])
             new = [each for each in changes if each.thread_config.id not in known]
             # If one has changed since it was seen, its revision says so, and it is seen again.

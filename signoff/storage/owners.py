@@ -30,5 +30,5 @@ class StoredOwners(Repository):
         """Unless it has moved on or was erased meanwhile. It keeps its time, and so its place."""
         search = threads.c.search + f" {(owner or '').casefold()}"
         this = update(threads).filter_by(id=thread.id, as_of=thread.as_of).where(~_IS_ERASED)
-        with self._write(thread.id) as connection:
+        with self._write_index(thread.id) as connection:
             connection.execute(this.values(owner=owner, owner_from_file=True, search=search))

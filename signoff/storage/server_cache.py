@@ -22,7 +22,7 @@ class ServerCache(Repository):
     def keep(self, thread_id: str, version: str | None, revision: str, values: Any) -> None:
         """A version begins with its time, and never replaces a later one. None is a deletion."""
         this = server_cache.c.thread_id == thread_id
-        with self._write() as connection:
+        with self._write_index() as connection:
             kept = connection.execute(_KEPT.where(this)).first()
             is_older = kept and version and _time(kept.version) > _time(version)
             if is_older or (kept and version and kept.revision == revision):

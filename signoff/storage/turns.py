@@ -8,7 +8,7 @@ from signoff.errors import Conflict
 from signoff.storage import index, job_steps
 from signoff.storage.checkpoints import revisions
 from signoff.storage.checkpoints.saver import load_loosely, pack
-from signoff.storage.database import JobRepository
+from signoff.storage.database import Repository
 from signoff.storage.queries import stored_thread
 from signoff.storage.rows import UNASSIGNED, JobKind, StoredThread, ThreadConfig
 from signoff.storage.tables import decisions, drafts, events, jobs
@@ -37,7 +37,7 @@ class NextTurn(NamedTuple):
         return cls(**load_loosely(("msgpack", stored or b"")))
 
 
-class Turns(JobRepository):
+class Turns(Repository):
     def send(
         self, thread_id: str, turn: NextTurn, revision: str, by: str, config: ThreadConfig | None
     ) -> None:

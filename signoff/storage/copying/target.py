@@ -119,7 +119,8 @@ def _check_empty(database: Postgres, connection: Connection) -> None:
     for table in _tables(connection):
         query = f"SELECT 1 FROM {table} LIMIT 1"
         if table not in _FROM_OPENING and connection.exec_driver_sql(query).first():
-            raise _refusal(database, f"has data already, in {table}: copy into an empty one")
+            advice = "unless an earlier copy has filled it, copy into an empty one"
+            raise _refusal(database, f"has data already, in {table}: {advice}")
 
 
 def _check_unused(database: Postgres, connection: Connection) -> None:

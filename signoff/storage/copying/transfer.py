@@ -18,6 +18,7 @@ from signoff.storage.copying import own_tables, source, target
 from signoff.storage.copying.checkpoints import Checkpoints, Writes
 from signoff.storage.copying.parts import Part, Row
 from signoff.storage.copying.records import Embeddings, Records
+from signoff.storage.postgres.address import Address
 from signoff.storage.postgres.sessions import driver
 from signoff.storage.sqlite import copy_marker
 
@@ -56,6 +57,7 @@ class _Progress:
 
 
 def copy_to_postgres(path: Path, url: str, on_progress: OnProgress = lambda *_: None) -> Report:
+    copy_marker.expect_no_other_copy(path, Address(url).name)
     with (
         source.locked(path) as file,
         target.claimed(url) as database,

@@ -13,11 +13,23 @@ def path_of(database: Path) -> Path:
     return database.with_name(f"{database.name}-copied")
 
 
+def _text(target: str) -> str:
+    return f"Signoff only reads the file beside this one, having copied it to {target}.\n"
+
+
+def expect_no_other_copy(database: Path, target: str) -> None:
+    """One to the same target may have been cut short after its marker was written."""
+    marker = path_of(database)
+    if marker.exists() and marker.read_bytes() != _text(target).encode():
+        raise InvalidInput(
+            f"{database} was copied already, and its decisions would run in both copies: use the "
+            f"database that {marker.name} names, or delete that file to give up the first copy."
+        )
+
+
 def write(database: Path, target: str) -> None:
-    said = f"{database.name} was copied to the Postgres database {target}.\n"
-    said += "While this file is here, Signoff only reads it.\n"
     try:
-        path_of(database).write_text(said, encoding="utf-8")
+        path_of(database).write_bytes(_text(target).encode())
     except OSError as error:
         cause = f"{path_of(database)} cannot be written: {error.strerror}"
         raise InvalidInput(f"Nothing was copied, because {cause}.") from None
@@ -32,6 +44,7 @@ def refusal(database: Path) -> str | None:
         marker.unlink(missing_ok=True)
         return None
     return (
-        f"The database {database} was copied to Postgres, so nothing is decided or run in it: "
-        f"set SIGNOFF_DB to the copy's URL, or delete {marker.name} to give up the copy."
+        f"The database {database} was copied to Postgres, so it is only read: set SIGNOFF_DB to "
+        f"the copy's URL (in secrets.toml too, if it is there), or delete {marker.name} to give up "
+        "the copy."
     )

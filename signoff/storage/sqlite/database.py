@@ -111,6 +111,8 @@ class Sqlite:
             self.store.conn.execute("PRAGMA foreign_keys = ON")  # A record takes its vectors along.
             self.saver.using = self.store.using = self._using
             self._set_up(current)
+            for each in (saver_connection, self.store.conn) if self.refusal else ():
+                each.execute("PRAGMA query_only = ON")
             self._files = SqliteFiles(self.path)
             self._resources = stack.pop_all()
 
@@ -208,5 +210,7 @@ class Sqlite:
             raise self._error(code) from error
 
     def _error(self, code: int) -> StorageError:
+        if code == sqlite3.SQLITE_READONLY and self.refusal:
+            return StorageError(self.refusal)
         kind = PassingStorageError if code in _PASSING else StorageError
         return kind(f"The database {self.path} {_CAUSES[code]}.")

@@ -12,7 +12,7 @@ import pytest
 
 from signoff import Desk
 from signoff.config.paths import SITE
-from signoff.errors import SignoffError, StorageError
+from signoff.errors import InvalidInput, SignoffError, StorageError
 from signoff.storage.copying import target
 from signoff.storage.copying.transfer import copy_to_postgres
 from signoff.storage.opening import open_database
@@ -116,18 +116,41 @@ def test_the_copied_file_is_read_but_runs_nothing_until_its_marker_is_deleted(
             lambda: desk.submit("todo", "Buy milk", owner="kim"),
             lambda: desk.send(done.id, "And more", by="kim"),
             lambda: desk.end(item.thread_id, by="lee"),
+            lambda: desk.store.put(("notes",), "new", {}),
         ):
             with pytest.raises(StorageError, match="was copied to Postgres"):
                 act()
         assert desk.core.workers.count_alive() == 0
         assert desk.thread("delayed").status == "running"
     assert item.id in signoff("list", "--json")
-    for command in ("serve", "worker"):
-        assert "delete signoff.db-copied" in signoff(command, status=1)
+    assert "was copied to Postgres" in signoff.err
+    assert "Udemy" in signoff("export", "records") + signoff("export", "history")
+    for command in ("serve", "worker", "forget ada --yes", "token create new --role viewer"):
+        assert "delete signoff.db-copied" in signoff(*command.split(), status=1).splitlines()[-1]
 
     marker.unlink()
     with Desk.open(db) as desk:
         assert desk.wait("delayed").status == "done"
+
+
+def test_a_second_copy_is_refused_until_the_first_is_given_up(released, url, empty_url):
+    db = released("0008")
+    copy_to_postgres(db, url)
+    with pytest.raises(InvalidInput, match="was copied already"):
+        copy_to_postgres(db, empty_url)
+    db.with_name("signoff.db-copied").unlink()
+    assert copy_to_postgres(db, empty_url).copied["threads"] == count(url, "signoff_threads")
+
+
+def test_a_copy_that_died_between_its_marker_and_its_commit_can_be_run_again(
+    released, url, monkeypatch
+):
+    db = released("0008")
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(target.unfinished_copy, "clear", lambda _: sys.exit())
+        copy_to_postgres(db, url)
+    assert db.with_name("signoff.db-copied").exists()
+    assert copy_to_postgres(db, url).copied["threads"] == count(url, "signoff_threads") > 0
 
 
 def test_a_new_database_in_the_place_of_a_copied_one_is_not_held_back(released, url):
