@@ -36,6 +36,8 @@ class Workers(BaseWorkers):
         self._closing_since: float | None = None
         self._new_job, self._look = threading.Condition(), threading.Event()
         self._wakes = 0
+        self._next_poll = {True: 0.0, False: 0.0}
+        """For the workers that take starts, and for the one that does not."""
         self._takes_starts: dict[threading.Thread, bool] = {}
         # Of several workers, one starts no threads, so a decision never waits for an import.
         for n in range(count):
@@ -97,6 +99,8 @@ class Workers(BaseWorkers):
                 with self._new_job:
                     if seen == self._wakes and self._is_needed():
                         self._new_job.wait(POLL_SECONDS)
+                        if seen == self._wakes and not self._take_poll(starts):
+                            continue
                     seen = self._wakes
                 try:
                     while self._is_needed() and self._run_next(starts):
@@ -110,6 +114,12 @@ class Workers(BaseWorkers):
         finally:
             self._takes_starts.pop(threading.current_thread(), None)
             self._look.set()
+
+    def _take_poll(self, starts: bool) -> bool:
+        """Of the idle workers, one polls for all."""
+        if is_due := (now := time.monotonic()) >= self._next_poll[starts]:
+            self._next_poll[starts] = self._next_poll[False] = now + POLL_SECONDS
+        return is_due
 
     def _run_next(self, starts: bool) -> bool:
         """Runs the first job whose locks are free. Says whether another may be ready after it."""
