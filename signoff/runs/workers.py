@@ -36,7 +36,7 @@ class Workers(BaseWorkers):
         self._closing_since: float | None = None
         self._new_job, self._look = threading.Condition(), threading.Event()
         self._wakes = 0
-        self._next_poll = {True: 0.0, False: 0.0}
+        self._next_poll: dict[bool, float] = {}
         """For the workers that take starts, and for the one that does not."""
         self._takes_starts: dict[threading.Thread, bool] = {}
         # Of several workers, one starts no threads, so a decision never waits for an import.
@@ -116,8 +116,8 @@ class Workers(BaseWorkers):
             self._look.set()
 
     def _take_poll(self, starts: bool) -> bool:
-        """Of the idle workers, one polls for all."""
-        if is_due := (now := time.monotonic()) >= self._next_poll[starts]:
+        """While there are no jobs, one worker polls for all."""
+        if is_due := (now := time.monotonic()) >= self._next_poll.get(starts, 0.0):
             self._next_poll[starts] = self._next_poll[False] = now + POLL_SECONDS
         return is_due
 
@@ -128,6 +128,7 @@ class Workers(BaseWorkers):
         graphs = {entry.name for entry in self._catalog.all()} - self._catalog.left_to_others
         is_paused = self._running.takes_only_recoveries()
         for due in self._due.find(graphs, busy_owners, starts=starts, only_recoveries=is_paused):
+            self._next_poll.clear()  # This worker may be long, and more jobs may be due.
             if self.attempt(due.thread_id, due.owner, busy_owners):
                 return not due.is_only or self._wakes != wakes
             if self._running.takes_only_recoveries() and not is_paused:
