@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, bindparam, select
+from sqlalchemy import ColumnElement, Select, bindparam, select
 
 from signoff.storage.database import Repository
 from signoff.storage.rows import OWNERLESS, RANKS
@@ -60,15 +60,17 @@ def _owner(row: Any) -> str | None:
 
 @cache
 def _query(skips_threads: bool, skips_owners: bool, only_recoveries: bool) -> Select[Any]:
+    is_wanted: ColumnElement[bool] = threads.c.graph.in_(bindparam("graphs", expanding=True))
+    if skips_owners:
+        is_free = threads.c.owner.not_in(bindparam("owners", expanding=True))
+        is_wanted &= is_free | threads.c.owner.is_(None) | jobs.c.kind.in_(OWNERLESS)
     query: Select[Any] = (
-        select(*jobs.c["thread_id", "kind", "attempts"], threads.c.owner)
-        .join_from(jobs, threads, jobs.c.thread_id == threads.c.id)
+        select(*jobs.c["thread_id", "kind", "attempts"], _of_thread(threads.c.owner).label("owner"))
         .where(
             jobs.c.held == False,  # noqa: E712 - an equality can use the index
             jobs.c.rank <= bindparam("rank"),
             jobs.c.due_at <= bindparam("now"),
-            # Concatenated, so that SQLite walks the few jobs and not a graph's many threads.
-            (threads.c.graph + "").in_(bindparam("graphs", expanding=True)),
+            _of_thread(is_wanted),
         )
         .order_by(jobs.c.rank, jobs.c.due_at)
         .limit(_PAGE)
@@ -77,7 +79,9 @@ def _query(skips_threads: bool, skips_owners: bool, only_recoveries: bool) -> Se
         query = query.where(jobs.c.unfinished > 0)
     if skips_threads:
         query = query.where(jobs.c.thread_id.not_in(bindparam("threads", expanding=True)))
-    if skips_owners:
-        is_free = threads.c.owner.not_in(bindparam("owners", expanding=True))
-        query = query.where(is_free | threads.c.owner.is_(None) | jobs.c.kind.in_(OWNERLESS))
     return query
+
+
+def _of_thread(value: ColumnElement[Any]) -> ColumnElement[Any]:
+    """Not a join, for which Postgres may compare every job with every thread."""
+    return select(value).where(threads.c.id == jobs.c.thread_id).correlate(jobs).scalar_subquery()
