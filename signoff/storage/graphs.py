@@ -26,6 +26,11 @@ def set_outline(database: Database, graph: str, outline: str) -> None:
     _set_graph(database, graph, outline=outline)
 
 
+def set_first_outline(database: Database, graph: str, outline: str) -> None:
+    if outlines(database).get(graph) is None:
+        _set_graph(database, graph, outline=outline)
+
+
 def forget_revisions(database: Database, graph: str) -> None:
     with database.write() as connection:
         connection.execute(

@@ -71,7 +71,10 @@ class LocalWatcher(Watcher):
             if not everywhere:  # Postgres scans its tables for this, which gets slow as they grow.
                 self._loop.seconds = min(max(20 * (time.monotonic() - began), 0.5), 10)
             changed = [id for id, revision in found if self._of_other_graphs.get(id) != revision]
+            in_use = graphs.in_use(self._database) if everywhere and changed else None
             self._observe_all(changed, BATCH)
+            if in_use is not None:
+                self._note_first_outlines(but=in_use)
             self._cursor = cursor
 
     def observe(self, *thread_ids: str) -> None:
@@ -126,6 +129,14 @@ class LocalWatcher(Watcher):
         self._owners.note_outlines(outlines, config, self._engine.read)
         if self._assumed:
             graphs.forget_revisions(self._database, UNASSIGNED)
+
+    def _note_first_outlines(self, but: list[str]) -> None:
+        """Of graphs whose threads were all just indexed, or the next start would do it again."""
+        new = {*graphs.in_use(self._database)} - {*but}
+        for name in filter(self._reads, new):
+            outline = self._engine.outline(name)
+            if self._config_version == self._engine.config.version:
+                graphs.set_first_outline(self._database, name, outline)
 
     def _reads(self, graph: str) -> bool:
         if self._catalog.is_built_in(graph) and not uses_built_in(self._database, graph):

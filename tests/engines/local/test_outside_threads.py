@@ -9,6 +9,7 @@ from langgraph.types import Command
 from pydantic import BaseModel
 
 from signoff import Conflict
+from signoff.engines.local.watcher import LocalWatcher
 from signoff.langgraph_support.langgraph_private import NUMBERS_QUESTIONS
 from signoff.storage import graphs
 from signoff.storage.opening import is_postgres
@@ -158,6 +159,19 @@ def test_a_renamed_node_is_named_and_the_thread_comes_back_with_it(open_desk, ou
             assert (thread.status, bool(desk.waiting())) == (status, status == "waiting")
             assert status == "waiting" or "the node 'review'" in thread.error
     assert langgraph_rows(db) == before
+
+
+def test_the_second_start_reads_no_thread_again(open_desk, outside, monkeypatch):
+    graph, config = outside("chain", "theirs")
+    graph.invoke({"amount": 40}, config)
+    read, observe = [], LocalWatcher.observe
+    monkeypatch.setattr(
+        LocalWatcher, "observe", lambda self, *ids: (read.extend(ids), observe(self, *ids))
+    )
+    for _ in range(2):
+        with open_desk() as desk:
+            desk.refresh()
+    assert read == ["theirs"]
 
 
 class Invoice(BaseModel):
