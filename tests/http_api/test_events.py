@@ -148,13 +148,15 @@ def test_a_cursor_from_before_a_restore_is_refused(bot, db, tmp_path):
 
 @pytest.mark.parametrize("side", ["postgres"])
 def test_polling_misses_no_event_that_commits_after_a_later_one(api, bot):
-    slow, quick = (bot.start("kit", REFUND)["id"] for _ in range(2))
+    # Ended ones: after a made-up end, the watcher might rightly tell again that a thread waits.
+    waiting = [bot.start("kit", REFUND)["id"] for _ in range(2)]
+    slow, quick = (bot.settled(bot.do(f"/threads/{id}/end"))["id"] for id in waiting)
     database, cursor = api.desk.core.database, bot.ok("/events")["next"]
     has_number, may_commit = threading.Event(), threading.Event()
 
     def write_slowly():
         with database.write(slow) as connection:
-            outbox.add_over(connection, slow, "failed")
+            outbox.add_over(connection, slow, "cancelled")
             has_number.set()
             may_commit.wait()
 
@@ -167,7 +169,7 @@ def test_polling_misses_no_event_that_commits_after_a_later_one(api, bot):
         has_number.wait()
         try:
             with database.write(quick) as connection:
-                outbox.add_over(connection, quick, "failed")
+                outbox.add_over(connection, quick, "cancelled")
             polling = pool.submit(bot.ok, "/events", after=cursor)
             until(lambda: polling.done() or is_held_up())
         finally:
