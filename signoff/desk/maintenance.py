@@ -1,7 +1,7 @@
 """An operator's tasks: health, `prune` and `forget`. Each erasure is planned, then carried out."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -14,6 +14,7 @@ from signoff.storage.database import awaited
 from signoff.storage.erasing import FINISHED, Erasing
 from signoff.storage.health import Health
 from signoff.storage.record_writers import RecordId, RecordWriters
+from signoff.storage.rows import StoredThread
 
 PATIENCE_SECONDS = 60.0
 
@@ -57,11 +58,14 @@ class Maintenance:
 
     def prune(self, thread_id: str, *, by: str) -> bool:
         """Removes a thread's checkpoints and document, unless it has come back to life since."""
-        with self._database.locks.attempt("thread", thread_id) as is_ours:
-            thread = self._core.queries.thread(thread_id)
-            if not (is_ours and thread and thread.indexed):
+        if not self._if_finished(thread_id):
+            return False
+        with ExitStack() as held:
+            try:  # A worker lets go of a thread only after it has stored its end.
+                held.enter_context(self._lock("thread", thread_id))
+            except Conflict:
                 return False
-            if thread.busy or thread.summary.status not in FINISHED:
+            if not (thread := self._if_finished(thread_id)):
                 return False
             decided = filter(None, {event.decision_id for event in self._core.history(thread_id)})
             ran = {id: self._engine.nodes_run(thread.thread_config, id) for id in decided}
@@ -70,6 +74,12 @@ class Maintenance:
             self._engine.erase(thread_id)
             self._erasing.note_pruned(thread_id, by)
         return True
+
+    def _if_finished(self, thread_id: str) -> StoredThread | None:
+        thread = self._core.queries.thread(thread_id)
+        if thread and thread.indexed and not thread.busy and thread.summary.status in FINISHED:
+            return thread
+        return None
 
     def owners(self) -> list[str]:
         return sorted({*self._erasing.owners(), *self._core.records.owners()})

@@ -2,6 +2,8 @@
 
 import subprocess
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
@@ -11,6 +13,7 @@ from langgraph.types import interrupt
 from signoff import Desk, InvalidInput
 from signoff.desk.maintenance import Maintenance
 from signoff.storage.backups import back_up
+from signoff.storage.database import awaited
 from tests.support import flows, postgres
 from tests.support.sides import both_databases
 from tests.support.waiting import until
@@ -107,6 +110,26 @@ def test_prune_spares_a_thread_that_its_program_has_taken_up_again(desk, start, 
 
     assert not maintenance.prune(done.id, by="kim")
     assert desk.thread(done.id).status == "waiting"
+
+
+@both_databases
+def test_prune_waits_for_a_worker_that_has_yet_to_let_go(desk, start, monkeypatch):
+    done, locks = answer(desk, start(desk, "chain"))[1], desk.core.database.locks
+    attempt, was_refused = locks.attempt, threading.Event()
+
+    @contextmanager
+    def watched(kind, name):
+        with attempt(kind, name) as is_ours:
+            if kind == "thread" and not is_ours:
+                was_refused.set()
+            yield is_ours
+
+    with ThreadPoolExecutor() as pool, awaited(locks, "thread", done.id, 30, TimeoutError()):
+        monkeypatch.setattr(locks, "attempt", watched)
+        pruning = pool.submit(Maintenance(desk.core).prune, done.id, by="kim")
+        until(was_refused.is_set)
+
+    assert pruning.result() and desk.as_user("lee").checkpoints(done.id) == []
 
 
 @both_databases
