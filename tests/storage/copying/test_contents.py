@@ -2,6 +2,7 @@
 
 import json
 import math
+import operator
 import sqlite3
 import sys
 from contextlib import closing
@@ -252,7 +253,8 @@ def test_values_that_jsonb_cannot_hold_arrive_and_their_thread_goes_on(db, url):
 
 
 class Notes(TypedDict):
-    notes: list[str]
+    # The reducer makes a new list. The input's own may still be waiting to be stored as a write.
+    notes: Annotated[list[str], operator.add]
 
 
 def test_a_state_that_was_changed_in_place_keeps_each_of_its_values(db, url):
