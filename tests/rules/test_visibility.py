@@ -76,6 +76,9 @@ def walk(user, values):
 
 
 def remove(desk, thread_ids):
+    for id in thread_ids:
+        desk.core.engine.erase(id)
+    desk.refresh()  # Or the watcher might note the loss of the checkpoints in a new row.
     with desk.core.database.write() as connection:
         for table in (t for t in tables.metadata.tables.values() if "thread_id" in t.c):
             connection.execute(delete(table).where(table.c.thread_id.in_(thread_ids)))
@@ -120,8 +123,6 @@ def test_every_method_answers_an_outsider_as_if_the_queue_had_no_threads(desk):
     assert [desk.thread(id) for id in ids] == threads
     assert member.reserve(waiting.id) is None
 
-    for id in ids:
-        desk.core.engine.erase(id)
     remove(desk, ids)
     for namespace, key in [(("notes", MARKER), MARKER), (("paid", MARKER), "0")]:
         desk.store.delete(namespace, key)
